@@ -1,0 +1,70 @@
+import { isAbsolute } from "node:path";
+import { findPaths, findUrls } from "./arguments.ts";
+import { objectToUrl } from "./network.ts";
+import { objectToPath } from "./paths.ts";
+import { objectToAssignment, objectToProgram, UNCLEAR } from "./programs.ts";
+import { flattenScript, type Step } from "./shell.ts";
+import { expandTilde } from "./words.ts";
+
+/** What a permission request would touch. */
+export interface Reach {
+  command: string | null;
+  /** Where the agent says the command runs; null means the worktree. */
+  cwd: string | null;
+  paths: string[];
+  urls: string[];
+}
+
+export interface Boundary {
+  /** A real path. */
+  worktree: string;
+  /** The user's HOME, for `~` and `$HOME`. */
+  home: string;
+  /** Worktree-relative files or folders that make an agent start programs later, such as ".claude/settings.json". */
+  guardedPaths: string[];
+  /** Each is "host" or "host:port". */
+  allowHosts: string[];
+}
+
+const MAX_COMMAND_BYTES = 256 * 1024;
+
+/**
+ * Why only a person may allow this, as a clause such as "it pushes to a remote", or null. Never throws.
+ * Best effort: it reads what a request says, and cannot see what a program goes on to do.
+ */
+export function findObjection(reach: Reach, boundary: Boundary): string | null {
+  try {
+    for (const objection of judgeReach(reach, boundary)) if (objection !== null) return objection;
+    return null;
+  } catch {
+    return UNCLEAR;
+  }
+}
+
+function* judgeReach({ command, cwd: claimed, paths, urls }: Reach, boundary: Boundary): Generator<string | null> {
+  const { worktree, home } = boundary;
+  const folder = expandTilde(claimed ?? worktree, home);
+  yield objectToPath({ path: folder, writes: false }, worktree, boundary);
+  const cwd = isAbsolute(folder) ? folder : `${worktree}/${folder}`;
+  // A request does not say what it does to its paths, so each counts as a write.
+  for (const path of [...paths, ...urls.filter((url) => /^file:/i.test(url))]) {
+    yield objectToPath({ path: expandTilde(path, home), writes: true }, cwd, boundary);
+  }
+  for (const url of urls) if (!/^file:/i.test(url)) yield objectToUrl(url, boundary.allowHosts);
+  if (command === null) return;
+  if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) yield "the command is longer than 256 KiB";
+  else for (const step of flattenScript(command, { home, cwd })) yield* judgeStep(step, boundary);
+}
+
+function* judgeStep(step: Step, boundary: Boundary): Generator<string | null> {
+  if (step.type === "assign") yield objectToAssignment(step.name);
+  else if (step.type === "open") yield objectToPath(step, step.cwd, boundary);
+  else {
+    const { program, args, cwd } = step;
+    yield objectToProgram(program, args);
+    // The parser sees `export A=1` as an assignment, but not `export "A=1"`.
+    if (program === "export") yield* args.map(objectToAssignment);
+    for (const use of findPaths(program, args)) yield objectToPath(use, cwd, boundary);
+    for (const url of findUrls(program, args)) yield objectToUrl(url, boundary.allowHosts);
+  }
+}
