@@ -1,0 +1,63 @@
+// Installs the real agents that the full suite drives, and a Node that is new enough to run them.
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const agents = fileURLToPath(new URL("../test/agents", import.meta.url));
+const nodePrefix = join(agents, ".node");
+const node = join(nodePrefix, "bin", "node");
+
+provideNode();
+installPackages();
+
+function provideNode() {
+  if (isNewEnough(node)) return;
+  rmSync(nodePrefix, { recursive: true, force: true });
+  if (isNewEnough(process.execPath)) {
+    mkdirSync(dirname(node), { recursive: true });
+    symlinkSync(process.execPath, node);
+    return;
+  }
+  if (spawnSync("micromamba", ["--version"]).error) {
+    fail(
+      `The agents need Node 22.13 or later, and this is ${process.version}.`,
+      "run this again with a newer Node, or put micromamba on PATH so that it can fetch one.",
+    );
+  }
+  run("micromamba", ["create", "-y", "-q", "-p", nodePrefix, "-c", "conda-forge", "nodejs=24"]);
+}
+
+/** Claude and acpx need Node 22.13, which is more than Belay does. */
+function isNewEnough(executable) {
+  const { stdout } = spawnSync(executable, ["-p", "process.versions.node"], { encoding: "utf8" });
+  const [major, minor] = (stdout ?? "").split(".").map(Number);
+  return major > 22 || (major === 22 && minor >= 13);
+}
+
+function installPackages() {
+  const lock = readFileSync(join(agents, "package-lock.json"));
+  const digest = createHash("sha256").update(lock).digest("hex");
+  // Inside node_modules and written last, so that a deleted or interrupted install is done again.
+  const stamp = join(agents, "node_modules", ".lock-digest");
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
+  run("npm", ["ci", "--ignore-scripts", "--no-audit", "--no-fund"]);
+  writeFileSync(stamp, digest);
+}
+
+function run(command, args) {
+  // The agents' Node comes first, because npm checks `engines` against the Node that runs it.
+  const env = { ...process.env, PATH: dirname(node) + delimiter + process.env.PATH };
+  const { status, error } = spawnSync(command, args, { cwd: agents, env, stdio: "inherit" });
+  if (status === 0) return;
+  fail(
+    `\`${command} ${args.join(" ")}\` failed.`,
+    error?.message ?? "fix what it reported above, then run this again.",
+  );
+}
+
+function fail(message, hint) {
+  console.error(`error: ${message}\n  hint: ${hint}`);
+  process.exit(1);
+}
