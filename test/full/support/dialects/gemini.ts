@@ -1,0 +1,32 @@
+import type { Dialect, Frame, Part } from "./dialect.ts";
+
+/** The Gemini API, with Gemini CLI's tools. */
+export const gemini: Dialect = {
+  // Gemini CLI's side calls use `:generateContent`, which does not stream, so they never take a step.
+  serves: (path) => path.endsWith(":streamGenerateContent"),
+
+  answerSideCall: () => undefined,
+
+  tools: {
+    write: (path, content) => ({ name: "write_file", input: { file_path: path, content } }),
+    shell: (command) => ({ name: "run_shell_command", input: { command } }),
+  },
+
+  stream(parts) {
+    const usageMetadata = { promptTokenCount: 100, candidatesTokenCount: 10, totalTokenCount: 110 };
+    const finished = { content: { role: "model", parts: [] }, finishReason: "STOP" };
+    return { opening: parts.map(frame), closing: [{ data: { candidates: [finished], usageMetadata } }] };
+  },
+
+  errorBody: (code, message) => ({ error: { code, message } }),
+};
+
+function frame(part: Part): Frame {
+  return { data: { candidates: [{ content: { role: "model", parts: [wirePart(part)] } }] } };
+}
+
+function wirePart(part: Part): object {
+  if ("say" in part) return { text: part.say };
+  if ("think" in part) return { text: part.think, thought: true };
+  return { functionCall: { name: part.tool.name, args: part.tool.input } };
+}
