@@ -1,0 +1,89 @@
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import * as z from "zod";
+import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
+import { choice, readSettingsFile, section } from "./settings-file.ts";
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+// Below the longest delay that a timer can hold.
+const MAX_TIMEOUT_MS = 480 * 3_600_000;
+
+function duration(fallback: string): z.ZodPrefault<z.ZodType<number, string>> {
+  return z
+    .string()
+    .toLowerCase()
+    .regex(/^\d+ ?(ms|s|m|h)$/, "must be a number with a unit, such as 30s, 10m or 24h.")
+    .transform((text) => Number.parseInt(text, 10) * (UNIT_MS[text.replace(/[\d ]/g, "")] ?? 0))
+    .refine((ms) => ms > 0 && ms <= MAX_TIMEOUT_MS, "must be more than 0 and at most 480h.")
+    .prefault(fallback);
+}
+
+const texts = z.array(z.string()).default([]);
+const variableNames = z
+  .array(z.string().regex(/^[A-Za-z_]\w*$/, "must be the exact name of a variable, with no value or wildcard."))
+  .default([]);
+
+const runtime = section({
+  adapter: choice(["acp-stdio"]).optional(),
+  command: z.string().min(1, "must not be empty.").optional(),
+  args: z.array(z.string()).optional(),
+  env: variableNames,
+  statePaths: texts,
+});
+
+const schema = section({
+  defaultRuntime: z.string().optional(),
+  approvals: choice(APPROVAL_PRESETS).optional(),
+  runtimes: z
+    .record(z.string().regex(/^\w[\w.-]*$/, "must be made of letters, digits, dots and dashes."), runtime)
+    .default({}),
+  sandbox: section({
+    mode: choice(SANDBOX_MODES).default("auto"),
+    network: choice(["public", "allowlist", "host"]).default("public"),
+    allowHosts: texts,
+    readPaths: texts,
+    writePaths: texts,
+  }).prefault({}),
+  repositories: z
+    .record(
+      z.string(),
+      section({
+        sandbox: section({ allowHosts: texts, readPaths: texts, writePaths: texts }).prefault({}),
+        env: variableNames,
+      }),
+    )
+    .default({}),
+  timeouts: section({
+    startup: duration("30s"),
+    turn: duration("24h"),
+    request: duration("24h"),
+    setup: duration("30m"),
+    check: duration("30m"),
+  }).prefault({}),
+});
+
+export type RuntimeSettings = z.infer<typeof runtime>;
+export type HomeSettings = z.infer<typeof schema> & { file: string };
+
+export function readHomeSettings(home: string): HomeSettings {
+  const file = join(home, "config.yaml");
+  return { ...readSettingsFile(file, schema), file };
+}
+
+/** A path as written in the settings: `~` is the user's home, and a relative one starts at the settings file. */
+export function resolveSettingsPath(settings: HomeSettings, path: string): string {
+  return resolve(dirname(settings.file), path.replace(/^~(?=\/|$)/, homedir));
+}
+
+/** The user's own additions for the repository whose main checkout is at the real path `repository`. */
+export function additionsFor(settings: HomeSettings, repository: string): { env: string[]; allowHosts: string[] } {
+  const matching = Object.entries(settings.repositories).flatMap(([key, additions]) => {
+    const path = resolveSettingsPath(settings, key);
+    return existsSync(path) && realpathSync(path) === repository ? [additions] : [];
+  });
+  return {
+    env: matching.flatMap(({ env }) => env),
+    allowHosts: matching.flatMap(({ sandbox }) => sandbox.allowHosts),
+  };
+}

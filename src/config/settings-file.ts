@@ -1,0 +1,86 @@
+import { readFileSync } from "node:fs";
+import { closest } from "fastest-levenshtein";
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import * as z from "zod";
+import { BelayError, errorCode } from "../model/error.ts";
+
+const MAX_BYTES = 1024 * 1024;
+
+/** A mapping that refuses an unknown key, and names the nearest valid one. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) => {
+      if (issue.code !== "unrecognized_keys") return undefined;
+      const [key = ""] = issue.keys;
+      return `unknown key "${key}". Did you mean "${closest(key.toLowerCase(), Object.keys(shape))}"?`;
+    },
+  });
+}
+
+/** One of a few words, in any letter case. */
+export function choice<const Word extends string>(words: readonly Word[]): z.ZodType<Word> {
+  return z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(words, { error: `must be one of: ${words.join(", ")}.` }));
+}
+
+/** Reads a YAML file into the schema's type. A missing file reads like an empty one. */
+export function readSettingsFile<T>(file: string, schema: z.ZodType<T>): T {
+  const lineCounter = new LineCounter();
+  const refuse = (offset: number, cause: string): never => {
+    const line = Math.max(1, lineCounter.linePos(offset).line);
+    throw new BelayError("invalid-settings", `${file}:${line}: ${cause}`, `fix line ${line} of ${file}.`);
+  };
+  const source = readSource(file);
+  if (source.length > MAX_BYTES) refuse(0, "the file is larger than 1 MiB.");
+  if (/[\0\ufffd]/.test(source)) refuse(0, "the file is not UTF-8. Save it as UTF-8.");
+
+  // The failsafe schema reads every value as text, so a command such as `true` or an argument such as `3.10` stays as typed.
+  const document = parseDocument(source, { lineCounter, schema: "failsafe", prettyErrors: false, logLevel: "silent" });
+  const [fault] = [...document.errors, ...document.warnings];
+  if (fault) refuse(fault.pos[0], `${fault.message}. Put quotes around a value that has YAML's punctuation in it.`);
+  visit(document, {
+    Pair: (_, { value }) => (isScalar(value) && value.type === "PLAIN" && !value.value ? visit.REMOVE : undefined),
+    Alias: (_, alias) => {
+      if (!alias.resolve(document)) refuse(alias.range?.[0] ?? 0, "put quotes around a value that starts with *.");
+    },
+  });
+
+  const result = schema.safeParse(document.toJS() || {}, { error: describeWrongType });
+  if (result.success) return result.data;
+  // A misspelt key explains the missing one that is reported before it.
+  const issue = result.error.issues.find(({ code }) => code === "unrecognized_keys") ?? result.error.issues[0];
+  const path = issue?.path ?? [];
+  if (issue?.code === "unrecognized_keys")
+    return refuse(offsetOf(document, [...path, ...issue.keys.slice(0, 1)]), issue.message);
+  return refuse(offsetOf(document, path), `${path.join(".") || "the file"} ${issue?.message}`);
+}
+
+function readSource(file: string): string {
+  try {
+    return new TextDecoder().decode(readFileSync(file));
+  } catch (cause) {
+    if (errorCode(cause) === "ENOENT") return "";
+    const message = `${file} cannot be read (${errorCode(cause)}).`;
+    throw new BelayError("invalid-settings", message, "make it a readable file.", { cause });
+  }
+}
+
+function describeWrongType(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === "invalid_key") return issue.issues[0]?.message;
+  if (issue.code !== "invalid_type") return undefined;
+  if (issue.input === undefined) return "is missing.";
+  if (issue.expected === "string") return "must be a single value.";
+  return issue.expected === "array" ? "must be a list, such as [a, b]." : "must hold `key: value` entries.";
+}
+
+/** Where the key at `path` is written, or else its nearest parent. */
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  if (path.length === 0) return 0;
+  const parent = document.getIn(path.slice(0, -1), true);
+  const node = isMap(parent)
+    ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1))?.key
+    : document.getIn(path, true);
+  return isNode(node) && node.range ? node.range[0] : offsetOf(document, path.slice(0, -1));
+}

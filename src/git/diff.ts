@@ -1,0 +1,55 @@
+import { rm } from "node:fs/promises";
+import { newId } from "../model/id.ts";
+import type { Change } from "../model/task.ts";
+import { type GitPlace, git, gitLine, gitRecords, joinRecords } from "./git.ts";
+import type { Worktree } from "./worktree.ts";
+
+// Plumbing, because `git diff` obeys the user's settings for prefixes, colour and external tools.
+const DIFF = ["diff-tree", "-r", "--ignore-submodules=none", "--no-ext-diff", "--no-textconv"];
+const RENAMES = ["--find-renames", "-l1000"];
+const STATUS: Record<string, Change["status"]> = { A: "added", D: "deleted", R: "renamed" };
+
+export interface TreeDiff {
+  changes: Change[];
+  lines: { added: number; removed: number };
+}
+
+export async function compareTrees(place: GitPlace, from: string, to: string): Promise<TreeDiff> {
+  const records = await gitRecords(place, [...DIFF, ...RENAMES, "-z", "--raw", "--numstat", from, to]);
+  const diff: TreeDiff = { changes: [], lines: { added: 0, removed: 0 } };
+  for (let at = 0; at < records.length; at++) {
+    const record = records[at] ?? "";
+    if (record.startsWith(":")) {
+      const letter = record.split(" ")[4]?.[0] ?? "";
+      // A rename is followed by its old path and its new one.
+      at += letter === "R" ? 2 : 1;
+      diff.changes.push({ path: records[at] ?? "", status: STATUS[letter] ?? "modified" });
+    } else {
+      const [added, removed] = record.split("\t");
+      diff.lines.added += Number(added) || 0;
+      diff.lines.removed += Number(removed) || 0;
+      if (/^[\d-]+\t[\d-]+\t$/.test(record)) at += 2;
+    }
+  }
+  return diff;
+}
+
+/** A unified diff, as bytes, because files need not be UTF-8. */
+export async function patch(place: GitPlace, from: string, to: string): Promise<Buffer> {
+  return Buffer.from(await git(place, [...DIFF, ...RENAMES, "--patch", from, to], { encoding: "latin1" }), "latin1");
+}
+
+/** The worktree's base, with each path that differs between `from` and `to` as it is in `to`. */
+export async function replayOnBase(worktree: Worktree, from: string, to: string): Promise<string> {
+  const scratch = { ...worktree.repository, index: `${worktree.index}-${newId(8)}` };
+  const raw = await git(scratch, [...DIFF, "-z", from, to], { encoding: "latin1" });
+  const entries = [...raw.matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g)];
+  const input = joinRecords(entries.map(([, mode, object, path]) => `${mode} ${object}\t${path}`));
+  try {
+    await git(scratch, ["read-tree", worktree.base]);
+    await git(scratch, ["update-index", "--replace", "-z", "--index-info"], { input, encoding: "latin1" });
+    return await gitLine(scratch, ["write-tree"]);
+  } finally {
+    await rm(scratch.index, { force: true });
+  }
+}

@@ -1,0 +1,100 @@
+import { spawn } from "node:child_process";
+import { buffer, text } from "node:stream/consumers";
+import { BelayError } from "../model/error.ts";
+
+/** Where Git runs. Naming the Git directory keeps Git from following a `.git` file that an agent could rewrite. */
+export interface GitPlace {
+  path: string;
+  gitDir?: string;
+  /** An index of Belay's own, so that neither the user nor the agent ever meets its lock. */
+  index?: string;
+}
+
+interface GitOptions {
+  input?: string;
+  env?: Record<string, string>;
+  /** `latin1` carries any bytes through a string unchanged, which file names need. */
+  encoding?: "utf8" | "latin1";
+  /** Exit codes besides 0 that are an answer and not a failure. */
+  accept?: number[];
+}
+
+// Settings that would run a program, or change which files and edits Git notices.
+const FIXED_SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "core.untrackedCache=false",
+  "core.splitIndex=false",
+  "core.sparseCheckout=false",
+  "core.ignoreStat=false",
+  "core.trustctime=true",
+  "core.checkStat=default",
+  "core.safecrlf=false",
+  "core.quotePath=false",
+  "core.attributesFile=/dev/null",
+  "submodule.recurse=false",
+  "diff.suppressBlankEmpty=false",
+].flatMap((setting) => ["-c", setting]);
+
+// Git sets variables such as GIT_DIR for hooks and aliases. Only those that say where its own files are may pass.
+const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|CEILING_DIRECTORIES|SSH|SSL_|LFS_)/;
+
+export async function git(place: GitPlace, args: string[], options: GitOptions = {}): Promise<string> {
+  const { input = "", encoding = "utf8", accept = [] } = options;
+  const child = spawn("git", ["-C", place.path, ...FIXED_SETTINGS, ...args], {
+    // Out of the terminal's reach, so that Ctrl-C never leaves a step half done.
+    detached: true,
+    env: {
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+      LC_ALL: "C",
+      GIT_TERMINAL_PROMPT: "0",
+      GIT_NO_REPLACE_OBJECTS: "1",
+      GIT_DIR: place.gitDir,
+      GIT_WORK_TREE: place.gitDir && place.path,
+      GIT_INDEX_FILE: place.index,
+      GIT_OPTIONAL_LOCKS: place.index ? "1" : "0",
+      ...options.env,
+    },
+  });
+  const exit = new Promise<number | null>((resolve, reject) => {
+    child.once("close", resolve).once("error", (cause) => {
+      const message = `Git could not be started: ${cause.message}.`;
+      reject(new BelayError("git-missing", message, "install Git 2.36 or later, and put it on PATH.", { cause }));
+    });
+  });
+  child.stdin.on("error", () => {}).end(input, encoding);
+  const [code, output, complaint] = await Promise.all([exit, buffer(child.stdout), text(child.stderr)]);
+  if (code === 0 || (code !== null && accept.includes(code))) return output.toString(encoding);
+  throw new BelayError(
+    "git-failed",
+    `git ${args[0]} failed: ${complaint.trim()}`,
+    "fix what Git reports, then try again.",
+  );
+}
+
+/** The output of a command that prints one line. */
+export async function gitLine(place: GitPlace, args: string[], options?: GitOptions): Promise<string> {
+  return (await git(place, args, options)).replace(/\n$/, "");
+}
+
+/** The records of a command that was given `-z`. */
+export async function gitRecords(place: GitPlace, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await git(place, args, options)).split("\0").slice(0, -1);
+}
+
+export function joinRecords(records: string[]): string {
+  return records.map((record) => `${record}\0`).join("");
+}
+
+/** For commits of Belay's own. The date is fixed too, so the same tree and parent always give the same commit. */
+export const BELAY_IDENTITY: Record<string, string> = Object.fromEntries(
+  ["AUTHOR", "COMMITTER"].flatMap((role) => [
+    [`GIT_${role}_NAME`, "Belay"],
+    [`GIT_${role}_EMAIL`, "belay@localhost"],
+    [`GIT_${role}_DATE`, "2000-01-01T00:00:00Z"],
+  ]),
+);
+
+export function commitTree(place: GitPlace, tree: string, parent: string, message: string): Promise<string> {
+  return gitLine(place, ["commit-tree", "--no-gpg-sign", "-p", parent, tree], { input: message, env: BELAY_IDENTITY });
+}

@@ -1,0 +1,57 @@
+import { basename, dirname } from "node:path";
+import { BelayError } from "../model/error.ts";
+import { type GitPlace, git, gitLine, gitRecords } from "./git.ts";
+
+export interface Repository extends GitPlace {
+  /** The main checkout. */
+  path: string;
+  /** The Git directory that all worktrees share. */
+  gitDir: string;
+}
+
+export interface Location {
+  repository: Repository;
+  /** The checkout that the user is in, which may be a linked worktree. */
+  checkout: GitPlace;
+}
+
+export async function locateRepository(cwd: string): Promise<Location> {
+  const query = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
+  const output = await git({ path: cwd }, query).catch((error: unknown) => {
+    if (!(error instanceof BelayError && /not a git repository|in a work tree/.test(error.message))) throw error;
+    const hint = "change to a repository's folder, or run `git init` and make a first commit.";
+    throw new BelayError("not-a-repository", `${cwd} is not inside a Git checkout.`, hint);
+  });
+  const [top = "", gitDir = "", commonDir = ""] = output.split("\n");
+  // A bare repository has no main checkout, so the user's worktree stands in for it.
+  const main = gitDir !== commonDir && basename(commonDir) === ".git" ? dirname(commonDir) : top;
+  return { repository: { path: main, gitDir: commonDir }, checkout: { path: top, gitDir } };
+}
+
+/** The commit that a revision names, if any. */
+export async function findCommit(place: GitPlace, revision: string): Promise<string | undefined> {
+  const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
+  return (await gitLine(place, args, { accept: [1] })) || undefined;
+}
+
+export async function resolveBase(checkout: GitPlace, revision = "HEAD"): Promise<string> {
+  const commit = await findCommit(checkout, revision);
+  if (commit) return commit;
+  if (revision === "HEAD") {
+    const message = "This repository has no commit yet, so a task has nothing to start from.";
+    throw new BelayError("no-commit", message, "make a first commit: `git add -A && git commit`.");
+  }
+  throw new BelayError("unknown-base", `"${revision}" names no commit.`, "give --base a branch, tag or commit.");
+}
+
+export async function uncommittedPaths(checkout: GitPlace): Promise<string[]> {
+  const args = [
+    "status",
+    "--porcelain=v1",
+    "-z",
+    "--no-renames",
+    "--untracked-files=normal",
+    "--ignore-submodules=none",
+  ];
+  return (await gitRecords(checkout, args)).map((record) => record.slice(3));
+}

@@ -1,0 +1,97 @@
+import type { LaunchManifest, SessionOperation } from "./manifest.ts";
+import type { FileDiff, Request, Resolution, ToolKind } from "./request.ts";
+import type { Cost, Outcome } from "./task.ts";
+
+export interface ToolCall {
+  toolCallId: string;
+  title: string;
+  toolKind: ToolKind;
+  status: "pending" | "running" | "completed" | "failed";
+  paths: string[];
+  /** Present on the event that first gives it, and when it changes. */
+  input?: unknown;
+}
+
+export interface PlanEntry {
+  text: string;
+  status: "pending" | "running" | "completed";
+}
+
+export interface CommandResult {
+  /** Null when a signal ended the command. */
+  exitCode: number | null;
+  /** Why it failed, or null if it passed. */
+  failure: string | null;
+  durationMs: number;
+}
+
+/** What an agent reported. All of it is telemetry: none of it is evidence. */
+export interface AgentPayloads {
+  "message.delta": { text: string };
+  "thought.delta": { text: string };
+  "plan.updated": { entries: PlanEntry[] };
+  "tool.started": ToolCall;
+  "tool.updated": ToolCall;
+  "tool.finished": ToolCall;
+  /** The output so far is its first `offset` UTF-16 units, followed by `text`. */
+  "tool.output": { toolCallId: string; offset: number; text: string };
+  "tool.diff": { toolCallId: string; diffs: FileDiff[] };
+  "usage.updated": { contextUsed: number | null; contextSize: number | null; cost: Cost | null };
+  /** A known message that only describes the session, such as its title or mode. */
+  "agent.status": { name: string };
+  /** A message that Belay has no meaning for. */
+  "agent.unknown": { name: string };
+  /** Output on the protocol stream that was no protocol message. */
+  "agent.diagnostic": { text: string };
+}
+
+/** What Belay did or observed. */
+interface BelayPayloads {
+  /** `prompt` and `launchDigest` are null for a run that only runs checks. */
+  "run.started": { prompt: string | null; launchDigest: string | null };
+  "run.ended": Outcome & { tree: string | null };
+  "run.stop-requested": Record<string, never>;
+  /** The runtime differed from its cached manifest, so it was probed again and the launch compiled anew. */
+  "runtime.reprobed": { manifest: LaunchManifest };
+  "operation.unsupported": { operation: SessionOperation; capabilityDigest: string };
+  "setup.started": { command: string };
+  "setup.output": { text: string };
+  /** `tree` is the base with what setup changed, or null if it failed. */
+  "setup.finished": CommandResult & { tree: string | null };
+  "session.opened": { operation: SessionOperation };
+  /** The agent had kept nothing of a session in which no turn completed, so a new one follows. */
+  "session.lost": { reason: string };
+  "prompt.sent": Record<string, never>;
+  "turn.ended": Outcome;
+  "agent.stderr": { text: string };
+  "request.opened": Pick<Request, "id" | "kind" | "title" | "digest">;
+  "request.closed": Pick<Request, "id" | "kind" | "title"> & Resolution;
+  "checks.started": { names: string[]; tree: string };
+  "check.started": { name: string; command: string };
+  "check.output": { name: string; text: string };
+  "check.finished": CommandResult & { name: string; tree: string };
+  "checks.changed-tree": { paths: string[]; tree: string; rerun: boolean };
+}
+
+type Payloads = AgentPayloads & BelayPayloads;
+export type EventKind = keyof Payloads;
+
+/** An event before the journal gives it a place. */
+export type Entry<Kind extends EventKind = EventKind> = {
+  [K in Kind]: {
+    kind: K;
+    payload: Payloads[K];
+    source?: { sessionId?: string; toolCallId?: string; messageId?: string };
+    /** The agent's own message, bounded, and without the content that the payload carries. */
+    raw?: unknown;
+  };
+}[Kind];
+
+export type Event = Entry & {
+  runId: string;
+  /** From 1, without gaps, within the run. */
+  sequence: number;
+  at: string;
+  /** Covers this event and the hash of the one before it. */
+  hash: string;
+};

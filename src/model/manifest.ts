@@ -1,0 +1,80 @@
+import type { ApprovalPreset, CheckCommand, SandboxMode } from "./task.ts";
+
+export type SessionOperation = "create" | "resume" | "fork";
+
+/** What a probe proved about one executable. */
+export interface RuntimeManifest {
+  schema: "provider-runtime-manifest/v1";
+  runtime: string;
+  adapter: string;
+  protocolVersion: number;
+  agent: { name: string; version: string } | null;
+  capabilities: Record<string, unknown>;
+  capabilityDigest: string;
+  operations: Record<SessionOperation | "close", "supported" | "unsupported">;
+  probedAt: string;
+  digest: string;
+}
+
+export interface EnvironmentContract {
+  /** Names the list below. A change to the list is a new version. */
+  id: string;
+  /** Every variable that may be passed on. Values are read at dispatch and never stored. */
+  names: string[];
+  /** The names whose values are redacted. */
+  sensitive: string[];
+}
+
+/** How to start one runtime. */
+export interface Launcher {
+  runtime: string;
+  adapter: "acp-stdio";
+  executable: string;
+  args: string[];
+  environment: EnvironmentContract;
+}
+
+/** In milliseconds. */
+export interface Timeouts {
+  startup: number;
+  turn: number;
+  request: number;
+  setup: number;
+  check: number;
+}
+
+/** What a task was given when it was created. Later edits to settings files do not reach it. */
+export interface TaskSettings {
+  approvals: ApprovalPreset;
+  sandbox: SandboxMode;
+  allowHosts: string[];
+  model: string | null;
+  effort: string | null;
+  setup: string | null;
+  checks: CheckCommand[];
+  /** Names of variables that reach setup, checks and the agent. */
+  env: string[];
+  timeouts: Timeouts;
+}
+
+/** Everything that one run is allowed, fixed before any state changes. */
+export interface LaunchManifest {
+  schema: "run-launch-manifest/v1";
+  taskId: string;
+  runId: string;
+  /** Of the prompt as stored, which is redacted. */
+  prompt: { digest: string; bytes: number };
+  workspace: { repository: string; worktree: string; branch: string; baseCommit: string };
+  launcher: Launcher;
+  runtime: RuntimeManifest;
+  /** Whether `runtime` comes from a probe made for this launch. */
+  freshProbe: boolean;
+  session: SessionOperation;
+  /** The agent may have had this prompt before, and a person asked for it to be sent again. */
+  resent: boolean;
+  settings: TaskSettings;
+  clientCapabilities: Record<string, unknown>;
+  confined: boolean;
+  warnings: string[];
+  digest: string;
+}

@@ -1,0 +1,96 @@
+export type ToolKind =
+  "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "switch_mode" | "other";
+
+export interface FileDiff {
+  path: string;
+  /** Null for a new file. */
+  before: string | null;
+  after: string;
+}
+
+/** What an agent asks leave to do. */
+export interface Action {
+  toolKind: ToolKind;
+  command: string | null;
+  cwd: string | null;
+  paths: string[];
+  urls: string[];
+  diffs: FileDiff[];
+  /** The tool's arguments, as the agent sent them. */
+  input: unknown;
+}
+
+export interface PermissionOption {
+  id: string;
+  label: string;
+  effect: "allow" | "reject" | "unknown";
+  /** The agent would apply this choice to later requests without asking. */
+  remembered: boolean;
+}
+
+export type FieldValue = string | number | boolean | string[];
+
+export interface Field {
+  name: string;
+  label: string;
+  type: "string" | "number" | "integer" | "boolean" | "list";
+  required: boolean;
+  /** Empty when any value of the type will do. */
+  choices: { value: string; label: string; description?: string }[];
+  /** A value other than the choices is accepted too. */
+  open: boolean;
+  default?: FieldValue;
+  /** Bounds on a number's value, a string's length or a list's size. */
+  min?: number;
+  max?: number;
+}
+
+export type RequestStatus = "pending" | "approved" | "rejected" | "answered" | "expired" | "cancelled";
+
+export interface Resolution {
+  status: Exclude<RequestStatus, "pending">;
+  by: "person" | "preset" | "policy" | "belay";
+  reason?: string;
+  /** The position of the chosen option, or of none if the agent offered none that fits. */
+  option?: number;
+  answers?: Record<string, FieldValue>;
+}
+
+export interface ApprovalSubject {
+  kind: "approval";
+  action: Action;
+  options: PermissionOption[];
+  actionClass: "shell" | "filesystem" | "network" | "tool";
+  risk: "low" | "medium" | "high";
+  /** Why no preset may allow this. */
+  objection: string | null;
+}
+
+export interface FormSubject {
+  kind: "question" | "form";
+  fields: Field[];
+}
+
+/** The part of a request that never changes. */
+export type RequestRecord = (ApprovalSubject | FormSubject) & {
+  id: string;
+  title: string;
+  sessionId: string | null;
+  toolCallId: string | null;
+  launchDigest: string;
+  /** Covers the task, run, session, tool call, launch, and the exact input and options before redaction. */
+  digest: string;
+  createdAt: string;
+  expiresAt: string;
+};
+
+export type Request = RequestRecord & {
+  taskId: string | null;
+  runId: string;
+  status: RequestStatus;
+  resolution: Resolution | null;
+};
+
+export type Decision =
+  /** `option` is the id of an offered option. Without it, the one-time option is chosen. */
+  { type: "approve" | "reject"; option?: string } | { type: "answer"; values: Record<string, FieldValue> };

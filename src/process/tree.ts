@@ -1,0 +1,82 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
+import { BelayError } from "../model/error.ts";
+import { type ProcessEntry, processes } from "./table.ts";
+
+const MARKER = "BELAY_RUN";
+const TERM_GRACE_MS = 2000;
+const KILL_GRACE_MS = 10_000;
+
+export interface Program {
+  executable: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+}
+
+/**
+ * Every process that was started for one run. Agents' shells leave their process group, so membership is proven by a
+ * marker in the environment, or by kinship with a proven member. The marker needs no memory, which lets another
+ * process clean up after one that was killed.
+ */
+export class ProcessTree {
+  readonly #id: string;
+  /** Start times by process id. */
+  readonly #members = new Map<number, string>();
+
+  constructor(id: string) {
+    this.#id = id;
+  }
+
+  /** The one place where an agent, a setup command or a check starts. */
+  spawn({ executable, args, cwd, env }: Program): ChildProcessWithoutNullStreams {
+    // Its own session keeps the terminal's signals from it, and marks its descendants as kin.
+    const child = spawn(executable, args, { cwd, env: { ...env, [MARKER]: this.#id }, detached: true });
+    // A child that exits without reading its input is noticed by its exit, not by a failed write.
+    child.stdin.on("error", () => {});
+    // Its id stays taken while its session has members, so at this moment they are provably its descendants.
+    child.once("exit", () => this.census(child.pid));
+    return child;
+  }
+
+  /** Finds the live members, and remembers them: once a parent is gone, kinship can no longer be seen. */
+  census(family?: number): ProcessEntry[] {
+    const all = processes.list(`${MARKER}=${this.#id}`).filter(({ pid }) => pid !== process.pid);
+    const found = new Set(
+      all.filter((entry) => entry.marked || entry.family === family || this.#members.get(entry.pid) === entry.started),
+    );
+    // A set's iterator also visits what is added on the way.
+    for (const member of found) {
+      this.#members.set(member.pid, member.started);
+      for (const entry of all) if (entry.parent === member.pid || entry.family === member.family) found.add(entry);
+    }
+    return [...found];
+  }
+
+  /** Ends every member with SIGTERM, then SIGKILL. Returns only once none is left. */
+  async end(): Promise<void> {
+    const asked = new Set<number>();
+    const began = performance.now();
+    for (let left = this.census(); left.length > 0; left = this.census()) {
+      const waited = performance.now() - began;
+      if (waited > TERM_GRACE_MS + KILL_GRACE_MS) {
+        const pids = left.map(({ pid }) => pid).join(", ");
+        throw new BelayError("process-survived", `Processes of this run would not end: ${pids}.`, "end them yourself.");
+      }
+      for (const { pid } of left) {
+        if (waited > TERM_GRACE_MS) signal(pid, "SIGKILL");
+        else if (!asked.has(pid)) signal(pid, "SIGTERM");
+        asked.add(pid);
+      }
+      await sleep(Math.min(100, 5 + waited / 4));
+    }
+  }
+}
+
+function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch {
+    // It has ended, or is not ours to signal. The next census tells which.
+  }
+}

@@ -1,0 +1,90 @@
+import { MAX_LEAD, OPEN_SHAPES, WHOLE_SHAPES } from "./shapes.ts";
+
+const MASK = "[redacted]";
+const CREDENTIAL_FIELD =
+  /^((proxy-)?authorization|(set-)?cookie|(x-)?api[-_]?key|password|(client[-_]?)?secret|(access|refresh|auth|id)[-_]?token)$/i;
+const MAX_DEPTH = 64;
+
+type Span = [start: number, end: number];
+
+/** Makes the projection of text or data that may be stored or shown. */
+export class Redactor {
+  readonly #values: string[];
+  /** How far back a secret can start and still reach a given position. */
+  readonly reach: number;
+
+  constructor(values: string[]) {
+    const spellings = values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)]);
+    this.#values = [...new Set(spellings)];
+    this.reach = Math.max(MAX_LEAD, ...this.#values.map((value) => value.length));
+  }
+
+  finds(text: string): boolean {
+    return this.#spans(text).length > 0;
+  }
+
+  /** Redacts `text[from, to)`, with the rest of the text as context. */
+  text(text: string, from = 0, to = text.length): string {
+    let result = "";
+    let position = from;
+    for (const [start, end] of this.#spans(text)) {
+      if (end <= from || start >= to) continue;
+      result += text.slice(position, Math.max(start, position)) + MASK;
+      position = end;
+    }
+    return (result + text.slice(position, Math.max(position, to))).toWellFormed();
+  }
+
+  /** Redacts every string in JSON data, and the value of any field that is named like a credential. */
+  data<T>(value: T): T {
+    return this.#walk(value, 0) as T;
+  }
+
+  /** The length of the part of `text` whose redaction no later input can change. */
+  settledLength(text: string): number {
+    let settled = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.length - 1 : text.length;
+    for (const shape of OPEN_SHAPES) settled = Math.min(settled, shape.exec(text)?.indices?.[1]?.[0] ?? settled);
+    for (const value of this.#values) {
+      for (let start = Math.max(0, text.length - value.length); start < settled; start++) {
+        if (text[start] === value[0] && value.startsWith(text.slice(start))) settled = start;
+      }
+    }
+    // Never cut a secret in two.
+    return (
+      this.#spans(text).find(([start, end]) => start < settled && settled <= end && settled < text.length)?.[0] ??
+      settled
+    );
+  }
+
+  #walk(value: unknown, depth: number): unknown {
+    if (typeof value === "string") return this.text(value);
+    if (typeof value === "number" && !Number.isFinite(value)) return null;
+    if (value === null || typeof value !== "object") return value;
+    if (depth > MAX_DEPTH) return "[nested too deeply]";
+    if (Array.isArray(value)) return value.map((item) => this.#walk(item, depth + 1));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [
+        this.text(key),
+        typeof item === "string" && CREDENTIAL_FIELD.test(key) ? MASK : this.#walk(item, depth + 1),
+      ]),
+    );
+  }
+
+  /** Where the secrets are: in order, and joined where they touch. */
+  #spans(text: string): Span[] {
+    const found: Span[] = [];
+    for (const value of this.#values) {
+      for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + 1)) found.push([at, at + value.length]);
+    }
+    for (const shape of WHOLE_SHAPES) {
+      for (let match = shape.exec(text); match; match = shape.exec(text)) found.push(match.indices?.[1] as Span);
+    }
+    const joined: Span[] = [];
+    for (const span of found.sort((a, b) => a[0] - b[0])) {
+      const last = joined.at(-1);
+      if (last && span[0] <= last[1]) last[1] = Math.max(last[1], span[1]);
+      else joined.push(span);
+    }
+    return joined;
+  }
+}

@@ -1,0 +1,33 @@
+import { closeSync, fsyncSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Store } from "./store.ts";
+import { privatePath } from "./tasks.ts";
+
+/**
+ * A prompt or an answer may hold a secret that the agent must get exactly. It waits in a file of its own, and not in
+ * SQLite, where erased text would linger in the log and in free pages.
+ */
+interface HeldFor {
+  /** Of the run or the request. */
+  id: string;
+  taskId: string;
+}
+
+const pathOf = (store: Store, { id, taskId }: HeldFor): string => join(privatePath(store, taskId), "held", id);
+
+export function holdInput(store: Store, owner: HeldFor, text: string): void {
+  const path = pathOf(store, owner);
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeFileSync(path, text, { mode: 0o600, flush: true });
+  const folder = openSync(dirname(path), "r");
+  fsyncSync(folder);
+  closeSync(folder);
+}
+
+export function readHeldInput(store: Store, owner: HeldFor): string {
+  return readFileSync(pathOf(store, owner), "utf8");
+}
+
+export function eraseHeldInput(store: Store, owner: HeldFor): void {
+  rmSync(pathOf(store, owner), { force: true });
+}

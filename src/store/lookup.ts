@@ -1,0 +1,20 @@
+import { BelayError } from "../model/error.ts";
+import type { Store } from "./store.ts";
+
+const LISTED_BY = { task: "belay list", request: "belay inbox" };
+
+/** The full id that a person meant by an id or a unique prefix of one. */
+export function expandId(store: Store, noun: keyof typeof LISTED_BY, prefix: string): string {
+  const start = prefix.toLowerCase();
+  const sql = `SELECT id FROM ${noun}s WHERE id >= ? AND id < ? LIMIT 5`;
+  const ids = start === "" ? [] : store.all<{ id: string }>(sql, start, `${start}~`).map(({ id }) => id);
+  if (ids.length > 1) {
+    throw new BelayError(
+      `ambiguous-${noun}`,
+      `"${prefix}" fits several ${noun}s: ${ids.join(", ")}.`,
+      "type more of the id.",
+    );
+  }
+  if (ids[0]) return ids[0];
+  throw new BelayError(`unknown-${noun}`, `There is no ${noun} "${prefix}".`, `\`${LISTED_BY[noun]}\` shows the ids.`);
+}

@@ -1,0 +1,93 @@
+/**
+ * The store's format version is the number of migrations applied. A released one is never edited.
+ * Columns declared `JSON TEXT` are parsed on the way out.
+ */
+export const MIGRATIONS: string[] = [
+  `
+  CREATE TABLE tasks (
+    id            TEXT NOT NULL UNIQUE,
+    title         TEXT NOT NULL,
+    runtime       TEXT NOT NULL,
+    repository    JSON TEXT NOT NULL,
+    branch        TEXT NOT NULL,
+    baseCommit    TEXT NOT NULL,
+    startTree     TEXT NOT NULL,
+    forkedSession TEXT,
+    settings      JSON TEXT NOT NULL,
+    warnings      JSON TEXT NOT NULL,
+    worktree      JSON TEXT,
+    setupTree     TEXT,
+    removing      INTEGER NOT NULL DEFAULT 0,
+    position      INTEGER PRIMARY KEY
+  );
+
+  CREATE TABLE runs (
+    id            TEXT NOT NULL UNIQUE,
+    taskId        TEXT NOT NULL REFERENCES tasks (id) ON DELETE CASCADE,
+    purpose       TEXT NOT NULL,
+    prompt        TEXT,
+    promptIsExact INTEGER NOT NULL,
+    manifest      JSON TEXT,
+    generation    INTEGER NOT NULL DEFAULT 0,
+    owner         JSON TEXT,
+    supervisorPid INTEGER,
+    sessionId     TEXT,
+    promptSent    INTEGER NOT NULL DEFAULT 0,
+    stopRequested INTEGER NOT NULL DEFAULT 0,
+    outcome       JSON TEXT,
+    tree          TEXT,
+    cost          JSON TEXT,
+    startedAt     TEXT,
+    endedAt       TEXT,
+    position      INTEGER PRIMARY KEY
+  );
+  CREATE INDEX runsByTask ON runs (taskId);
+  CREATE UNIQUE INDEX oneLiveRunPerTask ON runs (taskId) WHERE startedAt IS NOT NULL AND endedAt IS NULL;
+
+  CREATE TABLE events (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    taskId   TEXT NOT NULL,
+    runId    TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    sequence INTEGER NOT NULL,
+    at       TEXT NOT NULL,
+    kind     TEXT NOT NULL,
+    hash     BLOB NOT NULL,
+    body     TEXT NOT NULL,
+    UNIQUE (runId, sequence)
+  );
+  CREATE INDEX eventsByTask ON events (taskId);
+
+  CREATE TABLE requests (
+    id         TEXT NOT NULL UNIQUE,
+    taskId     TEXT NOT NULL,
+    runId      TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    resolution JSON TEXT,
+    taken      INTEGER NOT NULL DEFAULT 0,
+    body       TEXT NOT NULL,
+    position   INTEGER PRIMARY KEY
+  );
+  CREATE INDEX requestsByRun ON requests (runId, taken);
+  CREATE INDEX pendingRequests ON requests (taskId) WHERE resolution IS NULL;
+
+  CREATE TABLE checks (
+    taskId TEXT NOT NULL REFERENCES tasks (id) ON DELETE CASCADE,
+    name   TEXT NOT NULL,
+    status TEXT NOT NULL,
+    tree   TEXT NOT NULL,
+    UNIQUE (taskId, name)
+  );
+
+  CREATE TABLE blobs (
+    id     INTEGER PRIMARY KEY,
+    taskId TEXT NOT NULL REFERENCES tasks (id) ON DELETE CASCADE,
+    digest BLOB NOT NULL,
+    data   BLOB NOT NULL,
+    UNIQUE (taskId, digest)
+  );
+
+  CREATE TABLE probes (
+    key      TEXT PRIMARY KEY,
+    manifest JSON TEXT NOT NULL
+  );
+  `,
+];

@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import type { Repository } from "../git/repository.ts";
+import type { Worktree } from "../git/worktree.ts";
+import type { TaskSettings } from "../model/manifest.ts";
+import { expandId } from "./lookup.ts";
+import type { Store } from "./store.ts";
+
+export interface TaskRecord {
+  id: string;
+  title: string;
+  runtime: string;
+  repository: Repository;
+  branch: string;
+  baseCommit: string;
+  /** What the worktree is filled with: the base commit, or for a fork the tree of its parent's work. */
+  startTree: string;
+  /** The session that a fork's first run branches from. */
+  forkedSession: string | null;
+  settings: TaskSettings;
+  warnings: string[];
+  /** Null until the worktree is complete. */
+  worktree: Worktree | null;
+  /** The base with what setup changed. Null until setup has passed. */
+  setupTree: string | null;
+  removing: 0 | 1;
+}
+
+/** `reference` is an id or a unique prefix. */
+export function getTask(store: Store, reference: string): TaskRecord {
+  return store.read(
+    () => store.get<TaskRecord>("SELECT * FROM tasks WHERE id = ?", expandId(store, "task", reference)) as TaskRecord,
+  );
+}
+
+export function hasTask(store: Store, id: string): boolean {
+  return store.get("SELECT 1 FROM tasks WHERE id = ?", id) !== undefined;
+}
+
+/** Newest first. */
+export function listTasks(store: Store, limit = -1): TaskRecord[] {
+  return store.all<TaskRecord>("SELECT * FROM tasks ORDER BY position DESC LIMIT ?", limit);
+}
+
+export function insertTask(store: Store, task: TaskRecord): void {
+  store.insert("tasks", task);
+}
+
+export function updateTask(store: Store, id: string, change: Partial<TaskRecord>): void {
+  store.update("tasks", id, change);
+}
+
+/** Takes the task's runs, events, requests, checks and blobs with it. */
+export function deleteTask(store: Store, id: string): void {
+  store.run("DELETE FROM tasks WHERE id = ?", id);
+}
+
+export function worktreePath(store: Store, taskId: string): string {
+  return join(store.home, "worktrees", taskId);
+}
+
+/** Belay's own files for a task, which are kept out of its worktree. */
+export function privatePath(store: Store, taskId: string): string {
+  return join(store.home, "tasks", taskId);
+}
