@@ -268,8 +268,8 @@ describe("commands", () => {
     it.each(commands)("objects to %j", (command) => expect(judge({ command })).toContain(reason));
   });
 
-  it("objects to a command over 256 KiB", () => {
-    expect(judge({ command: `echo ${"é".repeat(128 * 1024)}` })).toBe("the command is longer than 256 KiB");
+  it("objects to a command over 64 KiB", () => {
+    expect(judge({ command: `echo ${"é".repeat(32 * 1024)}` })).toBe("the command is longer than 64 KiB");
   });
 
   it.each(["eval ", "env ", "(", "$(", "cd a;"])("gives up on %j repeated without end", (text) => {

@@ -26,7 +26,7 @@ export interface Boundary {
   allowHosts: string[];
 }
 
-const MAX_COMMAND_BYTES = 256 * 1024;
+const MAX_COMMAND_BYTES = 64 * 1024;
 
 /**
  * Why only a person may allow this, as a clause such as "it pushes to a remote", or null. Never throws.
@@ -52,7 +52,7 @@ function* judgeReach({ command, cwd: claimed, paths, urls }: Reach, boundary: Bo
   }
   for (const url of urls) if (!/^file:/i.test(url)) yield objectToUrl(url, boundary.allowHosts);
   if (command === null) return;
-  if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) yield "the command is longer than 256 KiB";
+  if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) yield "the command is longer than 64 KiB";
   else for (const step of flattenScript(command, { home, cwd })) yield* judgeStep(step, boundary);
 }
 

@@ -1,0 +1,140 @@
+import { digest } from "../model/digest.ts";
+import { newId } from "../model/id.ts";
+import type { LaunchManifest } from "../model/manifest.ts";
+import type { ApprovalSubject, Field, FormSubject, RequestRecord, Resolution } from "../model/request.ts";
+import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
+import type { AgentAnswer, AgentRequest } from "../runtimes/adapter.ts";
+import type { Redactor } from "../secrets/redactor.ts";
+import { type Boundary, findObjection } from "./policy/policy.ts";
+import { CLASSES, decideByPreset } from "./presets.ts";
+
+/** Where requests are made durable. */
+export interface RequestLedger {
+  /** With a resolution, the request is never seen pending. */
+  openRequest(record: RequestRecord, resolution: Resolution | null): Promise<void>;
+  /** Does nothing if the request is already resolved. */
+  closeRequest(id: string, resolution: Resolution): Promise<void>;
+}
+
+interface BrokerOptions {
+  manifest: LaunchManifest;
+  boundary: Boundary;
+  ledger: RequestLedger;
+  redactor: Redactor;
+}
+
+/** Turns an agent's requests into records, and the one decision on each record into the agent's answer. */
+export class Broker {
+  /** Whether the agent's latest request was rejected. Some agents end their turn on that. */
+  lastWasRejected = false;
+  readonly #options: BrokerOptions;
+  readonly #waiting = new Map<string, (resolution: Resolution) => void>();
+  #closedBecause: string | undefined;
+
+  constructor(options: BrokerOptions) {
+    this.#options = options;
+  }
+
+  async ask(request: AgentRequest, withdrawn: AbortSignal): Promise<AgentAnswer> {
+    const { manifest, ledger } = this.#options;
+    const subject = this.#subjectOf(request);
+    const record = this.#recordOf(request, subject);
+    let resolution = this.#closedBecause
+      ? cancelled(this.#closedBecause)
+      : decideByPreset(manifest.settings.approvals, subject);
+    if (resolution) await ledger.openRequest(record, resolution);
+    else resolution = await this.#putToPerson(record, withdrawn);
+    this.lastWasRejected = resolution.status === "rejected";
+    // Once a turn is being stopped, not even a decision that won the race may start anything.
+    return this.#closedBecause ? { type: "cancelled" } : toAnswer(request, resolution);
+  }
+
+  /** Passes on a resolution that the ledger holds. */
+  deliver(id: string, resolution: Resolution): void {
+    this.#waiting.get(id)?.(resolution);
+  }
+
+  /** Cancels what is pending, and whatever the agent asks from now on. */
+  async close(reason: string): Promise<void> {
+    this.#closedBecause ??= reason;
+    const ids = [...this.#waiting.keys()];
+    for (const id of ids) this.deliver(id, cancelled(reason));
+    for (const id of ids) await this.#options.ledger.closeRequest(id, cancelled(reason));
+  }
+
+  async #putToPerson(record: RequestRecord, withdrawn: AbortSignal): Promise<Resolution> {
+    const { manifest, ledger } = this.#options;
+    const limit = manifest.settings.timeouts.request;
+    const decided = new Promise<Resolution>((resolve) => this.#waiting.set(record.id, resolve));
+    try {
+      await ledger.openRequest(record, null);
+      const first = await within(limit, Promise.race([decided, aborted(withdrawn)]));
+      const expired = {
+        status: "expired",
+        by: "belay",
+        reason: `nobody decided within ${formatDuration(limit)}`,
+      } as const;
+      if (first === TIMED_OUT) await ledger.closeRequest(record.id, expired);
+      if (first === undefined) await ledger.closeRequest(record.id, cancelled("the agent withdrew it"));
+      // A person may have been quicker, so the answer is whatever the ledger delivers.
+      return await decided;
+    } finally {
+      this.#waiting.delete(record.id);
+    }
+  }
+
+  #subjectOf(request: AgentRequest): ApprovalSubject | FormSubject {
+    const { boundary, redactor } = this.#options;
+    if (request.kind !== "approval") return { kind: request.kind, fields: withoutSecrets(request.fields, redactor) };
+    const { action, options } = request;
+    return {
+      kind: "approval",
+      action,
+      options,
+      ...CLASSES[action.toolKind],
+      objection: findObjection(action, boundary),
+    };
+  }
+
+  #recordOf(request: AgentRequest, subject: ApprovalSubject | FormSubject): RequestRecord {
+    const { manifest, redactor } = this.#options;
+    const { taskId, runId, digest: launchDigest } = manifest;
+    const now = Date.now();
+    return redactor.data({
+      id: newId(6),
+      title: request.title,
+      ...subject,
+      sessionId: request.sessionId,
+      toolCallId: request.toolCallId,
+      launchDigest,
+      digest: digest({ taskId, runId, launchDigest, request: JSON.stringify(request) }),
+      createdAt: new Date(now).toISOString(),
+      expiresAt: new Date(now + manifest.settings.timeouts.request).toISOString(),
+    });
+  }
+}
+
+function cancelled(reason: string): Resolution {
+  return { status: "cancelled", by: "belay", reason };
+}
+
+/** A stored name, choice or default goes back to the agent, so one that redaction would change is left out. */
+function withoutSecrets(fields: Field[], redactor: Redactor): Field[] {
+  return fields
+    .filter(({ name }) => !redactor.finds(name))
+    .map((field) => ({
+      ...field,
+      choices: field.choices.filter(({ value }) => !redactor.finds(value)),
+      default: redactor.finds(String(field.default)) ? undefined : field.default,
+    }));
+}
+
+/** Options are taken by position from the live request, so the agent gets its own id back, never a redacted one. */
+function toAnswer(request: AgentRequest, { status, option, answers }: Resolution): AgentAnswer {
+  if (request.kind === "approval") {
+    const id = option === undefined ? undefined : request.options[option]?.id;
+    return id === undefined ? { type: "cancelled" } : { type: "option", id };
+  }
+  if (answers) return { type: "values", values: answers };
+  return { type: status === "rejected" ? "declined" : "cancelled" };
+}

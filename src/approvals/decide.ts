@@ -1,0 +1,63 @@
+import { BelayError } from "../model/error.ts";
+import type { Decision, PermissionOption, Request, Resolution } from "../model/request.ts";
+import { redactorFor } from "../runtimes/environment.ts";
+import { holdInput } from "../store/held.ts";
+import { getRequest, resolveRequest } from "../store/requests.ts";
+import { findRun } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import { readAnswers } from "./answers.ts";
+import { oneTimeOption } from "./presets.ts";
+
+/** Records a person's decision. Of any number of deciders, in any number of processes, exactly one returns. */
+export function decideRequest(store: Store, reference: string, decision: Decision): Request {
+  return store.commit(() => {
+    const request = getRequest(store, reference);
+    if (request.status !== "pending") {
+      const reason = request.resolution?.reason ? `: ${request.resolution.reason}` : "";
+      const message = `Request ${request.id} is already ${request.status}${reason}.`;
+      throw new BelayError("already-decided", message, "`belay inbox` shows what is still pending.");
+    }
+    const resolution = toResolution(request, decision);
+    if (resolution.answers) holdInput(store, request, JSON.stringify(resolution.answers));
+    const redactor = redactorFor(findRun(store, request.runId)?.manifest?.launcher.environment);
+    resolveRequest(store, request.id, redactor.data(resolution));
+    return getRequest(store, request.id);
+  });
+}
+
+function toResolution(request: Request, decision: Decision): Resolution {
+  const { id } = request;
+  if (request.kind !== "approval") {
+    if (decision.type === "answer")
+      return { status: "answered", by: "person", answers: readAnswers(request.fields, decision.values) };
+    if (decision.type === "reject") return { status: "rejected", by: "person" };
+    throw new BelayError("wrong-decision", `Request ${id} is a ${request.kind}.`, `run \`belay answer ${id} VALUE\`.`);
+  }
+  if (decision.type === "answer") {
+    throw new BelayError(
+      "wrong-decision",
+      `Request ${id} is an approval.`,
+      `run \`belay approve ${id}\` or \`belay reject ${id}\`.`,
+    );
+  }
+  const approved = decision.type === "approve";
+  const option = chooseOption(request.options, approved ? "allow" : "reject", decision.option);
+  return { status: approved ? "approved" : "rejected", by: "person", option };
+}
+
+function chooseOption(options: PermissionOption[], effect: "allow" | "reject", wanted?: string): number | undefined {
+  const fitting = options.filter((option) => option.effect === effect || option.effect === "unknown");
+  const named = fitting.find(({ id }) => id === wanted);
+  const position = named ? options.indexOf(named) : wanted === undefined ? oneTimeOption(options, effect) : undefined;
+  // A request can always be rejected: with no fitting option, the agent is told that it was cancelled.
+  if (position !== undefined || (effect === "reject" && wanted === undefined)) return position;
+  const message =
+    wanted === undefined
+      ? "The agent offered no way to allow this just once."
+      : `"${wanted}" is not an option to ${effect} this.`;
+  const hint =
+    fitting.length > 0
+      ? `pass --option with one of: ${fitting.map(({ id, label }) => `${id} (${label})`).join(", ")}.`
+      : "reject it.";
+  throw new BelayError("option-unavailable", message, hint);
+}

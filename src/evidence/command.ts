@@ -1,0 +1,85 @@
+import { once } from "node:events";
+import type { Readable } from "node:stream";
+import type { Worktree } from "../git/worktree.ts";
+import type { CommandResult, Entry } from "../model/event.ts";
+import type { TaskSettings } from "../model/manifest.ts";
+import { BASE_VARIABLES, NETWORK_VARIABLES, pickVariables } from "../process/environment.ts";
+import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
+import type { ProcessTree } from "../process/tree.ts";
+import type { Redactor } from "../secrets/redactor.ts";
+import { RedactedStream } from "../secrets/stream.ts";
+
+const KEPT_HEAD = 1024 * 1024;
+const KEPT_TAIL = 256 * 1024;
+const DRAIN_MS = 1000;
+
+/** What Belay needs in order to run a command itself and say what it saw. */
+export interface Observer {
+  taskId: string;
+  worktree: Worktree;
+  settings: TaskSettings;
+  tree: ProcessTree;
+  redactor: Redactor;
+  signal: AbortSignal;
+  journal: { add(entry: Entry): void; flush(): Promise<void> };
+}
+
+/** Runs a shell command in the worktree, without the agent's keys, and ends whatever it leaves behind. */
+export async function runCommand(
+  { worktree, settings, tree, redactor, signal }: Observer,
+  command: string,
+  limitMs: number,
+  onOutput: (text: string) => void,
+): Promise<CommandResult> {
+  const began = performance.now();
+  const env = { ...pickVariables(process.env, [...BASE_VARIABLES, ...NETWORK_VARIABLES, ...settings.env]), CI: "1" };
+  // One pipe for both streams keeps the output in the order that it was written.
+  const child = tree.spawn({
+    executable: "/bin/sh",
+    args: ["-c", `exec 2>&1 </dev/null; ${command}`],
+    cwd: worktree.path,
+    env,
+  });
+  const output = keepEnds(redactor, onOutput);
+  const closed = new Promise((resolve) => child.once("close", resolve));
+  for (const stream of [child.stdout, child.stderr] as Readable[]) stream.setEncoding("utf8").on("data", output.write);
+
+  const ending = await within(limitMs, Promise.race([once(child, "exit"), aborted(signal)]));
+  const durationMs = Math.round(performance.now() - began);
+  await tree.end();
+  await within(DRAIN_MS, closed);
+  for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+  output.end();
+
+  if (ending === TIMED_OUT)
+    return { exitCode: null, failure: `ran past the limit of ${formatDuration(limitMs)}`, durationMs };
+  if (ending === undefined) return { exitCode: null, failure: "was stopped", durationMs };
+  const { exitCode, signalCode } = child;
+  const failure = exitCode === 0 ? null : signalCode ? `was ended by ${signalCode}` : `exited with code ${exitCode}`;
+  return { exitCode, failure, durationMs };
+}
+
+/** Passes on the start of an output as it comes, and its end once it is known. Redaction comes before the cut. */
+function keepEnds(redactor: Redactor, onOutput: (text: string) => void): { write(text: string): void; end(): void } {
+  const stream = new RedactedStream(redactor);
+  let passed = 0;
+  let withheld = 0;
+  let tail = "";
+  const take = (text: string): void => {
+    if (passed < KEPT_HEAD) {
+      passed += text.length;
+      if (text) onOutput(text);
+    } else {
+      withheld += text.length;
+      tail = (tail + text).slice(-KEPT_TAIL);
+    }
+  };
+  return {
+    write: (text) => take(stream.write(text)),
+    end() {
+      take(stream.end());
+      if (withheld > tail.length) onOutput(`\n[${withheld - tail.length} characters left out]\n`);
+      if (tail) onOutput(tail);
+    },
+  };
+}

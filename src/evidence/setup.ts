@@ -1,0 +1,22 @@
+import { replayOnBase } from "../git/diff.ts";
+import { pinTree } from "../git/pins.ts";
+import { snapshot } from "../git/snapshot.ts";
+import { BelayError } from "../model/error.ts";
+import { type Observer, runCommand } from "./command.ts";
+
+/** Runs setup, and records what it changed so that none of it is taken for the agent's work. */
+export async function runSetup(observer: Observer, command: string, startTree: string): Promise<void> {
+  const { journal, settings, signal, taskId, worktree } = observer;
+  journal.add({ kind: "setup.started", payload: { command } });
+  const result = await runCommand(observer, command, settings.timeouts.setup, (text) =>
+    journal.add({ kind: "setup.output", payload: { text } }),
+  );
+  const tree = result.failure ? null : await replayOnBase(worktree, startTree, await snapshot(worktree));
+  if (tree) await pinTree(worktree, taskId, tree);
+  journal.add({ kind: "setup.finished", payload: { ...result, tree } });
+  await journal.flush();
+  signal.throwIfAborted();
+  if (!result.failure) return;
+  const hint = "fix the cause. If the command itself is wrong, correct .belay/config.yaml and start a new task.";
+  throw new BelayError("setup-failed", `Setup (${command}) ${result.failure}, so the agent was not started.`, hint);
+}

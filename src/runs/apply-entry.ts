@@ -1,0 +1,51 @@
+import type { Entry, EventKind } from "../model/event.ts";
+import { checksOf, saveCheck } from "../store/checks.ts";
+import { updateRun } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import { updateTask } from "../store/tasks.ts";
+import type { Claim } from "./queue.ts";
+
+/** Intents and outcomes, which must survive a power cut. */
+export const DURABLE: EventKind[] = ["prompt.sent", "turn.ended", "setup.finished"];
+
+/** Brings the rows that are read often up to date with an entry, in the transaction that journals it. */
+export function applyEntry(store: Store, { id, taskId }: Claim, entry: Entry): void {
+  switch (entry.kind) {
+    case "runtime.reprobed":
+      updateRun(store, id, { manifest: entry.payload.manifest });
+      break;
+    case "setup.finished":
+      updateTask(store, taskId, { setupTree: entry.payload.tree });
+      break;
+    case "session.opened":
+      updateRun(store, id, { sessionId: entry.source?.sessionId ?? null });
+      break;
+    case "prompt.sent":
+      updateRun(store, id, { promptSent: 1 });
+      break;
+    case "usage.updated":
+      if (entry.payload.cost) updateRun(store, id, { cost: entry.payload.cost });
+      break;
+    case "turn.ended":
+      updateRun(store, id, { outcome: entry.payload });
+      break;
+    case "checks.started":
+      for (const name of entry.payload.names)
+        saveCheck(store, taskId, { name, status: "running", tree: entry.payload.tree });
+      break;
+    case "check.finished": {
+      const { name, failure, tree } = entry.payload;
+      saveCheck(store, taskId, { name, status: failure ? "failed" : "passed", tree });
+      break;
+    }
+    case "checks.changed-tree":
+      for (const { name } of checksOf(store, taskId)) {
+        saveCheck(store, taskId, {
+          name,
+          status: entry.payload.rerun ? "running" : "failed",
+          tree: entry.payload.tree,
+        });
+      }
+      break;
+  }
+}

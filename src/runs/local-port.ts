@@ -1,0 +1,92 @@
+import { BelayError } from "../model/error.ts";
+import { appendEvents } from "../store/events.ts";
+import { eraseHeldInput, readHeldInput } from "../store/held.ts";
+import { hasUntakenResolutions, insertRequest, resolveRequest, takeResolutions } from "../store/requests.ts";
+import { type LiveRun, runsOf } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import { getTask } from "../store/tasks.ts";
+import { applyEntry, DURABLE } from "./apply-entry.ts";
+import { dispatch } from "./dispatch.ts";
+import type { Assignment, RunPort } from "./port.ts";
+import { probeAfresh } from "./probe-cache.ts";
+import { type Claim, holds, settleRun } from "./queue.ts";
+import { continuationOf } from "./session.ts";
+
+export function readAssignment(store: Store, claim: Claim): Assignment {
+  const task = getTask(store, claim.taskId);
+  const runs = runsOf(store, task.id);
+  const manifest = runs.find(({ id }) => id === claim.id)?.manifest;
+  const { worktree, settings, setupTree, startTree } = task;
+  const { sessionId = null, hasHistory = false } = continuationOf(task, runs) ?? {};
+  if (!worktree) throw new Error(`Run ${claim.id} was dispatched without a worktree`);
+  if (manifest && manifest.session !== "create" && sessionId === null) {
+    throw new BelayError(
+      "session-lost",
+      "The session's id held a secret, so Belay did not keep it.",
+      "pass --new-session.",
+    );
+  }
+  return {
+    runId: claim.id,
+    taskId: task.id,
+    worktree,
+    settings,
+    setup: settings.setup !== null && setupTree === null ? { command: settings.setup, startTree } : null,
+    turn: manifest ? { manifest, prompt: readHeldInput(store, claim), sessionId, sessionHasHistory: hasHistory } : null,
+  };
+}
+
+/** The port of a supervisor on the store's own machine. */
+export function localPort(store: Store, claim: Claim): RunPort {
+  const fence = (): LiveRun => {
+    const live = holds(store, claim);
+    if (live) return live;
+    throw new BelayError("fenced", `Run ${claim.id} has ended or changed hands.`, "");
+  };
+  const fenced = <T>(level: "write" | "commit", body: (live: LiveRun) => T): T => store[level](() => body(fence()));
+
+  return {
+    async append(entries) {
+      fenced(entries.some(({ kind }) => DURABLE.includes(kind)) ? "commit" : "write", () => {
+        appendEvents(store, claim, entries);
+        for (const entry of entries) applyEntry(store, claim, entry);
+      });
+      if (entries.some(({ kind }) => kind === "prompt.sent")) eraseHeldInput(store, claim);
+    },
+
+    async openRequest(record, resolution) {
+      fenced("commit", ({ stopRequested }) => {
+        insertRequest(store, claim, record);
+        const first =
+          resolution ??
+          (stopRequested ? ({ status: "cancelled", by: "belay", reason: "the run was stopped" } as const) : null);
+        if (first) resolveRequest(store, record.id, first);
+      });
+    },
+
+    async closeRequest(id, resolution) {
+      fenced("commit", () => resolveRequest(store, id, resolution));
+    },
+
+    async takeCommands() {
+      // Read first, so that a supervisor with nothing to do never takes the write lock.
+      if (!fence().stopRequested && !hasUntakenResolutions(store, claim.id)) return [];
+      return fenced("write", ({ stopRequested }) =>
+        stopRequested
+          ? [{ type: "stop" }]
+          : takeResolutions(store, claim.id).map((taken) => ({ type: "resolve", ...taken })),
+      );
+    },
+
+    async reprobe({ launcher, settings }, signal) {
+      return (await probeAfresh(store, launcher, { startupMs: settings.timeouts.startup, signal })).runtime;
+    },
+
+    async settle(outcome, tree) {
+      await dispatch(
+        store,
+        fenced("commit", () => settleRun(store, claim, outcome, tree)),
+      );
+    },
+  };
+}

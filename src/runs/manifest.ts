@@ -1,0 +1,82 @@
+import { digest, sealed } from "../model/digest.ts";
+import { BelayError } from "../model/error.ts";
+import type { Launcher, LaunchManifest, RuntimeManifest, SessionOperation } from "../model/manifest.ts";
+import { ADAPTERS } from "../runtimes/agent.ts";
+import { redactorFor } from "../runtimes/environment.ts";
+import { profileOf } from "../runtimes/registry.ts";
+import type { TaskRecord } from "../store/tasks.ts";
+
+/** A runtime, and what is known of it. */
+export interface Probed {
+  launcher: Launcher;
+  runtime: RuntimeManifest;
+  freshProbe: boolean;
+}
+
+export interface LaunchRequest extends Probed {
+  task: TaskRecord;
+  worktree: string;
+  runId: string;
+  /** Redacted. */
+  prompt: string;
+  session: SessionOperation;
+  resent: boolean;
+}
+
+/** Decides everything about a launch and does none of it, so that a refusal leaves nothing to undo. */
+export function compileLaunchManifest(request: LaunchRequest): LaunchManifest {
+  const { task, worktree, runId, prompt, launcher, runtime, freshProbe, session, resent } = request;
+  const { settings } = task;
+  requireOperation(runtime, session);
+  refuseSecretsIn(
+    [...launcher.args, settings.setup ?? "", ...settings.checks.flatMap(({ name, command }) => [name, command])],
+    launcher,
+  );
+  if (settings.sandbox === "required") {
+    const message = "A sandbox is required, and this version of Belay cannot confine an agent.";
+    throw new BelayError("sandbox-unavailable", message, "pass `--sandbox off` to run it with your own rights.");
+  }
+  return sealed({
+    schema: "run-launch-manifest/v1",
+    taskId: task.id,
+    runId,
+    prompt: { digest: digest({ prompt }), bytes: Buffer.byteLength(prompt) },
+    workspace: { repository: task.repository.path, worktree, branch: task.branch, baseCommit: task.baseCommit },
+    launcher,
+    runtime,
+    freshProbe,
+    session,
+    resent,
+    settings,
+    clientCapabilities: ADAPTERS[launcher.adapter].clientCapabilities,
+    confined: false,
+    warnings: task.warnings,
+  } as const);
+}
+
+/** The same launch, for a runtime that has been probed again. */
+export function withFreshProbe(
+  { digest: _stale, ...manifest }: LaunchManifest,
+  runtime: RuntimeManifest,
+): LaunchManifest {
+  return sealed({ ...manifest, runtime, freshProbe: true });
+}
+
+export function requireOperation({ runtime, operations }: RuntimeManifest, operation: SessionOperation): void {
+  if (operations[operation] === "supported") return;
+  const message = `${profileOf(runtime).label} cannot ${operation} a session, so nothing was sent.`;
+  throw new BelayError(
+    "operation-unsupported",
+    message,
+    "pass --new-session to go on with the files but without the conversation.",
+  );
+}
+
+/** These are stored to be run later, so they can be neither redacted nor kept as they are. */
+function refuseSecretsIn(commands: string[], launcher: Launcher): void {
+  const redactor = redactorFor(launcher.environment);
+  const leaking = commands.find((command) => redactor.finds(command));
+  if (leaking === undefined) return;
+  const hint = "put the value in a variable, and list that variable's name under `env` in the settings.";
+  throw new BelayError("secret-in-command", `A command or argument holds a secret: ${redactor.text(leaking)}`, hint);
+}

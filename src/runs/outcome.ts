@@ -1,0 +1,35 @@
+import { BelayError, type Problem, toProblem } from "../model/error.ts";
+import type { Outcome } from "../model/task.ts";
+import type { TurnEnd } from "../runtimes/adapter.ts";
+
+/** The reason with which a run's signal aborts when a person stops it. */
+export const STOPPED = new BelayError("stopped", "The run was stopped.", "");
+
+export const COMPLETED: Outcome = { state: "completed", stopReason: null, error: null };
+
+/** After these, nobody knows what the agent did or is still doing. */
+const ALWAYS_UNCERTAIN = ["control-uncertain", "process-survived"];
+/** These leave a prompt that was sent without its reply. */
+const UNANSWERED = ["agent-exited", "supervisor-lost"];
+
+/** How a run ends when something cut it short. */
+export function outcomeOfError(error: unknown, promptSent: boolean): Outcome {
+  if (error === STOPPED) return { state: "interrupted", stopReason: null, error: null };
+  const problem = toProblem(error);
+  const uncertain = ALWAYS_UNCERTAIN.includes(problem.code) || (promptSent && UNANSWERED.includes(problem.code));
+  if (!uncertain) return { state: "failed", stopReason: null, error: problem };
+  const hint = "the agent may have done part of the work, and nothing is sent again unless you ask: look at the diff.";
+  return { state: "recovery-required", stopReason: null, error: promptSent ? { ...problem, hint } : problem };
+}
+
+/** How a run ends when the agent ended its turn by itself. */
+export function outcomeOfTurn({ state, stopReason }: TurnEnd, afterRejection: boolean): Outcome {
+  const because = (code: string, message: string): Problem => ({ code, message, hint: "" });
+  if (state === "completed") return { state, stopReason, error: null };
+  if (state === "failed")
+    return { state, stopReason, error: because("turn-cut-short", `The agent ended its turn with "${stopReason}".`) };
+  const error = afterRejection
+    ? because("ended-by-rejection", "The agent ended its turn because its request was rejected.")
+    : because("cancelled-by-agent", "The agent cancelled its own turn.");
+  return { state, stopReason, error };
+}

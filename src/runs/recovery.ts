@@ -1,0 +1,53 @@
+import { witnessTree } from "../evidence/tree.ts";
+import { BelayError } from "../model/error.ts";
+import type { Outcome } from "../model/task.ts";
+import { isAlive } from "../process/table.ts";
+import { ProcessTree } from "../process/tree.ts";
+import { reapProbes } from "../runtimes/probe-folder.ts";
+import { eraseHeldInput } from "../store/held.ts";
+import { findRun, type LiveRun, liveRuns, type RunRecord } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import { getTask } from "../store/tasks.ts";
+import { dispatch } from "./dispatch.ts";
+import { outcomeOfError, STOPPED } from "./outcome.ts";
+import { holds, settleRun, takeOver } from "./queue.ts";
+
+/** Ends the runs whose owner has died, and what they left running. No clock is involved, so sleep kills no run. */
+export async function reconcile(store: Store): Promise<void> {
+  await Promise.all([
+    reapProbes(store.home),
+    ...liveRuns(store)
+      .filter(isOrphan)
+      .map((run) => recover(store, run)),
+  ]);
+}
+
+function isOrphan({ owner }: LiveRun): boolean {
+  return !owner || !isAlive(owner);
+}
+
+async function recover(store: Store, orphan: LiveRun): Promise<void> {
+  const claim = store.commit(() => {
+    const live = holds(store, orphan);
+    return live && isOrphan(live) ? takeOver(store, live) : undefined;
+  });
+  if (!claim) return;
+  const survivor = await new ProcessTree(claim.id).end().catch((error: unknown) => error);
+  const run = findRun(store, claim.id) as RunRecord;
+  if (run.promptSent) eraseHeldInput(store, run);
+  const { worktree } = getTask(store, run.taskId);
+  const seen = worktree && (await witnessTree(worktree, run.taskId).catch(() => null));
+  const outcome = survivor ? outcomeOfError(survivor, true) : outcomeAfterLoss(run);
+  // A follow-up that cannot start says so on its own run, and must not fail the command that happened to recover.
+  await dispatch(
+    store,
+    store.commit(() => settleRun(store, claim, outcome, seen)),
+  ).catch(() => {});
+}
+
+function outcomeAfterLoss({ outcome, stopRequested, promptSent }: RunRecord): Outcome {
+  if (outcome) return outcome;
+  const when = promptSent ? "during the agent's turn" : "before any prompt was sent";
+  const lost = new BelayError("supervisor-lost", `The process that supervised this run ended ${when}.`, "");
+  return outcomeOfError(stopRequested ? STOPPED : lost, Boolean(promptSent));
+}

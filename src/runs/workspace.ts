@@ -1,0 +1,42 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { git } from "../git/git.ts";
+import { copyIncludedFiles } from "../git/include.ts";
+import { attachBranch, createWorktree, deleteUnusedBranch, discardWorktree } from "../git/worktree.ts";
+import { BelayError, toProblem } from "../model/error.ts";
+import { exclusively } from "../store/lock.ts";
+import type { Store } from "../store/store.ts";
+import { privatePath, type TaskRecord, updateTask, worktreePath } from "../store/tasks.ts";
+
+/** Gives the task its worktree and branch, whole or not at all. */
+export async function provideWorktree(store: Store, task: TaskRecord): Promise<void> {
+  if (task.worktree) return;
+  const path = worktreePath(store, task.id);
+  const warnings = [...task.warnings];
+  try {
+    // A process that was killed here has left half of one. No agent has been in it.
+    if (existsSync(path)) await removeWorktree(store, task);
+    const worktree = await createWorktree({
+      repository: task.repository,
+      path,
+      index: join(privatePath(store, task.id), "index"),
+      base: task.baseCommit,
+      exclusively: (step) => exclusively(join(store.home, "lock"), step),
+      onWarning: (warning) => warnings.push(warning),
+    });
+    await attachBranch(worktree, task.branch);
+    if (task.startTree !== task.baseCommit) await git(worktree, ["read-tree", "--reset", "-u", task.startTree]);
+    await copyIncludedFiles(worktree);
+    store.commit(() => updateTask(store, task.id, { worktree, warnings }));
+  } catch (cause) {
+    await removeWorktree(store, task);
+    const message = `The worktree could not be created: ${toProblem(cause).message}`;
+    throw new BelayError("worktree-failed", message, "fix that and try again. Nothing was left behind.", { cause });
+  }
+}
+
+/** A branch that has commits of its own stays. */
+export async function removeWorktree(store: Store, { id, repository, branch, baseCommit }: TaskRecord): Promise<void> {
+  await discardWorktree(repository, worktreePath(store, id), baseCommit);
+  if (existsSync(repository.gitDir)) await deleteUnusedBranch(repository, branch, baseCommit);
+}

@@ -1,0 +1,130 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { BelayError } from "../model/error.ts";
+import type { Launcher } from "../model/manifest.ts";
+import { pickVariables } from "../process/environment.ts";
+import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
+import type { ProcessTree } from "../process/tree.ts";
+import type { Redactor } from "../secrets/redactor.ts";
+import { RedactedTail } from "../secrets/stream.ts";
+import { AcpConnection, CLIENT_CAPABILITIES } from "./acp/connection.ts";
+import type { AgentConnection, AgentHost, AgentStreams, Handshake, SessionRequest } from "./adapter.ts";
+import type { Profile } from "./profile.ts";
+import { profileOf } from "./registry.ts";
+
+const KEPT_STDERR = 8 * 1024;
+const FINISH_MS = 5000;
+const EXIT_GRACE_MS = 1000;
+
+interface Adapter {
+  /** What Belay tells the agent that it can do. */
+  clientCapabilities: Record<string, unknown>;
+  connect(streams: AgentStreams, profile: Profile, host: AgentHost): AgentConnection;
+}
+
+export const ADAPTERS: Record<Launcher["adapter"], Adapter> = {
+  "acp-stdio": { clientCapabilities: CLIENT_CAPABILITIES, connect: (...args) => new AcpConnection(...args) },
+};
+
+export interface AgentOptions {
+  launcher: Launcher;
+  cwd: string;
+  tree: ProcessTree;
+  redactor: Redactor;
+  host: AgentHost;
+  /** The limit for each `step`. */
+  startupMs: number;
+  /** Aborts the `step` in progress. */
+  signal: AbortSignal;
+}
+
+/** A running agent: its process, and the adapter that speaks to it. */
+export class Agent {
+  readonly profile: Profile;
+  readonly connection: AgentConnection;
+  readonly #options: AgentOptions;
+  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #stderr: RedactedTail;
+  readonly #closed: Promise<void>;
+  #exit = "closed its output";
+  #ended: Promise<string> | undefined;
+
+  constructor(options: AgentOptions) {
+    const { launcher, cwd, tree, redactor, host } = options;
+    const { executable, args, environment } = launcher;
+    const child = tree.spawn({ executable, args, cwd, env: pickVariables(process.env, environment.names) });
+    this.#options = options;
+    this.#child = child;
+    this.#stderr = new RedactedTail(redactor, KEPT_STDERR);
+    this.#closed = new Promise((resolve) => child.once("close", () => resolve()));
+    this.profile = profileOf(launcher.runtime);
+    this.connection = ADAPTERS[launcher.adapter].connect(child, this.profile, host);
+    child.stderr.setEncoding("utf8").on("data", (text: string) => this.#stderr.write(text));
+    child.once("error", (error) => {
+      this.#exit = `could not be started (${error.message})`;
+    });
+    child.once("exit", (code, signal) => {
+      this.#exit = signal ? `was ended by ${signal}` : `exited with code ${code}`;
+      // Its children may hold its output open, and then no reader would notice. Whoever awaits `end` sees a failure.
+      this.end().catch(() => {});
+    });
+  }
+
+  handshake(): Promise<Handshake> {
+    return this.step("the handshake", () => this.connection.handshake());
+  }
+
+  openSession(request: SessionRequest): Promise<string> {
+    return this.step("the request for a session", () => this.connection.openSession(request));
+  }
+
+  /** Bounds one request of the start-up sequence. `name` completes "did not answer …". */
+  async step<T>(name: string, request: () => Promise<T>): Promise<T> {
+    const { startupMs, signal } = this.#options;
+    signal.throwIfAborted();
+    const result = await within(startupMs, Promise.race([this.explained(request()), aborted(signal)]));
+    signal.throwIfAborted();
+    if (result !== TIMED_OUT) return result as T;
+    const message = `${this.profile.label} did not answer ${name} within ${formatDuration(startupMs)}.`;
+    const hint = "check that its command and arguments start it in ACP mode, or raise `timeouts.startup`.";
+    throw new BelayError("agent-timeout", message, hint);
+  }
+
+  /** If the agent ends instead of replying, says how it ended and what it last complained of. */
+  async explained<T>(reply: Promise<T>): Promise<T> {
+    try {
+      return await reply;
+    } catch (error) {
+      if (!(error instanceof BelayError && error.code === "agent-exited")) throw error;
+      await within(EXIT_GRACE_MS, this.#closed);
+      const exit = this.#exit;
+      const lastWords = (await this.end()).trim().split("\n").slice(-8).join("\n").slice(-1000);
+      const message = `${this.profile.label} ${exit} before it replied.${lastWords && ` It last wrote:\n${lastWords}`}`;
+      throw new BelayError(error.code, message, error.hint);
+    }
+  }
+
+  /** Gives a healthy agent time to say the rest and to save its session. */
+  async finish(): Promise<void> {
+    this.#options.tree.census();
+    await within(FINISH_MS, this.connection.finish());
+    this.#child.stdin.end();
+    await within(EXIT_GRACE_MS, this.#closed);
+  }
+
+  /** Ends the agent's whole process tree, and returns the end of its standard error, redacted. */
+  end(): Promise<string> {
+    this.#ended ??= this.#end();
+    return this.#ended;
+  }
+
+  async #end(): Promise<string> {
+    try {
+      await this.#options.tree.end();
+      await within(EXIT_GRACE_MS, this.#closed);
+    } finally {
+      for (const stream of [this.#child.stdin, this.#child.stdout, this.#child.stderr]) stream.destroy();
+    }
+    await this.connection.drained;
+    return this.#stderr.end();
+  }
+}

@@ -1,0 +1,77 @@
+import { delimiter, resolve } from "node:path";
+import which from "which";
+import { type HomeSettings, type RuntimeSettings, resolveSettingsPath } from "../config/home-settings.ts";
+import { BelayError } from "../model/error.ts";
+import type { Launcher } from "../model/manifest.ts";
+import { environmentContract } from "./environment.ts";
+import type { Profile } from "./profile.ts";
+import { BUILT_IN_PROFILES, builtInProfile, profileOf, shortName } from "./registry.ts";
+
+/** A profile with the user's settings applied. */
+export interface Runtime {
+  profile: Profile;
+  command: string;
+  args: string[];
+  env: string[];
+  /** Null if it is not installed. */
+  executable: string | null;
+}
+
+/** The built-in runtimes, then the user's own. */
+export function knownRuntimes(settings: HomeSettings): Runtime[] {
+  const entries = new Map<string, RuntimeSettings | undefined>(BUILT_IN_PROFILES.map(({ id }) => [id, undefined]));
+  for (const [name, entry] of Object.entries(settings.runtimes)) {
+    if (!builtInProfile(name) && !(entry.adapter && entry.command)) {
+      const message = `${settings.file}: runtimes.${name} is not built in, so it needs an adapter and a command.`;
+      throw new BelayError("invalid-settings", message, "add `adapter: acp-stdio` and `command`. Neither is guessed.");
+    }
+    entries.set(profileOf(name).id, entry);
+  }
+  // A relative entry on PATH would find a program that the repository supplies.
+  const path = searchPath().join(delimiter) || "/dev/null";
+  return [...entries].map(([id, entry]) => {
+    const profile = profileOf(id);
+    const written = entry?.command ?? profile.command;
+    const command = written.includes("/") ? resolveSettingsPath(settings, written) : written;
+    const executable = which.sync(command, { path, nothrow: true });
+    return { profile, command, args: entry?.args ?? profile.args, env: entry?.env ?? [], executable };
+  });
+}
+
+/** The runtime that was asked for, else the default, else the only one installed. Never a stand-in for another. */
+export function chooseRuntime(settings: HomeSettings, name = settings.defaultRuntime): Runtime {
+  const known = knownRuntimes(settings);
+  const names = (runtimes: Runtime[]): string => runtimes.map(({ profile }) => shortName(profile.id)).join(", ");
+  if (name !== undefined) {
+    const runtime = known.find(({ profile }) => profile.id.toLowerCase() === profileOf(name).id.toLowerCase());
+    if (runtime) return runtime;
+    const hint = `choose one of: ${names(known)}. Any other ACP agent can be added under \`runtimes\` in ${settings.file}.`;
+    throw new BelayError("unknown-runtime", `There is no runtime "${name}".`, hint);
+  }
+  const installed = known.filter(({ executable }) => executable);
+  if (installed.length > 1) {
+    const hint = `pass --runtime, or set \`defaultRuntime\` in ${settings.file}.`;
+    throw new BelayError("runtime-required", `Several runtimes are installed: ${names(installed)}.`, hint);
+  }
+  if (installed[0]) return installed[0];
+  const hint = "`belay doctor` says how to install one, and `belay demo` needs none.";
+  throw new BelayError("runtime-required", `No agent is installed. Belay looked for: ${names(known)}.`, hint);
+}
+
+/** `listed` names the variables that the user added for the repository. */
+export function launcherFor(runtime: Runtime, settings: HomeSettings, listed: string[] = []): Launcher {
+  const { profile, command, args, executable } = runtime;
+  if (!executable) {
+    const where = command.includes("/")
+      ? "is not an executable file"
+      : `is not on PATH (${searchPath().join(delimiter)})`;
+    const hint = `${profile.install}, or set \`runtimes.${shortName(profile.id)}.command\` in ${settings.file} to its full path.`;
+    throw new BelayError("runtime-missing", `${profile.label} was not found: ${command} ${where}.`, hint);
+  }
+  const environment = environmentContract(profile, [...runtime.env, ...listed]);
+  return { runtime: profile.id, adapter: "acp-stdio", executable: resolve(executable), args, environment };
+}
+
+function searchPath(): string[] {
+  return (process.env.PATH ?? "").split(delimiter).filter((folder) => folder.startsWith("/"));
+}

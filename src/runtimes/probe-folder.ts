@@ -1,0 +1,35 @@
+import { mkdir, readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { newId } from "../model/id.ts";
+import { identify, isAlive } from "../process/table.ts";
+import { ProcessTree } from "../process/tree.ts";
+
+/** Where a probe runs: empty and private, so the agent finds no settings or hooks. Its name says who owns it. */
+interface ProbeFolder {
+  cwd: string;
+  tree: ProcessTree;
+  remove(): Promise<void>;
+}
+
+function folderNamed(home: string, name: string): ProbeFolder {
+  const cwd = join(home, "probes", name);
+  return { cwd, tree: new ProcessTree(name), remove: () => rm(cwd, { recursive: true, force: true }) };
+}
+
+export async function openProbeFolder(home: string): Promise<ProbeFolder> {
+  const { pid, started } = identify(process.pid);
+  const folder = folderNamed(home, `${pid}-${started}-${newId(8)}`);
+  await mkdir(folder.cwd, { recursive: true, mode: 0o700 });
+  return folder;
+}
+
+/** Ends the probes of Belay processes that were killed. */
+export async function reapProbes(home: string): Promise<void> {
+  for (const name of await readdir(join(home, "probes")).catch(() => [])) {
+    const [pid, started = ""] = name.split("-");
+    if (isAlive({ pid: Number(pid), started })) continue;
+    const folder = folderNamed(home, name);
+    await folder.tree.end();
+    await folder.remove();
+  }
+}

@@ -1,0 +1,33 @@
+import { claude } from "./acp/claude.ts";
+import type { Profile } from "./profile.ts";
+
+export const BUILT_IN_PROFILES: Profile[] = [claude];
+
+export function builtInProfile(name: string): Profile | undefined {
+  return BUILT_IN_PROFILES.find(({ id, aliases }) => [id, ...aliases].includes(name.toLowerCase()));
+}
+
+/** The profile for a runtime's id or alias. Any other agent is plain ACP, whatever its command is called. */
+export function profileOf(runtime: string): Profile {
+  return (
+    builtInProfile(runtime) ?? {
+      id: runtime,
+      aliases: [],
+      label: runtime,
+      tier: "generic-acp",
+      command: runtime,
+      args: [],
+      environment: { id: "belay/acp-stdio-environment@v1", names: [] },
+      requiredControls: {},
+      guardedPaths: [],
+      install: "install it",
+      signIn: `sign in to it, or list its key's variable under \`runtimes.${runtime}.env\``,
+      acp: {},
+    }
+  );
+}
+
+/** The name that a person would type. */
+export function shortName(runtime: string): string {
+  return profileOf(runtime).aliases[0] ?? runtime;
+}
