@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Belay, Request, Task } from "../index.ts";
+import { BelayError } from "../model/error.ts";
+import type { Outcome } from "../model/task.ts";
+import { aborted } from "../process/time.ts";
+import { canPrompt, EXIT, type ExitCode, type Flags, note, print, warn, write } from "./output.ts";
+import { renderSummary } from "./render/summary.ts";
+import { Transcript } from "./render/transcript.ts";
+import { Screen } from "./screen.ts";
+
+const DECIDED_ELSEWHERE_POLL_MS = 200;
+const EXIT_CODES: Record<Outcome["state"], ExitCode> = {
+  completed: EXIT.done,
+  failed: EXIT.failed,
+  interrupted: EXIT.interrupted,
+  "recovery-required": EXIT.recoveryRequired,
+};
+
+export interface Attendance {
+  belay: Belay;
+  flags: Flags;
+  /** Aborts on Ctrl-C. */
+  interrupt: AbortController;
+  /** Whether Ctrl-C stops the run, or only the watching. */
+  ownsRun: boolean;
+}
+
+/** Ctrl-C once is an interrupt to handle. A second one leaves at once; the run is another process, and goes on. */
+export function catchInterrupt(): AbortController {
+  const interrupt = new AbortController();
+  process.on("SIGINT", () => (interrupt.signal.aborted ? process.exit(EXIT.interrupted) : interrupt.abort()));
+  return interrupt;
+}
+
+/** Shows a task's runs as they happen and puts their requests to the person, then prints the result. */
+export async function attend(started: Task, attendance: Attendance): Promise<ExitCode> {
+  const { belay, flags, interrupt, ownsRun } = attendance;
+  const transcript = new Transcript("live");
+  const screen =
+    !flags.json && process.stdout.isTTY
+      ? new Screen(
+          () => transcript.activity,
+          Date.parse(started.run?.endedAt === null ? (started.run.startedAt ?? "") : "") || Date.now(),
+        )
+      : undefined;
+  const show = async (text: string): Promise<void> =>
+    screen ? screen.write(text) : flags.json || !text ? undefined : write(text);
+  const stepAside = async (): Promise<void> => show(transcript.breakLine()).then(() => screen?.release());
+  // Following reports what becomes of the stop, and meets any failure of the store as well.
+  if (ownsRun)
+    aborted(interrupt.signal)
+      .then(() => belay.stop(started.id))
+      .catch(() => {});
+
+  let last: Outcome | undefined;
+  try {
+    const options = { follow: true, latest: true, signal: ownsRun ? undefined : interrupt.signal };
+    for await (const event of belay.events(started.id, { ...options, omit: ["tool.diff", "tool.output"] })) {
+      await show(transcript.render(event));
+      if (event.kind === "run.ended") last = event.payload;
+      const request = event.kind === "request.opened" ? await belay.request(event.payload.id) : undefined;
+      if (request?.status !== "pending") continue;
+      await stepAside();
+      await present(request, attendance);
+    }
+  } finally {
+    await stepAside();
+  }
+
+  const task = await belay.task(started.id);
+  await print(flags, task, () => `\n${renderSummary(task)}`);
+  if (interrupt.signal.aborted) return EXIT.interrupted;
+  const code = EXIT_CODES[last?.state ?? "completed"];
+  return code === EXIT.done && task.checks.some(({ status }) => status === "failed") ? EXIT.failed : code;
+}
+
+async function present(request: Request, { belay, flags, interrupt }: Attendance): Promise<void> {
+  const { renderHowToDecide, renderRequest } = await import("./render/request.ts");
+  if (!canPrompt(flags)) return note(`${renderRequest(request)}\n${renderHowToDecide(request)}`);
+
+  await write(`\n${renderRequest(request)}\n`);
+  const { askForDecision } = await import("./ask.ts");
+  const moot = new AbortController();
+  const watching = (async (): Promise<void> => {
+    while (!moot.signal.aborted && (await belay.request(request.id)).status === "pending")
+      await sleep(DECIDED_ELSEWHERE_POLL_MS);
+  })().finally(() => moot.abort());
+  const decision = await askForDecision(request, moot.signal);
+  // A prompt reads the keyboard itself, so Ctrl-C arrives as a cancelled prompt and not as a signal.
+  if (!decision && !moot.signal.aborted) interrupt.abort();
+  moot.abort();
+  try {
+    if (decision) await belay.decide(request.id, decision);
+  } catch (error) {
+    if (!(error instanceof BelayError)) throw error;
+    warn(error.message);
+    if (error.code !== "already-decided") await present(request, { belay, flags, interrupt, ownsRun: false });
+  }
+  await watching;
+}

@@ -1,0 +1,119 @@
+import { readHomeSettings } from "../../config/home-settings.ts";
+import { readRepositorySettings } from "../../config/repository-settings.ts";
+import { gitLine } from "../../git/git.ts";
+import { locateRepository, resolveBase } from "../../git/repository.ts";
+import { openHome } from "../../index.ts";
+import { BelayError, toProblem } from "../../model/error.ts";
+import { chooseRuntime, knownRuntimes } from "../../runtimes/discovery.ts";
+import { findBrokenLink } from "../../store/events.ts";
+import { defaultHome } from "../../store/home.ts";
+import { Store } from "../../store/store.ts";
+import { listTasks } from "../../store/tasks.ts";
+import { EXIT, type ExitCode, type Flags, print } from "../output.ts";
+import { count, indent, paint, safe } from "../text.ts";
+
+const VERIFIED_TASKS = 20;
+const MIN_GIT = "2.36";
+
+interface Finding {
+  name: string;
+  status: "ok" | "warning" | "problem";
+  message: string;
+  hint: string | null;
+}
+
+type Verdict = Omit<Finding, "name">;
+
+const ok = (message: string): Verdict => ({ status: "ok", message, hint: null });
+const warning = (message: string, hint: string): Verdict => ({ status: "warning", message, hint });
+
+export async function doctor(flags: Flags): Promise<ExitCode> {
+  const basics = [
+    await examine("git", checkGit),
+    await examine("store", checkStore),
+    await examine("settings", checkSettings),
+  ];
+  const usable = basics.slice(1).every(({ status }) => status === "ok");
+  const findings = [
+    ...basics,
+    await examine("repository", checkRepository),
+    {
+      name: "sandbox",
+      ...warning("Agents, setup and checks run unconfined, with your rights.", "read what you approve."),
+    },
+    ...(usable ? await checkRuntimes() : []),
+  ];
+  const healthy = findings.every(({ status }) => status !== "problem");
+  await print(flags, { ok: healthy, findings }, () => findings.map(renderFinding).join("\n"));
+  return healthy ? EXIT.done : EXIT.failed;
+}
+
+async function examine(name: string, check: () => Promise<Verdict>): Promise<Finding> {
+  try {
+    return { name, ...(await check()) };
+  } catch (error) {
+    const { message, hint } = toProblem(error);
+    return { name, status: "problem", message, hint };
+  }
+}
+
+async function checkGit(): Promise<Verdict> {
+  const version = (await gitLine({ path: "/" }, ["version"])).replace("git version ", "");
+  if (version.localeCompare(MIN_GIT, "en", { numeric: true }) >= 0) return ok(version);
+  throw new BelayError("git-too-old", `Git ${version} is too old.`, `install Git ${MIN_GIT} or later.`);
+}
+
+async function checkStore(): Promise<Verdict> {
+  const store = await Store.open(defaultHome());
+  const damage = store.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
+  if (damage !== "ok")
+    throw new BelayError("store-damaged", `SQLite reports: ${damage}`, `restore ${store.home} from a backup.`);
+  const tasks = listTasks(store, VERIFIED_TASKS);
+  for (const { id } of tasks) {
+    const event = findBrokenLink(store, id);
+    if (!event) continue;
+    const message = `The journal of task ${id} was altered at event ${event.sequence} of run ${event.runId}.`;
+    throw new BelayError("journal-altered", message, "do not rely on that task's record.");
+  }
+  return ok(
+    `${store.home} is intact${tasks.length > 0 ? `, and the journal verifies for the newest ${count(tasks.length, "task")}` : ""}`,
+  );
+}
+
+async function checkSettings(): Promise<Verdict> {
+  const settings = readHomeSettings(defaultHome());
+  // Asking for the default also proves that every configured runtime is complete.
+  if (settings.defaultRuntime !== undefined) chooseRuntime(settings);
+  else knownRuntimes(settings);
+  return ok(settings.file);
+}
+
+async function checkRepository(): Promise<Verdict> {
+  const location = await locateRepository(process.cwd()).catch((error: unknown) => {
+    if (toProblem(error).code !== "not-a-repository") throw error;
+  });
+  if (!location) return warning("This folder is not in a Git repository.", "run Belay inside one.");
+  await resolveBase(location.checkout);
+  const { path } = location.repository;
+  const checks = Object.keys(readRepositorySettings(path).checks);
+  return checks.length > 0
+    ? ok(`${path}, with checks: ${checks.join(", ")}`)
+    : warning(`${path} has no checks.`, "`belay init` proposes some.");
+}
+
+async function checkRuntimes(): Promise<Finding[]> {
+  const reports = await (await openHome()).runtimes();
+  // One runtime that works is enough to use Belay.
+  const status = reports.some((report) => report.status === "ready") ? "warning" : "problem";
+  return reports.map(({ name, executable, problem }) =>
+    problem
+      ? { name, status, message: problem.message, hint: problem.hint }
+      : { name, ...ok(`ready, at ${executable}`) },
+  );
+}
+
+function renderFinding({ name, status, message, hint }: Finding): string {
+  const mark = { ok: paint("green", "✓"), warning: paint("yellow", "!"), problem: paint("red", "✗") }[status];
+  const body = [safe(message), ...(hint ? [`${paint("dim", "hint:")} ${safe(hint)}`] : [])].join("\n");
+  return `${mark} ${name.padEnd(10)}  ${indent(body, " ".repeat(14)).trimStart()}`;
+}

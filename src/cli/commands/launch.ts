@@ -1,0 +1,109 @@
+import { type Belay, type LaunchManifest, openHome, type RunOptions, type Task } from "../../index.ts";
+import { shortName } from "../../runtimes/registry.ts";
+import { MAX_PROMPT_BYTES } from "../../tasks/prompt.ts";
+import { attend, catchInterrupt } from "../attend.ts";
+import { type ExitCode, type Flags, note, print, warn } from "../output.ts";
+import { renderSummary } from "../render/summary.ts";
+import { paint, safeLine, table } from "../text.ts";
+
+interface LaunchFlags extends Flags {
+  detach?: boolean;
+  newSession?: boolean;
+}
+
+type RunFlags = LaunchFlags & Omit<RunOptions, "prompt" | "checks"> & { check?: string[]; dryRun?: boolean };
+
+export async function run(prompt: string, flags: RunFlags): Promise<ExitCode> {
+  const options = { ...flags, prompt: await readPrompt(prompt), checks: flags.check };
+  if (flags.dryRun) return print(flags, await (await openHome()).plan(options), renderManifest);
+  return launch(flags, async (belay, signal) => announce(await belay.run({ ...options, signal }), flags));
+}
+
+export async function send(task: string, prompt: string, flags: LaunchFlags): Promise<ExitCode> {
+  const text = await readPrompt(prompt);
+  return launch(flags, async (belay, signal) => {
+    const sent = await belay.send(task, text, { ...flags, signal });
+    if (sent.unsent.length > 0) note("Queued behind the run in progress.");
+    return sent;
+  });
+}
+
+export function retry(task: string, flags: LaunchFlags): Promise<ExitCode> {
+  return launch(flags, (belay, signal) => belay.retry(task, { ...flags, signal }));
+}
+
+export async function fork(task: string, prompt: string | undefined, flags: LaunchFlags): Promise<ExitCode> {
+  const text = prompt === undefined ? undefined : await readPrompt(prompt);
+  return launch(flags, async (belay, signal) => announce(await belay.fork(task, text, { ...flags, signal }), flags));
+}
+
+export function check(task: string, flags: LaunchFlags): Promise<ExitCode> {
+  return launch(flags, (belay) => belay.check(task));
+}
+
+export async function wait(task: string, flags: Flags): Promise<ExitCode> {
+  const belay = await openHome();
+  return attend(await belay.task(task), { belay, flags, interrupt: catchInterrupt(), ownsRun: false });
+}
+
+export async function launch(
+  flags: LaunchFlags,
+  start: (belay: Belay, signal: AbortSignal) => Promise<Task>,
+  home?: string,
+): Promise<ExitCode> {
+  const belay = await openHome(home);
+  const interrupt = catchInterrupt();
+  const task = await start(belay, interrupt.signal);
+  if (flags.detach && !interrupt.signal.aborted) return print(flags, task, renderSummary);
+  return attend(task, { belay, flags, interrupt, ownsRun: true });
+}
+
+export function announce(task: Task, flags: LaunchFlags): Task {
+  for (const warning of task.warnings) warn(warning);
+  const where = `${task.id} · ${shortName(task.runtime)} · ${task.run?.confined ? "confined" : "unconfined"} · ${task.branch}`;
+  if (!flags.detach && task.run) note(paint("dim", where, process.stderr));
+  return task;
+}
+
+async function readPrompt(argument: string): Promise<string> {
+  if (argument !== "-") return argument;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    size += chunk.length;
+    // That is enough for it to be refused.
+    if (size > 2 * MAX_PROMPT_BYTES) break;
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+function renderManifest({
+  launcher,
+  runtime,
+  workspace,
+  settings,
+  confined,
+  warnings,
+  digest,
+}: LaunchManifest): string {
+  const supported = Object.entries(runtime.operations).flatMap(([name, state]) => (state === "supported" ? name : []));
+  const rows = [
+    [
+      "runtime",
+      [launcher.runtime, runtime.agent && `(${runtime.agent.name} ${runtime.agent.version})`].filter(Boolean).join(" "),
+    ],
+    ["command", [launcher.executable, ...launcher.args].join(" ")],
+    ["sessions", supported.join(", ")],
+    ["model", [settings.model ?? "the agent's default", settings.effort].filter(Boolean).join(", effort ")],
+    ["repository", `${workspace.repository} at ${workspace.baseCommit.slice(0, 12)}`],
+    ["approvals", settings.approvals],
+    ["sandbox", confined ? "confined" : "unconfined: the agent has your rights"],
+    ["variables", launcher.environment.names.filter((name) => name in process.env).join(" ")],
+    ["setup", settings.setup ?? "none"],
+    ["checks", settings.checks.map(({ command }) => command).join(" · ") || "none"],
+    ...warnings.map((warning) => ["warning", warning]),
+    ["digest", digest],
+  ];
+  return `Nothing was started. This is what would be:\n${table(rows.map(([label = "", value = ""]) => [`  ${paint("dim", label)}`, safeLine(value)]))}`;
+}

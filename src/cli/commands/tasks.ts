@@ -1,0 +1,50 @@
+import { openHome } from "../../index.ts";
+import { EXIT, type ExitCode, type Flags, jsonLine, note, print, warn, write } from "../output.ts";
+import { renderPatch } from "../render/patch.ts";
+import { renderDetails, renderSummary, renderTaskList } from "../render/summary.ts";
+import { Transcript } from "../render/transcript.ts";
+
+const LISTED_TASKS = 30;
+
+export async function show(task: string, flags: Flags): Promise<ExitCode> {
+  return print(flags, await (await openHome()).task(task), renderDetails);
+}
+
+export async function list(flags: Flags & { limit?: number }): Promise<ExitCode> {
+  const limit = flags.limit ?? (flags.json ? undefined : LISTED_TASKS);
+  const tasks = await (await openHome()).tasks({ limit });
+  await print(flags, tasks, renderTaskList);
+  if (flags.limit === undefined && tasks.length === limit) note(`These are the newest ${limit}. --limit shows more.`);
+  return EXIT.done;
+}
+
+export async function stop(task: string, flags: Flags): Promise<ExitCode> {
+  return print(flags, await (await openHome()).stop(task), renderSummary);
+}
+
+export async function logs(task: string, flags: Flags & { follow?: boolean }): Promise<ExitCode> {
+  const transcript = new Transcript("full");
+  const events = (await openHome()).events(task, {
+    follow: flags.follow,
+    omit: flags.json ? [] : ["tool.diff", "tool.output"],
+  });
+  for await (const event of events) await write(flags.json ? jsonLine(event) : transcript.render(event));
+  await write(transcript.breakLine());
+  return EXIT.done;
+}
+
+export async function diff(task: string, flags: Flags): Promise<ExitCode> {
+  const { patch, redacted } = await (await openHome()).diff(task);
+  const text = (): string => Buffer.from(patch).toString();
+  if (flags.json) await write(jsonLine({ patch: text(), redacted }));
+  else await write(process.stdout.isTTY ? renderPatch(text()) : patch);
+  if (redacted) warn("This diff holds a secret, which is masked here. The files themselves still have it.");
+  if (patch.length === 0) note("No changes.");
+  return EXIT.done;
+}
+
+export async function rm(task: string, flags: Flags): Promise<ExitCode> {
+  return print(flags, await (await openHome()).remove(task), ({ id, savedRef }) =>
+    savedRef ? `Removed ${id}. Its files are saved: \`git show ${savedRef}\`.` : `Removed ${id}.`,
+  );
+}

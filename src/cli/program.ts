@@ -1,0 +1,109 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
+import { VERSION } from "../model/version.ts";
+import type { ExitCode } from "./output.ts";
+
+// Each command's code is loaded only when it runs, so that start-up stays short.
+const launch = () => import("./commands/launch.ts");
+const tasks = () => import("./commands/tasks.ts");
+const requests = () => import("./commands/requests.ts");
+
+const DETACH = ["--detach", "return at once; the run goes on"] as const;
+const NEW_SESSION = ["--new-session", "keep the files, but start a new conversation"] as const;
+
+function approvalsOption(): Option {
+  return new Option("--approvals <preset>", "what the agent may do without asking").choices(APPROVAL_PRESETS);
+}
+
+function positiveInteger(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number above 0.");
+}
+
+export function createProgram(finish: (code: ExitCode) => void): Command {
+  const program = new Command("belay")
+    .description(
+      "Give a task to a coding agent in its own Git worktree, decide what it may do, and get what Belay verified.",
+    )
+    .version(VERSION)
+    .addHelpText("after", "\nNew here? `belay demo` needs no account.")
+    .exitOverride()
+    .configureOutput({ outputError() {} });
+
+  const command = <Module, Name extends keyof Module>(
+    usage: string,
+    summary: string,
+    load: () => Promise<Module>,
+    name: Name,
+  ): Command =>
+    program
+      .command(usage)
+      .description(summary)
+      .option("--json", "print JSON, and never prompt")
+      .action(async (...args: unknown[]) =>
+        finish(await ((await load())[name] as (...args: unknown[]) => Promise<ExitCode>)(...args)),
+      );
+
+  program.commandsGroup("Start work:");
+  command("run <prompt>", "make a task and run it (a prompt of - is read from standard input)", launch, "run")
+    .option("--runtime <id>", "the agent to use; `belay runtimes` lists them")
+    .option("--model <id>", "one of the agent's models")
+    .option("--effort <level>", "one of the agent's reasoning levels")
+    .addOption(approvalsOption())
+    .addOption(new Option("--sandbox <mode>", "whether the agent must be confined").choices(SANDBOX_MODES))
+    .option(
+      "--check <command>",
+      "a check for Belay to run afterwards (repeats)",
+      (next: string, earlier: string[] = []) => [...earlier, next],
+    )
+    .option("--base <ref>", "the commit to start from (default: HEAD)")
+    .option(...DETACH)
+    .option("--dry-run", "show the launch manifest and start nothing");
+  command("send <task> <prompt>", "follow up in the same session; queued during a run", launch, "send")
+    .option(...NEW_SESSION)
+    .option(...DETACH);
+  command("retry <task>", "send again what did not complete", launch, "retry")
+    .option(...NEW_SESSION)
+    .option(...DETACH);
+  command("fork <task> [prompt]", "make a task from this one's files and conversation", launch, "fork")
+    .option(...NEW_SESSION)
+    .option(...DETACH);
+  command("check <task>", "run the checks again", launch, "check").option(...DETACH);
+
+  program.commandsGroup("Follow it:");
+  command("list", "list tasks, newest first", tasks, "list").option(
+    "--limit <count>",
+    "how many to list",
+    positiveInteger,
+  );
+  command("show <task>", "show a task", tasks, "show");
+  command("wait <task>", "watch a task until it is idle", launch, "wait");
+  command("logs <task>", "print a task's journal", tasks, "logs").option(
+    "-f, --follow",
+    "go on until the task is idle",
+  );
+  command("diff <task>", "print a task's changes", tasks, "diff");
+  command("stop <task>", "stop a task's run", tasks, "stop");
+  command("rm <task>", "save a task's files under a ref, then remove the task", tasks, "rm");
+
+  program.commandsGroup("Decide:");
+  command("inbox [id]", "list pending approvals and questions, or show one in full", requests, "inbox");
+  command("approve <id>", "allow a request, once", requests, "approve").option(
+    "--option <id>",
+    "choose another of the agent's options, such as a remembered one",
+  );
+  command("reject <id>", "reject a request", requests, "reject").option(
+    "--option <id>",
+    "choose another of the agent's options",
+  );
+  command("answer <id> [values...]", "answer a question or form, in order or as name=value", requests, "answer");
+
+  program.commandsGroup("Set up:");
+  command("demo", "try Belay with a scripted agent", () => import("./commands/demo.ts"), "demo").addOption(
+    approvalsOption().default("edits"),
+  );
+  command("init", "propose setup and checks for this repository", () => import("./commands/init.ts"), "init");
+  command("runtimes [id]", "show which agents are ready", () => import("./commands/runtimes.ts"), "runtimes");
+  command("doctor", "find what needs fixing", () => import("./commands/doctor.ts"), "doctor");
+  return program.helpCommand(false);
+}

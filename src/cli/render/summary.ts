@@ -1,0 +1,131 @@
+import type { Change, Check, Run, RunState, Task } from "../../model/task.ts";
+import { formatDuration } from "../../process/time.ts";
+import { shortName } from "../../runtimes/registry.ts";
+import { clip, columns, count, indent, paint, safe, safeLine, table } from "../text.ts";
+
+const LISTED_FILES = 40;
+const LETTERS: Record<Change["status"], string> = { added: "A", modified: "M", deleted: "D", renamed: "R" };
+const STATE_STYLES: Partial<Record<RunState, "green" | "red" | "yellow">> = {
+  completed: "green",
+  failed: "red",
+  "recovery-required": "red",
+  interrupted: "yellow",
+  "awaiting-input": "yellow",
+};
+
+const dot = (parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join(paint("dim", " · "));
+
+/** What Belay verified, and the next step. */
+export function renderSummary(task: Task, more: Record<string, string> = {}): string {
+  const { run } = task;
+  const facts = dot([
+    shortName(task.runtime),
+    run && (run.confined ? "confined" : "unconfined"),
+    run && elapsed(run),
+    run && cost(run),
+  ]);
+  const rows = {
+    run:
+      run && run.state !== "completed" ? `${renderState(task)}${run.error ? `: ${safe(run.error.message)}` : ""}` : "",
+    hint: safe(run?.error?.hint ?? ""),
+    changes: renderChanges(task),
+    setup:
+      task.setupChanges.length > 0
+        ? `changed ${clip(task.setupChanges.map(({ path }) => safeLine(path)).join(", "), 60)}`
+        : "",
+    checks:
+      task.checks.length > 0
+        ? dot(task.checks.map(renderCheck))
+        : run?.state === "completed"
+          ? paint("dim", "none, so nothing was verified")
+          : "",
+    unsent: task.unsent.map((prompt) => clip(safeLine(prompt), 68)).join("\n"),
+    ...more,
+    next: dot(nextSteps(task).map((step) => paint("cyan", `belay ${step}`))),
+  };
+  const lines = Object.entries(rows)
+    .filter(([, value]) => value !== "")
+    .map(([label, value]) => `  ${paint("dim", label.padEnd(8))} ${indent(value, " ".repeat(11)).trimStart()}`);
+  return [`${paint("bold", task.id)}  ${paint("bold", safeLine(task.title))}    ${facts}`, ...lines].join("\n");
+}
+
+/** The summary, with the files, the worktree and what the agent said. */
+export function renderDetails(task: Task): string {
+  const files = task.changes.slice(0, LISTED_FILES).map(({ status, path }) => `${LETTERS[status]} ${safeLine(path)}`);
+  if (task.changes.length > LISTED_FILES) files.push(`and ${task.changes.length - LISTED_FILES} more`);
+  const summary = renderSummary(task, {
+    files: files.join("\n"),
+    branch: task.branch ?? "",
+    worktree: safeLine(task.worktree ?? ""),
+    warning: task.warnings.map(safe).join("\n"),
+  });
+  const reply = task.run?.reply?.trim();
+  return reply ? `${summary}\n\n${paint("dim", "The agent said:")}\n${indent(safe(reply))}` : summary;
+}
+
+export function renderTaskList(tasks: Task[]): string {
+  if (tasks.length === 0) return 'No tasks yet. Start one with `belay run "what to do"`, or try `belay demo`.';
+  const several = new Set(tasks.map(({ repository }) => repository)).size > 1;
+  const rows = tasks.map((task) => [
+    task.id,
+    clip(safeLine(task.title), Math.max(24, columns() - 76)),
+    ...(several ? [safeLine(task.repository.split("/").at(-1) ?? "")] : []),
+    shortName(task.runtime),
+    renderState(task),
+    renderChanges(task),
+    renderCheckCount(task.checks),
+  ]);
+  const header = ["task", "title", ...(several ? ["repository"] : []), "runtime", "state", "changes", "checks"];
+  return table([header.map((name) => paint("dim", name)), ...rows]);
+}
+
+function renderState({ run, phase }: Task): string {
+  const style = run && STATE_STYLES[run.state];
+  return style ? paint(style, run.state) : (run?.state ?? phase);
+}
+
+function renderChanges({ tree, changes, lines }: Task): string {
+  if (tree === null) return paint("yellow", "unknown");
+  if (changes.length === 0) return "no changes";
+  return `${count(changes.length, "file")}  ${paint("green", `+${lines.added}`)} ${paint("red", `−${lines.removed}`)}`;
+}
+
+function renderCheck({ name, status, stale }: Check): string {
+  const word =
+    status === "running"
+      ? status
+      : stale
+        ? paint("yellow", `stale (had ${status})`)
+        : paint(status === "passed" ? "green" : "red", status);
+  return `${clip(safeLine(name), 40)} ${word}`;
+}
+
+function renderCheckCount(checks: Check[]): string {
+  const failed = checks.filter(({ status }) => status === "failed").length;
+  if (checks.length === 0) return "";
+  if (checks.some(({ status }) => status === "running")) return "running";
+  if (checks.some(({ stale }) => stale)) return paint("yellow", "stale");
+  return failed > 0 ? paint("red", `${failed} failed`) : paint("green", `${checks.length} passed`);
+}
+
+function elapsed({ startedAt, endedAt }: Run): string | null {
+  return startedAt && formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
+}
+
+function cost({ cost }: Run): string | null {
+  return (
+    cost &&
+    (cost.currency === "USD" ? `$${cost.amount.toFixed(2)}` : `${cost.amount.toFixed(2)} ${safeLine(cost.currency)}`)
+  );
+}
+
+function nextSteps({ id, run, changes, checks, unsent }: Task): string[] {
+  const send = `send ${id} "…"`;
+  if (!run) return [send];
+  if (run.state === "awaiting-input") return ["inbox", `stop ${id}`];
+  if (run.endedAt === null) return [`wait ${id}`, `stop ${id}`];
+  const diff = changes.length > 0 ? [`diff ${id}`] : [];
+  if (run.state !== "completed" || unsent.length > 0) return [...diff, `retry ${id}`, send];
+  if (checks.some(({ stale }) => stale)) return [`check ${id}`, ...diff];
+  return [...diff, ...(checks.some(({ status }) => status === "failed") ? [`logs ${id}`] : []), send];
+}

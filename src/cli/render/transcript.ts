@@ -1,0 +1,187 @@
+import { stripVTControlCharacters } from "node:util";
+import type { CommandResult, Event, PlanEntry } from "../../model/event.ts";
+import { formatDuration } from "../../process/time.ts";
+import { clip, columns, indent, paint, safe, safeLine } from "../text.ts";
+
+const FAILURE_LINES = 30;
+const KEPT_OUTPUT = 16 * 1024;
+const PLAN_MARKS: Record<PlanEntry["status"], string> = { pending: "[ ]", running: "[>]", completed: "[x]" };
+
+/**
+ * Turns events into text, in order. What the agent reports is marked `•`; only what Belay itself verified gets `✓`.
+ * The full form, for logs, adds prompts, thoughts, diagnostics and all output.
+ */
+export class Transcript {
+  /** What is going on right now, for a status line. */
+  activity = "Starting";
+  readonly #full: boolean;
+  /** Titles of the tool calls that have not finished. */
+  readonly #tools = new Map<string, string>();
+  #stream: Event["kind"] | undefined;
+  #midLine = false;
+  #output = "";
+  #plan = "";
+  #runs = 0;
+
+  constructor(form: "live" | "full") {
+    this.#full = form === "full";
+  }
+
+  render(event: Event): string {
+    const [streamed, block] = [this.#streamed(event), this.#block(event)];
+    if (!streamed && !block) return "";
+    const continues = streamed !== "" && this.#stream === event.kind;
+    const text = `${this.#midLine && !continues ? "\n" : ""}${streamed || `${block}\n`}`;
+    this.#stream = event.kind;
+    this.#midLine = !stripVTControlCharacters(text.slice(-16)).endsWith("\n");
+    return text;
+  }
+
+  /** Ends a line that a stream left open. */
+  breakLine(): string {
+    const open = this.#midLine;
+    this.#midLine = false;
+    return open ? "\n" : "";
+  }
+
+  #streamed(event: Event): string {
+    switch (event.kind) {
+      case "message.delta":
+        this.activity = "Answering";
+        return safe(event.payload.text);
+      case "thought.delta":
+        this.activity = "Thinking";
+        return this.#full
+          ? `${this.#stream === event.kind ? "" : paint("dim", "thinking: ")}${paint("dim", safe(event.payload.text))}`
+          : "";
+      case "setup.output":
+      case "check.output":
+        this.#output = (this.#output + event.payload.text).slice(-KEPT_OUTPUT);
+        return this.#full ? commandOutput(event.payload.text) : "";
+      default:
+        return "";
+    }
+  }
+
+  #block(event: Event): string {
+    switch (event.kind) {
+      case "run.started": {
+        this.activity = "Starting";
+        const first = this.#runs++ === 0;
+        const prompt =
+          event.payload.prompt && (this.#full || !first)
+            ? paint("bold", indent(safe(event.payload.prompt.trim()), "> "))
+            : "";
+        return first || !prompt ? prompt : `\n${prompt}`;
+      }
+      case "setup.started":
+      case "check.started":
+        this.#output = "";
+        this.activity = `${event.kind === "setup.started" ? "Setup" : "Check"}: ${safeLine(event.payload.command)}`;
+        return this.#full ? paint("dim", `$ ${safe(event.payload.command)}`) : "";
+      case "setup.finished":
+        this.activity = "Starting";
+        return this.#result("setup", event.payload);
+      case "check.finished":
+        return this.#result(`check ${safeLine(event.payload.name)}`, event.payload);
+      case "checks.changed-tree": {
+        const { paths, rerun } = event.payload;
+        const names = clip(paths.map(safeLine).join(", "), 400);
+        return paint(
+          "yellow",
+          rerun
+            ? `! The checks changed ${names}, so they run again.`
+            : `✗ The checks changed ${names} again, which fails them.`,
+        );
+      }
+      case "prompt.sent":
+        this.activity = "Working";
+        return "";
+      case "plan.updated": {
+        const plan = event.payload.entries
+          .map(({ status, text }) => `  ${PLAN_MARKS[status]} ${safeLine(text)}`)
+          .join("\n");
+        const changed = plan !== this.#plan;
+        this.#plan = plan;
+        return changed && plan ? paint("dim", `• Plan\n${plan}`) : "";
+      }
+      case "tool.started":
+      case "tool.updated":
+        this.activity = safeLine(event.payload.title);
+        if (event.kind === "tool.started" || this.#tools.has(event.payload.toolCallId))
+          this.#tools.set(event.payload.toolCallId, this.activity);
+        return "";
+      case "tool.finished":
+        this.#tools.delete(event.payload.toolCallId);
+        this.activity = [...this.#tools.values()].at(-1) ?? "Working";
+        return toolLine(safeLine(event.payload.title), event.payload.status === "failed" ? "failed" : "");
+      case "turn.ended": {
+        const unfinished = [...this.#tools.values()].map((title) => toolLine(title, "did not finish"));
+        this.#tools.clear();
+        this.activity = "Looking at the changes";
+        return unfinished.join("\n");
+      }
+      case "request.opened":
+        return this.#full
+          ? paint("yellow", `? ${clip(safeLine(event.payload.title), 200)} (${event.payload.kind} ${event.payload.id})`)
+          : "";
+      case "request.closed": {
+        const { status, by, reason, title } = event.payload;
+        const line = `  ${status}${by === "belay" ? "" : ` by ${by === "person" ? "a person" : by}`}: ${clip(safeLine(title), 60)}${reason ? ` (${safeLine(reason)})` : ""}`;
+        // The tool call's own line says enough about what a preset allowed.
+        return by === "preset" && status === "approved" && !this.#full
+          ? ""
+          : paint(status === "approved" || status === "answered" ? "dim" : "yellow", line);
+      }
+      case "run.stop-requested":
+        this.activity = "Stopping";
+        return this.#full ? paint("yellow", "! A stop was requested.") : "";
+      case "session.lost":
+        return paint("yellow", "! The agent kept nothing of its unfinished turn, so this one starts a new session.");
+      case "agent.unknown":
+        return paint("dim", `• Unrecognised message: ${clip(safeLine(event.payload.name), 80)}`);
+      default:
+        return this.#full ? detailOf(event) : "";
+    }
+  }
+
+  #result(name: string, { failure, durationMs }: CommandResult): string {
+    const time = paint("dim", formatDuration(durationMs));
+    if (!failure) return `${paint("green", "✓")} ${name} passed  ${time}`;
+    const tail = this.#full
+      ? []
+      : commandOutput(this.#output).trimEnd().split("\n").slice(-FAILURE_LINES).filter(Boolean);
+    return [`${paint("red", "✗")} ${name} ${failure}  ${time}`, ...tail.map((line) => `    ${line}`)].join("\n");
+  }
+}
+
+function toolLine(title: string, remark: string): string {
+  return `${paint("cyan", "•")} ${paint("dim", clip(title, Math.max(20, columns() - 20)))}${remark && `  ${paint("yellow", remark)}`}`;
+}
+
+/** Programs colour their output, and redraw progress bars with a carriage return. */
+function commandOutput(text: string): string {
+  return safe(stripVTControlCharacters(text).replace(/\r(?!\n)/g, "\n"));
+}
+
+function detailOf(event: Event): string {
+  switch (event.kind) {
+    case "agent.diagnostic":
+    case "agent.stderr":
+      return paint(
+        "dim",
+        indent(commandOutput(event.payload.text).trimEnd(), event.kind === "agent.stderr" ? "stderr: " : "stdout: "),
+      );
+    case "operation.unsupported":
+      return paint("yellow", `! Refused: the agent cannot ${event.payload.operation} a session.`);
+    case "runtime.reprobed":
+      return paint("dim", "The agent had changed since its last probe, so it was probed again.");
+    case "run.ended":
+      return paint(
+        "dim",
+        `run ${event.runId} ${event.payload.state}${event.payload.error ? `: ${safe(event.payload.error.message)}` : ""}`,
+      );
+    default:
+      return "";
+  }
+}

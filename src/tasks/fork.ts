@@ -1,0 +1,48 @@
+import { currentTree, withoutSetup } from "../evidence/tree.ts";
+import { pinTree } from "../git/pins.ts";
+import type { TurnOptions } from "../model/options.ts";
+import { continuationOf } from "../runs/session.ts";
+import { redactorFor } from "../runtimes/environment.ts";
+import { runsOf } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import type { TaskRecord } from "../store/tasks.ts";
+import { createTask, newIdentity } from "./create.ts";
+import { requireIdle } from "./history.ts";
+import { titleOf } from "./prompt.ts";
+import { probeRuntimeOf, requireSupport } from "./runtime-of.ts";
+import { planTurn } from "./turns.ts";
+
+/** A new task with the parent's files and a branch of its conversation. Without a prompt it waits for `send`. */
+export async function forkTask(
+  store: Store,
+  parent: TaskRecord,
+  prompt: string | undefined,
+  options: TurnOptions,
+): Promise<string> {
+  requireIdle(store, parent.id);
+  const forkedSession = (!options.newSession && continuationOf(parent, runsOf(store, parent.id))?.sessionId) || null;
+  const session = forkedSession ? "fork" : "create";
+  const probed = await probeRuntimeOf(store, parent, session, options.signal);
+  requireSupport(store, parent, probed, session);
+
+  const { runtime, repository, baseCommit, settings, worktree, setupTree } = parent;
+  // Setup runs again in the new worktree, so its changes are not carried over as if they were work.
+  const startTree = worktree
+    ? await withoutSetup(worktree, setupTree, await currentTree(worktree, parent.id))
+    : parent.startTree;
+  const title = prompt ? titleOf(redactorFor(probed.launcher.environment).text(prompt)) : parent.title;
+  const task = {
+    ...newIdentity(store, title),
+    runtime,
+    repository,
+    baseCommit,
+    startTree,
+    forkedSession,
+    settings,
+    warnings: [],
+  };
+  const turn = prompt === undefined ? undefined : planTurn(store, task, probed, { prompt, session });
+  await pinTree(repository, task.id, startTree);
+  await createTask(store, task, turn);
+  return task.id;
+}

@@ -1,0 +1,90 @@
+import { resolve } from "node:path";
+import { additionsFor, type HomeSettings, readHomeSettings } from "../config/home-settings.ts";
+import { readRepositorySettings } from "../config/repository-settings.ts";
+import { locateRepository, resolveBase, uncommittedPaths } from "../git/repository.ts";
+import { BelayError } from "../model/error.ts";
+import type { TaskSettings } from "../model/manifest.ts";
+import type { RunOptions } from "../model/options.ts";
+import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
+import { probeUnlessCached } from "../runs/probe-cache.ts";
+import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
+import { redactorFor } from "../runtimes/environment.ts";
+import type { Store } from "../store/store.ts";
+import type { TaskRecord } from "../store/tasks.ts";
+import { createTask, newIdentity } from "./create.ts";
+import { requireUsablePrompt, titleOf } from "./prompt.ts";
+import { type PlannedTurn, planTurn } from "./turns.ts";
+
+const NAMED_PATHS = 3;
+
+/** Everything that can refuse a new task. It changes nothing but the probe cache. */
+export async function planTask(store: Store, options: RunOptions): Promise<{ task: TaskRecord; turn: PlannedTurn }> {
+  requireUsablePrompt(options.prompt);
+  const home = readHomeSettings(store.home);
+  const { repository, checkout } = await locateRepository(resolve(options.cwd ?? "."));
+  const settings = settingsFor(home, repository.path, options);
+  const [baseCommit, uncommitted] = await Promise.all([
+    resolveBase(checkout, options.base),
+    uncommittedPaths(checkout),
+  ]);
+  const launcher = launcherFor(chooseRuntime(home, options.runtime), home, settings.env);
+  const probed = await probeUnlessCached(store, launcher, {
+    startupMs: settings.timeouts.startup,
+    signal: options.signal,
+  });
+  const redactor = redactorFor(launcher.environment);
+  const task: TaskRecord = {
+    ...newIdentity(store, titleOf(redactor.text(options.prompt))),
+    runtime: launcher.runtime,
+    repository,
+    baseCommit,
+    startTree: baseCommit,
+    forkedSession: null,
+    settings,
+    warnings: redactor.data(warnOfUncommitted(uncommitted)),
+  };
+  return { task, turn: planTurn(store, task, probed, { prompt: options.prompt, session: "create" }) };
+}
+
+export async function startTask(store: Store, options: RunOptions): Promise<string> {
+  const { task, turn } = await planTask(store, options);
+  options.signal?.throwIfAborted();
+  await createTask(store, task, turn);
+  return task.id;
+}
+
+function settingsFor(home: HomeSettings, repository: string, options: RunOptions): TaskSettings {
+  const { setup = null, checks } = readRepositorySettings(repository);
+  const { env, allowHosts } = additionsFor(home, repository);
+  const extra = [...new Set(options.checks?.map((command) => command.trim()))];
+  if (extra.includes("")) throw new BelayError("usage", "A check's command is empty.", "give --check a shell command.");
+  const named = Object.entries(checks).map(([name, command]) => ({ name, command }));
+  const added = extra
+    .filter((command) => !Object.values(checks).includes(command))
+    .map((command) => ({ name: Object.hasOwn(checks, command) ? `${command} (--check)` : command, command }));
+  return {
+    approvals: oneOf("approvals", APPROVAL_PRESETS, options.approvals ?? home.approvals ?? "ask"),
+    sandbox: oneOf("sandbox", SANDBOX_MODES, options.sandbox ?? home.sandbox.mode),
+    allowHosts: [...home.sandbox.allowHosts, ...allowHosts],
+    model: options.model ?? null,
+    effort: options.effort ?? null,
+    setup,
+    checks: [...named, ...added],
+    env,
+    timeouts: home.timeouts,
+  };
+}
+
+/** A caller in plain JavaScript can pass anything, and an unknown preset must never act as a lenient one. */
+function oneOf<Word extends string>(name: string, words: readonly Word[], value: Word): Word {
+  if (words.includes(value)) return value;
+  throw new BelayError("usage", `"${value}" is not a choice for ${name}.`, `use one of: ${words.join(", ")}.`);
+}
+
+function warnOfUncommitted(paths: string[]): string[] {
+  // These two are read from the checkout, committed or not.
+  const unseen = paths.filter((path) => !path.startsWith(".belay/") && path !== ".worktreeinclude");
+  if (unseen.length === 0) return [];
+  const rest = unseen.length > NAMED_PATHS ? ` and ${unseen.length - NAMED_PATHS} more` : "";
+  return [`The task does not see your uncommitted changes: ${unseen.slice(0, NAMED_PATHS).join(", ")}${rest}.`];
+}
