@@ -6,6 +6,8 @@ export default defineConfig({
     // Generous, because these only catch a hang: no test asserts on speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    // Most of a test's time is spent waiting on other processes, so one worker for each core leaves none idle.
+    maxWorkers: "100%",
     projects: [
       { extends: true, test: { name: "default", include: ["src/**/*.test.ts", "test/*.test.ts"] } },
       { extends: true, test: { name: "full", include: ["test/full/*.test.ts"] } },

@@ -16,6 +16,9 @@ const { metafile } = await build({
   chunkNames: "parts/[name]-[hash]",
   bundle: true,
   splitting: true,
+  // Names are kept, so that a stack trace can still be read.
+  minifyWhitespace: true,
+  lineLimit: 200,
   format: "esm",
   platform: "node",
   target: "node20.19",

@@ -3,6 +3,7 @@ import type { Belay } from "./model/belay.ts";
 import type { Task } from "./model/task.ts";
 import { requestStop } from "./runs/queue.ts";
 import { reconcile } from "./runs/recovery.ts";
+import { Standby } from "./runs/standby.ts";
 import { defaultHome } from "./store/home.ts";
 import { getRequest, pendingRequests } from "./store/requests.ts";
 import { Store } from "./store/store.ts";
@@ -36,7 +37,14 @@ export async function openHome(path: string = defaultHome()): Promise<Belay> {
   };
 
   return {
-    run: async (options) => view(await (await import("./tasks/start.ts")).startTask(await current(), options)),
+    async run(options) {
+      const standby = new Standby(store.home);
+      try {
+        return await view(await (await import("./tasks/start.ts")).startTask(await current(), options, standby));
+      } finally {
+        await standby.release();
+      }
+    },
     plan: async (options) =>
       (await (await import("./tasks/start.ts")).planTask(await current(), options)).turn.run.manifest,
     send: (reference, prompt, options = {}) =>

@@ -1,27 +1,25 @@
-// The entry of the detached process that owns one run. `dispatch` starts it.
-import { recordSupervisor } from "./runs/dispatch.ts";
+// The entry of the detached process that owns one run. See `Standby` for how it is started.
+import { text } from "node:stream/consumers";
 import { localPort, readAssignment } from "./runs/local-port.ts";
 import { outcomeOfError, STOPPED } from "./runs/outcome.ts";
-import type { Assignment } from "./runs/port.ts";
+import type { Claim } from "./runs/queue.ts";
 import { supervise } from "./runs/supervise.ts";
 import { Store } from "./store/store.ts";
-
-const [home = "", taskId = "", id = "", generation] = process.argv.slice(2);
-const claim = { id, taskId, generation: Number(generation) };
 
 const halt = new AbortController();
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => halt.abort(STOPPED));
 
-const store = await Store.open(home);
-if (recordSupervisor(store, claim, process.pid)) {
-  const port = localPort(store, claim);
-  let assignment: Assignment | undefined;
-  try {
-    assignment = readAssignment(store, claim);
-  } catch (error) {
-    await port.settle(outcomeOfError(error, false), null);
-  }
-  if (assignment) await supervise(assignment, port, halt);
+const input = await text(process.stdin);
+if (input === "") process.exit();
+const claim = JSON.parse(input) as Claim;
+
+const store = await Store.open(process.argv[2] as string);
+const port = localPort(store, claim);
+try {
+  await supervise(readAssignment(store, claim), port, halt);
+} catch (error) {
+  // If this fails too, the process ends, and the next way in recovers the run.
+  await port.settle(outcomeOfError(error, false), null);
 }
 store.close();
 process.exit();

@@ -5,7 +5,7 @@ import type { ApprovalSubject, Field, FormSubject, RequestRecord, Resolution } f
 import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
 import type { AgentAnswer, AgentRequest } from "../runtimes/adapter.ts";
 import type { Redactor } from "../secrets/redactor.ts";
-import { type Boundary, findObjection } from "./policy/policy.ts";
+import type { Boundary } from "./policy/policy.ts";
 import { CLASSES, decideByPreset } from "./presets.ts";
 
 /** Where requests are made durable. */
@@ -37,7 +37,7 @@ export class Broker {
 
   async ask(request: AgentRequest, withdrawn: AbortSignal): Promise<AgentAnswer> {
     const { manifest, ledger } = this.#options;
-    const subject = this.#subjectOf(request);
+    const subject = await this.#subjectOf(request);
     const record = this.#recordOf(request, subject);
     let resolution = this.#closedBecause
       ? cancelled(this.#closedBecause)
@@ -83,10 +83,12 @@ export class Broker {
     }
   }
 
-  #subjectOf(request: AgentRequest): ApprovalSubject | FormSubject {
+  async #subjectOf(request: AgentRequest): Promise<ApprovalSubject | FormSubject> {
     const { boundary, redactor } = this.#options;
     if (request.kind !== "approval") return { kind: request.kind, fields: withoutSecrets(request.fields, redactor) };
     const { action, options } = request;
+    // Loaded on first use: it brings a shell parser, which is most of a supervisor's code.
+    const { findObjection } = await import("./policy/policy.ts");
     return {
       kind: "approval",
       action,

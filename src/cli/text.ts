@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import stringWidth from "string-width";
+import stringWidth from "fast-string-width";
 
 type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
@@ -28,11 +28,13 @@ export function safeLine(text: string): string {
     .replaceAll("\t", " ");
 }
 
-const graphemes = new Intl.Segmenter();
+// Made on first use, because it takes longer than most commands do.
+let graphemes: Intl.Segmenter | undefined;
 
 /** The longest start of an unstyled line that fits in `width` columns. */
 export function fit(line: string, width: number): string {
   if (/^[ -~]*$/.test(line.slice(0, width + 1))) return line.slice(0, width);
+  graphemes ??= new Intl.Segmenter();
   let used = 0;
   for (const { segment, index } of graphemes.segment(line.slice(0, 16 * width))) {
     used += stringWidth(segment);

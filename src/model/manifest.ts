@@ -35,7 +35,7 @@ export interface Launcher {
 }
 
 /** In milliseconds. */
-export interface Timeouts {
+interface Timeouts {
   startup: number;
   turn: number;
   request: number;

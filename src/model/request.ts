@@ -45,7 +45,7 @@ export interface Field {
   max?: number;
 }
 
-export type RequestStatus = "pending" | "approved" | "rejected" | "answered" | "expired" | "cancelled";
+type RequestStatus = "pending" | "approved" | "rejected" | "answered" | "expired" | "cancelled";
 
 export interface Resolution {
   status: Exclude<RequestStatus, "pending">;

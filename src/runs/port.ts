@@ -27,7 +27,7 @@ export interface Assignment {
   turn: Turn | null;
 }
 
-export type Command = { type: "stop" } | { type: "resolve"; id: string; resolution: Resolution };
+type Command = { type: "stop" } | { type: "resolve"; id: string; resolution: Resolution };
 
 /**
  * A supervisor's only way to the store. Every write carries the run's generation, and rejects with `fenced` once the

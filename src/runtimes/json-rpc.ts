@@ -31,14 +31,10 @@ export interface RpcHandlers {
 
 type Id = string | number;
 
-const frame = z.object({
-  id: z.union([z.string(), z.number()]).nullish(),
-  method: z.string().optional(),
-  params: z.unknown().optional(),
-  result: z.unknown().optional(),
-  error: z
-    .object({ code: z.number().catch(INTERNAL_ERROR), message: z.string().catch(""), data: z.unknown().optional() })
-    .nullish(),
+const errorReply = z.object({
+  code: z.number().catch(INTERNAL_ERROR),
+  message: z.string().catch(""),
+  data: z.unknown().optional(),
 });
 
 /** JSON-RPC 2.0 over lines. Every request from the other side gets exactly one reply. */
@@ -108,20 +104,23 @@ export class JsonRpcPeer {
 
   #receive(line: string): void {
     // A banner or an escape code with no line break of its own ends up in front of the next frame.
-    const start = Math.max(0, line.search(/\{\s*"/));
-    const message = parseFrame(line.slice(start));
+    const start = line.startsWith("{") ? 0 : Math.max(0, line.search(/\{\s*"/));
+    const message = parseObject(line.slice(start));
     if (!message || !this.#dispatch(message)) this.#noise(line);
     else if (start > 0) this.#noise(line.slice(0, start));
   }
 
-  #dispatch(message: z.infer<typeof frame>): boolean {
-    const { id, method, params, error } = message;
-    if (method !== undefined) {
-      if (id == null) this.#handlers.notification(method, params);
+  /** Narrowed by hand and not by a schema, because every streamed chunk passes here. */
+  #dispatch(message: Record<string, unknown>): boolean {
+    const { method, params } = message;
+    const id = typeof message.id === "string" || typeof message.id === "number" ? message.id : undefined;
+    if (typeof method === "string") {
+      if (id === undefined) this.#handlers.notification(method, params);
       else void this.#answer(id, method, params);
       return true;
     }
-    const waiting = id != null && (error || "result" in message) && this.#outgoing.get(id);
+    const error = errorReply.safeParse(message.error).data;
+    const waiting = id !== undefined && (error || "result" in message) && this.#outgoing.get(id);
     if (!waiting) return false;
     this.#outgoing.delete(id);
     if (error) waiting.reject(new RpcError(error.code, error.message, error.data));
@@ -151,9 +150,14 @@ export class JsonRpcPeer {
   }
 }
 
-function parseFrame(text: string): z.infer<typeof frame> | undefined {
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function parseObject(text: string): Record<string, unknown> | undefined {
   try {
-    return frame.safeParse(JSON.parse(text)).data;
+    const value: unknown = JSON.parse(text);
+    return isObject(value) ? value : undefined;
   } catch {
     return undefined;
   }

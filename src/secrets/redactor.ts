@@ -1,4 +1,4 @@
-import { MAX_LEAD, OPEN_SHAPES, WHOLE_SHAPES } from "./shapes.ts";
+import { MAX_LEAD, MAX_SHAPE, OPEN_SHAPES, WHOLE_SHAPES } from "./shapes.ts";
 
 const MASK = "[redacted]";
 const CREDENTIAL_FIELD =
@@ -42,6 +42,11 @@ export class Redactor {
 
   /** The length of the part of `text` whose redaction no later input can change. */
   settledLength(text: string): number {
+    const farBack = Math.max(0, text.length - 2 * Math.max(MAX_SHAPE, this.reach));
+    return farBack + this.#settledLength(text.slice(farBack));
+  }
+
+  #settledLength(text: string): number {
     let settled = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.length - 1 : text.length;
     for (const shape of OPEN_SHAPES) settled = Math.min(settled, shape.exec(text)?.indices?.[1]?.[0] ?? settled);
     for (const value of this.#values) {

@@ -8,12 +8,13 @@ interface Shape {
 }
 
 // A lead must start a word. An escaped line break in quoted text counts as a gap too.
-const START = String.raw`(?<=^|[^A-Za-z0-9]|\\[nrt]|\x1b\[[0-9;]{0,16}m)`;
+const START = String.raw`(?:^|[^A-Za-z0-9]|\\[nrt]|\x1b\[[0-9;]{0,16}m)`;
 const TOKEN = String.raw`[\w-]`;
 const MAX_BODY = 8192;
 
 /** No lead, with what it looks behind at, is longer than this. */
 export const MAX_LEAD = 256;
+export const MAX_SHAPE = MAX_LEAD + MAX_BODY;
 
 const SHAPES: Shape[] = [
   { lead: `(?:sk-|xai-|glpat-|xox[abeprs]-|pypi-)`, body: TOKEN, min: 20 },
@@ -29,7 +30,8 @@ const SHAPES: Shape[] = [
     body: String.raw`(?:[\w+/=:,\r\n\\]|(?<=[\s:-]|[\w+/=]{16})[ \t]|(?<=Proc|DEK|AES|DES|EDE3|128|192|256)-)`,
     min: 32,
   },
-].map((shape) => ({ ...shape, lead: START + shape.lead }));
+  // Looking behind only once a lead has matched lets the search skip ahead, which is many times quicker.
+].map((shape) => ({ ...shape, lead: `${shape.lead}(?<=${START}${shape.lead})` }));
 
 const URL_PASSWORD: Shape = {
   lead: String.raw`://[^\s/:@]{0,128}:`,

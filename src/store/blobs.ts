@@ -2,15 +2,13 @@ import { createHash } from "node:crypto";
 import type { Store } from "./store.ts";
 
 const INLINE_LIMIT = 4096;
-const MIN_PIECE = 1024;
+const MIN_PIECE = 512;
 const MAX_PIECE = 65_536;
-/** With 13 bits to match, a piece ends every 8 KiB on average. */
-const BOUNDARY_SHIFT = 32 - 13;
+/** With 12 bits to match, a piece ends every 4 KiB on average. */
+const BOUNDARY_SHIFT = 32 - 12;
 
-const GEAR = Int32Array.from({ length: 256 }, (_, byte) => {
-  const mixed = Math.imul(byte + 1, 0x9e3779b1);
-  return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) ^ (mixed >>> 13);
-});
+/** A fixed, well-mixed number for each byte value. */
+const GEAR = new Int32Array(new Uint8Array(createHash("shake128", { outputLength: 1024 }).digest()).buffer);
 
 /**
  * The column text for a record. A small one is its own JSON. A large one is a JSON list of blob ids: it is cut where

@@ -3,6 +3,7 @@ import { unpinTrees } from "../git/pins.ts";
 import { newId } from "../model/id.ts";
 import { dispatch } from "../runs/dispatch.ts";
 import { claimNext } from "../runs/queue.ts";
+import type { Standby } from "../runs/standby.ts";
 import { provideWorktree } from "../runs/workspace.ts";
 import type { Store } from "../store/store.ts";
 import { deleteTask, hasTask, insertTask, privatePath, type TaskRecord } from "../store/tasks.ts";
@@ -20,7 +21,12 @@ export function newIdentity(
 }
 
 /** The record comes before the worktree, so that whatever a crash leaves belongs to a task that can be removed. */
-export async function createTask(store: Store, task: TaskRecord, firstTurn?: PlannedTurn): Promise<void> {
+export async function createTask(
+  store: Store,
+  task: TaskRecord,
+  firstTurn?: PlannedTurn,
+  standby?: Standby,
+): Promise<void> {
   const claim = store.commit(() => {
     insertTask(store, task);
     if (firstTurn) enqueueTurn(store, firstTurn);
@@ -32,7 +38,7 @@ export async function createTask(store: Store, task: TaskRecord, firstTurn?: Pla
     await forgetTask(store, task);
     throw error;
   }
-  await dispatch(store, claim);
+  await dispatch(store, claim, standby);
 }
 
 /** Drops every record of a task whose worktree is gone. */

@@ -7,6 +7,7 @@ import type { TaskSettings } from "../model/manifest.ts";
 import type { RunOptions } from "../model/options.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
 import { probeUnlessCached } from "../runs/probe-cache.ts";
+import type { Standby } from "../runs/standby.ts";
 import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import type { Store } from "../store/store.ts";
@@ -46,10 +47,10 @@ export async function planTask(store: Store, options: RunOptions): Promise<{ tas
   return { task, turn: planTurn(store, task, probed, { prompt: options.prompt, session: "create" }) };
 }
 
-export async function startTask(store: Store, options: RunOptions): Promise<string> {
+export async function startTask(store: Store, options: RunOptions, standby: Standby): Promise<string> {
   const { task, turn } = await planTask(store, options);
   options.signal?.throwIfAborted();
-  await createTask(store, task, turn);
+  await createTask(store, task, turn, standby);
   return task.id;
 }
 

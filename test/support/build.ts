@@ -1,1 +1,6 @@
-export default function setup() {}
+import { execFileSync } from "node:child_process";
+
+/** Tests drive the built CLI, and even the library starts the built supervisor. */
+export default function build(): void {
+  execFileSync("npm", ["run", "--silent", "build"], { stdio: "inherit" });
+}

@@ -12,7 +12,7 @@ import type {
   SessionRequest,
   TurnEnd,
 } from "../adapter.ts";
-import { INVALID_PARAMS, JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../json-rpc.ts";
+import { INVALID_PARAMS, isObject, JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../json-rpc.ts";
 import { notSignedIn, type Profile } from "../profile.ts";
 import { readElicitation } from "./elicitation.ts";
 import { permissionReply, readPermission } from "./permission.ts";
@@ -43,7 +43,7 @@ const initializeReply = z.object({
 const advertised = z.object({ loadSession: z.boolean().catch(false), sessionCapabilities: anyObject.catch({}) });
 const sessionReply = z.object({ sessionId: z.string().min(1) });
 const promptReply = z.object({ stopReason: z.string() });
-const sessionUpdate = z.object({ sessionId: text, update: z.looseObject({ sessionUpdate: z.string() }) });
+const sessionUpdate = z.object({ sessionId: text, update: z.custom<Record<string, unknown>>(isObject) });
 const withdrawal = z.object({ requestId: z.union([z.string(), z.number()]) });
 
 /** The client side of stable ACP, version 1, for one session. */
@@ -67,7 +67,7 @@ export class AcpConnection implements AgentConnection {
       this.#reportSignIn = resolve;
     });
     this.#peer = new JsonRpcPeer(streams, {
-      request: (method, params, withdrawn) => this.#onRequest(method, anyObject.catch({}).parse(params), withdrawn),
+      request: (method, params, withdrawn) => this.#onRequest(method, isObject(params) ? params : {}, withdrawn),
       notification: (method, params) => this.#onNotification(method, params),
       noise: (line) => host.emit({ kind: "agent.diagnostic", payload: { text: `${line}\n` } }),
       ready: () => host.ready(),
@@ -163,7 +163,7 @@ export class AcpConnection implements AgentConnection {
   }
 
   #onUpdate({ sessionId = this.#sessionId, update }: z.infer<typeof sessionUpdate>): void {
-    const name = update.sessionUpdate;
+    const name = typeof update.sessionUpdate === "string" ? update.sessionUpdate : "an update with no kind";
     if (!this.#prompted && HISTORY.has(name)) return;
     if (this.#sessionId && sessionId !== this.#sessionId) {
       const { content: _content, ...raw } = update;

@@ -2,11 +2,14 @@ import { beforeEach } from "vitest";
 import { whyNoAgents } from "./agents.ts";
 import { whyNoOfflineNetwork } from "./offline.ts";
 
-/** Skips the enclosing suite's tests, saying why, where real agents cannot run offline. In CI that is a failure. */
-export function requireRealAgents(): void {
-  const reason = whyNoOfflineNetwork() ?? whyNoAgents();
+/** Given a reason why they cannot run, skips the enclosing suite's tests and says so. In CI that is a failure. */
+export function requirePrerequisite(reason: string | undefined): void {
   if (reason === undefined) return;
-  if (process.env.CI) throw new Error(`CI must run the real agents, but ${reason}.`);
-  console.warn(`Skipping the tests with real agents: ${reason}.`);
+  if (process.env.CI) throw new Error(`CI must run these tests, but ${reason}.`);
+  console.warn(`Skipping these tests: ${reason}.`);
   beforeEach(({ skip }) => skip(reason));
+}
+
+export function requireRealAgents(): void {
+  requirePrerequisite(whyNoOfflineNetwork() ?? whyNoAgents());
 }

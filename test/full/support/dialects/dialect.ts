@@ -11,7 +11,7 @@ export type Step =
   /** Answers with this HTTP status. An agent may retry, so it repeats until a step is queued behind it. */
   | { error: number };
 
-export interface ToolCall {
+interface ToolCall {
   name: string;
   input: object;
 }

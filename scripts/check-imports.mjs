@@ -1,0 +1,31 @@
+// Fails if a folder imports from a layer above it or beside it. docs/architecture.md explains the layers.
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+const LAYERS = [
+  ["model"],
+  ["secrets", "process", "git", "config"],
+  ["store", "runtimes"],
+  ["approvals", "evidence"],
+  ["runs"],
+  ["tasks"],
+  ["index.ts", "supervisor.ts", "demo"],
+  ["cli"],
+];
+
+const partOf = (path) => path.split("/")[0];
+const layerOf = (part) => LAYERS.findIndex((layer) => layer.includes(part));
+
+const sources = readdirSync("src", { recursive: true }).filter((path) => /(?<!\.test)\.ts$/.test(path));
+const faults = sources.flatMap((path) => {
+  const part = partOf(path);
+  if (layerOf(part) < 0) return `src/${part} belongs to no layer`;
+  const specifiers = readFileSync(join("src", path), "utf8").match(/(?<=(from |import\()")\.[^"]+\.ts(?=")/g) ?? [];
+  return specifiers
+    .map((specifier) => partOf(join(dirname(path), specifier)))
+    .filter((target) => target !== part && layerOf(target) >= layerOf(part))
+    .map((target) => `src/${path} may not import from src/${target}`);
+});
+
+for (const fault of faults) console.error(fault);
+process.exitCode = faults.length > 0 ? 1 : 0;

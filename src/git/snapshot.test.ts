@@ -1,0 +1,74 @@
+import { mkdirSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { createRepository, git, scratchFolder, until, writeFiles } from "../../test/support/scratch.ts";
+import { locateRepository } from "./repository.ts";
+import { snapshot } from "./snapshot.ts";
+import { createWorktree } from "./worktree.ts";
+
+async function worktreeWith(files) {
+  const root = scratchFolder();
+  const { repository } = await locateRepository(createRepository(join(root, "main"), files));
+  const base = git(repository.path, "rev-parse", "HEAD");
+  const worktree = await createWorktree({
+    repository,
+    base,
+    path: join(root, "task"),
+    index: join(root, "index"),
+    exclusively: (step) => step(),
+    onWarning() {},
+  });
+  const listed = async () => git(repository.path, "ls-tree", "-r", "--name-only", await snapshot(worktree)).split("\n");
+  return { worktree, listed, at: (name) => join(worktree.path, name), repository: repository.path };
+}
+
+it("reads only the edited file among 30,000, and notices an edit that keeps size and modification time", async () => {
+  const files = Object.fromEntries(Array.from({ length: 30_000 }, (_, n) => [`d${n % 100}/f${n}`, "same\n"]));
+  const { worktree, at, repository } = await worktreeWith(files);
+  utimesSync(at("d0/f0"), 1e9, 1e9);
+  // Git rereads files from the index's own second, and compares change times in whole seconds.
+  await until(() => Date.now() - statSync(at("d0/f0")).ctimeMs > 1100);
+  const before = await snapshot(worktree);
+
+  // From here on Git leaves a line in `reads` for each file whose content it reads.
+  const reads = join(repository, "reads");
+  git(repository, "config", "filter.count.clean", `echo %f >> '${reads}'; cat`);
+  writeFiles(repository, { ".git/info/attributes": "* filter=count\n" });
+  writeFileSync(at("d0/f0"), "edit\n");
+  utimesSync(at("d0/f0"), 1e9, 1e9);
+  expect(git(repository, "diff-tree", "-r", "--name-only", before, await snapshot(worktree))).toBe("d0/f0");
+  expect(statSync(reads).size).toBeLessThanOrEqual("d0/f0\n".length * 3);
+});
+
+it("follows a file that becomes a folder, and a folder that becomes a link", async () => {
+  const { listed, at } = await worktreeWith({ a: "", "b/file": "", "c/file": "" });
+  for (const name of ["a", "b"]) rmSync(at(name), { recursive: true });
+  writeFiles(at("."), { "a/inner": "" });
+  symlinkSync("c", at("b"));
+  expect(await listed()).toEqual(["a/inner", "b", "c/file"]);
+});
+
+it("holds the files of a repository made inside the worktree", async () => {
+  const { listed, at } = await worktreeWith({ a: "" });
+  createRepository(at("app"), { "main.c": "", ".gitignore": "*.o", "main.o": "" });
+  createRepository(at("app/no commit"), null);
+  writeFiles(at("app/no commit"), { "draft.c": "" });
+  createRepository(at("empty"), null);
+  expect(await listed()).toEqual(["a", "app/.gitignore", "app/main.c", "app/no commit/draft.c"]);
+});
+
+it("does not depend on earlier snapshots when a file comes to be ignored", async () => {
+  const { listed, at } = await worktreeWith({ "kept.log": "" });
+  writeFiles(at("."), { "new.log": "" });
+  expect(await listed()).toContain("new.log");
+  writeFiles(at("."), { ".gitignore": "*.log\n" });
+  expect(await listed()).toEqual([".gitignore", "kept.log"]);
+});
+
+// macOS refuses such names.
+it.runIf(process.platform === "linux")("holds a file whose name is not UTF-8", async () => {
+  const { listed, at } = await worktreeWith({ a: "" });
+  mkdirSync(at("d"));
+  writeFileSync(Buffer.concat([Buffer.from(at("d/caf")), Buffer.from([0xe9])]), "");
+  expect(await listed()).toEqual(["a", String.raw`"d/caf\351"`]);
+});

@@ -1,0 +1,33 @@
+import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import type { Writable } from "node:stream";
+import type { Claim } from "./queue.ts";
+
+/** A supervisor process that has no run yet. Started early, it loads while the launch is still being prepared. */
+export class Standby {
+  readonly pid: Promise<number>;
+  readonly #process: ChildProcessByStdio<Writable, null, null>;
+
+  constructor(home: string) {
+    const entry = createRequire(import.meta.url).resolve("#supervisor");
+    this.#process = spawn(process.execPath, [entry, home], {
+      cwd: home,
+      detached: true,
+      stdio: ["pipe", "ignore", "ignore"],
+    });
+    this.#process.unref();
+    // A supervisor that has died by then is found like any other.
+    this.#process.stdin.on("error", () => {});
+    this.pid = once(this.#process, "spawn").then(() => this.#process.pid as number);
+    this.pid.catch(() => {});
+  }
+
+  /** Its input is its claim. With none, as when this process dies first, it exits. */
+  release(claim?: Claim): Promise<void> {
+    const { stdin } = this.#process;
+    return new Promise((resolve) =>
+      stdin.writable ? stdin.end(claim ? JSON.stringify(claim) : "", resolve) : resolve(),
+    );
+  }
+}

@@ -1,0 +1,59 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { readElicitation } from "./elicitation.ts";
+import { readPermission } from "./permission.ts";
+import { ToolCalls } from "./tool-calls.ts";
+import { translateUpdate } from "./updates.ts";
+
+const FIELDS = [
+  "content",
+  "toolCallId",
+  "title",
+  "kind",
+  "status",
+  "locations",
+  "rawInput",
+  "rawOutput",
+  "entries",
+  "cost",
+  "toolCall",
+  "options",
+  "requestedSchema",
+];
+const garbled = fc.dictionary(fc.constantFrom(...FIELDS), fc.jsonValue({ maxDepth: 2 }));
+
+it("makes at least one event of any update, however garbled, and reads any request", () => {
+  const name = fc.constantFrom("agent_message_chunk", "tool_call", "tool_call_update", "plan", "usage_update", "other");
+  fc.assert(
+    fc.property(fc.array(fc.tuple(name, garbled)), (messages) => {
+      const tools = new ToolCalls();
+      for (const [sessionUpdate, fields] of messages) {
+        expect(translateUpdate(sessionUpdate, { ...fields, sessionUpdate }, "s", tools)).not.toEqual([]);
+        expect(readPermission(fields, tools).title).not.toBe("");
+        expect(readElicitation(fields)?.request.title).not.toBe("");
+      }
+    }),
+    { seed: 1 },
+  );
+});
+
+it("reports of a tool call only what each update adds", () => {
+  const tools = new ToolCalls();
+  const kinds = (update) =>
+    translateUpdate("tool_call_update", { toolCallId: "t", ...update }, "s", tools).map(({ kind }) => kind);
+  const diff = { type: "diff", path: "a", newText: "x" };
+  expect(kinds({ title: "Preparing", rawInput: {} })).toEqual(["tool.started"]);
+  expect(kinds({ title: "Write a", content: [diff] })).toEqual(["tool.diff", "tool.updated"]);
+  expect(kinds({ status: "completed", content: [diff], rawOutput: "done" })).toEqual(["tool.output", "tool.finished"]);
+  expect(kinds({ status: "completed" })).toEqual(["tool.updated"]);
+});
+
+it.for([
+  [{ rawInput: { command: ["git", "commit", "-m", "it's"] } }, { command: String.raw`git commit -m 'it'\''s'` }],
+  [{ rawInput: { command: "git", args: ["push"], cwd: "/x" } }, { command: "git push", cwd: "/x" }],
+  [{ kind: "execute", title: "rm -r build" }, { command: "rm -r build" }],
+  [{ kind: "move", locations: [{ path: "a" }], rawInput: { destination: "/b", text: "/c" } }, { paths: ["a", "/b"] }],
+  [{ kind: "fetch", title: "Fetch http://localhost/x" }, { urls: ["http://localhost/x"] }],
+])("finds what a permission request reaches (%#)", ([toolCall, action]) => {
+  expect(readPermission({ toolCall }, new ToolCalls())).toMatchObject({ action });
+});

@@ -1,0 +1,28 @@
+import { Readable } from "node:stream";
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { readLines } from "./lines.ts";
+
+async function linesOf(chunks: Buffer[], limit?: number) {
+  const lines = [];
+  for await (const batch of readLines(Readable.from(chunks), limit)) lines.push(...batch);
+  return lines;
+}
+
+it("gives the same lines wherever the bytes are cut", async () => {
+  const line = fc.string({ unit: "binary", minLength: 1 }).map((text) => text.replaceAll("\n", " "));
+  await fc.assert(
+    fc.asyncProperty(fc.array(line), fc.array(fc.nat(200)), fc.constantFrom("", "\n"), async (lines, cuts, ending) => {
+      const bytes = Buffer.from(lines.join("\n") + (lines.length > 0 ? ending : ""));
+      const edges = [0, ...cuts.sort((a, b) => a - b)];
+      expect(await linesOf(edges.map((start, index) => bytes.subarray(start, edges[index + 1])))).toEqual(lines);
+    }),
+    { seed: 1 },
+  );
+});
+
+it("limits one line, not the stream", async () => {
+  const chunks = (...texts: string[]) => texts.map((text) => Buffer.from(text));
+  expect(await linesOf(chunks("12", "34\n12", "34\n"), 4)).toEqual(["1234", "1234"]);
+  await expect(linesOf(chunks("123", "45\n"), 4)).rejects.toMatchObject({ code: "frame-too-large" });
+});

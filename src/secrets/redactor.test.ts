@@ -1,0 +1,117 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { Redactor } from "./redactor.ts";
+import { RedactedStream, RedactedTail } from "./stream.ts";
+import { secretValues } from "./variables.ts";
+
+const SECRETS = ["hunter2hunter2", 'quote"and/slash', "2hunter-overlaps"];
+const redactor = new Redactor(SECRETS);
+const body = (length: number) => "Ab1".repeat(length).slice(0, length);
+
+const SHAPED = [
+  [`sk-ant-${body(30)}`, "sk-[redacted]"],
+  [`ghp_${body(36)}`, "ghp_[redacted]"],
+  [`AKIA${"A1".repeat(8)}`, "AKIA[redacted]"],
+  [`Authorization: Bearer ${body(24)}`, "Authorization: Bearer [redacted]"],
+  [`eyJ${body(30)}.${body(30)}.${body(30)}`, "eyJ[redacted]"],
+  ["postgres://app:s3cr3t@db/shop", "postgres://app:[redacted]@db/shop"],
+  [
+    `-----BEGIN RSA PRIVATE KEY-----\n${body(64)}\n${body(9)}=\n-----END`,
+    "-----BEGIN RSA PRIVATE KEY-----[redacted]-----END",
+  ],
+  [`\\nxoxb-${body(24)}`, "\\nxoxb-[redacted]"],
+];
+
+describe("redaction", () => {
+  it.for(SHAPED)("masks %s", ([text, masked]) => {
+    expect(redactor.text(`(${text})`)).toBe(`(${masked})`);
+  });
+
+  it.for([
+    "task-with-a-very-long-branch-name-indeed",
+    "npm_config_registry_for_this_project_only",
+    "http://localhost:3000/users/me@example.com",
+    "Bearer tokens are accepted",
+    "-----BEGIN PRIVATE KEY----- starts a key, and then come the lines of it",
+  ])("leaves %s alone", (text) => {
+    expect(redactor.text(text)).toBe(text);
+  });
+
+  it("masks a value also where it is escaped for JSON or a URL, or overlaps another", () => {
+    expect(
+      redactor.text(`${JSON.stringify(SECRETS[1])} ${encodeURIComponent(SECRETS[1])} hunter2hunter2hunter-overlaps`),
+    ).toBe('"[redacted]" [redacted] [redacted]');
+  });
+
+  it("masks keys, nested strings and fields named like credentials, and changes nothing else", () => {
+    const data = { [SECRETS[0]]: [SECRETS[0], 1, null], headers: { "X-Api-Key": "abc" }, password: { type: "string" } };
+    expect(redactor.data(data)).toEqual({
+      "[redacted]": ["[redacted]", 1, null],
+      headers: { "X-Api-Key": "[redacted]" },
+      password: { type: "string" },
+    });
+    expect(data.headers["X-Api-Key"]).toBe("abc");
+  });
+});
+
+describe("a stream", () => {
+  const part = fc.oneof(
+    fc.constantFrom(...SECRETS, ...SHAPED.map(([text]) => text), "hunter", "sk-", " ", "\n", "😀", ".".repeat(300)),
+    fc.string({ maxLength: 6 }),
+  );
+  const cutText = fc
+    .tuple(fc.array(part, { maxLength: 8 }), fc.array(fc.integer({ min: 1, max: 12 }), { minLength: 1 }))
+    .map(([parts, sizes]) => {
+      const text = parts.join("");
+      const chunks = [];
+      for (let at = 0; at < text.length; at += chunks.at(-1).length)
+        chunks.push(text.slice(at, at + sizes[chunks.length % sizes.length]));
+      return chunks;
+    });
+  const options = { seed: 1, numRuns: 1000 };
+
+  it("gives the same text wherever it is cut", () => {
+    fc.assert(
+      fc.property(cutText, (chunks) => {
+        const stream = new RedactedStream(redactor);
+        expect(chunks.map((chunk) => stream.write(chunk)).join("") + stream.end()).toBe(redactor.text(chunks.join("")));
+      }),
+      options,
+    );
+  });
+
+  it("lets no secret out when it pauses after every chunk", () => {
+    fc.assert(
+      fc.property(cutText, (chunks) => {
+        const stream = new RedactedStream(redactor);
+        const given = chunks.map((chunk) => stream.write(chunk) + stream.pause()).join("") + stream.end();
+        for (const secret of SECRETS) expect(given).not.toContain(secret.slice(4));
+        expect(given.isWellFormed()).toBe(true);
+      }),
+      options,
+    );
+  });
+
+  it("that is cut to its end never starts inside a secret", () => {
+    const tail = new RedactedTail(redactor, 16);
+    for (const chunk of ["key hunter2", "hunter2 and more"]) tail.write(chunk);
+    expect(tail.end()).toBe("dacted] and more");
+  });
+});
+
+it("takes for secrets the values of sensitive variables, passed on or not", () => {
+  const env = {
+    GITHUB_TOKEN: "by-its-name",
+    CUSTOM_HEADERS: "by-the-contract",
+    LICENCE: "listed-and-0paque-enough",
+    AWS_SECRET_ACCESS_KEY: `/${body(39)}`,
+    NODE_ENV: "development",
+    GIT_AUTHOR_NAME: "Somebody",
+    SSH_AUTH_SOCK: "/run/user/1000/ssh",
+    USE_TOKEN: "true",
+    BUILD: "unlisted-and-0paque-enough",
+  };
+  expect(secretValues(env, { sensitive: ["CUSTOM_HEADERS"], listed: ["LICENCE", "NODE_ENV"] })).toEqual(
+    Object.values(env).slice(0, 4),
+  );
+});

@@ -1,0 +1,89 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it, onTestFinished } from "vitest";
+import { BelayError, openHome } from "../src/index.ts";
+import { createWorld } from "./support/world.ts";
+
+it("runs the demo to a passing check that failed before, with no account and no change to the user's home", async () => {
+  const world = createWorld();
+  const demo = (...flags) => world.start(["demo", "--json", ...flags], { env: { TMPDIR: world.user } }).done;
+  const { code, json } = await demo();
+  expect([code, json.checks, json.changes]).toEqual([
+    0,
+    [{ name: "test", status: "passed", stale: false }],
+    [{ path: "dates.mjs", status: "modified" }],
+  ]);
+  expect(json.run.reply).toContain("I am a scripted agent");
+  expect((await demo("--approvals", "deny")).json.checks).toMatchObject([{ status: "failed" }]);
+  expect(await world.json("list")).toEqual([]);
+});
+
+it("writes settings with `init` that `run` then uses, and never overwrites them", async () => {
+  const world = createWorld({}, { files: { Makefile: "test:\n\ttrue\n" } });
+  expect((await world.json("init")).checks).toEqual({ test: "make test" });
+  const written = readFileSync(join(world.repository, ".belay/config.yaml"), "utf8");
+  expect((await world.run("--dry-run")).json.settings.checks).toEqual([{ name: "test", command: "make test" }]);
+  expect([
+    (await world.belay("init")).code,
+    readFileSync(join(world.repository, ".belay/config.yaml"), "utf8"),
+  ]).toEqual([2, written]);
+});
+
+it("refuses bad usage with exit code 2, as JSON when asked", async () => {
+  const world = createWorld();
+  expect(await world.belay("lsit")).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringContaining("Did you mean list?"),
+  });
+  expect((await world.json("run")).error).toMatchObject({ code: "usage", hint: "see `belay run --help`." });
+  expect([(await world.belay()).code, (await world.belay("--help")).code]).toEqual([2, 0]);
+});
+
+it("finds a task by a unique prefix, and takes no pattern for one", async () => {
+  const world = createWorld();
+  const { id } = (await world.run()).json;
+  expect((await world.show(id.slice(0, 2).toUpperCase())).id).toBe(id);
+  for (const reference of ["", "%", "*", "' OR 1=1 --"])
+    expect((await world.json("show", reference)).error.code).toBe("unknown-task");
+});
+
+it("follows the journal with `logs -f` until the task is idle", async () => {
+  const world = createWorld({
+    turn: (agent) =>
+      agent
+        .say("before\n")
+        .then(() => agent.gate("go"))
+        .then(() => void agent.say("after")),
+  });
+  const following = world.start(["logs", "-f", (await world.detach()).id]);
+  await expect.poll(() => following.output.stdout, { timeout: 60_000 }).toContain("before");
+  world.openGate("go");
+  expect(await following.done).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^> do the work\nbefore\nafter\nrun \w+ completed\n$/),
+  });
+});
+
+it("starts a task, iterates its events and decides a request through the library", async () => {
+  const world = createWorld({
+    turn: async (agent) => void ((await agent.ask({ title: "Write" })) === "yes" && agent.write("a.txt", "")),
+  });
+  const belay = await openHome(world.home);
+  onTestFinished(() => belay.close());
+  await expect(belay.run({ prompt: "work", cwd: world.repository, approvals: "ALL" })).rejects.toBeInstanceOf(
+    BelayError,
+  );
+
+  const { id } = await belay.run({ prompt: "work", cwd: world.repository, checks: ["test -f a.txt"] });
+  const kinds = [];
+  for await (const event of belay.events(id, { follow: true })) {
+    kinds.push(event.kind);
+    if (event.kind === "request.opened") await belay.decide(event.payload.id, { type: "approve" });
+  }
+  expect(kinds).toEqual([
+    ...["run.started", "session.opened", "prompt.sent", "request.opened", "request.closed", "turn.ended"],
+    ...["checks.started", "check.started", "check.finished", "run.ended"],
+  ]);
+  expect((await belay.task(id)).checks).toMatchObject([{ status: "passed" }]);
+});

@@ -1,0 +1,109 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { expect, it, onTestFinished } from "vitest";
+import which from "which";
+import { CLI } from "../support/cli.ts";
+import { createWorld } from "../support/world.ts";
+import { requirePrerequisite } from "./support/prerequisites.ts";
+
+requirePrerequisite(which.sync("tmux", { nothrow: true }) ? undefined : "tmux is not installed");
+
+/** Runs the CLI on a real terminal of 60 columns. */
+function onTerminal(world, ...args: string[]) {
+  const env = { ...world.environment, LANG: "C.UTF-8", TERM: "xterm-256color" };
+  const tmux = (...more: string[]) =>
+    execFileSync(which.sync("tmux"), ["-S", join(world.root, "tmux"), ...more], { env, encoding: "utf8" });
+  const shell = ["sh", "-c", 'trap : INT; "$@"; echo "exit $?"; exec cat', "sh"];
+  tmux("new-session", "-d", "-x", "60", "-y", "60", "-c", world.repository, ...shell, process.execPath, CLI, ...args);
+  onTestFinished(() => void tmux("kill-server"));
+  const screen = () => tmux("capture-pane", "-p");
+  return {
+    screen,
+    type: (...keys: string[]) => tmux("send-keys", ...keys),
+    shows: (text: string) => expect.poll(screen, { timeout: 60_000 }).toContain(text),
+  };
+}
+
+const edit = {
+  turn: async (agent) => {
+    const toolCall = {
+      toolCallId: "t",
+      kind: "edit",
+      title: "Edit a.txt",
+      content: [{ type: "diff", path: "a.txt", oldText: "old\n", newText: "new\n" }],
+    };
+    await agent.say(`told ${await agent.ask(toolCall)}`);
+  },
+};
+
+it("streams the answer, wrapped at words, above a status line that leaves no trace", async () => {
+  const world = createWorld({
+    turn: async (agent) => {
+      for (let n = 0; n < 30; n++)
+        await agent.say(`word${n} `).then(() => new Promise((resolve) => setTimeout(resolve, 25)));
+      await agent.update({ sessionUpdate: "tool_call", toolCallId: "t", title: "Compile everything" });
+      await agent.gate("go");
+      await agent.update({ sessionUpdate: "tool_call_update", toolCallId: "t", status: "completed" });
+    },
+  });
+  const terminal = onTerminal(world, "run", "work", "--check", "true");
+  await terminal.shows("s · Compile everything");
+  world.openGate("go");
+  await terminal.shows("exit 0");
+  expect(terminal.screen().match(/word\d+/g)).toEqual(Array.from({ length: 30 }, (_, n) => `word${n}`));
+  expect(terminal.screen()).toMatch(/word29\n• Compile everything\n✓ check true passed/);
+});
+
+it.for([
+  ["yes", ["Enter"]],
+  ["no", ["Down", "Enter"]],
+  ["always", ["Down", "Down", "Enter"]],
+])("shows the diff in the prompt, and passes on the choice %s", async ([answer, keys]) => {
+  const terminal = onTerminal(createWorld(edit), "run", "work");
+  await terminal.shows("Allow once");
+  expect(terminal.screen()).toContain("-old\n  +new");
+  terminal.type(...keys);
+  await terminal.shows(`told ${answer}`);
+});
+
+it("drops the prompt when the request is decided elsewhere", async () => {
+  const world = createWorld(edit);
+  const terminal = onTerminal(world, "run", "work");
+  await terminal.shows("Allow once");
+  await world.belay("reject", (await world.pendingRequest()).id);
+  await terminal.shows("exit 0");
+  expect(terminal.screen()).toContain("told no");
+});
+
+it("stops the run on Ctrl-C at a prompt", async () => {
+  const world = createWorld(edit);
+  const terminal = onTerminal(world, "run", "work");
+  await terminal.shows("Allow once");
+  terminal.type("C-c");
+  await terminal.shows("exit 130");
+  expect((await world.json("list"))[0].run.state).toBe("interrupted");
+});
+
+it("walks through a form, and asks again for a value that does not fit", async () => {
+  const world = createWorld({
+    turn: async (agent) => {
+      const properties = { size: { type: "string", enum: ["S", "M"] }, count: { type: "integer" } };
+      const { result } = await agent.request("elicitation/create", {
+        message: "Order",
+        requestedSchema: { properties, required: ["size", "count"] },
+      });
+      await agent.say(JSON.stringify(result.content));
+    },
+  });
+  const terminal = onTerminal(world, "run", "work");
+  for (const [text, ...keys] of [
+    ["Fill this in?", "Enter"],
+    ["Decline to answer", "Down", "Enter"],
+    ["◆  count", "x", "Enter"],
+    ["whole number", "BSpace", "3", "Enter"],
+  ]) {
+    await terminal.shows(text);
+    terminal.type(...keys);
+  }
+  await terminal.shows('{"size":"M","count":3}');
+});

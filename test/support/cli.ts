@@ -1,0 +1,63 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+import { onTestFinished } from "vitest";
+import type { Event, Request, Task } from "../../src/index.ts";
+import { until } from "./scratch.ts";
+
+export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+
+interface Place {
+  cwd: string;
+  env: Record<string, string | undefined>;
+  /** Put before the command, to run it somewhere else. */
+  prefix?: string[];
+}
+
+/** The built CLI, as a user in one folder with one environment would run it. */
+export function cliIn(place: Place) {
+  function start(args: string[], { input, ...override }: Partial<Place> & { input?: string | Buffer } = {}) {
+    const [command, ...rest] = [...(override.prefix ?? place.prefix ?? []), process.execPath, CLI, ...args];
+    const child = spawn(command, rest, { cwd: override.cwd ?? place.cwd, env: { ...place.env, ...override.env } });
+    const output = { stdout: "", stderr: "" };
+    for (const name of ["stdout", "stderr"] as const)
+      child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
+    child.stdin.on("error", () => {}).end(input);
+    const done = once(child, "close").then(([code]) => ({
+      code,
+      ...output,
+      get json() {
+        return JSON.parse(output.stdout);
+      },
+    }));
+    return { child, output, done };
+  }
+
+  const belay = (...args: string[]) => start(args).done;
+  const json = async (...args: string[]) => (await belay(...args, "--json")).json;
+
+  // A test that fails half way must not leave a supervisor behind.
+  onTestFinished(async () => {
+    const tasks = await json("list").catch(() => []);
+    for (const task of Array.isArray(tasks) ? tasks : []) if (task.run?.supervisorPid) await belay("stop", task.id);
+  });
+
+  return {
+    start,
+    belay,
+    json,
+    show: (id: string): Promise<Task> => json("show", id),
+    async events(id: string): Promise<Event[]> {
+      const { stdout } = await belay("logs", id, "--json");
+      return stdout
+        .trimEnd()
+        .split("\n")
+        .map((line) => JSON.parse(line));
+    },
+    pendingRequest: (): Promise<Request> => until(async () => (await json("inbox"))[0]),
+  };
+}
+
+export function payloads(events: Event[], kind: Event["kind"]) {
+  return events.filter((event) => event.kind === kind).map(({ payload }) => payload);
+}

@@ -1,0 +1,72 @@
+import { execFileSync } from "node:child_process";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished, vi } from "vitest";
+
+/** A folder that is removed when the test ends. */
+export function scratchFolder() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "belay-test-")));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  return folder;
+}
+
+export function writeFiles(folder: string, files: Record<string, string | Buffer>) {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
+}
+
+function filesUnder(folder: string) {
+  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
+  return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+}
+
+/** The files whose bytes hold the text. */
+export function filesHolding(folder: string, text: string) {
+  return filesUnder(folder).filter((path) => readFileSync(path).includes(text));
+}
+
+/** Git as a user would run it, with none of this machine's settings. */
+export function git(cwd: string, ...args: string[]) {
+  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"];
+  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+  return execFileSync("git", [...identity, ...args], {
+    cwd,
+    env,
+    encoding: "utf8",
+    stdio: "pipe",
+    maxBuffer: 2 ** 28,
+  }).trim();
+}
+
+export function commitFiles(repository: string, files: Record<string, string | Buffer>) {
+  writeFiles(repository, files);
+  git(repository, "add", "--all");
+  git(repository, "commit", "--quiet", "--allow-empty", "--message", "Add files");
+}
+
+export function createRepository(
+  path: string,
+  files: Record<string, string | Buffer> | null = { "README.md": "hello\n" },
+) {
+  mkdirSync(path, { recursive: true });
+  git(path, "init", "--quiet", "--initial-branch", "trunk");
+  if (files) commitFiles(path, files);
+  return path;
+}
+
+/** Waits for something that another process does. */
+export function until<T>(condition: () => T | Promise<T>) {
+  return vi.waitUntil(condition, { timeout: 60_000, interval: 20 });
+}
