@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { brotliDecompressSync } from "node:zlib";
 
 const agents = fileURLToPath(new URL("../test/agents", import.meta.url));
 const nodePrefix = join(agents, ".node");
@@ -43,7 +44,19 @@ function installPackages() {
   const stamp = join(agents, "node_modules", ".lock-digest");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
   run("npm", ["ci", "--ignore-scripts", "--no-audit", "--no-fund"]);
+  linkBinaries();
   writeFileSync(stamp, digest);
+}
+
+/** Does what two install scripts would, without letting them write to the user's home. */
+function linkBinaries() {
+  const modules = join(agents, "node_modules");
+  const platform = `${process.platform}-${process.arch}`;
+  const [grok, opencode] = ["grok", "opencode"].map((name) => join(modules, ".bin", name));
+  for (const stub of [grok, opencode]) rmSync(stub);
+  const packed = readFileSync(join(modules, "@xai-official", `grok-${platform}`, "bin", "grok.br"));
+  writeFileSync(grok, brotliDecompressSync(packed), { mode: 0o755 });
+  symlinkSync(join(modules, `opencode-${platform}`, "bin", "opencode"), opencode);
 }
 
 function run(command, args) {

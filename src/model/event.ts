@@ -1,6 +1,6 @@
 import type { LaunchManifest, SessionOperation } from "./manifest.ts";
 import type { FileDiff, Request, Resolution, ToolKind } from "./request.ts";
-import type { Cost, Outcome } from "./task.ts";
+import type { Outcome, Usage } from "./task.ts";
 
 export interface ToolCall {
   toolCallId: string;
@@ -36,7 +36,12 @@ export interface AgentPayloads {
   /** The output so far is its first `offset` UTF-16 units, followed by `text`. */
   "tool.output": { toolCallId: string; offset: number; text: string };
   "tool.diff": { toolCallId: string; diffs: FileDiff[] };
-  "usage.updated": { contextUsed: number | null; contextSize: number | null; cost: Cost | null };
+  /** `tokens` and `cost` are this run's totals so far. What is left out is unchanged, or not known. */
+  "usage.updated": Partial<Usage> & { contextUsed?: number; contextSize?: number };
+  /** An objective that the agent keeps across turns. Null once it is cleared. */
+  "goal.updated": { goal: { objective: string; status: string } | null };
+  /** Something that the person should know, such as a warning or a retry. */
+  "agent.notice": { text: string };
   /** A known message that only describes the session, such as its title or mode. */
   "agent.status": { name: string };
   /** A message that Belay has no meaning for. */

@@ -1,6 +1,7 @@
 import type { ApprovalPreset, CheckCommand, SandboxMode } from "./task.ts";
 
 export type SessionOperation = "create" | "resume" | "fork";
+export type Operation = SessionOperation | "close" | "steer" | "images";
 
 /** What a probe proved about one executable. */
 export interface RuntimeManifest {
@@ -11,7 +12,11 @@ export interface RuntimeManifest {
   agent: { name: string; version: string } | null;
   capabilities: Record<string, unknown>;
   capabilityDigest: string;
-  operations: Record<SessionOperation | "close", "supported" | "unsupported">;
+  /** What Belay told the agent that it can do. */
+  clientCapabilities: Record<string, unknown>;
+  operations: Record<Operation, "supported" | "unsupported">;
+  /** Where the agent is known to behave otherwise than it says. */
+  drift: string[];
   probedAt: string;
   digest: string;
 }
@@ -28,7 +33,7 @@ export interface EnvironmentContract {
 /** How to start one runtime. */
 export interface Launcher {
   runtime: string;
-  adapter: "acp-stdio";
+  adapter: "acp-stdio" | "app-server" | "http-server";
   executable: string;
   args: string[];
   environment: EnvironmentContract;
@@ -73,7 +78,6 @@ export interface LaunchManifest {
   /** The agent may have had this prompt before, and a person asked for it to be sent again. */
   resent: boolean;
   settings: TaskSettings;
-  clientCapabilities: Record<string, unknown>;
   confined: boolean;
   warnings: string[];
   digest: string;

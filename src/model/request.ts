@@ -1,12 +1,8 @@
 export type ToolKind =
   "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "switch_mode" | "other";
 
-export interface FileDiff {
-  path: string;
-  /** Null for a new file. */
-  before: string | null;
-  after: string;
-}
+/** A change to one file: its whole text, with `before` null for a new one, or else a unified diff. */
+export type FileDiff = { path: string } & ({ before: string | null; after: string } | { patch: string });
 
 /** What an agent asks leave to do. */
 export interface Action {

@@ -18,12 +18,19 @@ export interface Outcome {
   error: Problem | null;
 }
 
-export interface Cost {
+interface Cost {
   amount: number;
   currency: string;
 }
 
-export interface Run {
+/** As the agent reported it. Null where it reports nothing. */
+export interface Usage {
+  /** Input counts cached tokens, and output counts reasoning. */
+  tokens: { input: number; output: number } | null;
+  cost: Cost | null;
+}
+
+export interface Run extends Usage {
   id: string;
   state: RunState;
   stopReason: string | null;
@@ -32,8 +39,6 @@ export interface Run {
   supervisorPid: number | null;
   startedAt: string | null;
   endedAt: string | null;
-  /** As the agent reported it. */
-  cost: Cost | null;
   /** The agent's answer, without its thoughts. Left out of lists. */
   reply?: string;
 }

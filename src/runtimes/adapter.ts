@@ -1,8 +1,53 @@
 import type { Readable, Writable } from "node:stream";
+import type { Control, ControlValue, Model } from "../model/control.ts";
 import type { AgentPayloads, Entry } from "../model/event.ts";
 import type { RuntimeManifest, SessionOperation } from "../model/manifest.ts";
 import type { Action, Field, FieldValue, PermissionOption } from "../model/request.ts";
-import type { EndState } from "../model/task.ts";
+import type { ApprovalPreset, EndState } from "../model/task.ts";
+import type { Profile } from "./profile.ts";
+
+/** Translates one wire protocol. It knows nothing of the store, Git, policy or time limits. */
+export type Adapter = (context: LaunchContext) => Promise<AdapterLaunch>;
+
+export interface LaunchContext {
+  profile: Profile;
+  host: AgentHost;
+  /** The task's worktree, or a probe's empty folder. */
+  cwd: string;
+  /** The main checkout that `cwd` is a worktree of. Null in a probe. */
+  repository: string | null;
+  /** The broker decides every request under any preset. This only says what else an agent may be trusted with. */
+  approvals: ApprovalPreset;
+  /** The variables that the agent gets by its contract. */
+  env: Record<string, string>;
+}
+
+export interface AdapterLaunch {
+  /** Added to the profile's arguments, and to the contract's variables. */
+  args?: string[];
+  env?: Record<string, string>;
+  connect(streams: AgentStreams): AgentConnection;
+}
+
+export interface AgentStreams {
+  stdin: Writable;
+  stdout: Readable;
+}
+
+/** All that an adapter knows of Belay. */
+export interface AgentHost {
+  /**
+   * Text that streams must stay out of `raw`, where a secret split over two chunks would escape redaction.
+   * For `tool.output`, give the whole output so far at offset 0, and name the call in `source`.
+   */
+  emit(entry: AgentEntry): void;
+  /** Resolves when the host can take more. Until then the agent's output stays unread, which slows the agent. */
+  ready(): Promise<void>;
+  /** `withdrawn` aborts if the agent takes the request back. */
+  ask(request: AgentRequest, withdrawn: AbortSignal): Promise<AgentAnswer>;
+  /** Redacts a secret that the adapter made up, or learnt from the agent, from now on. */
+  hide(secret: string): void;
+}
 
 export type AgentEntry = Entry<keyof AgentPayloads>;
 
@@ -17,39 +62,24 @@ export type AgentAnswer =
   | { type: "declined" }
   | { type: "cancelled" };
 
-/** All that an adapter knows of Belay. */
-export interface AgentHost {
-  /** For `tool.output`, give the whole output so far, at offset 0. */
-  emit(entry: AgentEntry): void;
-  /** Resolves when the host can take more. Until then the agent's output stays unread, which slows the agent. */
-  ready(): Promise<void>;
-  /** `withdrawn` aborts if the agent takes the request back. */
-  ask(request: AgentRequest, withdrawn: AbortSignal): Promise<AgentAnswer>;
-}
-
-export interface AgentStreams {
-  stdin: Writable;
-  stdout: Readable;
-}
-
-export type Handshake = Pick<RuntimeManifest, "protocolVersion" | "agent" | "capabilities" | "operations">;
+/** `capabilities` is digested to find drift, so it must hold nothing that differs from one process to the next. */
+export type Handshake = Pick<
+  RuntimeManifest,
+  "protocolVersion" | "agent" | "capabilities" | "clientCapabilities" | "operations" | "drift"
+>;
 
 export interface SessionRequest {
   operation: SessionOperation;
   /** The session to resume or fork. */
   sessionId: string | null;
-  cwd: string;
+  /** What the session's earlier runs cost, for agents that only report a running total. */
+  costSoFar: number;
 }
 
-export type ControlCategory = "model" | "effort" | "mode";
-
-/** A setting of the live session that the agent lets its client change. */
-export interface Control {
-  id: string;
-  category: ControlCategory | null;
-  value: string;
-  choices: string[];
-}
+export type PromptPart =
+  | { type: "text"; text: string }
+  | { type: "file"; id: string; name: string; mimeType: string; text: string }
+  | { type: "image"; name: string; mimeType: string; base64: string };
 
 export interface TurnEnd {
   state: Exclude<EndState, "recovery-required">;
@@ -57,21 +87,33 @@ export interface TurnEnd {
 }
 
 /**
- * One agent process, in neutral terms. A method rejects with a `BelayError`: `agent-exited` when the stream ended
- * with no reply, and any other code when the outcome is known. Time limits are the caller's.
+ * One agent process with one session, in neutral terms. A method rejects with a `BelayError`. Its code is
+ * `agent-exited` if no reply came, so that the outcome is unknown, and `agent-error` if the agent said no.
  */
 export interface AgentConnection {
   handshake(): Promise<Handshake>;
-  /** Returns the session's id. */
+  /** Returns the session's id. Replayed history is not emitted. */
   openSession(request: SessionRequest): Promise<string>;
   /** False if the agent says that nobody is signed in, for runtimes where a session proves nothing. */
   isSignedIn(): Promise<boolean>;
+  /** The live catalog. Only `belay runtimes` asks for it. */
+  models(): Promise<Model[]>;
+  /** The open session's controls, as they are now. */
   controls(): Control[];
-  setControl(id: string, value: string): Promise<void>;
-  prompt(parts: string[]): Promise<TurnEnd>;
+  /** Called only with a value that `controls` offers. Afterwards `controls` must show what took effect. */
+  setControl(id: string, value: ControlValue): Promise<void>;
+  /** Whether the session's present model takes images. */
+  takesImages(): boolean;
+  /** The last step before the prompt: proves that the session's permissions are the ones that were asked for. */
+  attest?(): Promise<void>;
+  /** Resolves when the turn has ended. */
+  prompt(parts: PromptPart[]): Promise<TurnEnd>;
+  /** Adds to the turn in progress, where `operations.steer` is supported. */
+  steer?(parts: PromptPart[]): Promise<void>;
+  /** Asks the agent to end the turn and its commands. `prompt` then resolves. */
   cancel(): void;
   /** Hears the agent out, and closes its session. */
   finish(): Promise<void>;
-  /** Resolves once everything that the agent wrote has been read. */
+  /** Resolves once everything that the agent wrote has been read. It must, soon after the process has ended. */
   readonly drained: Promise<void>;
 }

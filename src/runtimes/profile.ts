@@ -1,29 +1,44 @@
+import type { ControlCategory } from "../model/control.ts";
 import { BelayError } from "../model/error.ts";
-import type { ControlCategory } from "./adapter.ts";
+import type { Launcher } from "../model/manifest.ts";
+import type { ExtensionId } from "./acp/extensions/index.ts";
 
-/** What Belay knows about one runtime. It is data: behaviour that differs is a named extension. */
+/** What Belay knows about one runtime. It is data: behaviour that differs is an adapter or a named extension. */
 export interface Profile {
   id: string;
   aliases: string[];
   label: string;
-  tier: "registered-acp" | "generic-acp";
+  tier: "native" | "registered-acp" | "generic-acp";
+  adapter: Launcher["adapter"];
   command: string;
   args: string[];
+  /** Run with `args`, a supported executable prints something that matches every pattern. */
+  identity?: { args: string[]; patterns: RegExp[] };
   /** Beyond the base. Exact names; a trailing `*` marks a sensitive one. */
   environment: { id: string; names: string[] };
-  /** Set before every prompt. A session that does not offer one of them is not prompted. */
-  requiredControls: Partial<Record<ControlCategory, string>>;
+  /** Set before every prompt, and not open to change. A session that does not offer one of them is not prompted. */
+  requiredControls?: Partial<Record<ControlCategory, string>>;
   /** Files in the worktree through which the agent would start programs unasked on a later turn. */
   guardedPaths: string[];
+  /** What the agent does without asking, so that no preset has a say. It completes "It never asks before …". */
+  unasked: string;
+  /** What a rejection does to the turn. It completes "A rejection …". */
+  onReject: string;
   /** How to install it and how to sign in, each worded to follow "hint:". */
   install: string;
   signIn: string;
-  acp: {
-    /** For an agent whose sessions open even when nobody is signed in: the notification that tells. */
-    signInSignal?: { method: string; isSignedIn(params: unknown): boolean };
-  };
+  extensions?: ExtensionId[];
 }
 
 export function notSignedIn({ label, signIn }: Profile): BelayError {
   return new BelayError("sign-in-required", `${label} is installed but not signed in.`, `${signIn}.`);
+}
+
+/** The agent answered, and the answer was no. */
+export function agentError({ label }: Profile, what: string, detail: string): BelayError {
+  return new BelayError("agent-error", `${label} answered ${what} with an error: ${detail}`, "fix what it reports.");
+}
+
+export function agentExited(): BelayError {
+  return new BelayError("agent-exited", "The agent ended without a reply.", "`belay doctor` checks that it can start.");
 }

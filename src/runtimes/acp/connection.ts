@@ -19,7 +19,7 @@ import { permissionReply, readPermission } from "./permission.ts";
 import { SessionControls } from "./session-controls.ts";
 import { ToolCalls } from "./tool-calls.ts";
 import { HISTORY, translateUpdate } from "./updates.ts";
-import { anyObject, maybe, text } from "./wire.ts";
+import { anyObject, maybe, text } from "../wire.ts";
 
 const PROTOCOL_VERSION = 1;
 const AUTH_REQUIRED = -32000;

@@ -2,7 +2,7 @@ import type { CreateElicitationResponse } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { Field } from "../../model/request.ts";
 import type { AgentAnswer, AgentRequest } from "../adapter.ts";
-import { listOf, maybe, text } from "./wire.ts";
+import { listOf, maybe, text } from "../wire.ts";
 
 const QUESTION = /^question_\d+$/;
 const OWN_WORDS = "_custom";

@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { PermissionOption } from "../../model/request.ts";
 import type { AgentAnswer, AgentRequest } from "../adapter.ts";
 import { type ToolCalls, toolCallUpdate } from "./tool-calls.ts";
-import { listOf, text } from "./wire.ts";
+import { listOf, text } from "../wire.ts";
 
 const KINDS = new Map<string | undefined, Pick<PermissionOption, "effect" | "remembered">>([
   ["allow_once", { effect: "allow", remembered: false }],

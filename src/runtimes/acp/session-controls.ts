@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Control, ControlCategory } from "../adapter.ts";
-import { listOf, maybe, text } from "./wire.ts";
+import { listOf, maybe, text } from "../wire.ts";
 
 const CATEGORIES = new Map<string | undefined, ControlCategory>([
   ["model", "model"],

@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { ToolCall } from "../../model/event.ts";
 import type { Action, FileDiff } from "../../model/request.ts";
 import type { AgentEntry } from "../adapter.ts";
-import { listOf, maybe, text } from "./wire.ts";
+import { listOf, maybe, text } from "../wire.ts";
 
 const TOOL_KINDS = [
   "read",

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { AgentEntry } from "../adapter.ts";
 import { type ToolCalls, toolCallUpdate } from "./tool-calls.ts";
-import { listOf, maybe, text } from "./wire.ts";
+import { listOf, maybe, text } from "../wire.ts";
 
 /** What a load or a resume replays, and what is therefore in the journal already. */
 export const HISTORY = new Set([

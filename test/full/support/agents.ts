@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { writeFiles } from "../../support/scratch.ts";
 
 export interface RealAgent {
   /** Belay's runtime id. */
@@ -40,8 +41,7 @@ export const gemini: RealAgent = {
       model: { name: "gemini-2.5-pro" },
       privacy: { usageStatisticsEnabled: false },
     };
-    await mkdir(join(home, ".gemini"), { recursive: true });
-    await writeFile(join(home, ".gemini", "settings.json"), JSON.stringify(settings));
+    writeFiles(home, { ".gemini/settings.json": JSON.stringify(settings) });
     return {
       ...(await prepareHome(home)),
       GEMINI_API_KEY: "made-up-gemini-key",
@@ -53,7 +53,63 @@ export const gemini: RealAgent = {
   },
 };
 
-export const agents = [claude, gemini];
+export const grok: RealAgent = {
+  id: "grok-acp",
+  executable: join(agentBin, "grok"),
+  args: [],
+  prepare: async (home, modelUrl) => ({
+    ...(await prepareHome(home)),
+    XAI_API_KEY: "made-up-xai-key",
+    GROK_XAI_API_BASE_URL: `${modelUrl}/v1`,
+  }),
+};
+
+export const codex: RealAgent = {
+  id: "codex",
+  executable: join(agentBin, "codex"),
+  args: [],
+  async prepare(home, modelUrl) {
+    const settings = `model = "gpt-5.5"
+model_provider = "scripted"
+
+[model_providers.scripted]
+name = "Scripted"
+base_url = "${modelUrl}/v1"
+wire_api = "responses"
+env_key = "OPENAI_API_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+`;
+    writeFiles(home, { ".codex/config.toml": settings });
+    return { ...(await prepareHome(home)), OPENAI_API_KEY: "made-up-openai-key" };
+  },
+};
+
+export const opencode: RealAgent = {
+  id: "opencode",
+  executable: join(agentBin, "opencode"),
+  args: [],
+  async prepare(home, modelUrl) {
+    const model = (input: string[]) => ({
+      tool_call: true,
+      attachment: input.includes("image"),
+      modalities: { input, output: ["text"] },
+      limit: { context: 100_000, output: 4000 },
+      cost: { input: 1000, output: 2000 },
+      variants: { low: { reasoningEffort: "low" }, high: { reasoningEffort: "high" } },
+    });
+    const scripted = {
+      npm: "@ai-sdk/openai-compatible",
+      options: { baseURL: `${modelUrl}/v1`, apiKey: "made-up-provider-key" },
+      models: { seeing: model(["text", "image"]), blind: model(["text"]) },
+    };
+    const settings = { model: "scripted/seeing", enabled_providers: ["scripted"], provider: { scripted } };
+    writeFiles(home, { ".config/opencode/opencode.json": JSON.stringify(settings) });
+    return { ...(await prepareHome(home)), OPENCODE_DISABLE_MODELS_FETCH: "1" };
+  },
+};
+
+export const agents = [claude, gemini, grok, codex, opencode];
 
 /** Why the agents cannot run, if they cannot. */
 export function whyNoAgents(): string | undefined {

@@ -5,12 +5,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { anthropic } from "./dialects/anthropic.ts";
+import { chatCompletions } from "./dialects/chat-completions.ts";
+import { codex, grok } from "./dialects/responses.ts";
 import type { Dialect, Frame, Part, Step } from "./dialects/dialect.ts";
 import { gemini } from "./dialects/gemini.ts";
 
 export type { Step };
 
-const dialects = [anthropic, gemini];
+const dialects = [anthropic, gemini, grok, codex, chatCompletions];
 
 export interface ModelServer {
   /** A unix socket, because it can be reached from any network namespace. */
@@ -40,13 +42,14 @@ export async function startModelServer(script: Step[] = []): Promise<ModelServer
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const body = await text(request);
     const { pathname } = new URL(request.url ?? "/", "http://localhost");
-    const dialect = dialects.find((candidate) => candidate.serves(pathname));
+    const dialect = dialects.find((candidate) => candidate.serves(pathname, request.headers));
     if (!dialect) return void response.writeHead(404).end();
-    const sideAnswer = dialect.answerSideCall(body);
+    const sideAnswer = dialect.answerSideCall(body, request.headers);
     if (sideAnswer !== undefined) return play({ say: sideAnswer }, body, dialect, response);
     requests.push(body);
     arrivals.emit("request");
     const step = nextStep();
+    if (step && "when" in step) await step.when;
     if (step) play(step, body, dialect, response);
     else refuse(400, "The script has no step left.", dialect, response);
   }
@@ -91,6 +94,7 @@ function refuse(status: number, message: string, dialect: Dialect, response: Ser
 
 function partsOf(step: Exclude<Step, { error: number }>, { tools }: Dialect): Part[] {
   if ("say" in step) return step.think ? [{ think: step.think }, { say: step.say }] : [{ say: step.say }];
+  if ("sayLater" in step) return [{ say: step.sayLater }];
   if ("hang" in step) return [{ say: step.hang }];
   if ("write" in step) return [{ tool: tools.write(step.write.path, step.write.content) }];
   if ("shell" in step) return [{ tool: tools.shell(step.shell) }];
@@ -101,6 +105,9 @@ function partsOf(step: Exclude<Step, { error: number }>, { tools }: Dialect): Pa
 
 function encode(frames: Frame[]): string {
   return frames
-    .map(({ event, data }) => `${event ? `event: ${event}\n` : ""}data: ${JSON.stringify(data)}\n\n`)
+    .map(
+      ({ event, data }) =>
+        `${event ? `event: ${event}\n` : ""}data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`,
+    )
     .join("");
 }

@@ -1,3 +1,5 @@
+import type { IncomingHttpHeaders } from "node:http";
+
 /** One model response, in no provider's terms. Each dialect maps it to the tools of its agent. */
 export type Step =
   | { say: string; think?: string }
@@ -8,6 +10,8 @@ export type Step =
   | { tool: ToolCall }
   /** Streams the text, then holds the response open until the agent hangs up. */
   | { hang: string }
+  /** Streams the text once `when` has resolved. */
+  | { sayLater: string; when: Promise<unknown> }
   /** Answers with this HTTP status. An agent may retry, so it repeats until a step is queued behind it. */
   | { error: number };
 
@@ -21,14 +25,14 @@ export type Part = { think: string } | { say: string } | { tool: ToolCall };
 
 export interface Frame {
   event?: string;
-  data: object;
+  data: object | string;
 }
 
 /** A provider's wire format, and the tool names of the agent that speaks it. */
 export interface Dialect {
-  serves(path: string): boolean;
+  serves(path: string, headers: IncomingHttpHeaders): boolean;
   /** The answer to a request from outside the agent's main loop, such as for a title. Otherwise undefined. */
-  answerSideCall(body: string): string | undefined;
+  answerSideCall(body: string, headers: IncomingHttpHeaders): string | undefined;
   tools: {
     write(path: string, content: string): ToolCall;
     shell(command: string): ToolCall;
