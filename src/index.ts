@@ -90,6 +90,10 @@ export async function openHome(path: string = defaultHome()): Promise<Belay> {
     request: async (reference) => getRequest(await current(), reference),
     decide: async (reference, decision) => decideRequest(await current(), reference, decision),
 
+    controls: async (reference) => (await import("./tasks/controls.ts")).viewControls(await find(reference)),
+    setControl: async (reference, choice) =>
+      (await import("./tasks/controls.ts")).changeControl(store, (await find(reference)).id, choice),
+
     runtimes: async (name) => (await import("./runs/readiness.ts")).reportRuntimes(await current(), name),
     close: () => store.close(),
   };

@@ -191,7 +191,7 @@ describe("models", () => {
     ["failed", "choice-ignored", ["--model", "big"], script],
     [
       "recovery-required",
-      "control-uncertain",
+      "change-uncertain",
       ["--model", "big"],
       { ...script, methods: { "session/set_config_option": () => process.exit(1) } },
     ],

@@ -18,8 +18,9 @@ export function decideRequest(store: Store, reference: string, decision: Decisio
       throw new BelayError("already-decided", message, "`belay inbox` shows what is still pending.");
     }
     const resolution = toResolution(request, decision);
-    if (resolution.answers) holdInput(store, request, JSON.stringify(resolution.answers));
     const redactor = redactorFor(findRun(store, request.runId)?.manifest?.launcher.environment);
+    const text = JSON.stringify(resolution.answers);
+    if (resolution.answers) holdInput(store, request, { text, secrets: redactor.valuesIn(text) });
     resolveRequest(store, request.id, redactor.data(resolution));
     return getRequest(store, request.id);
   });

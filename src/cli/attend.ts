@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Belay, Request, Task } from "../index.ts";
 import { BelayError } from "../model/error.ts";
-import type { Outcome } from "../model/task.ts";
+import type { Outcome, RunState } from "../model/task.ts";
 import { aborted } from "../process/time.ts";
 import { canPrompt, EXIT, type ExitCode, type Flags, note, print, warn, write } from "./output.ts";
 import { renderSummary } from "./render/summary.ts";
@@ -9,7 +9,7 @@ import { Transcript } from "./render/transcript.ts";
 import { Screen } from "./screen.ts";
 
 const DECIDED_ELSEWHERE_POLL_MS = 200;
-const EXIT_CODES: Record<Outcome["state"], ExitCode> = {
+const EXIT_CODES: Partial<Record<RunState, ExitCode>> = {
   completed: EXIT.done,
   failed: EXIT.failed,
   interrupted: EXIT.interrupted,
@@ -53,11 +53,15 @@ export async function attend(started: Task, attendance: Attendance): Promise<Exi
       .catch(() => {});
 
   let last: Outcome | undefined;
+  let unverified = false;
+  // Until the result is known, a reader that goes away must not make the command look like a success.
+  process.exitCode = EXIT.interrupted;
   try {
     const options = { follow: true, latest: true, signal: ownsRun ? undefined : interrupt.signal };
     for await (const event of belay.events(started.id, { ...options, omit: ["tool.diff", "tool.output"] })) {
       await show(transcript.render(event));
       if (event.kind === "run.ended") last = event.payload;
+      unverified ||= event.kind === "evidence.failed";
       const request = event.kind === "request.opened" ? await belay.request(event.payload.id) : undefined;
       if (request?.status !== "pending") continue;
       await stepAside();
@@ -70,8 +74,12 @@ export async function attend(started: Task, attendance: Attendance): Promise<Exi
   const task = await belay.task(started.id);
   await print(flags, task, () => `\n${renderSummary(task)}`);
   if (interrupt.signal.aborted) return EXIT.interrupted;
-  const code = EXIT_CODES[last?.state ?? "completed"];
-  return code === EXIT.done && task.checks.some(({ status }) => status === "failed") ? EXIT.failed : code;
+  // `check` answers for its own run. `wait` answers for the task, whatever checks have run since its turn.
+  const state = (ownsRun || task.run?.state === "completed" ? last?.state : task.run?.state) ?? "completed";
+  const code = EXIT_CODES[state] ?? EXIT.done;
+  return code === EXIT.done && (unverified || task.checks.some(({ status }) => status === "failed"))
+    ? EXIT.failed
+    : code;
 }
 
 async function present(request: Request, { belay, flags, interrupt }: Attendance): Promise<void> {

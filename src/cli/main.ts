@@ -8,7 +8,7 @@ import { createProgram } from "./program.ts";
 const args = process.argv.slice(2);
 
 // A reader such as `head` has seen enough. A run is another process, and goes on.
-process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" ? EXIT.done : EXIT.failed));
+process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" ? undefined : EXIT.failed));
 
 try {
   await createProgram((code) => {

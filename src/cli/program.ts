@@ -9,10 +9,15 @@ const tasks = () => import("./commands/tasks.ts");
 const requests = () => import("./commands/requests.ts");
 
 const DETACH = ["--detach", "return at once; the run goes on"] as const;
+const ATTACH = ["--attach <file>", "a text file or an image to send along (repeats)", repeated] as const;
 const NEW_SESSION = ["--new-session", "keep the files, but start a new conversation"] as const;
 
 function approvalsOption(): Option {
   return new Option("--approvals <preset>", "what the agent may do without asking").choices(APPROVAL_PRESETS);
+}
+
+function repeated(next: string, earlier: string[] = []): string[] {
+  return [...earlier, next];
 }
 
 function positiveInteger(text: string): number {
@@ -51,15 +56,16 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
     .option("--effort <level>", "one of the agent's reasoning levels")
     .addOption(approvalsOption())
     .addOption(new Option("--sandbox <mode>", "whether the agent must be confined").choices(SANDBOX_MODES))
-    .option(
-      "--check <command>",
-      "a check for Belay to run afterwards (repeats)",
-      (next: string, earlier: string[] = []) => [...earlier, next],
-    )
+    .option("--check <command>", "a check for Belay to run afterwards (repeats)", repeated)
+    .option(...ATTACH)
+    .option("--max-tokens <count>", "stop a run that reports more tokens", positiveInteger)
+    .option("--max-cost <amount>", "stop a run that reports a higher cost", Number)
     .option("--base <ref>", "the commit to start from (default: HEAD)")
     .option(...DETACH)
     .option("--dry-run", "show the launch manifest and start nothing");
   command("send <task> <prompt>", "follow up in the same session; queued during a run", launch, "send")
+    .option("--steer", "add it to the turn in progress")
+    .option(...ATTACH)
     .option(...NEW_SESSION)
     .option(...DETACH);
   command("retry <task>", "send again what did not complete", launch, "retry")
@@ -83,6 +89,14 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
     "go on until the task is idle",
   );
   command("diff <task>", "print a task's changes", tasks, "diff");
+  command(
+    "controls <task> [control] [value]",
+    "show the session's model, effort and other controls, or change one",
+    () => import("./commands/controls.ts"),
+    "controls",
+  )
+    .option("--reset", "withdraw the choice for the control")
+    .option("--revision <number>", "refuse if the controls have changed since", Number);
   command("stop <task>", "stop a task's run", tasks, "stop");
   command("rm <task>", "save a task's files under a ref, then remove the task", tasks, "rm");
 

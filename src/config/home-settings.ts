@@ -19,6 +19,11 @@ function duration(fallback: string): z.ZodPrefault<z.ZodType<number, string>> {
     .prefault(fallback);
 }
 
+const amount = z
+  .string()
+  .regex(/^(?=.*[1-9])\d+(\.\d+)?$/, "must be a number above 0, such as 2.50.")
+  .transform(Number)
+  .optional();
 const texts = z.array(z.string()).default([]);
 const variableNames = z
   .array(z.string().regex(/^[A-Za-z_]\w*$/, "must be the exact name of a variable, with no value or wildcard."))
@@ -54,6 +59,7 @@ const schema = section({
       }),
     )
     .default({}),
+  budget: section({ tokens: amount, cost: amount }).prefault({}),
   timeouts: section({
     startup: duration("30s"),
     turn: duration("24h"),

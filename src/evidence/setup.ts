@@ -1,17 +1,20 @@
 import { replayOnBase } from "../git/diff.ts";
 import { pinTree } from "../git/pins.ts";
-import { snapshot } from "../git/snapshot.ts";
 import { BelayError } from "../model/error.ts";
 import { type Observer, runCommand } from "./command.ts";
+import { observeTree } from "./tree.ts";
 
-/** Runs setup, and records what it changed so that none of it is taken for the agent's work. */
-export async function runSetup(observer: Observer, command: string, startTree: string): Promise<void> {
+/** Runs setup, and records what it changed so that none of it is taken for the agent's work, nor any work for it. */
+export async function runSetup(observer: Observer, command: string): Promise<void> {
   const { journal, settings, signal, taskId, worktree } = observer;
+  const before = await observeTree(observer);
   journal.add({ kind: "setup.started", payload: { command } });
   const result = await runCommand(observer, command, settings.timeouts.setup, (text) =>
     journal.add({ kind: "setup.output", payload: { text } }),
   );
-  const tree = result.failure ? null : await replayOnBase(worktree, startTree, await snapshot(worktree));
+  const tree = result.failure
+    ? null
+    : await replayOnBase(worktree, before, await observeTree(observer), { untouchedOnly: true });
   if (tree) await pinTree(worktree, taskId, tree);
   journal.add({ kind: "setup.finished", payload: { ...result, tree } });
   await journal.flush();

@@ -5,6 +5,10 @@ import { snapshot } from "../git/snapshot.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
 import type { Change } from "../model/task.ts";
+import { aborted } from "../process/time.ts";
+import type { Observer } from "./command.ts";
+
+const STOPPED_SNAPSHOT_MS = 5000;
 
 export function requirePresent(worktree: Worktree, taskId: string): void {
   if (existsSync(worktree.path)) return;
@@ -23,6 +27,13 @@ export async function witnessTree(worktree: Worktree, taskId: string): Promise<s
   const tree = await currentTree(worktree, taskId);
   await pinTree(worktree, taskId, tree);
   return tree;
+}
+
+/** The same, for a run. Once that is stopped, Git gets a short while more: one of the user's filters may hang. */
+export async function observeTree({ worktree, taskId, signal }: Observer): Promise<string> {
+  const overdue = new AbortController();
+  void aborted(signal).then(() => setTimeout(() => overdue.abort(), STOPPED_SNAPSHOT_MS).unref());
+  return witnessTree({ ...worktree, signal: overdue.signal }, taskId);
 }
 
 /** `tree` without the changes that only setup made. */

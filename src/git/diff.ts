@@ -39,11 +39,24 @@ export async function patch(place: GitPlace, from: string, to: string): Promise<
   return Buffer.from(await git(place, [...DIFF, ...RENAMES, "--patch", from, to], { encoding: "latin1" }), "latin1");
 }
 
-/** The worktree's base, with each path that differs between `from` and `to` as it is in `to`. */
-export async function replayOnBase(worktree: Worktree, from: string, to: string): Promise<string> {
+/**
+ * The worktree's base, with each path that differs between `from` and `to` as it is in `to`. With `untouchedOnly`,
+ * a path that `from` had already changed is left as it is in the base.
+ */
+export async function replayOnBase(
+  worktree: Worktree,
+  from: string,
+  to: string,
+  { untouchedOnly = false } = {},
+): Promise<string> {
   const scratch = { ...worktree.repository, index: `${worktree.index}-${newId(8)}` };
-  const raw = await git(scratch, [...DIFF, "-z", from, to], { encoding: "latin1" });
-  const entries = [...raw.matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g)];
+  const entriesBetween = async (a: string, b: string): Promise<RegExpExecArray[]> => [
+    ...(await git(scratch, [...DIFF, "-z", a, b], { encoding: "latin1" })).matchAll(
+      /:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g,
+    ),
+  ];
+  const touched = new Set(untouchedOnly ? (await entriesBetween(worktree.base, from)).map((entry) => entry[3]) : []);
+  const entries = (await entriesBetween(from, to)).filter((entry) => !touched.has(entry[3]));
   const input = joinRecords(entries.map(([, mode, object, path]) => `${mode} ${object}\t${path}`));
   try {
     await git(scratch, ["read-tree", worktree.base]);

@@ -8,6 +8,8 @@ export interface GitPlace {
   gitDir?: string;
   /** An index of Belay's own, so that neither the user nor the agent ever meets its lock. */
   index?: string;
+  /** Ends Git and the filters that it runs. */
+  signal?: AbortSignal;
 }
 
 interface GitOptions {
@@ -27,6 +29,7 @@ const FIXED_SETTINGS = [
   "core.splitIndex=false",
   "core.sparseCheckout=false",
   "core.ignoreStat=false",
+  "core.fileMode=true",
   "core.trustctime=true",
   "core.checkStat=default",
   "core.safecrlf=false",
@@ -41,6 +44,7 @@ const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|CEI
 
 export async function git(place: GitPlace, args: string[], options: GitOptions = {}): Promise<string> {
   const { input = "", encoding = "utf8", accept = [] } = options;
+  place.signal?.throwIfAborted();
   const child = spawn("git", ["-C", place.path, ...FIXED_SETTINGS, ...args], {
     // Out of the terminal's reach, so that Ctrl-C never leaves a step half done.
     detached: true,
@@ -56,6 +60,10 @@ export async function git(place: GitPlace, args: string[], options: GitOptions =
       ...options.env,
     },
   });
+  const end = (): boolean =>
+    child.exitCode === null && child.signalCode === null && process.kill(-(child.pid as number));
+  place.signal?.addEventListener("abort", end);
+  child.once("close", () => place.signal?.removeEventListener("abort", end));
   const exit = new Promise<number | null>((resolve, reject) => {
     child.once("close", resolve).once("error", (cause) => {
       const message = `Git could not be started: ${cause.message}.`;
@@ -67,7 +75,7 @@ export async function git(place: GitPlace, args: string[], options: GitOptions =
   if (code === 0 || (code !== null && accept.includes(code))) return output.toString(encoding);
   throw new BelayError(
     "git-failed",
-    `git ${args[0]} failed: ${complaint.trim()}`,
+    `git ${args[0]} failed: ${complaint.trim() || "it was ended"}`,
     "fix what Git reports, then try again.",
   );
 }

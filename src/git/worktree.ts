@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { cp, mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { commitTree, git, gitLine, gitRecords } from "./git.ts";
+import { commitTree, type GitPlace, git, gitLine, gitRecords } from "./git.ts";
 import { findCommit, locateRepository, type Repository } from "./repository.ts";
 
 /** A worktree that Belay made. */
-export interface Worktree {
+export interface Worktree extends GitPlace {
   path: string;
   gitDir: string;
   index: string;

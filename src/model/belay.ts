@@ -1,6 +1,7 @@
+import type { ControlChange, ControlSet } from "./control.ts";
 import type { Event } from "./event.ts";
 import type { LaunchManifest } from "./manifest.ts";
-import type { EventOptions, RunOptions, TurnOptions } from "./options.ts";
+import type { EventOptions, RunOptions, SendOptions, TurnOptions } from "./options.ts";
 import type { Decision, Request } from "./request.ts";
 import type { RuntimeReport } from "./runtime-report.ts";
 import type { Task } from "./task.ts";
@@ -16,7 +17,7 @@ export interface Belay {
   /** What `run` would launch. */
   plan(options: RunOptions): Promise<LaunchManifest>;
   /** A follow-up in the same session. During a run it is queued. */
-  send(task: string, prompt: string, options?: TurnOptions): Promise<Task>;
+  send(task: string, prompt: string, options?: SendOptions): Promise<Task>;
   /** Sends again what did not complete. */
   retry(task: string, options?: TurnOptions): Promise<Task>;
   /** A new task with this one's files and a branch of its conversation. */
@@ -42,6 +43,10 @@ export interface Belay {
   request(request: string): Promise<Request>;
   /** Exactly one decision wins. A later one is refused with `already-decided`. */
   decide(request: string, decision: Decision): Promise<Request>;
+
+  controls(task: string): Promise<ControlSet>;
+  /** Only while the task is idle. It takes effect with the next turn. */
+  setControl(task: string, change: ControlChange): Promise<ControlSet>;
 
   runtimes(name?: string): Promise<RuntimeReport[]>;
   close(): void;

@@ -1,4 +1,5 @@
-import type { LaunchManifest, SessionOperation } from "./manifest.ts";
+import type { Control } from "./control.ts";
+import type { Attachment, LaunchManifest, Operation, SessionOperation } from "./manifest.ts";
 import type { FileDiff, Request, Resolution, ToolKind } from "./request.ts";
 import type { Outcome, Usage } from "./task.ts";
 
@@ -58,7 +59,7 @@ interface BelayPayloads {
   "run.stop-requested": Record<string, never>;
   /** The runtime differed from its cached manifest, so it was probed again and the launch compiled anew. */
   "runtime.reprobed": { manifest: LaunchManifest };
-  "operation.unsupported": { operation: SessionOperation; capabilityDigest: string };
+  "operation.unsupported": { operation: Operation; capabilityDigest: string };
   "setup.started": { command: string };
   "setup.output": { text: string };
   /** `tree` is the base with what setup changed, or null if it failed. */
@@ -66,7 +67,13 @@ interface BelayPayloads {
   "session.opened": { operation: SessionOperation };
   /** The agent had kept nothing of a session in which no turn completed, so a new one follows. */
   "session.lost": { reason: string };
-  "prompt.sent": Record<string, never>;
+  "controls.observed": { controls: Control[] };
+  "prompt.sent": { attachments: Attachment[] };
+  /** A follow-up is about to be steered into the turn. From here on it counts as sent, unless the agent refuses it. */
+  "steer.sent": { id: string; prompt: string };
+  "steer.answered": { id: string; accepted: boolean };
+  /** The worktree could not be read after the turn, so no check speaks for it. */
+  "evidence.failed": { message: string };
   "turn.ended": Outcome;
   "agent.stderr": { text: string };
   "request.opened": Pick<Request, "id" | "kind" | "title" | "digest">;

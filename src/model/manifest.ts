@@ -1,3 +1,4 @@
+import type { ControlValue } from "./control.ts";
 import type { ApprovalPreset, CheckCommand, SandboxMode } from "./task.ts";
 
 export type SessionOperation = "create" | "resume" | "fork";
@@ -48,6 +49,19 @@ interface Timeouts {
   check: number;
 }
 
+/** What one run may use before it is stopped. `cost` is in the currency that the agent reports. */
+export interface Budget {
+  tokens: number | null;
+  cost: number | null;
+}
+
+export interface Attachment {
+  name: string;
+  mimeType: string;
+  bytes: number;
+  sha256: string;
+}
+
 /** What a task was given when it was created. Later edits to settings files do not reach it. */
 export interface TaskSettings {
   approvals: ApprovalPreset;
@@ -55,6 +69,9 @@ export interface TaskSettings {
   allowHosts: string[];
   model: string | null;
   effort: string | null;
+  /** Other choices, by a control's category or else its id. */
+  controls: Record<string, ControlValue>;
+  budget: Budget;
   setup: string | null;
   checks: CheckCommand[];
   /** Names of variables that reach setup, checks and the agent. */
@@ -69,6 +86,7 @@ export interface LaunchManifest {
   runId: string;
   /** Of the prompt as stored, which is redacted. */
   prompt: { digest: string; bytes: number };
+  attachments: Attachment[];
   workspace: { repository: string; worktree: string; branch: string; baseCommit: string };
   launcher: Launcher;
   runtime: RuntimeManifest;

@@ -16,6 +16,11 @@ export interface RunOptions extends Abortable {
   sandbox?: SandboxMode;
   /** Shell commands, run besides the repository's own checks. */
   checks?: string[];
+  /** Paths of text files and images. */
+  attachments?: string[];
+  /** Stops a run whose agent reports more than this. */
+  maxTokens?: number;
+  maxCost?: number;
   /** The revision to start from. The default is the checkout's HEAD. */
   base?: string;
 }
@@ -23,6 +28,12 @@ export interface RunOptions extends Abortable {
 export interface TurnOptions extends Abortable {
   /** Go on with the task's files, but in a new conversation. */
   newSession?: boolean;
+}
+
+export interface SendOptions extends TurnOptions {
+  attachments?: string[];
+  /** Add to the turn in progress, instead of waiting for it to end. */
+  steer?: boolean;
 }
 
 export interface EventOptions extends Abortable {

@@ -1,5 +1,7 @@
+import type { Control, Model } from "./control.ts";
 import type { Problem } from "./error.ts";
 import type { RuntimeManifest } from "./manifest.ts";
+import type { ApprovalPreset } from "./task.ts";
 
 export interface RuntimeReport {
   id: string;
@@ -7,11 +9,16 @@ export interface RuntimeReport {
   name: string;
   tier: string;
   /** `ready` means that a session opened and somebody is signed in. `found` means only that the executable exists. */
-  status: "ready" | "found" | "missing";
+  status: "ready" | "found" | "unsupported" | "missing";
   executable: string | null;
   /** Why it is not ready. */
   problem: Problem | null;
   manifest: RuntimeManifest | null;
-  models: string[];
-  efforts: string[];
+  models: Model[];
+  /** Of a new session. */
+  controls: Control[];
+  /** What each preset comes to on this runtime. */
+  approvals: Record<ApprovalPreset, string>;
+  /** What the agent does without asking, under every preset. */
+  unasked: string;
 }

@@ -70,6 +70,8 @@ export interface Task {
   phase: Phase;
   /** The latest editing run. */
   run: Run | null;
+  /** Of all its runs. */
+  usage: Usage;
   /** Follow-ups that the agent has not had: waiting their turn, or held back because the run before did not complete. */
   unsent: string[];
   /** The Git tree of the worktree as it is now, untracked files included. Null if the worktree cannot be read. */

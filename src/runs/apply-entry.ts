@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Entry, EventKind } from "../model/event.ts";
 import { checksOf, saveCheck } from "../store/checks.ts";
 import { updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { updateTask } from "../store/tasks.ts";
-import type { Claim } from "./queue.ts";
+import { getTask, updateTask } from "../store/tasks.ts";
+import { type Claim, dropSteer } from "./queue.ts";
 
 /** Intents and outcomes, which must survive a power cut. */
 export const DURABLE: EventKind[] = ["prompt.sent", "turn.ended", "setup.finished"];
@@ -25,6 +26,18 @@ export function applyEntry(store: Store, { id, taskId }: Claim, entry: Entry): v
       break;
     case "usage.updated":
       if (entry.payload.cost) updateRun(store, id, { cost: entry.payload.cost });
+      if (entry.payload.tokens) updateRun(store, id, { tokens: entry.payload.tokens });
+      break;
+    case "controls.observed": {
+      const task = getTask(store, taskId);
+      const controls = { sessionId: entry.source?.sessionId ?? null, controls: entry.payload.controls };
+      if (!isDeepStrictEqual(controls, task.controls))
+        updateTask(store, taskId, { controls, controlsRevision: task.controlsRevision + 1 });
+      break;
+    }
+    case "steer.answered":
+      if (entry.payload.accepted) dropSteer(store, { id: entry.payload.id, taskId });
+      else updateRun(store, entry.payload.id, { steer: null });
       break;
     case "turn.ended":
       updateRun(store, id, { outcome: entry.payload });

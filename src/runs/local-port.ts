@@ -1,12 +1,13 @@
 import { BelayError } from "../model/error.ts";
 import { appendEvents } from "../store/events.ts";
-import { eraseHeldInput, readHeldInput } from "../store/held.ts";
+import { eraseHeldInput } from "../store/held.ts";
 import { hasUntakenResolutions, insertRequest, resolveRequest, takeResolutions } from "../store/requests.ts";
-import { type LiveRun, runsOf } from "../store/runs.ts";
+import { type LiveRun, nextSteer, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 import { applyEntry, DURABLE } from "./apply-entry.ts";
 import { dispatch } from "./dispatch.ts";
+import { readMessage } from "./message.ts";
 import type { Assignment, RunPort } from "./port.ts";
 import { probeAfresh } from "./probe-cache.ts";
 import { type Claim, holds, settleRun } from "./queue.ts";
@@ -15,9 +16,10 @@ import { continuationOf } from "./session.ts";
 export function readAssignment(store: Store, claim: Claim): Assignment {
   const task = getTask(store, claim.taskId);
   const runs = runsOf(store, task.id);
-  const manifest = runs.find(({ id }) => id === claim.id)?.manifest;
-  const { worktree, settings, setupTree, startTree } = task;
-  const { sessionId = null, hasHistory = false } = continuationOf(task, runs) ?? {};
+  const run = runs.find(({ id }) => id === claim.id);
+  const manifest = run?.manifest;
+  const { worktree, settings, setupTree } = task;
+  const { sessionId = null, hasHistory = false, cost = 0 } = continuationOf(task, runs) ?? {};
   if (!worktree) throw new Error(`Run ${claim.id} was dispatched without a worktree`);
   if (manifest && manifest.session !== "create" && sessionId === null) {
     throw new BelayError(
@@ -31,8 +33,14 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
     taskId: task.id,
     worktree,
     settings,
-    setup: settings.setup !== null && setupTree === null ? { command: settings.setup, startTree } : null,
-    turn: manifest ? { manifest, prompt: readHeldInput(store, claim), sessionId, sessionHasHistory: hasHistory } : null,
+    setup: setupTree === null ? settings.setup : null,
+    environment: runs.findLast((other) => other.startedAt && other.manifest)?.manifest?.launcher.environment ?? {
+      names: settings.env,
+      sensitive: [],
+    },
+    turn: manifest
+      ? { manifest, message: readMessage(store, run), sessionId, sessionHasHistory: hasHistory, sessionCost: cost }
+      : null,
   };
 }
 
@@ -68,13 +76,21 @@ export function localPort(store: Store, claim: Claim): RunPort {
       fenced("commit", () => resolveRequest(store, id, resolution));
     },
 
-    async takeCommands() {
+    async takeCommands(steerable) {
       // Read first, so that a supervisor with nothing to do never takes the write lock.
-      if (!fence().stopRequested && !hasUntakenResolutions(store, claim.id)) return [];
+      if (fence().stopRequested) return [{ type: "stop" }];
+      const steer = steerable ? nextSteer(store, claim.taskId) : undefined;
+      if (steer) {
+        const message = readMessage(store, steer);
+        fenced("commit", () => {
+          updateRun(store, steer.id, { steer: "taken" });
+          appendEvents(store, claim, [{ kind: "steer.sent", payload: { id: steer.id, prompt: steer.prompt ?? "" } }]);
+        });
+        return [{ type: "steer", id: steer.id, message }];
+      }
+      if (!hasUntakenResolutions(store, claim.id)) return [];
       return fenced("write", ({ stopRequested }) =>
-        stopRequested
-          ? [{ type: "stop" }]
-          : takeResolutions(store, claim.id).map((taken) => ({ type: "resolve", ...taken })),
+        stopRequested ? [] : takeResolutions(store, claim.id).map((taken) => ({ type: "resolve", ...taken })),
       );
     },
 

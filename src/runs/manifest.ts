@@ -1,7 +1,13 @@
 import { digest, sealed } from "../model/digest.ts";
 import { BelayError } from "../model/error.ts";
-import type { Launcher, LaunchManifest, RuntimeManifest, SessionOperation } from "../model/manifest.ts";
-import { ADAPTERS } from "../runtimes/agent.ts";
+import type {
+  Attachment,
+  Launcher,
+  LaunchManifest,
+  Operation,
+  RuntimeManifest,
+  SessionOperation,
+} from "../model/manifest.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import type { TaskRecord } from "../store/tasks.ts";
@@ -19,15 +25,17 @@ export interface LaunchRequest extends Probed {
   runId: string;
   /** Redacted. */
   prompt: string;
+  attachments: Attachment[];
   session: SessionOperation;
   resent: boolean;
 }
 
 /** Decides everything about a launch and does none of it, so that a refusal leaves nothing to undo. */
 export function compileLaunchManifest(request: LaunchRequest): LaunchManifest {
-  const { task, worktree, runId, prompt, launcher, runtime, freshProbe, session, resent } = request;
+  const { task, worktree, runId, prompt, attachments, launcher, runtime, freshProbe, session, resent } = request;
   const { settings } = task;
   requireOperation(runtime, session);
+  if (attachments.some(({ mimeType }) => mimeType.startsWith("image/"))) requireOperation(runtime, "images");
   refuseSecretsIn(
     [...launcher.args, settings.setup ?? "", ...settings.checks.flatMap(({ name, command }) => [name, command])],
     launcher,
@@ -41,6 +49,7 @@ export function compileLaunchManifest(request: LaunchRequest): LaunchManifest {
     taskId: task.id,
     runId,
     prompt: { digest: digest({ prompt }), bytes: Buffer.byteLength(prompt) },
+    attachments,
     workspace: { repository: task.repository.path, worktree, branch: task.branch, baseCommit: task.baseCommit },
     launcher,
     runtime,
@@ -48,7 +57,6 @@ export function compileLaunchManifest(request: LaunchRequest): LaunchManifest {
     session,
     resent,
     settings,
-    clientCapabilities: ADAPTERS[launcher.adapter].clientCapabilities,
     confined: false,
     warnings: task.warnings,
   } as const);
@@ -62,13 +70,19 @@ export function withFreshProbe(
   return sealed({ ...manifest, runtime, freshProbe: true });
 }
 
-export function requireOperation({ runtime, operations }: RuntimeManifest, operation: SessionOperation): void {
+const WITHOUT_SESSION = "pass --new-session to go on with the files but without the conversation.";
+const REFUSALS: Partial<Record<Operation, [lack: string, hint: string]>> = {
+  steer: ["be steered during a turn", "send it without --steer, and it waits for the turn to end."],
+  images: ["take images", "describe the image in words, or use another runtime."],
+};
+
+export function requireOperation({ runtime, operations }: RuntimeManifest, operation: Operation): void {
   if (operations[operation] === "supported") return;
-  const message = `${profileOf(runtime).label} cannot ${operation} a session, so nothing was sent.`;
+  const [lack, hint] = REFUSALS[operation] ?? [`${operation} a session`, WITHOUT_SESSION];
   throw new BelayError(
     "operation-unsupported",
-    message,
-    "pass --new-session to go on with the files but without the conversation.",
+    `${profileOf(runtime).label} cannot ${lack}, so nothing was sent.`,
+    hint,
   );
 }
 

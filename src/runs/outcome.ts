@@ -1,6 +1,7 @@
 import { BelayError, type Problem, toProblem } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
 import type { TurnEnd } from "../runtimes/adapter.ts";
+import { OVER_BUDGET } from "./budget.ts";
 
 /** The reason with which a run's signal aborts when a person stops it. */
 export const STOPPED = new BelayError("stopped", "The run was stopped.", "");
@@ -8,7 +9,7 @@ export const STOPPED = new BelayError("stopped", "The run was stopped.", "");
 export const COMPLETED: Outcome = { state: "completed", stopReason: null, error: null };
 
 /** After these, nobody knows what the agent did or is still doing. */
-const ALWAYS_UNCERTAIN = ["control-uncertain", "process-survived"];
+const ALWAYS_UNCERTAIN = ["change-uncertain", "process-survived"];
 /** These leave a prompt that was sent without its reply. */
 const UNANSWERED = ["agent-exited", "supervisor-lost"];
 
@@ -16,6 +17,7 @@ const UNANSWERED = ["agent-exited", "supervisor-lost"];
 export function outcomeOfError(error: unknown, promptSent: boolean): Outcome {
   if (error === STOPPED) return { state: "interrupted", stopReason: null, error: null };
   const problem = toProblem(error);
+  if (problem.code === OVER_BUDGET) return { state: "interrupted", stopReason: null, error: problem };
   const uncertain = ALWAYS_UNCERTAIN.includes(problem.code) || (promptSent && UNANSWERED.includes(problem.code));
   if (!uncertain) return { state: "failed", stopReason: null, error: problem };
   const hint = "the agent may have done part of the work, and nothing is sent again unless you ask: look at the diff.";

@@ -1,18 +1,27 @@
 import type { RequestLedger } from "../approvals/broker.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { Entry } from "../model/event.ts";
-import type { LaunchManifest, RuntimeManifest, TaskSettings } from "../model/manifest.ts";
+import type { EnvironmentContract, LaunchManifest, RuntimeManifest, TaskSettings } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
 import type { Outcome } from "../model/task.ts";
+import type { PromptPart } from "../runtimes/adapter.ts";
+
+/** What a person sent, exactly. */
+export interface Message {
+  parts: PromptPart[];
+  /** To redact, if the agent repeats them. */
+  secrets: string[];
+}
 
 export interface Turn {
   manifest: LaunchManifest;
-  /** Exactly as the person wrote it. */
-  prompt: string;
+  message: Message;
   /** The session to resume or fork. */
   sessionId: string | null;
   /** A turn has completed in that session, so a new one would lose something. */
   sessionHasHistory: boolean;
+  /** What the session's earlier runs cost. */
+  sessionCost: number;
 }
 
 /** Everything that a supervisor is told about its run. */
@@ -21,13 +30,18 @@ export interface Assignment {
   taskId: string;
   worktree: Worktree;
   settings: TaskSettings;
-  /** The setup that has yet to pass, and the tree that it starts from. */
-  setup: { command: string; startTree: string } | null;
+  /** The runtime's, also for a run without an agent: a check may print a key that the agent left in a file. */
+  environment: Omit<EnvironmentContract, "id">;
+  /** The setup command, if it has yet to pass. */
+  setup: string | null;
   /** Null for a run that only runs checks. */
   turn: Turn | null;
 }
 
-type Command = { type: "stop" } | { type: "resolve"; id: string; resolution: Resolution };
+type Command =
+  | { type: "stop" }
+  | { type: "resolve"; id: string; resolution: Resolution; secrets: string[] }
+  | { type: "steer"; id: string; message: Message };
 
 /**
  * A supervisor's only way to the store. Every write carries the run's generation, and rejects with `fenced` once the
@@ -36,8 +50,8 @@ type Command = { type: "stop" } | { type: "resolve"; id: string; resolution: Res
 export interface RunPort extends RequestLedger {
   /** The run's state follows from its entries. Those that state an intent or a result are on the disk on return. */
   append(entries: Entry[]): Promise<void>;
-  /** Each resolution is given once. A stop is given for as long as the run lasts. */
-  takeCommands(): Promise<Command[]>;
+  /** A resolution or a steer is given once, and a steer only if `steerable`. A stop is given for as long as the run lasts. */
+  takeCommands(steerable: boolean): Promise<Command[]>;
   /** Probes the runtime afresh, and replaces its cached manifest. */
   reprobe(manifest: LaunchManifest, signal: AbortSignal): Promise<RuntimeManifest>;
   settle(outcome: Outcome, tree: string | null): Promise<void>;

@@ -2,8 +2,9 @@ import type { Outcome } from "../model/task.ts";
 import { identify } from "../process/table.ts";
 import { checksOf, saveCheck } from "../store/checks.ts";
 import { appendEvents } from "../store/events.ts";
+import { eraseHeldInput } from "../store/held.ts";
 import { cancelRequests, dropUntakenResolutions } from "../store/requests.ts";
-import { type LiveRun, liveRunOf, runsOf, updateRun } from "../store/runs.ts";
+import { deleteRun, type LiveRun, liveRunOf, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 
 // Each function here is one step of a transaction that its caller holds.
@@ -41,16 +42,25 @@ export function settleRun(store: Store, claim: Claim, outcome: Outcome, tree: st
   const endedAt = new Date().toISOString();
   cancelRequests(store, taskId, "the run ended");
   dropUntakenResolutions(store, id);
+  for (const run of runsOf(store, taskId)) if (run.steer === "taken") dropSteer(store, run);
   for (const check of checksOf(store, taskId)) {
     if (check.status === "running") saveCheck(store, taskId, { ...check, status: "failed" });
   }
   updateRun(store, id, { outcome, tree, endedAt, owner: null, supervisorPid: null });
   appendEvents(store, claim, [{ kind: "run.ended", payload: { ...outcome, tree } }]);
-  if (outcome.state === "completed" && !live.stopRequested) return claimNext(store, taskId);
+  // Whoever recovers a run is some other command, whose environment must not start an agent.
+  if (outcome.state === "completed" && !live.stopRequested && live.supervisorPid !== null)
+    return claimNext(store, taskId);
 
   // Follow-ups were written for a turn that would complete. They are kept, and only `retry` sends them.
   for (const queued of runsOf(store, taskId)) if (queued.endedAt === null) updateRun(store, queued.id, { endedAt });
   return undefined;
+}
+
+/** A steer that was sent, or may have been, is in its turn's journal and must never become a run. */
+export function dropSteer(store: Store, steer: { id: string; taskId: string }): void {
+  deleteRun(store, steer.id);
+  eraseHeldInput(store, steer);
 }
 
 /** Asks the task's live run, if it has one, to stop. */

@@ -1,9 +1,7 @@
 import { type HomeSettings, readHomeSettings } from "../config/home-settings.ts";
 import { toProblem } from "../model/error.ts";
 import type { RuntimeReport } from "../model/runtime-report.ts";
-import type { ControlCategory } from "../runtimes/adapter.ts";
 import { chooseRuntime, knownRuntimes, launcherFor, type Runtime } from "../runtimes/discovery.ts";
-import { redactorFor } from "../runtimes/environment.ts";
 import { probeKey, proveReady } from "../runtimes/probe.ts";
 import { shortName } from "../runtimes/registry.ts";
 import { saveProbe } from "../store/probes.ts";
@@ -18,27 +16,25 @@ export function reportRuntimes(store: Store, name?: string): Promise<RuntimeRepo
 
 async function report(store: Store, settings: HomeSettings, runtime: Runtime): Promise<RuntimeReport> {
   const { profile, executable } = runtime;
-  const known = { id: profile.id, name: shortName(profile.id), tier: profile.tier, executable };
+  const { id, tier, unasked, onReject } = profile;
+  const known = { id, name: shortName(id), tier, executable, unasked, approvals: describePresets(onReject) };
   try {
     const launcher = launcherFor(runtime, settings);
-    const { manifest, controls } = await proveReady(launcher, {
-      home: store.home,
-      startupMs: settings.timeouts.startup,
-    });
-    saveProbe(store, probeKey(launcher), manifest);
-    const redactor = redactorFor(launcher.environment);
-    const choices = (category: ControlCategory): string[] =>
-      controls.find((control) => control.category === category)?.choices.filter((choice) => !redactor.finds(choice)) ??
-      [];
-    return { ...known, status: "ready", problem: null, manifest, models: choices("model"), efforts: choices("effort") };
-  } catch (error) {
-    return {
-      ...known,
-      status: executable ? "found" : "missing",
-      problem: toProblem(error),
-      manifest: null,
-      models: [],
-      efforts: [],
-    };
+    const ready = await proveReady(launcher, { home: store.home, startupMs: settings.timeouts.startup });
+    saveProbe(store, probeKey(launcher), ready.manifest);
+    return { ...known, status: "ready", problem: null, ...ready };
+  } catch (cause) {
+    const problem = toProblem(cause);
+    const status = !executable ? "missing" : problem.code === "runtime-unsupported" ? "unsupported" : "found";
+    return { ...known, status, problem, manifest: null, models: [], controls: [] };
   }
+}
+
+function describePresets(onReject: string): RuntimeReport["approvals"] {
+  return {
+    ask: `puts each request to you; a rejection ${onReject}`,
+    edits: "allows edits inside the worktree, and puts the rest to you",
+    all: `allows each request, but rejects what policy forbids, which ${onReject}`,
+    deny: `rejects each request, which ${onReject}`,
+  };
 }

@@ -8,7 +8,6 @@ import { eraseHeldInput } from "../store/held.ts";
 import { findRun, type LiveRun, liveRuns, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
-import { dispatch } from "./dispatch.ts";
 import { outcomeOfError, STOPPED } from "./outcome.ts";
 import { holds, settleRun, takeOver } from "./queue.ts";
 
@@ -38,11 +37,7 @@ async function recover(store: Store, orphan: LiveRun): Promise<void> {
   const { worktree } = getTask(store, run.taskId);
   const seen = worktree && (await witnessTree(worktree, run.taskId).catch(() => null));
   const outcome = survivor ? outcomeOfError(survivor, true) : outcomeAfterLoss(run);
-  // A follow-up that cannot start says so on its own run, and must not fail the command that happened to recover.
-  await dispatch(
-    store,
-    store.commit(() => settleRun(store, claim, outcome, seen)),
-  ).catch(() => {});
+  store.commit(() => settleRun(store, claim, outcome, seen));
 }
 
 function outcomeAfterLoss({ outcome, stopRequested, promptSent }: RunRecord): Outcome {

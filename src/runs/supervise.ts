@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { runChecks } from "../evidence/checks.ts";
 import { runSetup } from "../evidence/setup.ts";
-import { witnessTree } from "../evidence/tree.ts";
+import { observeTree } from "../evidence/tree.ts";
+import { toProblem } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
 import { ProcessTree } from "../process/tree.ts";
 import { redactorFor } from "../runtimes/environment.ts";
@@ -14,9 +15,8 @@ import { AgentTurn, type RunContext } from "./turn.ts";
 /** Carries one run to its end: setup, the agent's turn, then the checks. Aborting `halt` with `STOPPED` stops it. */
 export async function supervise(assignment: Assignment, port: RunPort, halt: AbortController): Promise<void> {
   const { runId, taskId, worktree, settings } = assignment;
-  const redactor = redactorFor(
-    assignment.turn?.manifest.launcher.environment ?? { names: settings.env, sensitive: [] },
-  );
+  const redactor = redactorFor(assignment.environment);
+  redactor.learn(assignment.turn?.message.secrets ?? []);
   // A run that cannot be recorded must not go on.
   const fail = (error: unknown): void => halt.abort(error);
   const journal = new Journal(redactor, (entries) => port.append(entries), fail);
@@ -35,8 +35,10 @@ export async function supervise(assignment: Assignment, port: RunPort, halt: Abo
   let over = false;
   const obey = async (): Promise<void> => {
     while (!over && !halt.signal.aborted) {
-      for (const command of await port.takeCommands()) {
-        if (command.type === "stop") halt.abort(STOPPED);
+      for (const command of await port.takeCommands(turn?.steerable ?? false)) {
+        if (command.type === "stop") return halt.abort(STOPPED);
+        redactor.learn(command.type === "steer" ? command.message.secrets : command.secrets);
+        if (command.type === "steer") turn?.steer(command.id, command.message).catch(fail);
         else turn?.deliver(command.id, command.resolution);
       }
       await sleep(POLL_MS, undefined, { ref: false });
@@ -44,25 +46,36 @@ export async function supervise(assignment: Assignment, port: RunPort, halt: Abo
   };
   obey().catch(fail);
 
-  let outcome: Outcome;
-  let tree: string | null;
-  try {
-    if (assignment.setup) await runSetup(run, assignment.setup.command, assignment.setup.startTree);
-    outcome = (await turn?.run()) ?? COMPLETED;
-    tree = await witnessTree(worktree, taskId);
-    if (outcome.state === "completed" && settings.checks.length > 0) tree = await runChecks(run, tree);
-    await journal.flush();
-  } catch (error) {
-    outcome = outcomeOfError(
-      await run.tree.end().then(
-        () => error,
-        (survivor: unknown) => survivor,
-      ),
-      false,
-    );
-    await journal.endStreams().catch(() => {});
-    tree = await witnessTree(worktree, taskId).catch(() => null);
-  }
+  const outcome = await work(run, assignment, turn);
+  const tree = await gatherEvidence(run, outcome);
   over = true;
   await port.settle(redactor.data(outcome), tree);
+}
+
+async function work(run: RunContext, { setup }: Assignment, turn: AgentTurn | null): Promise<Outcome> {
+  try {
+    if (setup) await runSetup(run, setup);
+    return (await turn?.run()) ?? COMPLETED;
+  } catch (error) {
+    const survivor = await run.tree.end().catch((failure: unknown) => failure);
+    await run.journal.endStreams().catch(() => {});
+    return outcomeOfError(survivor ?? error, false);
+  }
+}
+
+/** A failure here leaves the turn's outcome alone, or `retry` would send a completed prompt again. It fails the checks. */
+async function gatherEvidence(run: RunContext, outcome: Outcome): Promise<string | null> {
+  const { journal, settings } = run;
+  const checking = outcome.state === "completed" && settings.checks.length > 0;
+  try {
+    const tree = await observeTree(run);
+    return checking ? await runChecks(run, tree) : tree;
+  } catch (error) {
+    if (checking)
+      journal.add({ kind: "checks.started", payload: { names: settings.checks.map(({ name }) => name), tree: "" } });
+    journal.add({ kind: "evidence.failed", payload: { message: toProblem(error).message } });
+    return null;
+  } finally {
+    await journal.flush().catch(() => {});
+  }
 }

@@ -1,20 +1,22 @@
 import { homedir } from "node:os";
 import { Broker } from "../approvals/broker.ts";
 import type { Observer } from "../evidence/command.ts";
-import { BelayError } from "../model/error.ts";
+import { BelayError, toProblem } from "../model/error.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
 import type { Outcome } from "../model/task.ts";
 import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
+import type { PromptPart } from "../runtimes/adapter.ts";
 import { Agent } from "../runtimes/agent.ts";
-import { applyControls } from "../runtimes/controls.ts";
+import { applyControls, offerControls } from "../runtimes/controls.ts";
 import { describeRuntime } from "../runtimes/probe.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import { briefing } from "./briefing.ts";
+import { overrun } from "./budget.ts";
 import type { Journal } from "./journal.ts";
 import { requireOperation, withFreshProbe } from "./manifest.ts";
 import { outcomeOfError, outcomeOfTurn } from "./outcome.ts";
-import type { RunPort, Turn } from "./port.ts";
+import type { Message, RunPort, Turn } from "./port.ts";
 
 const CANCEL_GRACE_MS = 5000;
 
@@ -31,6 +33,9 @@ export class AgentTurn {
   #agent: Agent | undefined;
   #broker: Broker | undefined;
   #promptSent = false;
+  #inTurn = false;
+  readonly #overBudget = new AbortController();
+  #steering: Promise<void> = Promise.resolve();
 
   constructor(run: RunContext, turn: Turn) {
     this.#run = run;
@@ -54,19 +59,60 @@ export class AgentTurn {
     this.#broker?.deliver(id, resolution);
   }
 
+  /** Whether a turn is in progress that a follow-up could join. */
+  get steerable(): boolean {
+    return this.#inTurn && this.#agent?.connection.steer !== undefined;
+  }
+
+  /** Rejects if the agent may or may not have got it. */
+  steer(id: string, { parts }: Message): Promise<void> {
+    this.#steering = this.#steering.then(async () => {
+      const agent = this.#agent as Agent;
+      let accepted = this.#inTurn && canTake(agent, parts);
+      try {
+        if (accepted) await agent.mutate("a steer", async () => agent.connection.steer?.(parts));
+      } catch (error) {
+        if (toProblem(error).code !== "agent-error") throw error;
+        accepted = false;
+      }
+      this.#run.journal.add({ kind: "steer.answered", payload: { id, accepted } });
+    });
+    return this.#steering;
+  }
+
   async #converse(): Promise<Outcome> {
-    const { model, effort } = this.#manifest.settings;
+    const { journal, redactor } = this.#run;
     const agent = await this.#startVerifiedAgent();
-    const operation = await this.#openSession(agent);
-    await applyControls(agent, { model, effort });
-    return this.#prompt(agent, [this.#turn.prompt, ...briefing(this.#manifest, operation)]);
+    const { connection, profile } = agent;
+    const { operation, sessionId } = await this.#openSession(agent);
+    try {
+      await applyControls(agent, this.#manifest.settings);
+    } finally {
+      // Also after a refusal, so that the person can choose again from what there really is.
+      const controls = offerControls(connection.controls(), profile, redactor);
+      if (controls.length > 0) journal.add({ kind: "controls.observed", payload: { controls }, source: { sessionId } });
+    }
+    const { parts } = this.#turn.message;
+    if (!canTake(agent, parts)) {
+      const hint = "choose a model that does with `belay controls TASK model NAME`, then retry.";
+      throw new BelayError(
+        "images-unsupported",
+        `This model of ${profile.label} takes no images, so nothing was sent.`,
+        hint,
+      );
+    }
+    await agent.step("the check of its permissions", async () => connection.attest?.());
+    return this.#prompt(agent, [
+      ...parts,
+      ...briefing(this.#manifest, operation).map((text) => ({ type: "text", text }) as const),
+    ]);
   }
 
   /** The process that gets the session must be the one that the manifest describes. */
   async #startVerifiedAgent(): Promise<Agent> {
     const { journal, port, redactor, signal } = this.#run;
     const { launcher, runtime, freshProbe, session } = this.#manifest;
-    const agent = this.#startAgent();
+    const agent = await this.#startAgent();
     const live = describeRuntime(launcher, await agent.handshake(), redactor);
     if (live.capabilityDigest === runtime.capabilityDigest) return agent;
     if (freshProbe) {
@@ -80,7 +126,7 @@ export class AgentTurn {
     return this.#startVerifiedAgent();
   }
 
-  #startAgent(): Agent {
+  async #startAgent(): Promise<Agent> {
     const { journal, port, redactor, signal, tree, worktree } = this.#run;
     const { launcher, settings } = this.#manifest;
     signal.throwIfAborted();
@@ -96,13 +142,19 @@ export class AgentTurn {
       redactor,
     });
     this.#broker = broker;
-    this.#agent = new Agent({
+    this.#agent = await Agent.start({
       launcher,
       cwd: worktree.path,
+      repository: worktree.repository.path,
+      approvals: settings.approvals,
       tree,
       redactor,
       host: {
-        emit: (entry) => journal.add(entry),
+        emit: (entry) => {
+          journal.add(entry);
+          const reason = entry.kind === "usage.updated" && this.#inTurn && overrun(entry.payload, settings.budget);
+          if (reason) this.#overBudget.abort(reason);
+        },
         ready: () => journal.ready(),
         ask: (...args) => broker.ask(...args),
       },
@@ -112,12 +164,19 @@ export class AgentTurn {
     return this.#agent;
   }
 
-  async #openSession(agent: Agent, operation = this.#manifest.session): Promise<SessionOperation> {
-    const { journal, worktree } = this.#run;
+  async #openSession(
+    agent: Agent,
+    operation = this.#manifest.session,
+  ): Promise<{ operation: SessionOperation; sessionId: string }> {
+    const { journal } = this.#run;
     try {
-      const sessionId = await agent.openSession({ operation, sessionId: this.#turn.sessionId, cwd: worktree.path });
+      const sessionId = await agent.openSession({
+        operation,
+        sessionId: this.#turn.sessionId,
+        costSoFar: this.#turn.sessionCost,
+      });
       journal.add({ kind: "session.opened", payload: { operation }, source: { sessionId } });
-      return operation;
+      return { operation, sessionId };
     } catch (error) {
       if (operation === "create" || !(error instanceof BelayError && error.code === "agent-error")) throw error;
       if (this.#turn.sessionHasHistory) {
@@ -133,17 +192,22 @@ export class AgentTurn {
     }
   }
 
-  async #prompt(agent: Agent, parts: string[]): Promise<Outcome> {
-    const { journal, settings, signal } = this.#run;
+  async #prompt(agent: Agent, parts: PromptPart[]): Promise<Outcome> {
+    const { journal, settings } = this.#run;
+    const signal = AbortSignal.any([this.#run.signal, this.#overBudget.signal]);
     signal.throwIfAborted();
     // On the disk before it leaves, so that after any crash the prompt counts as sent and is never sent again.
-    journal.add({ kind: "prompt.sent", payload: {} });
+    journal.add({ kind: "prompt.sent", payload: { attachments: this.#manifest.attachments } });
     await journal.flush();
     this.#promptSent = true;
 
     const reply = agent.explained(agent.connection.prompt(parts));
-    const end = await within(settings.timeouts.turn, Promise.race([reply, aborted(signal)]));
+    this.#inTurn = true;
+    const end = await within(settings.timeouts.turn, Promise.race([reply, aborted(signal)])).finally(() => {
+      this.#inTurn = false;
+    });
     if (end !== TIMED_OUT && end !== undefined) {
+      await this.#steering;
       await this.#broker?.close("the turn ended");
       await agent.finish();
       return outcomeOfTurn(end, this.#broker?.lastWasRejected ?? false);
@@ -154,6 +218,9 @@ export class AgentTurn {
     await this.#broker?.close("the run was stopped");
     const late = await within(CANCEL_GRACE_MS, reply).catch((): typeof TIMED_OUT => TIMED_OUT);
     if (late !== TIMED_OUT) await agent.finish();
+    // Some agents report usage only with their last word. A turn that ended by itself was not stopped by its budget.
+    if (late !== TIMED_OUT && late.state === "completed" && this.#overBudget.signal.aborted)
+      return outcomeOfTurn(late, false);
     const overdue = `The turn ran past the limit of ${formatDuration(settings.timeouts.turn)}.`;
     const cause =
       end === TIMED_OUT
@@ -161,4 +228,8 @@ export class AgentTurn {
         : signal.reason;
     return { ...outcomeOfError(cause, true), stopReason: late === TIMED_OUT ? null : late.stopReason };
   }
+}
+
+function canTake({ connection }: Agent, parts: PromptPart[]): boolean {
+  return connection.takesImages() || parts.every(({ type }) => type !== "image");
 }

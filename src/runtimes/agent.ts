@@ -6,8 +6,16 @@ import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
 import type { ProcessTree } from "../process/tree.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { RedactedTail } from "../secrets/stream.ts";
-import { AcpConnection, CLIENT_CAPABILITIES } from "./acp/connection.ts";
-import type { AgentConnection, AgentHost, AgentStreams, Handshake, SessionRequest } from "./adapter.ts";
+import type {
+  Adapter,
+  AdapterLaunch,
+  AgentConnection,
+  AgentHost,
+  Handshake,
+  LaunchContext,
+  SessionRequest,
+} from "./adapter.ts";
+import { ADAPTERS } from "./adapters.ts";
 import type { Profile } from "./profile.ts";
 import { profileOf } from "./registry.ts";
 
@@ -15,22 +23,11 @@ const KEPT_STDERR = 8 * 1024;
 const FINISH_MS = 5000;
 const EXIT_GRACE_MS = 1000;
 
-interface Adapter {
-  /** What Belay tells the agent that it can do. */
-  clientCapabilities: Record<string, unknown>;
-  connect(streams: AgentStreams, profile: Profile, host: AgentHost): AgentConnection;
-}
-
-export const ADAPTERS: Record<Launcher["adapter"], Adapter> = {
-  "acp-stdio": { clientCapabilities: CLIENT_CAPABILITIES, connect: (...args) => new AcpConnection(...args) },
-};
-
-export interface AgentOptions {
+export interface AgentOptions extends Pick<LaunchContext, "cwd" | "repository" | "approvals"> {
   launcher: Launcher;
-  cwd: string;
   tree: ProcessTree;
   redactor: Redactor;
-  host: AgentHost;
+  host: Omit<AgentHost, "hide">;
   /** The limit for each `step`. */
   startupMs: number;
   /** Aborts the `step` in progress. */
@@ -48,16 +45,25 @@ export class Agent {
   #exit = "closed its output";
   #ended: Promise<string> | undefined;
 
-  constructor(options: AgentOptions) {
-    const { launcher, cwd, tree, redactor, host } = options;
-    const { executable, args, environment } = launcher;
-    const child = tree.spawn({ executable, args, cwd, env: pickVariables(process.env, environment.names) });
+  static async start(options: AgentOptions): Promise<Agent> {
+    const { launcher, cwd, repository, approvals, redactor } = options;
+    const { adapter } = await (ADAPTERS[launcher.adapter] as () => Promise<{ adapter: Adapter }>)();
+    const env = pickVariables(process.env, launcher.environment.names);
+    const host = { ...options.host, hide: (secret: string) => redactor.learn([secret]) };
+    const launch = await adapter({ profile: profileOf(launcher.runtime), host, cwd, repository, approvals, env });
+    options.signal.throwIfAborted();
+    return new Agent(options, { ...launch, env: { ...env, ...launch.env } });
+  }
+
+  private constructor(options: AgentOptions, { args = [], env = {}, connect }: AdapterLaunch) {
+    const { launcher, cwd, tree, redactor } = options;
+    const child = tree.spawn({ executable: launcher.executable, args: [...launcher.args, ...args], cwd, env });
     this.#options = options;
     this.#child = child;
     this.#stderr = new RedactedTail(redactor, KEPT_STDERR);
     this.#closed = new Promise((resolve) => child.once("close", () => resolve()));
     this.profile = profileOf(launcher.runtime);
-    this.connection = ADAPTERS[launcher.adapter].connect(child, this.profile, host);
+    this.connection = connect(child);
     child.stderr.setEncoding("utf8").on("data", (text: string) => this.#stderr.write(text));
     child.once("error", (error) => {
       this.#exit = `could not be started (${error.message})`;
@@ -85,8 +91,16 @@ export class Agent {
     signal.throwIfAborted();
     if (result !== TIMED_OUT) return result as T;
     const message = `${this.profile.label} did not answer ${name} within ${formatDuration(startupMs)}.`;
-    const hint = "check that its command and arguments start it in ACP mode, or raise `timeouts.startup`.";
+    const hint = "check that its command and arguments are right, or raise `timeouts.startup`.";
     throw new BelayError("agent-timeout", message, hint);
+  }
+
+  /** A step that changes the session. Without a reply, nobody knows whether it did. */
+  mutate(name: string, request: () => Promise<void>): Promise<void> {
+    return this.step(name, request).catch((error: unknown) => {
+      const unanswered = error instanceof BelayError && ["agent-timeout", "agent-exited"].includes(error.code);
+      throw unanswered ? new BelayError("change-uncertain", error.message, error.hint) : error;
+    });
   }
 
   /** If the agent ends instead of replying, says how it ended and what it last complained of. */
@@ -106,7 +120,8 @@ export class Agent {
   /** Gives a healthy agent time to say the rest and to save its session. */
   async finish(): Promise<void> {
     this.#options.tree.census();
-    await within(FINISH_MS, this.connection.finish());
+    // The outcome is known, and the process is about to be ended either way.
+    await within(FINISH_MS, this.connection.finish()).catch(() => {});
     this.#child.stdin.end();
     await within(EXIT_GRACE_MS, this.#closed);
   }

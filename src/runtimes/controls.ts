@@ -1,42 +1,61 @@
+import type { Control, ControlValue } from "../model/control.ts";
 import { BelayError } from "../model/error.ts";
-import type { AgentConnection, Control, ControlCategory } from "./adapter.ts";
+import type { TaskSettings } from "../model/manifest.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import type { Agent } from "./agent.ts";
+import type { Profile } from "./profile.ts";
 
-// The model goes first, because it decides which efforts and modes there are.
-const ORDER: ControlCategory[] = ["model", "effort", "mode"];
+const SENSITIVE_ID = /api.?key|password|secret|credential|(^|[_-])token$/i;
 
-/** Checks each choice against the live session, and sends only those that differ. Nothing stands in for a choice. */
-export async function applyControls(
-  agent: Agent,
-  choices: Partial<Record<ControlCategory, string | null>>,
-): Promise<void> {
+/** `key` is a control's id, or its category. */
+export function findControl(controls: Control[], key: string): Control | undefined {
+  return controls.find(({ category }) => category === key) ?? controls.find(({ id }) => id === key);
+}
+
+/** The values that were chosen, by key. The model is first, because it decides what else there is to choose. */
+export function chosenValues({ model, effort, controls }: TaskSettings, profile: Profile): [string, ControlValue][] {
+  const all = Object.entries({ model, effort, ...controls, ...profile.requiredControls });
+  return all.flatMap(([key, value]) => (value == null ? [] : [[key, value] as [string, ControlValue]]));
+}
+
+/** The control, if it offers the value. Anything else is refused: nothing stands in for a choice. */
+export function requireOffered(controls: Control[], key: string, value: ControlValue, profile: Profile): Control {
+  const control = findControl(controls, key);
+  const hint = "`belay controls TASK` shows what there is, and changes the choice.";
+  if (!control) throw new BelayError("choice-unavailable", `${profile.label} has no ${key} to choose.`, hint);
+  const offered = control.type === "select" ? control.choices.map((choice) => choice.value) : [true, false];
+  if (control.value === value || offered.some((choice) => choice === value)) return control;
+  throw new BelayError(
+    "choice-unavailable",
+    `${profile.label} has no ${key} ${JSON.stringify(value)}. It offers: ${offered.join(", ")}.`,
+    hint,
+  );
+}
+
+/** Checks each choice against the live session, and sends only those that differ. */
+export async function applyControls(agent: Agent, settings: TaskSettings): Promise<void> {
   const { connection, profile } = agent;
-  for (const category of ORDER) {
-    const wanted = profile.requiredControls[category] ?? choices[category];
-    if (!wanted) continue;
-    const control = controlFor(connection, category);
-    if (control?.value === wanted) continue;
-    if (!control?.choices.includes(wanted)) {
-      const offered = control ? `It offers: ${control.choices.join(", ")}.` : `It has no ${category} to choose.`;
-      const hint =
-        category === "mode"
-          ? "update it: without that mode it would not ask."
-          : `start a task with another --${category}, or none.`;
-      throw new BelayError("choice-unavailable", `${profile.label} has no ${category} "${wanted}". ${offered}`, hint);
-    }
-    await agent
-      .step(`the change of ${category}`, () => connection.setControl(control.id, wanted))
-      .catch((error: unknown) => {
-        const unanswered = error instanceof BelayError && ["agent-timeout", "agent-exited"].includes(error.code);
-        throw unanswered ? new BelayError("control-uncertain", error.message, error.hint) : error;
-      });
-    if (controlFor(connection, category)?.value !== wanted) {
-      const message = `${profile.label} did not switch its ${category} to "${wanted}".`;
+  for (const [key, wanted] of chosenValues(settings, profile)) {
+    const control = requireOffered(connection.controls(), key, wanted, profile);
+    if (control.value === wanted) continue;
+    await agent.mutate(`the change of ${key}`, () => connection.setControl(control.id, wanted));
+    if (findControl(connection.controls(), key)?.value !== wanted) {
+      const message = `${profile.label} did not switch its ${key} to ${JSON.stringify(wanted)}.`;
       throw new BelayError("choice-ignored", message, "check whether its own settings fix that choice.");
     }
   }
 }
 
-function controlFor(connection: AgentConnection, category: ControlCategory): Control | undefined {
-  return connection.controls().find((control) => control.category === category);
+/** The controls as a person may have them. Ids and values go back to the agent, so any that hold a secret are left out. */
+export function offerControls(controls: Control[], profile: Profile, redactor: Redactor): Control[] {
+  return controls
+    .filter(({ id, value }) => !SENSITIVE_ID.test(id) && !redactor.finds(`${id} ${value}`))
+    .map((control) => {
+      if (control.type !== "select") return control;
+      const required = control.category && profile.requiredControls?.[control.category];
+      return {
+        ...control,
+        choices: control.choices.filter(({ value }) => !redactor.finds(value) && (!required || value === required)),
+      };
+    });
 }

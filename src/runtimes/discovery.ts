@@ -25,6 +25,10 @@ export function knownRuntimes(settings: HomeSettings): Runtime[] {
       const message = `${settings.file}: runtimes.${name} is not built in, so it needs an adapter and a command.`;
       throw new BelayError("invalid-settings", message, "add `adapter: acp-stdio` and `command`. Neither is guessed.");
     }
+    if (entry.adapter && entry.adapter !== profileOf(name).adapter) {
+      const message = `${settings.file}: runtimes.${name} is built in, and has an adapter of its own.`;
+      throw new BelayError("invalid-settings", message, "remove `adapter`, or give your agent another id.");
+    }
     entries.set(profileOf(name).id, entry);
   }
   // A relative entry on PATH would find a program that the repository supplies.
@@ -34,7 +38,8 @@ export function knownRuntimes(settings: HomeSettings): Runtime[] {
     const written = entry?.command ?? profile.command;
     const command = written.includes("/") ? resolveSettingsPath(settings, written) : written;
     const executable = which.sync(command, { path, nothrow: true });
-    return { profile, command, args: entry?.args ?? profile.args, env: entry?.env ?? [], executable };
+    // The user's arguments go first, so that none of those that make the agent ask can be left out.
+    return { profile, command, args: [...(entry?.args ?? []), ...profile.args], env: entry?.env ?? [], executable };
   });
 }
 
@@ -69,7 +74,7 @@ export function launcherFor(runtime: Runtime, settings: HomeSettings, listed: st
     throw new BelayError("runtime-missing", `${profile.label} was not found: ${command} ${where}.`, hint);
   }
   const environment = environmentContract(profile, [...runtime.env, ...listed]);
-  return { runtime: profile.id, adapter: "acp-stdio", executable: resolve(executable), args, environment };
+  return { runtime: profile.id, adapter: profile.adapter, executable: resolve(executable), args, environment };
 }
 
 function searchPath(): string[] {

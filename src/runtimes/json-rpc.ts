@@ -4,6 +4,7 @@ import { BelayError } from "../model/error.ts";
 import { within } from "../process/time.ts";
 import type { AgentStreams } from "./adapter.ts";
 import { readLines } from "./lines.ts";
+import { agentExited } from "./profile.ts";
 
 export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
@@ -94,11 +95,7 @@ export class JsonRpcPeer {
     } catch (error) {
       if (error instanceof BelayError) this.#closedBy = error;
     }
-    this.#closedBy ??= new BelayError(
-      "agent-exited",
-      "The agent ended without a reply.",
-      "`belay doctor` checks that it can start.",
-    );
+    this.#closedBy ??= agentExited();
     for (const { reject } of this.#outgoing.values()) reject(this.#closedBy);
   }
 

@@ -5,7 +5,7 @@ import { identify, isAlive } from "../process/table.ts";
 import { ProcessTree } from "../process/tree.ts";
 
 /** Where a probe runs: empty and private, so the agent finds no settings or hooks. Its name says who owns it. */
-interface ProbeFolder {
+export interface ProbeFolder {
   cwd: string;
   tree: ProcessTree;
   remove(): Promise<void>;

@@ -1,12 +1,15 @@
 import { realpathSync, statSync } from "node:fs";
+import type { Control, Model } from "../model/control.ts";
 import { digest, sealed } from "../model/digest.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher, RuntimeManifest } from "../model/manifest.ts";
 import { VERSION } from "../model/version.ts";
 import type { Redactor } from "../secrets/redactor.ts";
-import type { AgentHost, Control, Handshake } from "./adapter.ts";
-import { Agent } from "./agent.ts";
+import type { Handshake } from "./adapter.ts";
+import { Agent, type AgentOptions } from "./agent.ts";
+import { offerControls } from "./controls.ts";
 import { redactorFor } from "./environment.ts";
+import { verifyIdentity } from "./identity.ts";
 import { openProbeFolder } from "./probe-folder.ts";
 import { notSignedIn } from "./profile.ts";
 
@@ -16,7 +19,7 @@ export interface ProbeOptions {
   signal?: AbortSignal;
 }
 
-const DEAF_HOST: AgentHost = { emit() {}, ready: async () => {}, ask: async () => ({ type: "cancelled" }) };
+const DEAF_HOST: AgentOptions["host"] = { emit() {}, ready: async () => {}, ask: async () => ({ type: "cancelled" }) };
 
 /** Changes whenever a cached manifest may no longer describe what would start. */
 export function probeKey(launcher: Launcher): string {
@@ -46,32 +49,50 @@ export function probeRuntime(launcher: Launcher, options: ProbeOptions): Promise
 export function proveReady(
   launcher: Launcher,
   options: ProbeOptions,
-): Promise<{ manifest: RuntimeManifest; controls: Control[] }> {
-  return withProbe(launcher, options, async (agent, manifest, cwd) => {
-    await agent.openSession({ operation: "create", sessionId: null, cwd });
-    const signedIn = await agent.connection.isSignedIn();
+): Promise<{ manifest: RuntimeManifest; controls: Control[]; models: Model[] }> {
+  return withProbe(launcher, options, async (agent, manifest, redactor) => {
+    const { connection, profile } = agent;
+    await agent.openSession({ operation: "create", sessionId: null, costSoFar: 0 });
+    if (!(await agent.step("whether it is signed in", () => connection.isSignedIn()))) throw notSignedIn(profile);
+    const models = (await agent.step("the request for its models", () => connection.models())).filter(
+      ({ id }) => !redactor.finds(id),
+    );
+    const controls = offerControls(connection.controls(), profile, redactor);
     await agent.finish();
-    if (!signedIn) throw notSignedIn(agent.profile);
-    return { manifest, controls: agent.connection.controls() };
+    return { manifest, ...redactor.data({ controls, models }) };
   });
 }
 
 async function withProbe<T>(
   launcher: Launcher,
   { home, startupMs, signal = new AbortController().signal }: ProbeOptions,
-  body: (agent: Agent, manifest: RuntimeManifest, cwd: string) => Promise<T>,
+  body: (agent: Agent, manifest: RuntimeManifest, redactor: Redactor) => Promise<T>,
 ): Promise<T> {
   const folder = await openProbeFolder(home);
   const { cwd, tree } = folder;
   const redactor = redactorFor(launcher.environment);
-  const agent = new Agent({ launcher, cwd, tree, redactor, host: DEAF_HOST, startupMs, signal });
+  let agent: Agent | undefined;
   try {
-    return await body(agent, describeRuntime(launcher, await agent.handshake(), redactor), cwd);
+    const version = await verifyIdentity(launcher, folder, startupMs);
+    agent = await Agent.start({
+      launcher,
+      cwd,
+      repository: null,
+      approvals: "deny",
+      tree,
+      redactor,
+      host: DEAF_HOST,
+      startupMs,
+      signal,
+    });
+    const handshake = await agent.handshake();
+    handshake.agent ??= version ? { name: agent.profile.command, version } : null;
+    return await body(agent, describeRuntime(launcher, handshake, redactor), redactor);
   } catch (error) {
     // It may quote the agent.
     throw error instanceof BelayError ? new BelayError(error.code, redactor.text(error.message), error.hint) : error;
   } finally {
-    await agent.end();
+    await (agent ?? tree).end();
     await folder.remove();
   }
 }

@@ -1,7 +1,9 @@
-import { claude } from "./acp/claude.ts";
+import { claude } from "./acp/profiles/claude.ts";
+import { cursor } from "./acp/profiles/cursor.ts";
+import { grok } from "./acp/profiles/grok.ts";
 import type { Profile } from "./profile.ts";
 
-export const BUILT_IN_PROFILES: Profile[] = [claude];
+export const BUILT_IN_PROFILES: Profile[] = [claude, grok, cursor];
 
 export function builtInProfile(name: string): Profile | undefined {
   return BUILT_IN_PROFILES.find(({ id, aliases }) => [id, ...aliases].includes(name.toLowerCase()));
@@ -15,14 +17,15 @@ export function profileOf(runtime: string): Profile {
       aliases: [],
       label: runtime,
       tier: "generic-acp",
+      adapter: "acp-stdio",
       command: runtime,
       args: [],
       environment: { id: "belay/acp-stdio-environment@v1", names: [] },
-      requiredControls: {},
+      unasked: "whatever its own mode and settings allow",
+      onReject: "is the agent's to handle",
       guardedPaths: [],
       install: "install it",
       signIn: `sign in to it, or list its key's variable under \`runtimes.${runtime}.env\``,
-      acp: {},
     }
   );
 }

@@ -3,20 +3,34 @@ import { MAX_LEAD, MAX_SHAPE, OPEN_SHAPES, WHOLE_SHAPES } from "./shapes.ts";
 const MASK = "[redacted]";
 const CREDENTIAL_FIELD =
   /^((proxy-)?authorization|(set-)?cookie|(x-)?api[-_]?key|password|(client[-_]?)?secret|(access|refresh|auth|id)[-_]?token)$/i;
+const MIN_LENGTH = 6;
 const MAX_DEPTH = 64;
 
 type Span = [start: number, end: number];
 
 /** Makes the projection of text or data that may be stored or shown. */
 export class Redactor {
-  readonly #values: string[];
+  readonly #values = new Set<string>();
   /** How far back a secret can start and still reach a given position. */
-  readonly reach: number;
+  reach = MAX_LEAD;
 
   constructor(values: string[]) {
-    const spellings = values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)]);
-    this.#values = [...new Set(spellings)];
-    this.reach = Math.max(MAX_LEAD, ...this.#values.map((value) => value.length));
+    this.learn(values);
+  }
+
+  learn(values: string[]): void {
+    // Masking anything shorter would garble ordinary text.
+    for (const value of values.filter(({ length }) => length >= MIN_LENGTH)) {
+      for (const spelling of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())]) {
+        this.#values.add(spelling);
+        this.reach = Math.max(this.reach, spelling.length);
+      }
+    }
+  }
+
+  /** The known values that the text holds, for another process to learn. */
+  valuesIn(text: string): string[] {
+    return [...this.#values].filter((value) => text.includes(value));
   }
 
   finds(text: string): boolean {

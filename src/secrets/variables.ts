@@ -1,9 +1,8 @@
-const SENSITIVE_NAME = /(^|_)((API)?KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|AUTH|COOKIE|PAT|DSN)(_|\d|$)/i;
+const SENSITIVE_NAME =
+  /((^|_)((API)?KEY|PASS|AUTH|COOKIE|PAT|DSN)|TOKEN|SECRET|PASS(WORD|WD|PHRASE)|CREDENTIALS?|_PWD)(_|\d|$)/i;
 // A path, switch, count or bare address is no secret, whatever its variable is called.
 const PLAIN_VALUE = /^([~/].*|\d{1,8}|true|false|\w+:\/\/[^@?]*)$/i;
 const OPAQUE_VALUE = /^(?=.*\d)(?=.*[a-z])\S{20,}$/i;
-// Masking anything shorter would garble ordinary text.
-const MIN_LENGTH = 6;
 
 export interface Sensitivity {
   /** Sensitive by an environment contract. */
@@ -19,6 +18,6 @@ export function secretValues(env: NodeJS.ProcessEnv, { sensitive, listed }: Sens
     const opaque = listed.includes(name) && OPAQUE_VALUE.test(value);
     // A key may start with a slash, but a path never looks like forty characters of Base64.
     const plain = PLAIN_VALUE.test(value) && !(suspect && /^\/[A-Za-z0-9+/]{39}$/.test(value));
-    return (suspect || opaque) && !plain && value.trim().length >= MIN_LENGTH ? [value.trim()] : [];
+    return (suspect || opaque) && !plain ? [value.trim()] : [];
   });
 }

@@ -13,19 +13,25 @@ interface HeldFor {
   taskId: string;
 }
 
+export interface HeldInput {
+  text: string;
+  /** The secrets in it. Whoever sends it may have another environment, and must still redact the agent's echo. */
+  secrets: string[];
+}
+
 const pathOf = (store: Store, { id, taskId }: HeldFor): string => join(privatePath(store, taskId), "held", id);
 
-export function holdInput(store: Store, owner: HeldFor, text: string): void {
+export function holdInput(store: Store, owner: HeldFor, input: HeldInput): void {
   const path = pathOf(store, owner);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeFileSync(path, text, { mode: 0o600, flush: true });
+  writeFileSync(path, JSON.stringify(input), { mode: 0o600, flush: true });
   const folder = openSync(dirname(path), "r");
   fsyncSync(folder);
   closeSync(folder);
 }
 
-export function readHeldInput(store: Store, owner: HeldFor): string {
-  return readFileSync(pathOf(store, owner), "utf8");
+export function readHeldInput(store: Store, owner: HeldFor): HeldInput {
+  return JSON.parse(readFileSync(pathOf(store, owner), "utf8"));
 }
 
 export function eraseHeldInput(store: Store, owner: HeldFor): void {

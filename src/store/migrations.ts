@@ -17,6 +17,8 @@ export const MIGRATIONS: string[] = [
     warnings      JSON TEXT NOT NULL,
     worktree      JSON TEXT,
     setupTree     TEXT,
+    controls      JSON TEXT,
+    controlsRevision INTEGER NOT NULL DEFAULT 0,
     removing      INTEGER NOT NULL DEFAULT 0,
     position      INTEGER PRIMARY KEY
   );
@@ -36,7 +38,10 @@ export const MIGRATIONS: string[] = [
     stopRequested INTEGER NOT NULL DEFAULT 0,
     outcome       JSON TEXT,
     tree          TEXT,
+    tokens        JSON TEXT,
     cost          JSON TEXT,
+    steer         TEXT,
+    superseded    INTEGER NOT NULL DEFAULT 0,
     startedAt     TEXT,
     endedAt       TEXT,
     position      INTEGER PRIMARY KEY

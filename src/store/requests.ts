@@ -72,13 +72,17 @@ export function hasUntakenResolutions(store: Store, runId: string): boolean {
 }
 
 /** Hands out each resolution once, with the exact answers in place of the stored ones. */
-export function takeResolutions(store: Store, runId: string): { id: string; resolution: Resolution }[] {
+export function takeResolutions(
+  store: Store,
+  runId: string,
+): { id: string; resolution: Resolution; secrets: string[] }[] {
   return store.all<RequestRow & { resolution: Resolution }>(UNTAKEN, runId).map((row) => {
     const { id, resolution } = row;
     store.update("requests", id, { taken: 1 });
-    const exact = resolution.answers ? { ...resolution, answers: JSON.parse(readHeldInput(store, row)) } : resolution;
+    if (!resolution.answers) return { id, resolution, secrets: [] };
+    const { text, secrets } = readHeldInput(store, row);
     eraseHeldInput(store, row);
-    return { id, resolution: exact };
+    return { id, resolution: { ...resolution, answers: JSON.parse(text) }, secrets };
   });
 }
 

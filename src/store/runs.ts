@@ -1,5 +1,5 @@
 import type { LaunchManifest } from "../model/manifest.ts";
-import type { Cost, Outcome } from "../model/task.ts";
+import type { Outcome, Usage } from "../model/task.ts";
 import type { ProcessIdentity } from "../process/table.ts";
 import type { Store } from "./store.ts";
 
@@ -13,9 +13,11 @@ export interface NewRun {
   /** Redaction changed nothing, so the stored prompt may be sent again. */
   promptIsExact: 0 | 1;
   manifest: LaunchManifest | null;
+  /** For a queued run that should join the turn in progress. If that turn ends first, it is a run like any other. */
+  steer?: "wanted" | "taken" | null;
 }
 
-export interface RunRecord extends NewRun {
+export interface RunRecord extends NewRun, Usage {
   /** Rises whenever the run changes hands, which fences off the writes of the one before. */
   generation: number;
   /** The process that answers for the run: its launcher, then its supervisor, or whoever recovers it. */
@@ -28,7 +30,8 @@ export interface RunRecord extends NewRun {
   /** Set when the turn ends, which is before the checks do. */
   outcome: Outcome | null;
   tree: string | null;
-  cost: Cost | null;
+  /** A later message took its place, so `retry` no longer sends it. */
+  superseded: 0 | 1;
   /** Null while queued, and for a run that never had its turn. */
   startedAt: string | null;
   endedAt: string | null;
@@ -42,6 +45,17 @@ export function updateRun(store: Store, id: string, change: Partial<RunRecord>):
   store.update("runs", id, change);
 }
 
+export function deleteRun(store: Store, id: string): void {
+  store.run("DELETE FROM runs WHERE id = ?", id);
+}
+
+/** The oldest queued run that waits to be steered in. */
+export function nextSteer(store: Store, taskId: string): RunRecord | undefined {
+  const sql =
+    "SELECT * FROM runs WHERE taskId = ? AND steer = 'wanted' AND startedAt IS NULL AND endedAt IS NULL ORDER BY position";
+  return store.get<RunRecord>(sql, taskId);
+}
+
 export function findRun(store: Store, id: string): RunRecord | undefined {
   return store.get<RunRecord>("SELECT * FROM runs WHERE id = ?", id);
 }
@@ -51,10 +65,10 @@ export function runsOf(store: Store, taskId: string): RunRecord[] {
   return store.all<RunRecord>("SELECT * FROM runs WHERE taskId = ? ORDER BY position", taskId);
 }
 
-export type LiveRun = Pick<RunRecord, "id" | "taskId" | "generation" | "owner" | "stopRequested">;
+export type LiveRun = Pick<RunRecord, "id" | "taskId" | "generation" | "owner" | "supervisorPid" | "stopRequested">;
 
 const LIVE =
-  "SELECT id, taskId, generation, owner, stopRequested FROM runs WHERE startedAt IS NOT NULL AND endedAt IS NULL";
+  "SELECT id, taskId, generation, owner, supervisorPid, stopRequested FROM runs WHERE startedAt IS NOT NULL AND endedAt IS NULL";
 
 export function liveRuns(store: Store): LiveRun[] {
   return store.all<LiveRun>(LIVE);

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Repository } from "../git/repository.ts";
 import type { Worktree } from "../git/worktree.ts";
+import type { Control } from "../model/control.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import { expandId } from "./lookup.ts";
 import type { Store } from "./store.ts";
@@ -22,6 +23,9 @@ export interface TaskRecord {
   worktree: Worktree | null;
   /** The base with what setup changed. Null until setup has passed. */
   setupTree: string | null;
+  /** As the session last showed them. */
+  controls: { sessionId: string | null; controls: Control[] } | null;
+  controlsRevision: number;
   removing: 0 | 1;
 }
 

@@ -14,10 +14,22 @@ import { enqueueTurn, type PlannedTurn } from "./turns.ts";
 export function newIdentity(
   store: Store,
   title: string,
-): Pick<TaskRecord, "id" | "title" | "branch" | "worktree" | "setupTree" | "removing"> {
+): Pick<
+  TaskRecord,
+  "id" | "title" | "branch" | "worktree" | "setupTree" | "controls" | "controlsRevision" | "removing"
+> {
   const id = newId(6);
   if (hasTask(store, id)) return newIdentity(store, title);
-  return { id, title, branch: branchFor(id, title), worktree: null, setupTree: null, removing: 0 };
+  return {
+    id,
+    title,
+    branch: branchFor(id, title),
+    worktree: null,
+    setupTree: null,
+    controls: null,
+    controlsRevision: 0,
+    removing: 0,
+  };
 }
 
 /** The record comes before the worktree, so that whatever a crash leaves belongs to a task that can be removed. */

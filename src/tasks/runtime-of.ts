@@ -1,5 +1,5 @@
 import { readHomeSettings } from "../config/home-settings.ts";
-import type { SessionOperation } from "../model/manifest.ts";
+import type { Operation } from "../model/manifest.ts";
 import { type Probed, requireOperation } from "../runs/manifest.ts";
 import { probeAfresh, probeUnlessCached } from "../runs/probe-cache.ts";
 import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
@@ -13,7 +13,7 @@ import { editingRuns } from "./history.ts";
 export async function probeRuntimeOf(
   store: Store,
   task: TaskRecord,
-  needed: SessionOperation,
+  needed: Operation,
   signal?: AbortSignal,
 ): Promise<Probed> {
   const home = readHomeSettings(store.home);
@@ -26,7 +26,7 @@ export async function probeRuntimeOf(
 }
 
 /** Refuses an operation that the runtime lacks, and keeps the refusal as evidence. */
-export function requireSupport(store: Store, task: TaskRecord, { runtime }: Probed, operation: SessionOperation): void {
+export function requireSupport(store: Store, task: TaskRecord, { runtime }: Probed, operation: Operation): void {
   const { latest } = editingRuns(runsOf(store, task.id));
   if (latest && runtime.operations[operation] === "unsupported") {
     const payload = { operation, capabilityDigest: runtime.capabilityDigest };

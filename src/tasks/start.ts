@@ -12,6 +12,7 @@ import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { readAttachments } from "./attachments.ts";
 import { createTask, newIdentity } from "./create.ts";
 import { requireUsablePrompt, titleOf } from "./prompt.ts";
 import { type PlannedTurn, planTurn } from "./turns.ts";
@@ -21,6 +22,7 @@ const NAMED_PATHS = 3;
 /** Everything that can refuse a new task. It changes nothing but the probe cache. */
 export async function planTask(store: Store, options: RunOptions): Promise<{ task: TaskRecord; turn: PlannedTurn }> {
   requireUsablePrompt(options.prompt);
+  const attached = readAttachments(options.attachments);
   const home = readHomeSettings(store.home);
   const { repository, checkout } = await locateRepository(resolve(options.cwd ?? "."));
   const settings = settingsFor(home, repository.path, options);
@@ -44,7 +46,7 @@ export async function planTask(store: Store, options: RunOptions): Promise<{ tas
     settings,
     warnings: redactor.data(warnOfUncommitted(uncommitted)),
   };
-  return { task, turn: planTurn(store, task, probed, { prompt: options.prompt, session: "create" }) };
+  return { task, turn: planTurn(store, task, probed, { prompt: options.prompt, attached, session: "create" }) };
 }
 
 export async function startTask(store: Store, options: RunOptions, standby: Standby): Promise<string> {
@@ -69,6 +71,11 @@ function settingsFor(home: HomeSettings, repository: string, options: RunOptions
     allowHosts: [...home.sandbox.allowHosts, ...allowHosts],
     model: options.model ?? null,
     effort: options.effort ?? null,
+    controls: {},
+    budget: {
+      tokens: positive("maxTokens", options.maxTokens ?? home.budget.tokens),
+      cost: positive("maxCost", options.maxCost ?? home.budget.cost),
+    },
     setup,
     checks: [...named, ...added],
     env,
@@ -80,6 +87,11 @@ function settingsFor(home: HomeSettings, repository: string, options: RunOptions
 function oneOf<Word extends string>(name: string, words: readonly Word[], value: Word): Word {
   if (words.includes(value)) return value;
   throw new BelayError("usage", `"${value}" is not a choice for ${name}.`, `use one of: ${words.join(", ")}.`);
+}
+
+function positive(name: string, value: number | undefined): number | null {
+  if (value === undefined || (Number.isFinite(value) && value > 0)) return value ?? null;
+  throw new BelayError("usage", `${name} must be a number above 0.`, "leave it out for no limit.");
 }
 
 function warnOfUncommitted(paths: string[]): string[] {

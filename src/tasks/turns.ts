@@ -2,44 +2,62 @@ import { newId } from "../model/id.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 import { compileLaunchManifest, type Probed } from "../runs/manifest.ts";
 import { redactorFor } from "../runtimes/environment.ts";
-import { holdInput } from "../store/held.ts";
+import { storeAttachment } from "../store/attachments.ts";
+import { type HeldInput, holdInput } from "../store/held.ts";
 import { insertRun, type NewRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { type TaskRecord, worktreePath } from "../store/tasks.ts";
+import type { Attached } from "./attachments.ts";
 import { requireUsablePrompt } from "./prompt.ts";
 
 export interface TurnRequest {
   prompt: string;
+  attached?: Attached[];
   session: SessionOperation;
   resent?: boolean;
+  steer?: boolean;
+  /** Secrets in the prompt that another process found. */
+  secrets?: string[];
 }
 
-/** A run that is compiled and not yet stored, with the prompt as the person wrote it. */
+/** A run that is compiled and not yet stored, with its input as the person gave it. */
 export interface PlannedTurn {
   run: NewRun & { manifest: LaunchManifest };
-  exactPrompt: string;
+  input: HeldInput;
+  attached: Attached[];
 }
 
 export function planTurn(store: Store, task: TaskRecord, probed: Probed, request: TurnRequest): PlannedTurn {
-  const { prompt: exactPrompt, session, resent = false } = request;
-  requireUsablePrompt(exactPrompt);
-  const prompt = redactorFor(probed.launcher.environment).text(exactPrompt);
+  const { prompt: text, attached = [], session, resent = false, steer = false, secrets = [] } = request;
+  requireUsablePrompt(text);
+  const redactor = redactorFor(probed.launcher.environment);
+  redactor.learn(secrets);
+  const prompt = redactor.text(text);
   const runId = newId(12);
-  const manifest = compileLaunchManifest({
-    ...probed,
-    task,
-    worktree: worktreePath(store, task.id),
-    runId,
-    prompt,
-    session,
-    resent,
-  });
-  const promptIsExact = prompt === exactPrompt ? 1 : 0;
-  return { run: { id: runId, taskId: task.id, purpose: "edit", prompt, promptIsExact, manifest }, exactPrompt };
+  const attachments = attached.map(({ attachment }) => ({
+    ...attachment,
+    name: redactor.finds(attachment.name) ? "attachment" : attachment.name,
+  }));
+  const worktree = worktreePath(store, task.id);
+  const manifest = compileLaunchManifest({ ...probed, task, worktree, runId, prompt, attachments, session, resent });
+  return {
+    run: {
+      id: runId,
+      taskId: task.id,
+      purpose: "edit",
+      prompt,
+      promptIsExact: prompt === text ? 1 : 0,
+      manifest,
+      steer: steer ? "wanted" : null,
+    },
+    input: { text, secrets: redactor.valuesIn(text) },
+    attached,
+  };
 }
 
 /** Call it inside a transaction. */
-export function enqueueTurn(store: Store, { run, exactPrompt }: PlannedTurn): void {
+export function enqueueTurn(store: Store, { run, input, attached }: PlannedTurn): void {
   insertRun(store, run);
-  holdInput(store, run, exactPrompt);
+  holdInput(store, run, input);
+  for (const { content } of attached) storeAttachment(store, run.taskId, content);
 }

@@ -1,7 +1,7 @@
 import { currentTree, describeChanges, withoutSetup } from "../evidence/tree.ts";
 import { patch } from "../git/diff.ts";
 import { toProblem } from "../model/error.ts";
-import type { Phase, Run, RunState, Task } from "../model/task.ts";
+import type { Phase, Run, RunState, Task, Usage } from "../model/task.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { checksOf } from "../store/checks.ts";
@@ -16,11 +16,18 @@ type Observed = Pick<Task, "tree" | "changes" | "setupChanges" | "lines" | "warn
 
 /** A task as people and scripts see it. Its tree is read from the worktree now, so staleness is never out of date. */
 export async function viewTask(store: Store, task: TaskRecord, { withReply }: { withReply: boolean }): Promise<Task> {
-  const { latest, unsent, run, checks } = store.read(() => {
-    const { latest, unsent } = editingRuns(runsOf(store, task.id));
+  const { latest, unsent, run, usage, checks } = store.read(() => {
+    const runs = runsOf(store, task.id);
+    const { latest, unsent } = editingRuns(runs);
     const shown = latest ?? unsent.find(({ endedAt }) => endedAt === null);
     const run = shown ? viewRun(store, shown, withReply) : null;
-    return { latest, unsent, run, checks: checksOf(store, task.id) };
+    return {
+      latest,
+      unsent,
+      run,
+      usage: runs.reduce(addUsage, { tokens: null, cost: null }),
+      checks: checksOf(store, task.id),
+    };
   });
   const observed = redactorOf(latest).data(await observe(task));
   return {
@@ -32,6 +39,7 @@ export async function viewTask(store: Store, task: TaskRecord, { withReply }: { 
     worktree: task.worktree?.path ?? null,
     phase: phaseOf(run, observed),
     run,
+    usage,
     unsent: unsent.map(({ prompt }) => prompt ?? ""),
     ...observed,
     checks: checks.map(({ name, status, tree }) => ({ name, status, stale: tree !== observed.tree })),
@@ -54,6 +62,14 @@ export async function viewPatch(store: Store, task: TaskRecord): Promise<{ patch
   return redactor.finds(text)
     ? { patch: Buffer.from(redactor.text(text)), redacted: true }
     : { patch: exact, redacted: false };
+}
+
+function addUsage(sum: Usage, { tokens, cost }: Usage): Usage {
+  const { input = 0, output = 0 } = sum.tokens ?? {};
+  return {
+    tokens: tokens ? { input: input + tokens.input, output: output + tokens.output } : sum.tokens,
+    cost: cost ? { ...cost, amount: (sum.cost?.amount ?? 0) + cost.amount } : sum.cost,
+  };
 }
 
 function redactorOf(run: RunRecord | undefined): Redactor {
@@ -82,6 +98,7 @@ function viewRun(store: Store, run: RunRecord, withReply: boolean): Run {
     supervisorPid: run.supervisorPid,
     startedAt: run.startedAt,
     endedAt: run.endedAt,
+    tokens: run.tokens,
     cost: run.cost,
     ...(withReply && { reply: readReply(store, run.id) }),
   };

@@ -105,10 +105,18 @@ async function checkRuntimes(): Promise<Finding[]> {
   const reports = await (await openHome()).runtimes();
   // One runtime that works is enough to use Belay.
   const status = reports.some((report) => report.status === "ready") ? "warning" : "problem";
-  return reports.map(({ name, executable, problem }) =>
+  return reports.map(({ name, tier, executable, manifest, problem }) =>
     problem
       ? { name, status, message: problem.message, hint: problem.hint }
-      : { name, ...ok(`ready, at ${executable}`) },
+      : {
+          name,
+          ...ok(
+            [
+              `ready: ${manifest?.agent?.version ?? "no version"}, ${tier}, at ${executable}`,
+              ...(manifest?.drift ?? []),
+            ].join("\n"),
+          ),
+        },
   );
 }
 

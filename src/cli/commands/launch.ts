@@ -9,12 +9,14 @@ import { paint, safeLine, table } from "../text.ts";
 interface LaunchFlags extends Flags {
   detach?: boolean;
   newSession?: boolean;
+  steer?: boolean;
+  attach?: string[];
 }
 
 type RunFlags = LaunchFlags & Omit<RunOptions, "prompt" | "checks"> & { check?: string[]; dryRun?: boolean };
 
 export async function run(prompt: string, flags: RunFlags): Promise<ExitCode> {
-  const options = { ...flags, prompt: await readPrompt(prompt), checks: flags.check };
+  const options = { ...flags, prompt: await readPrompt(prompt), checks: flags.check, attachments: flags.attach };
   if (flags.dryRun) return print(flags, await (await openHome()).plan(options), renderManifest);
   return launch(flags, async (belay, signal) => announce(await belay.run({ ...options, signal }), flags));
 }
@@ -22,8 +24,8 @@ export async function run(prompt: string, flags: RunFlags): Promise<ExitCode> {
 export async function send(task: string, prompt: string, flags: LaunchFlags): Promise<ExitCode> {
   const text = await readPrompt(prompt);
   return launch(flags, async (belay, signal) => {
-    const sent = await belay.send(task, text, { ...flags, signal });
-    if (sent.unsent.length > 0) note("Queued behind the run in progress.");
+    const sent = await belay.send(task, text, { ...flags, attachments: flags.attach, signal });
+    if (sent.unsent.length > 0 && !flags.steer) note("Queued behind the run in progress.");
     return sent;
   });
 }
@@ -94,7 +96,7 @@ function renderManifest({
       [launcher.runtime, runtime.agent && `(${runtime.agent.name} ${runtime.agent.version})`].filter(Boolean).join(" "),
     ],
     ["command", [launcher.executable, ...launcher.args].join(" ")],
-    ["sessions", supported.join(", ")],
+    ["supports", supported.join(", ")],
     ["model", [settings.model ?? "the agent's default", settings.effort].filter(Boolean).join(", effort ")],
     ["repository", `${workspace.repository} at ${workspace.baseCommit.slice(0, 12)}`],
     ["approvals", settings.approvals],

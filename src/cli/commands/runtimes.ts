@@ -1,23 +1,36 @@
 import { openHome } from "../../index.ts";
 import type { RuntimeReport } from "../../model/runtime-report.ts";
 import { type ExitCode, type Flags, print } from "../output.ts";
-import { indent, paint, safe, safeLine, table } from "../text.ts";
+import { clip, indent, paint, safe, safeLine, table } from "../text.ts";
 
 export async function runtimes(name: string | undefined, flags: Flags): Promise<ExitCode> {
-  return print(flags, await (await openHome()).runtimes(name), (reports) => reports.map(renderRuntime).join("\n\n"));
+  return print(flags, await (await openHome()).runtimes(name), (reports) =>
+    reports.map((report) => renderRuntime(report, name !== undefined)).join("\n\n"),
+  );
 }
 
-function renderRuntime({ name, tier, status, executable, problem, manifest, models, efforts }: RuntimeReport): string {
+function renderRuntime(report: RuntimeReport, inFull: boolean): string {
+  const { name, tier, status, executable, problem, manifest, models, controls, approvals, unasked } = report;
   const operations = Object.entries(manifest?.operations ?? {});
   const named = (state: string): string =>
     operations.flatMap(([operation, its]) => (its === state ? operation : [])).join(", ");
-  const rows = Object.entries({
-    command: executable ?? "",
-    agent: manifest?.agent ? `${manifest.agent.name} ${manifest.agent.version}` : "",
-    sessions: named("supported") + (named("unsupported") && ` (cannot ${named("unsupported")})`),
-    models: models.join(", "),
-    efforts: efforts.join(", "),
-  }).flatMap(([label, value]) => (value ? [[paint("dim", label), safeLine(value)]] : []));
+  const rows = [
+    ["command", executable],
+    ["version", manifest?.agent && `${manifest.agent.name} ${manifest.agent.version}`],
+    ["supports", named("supported") + (named("unsupported") && ` (not ${named("unsupported")})`)],
+    ...(manifest?.drift ?? []).map((drift) => ["drift", drift]),
+    ...(inFull
+      ? [
+          ...models.map(({ id, efforts, images }) => [
+            "model",
+            [id, efforts.join("/"), images ? "" : "no images"].filter(Boolean).join("  "),
+          ]),
+          ["controls", controls.map(({ id }) => id).join(", ")],
+          ...Object.entries(approvals),
+          ["unasked", unasked],
+        ]
+      : [["models", clip(models.map(({ id }) => id).join(", "), 200)]]),
+  ].flatMap(([label, value]) => (value ? [[paint("dim", label ?? ""), safeLine(value)]] : []));
   const head = `${paint("bold", name)}  ${paint(status === "ready" ? "green" : "yellow", status)}  ${paint("dim", tier)}`;
   const body = [table(rows), problem && `${safe(problem.message)}\n${paint("dim", "hint:")} ${safe(problem.hint)}`];
   return `${head}\n${indent(body.filter(Boolean).join("\n"))}`;

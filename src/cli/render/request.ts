@@ -50,10 +50,16 @@ function renderDetail({ command, diffs, paths, urls, input }: Action): string {
   const elsewhere = paths.filter((path) => !diffs.some((diff) => diff.path === path));
   const lines = [...diffs.map(renderDiff), ...[...elsewhere, ...urls].map(safeLine)];
   const explained = command !== null || diffs.length > 0 || input === null;
-  return [...lines, ...(explained ? [] : [safe(JSON.stringify(input, null, 2))])].join("\n");
+  return [
+    ...lines,
+    ...(explained ? [] : [safe(typeof input === "string" ? input : JSON.stringify(input, null, 2))]),
+  ].join("\n");
 }
 
-function renderDiff({ path, before, after }: FileDiff): string {
+function renderDiff(diff: FileDiff): string {
+  if ("patch" in diff)
+    return `${paint("bold", safeLine(diff.path))}\n${renderPatch(diff.patch.slice(Math.max(0, diff.patch.search(/^@@/m))))}`.trimEnd();
+  const { path, before, after } = diff;
   const patch = structuredPatch(path, path, before ?? "", after, undefined, undefined, {
     context: 3,
     timeout: DIFF_TIME_MS,

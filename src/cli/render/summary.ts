@@ -1,4 +1,4 @@
-import type { Change, Check, Run, RunState, Task } from "../../model/task.ts";
+import type { Change, Check, Run, RunState, Task, Usage } from "../../model/task.ts";
 import { formatDuration } from "../../process/time.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { clip, columns, count, indent, paint, safe, safeLine, table } from "../text.ts";
@@ -22,7 +22,7 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
     shortName(task.runtime),
     run && (run.confined ? "confined" : "unconfined"),
     run && elapsed(run),
-    run && cost(run),
+    run && renderUsage(run),
   ]);
   const rows = {
     run:
@@ -55,6 +55,7 @@ export function renderDetails(task: Task): string {
   if (task.changes.length > LISTED_FILES) files.push(`and ${task.changes.length - LISTED_FILES} more`);
   const summary = renderSummary(task, {
     files: files.join("\n"),
+    total: renderUsage(task.usage),
     branch: task.branch ?? "",
     worktree: safeLine(task.worktree ?? ""),
     warning: task.warnings.map(safe).join("\n"),
@@ -112,11 +113,13 @@ function elapsed({ startedAt, endedAt }: Run): string | null {
   return startedAt && formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
 }
 
-function cost({ cost }: Run): string | null {
-  return (
+function renderUsage({ tokens, cost }: Usage): string {
+  const total = tokens && tokens.input + tokens.output;
+  return dot([
+    total !== null && `${total < 10_000 ? total : `${Math.round(total / 1000)}k`} tokens`,
     cost &&
-    (cost.currency === "USD" ? `$${cost.amount.toFixed(2)}` : `${cost.amount.toFixed(2)} ${safeLine(cost.currency)}`)
-  );
+      (cost.currency === "USD" ? `$${cost.amount.toFixed(2)}` : `${cost.amount.toFixed(2)} ${safeLine(cost.currency)}`),
+  ]);
 }
 
 function nextSteps({ id, run, changes, checks, unsent }: Task): string[] {
@@ -125,6 +128,8 @@ function nextSteps({ id, run, changes, checks, unsent }: Task): string[] {
   if (run.state === "awaiting-input") return ["inbox", `stop ${id}`];
   if (run.endedAt === null) return [`wait ${id}`, `stop ${id}`];
   const diff = changes.length > 0 ? [`diff ${id}`] : [];
+  if (run.error?.code === "choice-unavailable") return [`controls ${id}`, `retry ${id}`];
+  if (run.error?.code === "setup-failed") return [`retry ${id}`];
   if (run.state !== "completed" || unsent.length > 0) return [...diff, `retry ${id}`, send];
   if (checks.some(({ stale }) => stale)) return [`check ${id}`, ...diff];
   return [...diff, ...(checks.some(({ status }) => status === "failed") ? [`logs ${id}`] : []), send];

@@ -138,6 +138,23 @@ export class Transcript {
         return this.#full ? paint("yellow", "! A stop was requested.") : "";
       case "session.lost":
         return paint("yellow", "! The agent kept nothing of its unfinished turn, so this one starts a new session.");
+      case "steer.sent":
+        return paint("bold", indent(safe(event.payload.prompt.trim()), "> "));
+      case "steer.answered":
+        return event.payload.accepted
+          ? ""
+          : paint("yellow", "! The turn did not take that, so it waits as a follow-up.");
+      case "evidence.failed":
+        return `${paint("red", "✗")} The worktree could not be read: ${safe(event.payload.message)}`;
+      case "goal.updated":
+        return event.payload.goal
+          ? paint(
+              "dim",
+              `• Goal (${safeLine(event.payload.goal.status)}): ${clip(safeLine(event.payload.goal.objective), 200)}`,
+            )
+          : "";
+      case "agent.notice":
+        return paint("dim", `• ${clip(safeLine(event.payload.text), 300)}`);
       case "agent.unknown":
         return paint("dim", `• Unrecognised message: ${clip(safeLine(event.payload.name), 80)}`);
       default:
@@ -173,7 +190,7 @@ function detailOf(event: Event): string {
         indent(commandOutput(event.payload.text).trimEnd(), event.kind === "agent.stderr" ? "stderr: " : "stdout: "),
       );
     case "operation.unsupported":
-      return paint("yellow", `! Refused: the agent cannot ${event.payload.operation} a session.`);
+      return paint("yellow", `! Refused: the agent does not support "${event.payload.operation}".`);
     case "runtime.reprobed":
       return paint("dim", "The agent had changed since its last probe, so it was probed again.");
     case "run.ended":

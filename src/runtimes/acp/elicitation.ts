@@ -2,6 +2,7 @@ import type { CreateElicitationResponse } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { Field } from "../../model/request.ts";
 import type { AgentAnswer, AgentRequest } from "../adapter.ts";
+import { questionTitle } from "../neutral.ts";
 import { listOf, maybe, text } from "../wire.ts";
 
 const QUESTION = /^question_\d+$/;
@@ -44,11 +45,10 @@ export function readElicitation(params: object): Elicitation | undefined {
   const { properties, required } = data.requestedSchema;
   const all = Object.entries(properties).map(([name, schema]) => toField(name, schema, required.includes(name)));
   const questions = asQuestions(all, properties, data.message);
-  const title = questions?.length === 1 ? questions[0]?.label : data.message;
   return {
     request: {
       kind: questions ? "question" : "form",
-      title: title || "The agent asks for input",
+      title: (questions?.length !== 1 && data.message) || questionTitle(questions ?? []),
       sessionId: data.sessionId ?? null,
       toolCallId: data.toolCallId ?? null,
       fields: questions ?? all,

@@ -2,8 +2,8 @@ import type { RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { PermissionOption } from "../../model/request.ts";
 import type { AgentAnswer, AgentRequest } from "../adapter.ts";
-import { type ToolCalls, toolCallUpdate } from "./tool-calls.ts";
 import { listOf, text } from "../wire.ts";
+import { type ToolCalls, toolCallUpdate } from "./tool-calls.ts";
 
 const KINDS = new Map<string | undefined, Pick<PermissionOption, "effect" | "remembered">>([
   ["allow_once", { effect: "allow", remembered: false }],

@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { ToolCall } from "../../model/event.ts";
 import type { Action, FileDiff } from "../../model/request.ts";
 import type { AgentEntry } from "../adapter.ts";
+import { quoteWords } from "../neutral.ts";
 import { listOf, maybe, text } from "../wire.ts";
 
 const TOOL_KINDS = [
@@ -94,14 +95,14 @@ export class ToolCalls {
       : call.toolKind === "execute"
         ? call.title
         : undefined;
-    const named = Object.entries(input).flatMap(([key, value]) => (PATH_FIELD.test(key) ? value : []));
+    const named = pathsIn(call.input);
     return {
       title: call.title ?? command ?? describe(call).title,
       action: {
         toolKind: call.toolKind,
         command: command ?? null,
         cwd: input.cwd ?? input.workdir ?? input.dir_path ?? null,
-        paths: [...new Set([...call.paths, ...named.filter((path) => typeof path === "string")])],
+        paths: [...new Set([...call.paths, ...named])],
         urls: input.url
           ? [input.url]
           : call.toolKind === "fetch"
@@ -131,6 +132,15 @@ function merge(before: Known | undefined, update: ToolCallUpdate): Known {
   };
 }
 
+/** The values of the fields that are named like paths, also in a list of edits. */
+function pathsIn(input: unknown, depth = 3): string[] {
+  if (depth === 0 || typeof input !== "object" || input === null) return [];
+  return Object.entries(input).flatMap(([key, value]) => [
+    ...(PATH_FIELD.test(key) ? [value].flat().filter((path) => typeof path === "string") : []),
+    ...pathsIn(value, depth - 1),
+  ]);
+}
+
 function describe({ toolCallId, title, toolKind, status, paths }: Known): ToolCall {
   return { toolCallId, title: title ?? `Unnamed tool call ${toolCallId}`.trim(), toolKind, status, paths };
 }
@@ -146,8 +156,4 @@ function outputOf({ content = [], rawOutput }: ToolCallUpdate): string {
 function asText(value: unknown): unknown {
   const bytes = Array.isArray(value) && value.length > 0 && value.every((item) => item === (item & 0xff));
   return bytes ? Buffer.from(value).toString() : value;
-}
-
-function quoteWords(words: string[]): string {
-  return words.map((word) => (/^[\w./=:@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");
 }

@@ -28,7 +28,9 @@ it("makes at least one event of any update, however garbled, and reads any reque
     fc.property(fc.array(fc.tuple(name, garbled)), (messages) => {
       const tools = new ToolCalls();
       for (const [sessionUpdate, fields] of messages) {
-        expect(translateUpdate(sessionUpdate, { ...fields, sessionUpdate }, "s", tools)).not.toEqual([]);
+        expect(
+          translateUpdate(sessionUpdate, { ...fields, sessionUpdate }, { sessionId: "s", tools, costSoFar: 0 }),
+        ).not.toEqual([]);
         expect(readPermission(fields, tools).title).not.toBe("");
         expect(readElicitation(fields)?.request.title).not.toBe("");
       }
@@ -40,7 +42,9 @@ it("makes at least one event of any update, however garbled, and reads any reque
 it("reports of a tool call only what each update adds", () => {
   const tools = new ToolCalls();
   const kinds = (update) =>
-    translateUpdate("tool_call_update", { toolCallId: "t", ...update }, "s", tools).map(({ kind }) => kind);
+    translateUpdate("tool_call_update", { toolCallId: "t", ...update }, { sessionId: "s", tools, costSoFar: 0 }).map(
+      ({ kind }) => kind,
+    );
   const diff = { type: "diff", path: "a", newText: "x" };
   expect(kinds({ title: "Preparing", rawInput: {} })).toEqual(["tool.started"]);
   expect(kinds({ title: "Write a", content: [diff] })).toEqual(["tool.diff", "tool.updated"]);

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { AgentEntry } from "../adapter.ts";
-import { type ToolCalls, toolCallUpdate } from "./tool-calls.ts";
+import { isObject } from "../json-rpc.ts";
 import { listOf, maybe, text } from "../wire.ts";
+import { type ToolCalls, toolCallUpdate } from "./tool-calls.ts";
 
 /** What a load or a resume replays, and what is therefore in the journal already. */
 export const HISTORY = new Set([
@@ -30,18 +31,42 @@ const planStatus = z
   .transform((status) => (status === "in_progress" ? "running" : status));
 const plan = z.object({ entries: listOf(z.object({ content: z.string(), status: planStatus })) });
 
+const count = z.number().catch(0);
 const usage = z.object({
   used: maybe(z.number()),
   size: maybe(z.number()),
   cost: maybe(z.object({ amount: z.number(), currency: z.string() })),
 });
 
+const turnUsage = z.object({
+  usage: z.object({
+    inputTokens: z.number(),
+    outputTokens: z.number(),
+    cachedReadTokens: count,
+    cachedWriteTokens: count,
+  }),
+});
+
+/** Some agents add the turn's tokens to the prompt's reply. */
+export function readTurnUsage(reply: unknown): AgentEntry[] {
+  const { usage } = turnUsage.safeParse(reply).data ?? {};
+  if (!usage) return [];
+  const input = usage.inputTokens + usage.cachedReadTokens + usage.cachedWriteTokens;
+  return [{ kind: "usage.updated", payload: { tokens: { input, output: usage.outputTokens } } }];
+}
+
+interface Session {
+  sessionId: string;
+  tools: ToolCalls;
+  /** ACP reports a session's running total, of which this much is from earlier runs. */
+  costSoFar: number;
+}
+
 /** The neutral events for one `session/update`. An update that cannot be read is kept as unknown, never dropped. */
 export function translateUpdate(
   name: string,
   update: Record<string, unknown>,
-  sessionId: string,
-  tools: ToolCalls,
+  { sessionId, tools, costSoFar }: Session,
 ): AgentEntry[] {
   switch (name) {
     case "agent_message_chunk":
@@ -49,14 +74,18 @@ export function translateUpdate(
       const { data } = chunk.safeParse(update);
       if (!data) break;
       const kind = name === "agent_message_chunk" ? "message.delta" : "thought.delta";
-      // The text stays out of `raw`, where a secret split over two chunks would escape redaction.
       const raw = { ...update, content: { type: "text" } };
       return [{ kind, payload: { text: data.content.text }, source: { sessionId, messageId: data.messageId }, raw }];
     }
     case "tool_call":
     case "tool_call_update": {
       const call = toolCallUpdate.parse(update);
-      const { content: _content, rawInput: _input, rawOutput: _output, ...raw } = update;
+      const { content: _content, rawInput: _input, rawOutput: _output, _meta, ...rest } = update;
+      // `_meta` may carry output in pieces too.
+      const raw = {
+        ...rest,
+        _meta: isObject(_meta) ? { ..._meta, terminal_output: undefined, terminal_output_delta: undefined } : _meta,
+      };
       const entries = tools.apply(call);
       const source = { sessionId, toolCallId: call.toolCallId };
       return entries.map((entry, index) => ({ ...entry, source, ...(index === entries.length - 1 && { raw }) }));
@@ -69,17 +98,14 @@ export function translateUpdate(
       return [{ kind: "plan.updated", payload: { entries }, source: { sessionId }, raw: update }];
     }
     case "usage_update": {
-      const { used = null, size = null, cost = null } = usage.parse(update);
+      const { used, size, cost: total } = usage.parse(update);
+      // A total below the earlier one has started again from nothing.
+      const cost = total && { ...total, amount: total.amount - (total.amount >= costSoFar ? costSoFar : 0) };
       const payload = { contextUsed: used, contextSize: size, cost };
       return [{ kind: "usage.updated", payload, source: { sessionId }, raw: update }];
     }
   }
-  return [
-    {
-      kind: STATUS.has(name) ? "agent.status" : "agent.unknown",
-      payload: { name },
-      source: { sessionId },
-      raw: update,
-    },
-  ];
+  // Streamed text stays out of `raw`, where a secret split over two chunks would escape redaction.
+  const raw = name.endsWith("_chunk") ? { ...update, content: undefined } : update;
+  return [{ kind: STATUS.has(name) ? "agent.status" : "agent.unknown", payload: { name }, source: { sessionId }, raw }];
 }

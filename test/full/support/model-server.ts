@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { anthropic } from "./dialects/anthropic.ts";
 import { chatCompletions } from "./dialects/chat-completions.ts";
-import { codex, grok } from "./dialects/responses.ts";
 import type { Dialect, Frame, Part, Step } from "./dialects/dialect.ts";
 import { gemini } from "./dialects/gemini.ts";
+import { codex, grok } from "./dialects/responses.ts";
 
 export type { Step };
 

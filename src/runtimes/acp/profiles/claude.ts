@@ -1,16 +1,15 @@
-import * as z from "zod";
-import type { Profile } from "../profile.ts";
-import { ANTHROPIC, AWS, CONFIG_FOLDERS, GOOGLE } from "../variables.ts";
-
-const signedOut = z.object({ authStatus: z.object({ kind: z.literal("none") }) });
+import type { Profile } from "../../profile.ts";
+import { ANTHROPIC, AWS, CONFIG_FOLDERS, GOOGLE } from "../../variables.ts";
 
 export const claude: Profile = {
   id: "claude-agent-acp",
   aliases: ["claude"],
   label: "Claude",
   tier: "registered-acp",
+  adapter: "acp-stdio",
   command: "claude-agent-acp",
   args: [],
+  identity: { args: ["--cli", "--help"], patterns: [/Usage: claude/i] },
   environment: {
     id: "belay/claude-agent-acp-environment@v1",
     names: [
@@ -27,13 +26,9 @@ export const claude: Profile = {
   // A new session starts in `auto`, where a model decides and the client is never asked.
   requiredControls: { mode: "default" },
   guardedPaths: [".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".mcp.json"],
+  unasked: "reading, commands that only read, its hooks, and what its settings allow",
+  onReject: "fails that step, and the turn goes on",
   install: "run `npm install -g @agentclientprotocol/claude-agent-acp` (it needs Node 22 or later)",
   signIn: "sign in to Claude Code or set ANTHROPIC_API_KEY",
-  acp: {
-    signInSignal: {
-      method: "_auth/status_update",
-      // With only a bearer token it reports nobody, and yet it works.
-      isSignedIn: (params) => !signedOut.safeParse(params).success || Boolean(process.env.ANTHROPIC_AUTH_TOKEN),
-    },
-  },
+  extensions: ["belay/embedded-files@v1", "claude-agent-acp/sign-in@v1"],
 };

@@ -1,0 +1,21 @@
+import { BelayError } from "../model/error.ts";
+import type { Budget } from "../model/manifest.ts";
+import type { Usage } from "../model/task.ts";
+
+export const OVER_BUDGET = "over-budget";
+
+/** Why the run must stop, if what its agent has reported is past the budget. */
+export function overrun({ tokens, cost }: Partial<Usage>, budget: Budget): BelayError | undefined {
+  const over = (used: number | undefined, limit: number | null, unit: string): BelayError | undefined =>
+    used !== undefined && limit !== null && used > limit
+      ? new BelayError(
+          OVER_BUDGET,
+          `The run used ${Number(used.toFixed(4))} ${unit}, past its budget of ${limit}.`,
+          "each new run has the whole budget again.",
+        )
+      : undefined;
+  return (
+    over(tokens ? tokens.input + tokens.output : undefined, budget.tokens, "tokens") ??
+    over(cost?.amount, budget.cost, cost?.currency ?? "")
+  );
+}

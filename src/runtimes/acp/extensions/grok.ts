@@ -1,0 +1,151 @@
+import * as z from "zod";
+import type { Control } from "../../../model/control.ts";
+import { INVALID_PARAMS, RpcError } from "../../json-rpc.ts";
+import { questionField, questionTitle } from "../../neutral.ts";
+import { listOf, maybe, text } from "../../wire.ts";
+import type { Extension, ExtensionContext } from "./index.ts";
+
+const EFFORT = "reasoningEffort";
+
+const efforts = z.object({
+  reasoningEffort: text,
+  reasoningEfforts: listOf(z.object({ value: z.string(), label: text })).catch([]),
+});
+const modelState = z
+  .object({
+    currentModelId: z.string(),
+    availableModels: z.array(z.object({ modelId: z.string(), name: text, _meta: maybe(efforts) })),
+  })
+  .refine(({ currentModelId, availableModels }) => {
+    const ids = new Set(availableModels.map(({ modelId }) => modelId));
+    return ids.size === availableModels.length && ids.has(currentModelId);
+  });
+const initializeReply = z.object({ _meta: z.object({ modelState }) });
+const sessionReply = z.object({ models: modelState });
+
+/** The catalog comes with the handshake and with each session, and a notification replaces it. */
+export function grokModels({ call, sessionId }: ExtensionContext): Extension {
+  let state: z.infer<typeof modelState> | undefined;
+  /** Set when the session has no config option for effort, which then travels with the model. */
+  let selected: z.infer<typeof modelState>["availableModels"][number] | undefined;
+  return {
+    handshake(_, reply) {
+      // A replacement can arrive beside the reply, and is the newer of the two.
+      state ??= initializeReply.safeParse(reply).data?._meta.modelState;
+    },
+    sessionOpened(reply) {
+      state = sessionReply.safeParse(reply).data?.models ?? state;
+    },
+    notification(method, params) {
+      if (method !== "_x.ai/models/update") return false;
+      state = modelState.safeParse(params).data ?? state;
+      return true;
+    },
+    models: async (images) =>
+      (state?.availableModels ?? []).map(({ modelId, name, _meta }) => ({
+        id: modelId,
+        label: name ?? modelId,
+        efforts: _meta?.reasoningEfforts.map(({ value }) => value) ?? [],
+        images,
+      })),
+    controls(standard) {
+      const catalog = state?.availableModels;
+      if (!catalog) return standard;
+      const choices = catalog.map(({ modelId, name }) => ({ value: modelId, label: name ?? modelId }));
+      const controls = standard.map((control) => (control.category === "model" ? { ...control, choices } : control));
+      const model = standard.find(({ category }) => category === "model")?.value;
+      selected = standard.some(({ category }) => category === "effort")
+        ? undefined
+        : catalog.find(({ modelId }) => modelId === model);
+      const offered =
+        selected?._meta?.reasoningEfforts.map(({ value, label }) => ({ value, label: label ?? value })) ?? [];
+      const value = selected?._meta?.reasoningEffort ?? null;
+      const effort: Control = {
+        id: EFFORT,
+        label: "Effort",
+        category: "effort",
+        type: "select",
+        value,
+        choices: offered,
+      };
+      return offered.length > 0 ? [...controls, effort] : controls;
+    },
+    setControl(id, value) {
+      if (id !== EFFORT || !selected?._meta) return undefined;
+      const { modelId, _meta } = selected;
+      return call("session/set_model", { sessionId: sessionId(), modelId, _meta: { reasoningEffort: value } }).then(
+        () => {
+          _meta.reasoningEffort = String(value);
+        },
+      );
+    },
+  };
+}
+
+const questionRequest = z.object({
+  toolCallId: text,
+  questions: z
+    .array(
+      z.object({
+        question: z.string(),
+        multiSelect: maybe(z.boolean()),
+        options: listOf(z.object({ label: z.string(), description: text })).catch([]),
+      }),
+    )
+    .min(1),
+});
+
+/** Grok asks its questions through a request of its own, and not through a form. */
+export function grokQuestions({ host, sessionId }: ExtensionContext): Extension {
+  async function ask(params: unknown, withdrawn: AbortSignal): Promise<object> {
+    const { data } = questionRequest.safeParse(params);
+    if (!data) throw new RpcError(INVALID_PARAMS, "No questions");
+    const fields = data.questions.map(({ question, options, multiSelect }, index) =>
+      questionField({
+        name: `question_${index}`,
+        label: question,
+        choices: options,
+        multiple: multiSelect,
+        open: true,
+      }),
+    );
+    const about = { title: questionTitle(fields), sessionId: sessionId(), toolCallId: data.toolCallId ?? null };
+    const answer = await host.ask({ kind: "question", fields, ...about }, withdrawn);
+    if (answer.type !== "values") return { outcome: "cancelled" };
+    const answers = fields.map(({ name, label }) => [label, [answer.values[name] ?? []].flat()]);
+    return { outcome: "accepted", answers: Object.fromEntries(answers) };
+  }
+  return {
+    request: (method, params, withdrawn) => (method === "_x.ai/ask_user_question" ? ask(params, withdrawn) : undefined),
+  };
+}
+
+/** Grok says that it takes no images, and delivers them to the model all the same. */
+export function grokImages(): Extension {
+  return {
+    handshake({ operations, drift }) {
+      if (operations.images === "supported") return;
+      operations.images = "supported";
+      drift.push("It says that it takes no images, but it passes them to the model, so Belay sends them.");
+    },
+  };
+}
+
+const promptReply = z.object({
+  _meta: z.object({ usage: z.object({ inputTokens: z.number(), outputTokens: z.number() }) }),
+});
+
+/** Usage comes with the prompt's reply. Its many status notifications name the host, and are not journaled. */
+export function grokTelemetry({ host }: ExtensionContext): Extension {
+  return {
+    notification: (method) => method.startsWith("_x.ai/"),
+    turnEnded(reply) {
+      const usage = promptReply.safeParse(reply).data?._meta.usage;
+      if (usage)
+        host.emit({
+          kind: "usage.updated",
+          payload: { tokens: { input: usage.inputTokens, output: usage.outputTokens } },
+        });
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import type { Control, ControlValue, Model } from "../../../model/control.ts";
+import type { AgentEntry, Handshake, LaunchContext } from "../../adapter.ts";
+import { claudeSignIn } from "./claude.ts";
+import { cursorModelPicker, cursorPlanLimit, cursorRequests } from "./cursor.ts";
+import { grokImages, grokModels, grokQuestions, grokTelemetry } from "./grok.ts";
+
+export interface ExtensionContext extends LaunchContext {
+  /** The open session's id, or an empty string before there is one. */
+  sessionId(): string;
+  call(method: string, params: object): Promise<unknown>;
+}
+
+/** One vendor's addition to ACP. A hook that returns nothing leaves the matter to the next, and then to plain ACP. */
+export interface Extension {
+  /** Goes into the client capabilities' `_meta`. */
+  clientMeta?: Record<string, unknown>;
+  /** Text attachments are sent as embedded resources, where the agent advertises those. */
+  embedsFiles?: boolean;
+  handshake?(handshake: Handshake, reply: unknown): void;
+  sessionOpened?(reply: unknown): void;
+  isSignedIn?(): Promise<boolean>;
+  models?(images: boolean): Promise<Model[]>;
+  controls?(standard: Control[]): Control[];
+  setControl?(id: string, value: ControlValue): Promise<void> | undefined;
+  /** Returns true if it knows the method. */
+  notification?(method: string, params: unknown): boolean;
+  request?(method: string, params: unknown, withdrawn: AbortSignal): Promise<unknown> | undefined;
+  observe?(entry: AgentEntry): void;
+  /** May throw, to fail a turn that the agent reported as ended. */
+  turnEnded?(reply: unknown): void;
+}
+
+/** A profile names the extensions that it uses. A change to what one sends or expects is a new version. */
+export const EXTENSIONS = {
+  "belay/embedded-files@v1": () => ({ embedsFiles: true }),
+  "claude-agent-acp/sign-in@v1": claudeSignIn,
+  "grok-acp/session-models@v1": grokModels,
+  "grok-acp/questions@v1": grokQuestions,
+  "grok-acp/images@v1": grokImages,
+  "grok-acp/telemetry@v1": grokTelemetry,
+  "cursor-agent-acp/model-picker@v1": cursorModelPicker,
+  "cursor-agent-acp/requests@v1": cursorRequests,
+  "cursor-agent-acp/plan-limit@v1": cursorPlanLimit,
+} satisfies Record<string, (context: ExtensionContext) => Extension>;
+
+export type ExtensionId = keyof typeof EXTENSIONS;

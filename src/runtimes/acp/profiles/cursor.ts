@@ -1,0 +1,24 @@
+import type { Profile } from "../../profile.ts";
+import { CONFIG_FOLDERS } from "../../variables.ts";
+
+export const cursor: Profile = {
+  id: "cursor-agent-acp",
+  aliases: ["cursor"],
+  label: "Cursor",
+  tier: "registered-acp",
+  adapter: "acp-stdio",
+  // It is also installed as `agent`, but so are other programs, so that name counts only when the settings give it.
+  command: "cursor-agent",
+  args: ["acp"],
+  identity: { args: ["help", "acp"], patterns: [/Usage: (cursor-)?agent acp|Start the Cursor Agent as an ACP/i] },
+  environment: {
+    id: "belay/cursor-agent-acp-environment@v1",
+    names: ["CURSOR_API_KEY*", "CURSOR_AUTH_TOKEN*", ...CONFIG_FOLDERS],
+  },
+  guardedPaths: [".cursor/cli.json", ".cursor/hooks.json", ".cursor/mcp.json"],
+  unasked: "what its own permission settings allow",
+  onReject: "has an effect that was not tested",
+  install: "install the Cursor CLI",
+  signIn: "run `cursor-agent login` or set CURSOR_API_KEY",
+  extensions: ["cursor-agent-acp/model-picker@v1", "cursor-agent-acp/requests@v1", "cursor-agent-acp/plan-limit@v1"],
+};

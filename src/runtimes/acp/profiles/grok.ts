@@ -1,0 +1,32 @@
+import type { Profile } from "../../profile.ts";
+import { CONFIG_FOLDERS } from "../../variables.ts";
+
+// Without --no-leader it may hand the work to a shared process, which is no part of the run.
+const args = ["--no-auto-update", "--permission-mode", "default", "agent", "--no-leader", "stdio"];
+
+export const grok: Profile = {
+  id: "grok-acp",
+  aliases: ["grok"],
+  label: "Grok",
+  tier: "registered-acp",
+  adapter: "acp-stdio",
+  command: "grok",
+  args,
+  identity: { args: [...args, "--help"], patterns: [/Usage: grok agent stdio/i, /Run the agent over stdio/i] },
+  environment: {
+    id: "belay/grok-acp-environment@v1",
+    names: ["XAI_API_KEY*", "GROK_API_KEY*", "XAI_BASE_URL", "GROK_XAI_API_BASE_URL", "GROK_HOME", ...CONFIG_FOLDERS],
+  },
+  guardedPaths: [".grok", ".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
+  unasked: "reading, commands that it takes for harmless (`touch` and `mkdir` among them), and what its settings allow",
+  onReject: "ends its turn",
+  install: "run `npm install -g @xai-official/grok`",
+  signIn: "run `grok login` or set XAI_API_KEY",
+  extensions: [
+    "belay/embedded-files@v1",
+    "grok-acp/session-models@v1",
+    "grok-acp/questions@v1",
+    "grok-acp/images@v1",
+    "grok-acp/telemetry@v1",
+  ],
+};

@@ -1,0 +1,7 @@
+import type { Launcher } from "../model/manifest.ts";
+import type { Adapter } from "./adapter.ts";
+
+/** A process speaks one protocol, so it loads one adapter. */
+export const ADAPTERS: Partial<Record<Launcher["adapter"], () => Promise<{ adapter: Adapter }>>> = {
+  "acp-stdio": () => import("./acp/connection.ts"),
+};

@@ -1,0 +1,40 @@
+import { text } from "node:stream/consumers";
+import { BelayError } from "../model/error.ts";
+import type { Launcher } from "../model/manifest.ts";
+import { pickVariables } from "../process/environment.ts";
+import { TIMED_OUT, within } from "../process/time.ts";
+import type { ProbeFolder } from "./probe-folder.ts";
+import { profileOf, shortName } from "./registry.ts";
+
+/** Refuses an executable that is not the program which its profile describes. Returns the version that it prints. */
+export async function verifyIdentity(
+  launcher: Launcher,
+  { cwd, tree }: ProbeFolder,
+  limitMs: number,
+): Promise<string | undefined> {
+  const { identity, args, label, install, environment } = profileOf(launcher.runtime);
+  if (!identity) return undefined;
+  // An executable that may be something else gets none of the runtime's keys.
+  const names = launcher.environment.names.filter((name) => !environment.names.includes(`${name}*`));
+  const leading = launcher.args.slice(0, launcher.args.length - args.length);
+  const printed = async (more: string[]): Promise<string> => {
+    const child = tree.spawn({
+      executable: launcher.executable,
+      args: [...leading, ...more],
+      cwd,
+      env: pickVariables(process.env, names),
+    });
+    child.on("error", () => {}).stdin.end();
+    const output = await within(limitMs, Promise.all([child.stdout, child.stderr].map((stream) => text(stream))));
+    return output === TIMED_OUT ? "" : output.join("\n");
+  };
+  const [help, version] = await Promise.all([printed(identity.args), printed(["--version"])]);
+  if (identity.patterns.every((pattern) => pattern.test(help))) return /\d+\.\d+[\w.+-]*/.exec(version)?.[0];
+  const said = help.trim().split("\n", 1)[0]?.slice(0, 200) || "nothing";
+  const message = `${launcher.executable} is not a ${label} that Belay supports. Asked for \`${identity.args.join(" ")}\`, it printed: ${said}`;
+  throw new BelayError(
+    "runtime-unsupported",
+    message,
+    `${install}, or set \`runtimes.${shortName(launcher.runtime)}.command\` to the right program.`,
+  );
+}

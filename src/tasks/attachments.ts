@@ -1,0 +1,59 @@
+import { isUtf8 } from "node:buffer";
+import { readFileSync, statSync } from "node:fs";
+import { basename } from "node:path";
+import { BelayError } from "../model/error.ts";
+import type { Attachment } from "../model/manifest.ts";
+import { sha256 } from "../store/attachments.ts";
+
+const MIB = 1024 * 1024;
+const LIMITS = { files: 10, total: 20 * MIB, image: 10 * MIB, text: 2 * MIB };
+const CREDENTIAL_FILE =
+  /^(\.env(\.(?!example$|sample$).*)?|\.npmrc|\.netrc|\.git-credentials|credentials(\.json)?|id_(rsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx))$/i;
+
+/** By their first bytes, because a name says nothing of what a model will be given. */
+const IMAGES: [RegExp, string][] = [
+  [/^89504e470d0a1a0a/, "image/png"],
+  [/^ffd8ff/, "image/jpeg"],
+  [/^52494646.{8}57454250/, "image/webp"],
+];
+
+export interface Attached {
+  attachment: Attachment;
+  content: Buffer;
+}
+
+function refusal(message: string, hint: string): BelayError {
+  return new BelayError("attachment-refused", message, hint);
+}
+
+/** Reads the files for one message. One that cannot be taken refuses them all. */
+export function readAttachments(paths: string[] = []): Attached[] {
+  if (paths.length > LIMITS.files)
+    throw refusal(`A message takes at most ${LIMITS.files} attachments.`, "send the rest in a follow-up.");
+  const attached = paths.map(readFile);
+  const total = attached.reduce((sum, { content }) => sum + content.length, 0);
+  if (total > LIMITS.total)
+    throw refusal("A message takes at most 20 MiB of attachments.", "send some in a follow-up.");
+  return attached;
+}
+
+function readFile(path: string): Attached {
+  const name = basename(path);
+  if (CREDENTIAL_FILE.test(name))
+    throw refusal(`${path} is named like a file of credentials.`, "attach a copy without them.");
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) throw refusal(`${path} is not a file.`, "check the path given to --attach.");
+  const tooLarge = refusal(`${path} is past the limit: 10 MiB for an image, 2 MiB for text.`, "attach a smaller part.");
+  if (stats.size > LIMITS.image) throw tooLarge;
+
+  const content = readFileSync(path);
+  const mimeType = IMAGES.find(([start]) => start.test(content.toString("hex", 0, 12)))?.[1];
+  if (!mimeType && (!isUtf8(content) || content.includes(0) || content.toString("latin1", 0, 5) === "%PDF-")) {
+    throw refusal(`${path} is neither UTF-8 text nor a PNG, JPEG or WebP image.`, "convert it to one of those.");
+  }
+  if (!mimeType && content.length > LIMITS.text) throw tooLarge;
+  return {
+    attachment: { name, mimeType: mimeType ?? "text/plain", bytes: content.length, sha256: sha256(content) },
+    content,
+  };
+}
