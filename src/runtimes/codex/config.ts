@@ -1,0 +1,35 @@
+import * as z from "zod";
+import type { LaunchContext } from "../adapter.ts";
+import { anyObject, maybe, text } from "../wire.ts";
+import { WORKING, WORKING_DEFINITION } from "./permissions.ts";
+
+/** What Belay needs of the user's settings, as Codex has merged them. The rest may hold secrets, and is not kept. */
+export const configReply = z.object({
+  config: z.object({
+    model: text,
+    model_providers: maybe(z.record(z.string(), z.object({ env_key: text }))),
+    shell_environment_policy: maybe(z.object({ set: maybe(anyObject) })),
+  }),
+});
+export type UserConfig = z.infer<typeof configReply>["config"];
+
+/** Laid over the user's settings for one thread. Dotted keys leave the settings beside them alone. */
+export function threadConfig(user: UserConfig, { env }: LaunchContext): Record<string, unknown> {
+  const keys = ["OPENAI_API_KEY", ...Object.values(user.model_providers ?? {}).flatMap(({ env_key }) => env_key ?? [])];
+  return {
+    [`permissions.${WORKING.id}`]: WORKING_DEFINITION,
+    "shell_environment_policy.set": {
+      // Commands run in a login shell, which on some systems forgets the PATH that setup and checks have.
+      PATH: env.PATH,
+      // Blanked, because a list of exclusions would replace the user's own.
+      ...Object.fromEntries(keys.filter((name) => name in env).map((name) => [name, ""])),
+      ...user.shell_environment_policy?.set,
+    },
+    // Otherwise a turn waits for ever for a model server that is down.
+    "features.unbounded_connection_retries": false,
+    "features.default_mode_request_user_input": true,
+    // The warning would be about the line above, which the user did not write.
+    suppress_unstable_features_warning: true,
+    "tools.update_plan.enabled": true,
+  };
+}

@@ -1,0 +1,287 @@
+import * as z from "zod";
+import type { Control, ControlValue, Model } from "../../model/control.ts";
+import { VERSION } from "../../model/version.ts";
+import type {
+  AgentConnection,
+  AgentStreams,
+  Handshake,
+  LaunchContext,
+  PromptPart,
+  SessionRequest,
+  TurnEnd,
+} from "../adapter.ts";
+import { isObject, JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../json-rpc.ts";
+import { fileAsText } from "../neutral.ts";
+import { agentError, agentExited, notSignedIn } from "../profile.ts";
+import { maybe, QUIET_LIMIT_MS, QUIET_MS, readReply, text } from "../wire.ts";
+import { configReply, threadConfig, type UserConfig } from "./config.ts";
+import { type CatalogModel, ModelChoice, modelPage, offeredModels } from "./models.ts";
+import { ASKING, findMismatch, OPENING, WORKING } from "./permissions.ts";
+import { readRequest } from "./requests.ts";
+import { notice, Transcript, turnError, unknownMessage } from "./transcript.ts";
+
+/** Permission profiles and the ending of commands are part of the experimental API. */
+const CLIENT_CAPABILITIES = { experimentalApi: true };
+const THREAD_METHODS = { create: "thread/start", resume: "thread/resume", fork: "thread/fork" };
+
+const anything = z.unknown();
+const accountReply = z.object({ account: anything.optional(), requiresOpenaiAuth: z.boolean() });
+const threadReply = z.looseObject({
+  thread: z.object({ id: z.string().min(1) }),
+  model: z.string(),
+  reasoningEffort: text,
+});
+const execReply = z.object({ exitCode: z.number(), stderr: z.string() });
+const goalReport = z.object({ goal: maybe(z.object({ objective: z.string(), status: z.string() })) });
+const turnReport = z.object({ turn: z.object({ id: z.string(), status: z.string(), error: maybe(turnError) }) });
+type Turn = z.infer<typeof turnReport>["turn"];
+
+/** Something that a notification will tell. The first telling counts. */
+class Expected<T> {
+  resolve: (value: T) => void = () => {};
+  readonly promise = new Promise<T>((resolve) => {
+    this.resolve = resolve;
+  });
+}
+
+/** The client side of Codex's app server, for one turn of one thread. */
+export class CodexConnection implements AgentConnection {
+  readonly drained: Promise<void>;
+  readonly #peer: JsonRpcPeer;
+  readonly #context: LaunchContext;
+  readonly #transcript = new Transcript();
+  readonly #switched = new Expected<void>();
+  readonly #started = new Expected<string>();
+  readonly #ended = new Expected<Turn>();
+  /** Tells why nothing more can be waited for. */
+  readonly #broken = new Expected<Error>();
+  #choice: ModelChoice | undefined;
+  #turnId: string | undefined;
+  #goal = "null";
+
+  constructor(streams: AgentStreams, context: LaunchContext) {
+    const { host } = context;
+    this.#context = context;
+    this.#peer = new JsonRpcPeer(streams, {
+      request: (method, params, withdrawn) => this.#onRequest(method, isObject(params) ? params : {}, withdrawn),
+      notification: (method, params) => this.#onNotification(method, isObject(params) ? params : {}),
+      noise: (line) => host.emit({ kind: "agent.diagnostic", payload: { text: `${line}\n` } }),
+      ready: () => host.ready(),
+    });
+    this.drained = this.#peer.drained;
+  }
+
+  async handshake(): Promise<Handshake> {
+    const { userAgent } = await this.#call("initialize", z.object({ userAgent: z.string() }), {
+      clientInfo: { name: "belay", version: VERSION },
+      capabilities: CLIENT_CAPABILITIES,
+    });
+    this.#peer.notify("initialized", {});
+    const yes = "supported";
+    return {
+      // The server negotiates nothing. These are the methods of its second API.
+      protocolVersion: 2,
+      agent: { name: "codex", version: /^[^/]*\/(\S+)/.exec(userAgent)?.[1] ?? "unknown" },
+      capabilities: {},
+      clientCapabilities: CLIENT_CAPABILITIES,
+      operations: { create: yes, resume: yes, fork: yes, close: "unsupported", steer: yes, images: yes },
+      drift: [],
+    };
+  }
+
+  async openSession({ operation, sessionId }: SessionRequest): Promise<string> {
+    const { cwd, profile } = this.#context;
+    const [signedIn, config, catalog] = await Promise.all([this.isSignedIn(), this.#config(), this.#catalog()]);
+    if (!signedIn) throw notSignedIn(profile);
+    const earlier = operation === "create" ? undefined : { threadId: sessionId };
+    if (earlier) {
+      // Codex refuses to say where goals are switched off or the thread is lost, and then there is none to pause.
+      const stored = await this.#peer.request("thread/goal/get", earlier).catch(() => undefined);
+      if (goalReport.safeParse(stored).data?.goal?.status === "active") await this.#pauseGoal(earlier);
+    }
+    const reply = await this.#call(THREAD_METHODS[operation], threadReply, {
+      ...(earlier && { ...earlier, excludeTurns: true }),
+      ...ASKING,
+      cwd,
+      runtimeWorkspaceRoots: [cwd],
+      permissions: OPENING.id,
+      config: threadConfig(config, this.#context),
+    });
+    const mismatch = findMismatch(reply, OPENING, cwd);
+    if (mismatch) throw mismatch;
+    const { thread, model, reasoningEffort: effort } = reply;
+    this.#transcript.threadId = thread.id;
+    this.#choice = new ModelChoice(offeredModels(catalog, [model, config.model]), { model, effort });
+    await this.#call("thread/settings/update", anything, { ...this.#thread, permissions: WORKING.id });
+    await this.#until(this.#switched);
+    return thread.id;
+  }
+
+  async isSignedIn(): Promise<boolean> {
+    const { account, requiresOpenaiAuth } = await this.#call("account/read", accountReply, {});
+    return Boolean(account) || !requiresOpenaiAuth;
+  }
+
+  async models(): Promise<Model[]> {
+    const [config, catalog] = await Promise.all([this.#config(), this.#catalog()]);
+    return offeredModels(catalog, [config.model]).map(({ id, label, efforts, images }) => ({
+      id,
+      label,
+      efforts,
+      images,
+    }));
+  }
+
+  controls(): Control[] {
+    return this.#choice?.controls() ?? [];
+  }
+
+  async setControl(id: string, value: ControlValue): Promise<void> {
+    this.#choice?.set(id, String(value));
+  }
+
+  takesImages(): boolean {
+    return this.#choice?.model?.images ?? false;
+  }
+
+  /** Codex reports the same permissions whether or not it can enforce them, so its sandbox is tried. */
+  async attest(): Promise<void> {
+    const canary = { command: ["/bin/sh", "-c", ":"], cwd: this.#context.cwd, permissionProfile: OPENING.id };
+    const { exitCode, stderr } = await this.#call("command/exec", execReply, canary).catch((error: Error) => ({
+      exitCode: null,
+      stderr: error.message,
+    }));
+    if (exitCode !== 0) {
+      const effect = "Codex's own sandbox cannot start here, so the commands that are approved run without it, or fail";
+      this.#context.host.emit(notice(`${effect}: ${stderr}`));
+    }
+    await this.#until(this.#switched);
+  }
+
+  async prompt(parts: PromptPart[]): Promise<TurnEnd> {
+    this.#transcript.prompted = true;
+    await this.#call("turn/start", anything, { ...this.#thread, ...this.#choice?.changes, input: parts.map(inputOf) });
+    const { status, error } = await this.#until(this.#ended);
+    if (status === "completed") return { state: "completed", stopReason: "end_turn" };
+    if (status === "interrupted") return { state: "interrupted", stopReason: "cancelled" };
+    throw agentError(this.#context.profile, "the prompt", error ?? `the turn ended as ${status}`);
+  }
+
+  async steer(parts: PromptPart[]): Promise<void> {
+    const expectedTurnId = await this.#until(this.#started);
+    await this.#call("turn/steer", anything, { ...this.#thread, expectedTurnId, input: parts.map(inputOf) });
+  }
+
+  cancel(): void {
+    void this.#started.promise.then((turnId) => this.#interrupt(turnId));
+  }
+
+  async finish(): Promise<void> {
+    if (!this.#transcript.prompted) return;
+    await this.#endCommands();
+    await this.#peer.untilQuiet(QUIET_MS, QUIET_LIMIT_MS);
+  }
+
+  get #thread(): { threadId: string } {
+    return { threadId: this.#transcript.threadId };
+  }
+
+  async #config(): Promise<UserConfig> {
+    return (await this.#call("config/read", configReply, { cwd: this.#context.cwd })).config;
+  }
+
+  async #catalog(cursor?: string): Promise<CatalogModel[]> {
+    const { data, nextCursor } = await this.#call("model/list", modelPage, { cursor, includeHidden: true });
+    return nextCursor ? [...data, ...(await this.#catalog(nextCursor))] : data;
+  }
+
+  /** An active goal starts turn after turn by itself, and only Belay may start one. */
+  #pauseGoal(thread: object): Promise<unknown> {
+    return this.#call("thread/goal/set", anything, { ...thread, status: "paused" });
+  }
+
+  /** Best effort, because the turn may just have ended, and the process will be ended either way. */
+  async #interrupt(turnId: string): Promise<void> {
+    await this.#peer.request("turn/interrupt", { ...this.#thread, turnId }).catch(() => {});
+    await this.#endCommands();
+  }
+
+  /** Commands outlive their turn, even an interrupted one. */
+  async #endCommands(): Promise<void> {
+    await this.#peer.request("thread/backgroundTerminals/clean", this.#thread).catch(() => {});
+  }
+
+  #onNotification(method: string, params: Record<string, unknown>): void {
+    for (const entry of this.#transcript.read(method, params)) this.#context.host.emit(entry);
+    const { requestId, threadId } = params;
+    if (method === "serverRequest/resolved")
+      this.#peer.withdraw(typeof requestId === "number" ? requestId : String(requestId));
+    else if (method.startsWith("thread/goal/")) this.#onGoal(params);
+    else if (threadId !== this.#transcript.threadId) return;
+    else if (method === "thread/settings/updated") this.#onSettings(params.threadSettings);
+    else if (method === "turn/started" || method === "turn/completed") this.#onTurn(method, params);
+  }
+
+  #onGoal(params: Record<string, unknown>): void {
+    const { threadId } = params;
+    const { goal = null } = goalReport.parse(params);
+    if (goal?.status === "active") this.#pauseGoal({ threadId }).catch(() => {});
+    const own = !this.#transcript.prompted || threadId === this.#transcript.threadId;
+    // Codex reports a goal again whenever tokens are spent on it.
+    if (!own || JSON.stringify(goal) === this.#goal) return;
+    this.#goal = JSON.stringify(goal);
+    this.#context.host.emit({ kind: "goal.updated", payload: { goal } });
+  }
+
+  #onSettings(settings: unknown): void {
+    const mismatch = findMismatch(settings, WORKING, this.#context.cwd);
+    if (!mismatch) return void this.#switched.resolve();
+    this.#broken.resolve(mismatch);
+    this.cancel();
+  }
+
+  #onTurn(method: string, params: object): void {
+    const turn = turnReport.safeParse(params).data?.turn;
+    if (!turn) return;
+    if (this.#transcript.prompted) this.#turnId ??= turn.id;
+    if (turn.id === this.#turnId) {
+      this.#started.resolve(turn.id);
+      if (method === "turn/completed") this.#ended.resolve(turn);
+    } else if (method === "turn/started") {
+      // A goal that was set just before the turn ended got ahead of its pause.
+      void this.#interrupt(turn.id);
+    }
+  }
+
+  async #onRequest(method: string, params: object, withdrawn: AbortSignal): Promise<unknown> {
+    const { host } = this.#context;
+    const exchange = readRequest(method, params, this.#transcript);
+    if (!exchange) {
+      host.emit(unknownMessage(method, params));
+      throw new RpcError(METHOD_NOT_FOUND, "Belay does not support this request");
+    }
+    const answer = await host.ask(exchange.request, withdrawn);
+    if (answer.type === "values") for (const name of exchange.secrets ?? []) host.hide(String(answer.values[name]));
+    return exchange.reply(answer);
+  }
+
+  /** Waits for a notification, unless the permissions have changed or the process ends first. */
+  async #until<T>({ promise }: Expected<T>): Promise<T> {
+    const outcome = await Promise.race([this.#broken.promise, promise, this.drained.then(agentExited)]);
+    if (outcome instanceof Error) throw outcome;
+    return outcome;
+  }
+
+  async #call<T>(method: string, schema: z.ZodType<T>, params: object): Promise<T> {
+    const { profile } = this.#context;
+    const reply = await this.#peer.request(method, params).catch((error: unknown) => {
+      throw error instanceof RpcError ? agentError(profile, method, error.message) : error;
+    });
+    return readReply(profile, method, schema, reply);
+  }
+}
+
+function inputOf(part: PromptPart): object {
+  if (part.type === "image") return { type: "image", url: `data:${part.mimeType};base64,${part.base64}` };
+  return { type: "text", text: part.type === "file" ? fileAsText(part) : part.text };
+}

@@ -1,0 +1,58 @@
+import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
+import { BelayError } from "../../model/error.ts";
+import { maybe, text } from "../wire.ts";
+
+/**
+ * A thread that starts with leave to write makes Codex record the repository as trusted in the user's `config.toml`,
+ * and start the programs that `.codex/` names. Calling it untrusted instead would cost the model its AGENTS.md.
+ * So every thread opens read-only and is then switched, which leaves trust as the user set it.
+ */
+export const OPENING = { id: ":read-only", sandbox: "readOnly" };
+export const WORKING = { id: "belay", sandbox: "workspaceWrite" };
+export type PermissionProfile = typeof OPENING;
+
+/** Without the network, an approved command could not even reach a test server of its own. */
+export const WORKING_DEFINITION = { extends: ":workspace", network: { enabled: true } };
+
+/** `untrusted` is the only policy under which Codex also asks about what its sandbox would let through. */
+export const ASKING = { approvalPolicy: "untrusted", approvalsReviewer: "user" };
+
+const sandbox = maybe(z.object({ type: z.string() }));
+const roots = maybe(z.array(z.string()));
+
+/** A thread's reply and its later reports say the same in slightly different shapes. */
+const report = z
+  .object({
+    activePermissionProfile: maybe(z.object({ id: z.string() })),
+    cwd: text,
+    approvalPolicy: z.unknown().optional(),
+    approvalsReviewer: text,
+    sandbox,
+    sandboxPolicy: sandbox,
+    runtimeWorkspaceRoots: roots,
+    environments: maybe(z.array(z.object({ runtimeWorkspaceRoots: roots }))),
+  })
+  .catch({});
+
+/** The first way in which the permissions that Codex reports are not the ones asked for. */
+export function findMismatch(reported: unknown, wanted: PermissionProfile, cwd: string): BelayError | undefined {
+  const got = report.parse(reported);
+  const gotRoots = got.runtimeWorkspaceRoots ?? got.environments?.flatMap((each) => each.runtimeWorkspaceRoots);
+  const facts: [name: string, actual: unknown, expected: unknown][] = [
+    ["permission profile", got.activePermissionProfile?.id, wanted.id],
+    ["sandbox", (got.sandbox ?? got.sandboxPolicy)?.type, wanted.sandbox],
+    ["working directory", got.cwd, cwd],
+    ["workspace roots", gotRoots, [cwd]],
+    ["approval policy", got.approvalPolicy, ASKING.approvalPolicy],
+    ["approval reviewer", got.approvalsReviewer, ASKING.approvalsReviewer],
+  ];
+  const wrong = facts.find(([, actual, expected]) => !isDeepStrictEqual(actual, expected));
+  if (!wrong) return undefined;
+  const [name, actual, expected] = wrong;
+  return new BelayError(
+    "permissions-mismatch",
+    `Codex reports ${JSON.stringify(actual) ?? "nothing"} as its ${name}, but Belay asked for ${JSON.stringify(expected)}.`,
+    "update Codex, and check whether managed settings fix its permissions.",
+  );
+}

@@ -1,0 +1,21 @@
+import type { Profile } from "../profile.ts";
+
+export const codex: Profile = {
+  id: "codex",
+  aliases: [],
+  label: "Codex",
+  tier: "native",
+  adapter: "app-server",
+  command: "codex",
+  args: ["app-server"],
+  identity: { args: ["app-server", "--help"], patterns: [/Usage: codex\S* app-server/, /generate-ts/] },
+  // The app server signs in with no variable. It reads this key only for a provider whose `env_key` names it.
+  environment: { id: "belay/codex-environment@v1", names: ["CODEX_HOME", "OPENAI_API_KEY*"] },
+  guardedPaths: [".codex"],
+  unasked:
+    "searching the web, viewing an image, typing into a command that you approved, calling an MCP tool that is " +
+    "marked read-only, or running a command that your own Codex rules allow",
+  onReject: "is reported to the model, and the turn goes on",
+  install: "run `npm install -g @openai/codex`",
+  signIn: "run `codex login`",
+};
