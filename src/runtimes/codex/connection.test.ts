@@ -41,6 +41,7 @@ function connect(replies: Record<string, object> = {}, settings: object = workin
     "account/read": { account: null, requiresOpenaiAuth: false },
     "config/read": { config: {} },
     "model/list": { data: [listed("seeing", ["text", "image"], ["low", "high"]), listed("blind", ["text"], ["low"])] },
+    "thread/read": opened,
     "thread/start": opened,
     "thread/resume": opened,
     "thread/fork": opened,

@@ -31,6 +31,7 @@ const threadReply = z.looseObject({
   model: z.string(),
   reasoningEffort: text,
 });
+const storedThread = z.object({ thread: z.object({ model: text, reasoningEffort: text }) });
 const execReply = z.object({ exitCode: z.number(), stderr: z.string() });
 const goalReport = z.object({ goal: maybe(z.object({ objective: z.string(), status: z.string() })) });
 const turnReport = z.object({ turn: z.object({ id: z.string(), status: z.string(), error: maybe(turnError) }) });
@@ -99,13 +100,16 @@ export class CodexConnection implements AgentConnection {
       const stored = await this.#peer.request("thread/goal/get", earlier).catch(() => undefined);
       if (goalReport.safeParse(stored).data?.goal?.status === "active") await this.#pauseGoal(earlier);
     }
+    // Left to itself, a fork goes back to the configured model and effort.
+    const source = operation === "fork" ? (await this.#call("thread/read", storedThread, { ...earlier })).thread : {};
     const reply = await this.#call(THREAD_METHODS[operation], threadReply, {
       ...(earlier && { ...earlier, excludeTurns: true }),
       ...ASKING,
       cwd,
       runtimeWorkspaceRoots: [cwd],
       permissions: OPENING.id,
-      config: threadConfig(config, this.#context),
+      model: source.model,
+      config: { ...threadConfig(config, this.#context), model_reasoning_effort: source.reasoningEffort },
     });
     const mismatch = findMismatch(reply, OPENING, cwd);
     if (mismatch) throw mismatch;
