@@ -16,6 +16,8 @@ export type Step =
   | { error: number };
 
 interface ToolCall {
+  /** The group that Codex keeps a tool in, such as an MCP server's. */
+  namespace?: string;
   name: string;
   input: object;
 }

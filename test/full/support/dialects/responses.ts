@@ -62,6 +62,7 @@ function itemOf(part: Part) {
     ...item,
     type: "function_call",
     call_id: `call_${randomUUID()}`,
+    namespace: part.tool.namespace,
     name: part.tool.name,
     arguments: JSON.stringify(part.tool.input),
   };
