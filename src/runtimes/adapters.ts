@@ -4,4 +4,5 @@ import type { Adapter } from "./adapter.ts";
 /** A process speaks one protocol, so it loads one adapter. */
 export const ADAPTERS: Partial<Record<Launcher["adapter"], () => Promise<{ adapter: Adapter }>>> = {
   "acp-stdio": () => import("./acp/connection.ts"),
+  "app-server": () => import("./codex/adapter.ts"),
 };
