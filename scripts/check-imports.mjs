@@ -1,4 +1,5 @@
-// Fails if a folder imports from a layer above it or beside it. docs/architecture.md explains the layers.
+// Fails if a folder imports from a layer above it or beside it, or names a vendor.
+// docs/architecture.md explains the layers.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
@@ -26,6 +27,13 @@ const faults = sources.flatMap((path) => {
     .filter((target) => target !== part && layerOf(target) >= layerOf(part))
     .map((target) => `src/${path} may not import from src/${target}`);
 });
+
+// A vendor's ways belong in its profile or adapter.
+const VENDOR = /codex|opencode|claude|anthropic|grok|gemini|cursor-agent/i;
+for (const path of sources.filter((source) => partOf(source) !== "runtimes")) {
+  const [name] = VENDOR.exec(readFileSync(join("src", path), "utf8")) ?? [];
+  if (name) faults.push(`src/${path} names the vendor "${name}"`);
+}
 
 for (const fault of faults) console.error(fault);
 process.exitCode = faults.length > 0 ? 1 : 0;

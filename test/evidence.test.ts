@@ -35,6 +35,20 @@ describe("setup", () => {
     ]);
   });
 
+  it("is not given the credit for work in a file that it changes too", async () => {
+    const world = createWorld({ turn: (agent) => agent.fs.appendFileSync("README.md", "agent\n") });
+    configure(world, "setup: echo setup >> README.md");
+    const fork = await world.json("fork", (await world.run()).json.id, "--new-session");
+    world.rescript({});
+    expect((await world.json("send", fork.id, "more")).changes).toEqual([{ path: "README.md", status: "modified" }]);
+  });
+
+  it("that fails leaves nothing to follow up, so the first prompt is never skipped", async () => {
+    const world = createWorld();
+    configure(world, "setup: exit 1");
+    expect((await world.json("send", (await world.run()).json.id, "go on")).error.code).toBe("nothing-to-follow");
+  });
+
   it("has its changes shown apart from the agent's", async () => {
     const world = createWorld({
       turn: (agent) => agent.write("both.txt", "agent\n") ?? agent.write("agent.txt", "agent\n"),
@@ -95,6 +109,23 @@ describe("checks", () => {
   it("fail if they change the tree a second time", async () => {
     const { code, json } = await createWorld().run("--check", "true", "--check", "echo more >> README.md");
     expect([code, json.checks]).toMatchObject([1, [{ status: "failed" }, { status: "failed" }]]);
+  });
+
+  it("fail if one passes only on a change that another undoes", async () => {
+    const { json } = await createWorld().run("--check", "touch x", "--check", "test -f x", "--check", "rm x");
+    expect(json.checks.map(({ status }) => status)).toEqual(["failed", "failed", "failed"]);
+  });
+
+  it("fail if the worktree cannot be read, and the completed turn is not sent again", async () => {
+    const world = createWorld({
+      turn: (agent) =>
+        new Promise((resolve) =>
+          agent.spawn("sh", ["-c", "rm README.md; mkfifo README.md"]).on("exit", () => resolve()),
+        ),
+    });
+    const { code, json } = await world.run("--check", "true");
+    expect([code, json.run.state, json.checks[0].status]).toEqual([1, "completed", "failed"]);
+    expect((await world.json("retry", json.id)).error.code).toBe("nothing-to-retry");
   });
 
   it("get CI=1 and no input, and fail at their time limit", async () => {

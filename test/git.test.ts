@@ -215,6 +215,19 @@ describe("submodules", () => {
     expect(git(join(world.repository, "vendor/lib"), "show", `${savedRef}:lib.txt`)).toBe("edited");
   });
 
+  it("that setup checks out have their edits seen and saved too", async () => {
+    const world = createWorld();
+    git(world.repository, "submodule", "add", createRepository(join(world.root, "library"), { f: "old\n" }), "lib");
+    commitFiles(world.repository, {
+      ".belay/config.yaml": "setup: git -c protocol.file.allow=always submodule update --init",
+    });
+    git(world.repository, "submodule", "deinit", "--force", "--all");
+    const { id, worktree, changes } = (await world.run("--check", "test -f lib/f")).json;
+    writeFiles(worktree, { "lib/f": "edited\n" });
+    expect([changes, (await world.show(id)).checks]).toMatchObject([[], [{ status: "passed", stale: true }]]);
+    expect(git(world.repository, "show", `${(await world.json("rm", id)).savedRef}:lib/f`)).toBe("edited");
+  });
+
   it("are mentioned when the user's own checkout lacks them", async () => {
     const world = worldWithSubmodule();
     git(world.repository, "submodule", "deinit", "--force", "--all");

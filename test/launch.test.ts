@@ -15,7 +15,7 @@ async function expectNothingMade(world) {
 /** Puts the fake agent where Belay looks for Claude. */
 function installAsClaude(world, folder = join(world.root, "bin")) {
   writeFiles(folder, {
-    "claude-agent-acp": `#!/bin/sh\nexec "${process.execPath}" "${FAKE_AGENT}" "${world.agentFolder}"\n`,
+    "claude-agent-acp": `#!/bin/sh\n[ $# = 0 ] || exec echo "Usage: claude 1.0"\nexec "${process.execPath}" "${FAKE_AGENT}" "${world.agentFolder}"\n`,
   });
   chmodSync(join(folder, "claude-agent-acp"), 0o755);
   world.environment.PATH += `:${folder}`;
@@ -261,7 +261,7 @@ describe("the Claude profile", () => {
       start: (agent) => agent.send({ method: "_auth/status_update", params: { authStatus: { kind: "none" } } }),
     });
     installAsClaude(world);
-    expect(await world.json("runtimes")).toMatchObject([
+    expect((await world.json("runtimes")).filter(({ executable }) => executable)).toMatchObject([
       { id: "claude-agent-acp", status: "found", problem: { code: "sign-in-required" } },
       { id: "fake", status: "ready" },
     ]);

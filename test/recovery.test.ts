@@ -122,9 +122,12 @@ describe("after a crash", () => {
       `test -f ${started} || { touch ${started}; sleep 600; }`,
     );
     await until(() => existsSync(started));
+    await world.json("send", task.id, "queued", "--detach");
     await killHard(task.run.supervisorPid);
     expect(await world.show(task.id)).toMatchObject({
       run: { state: "completed" },
+      // The command that recovered it has an environment of its own, so it starts no agent.
+      unsent: ["queued"],
       checks: [{ status: "passed" }, { status: "failed" }],
     });
     expect((await world.belay("check", task.id)).code).toBe(0);

@@ -86,6 +86,17 @@ describe("a secret", () => {
     expect(filesHolding(world.home, "orchard")).toEqual([]);
   });
 
+  it("that only the sender of a queued follow-up knows is masked in the agent's echo", async () => {
+    const world = createWorld({ turn: (agent, prompt) => agent.gate("go").then(() => void agent.say(prompt)) });
+    const { id } = await world.detach();
+    await world.start(["send", id, `use ${SECRET}`, "--detach"], { env: { PGPASSWORD: SECRET } }).done;
+    world.openGate("go");
+    expect([(await world.json("wait", id)).run.reply, filesHolding(world.home, "orchard")]).toEqual([
+      "use [redacted]",
+      [],
+    ]);
+  });
+
   it("that was erased is never replaced by its placeholder in a retry", async () => {
     const world = createWorld({ turn: () => "refusal" }, setting);
     const { id } = await world.json("run", `use ${SECRET}`);

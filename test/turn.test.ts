@@ -276,10 +276,14 @@ describe("forks", () => {
   });
 
   it("wait for a first message when given no prompt", async () => {
-    const world = createWorld({ capabilities: { sessionCapabilities: { fork: {} } } });
-    const fork = await world.json("fork", (await world.run()).json.id);
+    const world = createWorld({ capabilities: { loadSession: true, sessionCapabilities: { fork: {} } } });
+    const parent = (await world.run()).json;
+    const fork = await world.json("fork", parent.id);
     expect(fork).toMatchObject({ phase: "backlog", run: null });
+    const late = await world.json("fork", parent.id);
     await world.belay("send", fork.id, "now");
+    await world.belay("send", parent.id, "moving on");
+    expect((await world.json("send", late.id, "now")).error.code).toBe("fork-outdated");
     expect(world.received("session/prompt")[1].params.sessionId).toBe("session-1-fork");
   });
 });

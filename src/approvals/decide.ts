@@ -19,6 +19,8 @@ export function decideRequest(store: Store, reference: string, decision: Decisio
     }
     const resolution = toResolution(request, decision);
     const redactor = redactorFor(findRun(store, request.runId)?.manifest?.launcher.environment);
+    const secretFields = request.kind === "approval" ? [] : request.fields.filter(({ secret }) => secret);
+    redactor.learn(secretFields.map(({ name }) => String(resolution.answers?.[name] ?? "")));
     const text = JSON.stringify(resolution.answers);
     if (resolution.answers) holdInput(store, request, { text, secrets: redactor.valuesIn(text) });
     resolveRequest(store, request.id, redactor.data(resolution));

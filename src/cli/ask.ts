@@ -1,4 +1,4 @@
-import { confirm, isCancel, multiselect, select, text } from "@clack/prompts";
+import { confirm, isCancel, multiselect, password, select, text } from "@clack/prompts";
 import { readAnswer } from "../approvals/answers.ts";
 import { explicitOptions, oneTimeOption } from "../approvals/presets.ts";
 import { toProblem } from "../model/error.ts";
@@ -102,6 +102,11 @@ async function askForText(field: Field, signal: AbortSignal): Promise<string | s
     }
   };
   const placeholder = field.default === undefined ? undefined : safeLine(String(field.default));
-  const value = await text({ message: safeLine(field.label), placeholder, validate, signal });
+  const value = await (field.secret ? password : text)({
+    message: safeLine(field.label),
+    placeholder,
+    validate,
+    signal,
+  });
   return value || SKIP;
 }

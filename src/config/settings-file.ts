@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { closest } from "fastest-levenshtein";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import * as z from "zod";
 import { BelayError, errorCode } from "../model/error.ts";
 
@@ -39,7 +39,7 @@ export function readSettingsFile<T>(file: string, schema: z.ZodType<T>): T {
   // The failsafe schema reads every value as text, so a command such as `true` or an argument such as `3.10` stays as typed.
   const document = parseDocument(source, { lineCounter, schema: "failsafe", prettyErrors: false, logLevel: "silent" });
   const [fault] = [...document.errors, ...document.warnings];
-  if (fault) refuse(fault.pos[0], `${fault.message}. Put quotes around a value that has YAML's punctuation in it.`);
+  if (fault) refuse(fault.pos[0], explain(fault, source));
   visit(document, {
     Pair: (_, { value }) => (isScalar(value) && value.type === "PLAIN" && !value.value ? visit.REMOVE : undefined),
     Alias: (_, alias) => {
@@ -55,6 +55,14 @@ export function readSettingsFile<T>(file: string, schema: z.ZodType<T>): T {
   if (issue?.code === "unrecognized_keys")
     return refuse(offsetOf(document, [...path, ...issue.keys.slice(0, 1)]), issue.message);
   return refuse(offsetOf(document, path), `${path.join(".") || "the file"} ${issue?.message}`);
+}
+
+function explain({ code, message }: YAMLError, source: string): string {
+  if (/\r(?!\n)/.test(source)) return "its lines end in a bare carriage return. Save it with LF or CRLF.";
+  if (source.startsWith("```")) return "it starts with a Markdown code fence. Remove that, and the one at the end.";
+  if (source.includes(":\u00a0")) return "a colon is followed by a no-break space. Type a plain space there.";
+  const quoting = code !== "TAB_AS_INDENT" && code !== "DUPLICATE_KEY";
+  return `${message}.${quoting ? " Put quotes around a value that has YAML's punctuation in it." : ""}`;
 }
 
 function readSource(file: string): string {

@@ -16,7 +16,6 @@ async function worktreeWith(files) {
     path: join(root, "task"),
     index: join(root, "index"),
     exclusively: (step) => step(),
-    onWarning() {},
   });
   const listed = async () => git(repository.path, "ls-tree", "-r", "--name-only", await snapshot(worktree)).split("\n");
   return { worktree, listed, at: (name) => join(worktree.path, name), repository: repository.path };
@@ -63,6 +62,17 @@ it("does not depend on earlier snapshots when a file comes to be ignored", async
   expect(await listed()).toContain("new.log");
   writeFiles(at("."), { ".gitignore": "*.log\n" });
   expect(await listed()).toEqual([".gitignore", "kept.log"]);
+});
+
+it("holds a tracked file that is ignored, also after it was gone for a while, and one committed by force", async () => {
+  const { worktree, listed, at } = await worktreeWith({ "dist/app.js": "" });
+  writeFiles(at("."), { ".gitignore": "dist\n" });
+  rmSync(at("dist"), { recursive: true });
+  expect(await listed()).toEqual([".gitignore"]);
+  writeFiles(at("dist"), { "app.js": "rebuilt", "forced.js": "", "other.js": "" });
+  git(worktree.path, "add", "--force", "dist/forced.js");
+  git(worktree.path, "commit", "--message", "Force");
+  expect(await listed()).toEqual([".gitignore", "dist/app.js", "dist/forced.js"]);
 });
 
 // macOS refuses such names.

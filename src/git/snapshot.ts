@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { link, rename, rm } from "node:fs/promises";
-import { relative } from "node:path";
+import { link, readdir, rename, rm } from "node:fs/promises";
+import { join, relative } from "node:path";
 import { newId } from "../model/id.ts";
 import { commitTree, git, gitLine, gitRecords, joinRecords } from "./git.ts";
 import { findCommit } from "./repository.ts";
@@ -8,25 +8,27 @@ import type { Worktree } from "./worktree.ts";
 
 const BYTES = { encoding: "latin1" } as const;
 
-/** The Git tree of everything in the worktree that is not ignored. It reads only the files that changed. */
+/**
+ * The Git tree of the worktree's files: those in its HEAD, and all others that are not ignored. It reads only the
+ * files that differ from HEAD. Belay's index always lists HEAD alone, so no snapshot depends on an earlier one.
+ */
 export async function snapshot(worktree: Worktree): Promise<string> {
   // Git replaces an index and never edits one, so a hard link is a private copy that any number of readers can take.
   const scratch = { ...worktree, index: `${worktree.index}-${newId(8)}` };
+  const refreshed = `${scratch.index}-refreshed`;
   await link(worktree.index, scratch.index);
   try {
-    let edits = await findEdits(scratch);
-    if (edits.some(({ path }) => /(^|\/)\.gitignore$/.test(path))) {
-      // An earlier snapshot may hold files that are ignored by now.
-      await git(scratch, ["read-tree", "--reset", worktree.base]);
-      edits = await findEdits(scratch);
+    let records = await status(scratch);
+    if (records.some((record) => !" ?".includes(record[0] ?? ""))) {
+      await git(scratch, ["read-tree", "--reset", (await findCommit(worktree, "HEAD")) ?? worktree.base]);
+      records = await status(scratch);
     }
-    await stage(scratch, edits);
+    await link(scratch.index, refreshed).then(() => rename(refreshed, worktree.index));
+    await stage(scratch, await openRepositories(scratch, records, await editedForeignSubmodules(scratch)));
     for (const submodule of worktree.submodules) await stageSubmodule(scratch, submodule);
-    const tree = await gitLine(scratch, ["write-tree"]);
-    await rename(scratch.index, worktree.index);
-    return tree;
+    return await gitLine(scratch, ["write-tree"]);
   } finally {
-    await rm(scratch.index, { force: true });
+    for (const file of [scratch.index, refreshed]) await rm(file, { force: true });
   }
 }
 
@@ -35,27 +37,41 @@ interface Edit {
   deleted: boolean;
 }
 
-async function findEdits(worktree: Worktree): Promise<Edit[]> {
-  const status = [
-    "status",
-    "--porcelain=v1",
-    "-z",
-    "--no-renames",
-    "--untracked-files=all",
-    "--ignore-submodules=dirty",
-  ];
-  const edits = (await gitRecords(worktree, status, BYTES))
+function status(worktree: Worktree, scope = ["--ignore-submodules=dirty"]): Promise<string[]> {
+  return gitRecords(
+    worktree,
+    ["status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all", ...scope],
+    BYTES,
+  );
+}
+
+/** A submodule that Belay did not check out has no repository that outlives the worktree, so its edits count as files. */
+async function editedForeignSubmodules(worktree: Worktree): Promise<string[]> {
+  const edited: string[] = [];
+  for (const name of worktree.emptySubmodules) {
+    const files = await readdir(join(worktree.path, name)).catch((): string[] => []);
+    const isEdited = files.includes(".git")
+      ? (await status(worktree, ["--ignore-submodules=none", "--", `:(literal)${name}`])).length > 0
+      : files.length > 0;
+    if (isEdited) edited.push(`${Buffer.from(name).toString("latin1")}/`);
+  }
+  return edited;
+}
+
+/**
+ * Git would record a repository inside the worktree as a link, and leave out its files. An index entry below it makes
+ * Git walk it as a plain folder; that entry has no file, so it is reported as deleted and goes again.
+ */
+async function openRepositories(worktree: Worktree, records: string[], more: string[] = []): Promise<Edit[]> {
+  const edits = records
     .filter((record) => record[1] !== " ")
     .map((record) => ({ path: record.slice(3), deleted: record[1] === "D" }));
-  const nested = edits.filter(({ path }) => path.endsWith("/"));
-  if (nested.length === 0) return edits;
-
-  // Git would record a repository inside the worktree as a link and leave out its files. An index entry below it
-  // makes Git walk it as a plain folder; the entry has no file, so it is reported as deleted and goes again.
+  const folders = [...more, ...edits.map(({ path }) => path).filter((path) => path.endsWith("/"))];
+  if (folders.length === 0) return edits;
   const empty = await gitLine(worktree, ["hash-object", "-w", "--stdin"]);
-  const input = joinRecords(nested.map(({ path }) => `100644 ${empty}\t${path}.belay-placeholder`));
+  const input = joinRecords(folders.map((folder) => `100644 ${empty}\t${folder}.belay-placeholder`));
   await git(worktree, ["update-index", "--replace", "-z", "--index-info"], { ...BYTES, input });
-  return findEdits(worktree);
+  return openRepositories(worktree, await status(worktree));
 }
 
 async function stage(worktree: Worktree, edits: Edit[]): Promise<void> {
@@ -69,7 +85,7 @@ async function stage(worktree: Worktree, edits: Edit[]): Promise<void> {
 /** Uncommitted edits in a submodule are linked as a commit of their own, so that they change the parent's tree too. */
 async function stageSubmodule(parent: Worktree, submodule: Worktree): Promise<void> {
   if (!existsSync(`${submodule.path}/.git`)) return;
-  const tree = await snapshot(submodule);
+  const tree = await snapshot({ ...submodule, signal: parent.signal });
   const head = (await findCommit(submodule, "HEAD")) ?? submodule.base;
   const clean = tree === (await gitLine(submodule, ["rev-parse", `${head}^{tree}`]));
   const commit = clean ? head : await commitTree(submodule, tree, head, "Uncommitted changes");

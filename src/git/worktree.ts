@@ -14,6 +14,8 @@ export interface Worktree extends GitPlace {
   base: string;
   /** Each is a worktree of the submodule's own repository, so making it needs no network and changes no settings. */
   submodules: Worktree[];
+  /** The paths of those that the main checkout lacks. */
+  emptySubmodules: string[];
 }
 
 interface WorktreeRequest {
@@ -23,7 +25,6 @@ interface WorktreeRequest {
   base: string;
   /** Runs a step that Git cannot do for two worktrees of one repository at once. */
   exclusively: <T>(step: () => Promise<T>) => Promise<T>;
-  onWarning: (warning: string) => void;
 }
 
 /** Makes a worktree with a detached HEAD. After a failure, `discardWorktree` removes what was made. */
@@ -33,7 +34,7 @@ export async function createWorktree(request: WorktreeRequest): Promise<Worktree
   await request.exclusively(() => git(repository, ["worktree", "add", "--detach", "--no-checkout", path, base]));
   // No agent has been here yet, so this once the `.git` file can be believed.
   const gitDir = resolve(path, (await readFile(join(path, ".git"), "utf8")).replace(/^gitdir: |\n$/g, ""));
-  const worktree: Worktree = { path, gitDir, index, repository, base, submodules: [] };
+  const worktree: Worktree = { path, gitDir, index, repository, base, submodules: [], emptySubmodules: [] };
   await git(worktree, ["read-tree", "--reset", "-u", base]);
   // Git compares an index's own timestamp with those of its entries, so the copy must keep it.
   await cp(index, join(gitDir, "index"), { preserveTimestamps: true });
@@ -43,9 +44,7 @@ export async function createWorktree(request: WorktreeRequest): Promise<Worktree
       const child = { repository: link.repository, path: link.path, base: link.commit, index: `${index}.${position}` };
       worktree.submodules.push(await createWorktree({ ...request, ...child }));
     } else {
-      request.onWarning(
-        `The submodule ${link.name} is empty here, because your checkout lacks its commit. \`git submodule update --init --recursive\` gets it.`,
-      );
+      worktree.emptySubmodules.push(link.name);
     }
   }
   return worktree;

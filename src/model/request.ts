@@ -35,6 +35,8 @@ export interface Field {
   choices: { value: string; label: string; description?: string }[];
   /** A value other than the choices is accepted too. */
   open: boolean;
+  /** The answer is a secret, whatever it looks like. */
+  secret?: boolean;
   default?: FieldValue;
   /** Bounds on a number's value, a string's length or a list's size. */
   min?: number;

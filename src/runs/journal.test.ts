@@ -6,7 +6,7 @@ import { Journal } from "./journal.ts";
 
 const redactor = new Redactor(["top-secret-value"]);
 const text = fc
-  .array(fc.constantFrom("top-s", "ecret-", "value", " ", "😀", "😁", "x"), { maxLength: 4 })
+  .array(fc.constantFrom("top-secret-value", "top-s", "ecret-", " ", "😀", "😁", "x"), { maxLength: 4 })
   .map((parts) => parts.join(""));
 const step = fc.record({
   to: fc.constantFrom("message.delta", "thought.delta", "a", "b"),
@@ -46,6 +46,23 @@ it("stores each stream and each tool's output whole and apart, however they inte
     }),
     { seed: 1 },
   );
+});
+
+it.for([
+  ["tool.output", ["key: top", "-secret-", "value"]],
+  ["agent.diagnostic", ["-----BEGIN PRIVATE KEY-----\n", `${"secret".repeat(10)}\n`, "-----END PRIVATE KEY-----\n"]],
+])("stores no part of a secret that comes as pieces of %s", async ([kind, pieces]) => {
+  for (const flush of [true, false]) {
+    const stored = [];
+    const journal = new Journal(redactor, async (entries) => void stored.push(...entries), expect.unreachable);
+    for (const text of pieces) {
+      journal.add({ kind, payload: { toolCallId: "t", offset: 0, text }, source: { toolCallId: "t" } });
+      if (flush) await journal.flush();
+    }
+    await journal.endStreams();
+    expect(JSON.stringify(stored)).toContain("[redacted]");
+    expect(JSON.stringify(stored)).not.toMatch(/secret|value/);
+  }
 });
 
 it("writes nothing after a write has failed, so that it never has a gap", async () => {

@@ -54,6 +54,12 @@ export class Journal {
       const index = this.#batch.findLastIndex(({ source }) => source?.toolCallId === entry.payload.toolCallId);
       const earlier = this.#batch[index];
       if (earlier?.kind !== entry.kind) return false;
+      if (
+        earlier.kind === "tool.output" &&
+        "text" in entry.payload &&
+        isPiece(earlier.payload.text, entry.payload.text)
+      )
+        return false;
       this.#batch[index] = { ...entry, payload: { ...earlier.payload, ...entry.payload } } as Entry;
       return true;
     }
@@ -83,4 +89,9 @@ export class Journal {
     this.#written.catch(this.#onFailure);
     return this.#written;
   }
+}
+
+/** Whether `next` does not repeat `earlier`, as when output comes in pieces. Only the start is compared, for speed. */
+function isPiece(earlier: string, next: string): boolean {
+  return !next.startsWith(earlier.slice(0, 64));
 }

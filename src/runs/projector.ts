@@ -5,14 +5,14 @@ import { boundRaw } from "./raw.ts";
 
 const MAX_DIAGNOSTICS = 64 * 1024;
 
-type StreamEntry = Entry<"message.delta" | "thought.delta">;
+type StreamEntry = Entry<"message.delta" | "thought.delta" | "agent.diagnostic">;
 
 /** Turns live entries into those that may be stored: redacted across chunks, bounded, and with nothing said twice. */
 export class Projector {
   readonly #redactor: Redactor;
   /** By kind, never by message id: agents use one id for a thought and its answer. */
   readonly #streams = new Map<string, { stream: RedactedStream; last: StreamEntry }>();
-  readonly #outputs = new Map<string, { latest: Entry<"tool.output">; stored: string }>();
+  readonly #outputs = new Map<string, { latest: Entry<"tool.output">; before: string; stored: string }>();
   #diagnostics = 0;
 
   constructor(redactor: Redactor) {
@@ -27,25 +27,27 @@ export class Projector {
   project(entry: Entry): Entry[] {
     switch (entry.kind) {
       case "message.delta":
-      case "thought.delta": {
+      case "thought.delta":
+      case "agent.diagnostic": {
         const stream = this.#streams.get(entry.kind)?.stream ?? new RedactedStream(this.#redactor);
         this.#streams.set(entry.kind, { stream, last: entry });
         return this.#withText(entry, stream.write(entry.payload.text));
       }
       case "tool.output": {
         const { toolCallId } = entry.payload;
-        this.#outputs.set(toolCallId, { latest: entry, stored: this.#outputs.get(toolCallId)?.stored ?? "" });
+        const known = this.#outputs.get(toolCallId);
+        const earlier = known?.latest.payload.text ?? "";
+        // An agent that sends output in pieces may cut a secret, so what a piece replaces stays as its context.
+        const before = (known?.before ?? "") + (entry.payload.text.startsWith(earlier) ? "" : earlier);
+        this.#outputs.set(toolCallId, {
+          latest: entry,
+          before: before.slice(-this.#redactor.reach),
+          stored: known?.stored ?? "",
+        });
         return this.#addedOutput(toolCallId, false);
       }
       case "tool.finished":
         return [...this.#addedOutput(entry.payload.toolCallId, true), ...this.pause(), this.#redact(entry)];
-      case "agent.diagnostic": {
-        const room = MAX_DIAGNOSTICS - this.#diagnostics;
-        if (room <= 0) return [];
-        const text = this.#redactor.text(entry.payload.text, 0, room);
-        this.#diagnostics += text.length;
-        return [{ ...entry, payload: { text } }];
-      }
       default:
         return [...this.pause(), this.#redact(entry)];
     }
@@ -66,7 +68,12 @@ export class Projector {
     ];
   }
 
-  #withText(entry: StreamEntry, text: string): Entry[] {
+  #withText(entry: StreamEntry, redacted: string): Entry[] {
+    let text = redacted;
+    if (entry.kind === "agent.diagnostic") {
+      text = text.slice(0, MAX_DIAGNOSTICS - this.#diagnostics).toWellFormed();
+      this.#diagnostics += text.length;
+    }
     return text === "" ? [] : [{ ...entry, ...this.#envelope(entry), payload: { text } }];
   }
 
@@ -74,9 +81,13 @@ export class Projector {
   #addedOutput(toolCallId: string, final: boolean): Entry[] {
     const output = this.#outputs.get(toolCallId);
     if (!output) return [];
-    const { latest, stored } = output;
-    const whole = latest.payload.text;
-    output.stored = this.#redactor.text(whole, 0, final ? whole.length : this.#redactor.settledLength(whole));
+    const { latest, before, stored } = output;
+    const whole = before + latest.payload.text;
+    output.stored = this.#redactor.text(
+      whole,
+      before.length,
+      final ? whole.length : this.#redactor.settledLength(whole),
+    );
     if (final) this.#outputs.delete(toolCallId);
     if (output.stored === stored) return [];
     const offset = sharedPrefixLength(stored, output.stored);

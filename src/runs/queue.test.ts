@@ -4,7 +4,7 @@ import { scratchFolder } from "../../test/support/scratch.ts";
 import { newId } from "../model/id.ts";
 import { findBrokenLink } from "../store/events.ts";
 import { insertRequest, pendingRequestIds } from "../store/requests.ts";
-import { insertRun, liveRunOf, runsOf } from "../store/runs.ts";
+import { insertRun, liveRunOf, runsOf, updateRun } from "../store/runs.ts";
 import { Store } from "../store/store.ts";
 import { insertTask } from "../store/tasks.ts";
 import { type Claim, claimNext, holds, requestStop, settleRun, takeOver } from "./queue.ts";
@@ -33,6 +33,7 @@ it("starts runs in order, one at a time and at most once, whatever happens to th
       const hold = (next) => {
         if (claim) replaced.push(claim);
         if (next && next.id !== claim?.id) started.push(next.id);
+        if (next) updateRun(store, next.id, { supervisorPid: process.pid });
         claim = next;
       };
 

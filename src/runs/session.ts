@@ -15,8 +15,8 @@ export function continuationOf(task: TaskRecord, runs: RunRecord[]): Continuatio
   const prompted = runs.filter((run) => run.promptSent && run.outcome?.error?.code !== "sign-in-required");
   const last = prompted.at(-1);
   if (!last)
-    return task.forkedSession
-      ? { operation: "fork", sessionId: task.forkedSession, hasHistory: true, cost: 0 }
+    return task.forkedFrom
+      ? { operation: "fork", sessionId: task.forkedFrom.sessionId, hasHistory: true, cost: 0 }
       : undefined;
   const inSession = prompted.filter(({ sessionId }) => sessionId === last.sessionId);
   // An agent that gave a turn any ending but a cancel has it in its history.

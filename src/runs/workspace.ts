@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { git } from "../git/git.ts";
 import { copyIncludedFiles } from "../git/include.ts";
-import { attachBranch, createWorktree, deleteUnusedBranch, discardWorktree } from "../git/worktree.ts";
+import { attachBranch, createWorktree, deleteUnusedBranch, discardWorktree, type Worktree } from "../git/worktree.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import { exclusively } from "../store/lock.ts";
 import type { Store } from "../store/store.ts";
@@ -12,7 +12,6 @@ import { privatePath, type TaskRecord, updateTask, worktreePath } from "../store
 export async function provideWorktree(store: Store, task: TaskRecord): Promise<void> {
   if (task.worktree) return;
   const path = worktreePath(store, task.id);
-  const warnings = [...task.warnings];
   try {
     // A process that was killed here has left half of one. No agent has been in it.
     if (existsSync(path)) await removeWorktree(store, task);
@@ -22,17 +21,25 @@ export async function provideWorktree(store: Store, task: TaskRecord): Promise<v
       index: join(privatePath(store, task.id), "index"),
       base: task.baseCommit,
       exclusively: (step) => exclusively(join(store.home, "lock"), step),
-      onWarning: (warning) => warnings.push(warning),
     });
     await attachBranch(worktree, task.branch);
     if (task.startTree !== task.baseCommit) await git(worktree, ["read-tree", "--reset", "-u", task.startTree]);
     await copyIncludedFiles(worktree);
+    const warnings = [...task.warnings, ...warnOfEmptySubmodules(worktree)];
     store.commit(() => updateTask(store, task.id, { worktree, warnings }));
   } catch (cause) {
     await removeWorktree(store, task);
     const message = `The worktree could not be created: ${toProblem(cause).message}`;
     throw new BelayError("worktree-failed", message, "fix that and try again. Nothing was left behind.", { cause });
   }
+}
+
+function warnOfEmptySubmodules({ emptySubmodules, submodules }: Worktree): string[] {
+  const fix = "`git submodule update --init --recursive` gets it.";
+  const own = emptySubmodules.map(
+    (name) => `The submodule ${name} is empty here, because your checkout lacks its commit. ${fix}`,
+  );
+  return [...own, ...submodules.flatMap(warnOfEmptySubmodules)];
 }
 
 /** A branch that has commits of its own stays. */

@@ -48,9 +48,10 @@ export class Agent {
   static async start(options: AgentOptions): Promise<Agent> {
     const { launcher, cwd, repository, approvals, redactor } = options;
     const { adapter } = await (ADAPTERS[launcher.adapter] as () => Promise<{ adapter: Adapter }>)();
-    const env = pickVariables(process.env, launcher.environment.names);
+    const profile = profileOf(launcher.runtime);
+    const env = { ...profile.variables, ...pickVariables(process.env, launcher.environment.names) };
     const host = { ...options.host, hide: (secret: string) => redactor.learn([secret]) };
-    const launch = await adapter({ profile: profileOf(launcher.runtime), host, cwd, repository, approvals, env });
+    const launch = await adapter({ profile, host, cwd, repository, approvals, env });
     options.signal.throwIfAborted();
     return new Agent(options, { ...launch, env: { ...env, ...launch.env } });
   }

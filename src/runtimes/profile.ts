@@ -16,6 +16,8 @@ export interface Profile {
   identity?: { args: string[]; patterns: RegExp[] };
   /** Beyond the base. Exact names; a trailing `*` marks a sensitive one. */
   environment: { id: string; names: string[] };
+  /** Variables that Belay sets for it, unless the user passes on their own. */
+  variables?: Record<string, string>;
   /** Set before every prompt, and not open to change. A session that does not offer one of them is not prompted. */
   requiredControls?: Partial<Record<ControlCategory, string>>;
   /** Files in the worktree through which the agent would start programs unasked on a later turn. */

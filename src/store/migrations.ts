@@ -12,7 +12,7 @@ export const MIGRATIONS: string[] = [
     branch        TEXT NOT NULL,
     baseCommit    TEXT NOT NULL,
     startTree     TEXT NOT NULL,
-    forkedSession TEXT,
+    forkedFrom    JSON TEXT,
     settings      JSON TEXT NOT NULL,
     warnings      JSON TEXT NOT NULL,
     worktree      JSON TEXT,

@@ -56,6 +56,10 @@ export function nextSteer(store: Store, taskId: string): RunRecord | undefined {
   return store.get<RunRecord>(sql, taskId);
 }
 
+export function promptsIn(store: Store, sessionId: string): number {
+  return store.all("SELECT 1 FROM runs WHERE sessionId = ? AND promptSent", sessionId).length;
+}
+
 export function findRun(store: Store, id: string): RunRecord | undefined {
   return store.get<RunRecord>("SELECT * FROM runs WHERE id = ?", id);
 }

@@ -15,8 +15,8 @@ export interface TaskRecord {
   baseCommit: string;
   /** What the worktree is filled with: the base commit, or for a fork the tree of its parent's work. */
   startTree: string;
-  /** The session that a fork's first run branches from. */
-  forkedSession: string | null;
+  /** The session that a fork's first run branches from, and how many prompts it had had at the fork. */
+  forkedFrom: { sessionId: string; prompts: number } | null;
   settings: TaskSettings;
   warnings: string[];
   /** Null until the worktree is complete. */

@@ -8,7 +8,7 @@ import { claimNext } from "../runs/queue.ts";
 import { continuationOf } from "../runs/session.ts";
 import { readAttachment } from "../store/attachments.ts";
 import { eraseHeldInput, readHeldInput } from "../store/held.ts";
-import { deleteRun, liveRunOf, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
+import { deleteRun, liveRunOf, promptsIn, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { readAttachments } from "./attachments.ts";
@@ -80,6 +80,13 @@ function sessionAfter(task: TaskRecord, runs: RunRecord[]): SessionOperation {
   );
 }
 
+/** A conversation is branched at the fork's first turn, and must not bring turns whose files the fork lacks. */
+function requireParentUnchanged(store: Store, { forkedFrom }: TaskRecord): void {
+  if (!forkedFrom || promptsIn(store, forkedFrom.sessionId) <= forkedFrom.prompts) return;
+  const message = "The task that this one was forked from has had more turns since.";
+  throw new BelayError("fork-outdated", message, "fork it again, or pass --new-session.");
+}
+
 function requestToResend(store: Store, run: RunRecord): TurnRequest {
   const { attachments = [], session = "create", resent = false } = run.manifest ?? {};
   if (run.promptSent && !run.promptIsExact) {
@@ -113,6 +120,7 @@ async function enqueue(store: Store, task: TaskRecord, probed: Probed, requests:
         request,
       ),
     );
+    if (turns[0]?.run.manifest.session === "fork") requireParentUnchanged(store, task);
     const superseded = runsOf(store, task.id).filter((run) => run.endedAt !== null && !run.superseded);
     for (const { id, startedAt } of superseded) {
       if (startedAt === null) deleteRun(store, id);

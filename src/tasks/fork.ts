@@ -3,7 +3,7 @@ import { pinTree } from "../git/pins.ts";
 import type { TurnOptions } from "../model/options.ts";
 import { continuationOf } from "../runs/session.ts";
 import { redactorFor } from "../runtimes/environment.ts";
-import { runsOf } from "../store/runs.ts";
+import { promptsIn, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { createTask, newIdentity } from "./create.ts";
@@ -20,8 +20,9 @@ export async function forkTask(
   options: TurnOptions,
 ): Promise<string> {
   requireIdle(store, parent.id);
-  const forkedSession = (!options.newSession && continuationOf(parent, runsOf(store, parent.id))?.sessionId) || null;
-  const session = forkedSession ? "fork" : "create";
+  const sessionId = !options.newSession && continuationOf(parent, runsOf(store, parent.id))?.sessionId;
+  const forkedFrom = sessionId ? { sessionId, prompts: promptsIn(store, sessionId) } : null;
+  const session = forkedFrom ? "fork" : "create";
   const probed = await probeRuntimeOf(store, parent, session, options.signal);
   requireSupport(store, parent, probed, session);
 
@@ -37,7 +38,7 @@ export async function forkTask(
     repository,
     baseCommit,
     startTree,
-    forkedSession,
+    forkedFrom,
     settings,
     warnings: [],
   };

@@ -42,7 +42,7 @@ export async function planTask(store: Store, options: RunOptions): Promise<{ tas
     repository,
     baseCommit,
     startTree: baseCommit,
-    forkedSession: null,
+    forkedFrom: null,
     settings,
     warnings: redactor.data(warnOfUncommitted(uncommitted)),
   };

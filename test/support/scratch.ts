@@ -27,7 +27,7 @@ export function writeFiles(folder: string, files: Record<string, string | Buffer
   }
 }
 
-function filesUnder(folder: string) {
+export function filesUnder(folder: string) {
   const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
   return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
 }

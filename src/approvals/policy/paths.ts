@@ -2,6 +2,7 @@ import { lstatSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Boundary } from "./policy.ts";
+import { UNKNOWN } from "./words.ts";
 
 export interface PathUse {
   path: string;
@@ -14,6 +15,7 @@ const MAX_PATH_LENGTH = 4096;
 
 export function objectToPath({ path, writes }: PathUse, cwd: string, boundary: Boundary): string | null {
   if (DEVICE.test(path)) return null;
+  if (writes && path.startsWith(`${UNKNOWN}/`)) return "it writes to a folder that is only known when it runs";
   const { worktree, guardedPaths } = boundary;
   const real = followPath(/^file:\//i.test(path) ? fileURLToPath(path) : path, cwd);
   if (real === null) return `${path} cannot be resolved`;

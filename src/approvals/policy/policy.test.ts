@@ -129,7 +129,7 @@ const everyday = lines`
   for d in */; do cd "$d"; npm test; cd ..; done
   for f in *.ts; do wc -l "$f"; done
   [ -f x ] && [[ -d sub ]] && echo $((1 + 2))
-  git status && git diff main..HEAD && git add -A && git stash push && git stash pop
+  git status && git diff main..HEAD && git add -A && git stash push && git stash apply
   git commit -m "/tmp is no longer used; git push -f"
   git commit -m "$(cat <<'EOF'⏎Don't read /etc/hosts⏎EOF⏎)"
   git config --get x; git config user.name; git config --global --list; git config get user.name
@@ -266,6 +266,18 @@ describe("commands", () => {
 
   describe.each(Object.entries(forbidden))("%s", (reason, commands) => {
     it.each(commands)("objects to %j", (command) => expect(judge({ command })).toContain(reason));
+  });
+
+  it.for([
+    "git submodule foreach --recursive 'git push'",
+    "npm exec -- git push",
+    "echo x >> $(git rev-parse --git-common-dir)/config",
+    "rm -rf $TMPDIR/x",
+    "git stash clear",
+    "git fetch origin +main:release",
+    "gh api repos/a/b/merges -f base=main",
+  ])("objects to %s", (command) => {
+    expect(judge({ command })).toEqual(expect.stringMatching(/^it /));
   });
 
   it("objects to a command over 64 KiB", () => {

@@ -20,7 +20,7 @@ export interface Boundary {
   worktree: string;
   /** The user's HOME, for `~` and `$HOME`. */
   home: string;
-  /** Worktree-relative files or folders that make an agent start programs later, such as ".claude/settings.json". */
+  /** Worktree-relative files or folders that make an agent start programs later, such as its hook settings. */
   guardedPaths: string[];
   /** Each is "host" or "host:port". */
   allowHosts: string[];

@@ -11,6 +11,8 @@ const RULES: [command: RegExp, objection: string | null][] = [
   [/^git (merge|pull|rebase|subtree( \S+)* (merge|pull)) /, "it merges or rebases"],
   [/^git remote( -\S+)* (add|remove|rm|rename|prune|set-\S+|\*) /, "it changes Git remotes"],
   [/^git worktree (add|remove|prune|move|\*) /, "it changes Git worktrees"],
+  [/^git stash (clear|drop|pop|branch) /, "it removes from the stash, which is shared with your checkout"],
+  [/^git fetch( \S+)* [^\s:@]+:(?!\/\/|refs\/remotes\/)\S+ /, REFS],
   [/^git (update-ref|filter-branch|filter-repo) /, REFS],
   [/^git branch( \S+)* (-[a-z]*[CdDfmMu]\S*|--(delete|force|move|(un)?set-upstream\S*)) /, REFS],
   [/^git (checkout( \S+)* -B|switch( \S+)* (-C|--force-create)|tag( \S+)* (-[df]|--delete|--force)) /, REFS],
@@ -19,6 +21,7 @@ const RULES: [command: RegExp, objection: string | null][] = [
   [/^gh repo (view|list|ls|clone) /, null],
   [/^gh repo [^-]/, "it changes a GitHub repository"],
   [/^gh api( \S+)* (-X|--method)[ =]?(POST|PUT|PATCH|DELETE) /i, "it changes something on GitHub"],
+  [/^gh api(?!.* (-X|--method)[ =]?GET )( \S+)* (-[fF]|--(raw-)?field|--input)/, "it changes something on GitHub"],
   [/^belay(-agents\S*)? (approve|reject|answer) /, "it decides an agent's own requests"],
   [/^(git|gh|belay) [^ *]*\*/, UNCLEAR],
 ];

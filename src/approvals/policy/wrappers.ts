@@ -21,6 +21,9 @@ const WRAPPERS: [program: RegExp, unwrap: Unwrap][] = [
   [/^timeout$/, (args) => unwrapPrefix(args, /^(-[ks]|--(kill-after|signal))$/, 1)],
   [/^env$/, (args) => unwrapLine(args, /^(-i?[uCP]|--(unset|chdir))$/, /^(-i?S|--split-string=?)/)],
   [/^(npx|bunx)$/, (args) => unwrapLine(args, /^(-[pw]|--(package|workspace))$/, /^(-c|--call=?)/)],
+  [/^(npm|pnpm|yarn|bundle)$/, (args) => unwrapSubcommand(args, /^(exec|dlx|x)$/)],
+  [/^(uv|poetry)$/, (args) => unwrapSubcommand(args, /^run$/)],
+  [/^git$/, unwrapForeach],
   [/^xargs$/, unwrapXargs],
   [/^find$/, unwrapFind],
 ];
@@ -39,6 +42,17 @@ function unwrapLine(args: string[], valued: RegExp, option: RegExp): Unwrapped {
   const plain = unwrapPrefix(args, valued);
   const at = plain.own.findIndex((arg) => option.test(arg));
   return at < 0 ? plain : { own: args.slice(0, at), script: args.slice(at).join(" ").replace(option, "") };
+}
+
+function unwrapSubcommand(args: string[], subcommand: RegExp): Unwrapped {
+  return subcommand.test(args[0] ?? "")
+    ? unwrapLine(args.slice(1), /^(-[pw]|--(package|with))$/, /^(-c|--call=?)/)
+    : { own: args };
+}
+
+function unwrapForeach(args: string[]): Unwrapped {
+  const at = args.includes("submodule") ? args.indexOf("foreach") : -1;
+  return at < 0 ? { own: args } : { own: args.slice(0, at), script: skipOptions(args.slice(at + 1)).join(" ") };
 }
 
 function unwrapShell(args: string[], stdin: string): Unwrapped {

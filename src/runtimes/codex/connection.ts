@@ -264,9 +264,7 @@ export class CodexConnection implements AgentConnection {
       host.emit(unknownMessage(method, params));
       throw new RpcError(METHOD_NOT_FOUND, "Belay does not support this request");
     }
-    const answer = await host.ask(exchange.request, withdrawn);
-    if (answer.type === "values") for (const name of exchange.secrets ?? []) host.hide(String(answer.values[name]));
-    return exchange.reply(answer);
+    return exchange.reply(await host.ask(exchange.request, withdrawn));
   }
 
   /** Waits for a notification, unless the permissions have changed or the process ends first. */

@@ -36,8 +36,6 @@ const serverRequest = z.object({
 
 export interface Exchange {
   request: AgentRequest;
-  /** The fields whose answers are secrets. */
-  secrets?: string[];
   reply(answer: AgentAnswer): object;
 }
 
@@ -85,12 +83,10 @@ export function readRequest(method: string, params: object, transcript: Transcri
       };
     }
     case "item/tool/requestUserInput": {
-      const fields = questions.map(({ id, question, options, isOther }) =>
-        questionField({ name: id, label: question, choices: options, open: isOther || options.length === 0 }),
-      );
+      const fields = questions.map(({ id, question, options, isOther, isSecret }) => ({
+ ...questionField({ name: id, label: question, choices: options, open: isOther || options.length === 0 }), secret: isSecret }));
       return {
         request: { ...about, kind: "question", title: questionTitle(fields), fields },
-        secrets: questions.filter(({ isSecret }) => isSecret).map(({ id }) => id),
         reply(answer) {
           const given = Object.entries(answer.type === "values" ? answer.values : {});
           return { answers: Object.fromEntries(given.map(([id, value]) => [id, { answers: [value].flat() }])) };

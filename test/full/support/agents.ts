@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { writeFiles } from "../../support/scratch.ts";
 
@@ -101,7 +101,7 @@ export const opencode: RealAgent = {
     const scripted = {
       npm: "@ai-sdk/openai-compatible",
       options: { baseURL: `${modelUrl}/v1`, apiKey: "made-up-provider-key" },
-      models: { seeing: model(["text", "image"]), blind: model(["text"]) },
+      models: { seeing: model(["text", "image"]), other: model(["text", "image"]), blind: model(["text"]) },
     };
     const settings = { model: "scripted/seeing", enabled_providers: ["scripted"], provider: { scripted } };
     writeFiles(home, { ".config/opencode/opencode.json": JSON.stringify(settings) });
@@ -109,7 +109,23 @@ export const opencode: RealAgent = {
   },
 };
 
-export const agents = [claude, gemini, grok, codex, opencode];
+/** A fixture that follows Cursor's documented contract, and not Cursor itself. */
+export const cursor: RealAgent = {
+  id: "cursor-agent-acp",
+  executable: fileURLToPath(new URL("bin/cursor-agent", import.meta.url)),
+  args: [],
+  async prepare(home, modelUrl) {
+    writeFiles(home, { ".cursor/fixture.json": JSON.stringify({ modelUrl }) });
+    const env = await prepareHome(home);
+    return {
+      ...env,
+      PATH: `${dirname(cursor.executable)}${delimiter}${env.PATH}`,
+      CURSOR_API_KEY: "made-up-cursor-key",
+    };
+  },
+};
+
+const agents = [claude, gemini, grok, codex, opencode];
 
 /** Why the agents cannot run, if they cannot. */
 export function whyNoAgents(): string | undefined {

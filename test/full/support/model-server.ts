@@ -7,18 +7,23 @@ import { text } from "node:stream/consumers";
 import { anthropic } from "./dialects/anthropic.ts";
 import { chatCompletions } from "./dialects/chat-completions.ts";
 import type { Dialect, Frame, Part, Step } from "./dialects/dialect.ts";
+import { fixture } from "./dialects/fixture.ts";
 import { gemini } from "./dialects/gemini.ts";
 import { codex, grok } from "./dialects/responses.ts";
 
 export type { Step };
 
-const dialects = [anthropic, gemini, grok, codex, chatCompletions];
+const dialects = [anthropic, gemini, grok, codex, chatCompletions, fixture];
 
 export interface ModelServer {
   /** A unix socket, because it can be reached from any network namespace. */
   socketPath: string;
   /** The JSON text of each main-loop request so far. */
   requests: readonly string[];
+  /** The model that each of them named. */
+  models: readonly string[];
+  /** Resolves once the whole response to a request has been written. */
+  answered(index: number): Promise<unknown>;
   /** Queues more steps. */
   add(...steps: Step[]): void;
   /** Resolves with `requests[index]` once it has arrived. */
@@ -30,6 +35,8 @@ export interface ModelServer {
 export async function startModelServer(script: Step[] = []): Promise<ModelServer> {
   const steps = [...script];
   const requests: string[] = [];
+  const models: string[] = [];
+  const endings: Promise<unknown>[] = [];
   const arrivals = new EventEmitter();
   let lastError: Step | undefined;
 
@@ -47,6 +54,8 @@ export async function startModelServer(script: Step[] = []): Promise<ModelServer
     const sideAnswer = dialect.answerSideCall(body, request.headers);
     if (sideAnswer !== undefined) return play({ say: sideAnswer }, body, dialect, response);
     requests.push(body);
+    models.push(JSON.parse(body).model ?? pathname);
+    endings.push(new Promise((resolve) => response.once("close", resolve)));
     arrivals.emit("request");
     const step = nextStep();
     if (step && "when" in step) await step.when;
@@ -65,6 +74,8 @@ export async function startModelServer(script: Step[] = []): Promise<ModelServer
   return {
     socketPath,
     requests,
+    models,
+    answered: (index) => endings[index],
     add: (...more) => void steps.push(...more),
     async request(index) {
       while (requests[index] === undefined) await once(arrivals, "request");

@@ -17,6 +17,8 @@ export const grok: Profile = {
     id: "belay/grok-acp-environment@v1",
     names: ["XAI_API_KEY*", "GROK_API_KEY*", "XAI_BASE_URL", "GROK_XAI_API_BASE_URL", "GROK_HOME", ...CONFIG_FOLDERS],
   },
+  // Each worktree is a new folder, in which it would ignore the repository's instructions. Its --trust writes to a file.
+  variables: { GROK_FOLDER_TRUST: "0" },
   guardedPaths: [".grok", ".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
   unasked: "reading, commands that it takes for harmless (`touch` and `mkdir` among them), and what its settings allow",
   onReject: "ends its turn",

@@ -1,0 +1,133 @@
+import { chmodSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { environmentContract } from "../src/runtimes/environment.ts";
+import { BUILT_IN_PROFILES } from "../src/runtimes/registry.ts";
+import { payloads } from "./support/cli.ts";
+import { writeFiles } from "./support/scratch.ts";
+import { createWorld, FAKE_AGENT } from "./support/world.ts";
+
+function install(world, name: string, script: string) {
+  writeFiles(world.root, { [`bin/${name}`]: `#!/bin/sh\n${script}\n` });
+  chmodSync(join(world.root, "bin", name), 0o755);
+  world.environment.PATH += `:${world.root}/bin`;
+}
+
+/** The fake agent under a vendor's command, with the help text that proves its identity. */
+function worldAs(name: string, help: string, script, setting?) {
+  const world = createWorld(script, setting);
+  install(
+    world,
+    name,
+    `case "$*" in *help*|--version) exec echo "${help} 1.2.3";; esac\nexec "${process.execPath}" "${FAKE_AGENT}" "${world.agentFolder}"`,
+  );
+  return world;
+}
+
+describe("discovery", () => {
+  it("never runs a generic `agent`, and refuses another program that has a runtime's name, giving it no key", async () => {
+    const world = createWorld({}, { env: { XAI_API_KEY: "for-the-real-one" } });
+    install(world, "agent", `touch ${world.root}/ran`);
+    install(world, "grok", `[ -z "$XAI_API_KEY" ] || touch ${world.root}/ran; echo "grok: a log parser"`);
+    const statuses = Object.fromEntries((await world.json("runtimes")).map(({ name, status }) => [name, status]));
+    expect(statuses).toMatchObject({ cursor: "missing", grok: "unsupported", fake: "ready" });
+    const { code, json } = await world.run("--runtime", "grok");
+    expect([code, json.error.message, world.prompts()]).toEqual([2, expect.stringContaining("a log parser"), []]);
+    expect(existsSync(join(world.root, "ran"))).toBe(false);
+  });
+
+  it.for([
+    ["CODEX_HOME", ["codex"]],
+    ["CURSOR_API_KEY", ["cursor-agent-acp"]],
+    ["CLAUDE_CONFIG_DIR", ["claude-agent-acp"]],
+    ["OPENCODE_CONFIG_CONTENT", ["opencode"]],
+    // OpenCode is a client of each of these providers.
+    ["ANTHROPIC_API_KEY", ["claude-agent-acp", "opencode"]],
+    ["OPENAI_API_KEY", ["codex", "opencode"]],
+    ["XAI_API_KEY", ["grok-acp", "opencode"]],
+  ])("gives %s to %s and to no other runtime", ([name, ids]) => {
+    const receiving = BUILT_IN_PROFILES.filter((profile) => environmentContract(profile, []).names.includes(name));
+    expect(receiving.map(({ id }) => id).sort()).toEqual(ids);
+  });
+});
+
+describe("Grok", () => {
+  const catalog = (id) => ({
+    currentModelId: id,
+    availableModels: [
+      { modelId: id, _meta: { reasoningEffort: "low", reasoningEfforts: [{ value: "low" }, { value: "high" }] } },
+    ],
+  });
+  const asGrok = (script, data) =>
+    worldAs("grok", "Usage: grok agent stdio. Run the agent over stdio", script, { data });
+
+  it("takes a catalog that arrives beside the handshake over the handshake's own, and reports its image flag as drift", async () => {
+    const initialize = async (agent) => {
+      await agent.send({ method: "_x.ai/models/update", params: agent.data[1] });
+      await agent.send({ method: "_x.ai/models/update", params: { currentModelId: "absent", availableModels: [] } });
+      return {
+        protocolVersion: 1,
+        agentCapabilities: { promptCapabilities: { image: false } },
+        _meta: { hostname: "private-host", modelState: agent.data[0] },
+      };
+    };
+    const { json, stdout } = await asGrok({ methods: { initialize } }, [catalog("old"), catalog("new")]).belay(
+      "runtimes",
+      "grok",
+      "--json",
+    );
+    expect(json[0]).toMatchObject({
+      models: [{ id: "new", efforts: ["low", "high"], images: true }],
+      manifest: { agent: { version: "1.2.3" }, drift: [expect.stringContaining("images")] },
+    });
+    expect(stdout).not.toContain("private-host");
+  });
+
+  it("sends effort with the model where the session has no option for it, and only if it differs", async () => {
+    const world = asGrok({ session: { models: catalog("m") }, methods: { "session/set_model": () => ({}) } });
+    for (const effort of ["low", "high"])
+      expect((await world.run("--runtime", "grok", "--effort", effort)).code).toBe(0);
+    expect(world.received("session/set_model").map(({ params }) => params)).toEqual([
+      { sessionId: "session-2", modelId: "m", _meta: { reasoningEffort: "high" } },
+    ]);
+  });
+});
+
+describe("Cursor", () => {
+  const asCursor = (script) => worldAs("cursor-agent", "Usage: cursor-agent acp", script);
+
+  it("puts a plan to the broker, answers news that comes as a request, and fetches no catalog for a run", async () => {
+    const world = asCursor({
+      turn: async (agent) => {
+        const todos = [{ id: "1", content: "Look", status: "in_progress" }];
+        agent.log((await agent.request("cursor/create_plan", { name: "Tidy", plan: "# Steps", todos })).result);
+        await agent.send({
+          method: "cursor/update_todos",
+          params: { merge: true, todos: [{ id: "2", content: "Fix", status: "pending" }] },
+        });
+        agent.log((await agent.request("cursor/task", { description: "Explore" })).result);
+      },
+    });
+    const { id } = await world.detach("--runtime", "cursor");
+    const request = await world.pendingRequest();
+    expect((await world.belay("inbox")).stdout).toContain("# Steps");
+    await world.belay("reject", request.id);
+    await world.belay("wait", id);
+    expect(world.log().flatMap(({ note }) => note?.outcome?.outcome ?? [])).toEqual(["rejected", "completed"]);
+    expect(payloads(await world.events(id), "plan.updated").at(-1).entries).toEqual([
+      { text: "Look", status: "running" },
+      { text: "Fix", status: "pending" },
+    ]);
+    expect(world.received("cursor/list_available_models")).toEqual([]);
+  });
+
+  it("fails a turn whose whole final message is the plan limit", async () => {
+    const world = asCursor({
+      turn: (agent) => agent.say("Upgrade your plan").then(() => void agent.say(" to continue")),
+    });
+    expect((await world.run("--runtime", "cursor")).json.run).toMatchObject({
+      state: "failed",
+      error: { code: "usage-limit" },
+    });
+  });
+});
