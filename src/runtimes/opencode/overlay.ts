@@ -1,0 +1,86 @@
+import * as fs from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join, relative, resolve } from "node:path";
+import { mergeSettings, parseSettings, readSettings } from "./settings.ts";
+import { type GuardedShell, guardShell } from "./shell.ts";
+
+type Variables = Record<string, string>;
+
+const FILES = ["opencode.json", "opencode.jsonc"];
+const USER_FILES = ["config.json", ...FILES];
+const SKILLS = ["skill", "skills"];
+const INSTRUCTIONS = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"];
+
+const pathsIn = (folder: string, names: string[]): string[] => names.map((name) => join(folder, name));
+
+/**
+ * OpenCode adds `$schema` to each settings file that it reads, and installs packages into each settings folder. So it
+ * gets the files' content in a variable, and a copy of the folders. No settings file is copied: it may hold a key.
+ */
+export function createOverlay(cwd: string, env: Variables): { env: Variables; shell: GuardedShell; remove(): void } {
+  const configHome = env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), ".config");
+  const userFolder = join(configHome, "opencode");
+  const folders = [".opencode", env.OPENCODE_CONFIG_DIR].flatMap((path) => (path ? resolve(cwd, path) : []));
+  const named = env.OPENCODE_CONFIG ? [resolve(cwd, env.OPENCODE_CONFIG)] : [];
+  const user = readSettings(pathsIn(userFolder, USER_FILES), env);
+  const later = [
+    ...readSettings([...named, ...[cwd, ...folders].flatMap((folder) => pathsIn(folder, FILES))], env),
+    parseSettings(env.OPENCODE_CONFIG_CONTENT ?? "", join(cwd, "OPENCODE_CONFIG_CONTENT"), env),
+  ];
+  const all = mergeSettings([...user, ...later]);
+
+  const root = fs.mkdtempSync(join(env.TMPDIR ?? tmpdir(), "belay-opencode-"));
+  const copy = copyFolders(folders.filter(fs.existsSync), cwd, join(root, "project"));
+  // The user's own folder stays in place unless OpenCode would rewrite a file in it.
+  const standIn = user.some(({ $schema }) => !$schema) ? join(root, "config") : undefined;
+  if (standIn) {
+    linkEntries(configHome, standIn, ["opencode"]);
+    linkEntries(userFolder, join(standIn, "opencode"), USER_FILES);
+  }
+  // With the search for project settings off, relative patterns start here, and absolute ones match one folder only.
+  const base = copy ?? join(standIn ?? configHome, "opencode");
+  const patterns = (all.instructions ?? []).map((path) =>
+    /^(https?:|~?\/)/.test(path) ? path : relative(base, join(cwd, path)),
+  );
+  const guides = [
+    ...(copy && !env.OPENCODE_CONFIG_DIR ? [join(userFolder, "AGENTS.md")] : []),
+    ...pathsIn(cwd, INSTRUCTIONS).filter(fs.existsSync).slice(0, 1),
+  ];
+  // Skills stay where they are, so that their scripts are inside the worktree.
+  const skills = folders.flatMap((folder) => pathsIn(folder, SKILLS)).filter(fs.existsSync);
+  const shell = guardShell(all.shell ?? env.SHELL, env, root);
+  const content = {
+    ...(standIn ? all : mergeSettings(later)),
+    instructions: [...guides, ...patterns],
+    skills: { ...all.skills, paths: [...skills, ...(all.skills?.paths ?? [])] },
+    shell: shell.path,
+  };
+  return {
+    env: {
+      OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(content),
+      ...(env.OPENCODE_CONFIG && { OPENCODE_CONFIG: "" }),
+      ...((copy || env.OPENCODE_CONFIG_DIR) && { OPENCODE_CONFIG_DIR: base }),
+      ...(standIn && { XDG_CONFIG_HOME: standIn }),
+    },
+    shell,
+    remove: () => fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 }),
+  };
+}
+
+/** Agents, commands, plugins and tools. Beside the copy are links to the worktree, for their relative imports. */
+function copyFolders(folders: string[], cwd: string, parent: string): string | undefined {
+  if (folders.length === 0) return undefined;
+  const copy = join(parent, ".opencode");
+  linkEntries(cwd, parent, [".opencode", ".git"]);
+  for (const folder of folders.map((path) => fs.realpathSync(path))) {
+    const left = pathsIn(folder, [...FILES, ...SKILLS, "node_modules"]);
+    fs.cpSync(folder, copy, { recursive: true, filter: (path) => !left.includes(path) });
+  }
+  return copy;
+}
+
+function linkEntries(from: string, to: string, except: string[]): void {
+  fs.mkdirSync(to, { recursive: true });
+  for (const name of fs.readdirSync(from)) if (!except.includes(name)) fs.symlinkSync(join(from, name), join(to, name));
+}
