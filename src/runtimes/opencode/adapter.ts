@@ -1,0 +1,22 @@
+import { randomBytes } from "node:crypto";
+import type { Adapter } from "../adapter.ts";
+import { OpenCodeConnection } from "./connection.ts";
+import { createOverlay } from "./overlay.ts";
+import { Server } from "./server.ts";
+
+export const adapter: Adapter = async (context) => {
+  const password = randomBytes(24).toString("hex");
+  context.host.hide(password);
+  const overlay = createOverlay(context.cwd, context.env);
+  return {
+    // With port 0 it tries its usual one, and then any that is free. Flags beat the user's `server` settings.
+    args: ["--hostname", "127.0.0.1", "--port", "0"],
+    env: { ...overlay.env, OPENCODE_SERVER_USERNAME: "opencode", OPENCODE_SERVER_PASSWORD: password },
+    connect({ stdout }) {
+      const server = new Server(stdout, password, context);
+      // A folder that stays behind holds no settings file, and is no reason to fail a run.
+      server.ended.then(overlay.remove).catch(() => {});
+      return new OpenCodeConnection({ ...context, server, shell: overlay.shell });
+    },
+  };
+};

@@ -1,0 +1,114 @@
+import { type IncomingMessage, request } from "node:http";
+import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { BelayError } from "../../model/error.ts";
+import type { LaunchContext } from "../adapter.ts";
+import { readLines } from "../lines.ts";
+import { agentError, agentExited } from "../profile.ts";
+import { anyObject, readReply } from "../wire.ts";
+
+const LISTENING = /^opencode server listening on http:\/\/127\.0\.0\.1:(\d+)\s*$/;
+const MAX_RECONNECTS = 5;
+const RECONNECT_MS = 50;
+
+const serverEvent = z.object({ type: z.string(), properties: anyObject.catch({}) });
+export type ServerEvent = z.infer<typeof serverEvent>;
+
+/** One `opencode serve` process, over HTTP. The SDK's client bounds neither a frame nor its reconnections. */
+export class Server {
+  /** Resolves when the process has closed its output. */
+  readonly ended: Promise<void>;
+  readonly #context: LaunchContext;
+  readonly #auth: string;
+  readonly #port: Promise<unknown>;
+  #isGone = false;
+
+  constructor(stdout: Readable, password: string, context: LaunchContext) {
+    let announce: (port: number) => void = () => {};
+    this.#context = context;
+    this.#auth = `opencode:${password}`;
+    const announced = new Promise((resolve) => {
+      announce = resolve;
+    });
+    this.ended = this.#readOutput(stdout, announce);
+    this.#port = Promise.race([announced, this.ended]);
+  }
+
+  async get<T>(path: string, schema: z.ZodType<T>): Promise<T> {
+    return readReply(this.#context.profile, `GET ${path}`, schema, await this.send("GET", path));
+  }
+
+  /** Sends once. If no whole reply comes, nobody knows whether the request took effect. */
+  async send(method: "GET" | "POST" | "PATCH", path: string, body?: object): Promise<unknown> {
+    const response = await this.#open(method, path, body);
+    let reply = "";
+    try {
+      for await (const lines of readLines(response)) reply += lines.join("");
+    } catch (error) {
+      throw error instanceof BelayError ? error : agentExited();
+    }
+    const status = response.statusCode ?? 0;
+    if (status < 300) return parseJson(reply);
+    throw agentError(this.#context.profile, `${method} ${path}`, `${status} ${reply}`.trim());
+  }
+
+  /** Each stream starts with `server.connected`. This ends when the server is gone, or its stream keeps dropping. */
+  async *events(): AsyncGenerator<ServerEvent> {
+    for (let drops = 0; drops <= MAX_RECONNECTS && !this.#isGone; drops += 1) {
+      try {
+        for await (const lines of readLines(await this.#open("GET", "/event"))) {
+          for (const line of lines) {
+            const event = line.startsWith("data:") && serverEvent.safeParse(parseJson(line.slice(5))).data;
+            if (!event) continue;
+            // Heartbeats are seconds apart, so a stream that lasts until one was healthy.
+            if (event.type === "server.heartbeat") drops = 0;
+            yield event;
+          }
+          await this.#context.host.ready();
+        }
+      } catch (error) {
+        if (error instanceof BelayError && error.code !== "agent-exited") throw error;
+      }
+      await Promise.race([sleep(RECONNECT_MS * 2 ** drops), this.ended]);
+    }
+  }
+
+  async #open(method: string, path: string, body?: object): Promise<IncomingMessage> {
+    const port = await this.#port;
+    // Once the process is gone, its port may be another program's, which must not get the password.
+    if (this.#isGone || typeof port !== "number") throw agentExited();
+    const headers = body && { "content-type": "application/json" };
+    return new Promise((resolve, reject) => {
+      // A connection for each request: one that was kept alive could close just as a prompt is written to it.
+      request({ host: "127.0.0.1", port, method, path, headers, auth: this.#auth, agent: false }, resolve)
+        .on("error", () => reject(agentExited()))
+        .end(body && JSON.stringify(body));
+    });
+  }
+
+  async #readOutput(stdout: Readable, announce: (port: number) => void): Promise<void> {
+    const { host } = this.#context;
+    try {
+      for await (const lines of readLines(stdout)) {
+        for (const line of lines) {
+          const port = LISTENING.exec(line)?.[1];
+          if (port) announce(Number(port));
+          else host.emit({ kind: "agent.diagnostic", payload: { text: `${line}\n` } });
+        }
+        await host.ready();
+      }
+    } catch {
+      // Output that breaks off says the same as output that ends.
+    }
+    this.#isGone = true;
+  }
+}
+
+function parseJson(source: string): unknown {
+  try {
+    return JSON.parse(source);
+  } catch {
+    return undefined;
+  }
+}

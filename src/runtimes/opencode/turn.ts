@@ -1,0 +1,144 @@
+import * as z from "zod";
+import type { TurnEnd } from "../adapter.ts";
+import { agentError, notSignedIn } from "../profile.ts";
+import { listOf, text } from "../wire.ts";
+import type { Context } from "./context.ts";
+import { Requests } from "./requests.ts";
+import type { ServerEvent } from "./server.ts";
+import { failure, messageInfo, Transcript } from "./transcript.ts";
+
+const FIRST_PAGE = 2;
+
+const status = z.object({ type: z.string(), attempt: z.number().catch(1), message: text });
+const messageList = listOf(z.object({ info: messageInfo, parts: z.array(z.unknown()) }));
+
+/** One prompt, from its sending until the session is idle again. */
+export class Turn {
+  readonly ended: Promise<TurnEnd>;
+  /** Resolves when an abort, if one was sent, has been answered. */
+  stopped: Promise<unknown> = Promise.resolve();
+  readonly #context: Context;
+  readonly #sessionId: string;
+  readonly #transcript: Transcript;
+  readonly #requests: Requests;
+  #resolve: (end: TurnEnd) => void = () => {};
+  #reject: (error: unknown) => void = () => {};
+  #phase: "sent" | "busy" | "over" = "sent";
+  #isCancelled = false;
+  /** The stream dropped before the session was seen at work, so it has yet to start, or else its error was lost. */
+  #isInDoubt = false;
+  #error: z.infer<typeof failure> | undefined;
+
+  constructor(context: Context, sessionId: string, contextSize: number | undefined) {
+    this.#context = context;
+    this.#sessionId = sessionId;
+    this.#transcript = new Transcript(context, sessionId, contextSize);
+    this.#requests = new Requests(context, this.#transcript);
+    this.ended = new Promise<TurnEnd>((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    }).finally(() => {
+      this.#phase = "over";
+      this.#requests.withdrawAll();
+    });
+  }
+
+  /** The session may still be at work, so it is told to stop. */
+  fail(error: unknown): void {
+    this.cancel();
+    this.#reject(error);
+  }
+
+  cancel(): void {
+    if (this.#phase === "busy" && !this.#isCancelled) this.#abort();
+    this.#isCancelled = true;
+  }
+
+  async onEvent({ type, properties }: ServerEvent): Promise<void> {
+    const { sessionID, requestID, reply, info, part } = properties;
+    const isLive = this.#phase !== "over";
+    if (type === "server.connected") this.#transcript.noteGap();
+    if (isLive && (type === "server.connected" || (type === "server.heartbeat" && this.#isInDoubt))) {
+      await this.#reconcile();
+    } else if (isLive && /^(permission|question)\.asked$/.test(type)) this.#ask(properties);
+    else if (type === "permission.replied") this.#requests.onClosed(String(requestID), reply);
+    else if (type === "question.replied") this.#requests.onClosed(String(requestID), "once");
+    else if (type === "question.rejected") this.#requests.onClosed(String(requestID), "reject");
+    else if (sessionID !== this.#sessionId) return;
+    else if (type === "message.updated") this.#transcript.onMessage(messageInfo.safeParse(info).data);
+    else if (type === "message.part.updated") this.#transcript.onPart(part, "stream");
+    else if (type === "message.part.delta") this.#transcript.onDelta(properties);
+    else if (isLive && type === "session.status") await this.#onStatus(status.safeParse(properties.status).data);
+    else if (isLive && type === "session.error") {
+      this.#error ??= failure.safeParse(properties.error).data ?? { name: "UnknownError" };
+      // At work, the session may recover, as from a full context. Before that, no word of its being idle follows.
+      if (this.#phase === "sent") this.#conclude();
+    }
+  }
+
+  async #onStatus(now: z.infer<typeof status> | undefined): Promise<void> {
+    if (now?.type === "retry") {
+      const notice = `The model call failed, and is tried again (attempt ${now.attempt}): ${now.message ?? "no reason"}`;
+      this.#context.host.emit({ kind: "agent.notice", payload: { text: notice } });
+    }
+    if (now?.type !== "idle") return this.#onBusy();
+    // The last changes to a message can follow the word that the session is idle.
+    await this.#rereadMessages(this.#transcript.lastMessage?.time.created ?? this.#transcript.since);
+    this.#conclude();
+  }
+
+  #onBusy(): void {
+    this.#isInDoubt = false;
+    if (this.#phase !== "sent") return;
+    this.#phase = "busy";
+    // An abort that arrives before the work starts does nothing, so it was held back.
+    if (this.#isCancelled) this.#abort();
+  }
+
+  /** The status is read first: if it says idle, the messages that are read after it are complete. */
+  async #reconcile(): Promise<void> {
+    const statuses = await this.#context.server.get("/session/status", z.record(z.string(), status));
+    await this.#rereadMessages(this.#transcript.since);
+    if ((statuses[this.#sessionId]?.type ?? "idle") !== "idle") {
+      this.#onBusy();
+      if (!this.#isCancelled) for (const request of await this.#requests.reread()) this.#ask(request);
+    } else if (this.#phase === "busy" || this.#isInDoubt || this.#transcript.lastMessage?.finish === "stop") {
+      this.#conclude();
+    } else this.#isInDoubt = true;
+  }
+
+  /** Reads back only as far as it must, because a session's history can be long. */
+  async #rereadMessages(since: number, limit = FIRST_PAGE): Promise<void> {
+    const messages = await this.#context.server.get(`/session/${this.#sessionId}/message?limit=${limit}`, messageList);
+    const isWhole = messages.length < limit || messages.some(({ info }) => info.time.created < since);
+    if (!isWhole) return this.#rereadMessages(since, limit * 4);
+    for (const { info, parts } of messages) {
+      this.#transcript.onMessage(info);
+      for (const part of parts) this.#transcript.onPart(part, "history");
+    }
+  }
+
+  #conclude(): void {
+    const { profile } = this.#context;
+    const last = this.#transcript.lastMessage;
+    const finish = last?.finish ?? "unknown";
+    const error = last?.error ?? (finish === "stop" ? undefined : this.#error);
+    this.#phase = "over";
+    if (!error && finish === "stop") {
+      this.#resolve({ state: "completed", stopReason: "end_turn" });
+    } else if (this.#isCancelled || error?.name === "MessageAbortedError" || (!error && this.#requests.hasRejected)) {
+      this.#resolve({ state: "interrupted", stopReason: "cancelled" });
+    } else if (error?.name === "ProviderAuthError" || error?.data?.statusCode === 401)
+      this.#reject(notSignedIn(profile));
+    else if (error) this.#reject(agentError(profile, "the prompt", error.data?.message ?? error.name));
+    else this.#resolve({ state: "failed", stopReason: finish === "length" ? "max_tokens" : finish });
+  }
+
+  #ask(request: unknown): void {
+    this.#requests.onAsked(request).catch((error: unknown) => this.fail(error));
+  }
+
+  #abort(): void {
+    this.stopped = this.#context.server.send("POST", `/session/${this.#sessionId}/abort`, {}).catch(this.#reject);
+  }
+}
