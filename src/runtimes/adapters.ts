@@ -5,4 +5,5 @@ import type { Adapter } from "./adapter.ts";
 export const ADAPTERS: Partial<Record<Launcher["adapter"], () => Promise<{ adapter: Adapter }>>> = {
   "acp-stdio": () => import("./acp/connection.ts"),
   "app-server": () => import("./codex/adapter.ts"),
+  "http-server": () => import("./opencode/adapter.ts"),
 };

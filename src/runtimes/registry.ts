@@ -2,9 +2,10 @@ import { claude } from "./acp/profiles/claude.ts";
 import { cursor } from "./acp/profiles/cursor.ts";
 import { grok } from "./acp/profiles/grok.ts";
 import { codex } from "./codex/profile.ts";
+import { opencode } from "./opencode/profile.ts";
 import type { Profile } from "./profile.ts";
 
-export const BUILT_IN_PROFILES: Profile[] = [codex, claude, grok, cursor];
+export const BUILT_IN_PROFILES: Profile[] = [codex, opencode, claude, grok, cursor];
 
 export function builtInProfile(name: string): Profile | undefined {
   return BUILT_IN_PROFILES.find(({ id, aliases }) => [id, ...aliases].includes(name.toLowerCase()));
