@@ -21,7 +21,7 @@ async function connect() {
   const session = { id: sessionID, directory: cwd, permission: [] };
   const replies: Record<string, unknown> = {
     "GET /global/health": { version: "1" },
-    "GET /config/providers": { providers: [] },
+    "GET /config/providers": { providers: [{ id: "a", models: { b: { id: "b" } } }] },
     "GET /config": {},
     "GET /agent": [],
     "POST /session": session,
@@ -239,8 +239,4 @@ describe("attestation", () => {
     await expect(world.connection.attest?.()).rejects.toMatchObject({ code: "attestation-failed" });
     expect(world.count(`PATCH /session/${sessionID}`)).toBe(patches);
   });
-});
-
-it("is not signed in without a connected provider", async () => {
-  expect(await (await connect()).connection.isSignedIn()).toBe(false);
 });

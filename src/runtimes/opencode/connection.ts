@@ -7,7 +7,7 @@ import { BelayError } from "../../model/error.ts";
 import { within } from "../../process/time.ts";
 import type { AgentConnection, Handshake, PromptPart, SessionRequest, TurnEnd } from "../adapter.ts";
 import { fileAsText } from "../neutral.ts";
-import { agentExited } from "../profile.ts";
+import { agentExited, notSignedIn } from "../profile.ts";
 import { maybe, QUIET_LIMIT_MS, QUIET_MS, readReply, text } from "../wire.ts";
 import { Catalog, providerList, secretsIn } from "./catalog.ts";
 import type { Context } from "./context.ts";
@@ -117,6 +117,7 @@ export class OpenCodeConnection implements AgentConnection {
   }
 
   async attest(): Promise<void> {
+    if (!(await this.isSignedIn())) throw notSignedIn(this.#context.profile);
     await this.#listening;
     if (this.#streamFault) throw this.#streamFault;
     if (await this.#hasRules()) return;

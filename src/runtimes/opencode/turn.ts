@@ -8,6 +8,7 @@ import type { ServerEvent } from "./server.ts";
 import { failure, messageInfo, Transcript } from "./transcript.ts";
 
 const FIRST_PAGE = 2;
+const STACK = /\n\s+at .*/g;
 
 const status = z.object({ type: z.string(), attempt: z.number().catch(1), message: text });
 const messageList = listOf(z.object({ info: messageInfo, parts: z.array(z.unknown()) }));
@@ -130,7 +131,8 @@ export class Turn {
       this.#resolve({ state: "interrupted", stopReason: "cancelled" });
     } else if (error?.name === "ProviderAuthError" || error?.data?.statusCode === 401)
       this.#reject(notSignedIn(profile));
-    else if (error) this.#reject(agentError(profile, "the prompt", error.data?.message ?? error.name));
+    else if (error)
+      this.#reject(agentError(profile, "the prompt", error.data?.message?.replace(STACK, "") ?? error.name));
     else this.#resolve({ state: "failed", stopReason: finish === "length" ? "max_tokens" : finish });
   }
 
