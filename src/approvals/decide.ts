@@ -1,6 +1,7 @@
 import { BelayError } from "../model/error.ts";
 import type { Decision, PermissionOption, Request, Resolution } from "../model/request.ts";
 import { redactorFor } from "../runtimes/environment.ts";
+import { MASK } from "../secrets/redactor.ts";
 import { holdInput } from "../store/held.ts";
 import { getRequest, resolveRequest } from "../store/requests.ts";
 import { findRun } from "../store/runs.ts";
@@ -19,10 +20,14 @@ export function decideRequest(store: Store, reference: string, decision: Decisio
     }
     const resolution = toResolution(request, decision);
     const redactor = redactorFor(findRun(store, request.runId)?.manifest?.launcher.environment);
-    const secretFields = request.kind === "approval" ? [] : request.fields.filter(({ secret }) => secret);
-    redactor.learn(secretFields.map(({ name }) => String(resolution.answers?.[name] ?? "")));
-    const text = JSON.stringify(resolution.answers);
-    if (resolution.answers) holdInput(store, request, { text, secrets: redactor.valuesIn(text) });
+    if (resolution.answers && request.kind !== "approval") {
+      const exact = resolution.answers;
+      const hidden = request.fields.filter(({ name, secret }) => secret && name in exact).map(({ name }) => name);
+      redactor.learn(hidden.map((name) => String(exact[name])));
+      const text = JSON.stringify(exact);
+      holdInput(store, request, { text, secrets: redactor.valuesIn(text) });
+      resolution.answers = { ...exact, ...Object.fromEntries(hidden.map((name) => [name, MASK])) };
+    }
     resolveRequest(store, request.id, redactor.data(resolution));
     return getRequest(store, request.id);
   });

@@ -20,6 +20,16 @@ export function aborted(signal: AbortSignal): Promise<void> {
   });
 }
 
+/** Something that a later message will tell. The first telling counts. */
+export class Expected<T> {
+  resolve: (value: T) => void = () => {};
+  reject: (error: unknown) => void = () => {};
+  readonly promise = new Promise<T>((resolve, reject) => {
+    this.resolve = resolve;
+    this.reject = reject;
+  });
+}
+
 export function formatDuration(ms: number): string {
   const seconds = Math.round(ms / 1000);
   if (ms < 9950) return `${Number((ms / 1000).toFixed(1))}s`;

@@ -4,7 +4,7 @@ import { eraseHeldInput } from "../store/held.ts";
 import { hasUntakenResolutions, insertRequest, resolveRequest, takeResolutions } from "../store/requests.ts";
 import { type LiveRun, nextSteer, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask } from "../store/tasks.ts";
+import { getTask, scratchPath } from "../store/tasks.ts";
 import { applyEntry, DURABLE } from "./apply-entry.ts";
 import { dispatch } from "./dispatch.ts";
 import { readMessage } from "./message.ts";
@@ -39,7 +39,14 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
       sensitive: [],
     },
     turn: manifest
-      ? { manifest, message: readMessage(store, run), sessionId, sessionHasHistory: hasHistory, sessionCost: cost }
+      ? {
+          manifest,
+          message: readMessage(store, run),
+          scratch: scratchPath(store, task.id),
+          sessionId,
+          sessionHasHistory: hasHistory,
+          sessionCost: cost,
+        }
       : null,
   };
 }

@@ -16,6 +16,8 @@ export interface Message {
 export interface Turn {
   manifest: LaunchManifest;
   message: Message;
+  /** For the adapter's own files. */
+  scratch: string;
   /** The session to resume or fork. */
   sessionId: string | null;
   /** A turn has completed in that session, so a new one would lose something. */

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import type { Outcome } from "../model/task.ts";
 import { identify } from "../process/table.ts";
 import { checksOf, saveCheck } from "../store/checks.ts";
@@ -6,6 +7,7 @@ import { eraseHeldInput } from "../store/held.ts";
 import { cancelRequests, dropUntakenResolutions } from "../store/requests.ts";
 import { deleteRun, type LiveRun, liveRunOf, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
+import { scratchPath } from "../store/tasks.ts";
 
 // Each function here is one step of a transaction that its caller holds.
 
@@ -42,6 +44,7 @@ export function settleRun(store: Store, claim: Claim, outcome: Outcome, tree: st
   const endedAt = new Date().toISOString();
   cancelRequests(store, taskId, "the run ended");
   dropUntakenResolutions(store, id);
+  rmSync(scratchPath(store, taskId), { recursive: true, force: true });
   for (const run of runsOf(store, taskId)) if (run.steer === "taken") dropSteer(store, run);
   for (const check of checksOf(store, taskId)) {
     if (check.status === "running") saveCheck(store, taskId, { ...check, status: "failed" });

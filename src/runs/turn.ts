@@ -145,6 +145,7 @@ export class AgentTurn {
     this.#agent = await Agent.start({
       launcher,
       cwd: worktree.path,
+      scratch: this.#turn.scratch,
       repository: worktree.repository.path,
       approvals: settings.approvals,
       tree,

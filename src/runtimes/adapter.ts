@@ -14,6 +14,8 @@ export interface LaunchContext {
   host: AgentHost;
   /** The task's worktree, or a probe's empty folder. */
   cwd: string;
+  /** Where the adapter may make files of its own. It need not exist yet, and is removed however the run ends. */
+  scratch: string;
   /** The main checkout that `cwd` is a worktree of. Null in a probe. */
   repository: string | null;
   /** The broker decides every request under any preset. This only says what else an agent may be trusted with. */

@@ -6,15 +6,7 @@ import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
 import type { ProcessTree } from "../process/tree.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { RedactedTail } from "../secrets/stream.ts";
-import type {
-  Adapter,
-  AdapterLaunch,
-  AgentConnection,
-  AgentHost,
-  Handshake,
-  LaunchContext,
-  SessionRequest,
-} from "./adapter.ts";
+import type { AdapterLaunch, AgentConnection, AgentHost, Handshake, LaunchContext, SessionRequest } from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";
 import type { Profile } from "./profile.ts";
 import { profileOf } from "./registry.ts";
@@ -23,7 +15,7 @@ const KEPT_STDERR = 8 * 1024;
 const FINISH_MS = 5000;
 const EXIT_GRACE_MS = 1000;
 
-export interface AgentOptions extends Pick<LaunchContext, "cwd" | "repository" | "approvals"> {
+export interface AgentOptions extends Pick<LaunchContext, "cwd" | "scratch" | "repository" | "approvals"> {
   launcher: Launcher;
   tree: ProcessTree;
   redactor: Redactor;
@@ -46,12 +38,12 @@ export class Agent {
   #ended: Promise<string> | undefined;
 
   static async start(options: AgentOptions): Promise<Agent> {
-    const { launcher, cwd, repository, approvals, redactor } = options;
-    const { adapter } = await (ADAPTERS[launcher.adapter] as () => Promise<{ adapter: Adapter }>)();
+    const { launcher, cwd, scratch, repository, approvals, redactor } = options;
+    const { adapter } = await ADAPTERS[launcher.adapter]();
     const profile = profileOf(launcher.runtime);
     const env = { ...profile.variables, ...pickVariables(process.env, launcher.environment.names) };
     const host = { ...options.host, hide: (secret: string) => redactor.learn([secret]) };
-    const launch = await adapter({ profile, host, cwd, repository, approvals, env });
+    const launch = await adapter({ profile, host, cwd, scratch, repository, approvals, env });
     options.signal.throwIfAborted();
     return new Agent(options, { ...launch, env: { ...env, ...launch.env } });
   }

@@ -7,13 +7,15 @@ import { ProcessTree } from "../process/tree.ts";
 /** Where a probe runs: empty and private, so the agent finds no settings or hooks. Its name says who owns it. */
 export interface ProbeFolder {
   cwd: string;
+  scratch: string;
   tree: ProcessTree;
   remove(): Promise<void>;
 }
 
 function folderNamed(home: string, name: string): ProbeFolder {
-  const cwd = join(home, "probes", name);
-  return { cwd, tree: new ProcessTree(name), remove: () => rm(cwd, { recursive: true, force: true }) };
+  const root = join(home, "probes", name);
+  const remove = (): Promise<void> => rm(root, { recursive: true, force: true });
+  return { cwd: join(root, "empty"), scratch: join(root, "scratch"), tree: new ProcessTree(name), remove };
 }
 
 export async function openProbeFolder(home: string): Promise<ProbeFolder> {

@@ -69,7 +69,7 @@ async function withProbe<T>(
   body: (agent: Agent, manifest: RuntimeManifest, redactor: Redactor) => Promise<T>,
 ): Promise<T> {
   const folder = await openProbeFolder(home);
-  const { cwd, tree } = folder;
+  const { cwd, scratch, tree } = folder;
   const redactor = redactorFor(launcher.environment);
   let agent: Agent | undefined;
   try {
@@ -77,6 +77,7 @@ async function withProbe<T>(
     agent = await Agent.start({
       launcher,
       cwd,
+      scratch,
       repository: null,
       approvals: "deny",
       tree,

@@ -1,6 +1,6 @@
 import { MAX_LEAD, MAX_SHAPE, OPEN_SHAPES, WHOLE_SHAPES } from "./shapes.ts";
 
-const MASK = "[redacted]";
+export const MASK = "[redacted]";
 const CREDENTIAL_FIELD =
   /^((proxy-)?authorization|(set-)?cookie|(x-)?api[-_]?key|password|(client[-_]?)?secret|(access|refresh|auth|id)[-_]?token)$/i;
 const MIN_LENGTH = 6;

@@ -66,3 +66,8 @@ export function worktreePath(store: Store, taskId: string): string {
 export function privatePath(store: Store, taskId: string): string {
   return join(store.home, "tasks", taskId);
 }
+
+/** Files that last only as long as the task's live run. */
+export function scratchPath(store: Store, taskId: string): string {
+  return join(privatePath(store, taskId), "scratch");
+}

@@ -37,7 +37,7 @@ it.for(["with", "without"])("uses all settings and rewrites none, the user's %s 
   expect(request.match(/(?<=MARK_)[A-Z]+/g)?.sort()).toEqual(marks);
   expect(JSON.parse(request)).toMatchObject({ model: "blind", reasoning_effort: "high" });
   expect([git(task.worktree, "status", "--short", "--ignored"), read()]).toEqual(["", settings]);
-  expect(readdirSync(join(home, "tmp")).filter((name) => name.startsWith("belay-opencode"))).toEqual([]);
+  expect(readdirSync(join(world.home, "tasks", task.id))).not.toContain("scratch");
 });
 
 it("asks although the settings allow everything, keeps their denials, and offers no delegation", async () => {

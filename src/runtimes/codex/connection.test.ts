@@ -160,13 +160,13 @@ describe("requests", () => {
     expect(reply).toHaveProperty("result.permissions", {});
   });
 
-  it("hides the answer to a secret question", async () => {
+  it("marks a secret question, so that its answer is never stored", async () => {
     const { request, host } = connect();
     host.ask.mockResolvedValue({ type: "values", values: { pin: "8712" } });
     const questions = [{ id: "pin", question: "PIN?", isSecret: true, options: null }];
     const reply = await request("item/tool/requestUserInput", { questions });
     expect(reply).toMatchObject({ result: { answers: { pin: { answers: ["8712"] } } } });
-    expect(host.hide).toHaveBeenCalledWith("8712");
+    expect(host.ask.mock.lastCall?.[0]).toMatchObject({ fields: [{ secret: true }] });
   });
 
   it("answers one that it does not know, and keeps the account out of the journal", async () => {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Control, ControlValue, Model } from "../../model/control.ts";
 import { VERSION } from "../../model/version.ts";
+import { Expected } from "../../process/time.ts";
 import type {
   AgentConnection,
   AgentStreams,
@@ -36,14 +37,6 @@ const execReply = z.object({ exitCode: z.number(), stderr: z.string() });
 const goalReport = z.object({ goal: maybe(z.object({ objective: z.string(), status: z.string() })) });
 const turnReport = z.object({ turn: z.object({ id: z.string(), status: z.string(), error: maybe(turnError) }) });
 type Turn = z.infer<typeof turnReport>["turn"];
-
-/** Something that a notification will tell. The first telling counts. */
-class Expected<T> {
-  resolve: (value: T) => void = () => {};
-  readonly promise = new Promise<T>((resolve) => {
-    this.resolve = resolve;
-  });
-}
 
 /** The client side of Codex's app server, for one turn of one thread. */
 export class CodexConnection implements AgentConnection {

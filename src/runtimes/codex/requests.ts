@@ -84,7 +84,9 @@ export function readRequest(method: string, params: object, transcript: Transcri
     }
     case "item/tool/requestUserInput": {
       const fields = questions.map(({ id, question, options, isOther, isSecret }) => ({
- ...questionField({ name: id, label: question, choices: options, open: isOther || options.length === 0 }), secret: isSecret }));
+        ...questionField({ name: id, label: question, choices: options, open: isOther || options.length === 0 }),
+        secret: isSecret,
+      }));
       return {
         request: { ...about, kind: "question", title: questionTitle(fields), fields },
         reply(answer) {

@@ -54,8 +54,16 @@ async function connect() {
     hide: () => {},
     ask: (request, withdrawn) => new Promise((answer) => asked.push({ request, withdrawn, answer })),
   };
-  const env = { HOME: cwd, TMPDIR: cwd };
-  const launch = await adapter({ profile: opencode, host, cwd, repository: null, approvals: "ask", env });
+  const env = { HOME: cwd };
+  const launch = await adapter({
+    profile: opencode,
+    host,
+    cwd,
+    scratch: `${cwd}/scratch`,
+    repository: null,
+    approvals: "ask",
+    env,
+  });
   const stdout = new PassThrough();
   const connection = launch.connect({ stdin: new PassThrough(), stdout });
   stdout.write(`opencode server listening on http://127.0.0.1:${(server.address() as AddressInfo).port}\n`);

@@ -7,15 +7,13 @@ import { Server } from "./server.ts";
 export const adapter: Adapter = async (context) => {
   const password = randomBytes(24).toString("hex");
   context.host.hide(password);
-  const overlay = createOverlay(context.cwd, context.env);
+  const overlay = createOverlay(context.cwd, context.env, context.scratch);
   return {
     // With port 0 it tries its usual one, and then any that is free. Flags beat the user's `server` settings.
     args: ["--hostname", "127.0.0.1", "--port", "0"],
     env: { ...overlay.env, OPENCODE_SERVER_USERNAME: "opencode", OPENCODE_SERVER_PASSWORD: password },
     connect({ stdout }) {
       const server = new Server(stdout, password, context);
-      // A folder that stays behind holds no settings file, and is no reason to fail a run.
-      server.ended.then(overlay.remove).catch(() => {});
       return new OpenCodeConnection({ ...context, server, shell: overlay.shell });
     },
   };

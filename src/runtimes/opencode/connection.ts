@@ -4,7 +4,7 @@ import type { FilePartInput, SessionPromptAsyncData, TextPartInput } from "@open
 import * as z from "zod";
 import type { Control, ControlValue, Model } from "../../model/control.ts";
 import { BelayError } from "../../model/error.ts";
-import { within } from "../../process/time.ts";
+import { Expected, within } from "../../process/time.ts";
 import type { AgentConnection, Handshake, PromptPart, SessionRequest, TurnEnd } from "../adapter.ts";
 import { fileAsText } from "../neutral.ts";
 import { agentExited, notSignedIn } from "../profile.ts";
@@ -34,7 +34,7 @@ export class OpenCodeConnection implements AgentConnection {
   readonly drained: Promise<void>;
   readonly #context: Context;
   readonly #listening: Promise<void>;
-  #onConnected: () => void = () => {};
+  readonly #connected = new Expected<void>();
   #streamFault: unknown;
   #catalog = new Catalog({ providers: [] });
   #sessionId = "";
@@ -44,11 +44,8 @@ export class OpenCodeConnection implements AgentConnection {
 
   constructor(context: Context) {
     this.#context = context;
-    const connected = new Promise<void>((resolve) => {
-      this.#onConnected = resolve;
-    });
     const read = this.#readEvents();
-    this.#listening = Promise.race([connected, read]);
+    this.#listening = Promise.race([this.#connected.promise, read]);
     this.drained = context.server.ended.then(async () => void (await within(QUIET_LIMIT_MS, read)));
   }
 
@@ -174,7 +171,7 @@ export class OpenCodeConnection implements AgentConnection {
   async #readEvents(): Promise<void> {
     try {
       for await (const event of this.#context.server.events()) {
-        if (event.type === "server.connected") this.#onConnected();
+        if (event.type === "server.connected") this.#connected.resolve();
         await this.#turn?.onEvent(event).catch((error: unknown) => this.#turn?.fail(error));
       }
       this.#streamFault = agentExited();

@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { mergeSettings, parseSettings, readSettings } from "./settings.ts";
 import { type GuardedShell, guardShell } from "./shell.ts";
@@ -17,7 +17,7 @@ const pathsIn = (folder: string, names: string[]): string[] => names.map((name) 
  * OpenCode adds `$schema` to each settings file that it reads, and installs packages into each settings folder. So it
  * gets the files' content in a variable, and a copy of the folders. No settings file is copied: it may hold a key.
  */
-export function createOverlay(cwd: string, env: Variables): { env: Variables; shell: GuardedShell; remove(): void } {
+export function createOverlay(cwd: string, env: Variables, root: string): { env: Variables; shell: GuardedShell } {
   const configHome = env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), ".config");
   const userFolder = join(configHome, "opencode");
   const folders = [".opencode", env.OPENCODE_CONFIG_DIR].flatMap((path) => (path ? resolve(cwd, path) : []));
@@ -29,7 +29,9 @@ export function createOverlay(cwd: string, env: Variables): { env: Variables; sh
   ];
   const all = mergeSettings([...user, ...later]);
 
-  const root = fs.mkdtempSync(join(env.TMPDIR ?? tmpdir(), "belay-opencode-"));
+  // A launch that was given up for a new probe has left one.
+  fs.rmSync(root, { recursive: true, force: true });
+  fs.mkdirSync(root, { recursive: true, mode: 0o700 });
   const copy = copyFolders(folders.filter(fs.existsSync), cwd, join(root, "project"));
   // The user's own folder stays in place unless OpenCode would rewrite a file in it.
   const standIn = user.some(({ $schema }) => !$schema) ? join(root, "config") : undefined;
@@ -64,7 +66,6 @@ export function createOverlay(cwd: string, env: Variables): { env: Variables; sh
       ...(standIn && { XDG_CONFIG_HOME: standIn }),
     },
     shell,
-    remove: () => fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 }),
   };
 }
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Expected } from "../../process/time.ts";
 import type { TurnEnd } from "../adapter.ts";
 import { agentError, notSignedIn } from "../profile.ts";
 import { listOf, text } from "../wire.ts";
@@ -22,8 +23,7 @@ export class Turn {
   readonly #sessionId: string;
   readonly #transcript: Transcript;
   readonly #requests: Requests;
-  #resolve: (end: TurnEnd) => void = () => {};
-  #reject: (error: unknown) => void = () => {};
+  readonly #end = new Expected<TurnEnd>();
   #phase: "sent" | "busy" | "over" = "sent";
   #isCancelled = false;
   /** The stream dropped before the session was seen at work, so it has yet to start, or else its error was lost. */
@@ -35,10 +35,7 @@ export class Turn {
     this.#sessionId = sessionId;
     this.#transcript = new Transcript(context, sessionId, contextSize);
     this.#requests = new Requests(context, this.#transcript);
-    this.ended = new Promise<TurnEnd>((resolve, reject) => {
-      this.#resolve = resolve;
-      this.#reject = reject;
-    }).finally(() => {
+    this.ended = this.#end.promise.finally(() => {
       this.#phase = "over";
       this.#requests.withdrawAll();
     });
@@ -47,7 +44,7 @@ export class Turn {
   /** The session may still be at work, so it is told to stop. */
   fail(error: unknown): void {
     this.cancel();
-    this.#reject(error);
+    this.#end.reject(error);
   }
 
   cancel(): void {
@@ -126,14 +123,14 @@ export class Turn {
     const error = last?.error ?? (finish === "stop" ? undefined : this.#error);
     this.#phase = "over";
     if (!error && finish === "stop") {
-      this.#resolve({ state: "completed", stopReason: "end_turn" });
+      this.#end.resolve({ state: "completed", stopReason: "end_turn" });
     } else if (this.#isCancelled || error?.name === "MessageAbortedError" || (!error && this.#requests.hasRejected)) {
-      this.#resolve({ state: "interrupted", stopReason: "cancelled" });
+      this.#end.resolve({ state: "interrupted", stopReason: "cancelled" });
     } else if (error?.name === "ProviderAuthError" || error?.data?.statusCode === 401)
-      this.#reject(notSignedIn(profile));
+      this.#end.reject(notSignedIn(profile));
     else if (error)
-      this.#reject(agentError(profile, "the prompt", error.data?.message?.replace(STACK, "") ?? error.name));
-    else this.#resolve({ state: "failed", stopReason: finish === "length" ? "max_tokens" : finish });
+      this.#end.reject(agentError(profile, "the prompt", error.data?.message?.replace(STACK, "") ?? error.name));
+    else this.#end.resolve({ state: "failed", stopReason: finish === "length" ? "max_tokens" : finish });
   }
 
   #ask(request: unknown): void {
@@ -141,6 +138,6 @@ export class Turn {
   }
 
   #abort(): void {
-    this.stopped = this.#context.server.send("POST", `/session/${this.#sessionId}/abort`, {}).catch(this.#reject);
+    this.stopped = this.#context.server.send("POST", `/session/${this.#sessionId}/abort`, {}).catch(this.#end.reject);
   }
 }

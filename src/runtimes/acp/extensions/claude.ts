@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { within } from "../../../process/time.ts";
+import { Expected, within } from "../../../process/time.ts";
 import type { Extension, ExtensionContext } from "./index.ts";
 
 /** A little longer than Claude gives its own check. Silence means that it cannot tell. */
@@ -9,16 +9,13 @@ const signedOut = z.object({ authStatus: z.object({ kind: z.literal("none") }) }
 
 /** Claude opens a session even when nobody is signed in. A notification tells, and is not journaled: it names the account. */
 export function claudeSignIn({ env }: ExtensionContext): Extension {
-  let report: (signedIn: boolean) => void;
-  const reported = new Promise<boolean>((resolve) => {
-    report = resolve;
-  });
+  const reported = new Expected<boolean>();
   return {
     // With only a bearer token it reports nobody, and yet it works.
-    isSignedIn: async () => Boolean(env.ANTHROPIC_AUTH_TOKEN) || (await within(SIGNAL_MS, reported)) !== false,
+    isSignedIn: async () => Boolean(env.ANTHROPIC_AUTH_TOKEN) || (await within(SIGNAL_MS, reported.promise)) !== false,
     notification(method, params) {
       if (method !== "_auth/status_update") return false;
-      report(!signedOut.safeParse(params).success);
+      reported.resolve(!signedOut.safeParse(params).success);
       return true;
     },
   };
