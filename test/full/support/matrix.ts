@@ -56,7 +56,7 @@ export const MATRIX = [
     question: false,
     fork: false,
     steer: false,
-    tokens: false,
+    tokens: true,
     cost: false,
     goesOnAfterRejection: true,
     instructions: "GEMINI.md",
