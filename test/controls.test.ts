@@ -73,6 +73,17 @@ describe("controls", () => {
     expect(await refusal("tone", "warm")).toBe("task-busy");
   });
 
+  it("stop the prompt if one change undoes another", async () => {
+    const world = createWorld(script, { data: options });
+    const { id } = (await world.run()).json;
+    await world.belay("controls", id, "tone", "warm");
+    await world.belay("controls", id, "fast", "true");
+    expect([(await world.json("send", id, "more")).run.error.code, world.prompts().length]).toEqual([
+      "choice-ignored",
+      1,
+    ]);
+  });
+
   it("are checked again against the live session, and a choice that is gone stops the prompt until it is withdrawn", async () => {
     const world = createWorld(script, { data: options });
     const { id } = (await world.run()).json;
@@ -156,5 +167,22 @@ describe("usage", () => {
     });
     const { code, json } = await world.belay("send", id, "keep spending", "--json");
     expect([code, json.run]).toMatchObject([130, { state: "interrupted", error: { code: "over-budget" } }]);
+  });
+
+  it("that is past the budget when the turn completes is said, and holds back queued follow-ups", async () => {
+    const world = createWorld({
+      turn: async (agent) => {
+        await agent.gate("go");
+        await agent.update({ sessionUpdate: "usage_update", cost: { amount: 9, currency: "USD" } });
+      },
+    });
+    const { id, warnings } = await world.detach("--max-cost", "3");
+    await world.belay("send", id, "more", "--detach");
+    world.openGate("go");
+    expect(warnings).toEqual([expect.stringContaining("may not stop")]);
+    expect(await world.json("wait", id)).toMatchObject({
+      run: { state: "completed", error: { code: "over-budget" } },
+      unsent: ["more"],
+    });
   });
 });

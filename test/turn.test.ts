@@ -257,11 +257,25 @@ describe("follow-ups", () => {
       turn: (_, prompt) => (prompt === "more" ? "end_turn" : "cancelled"),
     });
     const { code, stdout } = await world.belay("send", (await world.run()).json.id, "more");
-    expect([code, stdout]).toEqual([0, expect.stringContaining("starts a new session")]);
+    expect([code, stdout]).toEqual([0, expect.stringContaining("a new session")]);
+    expect(world.received("session/prompt").at(-1).params.prompt[1].text).toMatch(/cut off:\s+do the work$/);
   });
 });
 
 describe("forks", () => {
+  it("send no prompt if the parent has had a turn while the fork was starting", async () => {
+    const world = createWorld({
+      capabilities: { loadSession: true, sessionCapabilities: { fork: {} } },
+      methods: { "session/fork": (agent) => agent.gate("go").then(() => ({ sessionId: "forked" })) },
+    });
+    const { id } = (await world.run()).json;
+    const fork = await world.json("fork", id, "another way", "--detach");
+    await world.belay("send", id, "more");
+    world.openGate("go");
+    expect((await world.json("wait", fork.id)).run.error.code).toBe("fork-outdated");
+    expect(world.prompts()).toEqual(["do the work", "more"]);
+  });
+
   it("carry the files and a branch of the conversation into a task of their own", async () => {
     const world = createWorld({
       capabilities: { sessionCapabilities: { fork: {} } },

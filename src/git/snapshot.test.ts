@@ -56,6 +56,14 @@ it("holds the files of a repository made inside the worktree", async () => {
   expect(await listed()).toEqual(["a", "app/.gitignore", "app/main.c", "app/no commit/draft.c"]);
 });
 
+it("holds those files also once that repository is committed as a link", async () => {
+  const { worktree, listed, at } = await worktreeWith({ a: "" });
+  createRepository(at("app"), { "main.c": "" });
+  git(worktree.path, "add", "--all");
+  git(worktree.path, "commit", "--message", "Link");
+  expect(await listed()).toEqual(["a", "app/main.c"]);
+});
+
 it("does not depend on earlier snapshots when a file comes to be ignored", async () => {
   const { listed, at } = await worktreeWith({ "kept.log": "" });
   writeFiles(at("."), { "new.log": "" });

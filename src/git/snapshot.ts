@@ -24,7 +24,8 @@ export async function snapshot(worktree: Worktree): Promise<string> {
       records = await status(scratch);
     }
     await link(scratch.index, refreshed).then(() => rename(refreshed, worktree.index));
-    await stage(scratch, await openRepositories(scratch, records, await editedForeignSubmodules(scratch)));
+    const folders = await Promise.all([editedForeignSubmodules(scratch), committedRepositories(scratch)]);
+    await stage(scratch, await openRepositories(scratch, records, folders.flat()));
     for (const submodule of worktree.submodules) await stageSubmodule(scratch, submodule);
     return await gitLine(scratch, ["write-tree"]);
   } finally {
@@ -56,6 +57,14 @@ async function editedForeignSubmodules(worktree: Worktree): Promise<string[]> {
     if (isEdited) edited.push(`${Buffer.from(name).toString("latin1")}/`);
   }
   return edited;
+}
+
+/** Nor does a repository that was made in the worktree and committed there as a link. */
+async function committedRepositories(worktree: Worktree): Promise<string[]> {
+  const args = ["diff-tree", "-r", "-z", "--ignore-submodules=none", "--diff-filter=AT", worktree.base, "HEAD", "--"];
+  // A HEAD that names no commit has no links.
+  const added = await git(worktree, args, { ...BYTES, accept: [128] });
+  return [...added.matchAll(/(?<=^|\0):\d+ 160000 [^\0]*\0([^\0]*)/g)].map(([, path]) => `${path}/`);
 }
 
 /**

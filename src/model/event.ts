@@ -69,9 +69,13 @@ interface BelayPayloads {
   "session.lost": { reason: string };
   "controls.observed": { controls: Control[] };
   "prompt.sent": { attachments: Attachment[] };
-  /** A follow-up is about to be steered into the turn. From here on it counts as sent, unless the agent refuses it. */
+  /** A follow-up is about to be steered into the turn. From here on it counts as sent, unless it is returned. */
   "steer.sent": { id: string; prompt: string };
-  "steer.answered": { id: string; accepted: boolean };
+  /** The agent has it. A turn that is stopped may still drop it unread. */
+  "steer.accepted": { id: string };
+  "steer.read": { id: string };
+  /** The agent refused it, or ended the turn without reading it, so it is a follow-up again. */
+  "steer.returned": { id: string };
   /** The worktree could not be read after the turn, so no check speaks for it. */
   "evidence.failed": { message: string };
   "turn.ended": Outcome;

@@ -35,9 +35,11 @@ export function applyEntry(store: Store, { id, taskId }: Claim, entry: Entry): v
         updateTask(store, taskId, { controls, controlsRevision: task.controlsRevision + 1 });
       break;
     }
-    case "steer.answered":
-      if (entry.payload.accepted) dropSteer(store, { id: entry.payload.id, taskId });
-      else updateRun(store, entry.payload.id, { steer: null });
+    case "steer.read":
+      dropSteer(store, { id: entry.payload.id, taskId });
+      break;
+    case "steer.returned":
+      updateRun(store, entry.payload.id, { steer: null });
       break;
     case "turn.ended":
       updateRun(store, id, { outcome: entry.payload });

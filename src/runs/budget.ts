@@ -1,6 +1,7 @@
 import { BelayError } from "../model/error.ts";
 import type { Budget } from "../model/manifest.ts";
 import type { Usage } from "../model/task.ts";
+import type { Profile } from "../runtimes/profile.ts";
 
 export const OVER_BUDGET = "over-budget";
 
@@ -18,4 +19,10 @@ export function overrun({ tokens, cost }: Partial<Usage>, budget: Budget): Belay
     over(tokens ? tokens.input + tokens.output : undefined, budget.tokens, "tokens") ??
     over(cost?.amount, budget.cost, cost?.currency ?? "")
   );
+}
+
+export function warnOfIdleBudget(budget: Budget, { label, liveUsage = [] }: Profile): string[] {
+  return (["tokens", "cost"] as const)
+    .filter((kind) => budget[kind] !== null && !liveUsage.includes(kind))
+    .map((kind) => `${label} is not known to report ${kind} during a turn, so that budget may not stop one.`);
 }

@@ -2,16 +2,16 @@ import { BelayError } from "../model/error.ts";
 import { appendEvents } from "../store/events.ts";
 import { eraseHeldInput } from "../store/held.ts";
 import { hasUntakenResolutions, insertRequest, resolveRequest, takeResolutions } from "../store/requests.ts";
-import { type LiveRun, nextSteer, runsOf, updateRun } from "../store/runs.ts";
+import { type LiveRun, nextSteer, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, scratchPath } from "../store/tasks.ts";
 import { applyEntry, DURABLE } from "./apply-entry.ts";
 import { dispatch } from "./dispatch.ts";
-import { readMessage } from "./message.ts";
-import type { Assignment, RunPort } from "./port.ts";
+import { readMessage, readRecap } from "./message.ts";
+import type { Assignment, Message, RunPort } from "./port.ts";
 import { probeAfresh } from "./probe-cache.ts";
 import { type Claim, holds, settleRun } from "./queue.ts";
-import { continuationOf } from "./session.ts";
+import { continuationOf, requireParentUnchanged } from "./session.ts";
 
 export function readAssignment(store: Store, claim: Claim): Assignment {
   const task = getTask(store, claim.taskId);
@@ -19,7 +19,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
   const run = runs.find(({ id }) => id === claim.id);
   const manifest = run?.manifest;
   const { worktree, settings, setupTree } = task;
-  const { sessionId = null, hasHistory = false, cost = 0 } = continuationOf(task, runs) ?? {};
+  const { sessionId = null, cutOff = null, cost = 0 } = continuationOf(task, runs) ?? {};
   if (!worktree) throw new Error(`Run ${claim.id} was dispatched without a worktree`);
   if (manifest && manifest.session !== "create" && sessionId === null) {
     throw new BelayError(
@@ -44,7 +44,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
           message: readMessage(store, run),
           scratch: scratchPath(store, task.id),
           sessionId,
-          sessionHasHistory: hasHistory,
+          recap: cutOff && readRecap(store, cutOff, run),
           sessionCost: cost,
         }
       : null,
@@ -88,12 +88,13 @@ export function localPort(store: Store, claim: Claim): RunPort {
       if (fence().stopRequested) return [{ type: "stop" }];
       const steer = steerable ? nextSteer(store, claim.taskId) : undefined;
       if (steer) {
-        const message = readMessage(store, steer);
+        const message = readIntact(store, steer);
         fenced("commit", () => {
-          updateRun(store, steer.id, { steer: "taken" });
-          appendEvents(store, claim, [{ kind: "steer.sent", payload: { id: steer.id, prompt: steer.prompt ?? "" } }]);
+          updateRun(store, steer.id, { steer: message ? "taken" : null });
+          if (message)
+            appendEvents(store, claim, [{ kind: "steer.sent", payload: { id: steer.id, prompt: steer.prompt ?? "" } }]);
         });
-        return [{ type: "steer", id: steer.id, message }];
+        return message ? [{ type: "steer", id: steer.id, message }] : [];
       }
       if (!hasUntakenResolutions(store, claim.id)) return [];
       return fenced("write", ({ stopRequested }) =>
@@ -105,6 +106,10 @@ export function localPort(store: Store, claim: Claim): RunPort {
       return (await probeAfresh(store, launcher, { startupMs: settings.timeouts.startup, signal })).runtime;
     },
 
+    async confirmFork() {
+      requireParentUnchanged(store, getTask(store, claim.taskId));
+    },
+
     async settle(outcome, tree) {
       await dispatch(
         store,
@@ -112,4 +117,13 @@ export function localPort(store: Store, claim: Claim): RunPort {
       );
     },
   };
+}
+
+/** A steer that cannot be read must not end the turn. It waits, and fails as a run of its own. */
+function readIntact(store: Store, steer: RunRecord): Message | undefined {
+  try {
+    return readMessage(store, steer);
+  } catch {
+    return undefined;
+  }
 }

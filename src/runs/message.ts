@@ -9,10 +9,25 @@ import type { Message } from "./port.ts";
 /** A run's prompt exactly as it was written, then its attachments, each checked against its hash. */
 export function readMessage(store: Store, run: RunRecord): Message {
   const { text, secrets } = readHeldInput(store, run);
-  const attached = (run.manifest?.attachments ?? []).map((attachment) =>
-    toPart(attachment, readAttachment(store, run.taskId, attachment)),
+  return { parts: [{ type: "text", text }, ...attachedTo(store, run)], secrets };
+}
+
+/** The messages that came before `run`, in turns that were cut off. Null if one was erased for holding a secret. */
+export function readRecap(store: Store, cutOff: RunRecord[], run: RunRecord): PromptPart[] | null {
+  const earlier = [...new Map(cutOff.map((each) => [each.prompt, each])).values()].filter(
+    ({ prompt }) => prompt !== run.prompt,
   );
-  return { parts: [{ type: "text", text }, ...attached], secrets };
+  if (earlier.some(({ promptIsExact }) => !promptIsExact)) return null;
+  return earlier.flatMap((each) => [
+    { type: "text", text: `Before that, the user wrote this. Work on it began, and was cut off:\n\n${each.prompt}` },
+    ...attachedTo(store, each),
+  ]);
+}
+
+function attachedTo(store: Store, { manifest, taskId }: RunRecord): PromptPart[] {
+  return (manifest?.attachments ?? []).map((attachment) =>
+    toPart(attachment, readAttachment(store, taskId, attachment)),
+  );
 }
 
 function toPart({ name, mimeType, sha256 }: Attachment, content: Buffer): PromptPart {

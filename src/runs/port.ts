@@ -20,8 +20,8 @@ export interface Turn {
   scratch: string;
   /** The session to resume or fork. */
   sessionId: string | null;
-  /** A turn has completed in that session, so a new one would lose something. */
-  sessionHasHistory: boolean;
+  /** What a new session must be told to take that one's place. Null if none can. */
+  recap: PromptPart[] | null;
   /** What the session's earlier runs cost. */
   sessionCost: number;
 }
@@ -56,5 +56,7 @@ export interface RunPort extends RequestLedger {
   takeCommands(steerable: boolean): Promise<Command[]>;
   /** Probes the runtime afresh, and replaces its cached manifest. */
   reprobe(manifest: LaunchManifest, signal: AbortSignal): Promise<RuntimeManifest>;
+  /** Rejects if the conversation that was just forked had gone on since the task was. */
+  confirmFork(): Promise<void>;
   settle(outcome: Outcome, tree: string | null): Promise<void>;
 }

@@ -52,7 +52,7 @@ export function settleRun(store: Store, claim: Claim, outcome: Outcome, tree: st
   updateRun(store, id, { outcome, tree, endedAt, owner: null, supervisorPid: null });
   appendEvents(store, claim, [{ kind: "run.ended", payload: { ...outcome, tree } }]);
   // Whoever recovers a run is some other command, whose environment must not start an agent.
-  if (outcome.state === "completed" && !live.stopRequested && live.supervisorPid !== null)
+  if (outcome.state === "completed" && !outcome.error && !live.stopRequested && live.supervisorPid !== null)
     return claimNext(store, taskId);
 
   // Follow-ups were written for a turn that would complete. They are kept, and only `retry` sends them.

@@ -1,11 +1,14 @@
-import type { RunRecord } from "../store/runs.ts";
+import { BelayError } from "../model/error.ts";
+import { promptsIn, type RunRecord } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 
 export interface Continuation {
   operation: "resume" | "fork";
   /** Null if the id could not be stored, because it held a secret. */
   sessionId: string | null;
-  hasHistory: boolean;
+  /** The runs that the conversation consists of, if all were cut off. Null if the agent has had a whole turn. */
+  cutOff: RunRecord[] | null;
   cost: number;
 }
 
@@ -16,13 +19,26 @@ export function continuationOf(task: TaskRecord, runs: RunRecord[]): Continuatio
   const last = prompted.at(-1);
   if (!last)
     return task.forkedFrom
-      ? { operation: "fork", sessionId: task.forkedFrom.sessionId, hasHistory: true, cost: 0 }
+      ? { operation: "fork", sessionId: task.forkedFrom.sessionId, cutOff: null, cost: 0 }
       : undefined;
   const inSession = prompted.filter(({ sessionId }) => sessionId === last.sessionId);
+  const conversation = prompted.slice(
+    Math.max(
+      0,
+      prompted.findLastIndex(({ manifest }) => manifest?.session !== "resume"),
+    ),
+  );
   // An agent that gave a turn any ending but a cancel has it in its history.
-  const hasHistory = inSession.some(
+  const hasHistory = conversation.some(
     ({ outcome, manifest }) => (outcome?.stopReason && outcome.state !== "interrupted") || manifest?.session === "fork",
   );
   const cost = inSession.reduce((sum, run) => sum + (run.cost?.amount ?? 0), 0);
-  return { operation: "resume", sessionId: last.sessionId, hasHistory, cost };
+  return { operation: "resume", sessionId: last.sessionId, cutOff: hasHistory ? null : conversation, cost };
+}
+
+/** A conversation is branched at the fork's first turn, and must not bring turns whose files the fork lacks. */
+export function requireParentUnchanged(store: Store, { forkedFrom }: TaskRecord): void {
+  if (!forkedFrom || promptsIn(store, forkedFrom.sessionId) <= forkedFrom.prompts) return;
+  const message = "The task that this one was forked from has had more turns since.";
+  throw new BelayError("fork-outdated", message, "fork it again, or pass --new-session.");
 }

@@ -6,7 +6,7 @@ import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
 import type { Outcome } from "../model/task.ts";
 import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
-import type { PromptPart } from "../runtimes/adapter.ts";
+import type { PromptPart, TurnEnd } from "../runtimes/adapter.ts";
 import { Agent } from "../runtimes/agent.ts";
 import { applyControls, offerControls } from "../runtimes/controls.ts";
 import { describeRuntime } from "../runtimes/probe.ts";
@@ -17,6 +17,7 @@ import type { Journal } from "./journal.ts";
 import { requireOperation, withFreshProbe } from "./manifest.ts";
 import { outcomeOfError, outcomeOfTurn } from "./outcome.ts";
 import type { Message, RunPort, Turn } from "./port.ts";
+import { Steering } from "./steering.ts";
 
 const CANCEL_GRACE_MS = 5000;
 
@@ -32,10 +33,9 @@ export class AgentTurn {
   #manifest: LaunchManifest;
   #agent: Agent | undefined;
   #broker: Broker | undefined;
-  #promptSent = false;
-  #inTurn = false;
   readonly #overBudget = new AbortController();
-  #steering: Promise<void> = Promise.resolve();
+  /** Set once the prompt may have been sent. */
+  #steering: Steering | undefined;
 
   constructor(run: RunContext, turn: Turn) {
     this.#run = run;
@@ -45,7 +45,9 @@ export class AgentTurn {
 
   async run(): Promise<Outcome> {
     const { journal } = this.#run;
-    const outcome = await this.#converse().catch((error: unknown) => outcomeOfError(error, this.#promptSent));
+    const outcome = await this.#converse().catch((error: unknown) =>
+      outcomeOfError(error, this.#steering !== undefined),
+    );
     const stderr = await this.#agent?.end();
     await this.#broker?.close("the agent ended");
     await journal.endStreams();
@@ -61,27 +63,15 @@ export class AgentTurn {
 
   /** Whether a turn is in progress that a follow-up could join. */
   get steerable(): boolean {
-    return this.#inTurn && this.#agent?.connection.steer !== undefined;
+    return this.#steering?.open === true && this.#agent?.connection.steer !== undefined;
   }
 
-  /** Rejects if the agent may or may not have got it. */
-  steer(id: string, { parts }: Message): Promise<void> {
-    this.#steering = this.#steering.then(async () => {
-      const agent = this.#agent as Agent;
-      let accepted = this.#inTurn && canTake(agent, parts);
-      try {
-        if (accepted) await agent.mutate("a steer", async () => agent.connection.steer?.(parts));
-      } catch (error) {
-        if (toProblem(error).code !== "agent-error") throw error;
-        accepted = false;
-      }
-      this.#run.journal.add({ kind: "steer.answered", payload: { id, accepted } });
-    });
-    return this.#steering;
+  async steer(id: string, message: Message): Promise<void> {
+    await this.#steering?.send(id, message);
   }
 
   async #converse(): Promise<Outcome> {
-    const { journal, redactor } = this.#run;
+    const { journal, port, redactor } = this.#run;
     const agent = await this.#startVerifiedAgent();
     const { connection, profile } = agent;
     const { operation, sessionId } = await this.#openSession(agent);
@@ -92,8 +82,10 @@ export class AgentTurn {
       const controls = offerControls(connection.controls(), profile, redactor);
       if (controls.length > 0) journal.add({ kind: "controls.observed", payload: { controls }, source: { sessionId } });
     }
-    const { parts } = this.#turn.message;
-    if (!canTake(agent, parts)) {
+    if (operation === "fork") await port.confirmFork();
+    const { message, recap } = this.#turn;
+    const parts = [...message.parts, ...((operation !== this.#manifest.session && recap) || [])];
+    if (!agent.takes(parts)) {
       const hint = "choose a model that does with `belay controls TASK model NAME`, then retry.";
       throw new BelayError(
         "images-unsupported",
@@ -153,7 +145,7 @@ export class AgentTurn {
       host: {
         emit: (entry) => {
           journal.add(entry);
-          const reason = entry.kind === "usage.updated" && this.#inTurn && overrun(entry.payload, settings.budget);
+          const reason = entry.kind === "usage.updated" && this.#steering && overrun(entry.payload, settings.budget);
           if (reason) this.#overBudget.abort(reason);
         },
         ready: () => journal.ready(),
@@ -180,7 +172,7 @@ export class AgentTurn {
       return { operation, sessionId };
     } catch (error) {
       if (operation === "create" || !(error instanceof BelayError && error.code === "agent-error")) throw error;
-      if (this.#turn.sessionHasHistory) {
+      if (!this.#turn.recap) {
         throw new BelayError(
           "session-lost",
           error.message,
@@ -200,28 +192,35 @@ export class AgentTurn {
     // On the disk before it leaves, so that after any crash the prompt counts as sent and is never sent again.
     journal.add({ kind: "prompt.sent", payload: { attachments: this.#manifest.attachments } });
     await journal.flush();
-    this.#promptSent = true;
+    const steering = new Steering(agent, journal);
+    this.#steering = steering;
 
     const reply = agent.explained(agent.connection.prompt(parts));
-    this.#inTurn = true;
-    const end = await within(settings.timeouts.turn, Promise.race([reply, aborted(signal)])).finally(() => {
-      this.#inTurn = false;
-    });
+    const end = await within(settings.timeouts.turn, Promise.race([reply, aborted(signal)])).catch(
+      async (error: unknown) => {
+        steering.open = false;
+        if (toProblem(error).code === "agent-error") await steering.returnUnread();
+        throw error;
+      },
+    );
+    steering.open = false;
     if (end !== TIMED_OUT && end !== undefined) {
-      await this.#steering;
+      await steering.returnUnread();
       await this.#broker?.close("the turn ended");
       await agent.finish();
-      return outcomeOfTurn(end, this.#broker?.lastWasRejected ?? false);
+      return this.#outcomeOf(end);
     }
 
     // The cancel goes first: an agent that is told "cancelled" before it would carry on with its next step.
     agent.connection.cancel();
     await this.#broker?.close("the run was stopped");
     const late = await within(CANCEL_GRACE_MS, reply).catch((): typeof TIMED_OUT => TIMED_OUT);
-    if (late !== TIMED_OUT) await agent.finish();
-    // Some agents report usage only with their last word. A turn that ended by itself was not stopped by its budget.
-    if (late !== TIMED_OUT && late.state === "completed" && this.#overBudget.signal.aborted)
-      return outcomeOfTurn(late, false);
+    if (late !== TIMED_OUT) {
+      await agent.finish();
+      await steering.returnUnread().catch(() => {});
+      // Some agents report usage only with their last word. A turn that ended by itself was not stopped by its budget.
+      if (late.state === "completed" && this.#overBudget.signal.aborted) return this.#outcomeOf(late);
+    }
     const overdue = `The turn ran past the limit of ${formatDuration(settings.timeouts.turn)}.`;
     const cause =
       end === TIMED_OUT
@@ -229,8 +228,10 @@ export class AgentTurn {
         : signal.reason;
     return { ...outcomeOfError(cause, true), stopReason: late === TIMED_OUT ? null : late.stopReason };
   }
-}
 
-function canTake({ connection }: Agent, parts: PromptPart[]): boolean {
-  return connection.takesImages() || parts.every(({ type }) => type !== "image");
+  #outcomeOf(end: TurnEnd): Outcome {
+    const outcome = outcomeOfTurn(end, this.#broker?.lastWasRejected ?? false);
+    const { aborted, reason } = this.#overBudget.signal;
+    return aborted ? { ...outcome, error: outcome.error ?? toProblem(reason) } : outcome;
+  }
 }

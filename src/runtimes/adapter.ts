@@ -110,8 +110,8 @@ export interface AgentConnection {
   attest?(): Promise<void>;
   /** Resolves when the turn has ended. */
   prompt(parts: PromptPart[]): Promise<TurnEnd>;
-  /** Adds to the turn in progress, where `operations.steer` is supported. */
-  steer?(parts: PromptPart[]): Promise<void>;
+  /** Adds to the turn in progress, where `operations.steer` is supported. It may wait there until `onRead`. */
+  steer?(parts: PromptPart[], onRead: () => void): Promise<void>;
   /** Asks the agent to end the turn and its commands. `prompt` then resolves. */
   cancel(): void;
   /** Hears the agent out, and closes its session. */

@@ -6,7 +6,15 @@ import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
 import type { ProcessTree } from "../process/tree.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { RedactedTail } from "../secrets/stream.ts";
-import type { AdapterLaunch, AgentConnection, AgentHost, Handshake, LaunchContext, SessionRequest } from "./adapter.ts";
+import type {
+  AdapterLaunch,
+  AgentConnection,
+  AgentHost,
+  Handshake,
+  LaunchContext,
+  PromptPart,
+  SessionRequest,
+} from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";
 import type { Profile } from "./profile.ts";
 import { profileOf } from "./registry.ts";
@@ -74,6 +82,10 @@ export class Agent {
 
   openSession(request: SessionRequest): Promise<string> {
     return this.step("the request for a session", () => this.connection.openSession(request));
+  }
+
+  takes(parts: PromptPart[]): boolean {
+    return this.connection.takesImages() || parts.every(({ type }) => type !== "image");
   }
 
   /** Bounds one request of the start-up sequence. `name` completes "did not answer …". */

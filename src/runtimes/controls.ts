@@ -35,13 +35,20 @@ export function requireOffered(controls: Control[], key: string, value: ControlV
 /** Checks each choice against the live session, and sends only those that differ. */
 export async function applyControls(agent: Agent, settings: TaskSettings): Promise<void> {
   const { connection, profile } = agent;
-  for (const [key, wanted] of chosenValues(settings, profile)) {
+  const chosen = chosenValues(settings, profile);
+  for (const [position, [key, wanted]] of chosen.entries()) {
     const control = requireOffered(connection.controls(), key, wanted, profile);
     if (control.value === wanted) continue;
     await agent.mutate(`the change of ${key}`, () => connection.setControl(control.id, wanted));
-    if (findControl(connection.controls(), key)?.value !== wanted) {
-      const message = `${profile.label} did not switch its ${key} to ${JSON.stringify(wanted)}.`;
-      throw new BelayError("choice-ignored", message, "check whether its own settings fix that choice.");
+    // One change may undo an earlier one.
+    for (const [earlier, value] of chosen.slice(0, position + 1)) {
+      if (findControl(connection.controls(), earlier)?.value === value) continue;
+      const message = `${profile.label} did not keep ${JSON.stringify(value)} as its ${earlier}.`;
+      throw new BelayError(
+        "choice-ignored",
+        message,
+        "check whether its own settings, or another choice, rule it out.",
+      );
     }
   }
 }

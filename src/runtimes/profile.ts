@@ -1,6 +1,7 @@
 import type { ControlCategory } from "../model/control.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
+import type { Usage } from "../model/task.ts";
 import type { ExtensionId } from "./acp/extensions/index.ts";
 
 /** What Belay knows about one runtime. It is data: behaviour that differs is an adapter or a named extension. */
@@ -26,6 +27,8 @@ export interface Profile {
   unasked: string;
   /** What a rejection does to the turn. It completes "A rejection …". */
   onReject: string;
+  /** What it is known to report while a turn goes on, so that a budget can stop the turn. */
+  liveUsage?: (keyof Usage)[];
   /** How to install it and how to sign in, each worded to follow "hint:". */
   install: string;
   signIn: string;

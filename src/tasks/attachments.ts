@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { BelayError } from "../model/error.ts";
+import { BelayError, errorCode } from "../model/error.ts";
 import type { Attachment } from "../model/manifest.ts";
 import { sha256 } from "../store/attachments.ts";
 
@@ -30,7 +30,14 @@ function refusal(message: string, hint: string): BelayError {
 export function readAttachments(paths: string[] = []): Attached[] {
   if (paths.length > LIMITS.files)
     throw refusal(`A message takes at most ${LIMITS.files} attachments.`, "send the rest in a follow-up.");
-  const attached = paths.map(readFile);
+  const attached = paths.map((path) => {
+    try {
+      return readFile(path);
+    } catch (error) {
+      if (error instanceof BelayError) throw error;
+      throw refusal(`${path} cannot be read (${errorCode(error)}).`, "check the path given to --attach.");
+    }
+  });
   const total = attached.reduce((sum, { content }) => sum + content.length, 0);
   if (total > LIMITS.total)
     throw refusal("A message takes at most 20 MiB of attachments.", "send some in a follow-up.");

@@ -5,10 +5,10 @@ import type { SendOptions, TurnOptions } from "../model/options.ts";
 import { dispatch } from "../runs/dispatch.ts";
 import type { Probed } from "../runs/manifest.ts";
 import { claimNext } from "../runs/queue.ts";
-import { continuationOf } from "../runs/session.ts";
+import { continuationOf, requireParentUnchanged } from "../runs/session.ts";
 import { readAttachment } from "../store/attachments.ts";
 import { eraseHeldInput, readHeldInput } from "../store/held.ts";
-import { deleteRun, liveRunOf, promptsIn, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
+import { deleteRun, liveRunOf, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { readAttachments } from "./attachments.ts";
@@ -54,7 +54,8 @@ export async function retryTask(store: Store, task: TaskRecord, options: TurnOpt
   first.session = wantedNew ? "create" : (continuation?.operation ?? "create");
   const probed = await probeRuntimeOf(store, task, first.session, options.signal);
   // A first turn carries the whole request, so an agent that cannot resume loses nothing by starting over.
-  if (probed.runtime.operations[first.session] === "unsupported" && !continuation?.hasHistory) first.session = "create";
+  const standsAlone = continuation?.cutOff?.every(({ prompt }) => prompt === again[0]?.prompt);
+  if (probed.runtime.operations[first.session] === "unsupported" && standsAlone) first.session = "create";
   requireSupport(store, task, probed, first.session);
   await enqueue(store, task, probed, () => {
     // Two people who retry at once must not both send it.
@@ -78,13 +79,6 @@ function sessionAfter(task: TaskRecord, runs: RunRecord[]): SessionOperation {
     "The agent has not had the task's first prompt, so there is nothing to follow up.",
     hint,
   );
-}
-
-/** A conversation is branched at the fork's first turn, and must not bring turns whose files the fork lacks. */
-function requireParentUnchanged(store: Store, { forkedFrom }: TaskRecord): void {
-  if (!forkedFrom || promptsIn(store, forkedFrom.sessionId) <= forkedFrom.prompts) return;
-  const message = "The task that this one was forked from has had more turns since.";
-  throw new BelayError("fork-outdated", message, "fork it again, or pass --new-session.");
 }
 
 function requestToResend(store: Store, run: RunRecord): TurnRequest {

@@ -6,10 +6,12 @@ import { BelayError } from "../model/error.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import type { RunOptions } from "../model/options.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
+import { warnOfIdleBudget } from "../runs/budget.ts";
 import { probeUnlessCached } from "../runs/probe-cache.ts";
 import type { Standby } from "../runs/standby.ts";
 import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
 import { redactorFor } from "../runtimes/environment.ts";
+import { profileOf } from "../runtimes/registry.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { readAttachments } from "./attachments.ts";
@@ -44,7 +46,10 @@ export async function planTask(store: Store, options: RunOptions): Promise<{ tas
     startTree: baseCommit,
     forkedFrom: null,
     settings,
-    warnings: redactor.data(warnOfUncommitted(uncommitted)),
+    warnings: redactor.data([
+      ...warnOfUncommitted(uncommitted),
+      ...warnOfIdleBudget(settings.budget, profileOf(launcher.runtime)),
+    ]),
   };
   return { task, turn: planTurn(store, task, probed, { prompt: options.prompt, attached, session: "create" }) };
 }

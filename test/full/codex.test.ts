@@ -123,6 +123,17 @@ describe("commands", () => {
   });
 });
 
+it("keeps a steer that a stop overtook, and sends it once on retry", async () => {
+  const world = await withCodex([{ shell: "touch started; sleep 600" }, done, done]);
+  const { id, worktree } = await world.run("--detach");
+  await until(() => existsSync(join(worktree, "started")));
+  await world.belay("send", id, "think of a walrus", "--steer", "--detach");
+  await until(async () => payloads(await world.events(id), "steer.accepted").length > 0);
+  expect((await world.json("stop", id)).unsent).toEqual(["think of a walrus"]);
+  await world.belay("retry", id);
+  expect(world.model.requests.at(-1).match(/walrus/g)).toHaveLength(1);
+});
+
 it("asks before it calls an MCP tool, and passes on the server's form", async () => {
   const world = await withCodex([{ tool: { namespace: "mcp__shop", name: "order", input: { count: 2 } } }, done]);
   const form = {

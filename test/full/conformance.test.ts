@@ -94,13 +94,14 @@ describe.for(MATRIX)("$name", (runtime) => {
 
   it("streams, is stopped in mid-answer and with a request pending, and takes a follow-up", async () => {
     const world = await withAgent(agent, [{ hang: "Let me think.\n" }, { shell: "rm README.md" }]);
-    const { id } = await world.json("run", "work", "--detach");
+    const { id } = await world.json("run", "remember persimmon", "--detach");
     await until(async () => (await world.show(id)).run.reply);
     const { run } = await world.json("stop", id);
     expect([run.state, run.stopReason === null, leftOver(run.id)]).toEqual(["interrupted", false, []]);
 
     await world.json("send", id, "go on", "--detach");
     await world.pendingRequest();
+    expect(world.model.requests.at(-1)).toContain("persimmon");
     expect(await world.json("stop", id)).toMatchObject({ run: { state: "interrupted" }, changes: [] });
     expect(await world.json("inbox")).toEqual([]);
   });
@@ -147,7 +148,7 @@ describe.for(MATRIX)("$name", (runtime) => {
     const steered = await world.belay("send", id, "also think of a walrus", "--steer", "--detach", "--json");
     if (runtime.steer) {
       world.model.add({ say: "Steered." });
-      await until(async () => payloads(await world.events(id), "steer.answered").length > 0);
+      await until(async () => payloads(await world.events(id), "steer.accepted").length > 0);
     } else expect([steered.code, steered.json.error.code]).toEqual([2, "operation-unsupported"]);
     open();
     expect(await world.json("wait", id)).toMatchObject({ run: { state: "completed" }, unsent: [] });

@@ -6,7 +6,7 @@ import { announce, launch } from "./launch.ts";
 export async function demo(flags: Flags & { approvals: ApprovalPreset }): Promise<ExitCode> {
   const { home, repository, folder } = await createDemo();
   note(
-    "This is Belay's real pipeline on a scratch repository with a failing test. The agent is a script, not a model.\n",
+    "This is Belay's real pipeline on a scratch repository with a failing test.\nThe agent is a script, not a model.\n",
   );
   const options = { prompt: DEMO_PROMPT, cwd: repository, approvals: flags.approvals };
   // Said first, because a request can only be decided from elsewhere by someone who knows the home.

@@ -10,7 +10,7 @@ import { defaultHome } from "../../store/home.ts";
 import { Store } from "../../store/store.ts";
 import { listTasks } from "../../store/tasks.ts";
 import { EXIT, type ExitCode, type Flags, print } from "../output.ts";
-import { count, indent, paint, safe } from "../text.ts";
+import { indent, paint, safe } from "../text.ts";
 
 const VERIFIED_TASKS = 20;
 const MIN_GIT = "2.36";
@@ -76,7 +76,7 @@ async function checkStore(): Promise<Verdict> {
     throw new BelayError("journal-altered", message, "do not rely on that task's record.");
   }
   return ok(
-    `${store.home} is intact${tasks.length > 0 ? `, and the journal verifies for the newest ${count(tasks.length, "task")}` : ""}`,
+    `${store.home} is intact${tasks.length > 0 ? `, and the journal verifies for ${tasks.length < VERIFIED_TASKS ? "every task" : `the newest ${VERIFIED_TASKS} tasks`}` : ""}`,
   );
 }
 

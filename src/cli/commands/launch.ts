@@ -101,6 +101,12 @@ function renderManifest({
     ["repository", `${workspace.repository} at ${workspace.baseCommit.slice(0, 12)}`],
     ["approvals", settings.approvals],
     ["sandbox", confined ? "confined" : "unconfined: the agent has your rights"],
+    [
+      "budget",
+      Object.entries(settings.budget)
+        .flatMap(([kind, limit]) => (limit === null ? [] : `${kind} ${limit}`))
+        .join(", ") || "none",
+    ],
     ["variables", launcher.environment.names.filter((name) => name in process.env).join(" ")],
     ["setup", settings.setup ?? "none"],
     ["checks", settings.checks.map(({ command }) => command).join(" · ") || "none"],

@@ -26,7 +26,9 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
   ]);
   const rows = {
     run:
-      run && run.state !== "completed" ? `${renderState(task)}${run.error ? `: ${safe(run.error.message)}` : ""}` : "",
+      run && (run.state !== "completed" || run.error)
+        ? `${renderState(task)}${run.error ? `: ${safe(run.error.message)}` : ""}`
+        : "",
     hint: safe(run?.error?.hint ?? ""),
     changes: renderChanges(task),
     setup:

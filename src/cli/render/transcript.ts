@@ -17,6 +17,8 @@ export class Transcript {
   readonly #full: boolean;
   /** Titles of the tool calls that have not finished. */
   readonly #tools = new Map<string, string>();
+  /** Ids of steers. */
+  readonly #unread = new Set<string>();
   #stream: Event["kind"] | undefined;
   #midLine = false;
   #output = "";
@@ -137,13 +139,24 @@ export class Transcript {
         this.activity = "Stopping";
         return this.#full ? paint("yellow", "! A stop was requested.") : "";
       case "session.lost":
-        return paint("yellow", "! The agent kept nothing of its unfinished turn, so this one starts a new session.");
+        return paint(
+          "yellow",
+          "! The agent kept nothing of its unfinished turn, so a new session gets those messages too.",
+        );
       case "steer.sent":
+        this.#unread.add(event.payload.id);
         return paint("bold", indent(safe(event.payload.prompt.trim()), "> "));
-      case "steer.answered":
-        return event.payload.accepted
+      case "steer.read":
+      case "steer.returned":
+        this.#unread.delete(event.payload.id);
+        return event.kind === "steer.read"
           ? ""
-          : paint("yellow", "! The turn did not take that, so it waits as a follow-up.");
+          : paint("yellow", "! The turn did not take that, so it is kept as a follow-up.");
+      case "run.ended": {
+        const doubt = this.#unread.size > 0 && paint("yellow", "! The agent may not have read what was steered in.");
+        this.#unread.clear();
+        return [doubt, this.#full && detailOf(event)].filter(Boolean).join("\n");
+      }
       case "evidence.failed":
         return `${paint("red", "✗")} The worktree could not be read: ${safe(event.payload.message)}`;
       case "goal.updated":

@@ -49,6 +49,8 @@ export class CodexConnection implements AgentConnection {
   readonly #ended = new Expected<Turn>();
   /** Tells why nothing more can be waited for. */
   readonly #broken = new Expected<Error>();
+  /** One for each message that the model has yet to get, from the prompt on. An interrupt drops those. */
+  readonly #unread: (() => void)[] = [() => {}];
   #choice: ModelChoice | undefined;
   #turnId: string | undefined;
   #goal = "null";
@@ -164,9 +166,15 @@ export class CodexConnection implements AgentConnection {
     throw agentError(this.#context.profile, "the prompt", error ?? `the turn ended as ${status}`);
   }
 
-  async steer(parts: PromptPart[]): Promise<void> {
+  async steer(parts: PromptPart[], onRead: () => void): Promise<void> {
     const expectedTurnId = await this.#until(this.#started);
-    await this.#call("turn/steer", anything, { ...this.#thread, expectedTurnId, input: parts.map(inputOf) });
+    this.#unread.push(onRead);
+    try {
+      await this.#call("turn/steer", anything, { ...this.#thread, expectedTurnId, input: parts.map(inputOf) });
+    } catch (error) {
+      this.#unread.pop();
+      throw error;
+    }
   }
 
   cancel(): void {
@@ -210,12 +218,13 @@ export class CodexConnection implements AgentConnection {
 
   #onNotification(method: string, params: Record<string, unknown>): void {
     for (const entry of this.#transcript.read(method, params)) this.#context.host.emit(entry);
-    const { requestId, threadId } = params;
+    const { requestId, threadId, item } = params;
     if (method === "serverRequest/resolved")
       this.#peer.withdraw(typeof requestId === "number" ? requestId : String(requestId));
     else if (method.startsWith("thread/goal/")) this.#onGoal(params);
     else if (threadId !== this.#transcript.threadId) return;
     else if (method === "thread/settings/updated") this.#onSettings(params.threadSettings);
+    else if (method === "item/completed" && isObject(item) && item.type === "userMessage") this.#unread.shift()?.();
     else if (method === "turn/started" || method === "turn/completed") this.#onTurn(method, params);
   }
 

@@ -16,6 +16,7 @@ export const codex: Profile = {
     "searching the web, viewing an image, typing into a command that you approved, calling an MCP tool that is " +
     "marked read-only, or running a command that your own Codex rules allow",
   onReject: "is reported to the model, and the turn goes on",
+  liveUsage: ["tokens"],
   install: "run `npm install -g @openai/codex`",
   signIn: "run `codex login`",
 };

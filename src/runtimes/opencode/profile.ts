@@ -27,6 +27,7 @@ export const opencode: Profile = {
   guardedPaths: ["opencode.json", "opencode.jsonc", ".opencode"],
   unasked: "reading or searching the worktree, or starting the plugins, tool servers and formatters of its settings",
   onReject: "ends the turn",
+  liveUsage: ["tokens", "cost"],
   install: "run `npm install -g opencode-ai`",
   signIn: "run `opencode auth login`, or set a provider's API key",
 };
