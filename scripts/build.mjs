@@ -1,4 +1,4 @@
-// Bundles the four entry points into dist/. One file per lazily loaded part starts far quicker than node_modules does.
+// Bundles the entry points into dist/. One file per lazily loaded part starts far quicker than node_modules does.
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
@@ -10,6 +10,7 @@ const { metafile } = await build({
     cli: "src/cli/main.ts",
     index: "src/index.ts",
     supervisor: "src/supervisor.ts",
+    inside: "src/sandbox/inside.ts",
     "demo-agent": "src/demo/agent.ts",
   },
   outdir: "dist",

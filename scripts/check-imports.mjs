@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 const LAYERS = [
   ["model"],
   ["secrets", "process", "git", "config"],
-  ["store", "runtimes"],
+  ["store", "runtimes", "sandbox"],
   ["approvals", "evidence"],
   ["runs"],
   ["tasks"],

@@ -17,7 +17,7 @@ export interface RequestLedger {
 }
 
 interface BrokerOptions {
-  manifest: LaunchManifest;
+  manifest: Pick<LaunchManifest, "taskId" | "runId" | "digest" | "settings">;
   boundary: Boundary;
   ledger: RequestLedger;
   redactor: Redactor;
@@ -35,9 +35,10 @@ export class Broker {
     this.#options = options;
   }
 
-  async ask(request: AgentRequest, withdrawn: AbortSignal): Promise<AgentAnswer> {
+  /** `objection` is for a request that Belay makes itself, and has judged already. */
+  async ask(request: AgentRequest, withdrawn: AbortSignal, objection?: string): Promise<AgentAnswer> {
     const { manifest, ledger } = this.#options;
-    const subject = await this.#subjectOf(request);
+    const subject = await this.#subjectOf(request, objection);
     const record = this.#recordOf(request, subject);
     let resolution = this.#closedBecause
       ? cancelled(this.#closedBecause)
@@ -83,7 +84,7 @@ export class Broker {
     }
   }
 
-  async #subjectOf(request: AgentRequest): Promise<ApprovalSubject | FormSubject> {
+  async #subjectOf(request: AgentRequest, objection?: string): Promise<ApprovalSubject | FormSubject> {
     const { boundary, redactor } = this.#options;
     if (request.kind !== "approval") return { kind: request.kind, fields: withoutSecrets(request.fields, redactor) };
     const { action, options } = request;
@@ -94,7 +95,7 @@ export class Broker {
       action,
       options,
       ...CLASSES[action.toolKind],
-      objection: findObjection(action, boundary),
+      objection: objection ?? findObjection(action, boundary),
     };
   }
 

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
+import { NETWORK_MODES } from "../model/sandbox.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
 import { choice, readSettingsFile, section } from "./settings-file.ts";
 
@@ -25,6 +26,17 @@ const amount = z
   .transform(Number)
   .optional();
 const texts = z.array(z.string()).default([]);
+const HOST = /^((\*\.)?[^\s:/*@?#[\]]+|\[[\da-f:.]+\])(:\d+)?$/i;
+const hosts = z
+  .array(
+    z
+      .string()
+      .refine(
+        (host) => HOST.test(host) && URL.canParse(`http://${host}`),
+        "must be a host or host:port, such as localhost:5432 or *.example.com.",
+      ),
+  )
+  .default([]);
 const variableNames = z
   .array(z.string().regex(/^[A-Za-z_]\w*$/, "must be the exact name of a variable, with no value or wildcard."))
   .default([]);
@@ -45,8 +57,8 @@ const schema = section({
     .default({}),
   sandbox: section({
     mode: choice(SANDBOX_MODES).default("auto"),
-    network: choice(["public", "allowlist", "host"]).default("public"),
-    allowHosts: texts,
+    network: choice(NETWORK_MODES).default("public"),
+    allowHosts: hosts,
     readPaths: texts,
     writePaths: texts,
   }).prefault({}),
@@ -54,7 +66,7 @@ const schema = section({
     .record(
       z.string(),
       section({
-        sandbox: section({ allowHosts: texts, readPaths: texts, writePaths: texts }).prefault({}),
+        sandbox: section({ allowHosts: hosts, readPaths: texts, writePaths: texts }).prefault({}),
         env: variableNames,
       }),
     )
@@ -83,7 +95,10 @@ export function resolveSettingsPath(settings: HomeSettings, path: string): strin
 }
 
 /** The user's own additions for the repository whose main checkout is at the real path `repository`. */
-export function additionsFor(settings: HomeSettings, repository: string): { env: string[]; allowHosts: string[] } {
+export function additionsFor(
+  settings: HomeSettings,
+  repository: string,
+): Record<"env" | "allowHosts" | "readPaths" | "writePaths", string[]> {
   const matching = Object.entries(settings.repositories).flatMap(([key, additions]) => {
     const path = resolveSettingsPath(settings, key);
     return existsSync(path) && realpathSync(path) === repository ? [additions] : [];
@@ -91,5 +106,7 @@ export function additionsFor(settings: HomeSettings, repository: string): { env:
   return {
     env: matching.flatMap(({ env }) => env),
     allowHosts: matching.flatMap(({ sandbox }) => sandbox.allowHosts),
+    readPaths: matching.flatMap(({ sandbox }) => sandbox.readPaths),
+    writePaths: matching.flatMap(({ sandbox }) => sandbox.writePaths),
   };
 }

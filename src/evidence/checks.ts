@@ -14,7 +14,7 @@ export async function runChecks(observer: Observer, start: string, mayRerun = tr
   for (const { name, command } of settings.checks) {
     if (signal.aborted) break;
     journal.add({ kind: "check.started", payload: { name, command } });
-    const result = await runCommand(observer, command, settings.timeouts.check, (text) =>
+    const result = await runCommand(observer, "check", command, (text) =>
       journal.add({ kind: "check.output", payload: { name, text } }),
     );
     journal.add({ kind: "check.finished", payload: { name, tree, ...result } });

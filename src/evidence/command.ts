@@ -5,13 +5,21 @@ import type { CommandResult, Entry } from "../model/event.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import { BASE_VARIABLES, NETWORK_VARIABLES, pickVariables } from "../process/environment.ts";
 import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
-import type { ProcessTree } from "../process/tree.ts";
+import type { ProcessTree, Starter } from "../process/tree.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { RedactedStream } from "../secrets/stream.ts";
 
 const KEPT_HEAD = 1024 * 1024;
 const KEPT_TAIL = 256 * 1024;
 const DRAIN_MS = 1000;
+
+/** Where one program runs: a sandbox, if the task has one. */
+export interface Enclosure extends Starter {
+  /** Looks in a program's output for what the sandbox denied it, and journals that. */
+  explain(output: string): void;
+  /** Call it once the program's processes are gone. */
+  close(): void;
+}
 
 /** What Belay needs in order to run a command itself and say what it saw. */
 export interface Observer {
@@ -22,29 +30,54 @@ export interface Observer {
   redactor: Redactor;
   signal: AbortSignal;
   journal: { add(entry: Entry): void; flush(): Promise<void> };
+  enclose(role: "setup" | "check"): Promise<Enclosure>;
 }
 
 /** Runs a shell command in the worktree, without the agent's keys, and ends whatever it leaves behind. */
 export async function runCommand(
-  { worktree, settings, tree, redactor, signal }: Observer,
+  observer: Observer,
+  role: "setup" | "check",
   command: string,
-  limitMs: number,
+  onOutput: (text: string) => void,
+): Promise<CommandResult> {
+  const enclosure = await observer.enclose(role);
+  let lastWords = "";
+  try {
+    const result = await runIn(enclosure, observer, { command, limitMs: observer.settings.timeouts[role] }, (text) => {
+      lastWords = (lastWords + text).slice(-KEPT_TAIL);
+      onOutput(text);
+    });
+    if (result.failure) enclosure.explain(lastWords);
+    return result;
+  } finally {
+    await observer.tree.end();
+    enclosure.close();
+  }
+}
+
+async function runIn(
+  enclosure: Enclosure,
+  { worktree, settings, tree, redactor, signal }: Observer,
+  { command, limitMs }: { command: string; limitMs: number },
   onOutput: (text: string) => void,
 ): Promise<CommandResult> {
   const began = performance.now();
   const env = { ...pickVariables(process.env, [...BASE_VARIABLES, ...NETWORK_VARIABLES, ...settings.env]), CI: "1" };
   // One pipe for both streams keeps the output in the order that it was written.
-  const child = tree.spawn({
+  const { child, ready } = enclosure.start({
     executable: "/bin/sh",
     args: ["-c", `exec 2>&1 </dev/null; ${command}`],
     cwd: worktree.path,
     env,
   });
+  const exited = once(child, "exit");
+  // A sandbox that could not start has the better explanation.
+  exited.catch(() => {});
   const output = keepEnds(redactor, onOutput);
   const closed = new Promise((resolve) => child.once("close", resolve));
   for (const stream of [child.stdout, child.stderr] as Readable[]) stream.setEncoding("utf8").on("data", output.write);
 
-  const ending = await within(limitMs, Promise.race([once(child, "exit"), aborted(signal)]));
+  const ending = await within(limitMs, Promise.race([ready.then(() => exited), aborted(signal)]));
   const durationMs = Math.round(performance.now() - began);
   await tree.end();
   await within(DRAIN_MS, closed);

@@ -6,10 +6,10 @@ import { observeTree } from "./tree.ts";
 
 /** Runs setup, and records what it changed so that none of it is taken for the agent's work, nor any work for it. */
 export async function runSetup(observer: Observer, command: string): Promise<void> {
-  const { journal, settings, signal, taskId, worktree } = observer;
+  const { journal, signal, taskId, worktree } = observer;
   const before = await observeTree(observer);
   journal.add({ kind: "setup.started", payload: { command } });
-  const result = await runCommand(observer, command, settings.timeouts.setup, (text) =>
+  const result = await runCommand(observer, "setup", command, (text) =>
     journal.add({ kind: "setup.output", payload: { text } }),
   );
   const tree = result.failure

@@ -10,6 +10,7 @@ export interface GitPlace {
   index?: string;
   /** Ends Git and the filters that it runs. */
   signal?: AbortSignal;
+  env?: Record<string, string>;
 }
 
 interface GitOptions {
@@ -57,6 +58,7 @@ export async function git(place: GitPlace, args: string[], options: GitOptions =
       GIT_WORK_TREE: place.gitDir && place.path,
       GIT_INDEX_FILE: place.index,
       GIT_OPTIONAL_LOCKS: place.index ? "1" : "0",
+      ...place.env,
       ...options.env,
     },
   });

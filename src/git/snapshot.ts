@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { link, readdir, rename, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { newId } from "../model/id.ts";
+import { withTrustedFilters } from "./filters.ts";
 import { commitTree, git, gitLine, gitRecords, joinRecords } from "./git.ts";
 import { findCommit } from "./repository.ts";
 import type { Worktree } from "./worktree.ts";
@@ -14,7 +15,7 @@ const BYTES = { encoding: "latin1" } as const;
  */
 export async function snapshot(worktree: Worktree): Promise<string> {
   // Git replaces an index and never edits one, so a hard link is a private copy that any number of readers can take.
-  const scratch = { ...worktree, index: `${worktree.index}-${newId(8)}` };
+  const scratch = { ...(await withTrustedFilters(worktree)), index: `${worktree.index}-${newId(8)}` };
   const refreshed = `${scratch.index}-refreshed`;
   await link(worktree.index, scratch.index);
   try {
@@ -24,7 +25,7 @@ export async function snapshot(worktree: Worktree): Promise<string> {
       records = await status(scratch);
     }
     await link(scratch.index, refreshed).then(() => rename(refreshed, worktree.index));
-    const folders = await Promise.all([editedForeignSubmodules(scratch), committedRepositories(scratch)]);
+    const folders = await Promise.all([filledForeignSubmodules(scratch), committedRepositories(scratch)]);
     await stage(scratch, await openRepositories(scratch, records, folders.flat()));
     for (const submodule of worktree.submodules) await stageSubmodule(scratch, submodule);
     return await gitLine(scratch, ["write-tree"]);
@@ -38,25 +39,23 @@ interface Edit {
   deleted: boolean;
 }
 
-function status(worktree: Worktree, scope = ["--ignore-submodules=dirty"]): Promise<string[]> {
+/** Git is never run inside a submodule from here, because that would obey settings that an agent can write. */
+function status(worktree: Worktree): Promise<string[]> {
   return gitRecords(
     worktree,
-    ["status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all", ...scope],
+    ["status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"],
     BYTES,
   );
 }
 
-/** A submodule that Belay did not check out has no repository that outlives the worktree, so its edits count as files. */
-async function editedForeignSubmodules(worktree: Worktree): Promise<string[]> {
-  const edited: string[] = [];
+/** A submodule that Belay did not check out has no repository that outlives the worktree, so its files count as plain ones. */
+async function filledForeignSubmodules(worktree: Worktree): Promise<string[]> {
+  const filled: string[] = [];
   for (const name of worktree.emptySubmodules) {
     const files = await readdir(join(worktree.path, name)).catch((): string[] => []);
-    const isEdited = files.includes(".git")
-      ? (await status(worktree, ["--ignore-submodules=none", "--", `:(literal)${name}`])).length > 0
-      : files.length > 0;
-    if (isEdited) edited.push(`${Buffer.from(name).toString("latin1")}/`);
+    if (files.length > 0) filled.push(`${Buffer.from(name).toString("latin1")}/`);
   }
-  return edited;
+  return filled;
 }
 
 /** Nor does a repository that was made in the worktree and committed there as a link. */

@@ -1,6 +1,7 @@
 import type { Control } from "./control.ts";
 import type { Attachment, LaunchManifest, Operation, SessionOperation } from "./manifest.ts";
 import type { FileDiff, Request, Resolution, ToolKind } from "./request.ts";
+import type { Attestation, Blocked } from "./sandbox.ts";
 import type { Outcome, Usage } from "./task.ts";
 
 export interface ToolCall {
@@ -60,6 +61,10 @@ interface BelayPayloads {
   /** The runtime differed from its cached manifest, so it was probed again and the launch compiled anew. */
   "runtime.reprobed": { manifest: LaunchManifest };
   "operation.unsupported": { operation: Operation; capabilityDigest: string };
+  "sandbox.attested": Attestation & { role: "agent" | "setup" | "check" };
+  "sandbox.blocked": Blocked;
+  /** Once for each host and outcome. `refusal` is null if the connection was allowed. */
+  "network.judged": { host: string; refusal: string | null };
   "setup.started": { command: string };
   "setup.output": { text: string };
   /** `tree` is the base with what setup changed, or null if it failed. */
@@ -76,7 +81,7 @@ interface BelayPayloads {
   "steer.read": { id: string };
   /** The agent refused it, or ended the turn without reading it, so it is a follow-up again. */
   "steer.returned": { id: string };
-  /** The worktree could not be read after the turn, so no check speaks for it. */
+  /** The worktree could not be read, or a check could not be started, so no check speaks for it. */
   "evidence.failed": { message: string };
   "turn.ended": Outcome;
   "agent.stderr": { text: string };

@@ -1,5 +1,6 @@
 import type { ControlValue } from "./control.ts";
-import type { ApprovalPreset, CheckCommand, SandboxMode } from "./task.ts";
+import type { Attestation, SandboxPolicy, SandboxSettings } from "./sandbox.ts";
+import type { ApprovalPreset, CheckCommand } from "./task.ts";
 
 export type SessionOperation = "create" | "resume" | "fork";
 export type Operation = SessionOperation | "close" | "steer" | "images";
@@ -38,6 +39,8 @@ export interface Launcher {
   executable: string;
   args: string[];
   environment: EnvironmentContract;
+  /** What the user added to the runtime's own state. */
+  statePaths: string[];
 }
 
 /** In milliseconds. */
@@ -65,7 +68,8 @@ export interface Attachment {
 /** What a task was given when it was created. Later edits to settings files do not reach it. */
 export interface TaskSettings {
   approvals: ApprovalPreset;
-  sandbox: SandboxMode;
+  /** Null for a task that runs unconfined. */
+  sandbox: SandboxSettings | null;
   allowHosts: string[];
   model: string | null;
   effort: string | null;
@@ -96,6 +100,9 @@ export interface LaunchManifest {
   /** The agent may have had this prompt before, and a person asked for it to be sent again. */
   resent: boolean;
   settings: TaskSettings;
+  /** What is enforced around the agent. The agent starts only once a probe in its own sandbox has proven it again. */
+  sandbox: (Attestation & { policy: SandboxPolicy }) | null;
+  /** There is a sandbox, and it has a network of its own. */
   confined: boolean;
   warnings: string[];
   digest: string;

@@ -1,4 +1,5 @@
 import type { Problem } from "./error.ts";
+import type { NetworkMode } from "./sandbox.ts";
 
 export const APPROVAL_PRESETS = ["ask", "edits", "all", "deny"] as const;
 export type ApprovalPreset = (typeof APPROVAL_PRESETS)[number];
@@ -36,6 +37,8 @@ export interface Run extends Usage {
   stopReason: string | null;
   error: Problem | null;
   confined: boolean;
+  /** Of its sandbox, or null if it has none. */
+  network: NetworkMode | null;
   supervisorPid: number | null;
   startedAt: string | null;
   endedAt: string | null;

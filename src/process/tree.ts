@@ -1,4 +1,6 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, type StdioOptions, spawn } from "node:child_process";
+import { once } from "node:events";
+import { connect, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BelayError } from "../model/error.ts";
 import { type ProcessEntry, processes } from "./table.ts";
@@ -12,6 +14,34 @@ export interface Program {
   args: string[];
   cwd: string;
   env: Record<string, string>;
+  /** It starts a server on loopback, which Belay will dial. */
+  listens?: boolean;
+}
+
+export interface Started {
+  child: ChildProcessWithoutNullStreams;
+  /** Rejects if the program was never let start. */
+  ready: Promise<void>;
+  /** Connects to a loopback port as the program sees it. */
+  dial(port: number): Promise<Socket>;
+}
+
+/** Starts programs, in a sandbox or in the open. */
+export interface Starter {
+  start(program: Program): Started;
+}
+
+interface SpawnOptions {
+  /** Descriptors from 3 on. */
+  channels?: ("ipc" | "pipe")[];
+  /** Its end kills all inside it, so it is not asked to end while they may still save their work. */
+  isWrapper?: boolean;
+}
+
+export async function dialLoopback(port: number): Promise<Socket> {
+  const socket = connect(port, "127.0.0.1");
+  await once(socket, "connect");
+  return socket;
 }
 
 /**
@@ -19,19 +49,30 @@ export interface Program {
  * marker in the environment, or by kinship with a proven member. The marker needs no memory, which lets another
  * process clean up after one that was killed.
  */
-export class ProcessTree {
+export class ProcessTree implements Starter {
   readonly #id: string;
   /** Start times by process id. */
   readonly #members = new Map<number, string>();
+  readonly #wrappers = new Set<number | undefined>();
 
   constructor(id: string) {
     this.#id = id;
   }
 
+  start(program: Program): Started {
+    return { child: this.spawn(program), ready: Promise.resolve(), dial: dialLoopback };
+  }
+
   /** The one place where an agent, a setup command or a check starts. */
-  spawn({ executable, args, cwd, env }: Program): ChildProcessWithoutNullStreams {
+  spawn(
+    { executable, args, cwd, env }: Program,
+    { channels = [], isWrapper }: SpawnOptions = {},
+  ): ChildProcessWithoutNullStreams {
+    const stdio = ["pipe", "pipe", "pipe", ...channels] satisfies StdioOptions;
     // Its own session keeps the terminal's signals from it, and marks its descendants as kin.
-    const child = spawn(executable, args, { cwd, env: { ...env, [MARKER]: this.#id }, detached: true });
+    const options = { cwd, env: { ...env, [MARKER]: this.#id }, detached: true, stdio };
+    const child = spawn(executable, args, options) as ChildProcessWithoutNullStreams;
+    if (isWrapper) this.#wrappers.add(child.pid);
     // A child that exits without reading its input is noticed by its exit, not by a failed write.
     child.stdin.on("error", () => {});
     // Its id stays taken while its session has members, so at this moment they are provably its descendants.
@@ -55,7 +96,7 @@ export class ProcessTree {
 
   /** Ends every member with SIGTERM, then SIGKILL. Returns only once none is left. */
   async end(): Promise<void> {
-    const asked = new Set<number>();
+    const asked = new Set(this.#wrappers);
     const began = performance.now();
     for (let left = this.census(); left.length > 0; left = this.census()) {
       const waited = performance.now() - began;

@@ -1,5 +1,9 @@
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 
+const SANDBOXED =
+  "You are in a sandbox: only the worktree and $TMPDIR can be written, and `git commit` and `git stash` fail. " +
+  "If it blocks something that you need, say so.";
+
 /** What follows the prompt: who it comes from, and whatever the session does not know yet. */
 export function briefing(
   { taskId, workspace, settings, resent }: LaunchManifest,
@@ -9,7 +13,8 @@ export function briefing(
   const introduction = [
     "The message above is from the user, sent through Belay.",
     `Work only in ${workspace.worktree}, a Git worktree made for this task.`,
-    "Leave your changes uncommitted. Do not push, merge or change Git settings.",
+    "Leave your changes uncommitted: Belay does the committing. Do not push, merge or change Git settings.",
+    ...(settings.sandbox ? [SANDBOXED] : []),
     ...(checks ? [`When your turn ends, Belay runs: ${checks}.`] : []),
   ];
   const lines = [

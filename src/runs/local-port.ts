@@ -1,10 +1,11 @@
+import { join } from "node:path";
 import { BelayError } from "../model/error.ts";
 import { appendEvents } from "../store/events.ts";
 import { eraseHeldInput } from "../store/held.ts";
 import { hasUntakenResolutions, insertRequest, resolveRequest, takeResolutions } from "../store/requests.ts";
 import { type LiveRun, nextSteer, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, scratchPath } from "../store/tasks.ts";
+import { cachePath, getTask, scratchPath } from "../store/tasks.ts";
 import { applyEntry, DURABLE } from "./apply-entry.ts";
 import { dispatch } from "./dispatch.ts";
 import { readMessage, readRecap } from "./message.ts";
@@ -28,13 +29,20 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
       "pass --new-session.",
     );
   }
+  const scratch = scratchPath(store, task.id);
+  const launch = runs.findLast((other) => other.startedAt && other.manifest)?.manifest;
   return {
+    launchDigest: launch?.digest ?? "",
+    home: store.home,
+    scratch,
+    cache: cachePath(store, task.id),
+    untouched: task.startTree === task.baseCommit && !runs.some(({ promptSent }) => promptSent),
     runId: claim.id,
     taskId: task.id,
     worktree,
     settings,
     setup: setupTree === null ? settings.setup : null,
-    environment: runs.findLast((other) => other.startedAt && other.manifest)?.manifest?.launcher.environment ?? {
+    environment: launch?.launcher.environment ?? {
       names: settings.env,
       sensitive: [],
     },
@@ -42,7 +50,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
       ? {
           manifest,
           message: readMessage(store, run),
-          scratch: scratchPath(store, task.id),
+          scratch: join(scratch, "agent"),
           sessionId,
           recap: cutOff && readRecap(store, cutOff, run),
           sessionCost: cost,

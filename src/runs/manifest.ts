@@ -7,9 +7,13 @@ import type {
   Operation,
   RuntimeManifest,
   SessionOperation,
+  TaskSettings,
 } from "../model/manifest.ts";
+import type { SandboxPolicy, SandboxSettings } from "../model/sandbox.ts";
 import { redactorFor } from "../runtimes/environment.ts";
+import { needsOf } from "../runtimes/needs.ts";
 import { profileOf } from "../runtimes/registry.ts";
+import { compilePolicy, type PolicyRequest } from "../sandbox/policy.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 
 /** A runtime, and what is known of it. */
@@ -20,6 +24,7 @@ export interface Probed {
 }
 
 export interface LaunchRequest extends Probed {
+  home: string;
   task: TaskRecord;
   worktree: string;
   runId: string;
@@ -40,10 +45,8 @@ export function compileLaunchManifest(request: LaunchRequest): LaunchManifest {
     [...launcher.args, settings.setup ?? "", ...settings.checks.flatMap(({ name, command }) => [name, command])],
     launcher,
   );
-  if (settings.sandbox === "required") {
-    const message = "A sandbox is required, and this version of Belay cannot confine an agent.";
-    throw new BelayError("sandbox-unavailable", message, "pass `--sandbox off` to run it with your own rights.");
-  }
+  const { sandbox } = settings;
+  const place = { home: request.home, repository: task.repository, launcher };
   return sealed({
     schema: "run-launch-manifest/v1",
     taskId: task.id,
@@ -57,9 +60,22 @@ export function compileLaunchManifest(request: LaunchRequest): LaunchManifest {
     session,
     resent,
     settings,
-    confined: false,
+    sandbox: sandbox && { ...sandbox.attestation, policy: agentPolicy(place, { ...settings, sandbox }) },
+    confined: isConfined(sandbox),
     warnings: task.warnings,
   } as const);
+}
+
+export function agentPolicy(
+  { launcher, ...place }: Pick<PolicyRequest, "home" | "repository"> & { launcher: Launcher },
+  { sandbox, allowHosts, env }: Pick<TaskSettings, "allowHosts" | "env"> & { sandbox: PolicyRequest["settings"] },
+): SandboxPolicy {
+  return compilePolicy({ ...place, settings: sandbox, allowHosts, needs: needsOf(launcher, env) });
+}
+
+/** A program that shares the machine's network can reach services that act for the user. */
+export function isConfined(sandbox: SandboxSettings | null): boolean {
+  return sandbox !== null && sandbox.network !== "host";
 }
 
 /** The same launch, for a runtime that has been probed again. */

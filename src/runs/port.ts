@@ -34,6 +34,14 @@ export interface Assignment {
   settings: TaskSettings;
   /** The runtime's, also for a run without an agent: a check may print a key that the agent left in a file. */
   environment: Omit<EnvironmentContract, "id">;
+  /** Of the run, or for one without an agent, of the task's last turn. */
+  launchDigest: string;
+  /** Belay's home, the run's own folder, and the task's cache. */
+  home: string;
+  scratch: string;
+  cache: string;
+  /** No agent has had a hand in the worktree's files. */
+  untouched: boolean;
   /** The setup command, if it has yet to pass. */
   setup: string | null;
   /** Null for a run that only runs checks. */

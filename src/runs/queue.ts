@@ -1,9 +1,10 @@
-import { rmSync } from "node:fs";
 import type { Outcome } from "../model/task.ts";
+import { removeFolder } from "../process/remove.ts";
 import { identify } from "../process/table.ts";
 import { checksOf, saveCheck } from "../store/checks.ts";
 import { appendEvents } from "../store/events.ts";
 import { eraseHeldInput } from "../store/held.ts";
+import { forgetTrials } from "../store/probes.ts";
 import { cancelRequests, dropUntakenResolutions } from "../store/requests.ts";
 import { deleteRun, type LiveRun, liveRunOf, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -44,7 +45,8 @@ export function settleRun(store: Store, claim: Claim, outcome: Outcome, tree: st
   const endedAt = new Date().toISOString();
   cancelRequests(store, taskId, "the run ended");
   dropUntakenResolutions(store, id);
-  rmSync(scratchPath(store, taskId), { recursive: true, force: true });
+  removeFolder(scratchPath(store, taskId));
+  if (outcome.error?.code === "sandbox-failed") forgetTrials(store);
   for (const run of runsOf(store, taskId)) if (run.steer === "taken") dropSteer(store, run);
   for (const check of checksOf(store, taskId)) {
     if (check.status === "running") saveCheck(store, taskId, { ...check, status: "failed" });

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { runChecks } from "../evidence/checks.ts";
+import type { Enclosure } from "../evidence/command.ts";
 import { runSetup } from "../evidence/setup.ts";
 import { observeTree } from "../evidence/tree.ts";
 import { toProblem } from "../model/error.ts";
@@ -7,6 +8,7 @@ import type { Outcome } from "../model/task.ts";
 import { ProcessTree } from "../process/tree.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { POLL_MS } from "../store/store.ts";
+import { Confinement } from "./confinement.ts";
 import { Journal } from "./journal.ts";
 import { COMPLETED, outcomeOfError, STOPPED } from "./outcome.ts";
 import type { Assignment, RunPort } from "./port.ts";
@@ -20,15 +22,12 @@ export async function supervise(assignment: Assignment, port: RunPort, halt: Abo
   // A run that cannot be recorded must not go on.
   const fail = (error: unknown): void => halt.abort(error);
   const journal = new Journal(redactor, (entries) => port.append(entries), fail);
+  const base = { journal, port, redactor, tree: new ProcessTree(runId) };
+  const confinement = settings.sandbox && new Confinement(assignment, base);
+  const inTheOpen: Enclosure = { start: (program) => base.tree.start(program), explain() {}, close() {} };
   const run: RunContext = {
-    taskId,
-    worktree,
-    settings,
-    port,
-    journal,
-    redactor,
-    tree: new ProcessTree(runId),
-    signal: halt.signal,
+    ...{ ...base, taskId, worktree, settings, signal: halt.signal },
+    enclose: async (role, extras) => confinement?.enclose(role, extras) ?? inTheOpen,
   };
   const turn = assignment.turn && new AgentTurn(run, assignment.turn);
 
@@ -39,7 +38,7 @@ export async function supervise(assignment: Assignment, port: RunPort, halt: Abo
         if (command.type === "stop") return halt.abort(STOPPED);
         redactor.learn(command.type === "steer" ? command.message.secrets : command.secrets);
         if (command.type === "steer") turn?.steer(command.id, command.message).catch(fail);
-        else turn?.deliver(command.id, command.resolution);
+        else for (const asker of [turn, confinement]) asker?.deliver(command.id, command.resolution);
       }
       await sleep(POLL_MS, undefined, { ref: false });
     }

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { Broker } from "../approvals/broker.ts";
-import type { Observer } from "../evidence/command.ts";
+import type { Enclosure, Observer } from "../evidence/command.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
@@ -13,6 +13,7 @@ import { describeRuntime } from "../runtimes/probe.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import { briefing } from "./briefing.ts";
 import { overrun } from "./budget.ts";
+import type { Extras, Role } from "./confinement.ts";
 import type { Journal } from "./journal.ts";
 import { requireOperation, withFreshProbe } from "./manifest.ts";
 import { outcomeOfError, outcomeOfTurn } from "./outcome.ts";
@@ -24,6 +25,7 @@ const CANCEL_GRACE_MS = 5000;
 export interface RunContext extends Observer {
   journal: Journal;
   port: RunPort;
+  enclose(role: Role, extras?: Extras): Promise<Enclosure>;
 }
 
 /** One prompt, in one fresh agent process, from its start until its whole process tree is gone. */
@@ -33,6 +35,7 @@ export class AgentTurn {
   #manifest: LaunchManifest;
   #agent: Agent | undefined;
   #broker: Broker | undefined;
+  #enclosure: Enclosure | undefined;
   readonly #overBudget = new AbortController();
   /** Set once the prompt may have been sent. */
   #steering: Steering | undefined;
@@ -49,6 +52,8 @@ export class AgentTurn {
       outcomeOfError(error, this.#steering !== undefined),
     );
     const stderr = await this.#agent?.end();
+    if (stderr && outcome.state !== "completed") this.#enclosure?.explain(stderr);
+    this.#enclosure?.close();
     await this.#broker?.close("the agent ended");
     await journal.endStreams();
     if (stderr) journal.add({ kind: "agent.stderr", payload: { text: stderr } });
@@ -112,6 +117,7 @@ export class AgentTurn {
       throw new BelayError("capability-drift", message, "if it was being updated, let that finish.");
     }
     await agent.end();
+    this.#enclosure?.close();
     this.#manifest = withFreshProbe(this.#manifest, await port.reprobe(this.#manifest, signal));
     journal.add({ kind: "runtime.reprobed", payload: { manifest: this.#manifest } });
     requireOperation(this.#manifest.runtime, session);
@@ -134,7 +140,12 @@ export class AgentTurn {
       redactor,
     });
     this.#broker = broker;
+    const enclosure = await this.#run.enclose("agent", { folders: [this.#turn.scratch] });
+    this.#enclosure = enclosure;
+    let output = "";
     this.#agent = await Agent.start({
+      starter: enclosure,
+      sandboxed: settings.sandbox !== null,
       launcher,
       cwd: worktree.path,
       scratch: this.#turn.scratch,
@@ -145,6 +156,8 @@ export class AgentTurn {
       host: {
         emit: (entry) => {
           journal.add(entry);
+          if (entry.kind === "tool.output") output = entry.payload.text;
+          if (entry.kind === "tool.finished") enclosure.explain(output);
           const reason = entry.kind === "usage.updated" && this.#steering && overrun(entry.payload, settings.budget);
           if (reason) this.#overBudget.abort(reason);
         },

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { withTrustedFilters } from "../git/filters.ts";
 import { git } from "../git/git.ts";
 import { copyIncludedFiles } from "../git/include.ts";
 import { attachBranch, createWorktree, deleteUnusedBranch, discardWorktree, type Worktree } from "../git/worktree.ts";
@@ -23,7 +24,8 @@ export async function provideWorktree(store: Store, task: TaskRecord): Promise<v
       exclusively: (step) => exclusively(join(store.home, "lock"), step),
     });
     await attachBranch(worktree, task.branch);
-    if (task.startTree !== task.baseCommit) await git(worktree, ["read-tree", "--reset", "-u", task.startTree]);
+    if (task.startTree !== task.baseCommit)
+      await git(await withTrustedFilters(worktree), ["read-tree", "--reset", "-u", task.startTree]);
     await copyIncludedFiles(worktree);
     const warnings = [...task.warnings, ...warnOfEmptySubmodules(worktree)];
     store.commit(() => updateTask(store, task.id, { worktree, warnings }));

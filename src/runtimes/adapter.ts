@@ -1,4 +1,4 @@
-import type { Readable, Writable } from "node:stream";
+import type { Duplex, Readable, Writable } from "node:stream";
 import type { Control, ControlValue, Model } from "../model/control.ts";
 import type { AgentPayloads, Entry } from "../model/event.ts";
 import type { RuntimeManifest, SessionOperation } from "../model/manifest.ts";
@@ -20,6 +20,8 @@ export interface LaunchContext {
   repository: string | null;
   /** The broker decides every request under any preset. This only says what else an agent may be trusted with. */
   approvals: ApprovalPreset;
+  /** Belay has put a sandbox around the agent. */
+  sandboxed: boolean;
   /** The variables that the agent gets by its contract. */
   env: Record<string, string>;
 }
@@ -28,12 +30,16 @@ export interface AdapterLaunch {
   /** Added to the profile's arguments, and to the contract's variables. */
   args?: string[];
   env?: Record<string, string>;
+  /** The agent is reached over loopback. */
+  listens?: boolean;
   connect(streams: AgentStreams): AgentConnection;
 }
 
 export interface AgentStreams {
   stdin: Writable;
   stdout: Readable;
+  /** Connects to a loopback port as the agent sees it. */
+  dial(port: number): Promise<Duplex>;
 }
 
 /** All that an adapter knows of Belay. */

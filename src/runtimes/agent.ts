@@ -3,7 +3,7 @@ import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
 import { pickVariables } from "../process/environment.ts";
 import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
-import type { ProcessTree } from "../process/tree.ts";
+import type { ProcessTree, Starter } from "../process/tree.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { RedactedTail } from "../secrets/stream.ts";
 import type {
@@ -23,7 +23,9 @@ const KEPT_STDERR = 8 * 1024;
 const FINISH_MS = 5000;
 const EXIT_GRACE_MS = 1000;
 
-export interface AgentOptions extends Pick<LaunchContext, "cwd" | "scratch" | "repository" | "approvals"> {
+export interface AgentOptions
+  extends Pick<LaunchContext, "cwd" | "scratch" | "repository" | "approvals" | "sandboxed"> {
+  starter: Starter;
   launcher: Launcher;
   tree: ProcessTree;
   redactor: Redactor;
@@ -41,30 +43,38 @@ export class Agent {
   readonly #options: AgentOptions;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #stderr: RedactedTail;
+  readonly #ready: Promise<void>;
   readonly #closed: Promise<void>;
   #exit = "closed its output";
   #ended: Promise<string> | undefined;
 
   static async start(options: AgentOptions): Promise<Agent> {
-    const { launcher, cwd, scratch, repository, approvals, redactor } = options;
+    const { launcher, cwd, scratch, repository, approvals, sandboxed, redactor } = options;
     const { adapter } = await ADAPTERS[launcher.adapter]();
     const profile = profileOf(launcher.runtime);
     const env = { ...profile.variables, ...pickVariables(process.env, launcher.environment.names) };
     const host = { ...options.host, hide: (secret: string) => redactor.learn([secret]) };
-    const launch = await adapter({ profile, host, cwd, scratch, repository, approvals, env });
+    const launch = await adapter({ profile, host, cwd, scratch, repository, approvals, sandboxed, env });
     options.signal.throwIfAborted();
     return new Agent(options, { ...launch, env: { ...env, ...launch.env } });
   }
 
-  private constructor(options: AgentOptions, { args = [], env = {}, connect }: AdapterLaunch) {
-    const { launcher, cwd, tree, redactor } = options;
-    const child = tree.spawn({ executable: launcher.executable, args: [...launcher.args, ...args], cwd, env });
+  private constructor(options: AgentOptions, { args = [], env = {}, listens, connect }: AdapterLaunch) {
+    const { launcher, cwd, starter, redactor } = options;
+    const { child, ready, dial } = starter.start({
+      executable: launcher.executable,
+      args: [...launcher.args, ...args],
+      cwd,
+      env,
+      listens,
+    });
+    this.#ready = ready;
     this.#options = options;
     this.#child = child;
     this.#stderr = new RedactedTail(redactor, KEPT_STDERR);
     this.#closed = new Promise((resolve) => child.once("close", () => resolve()));
     this.profile = profileOf(launcher.runtime);
-    this.connection = connect(child);
+    this.connection = connect({ stdin: child.stdin, stdout: child.stdout, dial });
     child.stderr.setEncoding("utf8").on("data", (text: string) => this.#stderr.write(text));
     child.once("error", (error) => {
       this.#exit = `could not be started (${error.message})`;
@@ -76,7 +86,8 @@ export class Agent {
     });
   }
 
-  handshake(): Promise<Handshake> {
+  async handshake(): Promise<Handshake> {
+    await Promise.race([this.#ready, aborted(this.#options.signal)]);
     return this.step("the handshake", () => this.connection.handshake());
   }
 

@@ -13,6 +13,7 @@ export interface Runtime {
   command: string;
   args: string[];
   env: string[];
+  statePaths: string[];
   /** Null if it is not installed. */
   executable: string | null;
 }
@@ -38,8 +39,16 @@ export function knownRuntimes(settings: HomeSettings): Runtime[] {
     const written = entry?.command ?? profile.command;
     const command = written.includes("/") ? resolveSettingsPath(settings, written) : written;
     const executable = which.sync(command, { path, nothrow: true });
+    const statePaths = (entry?.statePaths ?? []).map((each) => resolveSettingsPath(settings, each));
     // The user's arguments go first, so that none of those that make the agent ask can be left out.
-    return { profile, command, args: [...(entry?.args ?? []), ...profile.args], env: entry?.env ?? [], executable };
+    return {
+      profile,
+      command,
+      args: [...(entry?.args ?? []), ...profile.args],
+      env: entry?.env ?? [],
+      statePaths,
+      executable,
+    };
   });
 }
 
@@ -65,7 +74,7 @@ export function chooseRuntime(settings: HomeSettings, name = settings.defaultRun
 
 /** `listed` names the variables that the user added for the repository. */
 export function launcherFor(runtime: Runtime, settings: HomeSettings, listed: string[] = []): Launcher {
-  const { profile, command, args, executable } = runtime;
+  const { profile, command, args, executable, statePaths } = runtime;
   if (!executable) {
     const where = command.includes("/")
       ? "is not an executable file"
@@ -74,7 +83,14 @@ export function launcherFor(runtime: Runtime, settings: HomeSettings, listed: st
     throw new BelayError("runtime-missing", `${profile.label} was not found: ${command} ${where}.`, hint);
   }
   const environment = environmentContract(profile, [...runtime.env, ...listed]);
-  return { runtime: profile.id, adapter: profile.adapter, executable: resolve(executable), args, environment };
+  return {
+    runtime: profile.id,
+    adapter: profile.adapter,
+    executable: resolve(executable),
+    args,
+    environment,
+    statePaths,
+  };
 }
 
 function searchPath(): string[] {

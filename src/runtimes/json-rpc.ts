@@ -41,7 +41,7 @@ const errorReply = z.object({
 /** JSON-RPC 2.0 over lines. Every request from the other side gets exactly one reply. */
 export class JsonRpcPeer {
   readonly drained: Promise<void>;
-  readonly #streams: AgentStreams;
+  readonly #streams: Pick<AgentStreams, "stdin" | "stdout">;
   readonly #handlers: RpcHandlers;
   readonly #outgoing = new Map<Id, { resolve(result: unknown): void; reject(error: unknown): void }>();
   readonly #incoming = new Map<Id, AbortController>();

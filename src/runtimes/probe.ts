@@ -80,6 +80,8 @@ async function withProbe<T>(
       scratch,
       repository: null,
       approvals: "deny",
+      sandboxed: false,
+      starter: tree,
       tree,
       redactor,
       host: DEAF_HOST,

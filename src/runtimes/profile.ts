@@ -3,6 +3,7 @@ import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
 import type { Usage } from "../model/task.ts";
 import type { ExtensionId } from "./acp/extensions/index.ts";
+import type { Footprint, Variables } from "./footprint.ts";
 
 /** What Belay knows about one runtime. It is data: behaviour that differs is an adapter or a named extension. */
 export interface Profile {
@@ -23,6 +24,8 @@ export interface Profile {
   requiredControls?: Partial<Record<ControlCategory, string>>;
   /** Files in the worktree through which the agent would start programs unasked on a later turn. */
   guardedPaths: string[];
+  /** For the environment that it will have. */
+  footprint?: (env: Variables) => Footprint;
   /** What the agent does without asking, so that no preset has a say. It completes "It never asks before …". */
   unasked: string;
   /** What a rejection does to the turn. It completes "A rejection …". */

@@ -94,5 +94,10 @@ export const MIGRATIONS: string[] = [
     key      TEXT PRIMARY KEY,
     manifest JSON TEXT NOT NULL
   );
+
+  CREATE TABLE trials (
+    key         TEXT PRIMARY KEY,
+    attestation JSON TEXT NOT NULL
+  );
   `,
 ];

@@ -71,3 +71,8 @@ export function privatePath(store: Store, taskId: string): string {
 export function scratchPath(store: Store, taskId: string): string {
   return join(privatePath(store, taskId), "scratch");
 }
+
+/** What package managers download for the task. */
+export function cachePath(store: Store, taskId: string): string {
+  return join(privatePath(store, taskId), "cache");
+}

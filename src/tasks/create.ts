@@ -1,6 +1,6 @@
-import { rm } from "node:fs/promises";
 import { unpinTrees } from "../git/pins.ts";
 import { newId } from "../model/id.ts";
+import { removeFolder } from "../process/remove.ts";
 import { dispatch } from "../runs/dispatch.ts";
 import { claimNext } from "../runs/queue.ts";
 import type { Standby } from "../runs/standby.ts";
@@ -56,6 +56,6 @@ export async function createTask(
 /** Drops every record of a task whose worktree is gone. */
 export async function forgetTask(store: Store, task: TaskRecord): Promise<void> {
   await unpinTrees(task.repository, task.id);
-  await rm(privatePath(store, task.id), { recursive: true, force: true });
+  removeFolder(privatePath(store, task.id));
   store.commit(() => deleteTask(store, task.id));
 }

@@ -7,6 +7,7 @@ import type { TaskSettings } from "../model/manifest.ts";
 import type { RunOptions } from "../model/options.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
 import { warnOfIdleBudget } from "../runs/budget.ts";
+import { agentPolicy, isConfined } from "../runs/manifest.ts";
 import { probeUnlessCached } from "../runs/probe-cache.ts";
 import type { Standby } from "../runs/standby.ts";
 import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
@@ -17,6 +18,7 @@ import type { TaskRecord } from "../store/tasks.ts";
 import { readAttachments } from "./attachments.ts";
 import { createTask, newIdentity } from "./create.ts";
 import { requireUsablePrompt, titleOf } from "./prompt.ts";
+import { chooseSandbox, wantedSandbox } from "./sandbox.ts";
 import { type PlannedTurn, planTurn } from "./turns.ts";
 
 const NAMED_PATHS = 3;
@@ -27,16 +29,21 @@ export async function planTask(store: Store, options: RunOptions): Promise<{ tas
   const attached = readAttachments(options.attachments);
   const home = readHomeSettings(store.home);
   const { repository, checkout } = await locateRepository(resolve(options.cwd ?? "."));
-  const settings = settingsFor(home, repository.path, options);
+  const asked = settingsFor(home, repository.path, options);
   const [baseCommit, uncommitted] = await Promise.all([
     resolveBase(checkout, options.base),
     uncommittedPaths(checkout),
   ]);
-  const launcher = launcherFor(chooseRuntime(home, options.runtime), home, settings.env);
-  const probed = await probeUnlessCached(store, launcher, {
-    startupMs: settings.timeouts.startup,
-    signal: options.signal,
-  });
+  const launcher = launcherFor(chooseRuntime(home, options.runtime), home, asked.env);
+  const limitMs = asked.timeouts.startup;
+  const mode = oneOf("sandbox", SANDBOX_MODES, options.sandbox ?? home.sandbox.mode);
+  const preset = options.approvals ?? home.approvals;
+  const approvals = preset && oneOf("approvals", APPROVAL_PRESETS, preset);
+  const wanted = wantedSandbox(home, repository.path);
+  const policy = agentPolicy({ home: store.home, repository, launcher }, { ...asked, sandbox: wanted });
+  const { sandbox, warnings } = await chooseSandbox(store, { mode, approvals, wanted, policy, limitMs });
+  const settings = { ...asked, sandbox, approvals: approvals ?? (isConfined(sandbox) ? "edits" : "ask") };
+  const probed = await probeUnlessCached(store, launcher, { startupMs: limitMs, signal: options.signal });
   const redactor = redactorFor(launcher.environment);
   const task: TaskRecord = {
     ...newIdentity(store, titleOf(redactor.text(options.prompt))),
@@ -47,6 +54,7 @@ export async function planTask(store: Store, options: RunOptions): Promise<{ tas
     forkedFrom: null,
     settings,
     warnings: redactor.data([
+      ...warnings,
       ...warnOfUncommitted(uncommitted),
       ...warnOfIdleBudget(settings.budget, profileOf(launcher.runtime)),
     ]),
@@ -61,7 +69,11 @@ export async function startTask(store: Store, options: RunOptions, standby: Stan
   return task.id;
 }
 
-function settingsFor(home: HomeSettings, repository: string, options: RunOptions): TaskSettings {
+function settingsFor(
+  home: HomeSettings,
+  repository: string,
+  options: RunOptions,
+): Omit<TaskSettings, "approvals" | "sandbox"> {
   const { setup = null, checks } = readRepositorySettings(repository);
   const { env, allowHosts } = additionsFor(home, repository);
   const extra = [...new Set(options.checks?.map((command) => command.trim()))];
@@ -71,8 +83,6 @@ function settingsFor(home: HomeSettings, repository: string, options: RunOptions
     .filter((command) => !Object.values(checks).includes(command))
     .map((command) => ({ name: Object.hasOwn(checks, command) ? `${command} (--check)` : command, command }));
   return {
-    approvals: oneOf("approvals", APPROVAL_PRESETS, options.approvals ?? home.approvals ?? "ask"),
-    sandbox: oneOf("sandbox", SANDBOX_MODES, options.sandbox ?? home.sandbox.mode),
     allowHosts: [...home.sandbox.allowHosts, ...allowHosts],
     model: options.model ?? null,
     effort: options.effort ?? null,

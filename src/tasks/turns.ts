@@ -39,7 +39,17 @@ export function planTurn(store: Store, task: TaskRecord, probed: Probed, request
     name: redactor.finds(attachment.name) ? "attachment" : attachment.name,
   }));
   const worktree = worktreePath(store, task.id);
-  const manifest = compileLaunchManifest({ ...probed, task, worktree, runId, prompt, attachments, session, resent });
+  const manifest = compileLaunchManifest({
+    ...probed,
+    home: store.home,
+    task,
+    worktree,
+    runId,
+    prompt,
+    attachments,
+    session,
+    resent,
+  });
   return {
     run: {
       id: runId,

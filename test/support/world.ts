@@ -35,7 +35,9 @@ export function createWorld(script: object = {}, { files, settings, env, passed 
   const repository = createRepository(join(root, "repository"), files);
   const fake = { adapter: "acp-stdio", command: process.execPath, args: [FAKE_AGENT, agentFolder], env: passed };
   const configure = (more?: object) =>
-    writeFiles(home, { "config.yaml": stringify({ defaultRuntime: "fake", runtimes: { fake }, ...more }) });
+    writeFiles(home, {
+      "config.yaml": stringify({ defaultRuntime: "fake", runtimes: { fake }, sandbox: { mode: "off" }, ...more }),
+    });
   const rescript = (next: object) =>
     writeFiles(agentFolder, {
       "script.mjs": `export default ${toSource(next)};\nexport const data = ${JSON.stringify(data)};`,

@@ -4,11 +4,15 @@ import { gitLine } from "../../git/git.ts";
 import { locateRepository, resolveBase } from "../../git/repository.ts";
 import { openHome } from "../../index.ts";
 import { BelayError, toProblem } from "../../model/error.ts";
+import { proveConfinable } from "../../runs/confinable.ts";
 import { chooseRuntime, knownRuntimes } from "../../runtimes/discovery.ts";
+import { compilePolicy } from "../../sandbox/policy.ts";
 import { findBrokenLink } from "../../store/events.ts";
 import { defaultHome } from "../../store/home.ts";
+import { forgetTrials } from "../../store/probes.ts";
 import { Store } from "../../store/store.ts";
 import { listTasks } from "../../store/tasks.ts";
+import { wantedSandbox } from "../../tasks/sandbox.ts";
 import { EXIT, type ExitCode, type Flags, print } from "../output.ts";
 import { indent, paint, safe } from "../text.ts";
 
@@ -37,11 +41,7 @@ export async function doctor(flags: Flags): Promise<ExitCode> {
   const findings = [
     ...basics,
     await examine("repository", checkRepository),
-    {
-      name: "sandbox",
-      ...warning("Agents, setup and checks run unconfined, with your rights.", "read what you approve."),
-    },
-    ...(usable ? await checkRuntimes() : []),
+    ...(usable ? [await examine("sandbox", checkSandbox), ...(await checkRuntimes())] : []),
   ];
   const healthy = findings.every(({ status }) => status !== "problem");
   await print(flags, { ok: healthy, findings }, () => findings.map(renderFinding).join("\n"));
@@ -99,6 +99,23 @@ async function checkRepository(): Promise<Verdict> {
   return checks.length > 0
     ? ok(`${path}, with checks: ${checks.join(", ")}`)
     : warning(`${path} has no checks.`, "`belay init` proposes some.");
+}
+
+async function checkSandbox(): Promise<Verdict> {
+  const store = await Store.open(defaultHome());
+  const home = readHomeSettings(store.home);
+  const { mode, network, allowHosts } = home.sandbox;
+  if (mode === "off") return warning("It is off, so agents run with your rights.", "set `sandbox.mode: auto`.");
+  const policy = compilePolicy({ home: store.home, settings: wantedSandbox(home, ""), allowHosts });
+  forgetTrials(store);
+  try {
+    const { mechanism, proofs } = await proveConfinable(store, policy, home.timeouts.startup);
+    const found = `${mechanism}, with the ${network} network: ${proofs.join(", ")}`;
+    return network === "host" ? warning(found, "agents can reach this machine's services.") : ok(found);
+  } catch (error) {
+    if (mode === "required") throw error;
+    return warning(`${toProblem(error).message} Agents run unconfined.`, toProblem(error).hint);
+  }
 }
 
 async function checkRuntimes(): Promise<Finding[]> {

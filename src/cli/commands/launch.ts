@@ -3,7 +3,7 @@ import { shortName } from "../../runtimes/registry.ts";
 import { MAX_PROMPT_BYTES } from "../../tasks/prompt.ts";
 import { attend, catchInterrupt } from "../attend.ts";
 import { type ExitCode, type Flags, note, print, warn } from "../output.ts";
-import { renderSummary } from "../render/summary.ts";
+import { renderConfinement, renderSummary } from "../render/summary.ts";
 import { paint, safeLine, table } from "../text.ts";
 
 interface LaunchFlags extends Flags {
@@ -62,8 +62,14 @@ export async function launch(
 
 export function announce(task: Task, flags: LaunchFlags): Task {
   for (const warning of task.warnings) warn(warning);
-  const where = `${task.id} · ${shortName(task.runtime)} · ${task.run?.confined ? "confined" : "unconfined"} · ${task.branch}`;
-  if (!flags.detach && task.run) note(paint("dim", where, process.stderr));
+  if (flags.detach || !task.run) return task;
+  note(
+    paint(
+      "dim",
+      [task.id, shortName(task.runtime), renderConfinement(task.run), task.branch].join(" · "),
+      process.stderr,
+    ),
+  );
   return task;
 }
 
@@ -80,15 +86,7 @@ async function readPrompt(argument: string): Promise<string> {
   return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
-function renderManifest({
-  launcher,
-  runtime,
-  workspace,
-  settings,
-  confined,
-  warnings,
-  digest,
-}: LaunchManifest): string {
+function renderManifest({ launcher, runtime, workspace, settings, sandbox, warnings, digest }: LaunchManifest): string {
   const supported = Object.entries(runtime.operations).flatMap(([name, state]) => (state === "supported" ? name : []));
   const rows = [
     [
@@ -100,7 +98,7 @@ function renderManifest({
     ["model", [settings.model ?? "the agent's default", settings.effort].filter(Boolean).join(", effort ")],
     ["repository", `${workspace.repository} at ${workspace.baseCommit.slice(0, 12)}`],
     ["approvals", settings.approvals],
-    ["sandbox", confined ? "confined" : "unconfined: the agent has your rights"],
+    ...sandboxRows(sandbox),
     [
       "budget",
       Object.entries(settings.budget)
@@ -114,4 +112,15 @@ function renderManifest({
     ["digest", digest],
   ];
   return `Nothing was started. This is what would be:\n${table(rows.map(([label = "", value = ""]) => [`  ${paint("dim", label)}`, safeLine(value)]))}`;
+}
+
+function sandboxRows(sandbox: LaunchManifest["sandbox"]): string[][] {
+  if (!sandbox) return [["sandbox", "unconfined: the agent has your rights"]];
+  const { paths, network, allowHosts, endpoints } = sandbox.policy;
+  const writable = paths.flatMap(({ path, access }) => (access === "write" ? path : []));
+  return [
+    ["sandbox", `${renderConfinement({ confined: network !== "host", network })}, by ${sandbox.mechanism}`],
+    ["writable", ["the worktree", "a cache", "a temporary folder", ...writable].join(", ")],
+    ["network", [network, ...(network === "host" ? [] : [...endpoints, ...allowHosts])].join(", ")],
+  ];
 }

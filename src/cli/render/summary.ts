@@ -20,7 +20,7 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
   const { run } = task;
   const facts = dot([
     shortName(task.runtime),
-    run && (run.confined ? "confined" : "unconfined"),
+    run && renderConfinement(run),
     run && elapsed(run),
     run && renderUsage(run),
   ]);
@@ -80,6 +80,10 @@ export function renderTaskList(tasks: Task[]): string {
   ]);
   const header = ["task", "title", ...(several ? ["repository"] : []), "runtime", "state", "changes", "checks"];
   return table([header.map((name) => paint("dim", name)), ...rows]);
+}
+
+export function renderConfinement({ confined, network }: Pick<Run, "confined" | "network">): string {
+  return confined ? "confined" : network === "host" ? "unconfined (host network)" : "unconfined";
 }
 
 function renderState({ run, phase }: Task): string {

@@ -157,8 +157,10 @@ export class Transcript {
         this.#unread.clear();
         return [doubt, this.#full && detailOf(event)].filter(Boolean).join("\n");
       }
+      case "sandbox.blocked":
+        return `${paint("yellow", `! The sandbox blocked ${clip(safeLine(event.payload.what), 300)}.`)}\n  ${paint("dim", "hint:")} ${safeLine(event.payload.hint)}`;
       case "evidence.failed":
-        return `${paint("red", "✗")} The worktree could not be read: ${safe(event.payload.message)}`;
+        return `${paint("red", "✗")} Nothing could be verified: ${safe(event.payload.message)}`;
       case "goal.updated":
         return event.payload.goal
           ? paint(
@@ -204,6 +206,13 @@ function detailOf(event: Event): string {
       );
     case "operation.unsupported":
       return paint("yellow", `! Refused: the agent does not support "${event.payload.operation}".`);
+    case "sandbox.attested":
+      return paint(
+        "dim",
+        `sandbox for ${event.payload.role} (${event.payload.mechanism}): ${event.payload.proofs.join(", ")}`,
+      );
+    case "network.judged":
+      return paint("dim", `network: ${safeLine(event.payload.host)} ${event.payload.refusal ? "refused" : "allowed"}`);
     case "runtime.reprobed":
       return paint("dim", "The agent had changed since its last probe, so it was probed again.");
     case "run.ended":

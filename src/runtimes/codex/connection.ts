@@ -17,7 +17,7 @@ import { agentError, agentExited, notSignedIn } from "../profile.ts";
 import { maybe, QUIET_LIMIT_MS, QUIET_MS, readReply, text } from "../wire.ts";
 import { configReply, threadConfig, type UserConfig } from "./config.ts";
 import { type CatalogModel, ModelChoice, modelPage, offeredModels } from "./models.ts";
-import { ASKING, findMismatch, OPENING, WORKING } from "./permissions.ts";
+import { ASKING, findMismatch, OPENING, workingPermissions } from "./permissions.ts";
 import { readRequest } from "./requests.ts";
 import { notice, Transcript, turnError, unknownMessage } from "./transcript.ts";
 
@@ -86,7 +86,7 @@ export class CodexConnection implements AgentConnection {
   }
 
   async openSession({ operation, sessionId }: SessionRequest): Promise<string> {
-    const { cwd, profile } = this.#context;
+    const { cwd, profile, sandboxed } = this.#context;
     const [signedIn, config, catalog] = await Promise.all([this.isSignedIn(), this.#config(), this.#catalog()]);
     if (!signedIn) throw notSignedIn(profile);
     const earlier = operation === "create" ? undefined : { threadId: sessionId };
@@ -111,7 +111,7 @@ export class CodexConnection implements AgentConnection {
     const { thread, model, reasoningEffort: effort } = reply;
     this.#transcript.threadId = thread.id;
     this.#choice = new ModelChoice(offeredModels(catalog, [model, config.model]), { model, effort });
-    await this.#call("thread/settings/update", anything, { ...this.#thread, permissions: WORKING.id });
+    await this.#call("thread/settings/update", anything, { ...this.#thread, ...workingPermissions(sandboxed).change });
     await this.#until(this.#switched);
     return thread.id;
   }
@@ -143,8 +143,13 @@ export class CodexConnection implements AgentConnection {
     return this.#choice?.model?.images ?? false;
   }
 
-  /** Codex reports the same permissions whether or not it can enforce them, so its sandbox is tried. */
   async attest(): Promise<void> {
+    if (!this.#context.sandboxed) await this.#tryOwnSandbox();
+    await this.#until(this.#switched);
+  }
+
+  /** Codex reports the same permissions whether or not it can enforce them. */
+  async #tryOwnSandbox(): Promise<void> {
     const canary = { command: ["/bin/sh", "-c", ":"], cwd: this.#context.cwd, permissionProfile: OPENING.id };
     const { exitCode, stderr } = await this.#call("command/exec", execReply, canary).catch((error: Error) => ({
       exitCode: null,
@@ -154,7 +159,6 @@ export class CodexConnection implements AgentConnection {
       const effect = "Codex's own sandbox cannot start here, so the commands that are approved run without it, or fail";
       this.#context.host.emit(notice(`${effect}: ${stderr}`));
     }
-    await this.#until(this.#switched);
   }
 
   async prompt(parts: PromptPart[]): Promise<TurnEnd> {
@@ -240,7 +244,7 @@ export class CodexConnection implements AgentConnection {
   }
 
   #onSettings(settings: unknown): void {
-    const mismatch = findMismatch(settings, WORKING, this.#context.cwd);
+    const mismatch = findMismatch(settings, workingPermissions(this.#context.sandboxed).profile, this.#context.cwd);
     if (!mismatch) return void this.#switched.resolve();
     this.#broken.resolve(mismatch);
     this.cancel();

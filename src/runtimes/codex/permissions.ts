@@ -10,7 +10,20 @@ import { maybe, text } from "../wire.ts";
  */
 export const OPENING = { id: ":read-only", sandbox: "readOnly" };
 export const WORKING = { id: "belay", sandbox: "workspaceWrite" };
-export type PermissionProfile = typeof OPENING;
+/** Codex's own sandbox cannot start inside every other, and where it can, it takes away Git's index and the caches. */
+const EXTERNAL = { id: undefined, sandbox: "externalSandbox" };
+
+export interface PermissionProfile {
+  id: string | undefined;
+  sandbox: string;
+}
+
+/** What a thread works under, and the settings that switch to it. */
+export function workingPermissions(sandboxed: boolean): { profile: PermissionProfile; change: object } {
+  return sandboxed
+    ? { profile: EXTERNAL, change: { sandboxPolicy: { type: EXTERNAL.sandbox, networkAccess: "enabled" } } }
+    : { profile: WORKING, change: { permissions: WORKING.id } };
+}
 
 /** Without the network, an approved command could not even reach a test server of its own. */
 export const WORKING_DEFINITION = { extends: ":workspace", network: { enabled: true } };

@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { inHome, stateFolder } from "../footprint.ts";
 import type { Profile } from "../profile.ts";
 
 export const codex: Profile = {
@@ -11,6 +13,26 @@ export const codex: Profile = {
   identity: { args: ["app-server", "--help"], patterns: [/Usage: codex\S* app-server/, /generate-ts/] },
   // The app server signs in with no variable. It reads this key only for a provider whose `env_key` names it.
   environment: { id: "belay/codex-environment@v1", names: ["CODEX_HOME", "OPENAI_API_KEY*"] },
+  footprint({ CODEX_HOME }) {
+    const folder = CODEX_HOME || inHome(".codex");
+    const guarded = [
+      "config.toml",
+      "hooks.json",
+      ".env",
+      "AGENTS.md",
+      "rules/",
+      "skills/",
+      "plugins/",
+      "prompts/",
+      "packages/",
+    ];
+    return {
+      own: stateFolder(folder, guarded, ["shell_snapshots/", "tmp/", ".tmp/"]),
+      settings: [join(folder, "config.toml")],
+      hosts: ["api.openai.com", "auth.openai.com", "chatgpt.com"],
+      backgroundHosts: ["ab.chatgpt.com", "github.com", "api.github.com"],
+    };
+  },
   guardedPaths: [".codex"],
   unasked:
     "searching the web, viewing an image, typing into a command that you approved, calling an MCP tool that is " +

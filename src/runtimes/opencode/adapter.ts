@@ -12,8 +12,9 @@ export const adapter: Adapter = async (context) => {
     // With port 0 it tries its usual one, and then any that is free. Flags beat the user's `server` settings.
     args: ["--hostname", "127.0.0.1", "--port", "0"],
     env: { ...overlay.env, OPENCODE_SERVER_USERNAME: "opencode", OPENCODE_SERVER_PASSWORD: password },
-    connect({ stdout }) {
-      const server = new Server(stdout, password, context);
+    listens: true,
+    connect(streams) {
+      const server = new Server(streams, password, context);
       return new OpenCodeConnection({ ...context, server, shell: overlay.shell });
     },
   };

@@ -1,13 +1,14 @@
 import * as fs from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
+import { BelayError } from "../../model/error.ts";
+import { removeFolder } from "../../process/remove.ts";
+import { SETTINGS_FILES, USER_FILES } from "./profile.ts";
 import { mergeSettings, parseSettings, readSettings } from "./settings.ts";
 import { type GuardedShell, guardShell } from "./shell.ts";
 
 type Variables = Record<string, string>;
 
-const FILES = ["opencode.json", "opencode.jsonc"];
-const USER_FILES = ["config.json", ...FILES];
 const SKILLS = ["skill", "skills"];
 const INSTRUCTIONS = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"];
 
@@ -18,19 +19,20 @@ const pathsIn = (folder: string, names: string[]): string[] => names.map((name) 
  * gets the files' content in a variable, and a copy of the folders. No settings file is copied: it may hold a key.
  */
 export function createOverlay(cwd: string, env: Variables, root: string): { env: Variables; shell: GuardedShell } {
+  requireInside(cwd, [".opencode", ...SETTINGS_FILES, ...pathsIn(".opencode", SETTINGS_FILES)]);
   const configHome = env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), ".config");
   const userFolder = join(configHome, "opencode");
   const folders = [".opencode", env.OPENCODE_CONFIG_DIR].flatMap((path) => (path ? resolve(cwd, path) : []));
   const named = env.OPENCODE_CONFIG ? [resolve(cwd, env.OPENCODE_CONFIG)] : [];
   const user = readSettings(pathsIn(userFolder, USER_FILES), env);
   const later = [
-    ...readSettings([...named, ...[cwd, ...folders].flatMap((folder) => pathsIn(folder, FILES))], env),
+    ...readSettings([...named, ...[cwd, ...folders].flatMap((folder) => pathsIn(folder, SETTINGS_FILES))], env),
     parseSettings(env.OPENCODE_CONFIG_CONTENT ?? "", join(cwd, "OPENCODE_CONFIG_CONTENT"), env),
   ];
   const all = mergeSettings([...user, ...later]);
 
   // A launch that was given up for a new probe has left one.
-  fs.rmSync(root, { recursive: true, force: true });
+  removeFolder(root);
   fs.mkdirSync(root, { recursive: true, mode: 0o700 });
   const copy = copyFolders(folders.filter(fs.existsSync), cwd, join(root, "project"));
   // The user's own folder stays in place unless OpenCode would rewrite a file in it.
@@ -69,13 +71,21 @@ export function createOverlay(cwd: string, env: Variables, root: string): { env:
   };
 }
 
+/** These are read with the user's rights and passed to the agent, which could have linked one to a hidden file. */
+function requireInside(cwd: string, names: string[]): void {
+  const inside = `${fs.realpathSync(cwd)}/`;
+  const stray = pathsIn(cwd, names).find((path) => fs.existsSync(path) && !fs.realpathSync(path).startsWith(inside));
+  if (stray)
+    throw new BelayError("invalid-settings", `${stray} leads out of the worktree.`, "replace the link with a copy.");
+}
+
 /** Agents, commands, plugins and tools. Beside the copy are links to the worktree, for their relative imports. */
 function copyFolders(folders: string[], cwd: string, parent: string): string | undefined {
   if (folders.length === 0) return undefined;
   const copy = join(parent, ".opencode");
   linkEntries(cwd, parent, [".opencode", ".git"]);
   for (const folder of folders.map((path) => fs.realpathSync(path))) {
-    const left = pathsIn(folder, [...FILES, ...SKILLS, "node_modules"]);
+    const left = pathsIn(folder, [...SETTINGS_FILES, ...SKILLS, "node_modules"]);
     fs.cpSync(folder, copy, { recursive: true, filter: (path) => !left.includes(path) });
   }
   return copy;

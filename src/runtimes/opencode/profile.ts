@@ -1,5 +1,10 @@
+import { join } from "node:path";
+import { inHome, sharedInstructions, stateFolder } from "../footprint.ts";
 import type { Profile } from "../profile.ts";
 import { ANTHROPIC, AWS, CONFIG_FOLDERS, GOOGLE } from "../variables.ts";
+
+export const SETTINGS_FILES = ["opencode.json", "opencode.jsonc"];
+export const USER_FILES = ["config.json", ...SETTINGS_FILES];
 
 export const opencode: Profile = {
   id: "opencode",
@@ -23,6 +28,28 @@ export const opencode: Profile = {
       ...GOOGLE,
       ...CONFIG_FOLDERS,
     ],
+  },
+  footprint({ XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME, OPENCODE_CONFIG }) {
+    const config = join(XDG_CONFIG_HOME || inHome(".config"), "opencode");
+    return {
+      own: [
+        { path: config, access: "read", placeholder: "folder" },
+        // Its snapshots are Git directories, whose settings can start programs.
+        ...stateFolder(join(XDG_DATA_HOME || inHome(".local", "share"), "opencode"), ["bin/"], ["snapshot/"]),
+        ...stateFolder(join(XDG_STATE_HOME || inHome(".local", "state"), "opencode")),
+      ],
+      settings: [
+        ...USER_FILES.map((name) => join(config, name)),
+        ...(OPENCODE_CONFIG?.startsWith("/") ? [OPENCODE_CONFIG] : []),
+      ],
+      borrows: sharedInstructions(),
+      hosts: [
+        ...["opencode.ai", "*.opencode.ai", "api.anthropic.com", "api.openai.com", "auth.openai.com", "chatgpt.com"],
+        ...["generativelanguage.googleapis.com", "api.x.ai", "openrouter.ai", "*.githubcopilot.com"],
+      ],
+      backgroundHosts: ["models.dev", "registry.npmjs.org"],
+      clouds: true,
+    };
   },
   guardedPaths: ["opencode.json", "opencode.jsonc", ".opencode"],
   unasked: "reading or searching the worktree, or starting the plugins, tool servers and formatters of its settings",

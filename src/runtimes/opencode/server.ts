@@ -3,7 +3,7 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { BelayError } from "../../model/error.ts";
-import type { LaunchContext } from "../adapter.ts";
+import type { AgentStreams, LaunchContext } from "../adapter.ts";
 import { readLines } from "../lines.ts";
 import { agentError, agentExited } from "../profile.ts";
 import { anyObject, readReply } from "../wire.ts";
@@ -21,12 +21,14 @@ export class Server {
   readonly ended: Promise<void>;
   readonly #context: LaunchContext;
   readonly #auth: string;
+  readonly #dial: AgentStreams["dial"];
   readonly #port: Promise<unknown>;
   #isGone = false;
 
-  constructor(stdout: Readable, password: string, context: LaunchContext) {
+  constructor({ stdout, dial }: AgentStreams, password: string, context: LaunchContext) {
     let announce: (port: number) => void = () => {};
     this.#context = context;
+    this.#dial = dial;
     this.#auth = `opencode:${password}`;
     const announced = new Promise((resolve) => {
       announce = resolve;
@@ -79,9 +81,13 @@ export class Server {
     // Once the process is gone, its port may be another program's, which must not get the password.
     if (this.#isGone || typeof port !== "number") throw agentExited();
     const headers = body && { "content-type": "application/json" };
+    // A connection for each request: one that was kept alive could close just as a prompt is written to it.
+    const socket = await this.#dial(port).catch(() => Promise.reject(agentExited()));
     return new Promise((resolve, reject) => {
-      // A connection for each request: one that was kept alive could close just as a prompt is written to it.
-      request({ host: "127.0.0.1", port, method, path, headers, auth: this.#auth, agent: false }, resolve)
+      request(
+        { host: "127.0.0.1", port, method, path, headers, auth: this.#auth, createConnection: () => socket },
+        resolve,
+      )
         .on("error", () => reject(agentExited()))
         .end(body && JSON.stringify(body));
     });

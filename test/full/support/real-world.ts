@@ -9,7 +9,7 @@ import { type Step, startModelServer } from "./model-server.ts";
 import { openOfflineNetwork } from "./offline.ts";
 
 /** The built CLI and a real agent, in a network that holds nothing but a model that follows `steps`. */
-export async function withAgent(agent: RealAgent, steps: Step[], files?: Record<string, string>) {
+export async function withAgent(agent: RealAgent, steps: Step[], files?: Record<string, string>, sandbox?: object) {
   const root = scratchFolder();
   const model = await startModelServer(steps);
   const network = await openOfflineNetwork(model.socketPath);
@@ -17,8 +17,18 @@ export async function withAgent(agent: RealAgent, steps: Step[], files?: Record<
   const home = join(root, "belay");
   const env = { ...(await agent.prepare(join(root, "user"), network.modelUrl)), BELAY_HOME: home };
   const passed = ["GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_NO_RELAUNCH"];
-  const runtimes = { gemini: { adapter: "acp-stdio", command: "gemini", args: gemini.args, env: passed } };
-  writeFiles(home, { "config.yaml": stringify({ defaultRuntime: agent.id, runtimes, timeouts: { startup: "90s" } }) });
+  const runtimes = {
+    gemini: { adapter: "acp-stdio", command: "gemini", args: gemini.args, env: passed, statePaths: ["~/.gemini"] },
+  };
+  writeFiles(home, {
+    "config.yaml": stringify({
+      defaultRuntime: agent.id,
+      runtimes,
+      approvals: "ask",
+      sandbox: { mode: "required", ...sandbox },
+      timeouts: { startup: "90s" },
+    }),
+  });
   const repository = createRepository(join(root, "repository"), files);
   return { ...cliIn({ cwd: repository, env, prefix: network.prefix }), model, network, env, root, home, repository };
 }

@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { inHome, stateFolder } from "../../footprint.ts";
 import type { Profile } from "../../profile.ts";
 import { ANTHROPIC, AWS, CONFIG_FOLDERS, GOOGLE } from "../../variables.ts";
 
@@ -25,6 +27,35 @@ export const claude: Profile = {
   },
   // A new session starts in `auto`, where a model decides and the client is never asked.
   requiredControls: { mode: "default" },
+  footprint({ CLAUDE_CONFIG_DIR }) {
+    const folder = CLAUDE_CONFIG_DIR || inHome(".claude");
+    const guarded = [
+      "settings.json",
+      "settings.local.json",
+      "CLAUDE.md",
+      "hooks/",
+      "plugins/",
+      "commands/",
+      "agents/",
+      "skills/",
+      "rules/",
+      "local/",
+    ];
+    // Other sessions source the first two, and the rest lead to an editor, to other sessions and to older settings.
+    const fresh = ["shell-snapshots/", "session-env/", "ide/", "sessions/", "backups/"];
+    return {
+      own: [
+        ...stateFolder(folder, guarded, fresh),
+        // It holds both the account and the tool servers to start.
+        { path: join(CLAUDE_CONFIG_DIR || inHome(), ".claude.json"), access: "copy", placeholder: "file" },
+      ],
+      settings: [join(folder, "settings.json")],
+      hosts: ["api.anthropic.com", "console.anthropic.com", "platform.claude.com", "claude.ai"],
+      backgroundHosts: ["statsig.anthropic.com", "downloads.claude.ai", "*.datadoghq.com", "*.sentry.io"],
+      keychain: true,
+      clouds: true,
+    };
+  },
   guardedPaths: [".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".mcp.json"],
   unasked: "reading, commands that only read, its hooks, and what its settings allow",
   onReject: "fails that step, and the turn goes on",

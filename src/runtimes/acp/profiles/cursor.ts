@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { inHome, stateFolder } from "../../footprint.ts";
 import type { Profile } from "../../profile.ts";
 import { CONFIG_FOLDERS } from "../../variables.ts";
 
@@ -15,6 +17,25 @@ export const cursor: Profile = {
     id: "belay/cursor-agent-acp-environment@v1",
     names: ["CURSOR_API_KEY*", "CURSOR_AUTH_TOKEN*", ...CONFIG_FOLDERS],
   },
+  footprint: ({ XDG_CONFIG_HOME }) => ({
+    own: [
+      ...stateFolder(inHome(".cursor"), [
+        "hooks.json",
+        "mcp.json",
+        "hooks/",
+        "commands/",
+        "skills/",
+        "plugins/",
+        "extensions/",
+      ]),
+      // It holds both the account and what may run unasked.
+      { path: inHome(".cursor", "cli-config.json"), access: "copy" },
+      ...stateFolder(join(XDG_CONFIG_HOME || inHome(".config"), "cursor")),
+    ],
+    settings: [],
+    hosts: ["*.cursor.sh", "cursor.com", "*.cursor.com"],
+    keychain: true,
+  }),
   guardedPaths: [".cursor/cli.json", ".cursor/hooks.json", ".cursor/mcp.json"],
   unasked: "what its own permission settings allow",
   onReject: "has an effect that was not tested",

@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { inHome, sharedInstructions, stateFolder } from "../../footprint.ts";
 import type { Profile } from "../../profile.ts";
 import { CONFIG_FOLDERS } from "../../variables.ts";
 
@@ -19,6 +21,27 @@ export const grok: Profile = {
   },
   // Each worktree is a new folder, in which it would ignore the repository's instructions. Its --trust writes to a file.
   variables: { GROK_FOLDER_TRUST: "0" },
+  footprint({ GROK_HOME }) {
+    const folder = GROK_HOME || inHome(".grok");
+    const guarded = [
+      "config.toml",
+      "managed_config.toml",
+      "hooks/",
+      "plugins/",
+      "installed-plugins/",
+      "skills/",
+      "agents/",
+      "bin/",
+      "downloads/",
+    ];
+    return {
+      own: stateFolder(folder, guarded),
+      settings: [join(folder, "config.toml")],
+      borrows: sharedInstructions(),
+      hosts: ["*.x.ai", "*.grok.com"],
+      backgroundHosts: ["*.mixpanel.com", "*.sentry.io"],
+    };
+  },
   guardedPaths: [".grok", ".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
   unasked: "reading, commands that it takes for harmless (`touch` and `mkdir` among them), and what its settings allow",
   onReject: "ends its turn",

@@ -1,0 +1,63 @@
+export const NETWORK_MODES = ["public", "allowlist", "host"] as const;
+export type NetworkMode = (typeof NETWORK_MODES)[number];
+
+/** Of the rules that cover a path, the deepest decides, and then the later one. With none, it can be read. */
+export interface PathRule {
+  path: string;
+  access:
+    | "read"
+    | "write"
+    | "hide"
+    /** Read-only inside something writable. It never makes a hidden path readable. */
+    | "guard"
+    /** A file that starts as the real one, and whose changes are dropped. */
+    | "copy"
+    /** A folder that starts empty, and whose content is dropped. */
+    | "fresh"
+    /** A settings file, read-only and without its credentials. */
+    | "scrub";
+  /** Made empty if it is missing, because only what exists can be protected. */
+  placeholder?: "file" | "folder";
+}
+
+/** What one runtime needs in order to work. Each host is `host` or `host:port`, and may start with `*.`. */
+export interface RuntimeNeeds {
+  paths: PathRule[];
+  /** Model endpoints that the user configured. */
+  endpoints: string[];
+  /** Its maker's services. */
+  ownHosts: string[];
+  /** What it calls by itself and can do without. An allowlist refuses these without asking. */
+  backgroundHosts: string[];
+  /** It keeps its sign-in in the macOS Keychain. */
+  keychain: boolean;
+}
+
+/** Everything that a confined program may reach, on any platform. */
+export interface SandboxPolicy extends RuntimeNeeds {
+  network: NetworkMode;
+  allowHosts: string[];
+}
+
+/** What a probe found to be true inside a sandbox. */
+export interface Attestation {
+  mechanism: "bubblewrap" | "seatbelt";
+  proofs: string[];
+}
+
+export interface SandboxSettings {
+  network: NetworkMode;
+  readPaths: string[];
+  writePaths: string[];
+  /** The state of every runtime. An agent's own needs open its part again. */
+  statePaths: string[];
+  /** From the trial that was made before the task was. */
+  attestation: Attestation;
+}
+
+/** Something that the sandbox stopped, or seems to have. */
+export interface Blocked {
+  what: string;
+  /** Which setting allows it, worded to follow "hint:". */
+  hint: string;
+}

@@ -1,0 +1,101 @@
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { extname, join } from "node:path";
+import type { Launcher } from "../model/manifest.ts";
+import type { PathRule, RuntimeNeeds } from "../model/sandbox.ts";
+import { pickVariables } from "../process/environment.ts";
+import { type Footprint, inHome, stateFolder } from "./footprint.ts";
+import { BUILT_IN_PROFILES, profileOf } from "./registry.ts";
+
+/** Where agents with no profile usually keep a sign-in. */
+const OTHER_AGENTS = [".gemini", ".qwen", ".copilot", ".config/goose", ".config/github-copilot"];
+
+/** In any agent's state, what has such a name is taken to start programs, or to give orders, on a later day. */
+const STARTS_PROGRAMS =
+  /^(\.env|(managed[_-])?(settings|config|hooks|mcp|requirements|trusted)[\w.-]*\.(jsonc?|toml|ya?ml)|[A-Z][\w.]*\.md|bin|scripts|hooks|(installed-)?plugins|extensions|commands|skills|agents|rules|prompts|policies|workflows|packages|node_modules|\.git)$|\.(sh|bash|zsh|py|rb|[cm]?[jt]s)$/;
+
+const ENDPOINT = /(?:base_?url|api_?base|endpoint|_host)["']?\s*[:=]\s*["']?(https?:\/\/[^\s"']+)/gi;
+const CREDENTIAL_FILE = /^\w+_(?:FILE|CREDENTIALS)=(\/.*)$/gm;
+
+const CLOUDS = [
+  {
+    inUse: /USE_BEDROCK["']?\s*[:=]\s*["']?(1|true)|amazon-bedrock/i,
+    read: [".aws"],
+    write: [".aws/sso/cache"],
+    variables: /^AWS_/,
+    hosts: ["*.amazonaws.com"],
+  },
+  {
+    inUse: /USE_VERTEX(AI)?["']?\s*[:=]\s*["']?(1|true)|google-vertex/i,
+    read: [".config/gcloud/application_default_credentials.json"],
+    write: [],
+    variables: /^GOOGLE_/,
+    hosts: ["*.googleapis.com"],
+  },
+];
+
+/** The state of the built-in runtimes, both where it is by default and where variables have moved it. */
+export function knownStatePaths(): string[] {
+  const own = BUILT_IN_PROFILES.flatMap(({ footprint }) =>
+    [{}, process.env].flatMap((env) => footprint?.(env).own ?? []),
+  );
+  const outermost = own.filter(({ path }) => !own.some((other) => path.startsWith(`${other.path}/`)));
+  return [...new Set([...outermost.map(({ path }) => path), ...OTHER_AGENTS.map((name) => inHome(name))])];
+}
+
+/** `repositoryNames` are the variables that the user listed for the project's own use. */
+export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeNeeds {
+  const env = pickVariables(process.env, launcher.environment.names);
+  const known = profileOf(launcher.runtime).footprint?.(env);
+  const footprint = known ?? genericFootprint(launcher.statePaths);
+  const { settings, borrows = [], hosts, backgroundHosts = [], keychain = false } = footprint;
+  const own = [...footprint.own, ...(known ? launcher.statePaths.flatMap((path) => stateFolder(path)) : [])];
+  const variables = Object.entries(env).flatMap(([name, value]) =>
+    repositoryNames.includes(name) ? [] : `${name}=${value}`,
+  );
+  const setUp = [...variables, ...settings.filter(existsSync).map((file) => readFileSync(file, "utf8"))].join("\n");
+  const clouds = footprint.clouds ? CLOUDS.filter(({ inUse }) => inUse.test(setUp)) : [];
+  const cloudFiles = [...setUp.matchAll(CREDENTIAL_FILE)].flatMap(([line, path = ""]) =>
+    clouds.some((cloud) => cloud.variables.test(line)) ? path : [],
+  );
+  const read = [...borrows, ...cloudFiles, ...clouds.flatMap((cloud) => cloud.read.map((name) => inHome(name)))];
+  const written = clouds.flatMap((cloud) => cloud.write.map((name) => inHome(name))).filter(existsSync);
+  return {
+    paths: [
+      ...read.map((path): PathRule => ({ path, access: "read" })),
+      ...written.flatMap((path) => stateFolder(path)),
+      ...own,
+      ...own.flatMap(({ path, access }) => (access === "write" ? programsIn(path, own) : [])),
+    ],
+    endpoints: [...new Set([...setUp.matchAll(ENDPOINT)].flatMap(([, url = ""]) => hostOf(url)))],
+    ownHosts: [...hosts, ...clouds.flatMap((cloud) => cloud.hosts)],
+    backgroundHosts,
+    keychain,
+  };
+}
+
+/** Nothing is known of it, so only the commonest names are protected before they exist. */
+function genericFootprint(statePaths: string[]): Footprint {
+  const folders = statePaths.filter((path) => (existsSync(path) ? statSync(path).isDirectory() : extname(path) === ""));
+  return {
+    own: statePaths.flatMap((path) =>
+      stateFolder(path, folders.includes(path) ? ["settings.json", "hooks/", "extensions/"] : []),
+    ),
+    settings: folders.map((folder) => join(folder, "settings.json")),
+    hosts: [],
+    clouds: true,
+  };
+}
+
+function programsIn(folder: string, declared: PathRule[]): PathRule[] {
+  const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
+  return names
+    .filter((name) => STARTS_PROGRAMS.test(name))
+    .map((name): PathRule => ({ path: join(folder, name), access: "guard" }))
+    .filter(({ path }) => !declared.some((rule) => rule.path === path));
+}
+
+function hostOf(url: string): string[] {
+  if (!URL.canParse(url)) return [];
+  const { hostname, port, protocol } = new URL(url);
+  return [`${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
+}

@@ -1,0 +1,89 @@
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Server } from "node:net";
+import type { SandboxPolicy } from "../model/sandbox.ts";
+import type { Gate } from "./gate.ts";
+import { isLoopback, parseHost, type Target } from "./hosts.ts";
+import type { Brief } from "./messages.ts";
+import { ProxyServer } from "./proxy.ts";
+
+const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
+const INSIDE = "localhost,127.0.0.1,::1";
+
+/** The loopback ports that lead out of one sandbox: the proxy's, and each that is allowed. */
+export class Exits {
+  readonly #proxy: ProxyServer;
+  readonly #forwarded: Target[];
+  readonly #servers: Server[] = [];
+  #port = 0;
+  #closedPort = 0;
+
+  constructor(policy: SandboxPolicy, gate: Gate) {
+    this.#proxy = new ProxyServer((target) => gate.admit(target, policy), process.env);
+    this.#forwarded = [...policy.allowHosts, ...policy.endpoints].flatMap((entry) => {
+      const { name = "", port } = parseHost(entry) ?? {};
+      return isLoopback(name) && port ? { name, port } : [];
+    });
+  }
+
+  /** With `ownLoopback`, the sockets come from inside, through `adopt`. */
+  async open(ownLoopback: boolean): Promise<void> {
+    const [unreachable, proxy] = await Promise.all([listen(), listen()]);
+    this.#servers.push(unreachable.on("connection", (socket) => socket.destroy()));
+    this.#closedPort = (unreachable.address() as AddressInfo).port;
+    // A number that is free out here is none of the forwarded ones.
+    this.#port = (proxy.address() as AddressInfo).port;
+    if (ownLoopback) proxy.close();
+    else this.adopt(this.#port, proxy);
+  }
+
+  get ports(): number[] {
+    return [...new Set([this.#port, ...this.#forwarded.map(({ port }) => port)])];
+  }
+
+  brief(ownLoopback: boolean): Brief["network"] {
+    return { listen: ownLoopback ? this.ports : [], proxy: this.#port, closed: this.#closedPort };
+  }
+
+  /** `env` is what the program would get otherwise. */
+  variables(env: Record<string, string>): Record<string, string> {
+    const address = `http://127.0.0.1:${this.#port}`;
+    const entries = [...PROXY_VARIABLES.map((name) => [name, address]), ["NO_PROXY", INSIDE]] as [string, string][];
+    // Java reads none of those.
+    const java = ["http", "https"].map(
+      (scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${this.#port}`,
+    );
+    return {
+      ...Object.fromEntries(
+        entries.flatMap(([name, value]) => [
+          [name, value],
+          [name.toLowerCase(), value],
+        ]),
+      ),
+      ...Object.fromEntries(
+        ["MAVEN_OPTS", "GRADLE_OPTS"].map((name) => [name, [env[name] ?? "", ...java].join(" ").trim()]),
+      ),
+      YARN_HTTP_PROXY: address,
+      YARN_HTTPS_PROXY: address,
+      NODE_USE_ENV_PROXY: "1",
+    };
+  }
+
+  adopt(port: number, server: Server): void {
+    const target = port === this.#port ? undefined : this.#forwarded.find((each) => each.port === port);
+    this.#servers.push(Object.assign(server, { allowHalfOpen: true, noDelay: true }));
+    server
+      .on("error", () => {})
+      .on("connection", (socket) => (target ? this.#proxy.forward(socket, target) : this.#proxy.serve(socket)));
+  }
+
+  close(): void {
+    for (const server of this.#servers) server.close();
+    this.#proxy.close();
+  }
+}
+
+async function listen(): Promise<Server> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  return server;
+}

@@ -1,0 +1,59 @@
+import { additionsFor, type HomeSettings, resolveSettingsPath } from "../config/home-settings.ts";
+import { BelayError, toProblem } from "../model/error.ts";
+import type { SandboxPolicy, SandboxSettings } from "../model/sandbox.ts";
+import type { ApprovalPreset, SandboxMode } from "../model/task.ts";
+import { proveConfinable } from "../runs/confinable.ts";
+import { knownStatePaths } from "../runtimes/needs.ts";
+import type { Store } from "../store/store.ts";
+
+type Wanted = Omit<SandboxSettings, "attestation">;
+
+interface Choice {
+  mode: SandboxMode;
+  approvals: ApprovalPreset | undefined;
+  wanted: Wanted;
+  policy: SandboxPolicy;
+  limitMs: number;
+}
+
+/** What the user's settings ask of a sandbox in one repository. */
+export function wantedSandbox(home: HomeSettings, repository: string): Wanted {
+  const additions = additionsFor(home, repository);
+  const resolved = (paths: string[]): string[] => paths.map((path) => resolveSettingsPath(home, path));
+  return {
+    network: home.sandbox.network,
+    readPaths: resolved([...home.sandbox.readPaths, ...additions.readPaths]),
+    writePaths: resolved([...home.sandbox.writePaths, ...additions.writePaths]),
+    statePaths: [
+      ...knownStatePaths(),
+      ...resolved(Object.values(home.runtimes).flatMap(({ statePaths }) => statePaths)),
+    ],
+  };
+}
+
+/** Settles, for a task's whole life, whether it has a sandbox. */
+export async function chooseSandbox(
+  store: Store,
+  { mode, approvals, wanted, policy, limitMs }: Choice,
+): Promise<{ sandbox: SandboxSettings | null; warnings: string[] }> {
+  if (mode === "off") return { sandbox: null, warnings: [] };
+  try {
+    const sandbox = { ...wanted, attestation: await proveConfinable(store, policy, limitMs) };
+    const shared = "The sandbox shares this machine's network, so the agent can reach its local services.";
+    return { sandbox, warnings: wanted.network === "host" ? [shared] : [] };
+  } catch (error) {
+    const { code, message, hint } = toProblem(error);
+    if (code !== "sandbox-failed") throw error;
+    if (mode === "auto" && approvals !== "all")
+      return {
+        sandbox: null,
+        warnings: [`${message} The task runs unconfined, with your rights. To confine it, ${hint}`],
+      };
+    const need = mode === "required" ? "A sandbox is required." : "Approving everything needs a sandbox.";
+    throw new BelayError(
+      "sandbox-unavailable",
+      `${need} ${message}`,
+      `${hint} Or pass \`--sandbox off\` to give the agent your rights.`,
+    );
+  }
+}
