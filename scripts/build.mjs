@@ -11,6 +11,7 @@ const { metafile } = await build({
     index: "src/index.ts",
     supervisor: "src/supervisor.ts",
     inside: "src/sandbox/inside.ts",
+    "tool-bridge": "src/tools/bridge.ts",
     "demo-agent": "src/demo/agent.ts",
   },
   outdir: "dist",

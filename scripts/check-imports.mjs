@@ -7,7 +7,7 @@ const LAYERS = [
   ["model"],
   ["secrets", "process", "git", "config"],
   ["store", "runtimes", "sandbox"],
-  ["approvals", "evidence"],
+  ["approvals", "evidence", "tools"],
   ["runs"],
   ["tasks"],
   ["index.ts", "supervisor.ts", "demo"],

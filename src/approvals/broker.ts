@@ -42,7 +42,7 @@ export class Broker {
     const record = this.#recordOf(request, subject);
     let resolution = this.#closedBecause
       ? cancelled(this.#closedBecause)
-      : decideByPreset(manifest.settings.approvals, subject);
+      : decideByPreset(manifest.settings.approvals, subject, request.kind === "approval" && request.gated);
     if (resolution) await ledger.openRequest(record, resolution);
     else resolution = await this.#putToPerson(record, withdrawn);
     this.lastWasRejected = resolution.status === "rejected";

@@ -27,13 +27,23 @@ export function explicitOptions(options: PermissionOption[]): PermissionOption[]
   return options.filter(({ effect, remembered }) => remembered || effect === "unknown");
 }
 
-/** What the preset decides, or null if a person must. Policy has had its say in `objection`. */
-export function decideByPreset(preset: ApprovalPreset, subject: ApprovalSubject | FormSubject): Resolution | null {
+/**
+ * What the preset decides, or null if a person must. Policy has had its say in `objection`.
+ * A `gated` request leads to a call that the gateway decides on, so nobody is asked about it here as well.
+ */
+export function decideByPreset(
+  preset: ApprovalPreset,
+  subject: ApprovalSubject | FormSubject,
+  gated = false,
+): Resolution | null {
   const option = subject.kind === "approval" ? oneTimeOption(subject.options, "reject") : undefined;
   if (preset === "deny") return { status: "rejected", by: "preset", reason: "approvals are set to deny", option };
-  if (preset === "ask" || subject.kind !== "approval") return null;
+  if (subject.kind !== "approval") return null;
 
   const allow = oneTimeOption(subject.options, "allow");
+  if (gated && allow !== undefined)
+    return { status: "approved", by: "belay", reason: "the gateway decides on this call", option: allow };
+  if (preset === "ask") return null;
   const objection =
     subject.objection ?? (allow === undefined ? "the agent offered no way to allow it just once" : null);
   if (objection) return preset === "all" ? { status: "rejected", by: "policy", reason: objection, option } : null;

@@ -4,7 +4,8 @@ import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { NETWORK_MODES } from "../model/sandbox.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
-import { choice, readSettingsFile, section } from "./settings-file.ts";
+import { choice, readSettingsFile, section, texts, variableNames } from "./settings-file.ts";
+import { toolServers } from "./tool-servers.ts";
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 // Below the longest delay that a timer can hold.
@@ -25,7 +26,6 @@ const amount = z
   .regex(/^(?=.*[1-9])\d+(\.\d+)?$/, "must be a number above 0, such as 2.50.")
   .transform(Number)
   .optional();
-const texts = z.array(z.string()).default([]);
 const HOST = /^((\*\.)?[^\s:/*@?#[\]]+|\[[\da-f:.]+\])(:\d+)?$/i;
 const hosts = z
   .array(
@@ -36,9 +36,6 @@ const hosts = z
         "must be a host or host:port, such as localhost:5432 or *.example.com.",
       ),
   )
-  .default([]);
-const variableNames = z
-  .array(z.string().regex(/^[A-Za-z_]\w*$/, "must be the exact name of a variable, with no value or wildcard."))
   .default([]);
 
 const runtime = section({
@@ -71,6 +68,7 @@ const schema = section({
       }),
     )
     .default({}),
+  toolServers,
   budget: section({ tokens: amount, cost: amount }).prefault({}),
   timeouts: section({
     startup: duration("30s"),

@@ -6,6 +6,11 @@ import { BelayError, errorCode } from "../model/error.ts";
 
 const MAX_BYTES = 1024 * 1024;
 
+export const texts = z.array(z.string()).default([]);
+export const variableNames = z
+  .array(z.string().regex(/^[A-Za-z_]\w*$/, "must be the exact name of a variable, with no value or wildcard."))
+  .default([]);
+
 /** A mapping that refuses an unknown key, and names the nearest valid one. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {

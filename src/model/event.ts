@@ -3,6 +3,7 @@ import type { Attachment, LaunchManifest, Operation, SessionOperation } from "./
 import type { FileDiff, Request, Resolution, ToolKind } from "./request.ts";
 import type { Attestation, Blocked } from "./sandbox.ts";
 import type { Outcome, Usage } from "./task.ts";
+import type { GatewayPayloads } from "./tool-server.ts";
 
 export interface ToolCall {
   toolCallId: string;
@@ -94,7 +95,7 @@ interface BelayPayloads {
   "checks.changed-tree": { paths: string[]; tree: string; rerun: boolean };
 }
 
-type Payloads = AgentPayloads & BelayPayloads;
+type Payloads = AgentPayloads & BelayPayloads & GatewayPayloads;
 export type EventKind = keyof Payloads;
 
 /** An event before the journal gives it a place. */

@@ -1,6 +1,7 @@
 import type { ControlValue } from "./control.ts";
 import type { Attestation, SandboxPolicy, SandboxSettings } from "./sandbox.ts";
 import type { ApprovalPreset, CheckCommand } from "./task.ts";
+import type { CatalogEntry } from "./tool-server.ts";
 
 export type SessionOperation = "create" | "resume" | "fork";
 export type Operation = SessionOperation | "close" | "steer" | "images";
@@ -100,6 +101,7 @@ export interface LaunchManifest {
   /** The agent may have had this prompt before, and a person asked for it to be sent again. */
   resent: boolean;
   settings: TaskSettings;
+  toolServers: CatalogEntry[];
   /** What is enforced around the agent. The agent starts only once a probe in its own sandbox has proven it again. */
   sandbox: (Attestation & { policy: SandboxPolicy }) | null;
   /** There is a sandbox, and it has a network of its own. */

@@ -61,3 +61,10 @@ export interface Blocked {
   /** Which setting allows it, worded to follow "hint:". */
   hint: string;
 }
+
+/** The `host:port` of an HTTP address, or nothing if it is no address. */
+export function endpointOf(url: string): string[] {
+  if (!URL.canParse(url)) return [];
+  const { hostname, port, protocol } = new URL(url);
+  return [`${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
+}

@@ -7,7 +7,7 @@ import { getTask, updateTask } from "../store/tasks.ts";
 import { type Claim, dropSteer } from "./queue.ts";
 
 /** Intents and outcomes, which must survive a power cut. */
-export const DURABLE: EventKind[] = ["prompt.sent", "turn.ended", "setup.finished"];
+export const DURABLE: EventKind[] = ["prompt.sent", "gateway.sent", "turn.ended", "setup.finished"];
 
 /** Brings the rows that are read often up to date with an entry, in the transaction that journals it. */
 export function applyEntry(store: Store, { id, taskId }: Claim, entry: Entry): void {

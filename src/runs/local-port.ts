@@ -5,7 +5,7 @@ import { eraseHeldInput } from "../store/held.ts";
 import { hasUntakenResolutions, insertRequest, resolveRequest, takeResolutions } from "../store/requests.ts";
 import { type LiveRun, nextSteer, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { cachePath, getTask, scratchPath } from "../store/tasks.ts";
+import { agentFolders, cachePath, getTask, scratchPath } from "../store/tasks.ts";
 import { applyEntry, DURABLE } from "./apply-entry.ts";
 import { dispatch } from "./dispatch.ts";
 import { readMessage, readRecap } from "./message.ts";
@@ -51,6 +51,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
           manifest,
           message: readMessage(store, run),
           scratch: join(scratch, "agent"),
+          agentFolders: agentFolders(store),
           sessionId,
           recap: cutOff && readRecap(store, cutOff, run),
           sessionCost: cost,

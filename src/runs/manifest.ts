@@ -10,11 +10,13 @@ import type {
   TaskSettings,
 } from "../model/manifest.ts";
 import type { SandboxPolicy, SandboxSettings } from "../model/sandbox.ts";
+import { type ToolServer, wordsOf } from "../model/tool-server.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { needsOf } from "../runtimes/needs.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import { compilePolicy, type PolicyRequest } from "../sandbox/policy.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { routeServers } from "../tools/route.ts";
 
 /** A runtime, and what is known of it. */
 export interface Probed {
@@ -33,6 +35,7 @@ export interface LaunchRequest extends Probed {
   attachments: Attachment[];
   session: SessionOperation;
   resent: boolean;
+  toolServers: ToolServer[];
 }
 
 /** Decides everything about a launch and does none of it, so that a refusal leaves nothing to undo. */
@@ -45,6 +48,7 @@ export function compileLaunchManifest(request: LaunchRequest): LaunchManifest {
     [...launcher.args, settings.setup ?? "", ...settings.checks.flatMap(({ name, command }) => [name, command])],
     launcher,
   );
+  refuseSecretsIn(request.toolServers.flatMap(wordsOf), launcher);
   const { sandbox } = settings;
   const place = { home: request.home, repository: task.repository, launcher };
   return sealed({
@@ -59,6 +63,7 @@ export function compileLaunchManifest(request: LaunchRequest): LaunchManifest {
     freshProbe,
     session,
     resent,
+    toolServers: routeServers(request.toolServers, runtime),
     settings,
     sandbox: sandbox && { ...sandbox.attestation, policy: agentPolicy(place, { ...settings, sandbox }) },
     confined: isConfined(sandbox),
@@ -83,7 +88,7 @@ export function withFreshProbe(
   { digest: _stale, ...manifest }: LaunchManifest,
   runtime: RuntimeManifest,
 ): LaunchManifest {
-  return sealed({ ...manifest, runtime, freshProbe: true });
+  return sealed({ ...manifest, runtime, freshProbe: true, toolServers: routeServers(manifest.toolServers, runtime) });
 }
 
 const WITHOUT_SESSION = "pass --new-session to go on with the files but without the conversation.";

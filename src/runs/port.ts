@@ -18,6 +18,8 @@ export interface Turn {
   message: Message;
   /** For the adapter's own files. */
   scratch: string;
+  /** Where the agents of all tasks write. */
+  agentFolders: string[];
   /** The session to resume or fork. */
   sessionId: string | null;
   /** What a new session must be told to take that one's place. Null if none can. */

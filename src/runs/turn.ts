@@ -11,6 +11,8 @@ import { Agent } from "../runtimes/agent.ts";
 import { applyControls, offerControls } from "../runtimes/controls.ts";
 import { describeRuntime } from "../runtimes/probe.ts";
 import { profileOf } from "../runtimes/registry.ts";
+import type { ServerDescriptor } from "../runtimes/tool-servers.ts";
+import { openTools, type RunTools } from "../tools/run-tools.ts";
 import { briefing } from "./briefing.ts";
 import { overrun } from "./budget.ts";
 import type { Extras, Role } from "./confinement.ts";
@@ -36,6 +38,7 @@ export class AgentTurn {
   #agent: Agent | undefined;
   #broker: Broker | undefined;
   #enclosure: Enclosure | undefined;
+  #tools: RunTools | undefined;
   readonly #overBudget = new AbortController();
   /** Set once the prompt may have been sent. */
   #steering: Steering | undefined;
@@ -55,6 +58,7 @@ export class AgentTurn {
     if (stderr && outcome.state !== "completed") this.#enclosure?.explain(stderr);
     this.#enclosure?.close();
     await this.#broker?.close("the agent ended");
+    await this.#tools?.close();
     await journal.endStreams();
     if (stderr) journal.add({ kind: "agent.stderr", payload: { text: stderr } });
     journal.add({ kind: "turn.ended", payload: outcome });
@@ -79,7 +83,9 @@ export class AgentTurn {
     const { journal, port, redactor } = this.#run;
     const agent = await this.#startVerifiedAgent();
     const { connection, profile } = agent;
-    const { operation, sessionId } = await this.#openSession(agent);
+    // Only now, because giving up a launch for a new probe ends every process of the run.
+    const toolServers = await this.#tools?.connect();
+    const { operation, sessionId } = await this.#openSession(agent, toolServers);
     try {
       await applyControls(agent, this.#manifest.settings);
     } finally {
@@ -118,6 +124,7 @@ export class AgentTurn {
     }
     await agent.end();
     this.#enclosure?.close();
+    await this.#tools?.close();
     this.#manifest = withFreshProbe(this.#manifest, await port.reprobe(this.#manifest, signal));
     journal.add({ kind: "runtime.reprobed", payload: { manifest: this.#manifest } });
     requireOperation(this.#manifest.runtime, session);
@@ -140,7 +147,17 @@ export class AgentTurn {
       redactor,
     });
     this.#broker = broker;
-    const enclosure = await this.#run.enclose("agent", { folders: [this.#turn.scratch] });
+    const tools = await openTools({
+      manifest: this.#manifest,
+      agentFolders: this.#turn.agentFolders,
+      tree,
+      redactor,
+      journal,
+      ask: (...args) => broker.ask(...args),
+      signal: AbortSignal.any([signal, this.#overBudget.signal]),
+    });
+    this.#tools = tools;
+    const enclosure = await this.#run.enclose("agent", { folders: [this.#turn.scratch], ...tools.needs });
     this.#enclosure = enclosure;
     let output = "";
     this.#agent = await Agent.start({
@@ -164,6 +181,7 @@ export class AgentTurn {
         ready: () => journal.ready(),
         ask: (...args) => broker.ask(...args),
       },
+      beforeEnd: tools.revoke,
       startupMs: settings.timeouts.startup,
       signal,
     });
@@ -172,6 +190,7 @@ export class AgentTurn {
 
   async #openSession(
     agent: Agent,
+    toolServers: ServerDescriptor[] | undefined,
     operation = this.#manifest.session,
   ): Promise<{ operation: SessionOperation; sessionId: string }> {
     const { journal } = this.#run;
@@ -180,6 +199,7 @@ export class AgentTurn {
         operation,
         sessionId: this.#turn.sessionId,
         costSoFar: this.#turn.sessionCost,
+        toolServers,
       });
       journal.add({ kind: "session.opened", payload: { operation }, source: { sessionId } });
       return { operation, sessionId };
@@ -194,7 +214,7 @@ export class AgentTurn {
       }
       // Some agents save a session only once a turn has completed in it.
       journal.add({ kind: "session.lost", payload: { reason: error.message } });
-      return this.#openSession(agent, "create");
+      return this.#openSession(agent, toolServers, "create");
     }
   }
 
@@ -208,7 +228,8 @@ export class AgentTurn {
     const steering = new Steering(agent, journal);
     this.#steering = steering;
 
-    const reply = agent.explained(agent.connection.prompt(parts));
+    this.#tools?.activate();
+    const reply = agent.explained(agent.connection.prompt(parts).finally(this.#tools?.revoke));
     const end = await within(settings.timeouts.turn, Promise.race([reply, aborted(signal)])).catch(
       async (error: unknown) => {
         steering.open = false;
@@ -216,6 +237,7 @@ export class AgentTurn {
         throw error;
       },
     );
+    this.#tools?.revoke();
     steering.open = false;
     if (end !== TIMED_OUT && end !== undefined) {
       await steering.returnUnread();

@@ -5,6 +5,7 @@ import type { RuntimeManifest, SessionOperation } from "../model/manifest.ts";
 import type { Action, Field, FieldValue, PermissionOption } from "../model/request.ts";
 import type { ApprovalPreset, EndState } from "../model/task.ts";
 import type { Profile } from "./profile.ts";
+import type { ServerDescriptor } from "./tool-servers.ts";
 
 /** Translates one wire protocol. It knows nothing of the store, Git, policy or time limits. */
 export type Adapter = (context: LaunchContext) => Promise<AdapterLaunch>;
@@ -60,7 +61,13 @@ export interface AgentHost {
 export type AgentEntry = Entry<keyof AgentPayloads>;
 
 export type AgentRequest = { title: string; sessionId: string | null; toolCallId: string | null } & (
-  | { kind: "approval"; action: Action; options: PermissionOption[] }
+  | {
+      kind: "approval";
+      action: Action;
+      options: PermissionOption[];
+      /** It is proven to be for a tool of the gateway, which will decide on the call itself. */
+      gated?: boolean;
+    }
   | { kind: "question" | "form"; fields: Field[] }
 );
 
@@ -82,6 +89,8 @@ export interface SessionRequest {
   sessionId: string | null;
   /** What the session's earlier runs cost, for agents that only report a running total. */
   costSoFar: number;
+  /** For this process only: no settings file may keep them. */
+  toolServers?: ServerDescriptor[];
 }
 
 export type PromptPart =

@@ -34,6 +34,8 @@ export interface AgentOptions
   startupMs: number;
   /** Aborts the `step` in progress. */
   signal: AbortSignal;
+  /** Called before its processes are ended, also when it exits by itself. */
+  beforeEnd?(): void;
 }
 
 /** A running agent: its process, and the adapter that speaks to it. */
@@ -149,6 +151,7 @@ export class Agent {
   }
 
   async #end(): Promise<string> {
+    this.#options.beforeEnd?.();
     try {
       await this.#options.tree.end();
       await within(EXIT_GRACE_MS, this.#closed);

@@ -3,6 +3,7 @@ import which from "which";
 import { type HomeSettings, type RuntimeSettings, resolveSettingsPath } from "../config/home-settings.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
+import { variablesOf } from "../model/tool-server.ts";
 import { environmentContract } from "./environment.ts";
 import type { Profile } from "./profile.ts";
 import { BUILT_IN_PROFILES, builtInProfile, profileOf, shortName } from "./registry.ts";
@@ -82,7 +83,11 @@ export function launcherFor(runtime: Runtime, settings: HomeSettings, listed: st
     const hint = `${profile.install}, or set \`runtimes.${shortName(profile.id)}.command\` in ${settings.file} to its full path.`;
     throw new BelayError("runtime-missing", `${profile.label} was not found: ${command} ${where}.`, hint);
   }
-  const environment = environmentContract(profile, [...runtime.env, ...listed]);
+  const environment = environmentContract(
+    profile,
+    [...runtime.env, ...listed],
+    settings.toolServers.flatMap(variablesOf),
+  );
   return {
     runtime: profile.id,
     adapter: profile.adapter,

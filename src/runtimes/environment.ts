@@ -4,13 +4,18 @@ import { Redactor } from "../secrets/redactor.ts";
 import { secretValues } from "../secrets/variables.ts";
 import type { Profile } from "./profile.ts";
 
-/** The base, the profile's own list, and the names that the user listed. */
-export function environmentContract({ environment }: Profile, listed: string[]): EnvironmentContract {
+/** The base, the profile's own list less what tool servers hold, and the names that the user listed. */
+export function environmentContract(
+  { environment }: Profile,
+  listed: string[],
+  held: string[] = [],
+): EnvironmentContract {
   const bare = (name: string): string => name.replace("*", "");
+  const own = environment.names.map(bare).filter((name) => !held.includes(name));
   return {
     id: environment.id,
-    names: [...new Set([...BASE_VARIABLES, ...NETWORK_VARIABLES, ...environment.names.map(bare), ...listed])],
-    sensitive: environment.names.filter((name) => name.endsWith("*")).map(bare),
+    names: [...new Set([...BASE_VARIABLES, ...NETWORK_VARIABLES, ...own, ...listed])],
+    sensitive: [...new Set([...environment.names.filter((name) => name.endsWith("*")).map(bare), ...held])],
   };
 }
 

@@ -49,7 +49,7 @@ export class JsonRpcPeer {
   #heardAt = 0;
   #closedBy: unknown;
 
-  constructor(streams: AgentStreams, handlers: RpcHandlers) {
+  constructor(streams: Pick<AgentStreams, "stdin" | "stdout">, handlers: RpcHandlers) {
     this.#streams = streams;
     this.#handlers = handlers;
     this.drained = this.#read();

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { extname, join } from "node:path";
 import type { Launcher } from "../model/manifest.ts";
-import type { PathRule, RuntimeNeeds } from "../model/sandbox.ts";
+import { endpointOf, type PathRule, type RuntimeNeeds } from "../model/sandbox.ts";
 import { pickVariables } from "../process/environment.ts";
 import { type Footprint, inHome, stateFolder } from "./footprint.ts";
 import { BUILT_IN_PROFILES, profileOf } from "./registry.ts";
@@ -66,7 +66,7 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
       ...own,
       ...own.flatMap(({ path, access }) => (access === "write" ? programsIn(path, own) : [])),
     ],
-    endpoints: [...new Set([...setUp.matchAll(ENDPOINT)].flatMap(([, url = ""]) => hostOf(url)))],
+    endpoints: [...new Set([...setUp.matchAll(ENDPOINT)].flatMap(([, url = ""]) => endpointOf(url)))],
     ownHosts: [...hosts, ...clouds.flatMap((cloud) => cloud.hosts)],
     backgroundHosts,
     keychain,
@@ -92,10 +92,4 @@ function programsIn(folder: string, declared: PathRule[]): PathRule[] {
     .filter((name) => STARTS_PROGRAMS.test(name))
     .map((name): PathRule => ({ path: join(folder, name), access: "guard" }))
     .filter(({ path }) => !declared.some((rule) => rule.path === path));
-}
-
-function hostOf(url: string): string[] {
-  if (!URL.canParse(url)) return [];
-  const { hostname, port, protocol } = new URL(url);
-  return [`${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
 }

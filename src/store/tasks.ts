@@ -76,3 +76,8 @@ export function scratchPath(store: Store, taskId: string): string {
 export function cachePath(store: Store, taskId: string): string {
   return join(privatePath(store, taskId), "cache");
 }
+
+/** The folders that hold what the agents of all tasks wrote. */
+export function agentFolders(store: Store): string[] {
+  return [worktreePath(store, ""), privatePath(store, "")];
+}

@@ -15,6 +15,7 @@ import { redactorFor } from "../runtimes/environment.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { warnOfWithheld } from "../tools/catalog.ts";
 import { readAttachments } from "./attachments.ts";
 import { createTask, newIdentity } from "./create.ts";
 import { requireUsablePrompt, titleOf } from "./prompt.ts";
@@ -55,6 +56,7 @@ export async function planTask(store: Store, options: RunOptions): Promise<{ tas
     settings,
     warnings: redactor.data([
       ...warnings,
+      ...warnOfWithheld(launcher),
       ...warnOfUncommitted(uncommitted),
       ...warnOfIdleBudget(settings.budget, profileOf(launcher.runtime)),
     ]),

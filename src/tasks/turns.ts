@@ -1,3 +1,4 @@
+import { readHomeSettings } from "../config/home-settings.ts";
 import { newId } from "../model/id.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 import { compileLaunchManifest, type Probed } from "../runs/manifest.ts";
@@ -6,7 +7,8 @@ import { storeAttachment } from "../store/attachments.ts";
 import { type HeldInput, holdInput } from "../store/held.ts";
 import { insertRun, type NewRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { type TaskRecord, worktreePath } from "../store/tasks.ts";
+import { agentFolders, type TaskRecord, worktreePath } from "../store/tasks.ts";
+import { locateServers } from "../tools/catalog.ts";
 import type { Attached } from "./attachments.ts";
 import { requireUsablePrompt } from "./prompt.ts";
 
@@ -39,6 +41,8 @@ export function planTurn(store: Store, task: TaskRecord, probed: Probed, request
     name: redactor.finds(attachment.name) ? "attachment" : attachment.name,
   }));
   const worktree = worktreePath(store, task.id);
+  // Read for each run, so that a tool that is denied today is denied to the tasks of yesterday.
+  const toolServers = locateServers(readHomeSettings(store.home), agentFolders(store));
   const manifest = compileLaunchManifest({
     ...probed,
     home: store.home,
@@ -49,6 +53,7 @@ export function planTurn(store: Store, task: TaskRecord, probed: Probed, request
     attachments,
     session,
     resent,
+    toolServers,
   });
   return {
     run: {

@@ -46,6 +46,9 @@ const agent = {
     });
     return result.outcome.optionId ?? result.outcome.outcome;
   },
+  /** The session's MCP servers. */
+  servers: [],
+  connect: async (server = agent.servers[0]) => (await import("./mcp-client.mjs")).connectTo(server),
   /** Waits until the test opens the gate. */
   gate: (name) =>
     new Promise((resolve) => {
@@ -93,6 +96,7 @@ createInterface({ input: process.stdin })
     if (!method) return replies.get(id)?.(message);
     if (method === "session/cancel") return onCancel("cancelled");
     agent.sessionId = params.sessionId;
+    agent.servers = params.mcpServers ?? agent.servers;
     try {
       void agent.send({
         id,

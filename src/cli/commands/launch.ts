@@ -4,6 +4,7 @@ import { MAX_PROMPT_BYTES } from "../../tasks/prompt.ts";
 import { attend, catchInterrupt } from "../attend.ts";
 import { type ExitCode, type Flags, note, print, warn } from "../output.ts";
 import { renderConfinement, renderSummary } from "../render/summary.ts";
+import { describeToolServer } from "../render/tool-servers.ts";
 import { paint, safeLine, table } from "../text.ts";
 
 interface LaunchFlags extends Flags {
@@ -86,7 +87,16 @@ async function readPrompt(argument: string): Promise<string> {
   return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
-function renderManifest({ launcher, runtime, workspace, settings, sandbox, warnings, digest }: LaunchManifest): string {
+function renderManifest({
+  launcher,
+  runtime,
+  workspace,
+  settings,
+  toolServers,
+  sandbox,
+  warnings,
+  digest,
+}: LaunchManifest): string {
   const supported = Object.entries(runtime.operations).flatMap(([name, state]) => (state === "supported" ? name : []));
   const rows = [
     [
@@ -106,6 +116,7 @@ function renderManifest({ launcher, runtime, workspace, settings, sandbox, warni
         .join(", ") || "none",
     ],
     ["variables", launcher.environment.names.filter((name) => name in process.env).join(" ")],
+    ...toolServers.map((server) => ["tools", describeToolServer(server)]),
     ["setup", settings.setup ?? "none"],
     ["checks", settings.checks.map(({ command }) => command).join(" · ") || "none"],
     ...warnings.map((warning) => ["warning", warning]),

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { CommandResult, Event, PlanEntry } from "../../model/event.ts";
 import { formatDuration } from "../../process/time.ts";
 import { clip, columns, indent, paint, safe, safeLine } from "../text.ts";
+import { renderGatewayCall } from "./tool-servers.ts";
 
 const FAILURE_LINES = 30;
 const KEPT_OUTPUT = 16 * 1024;
@@ -117,6 +118,9 @@ export class Transcript {
         this.#tools.delete(event.payload.toolCallId);
         this.activity = [...this.#tools.values()].at(-1) ?? "Working";
         return toolLine(safeLine(event.payload.title), event.payload.status === "failed" ? "failed" : "");
+      case "gateway.finished":
+      case "gateway.refused":
+        return renderGatewayCall(event, this.#full);
       case "turn.ended": {
         const unfinished = [...this.#tools.values()].map((title) => toolLine(title, "did not finish"));
         this.#tools.clear();
@@ -130,8 +134,8 @@ export class Transcript {
       case "request.closed": {
         const { status, by, reason, title } = event.payload;
         const line = `  ${status}${by === "belay" ? "" : ` by ${by === "person" ? "a person" : by}`}: ${clip(safeLine(title), 60)}${reason ? ` (${safeLine(reason)})` : ""}`;
-        // The tool call's own line says enough about what a preset allowed.
-        return by === "preset" && status === "approved" && !this.#full
+        // The tool call's own line says enough about what was allowed unasked.
+        return by !== "person" && status === "approved" && !this.#full
           ? ""
           : paint(status === "approved" || status === "answered" ? "dim" : "yellow", line);
       }

@@ -23,6 +23,7 @@ import { EXTENSIONS, type Extension } from "./extensions/index.ts";
 import { permissionReply, readPermission } from "./permission.ts";
 import { SessionControls } from "./session-controls.ts";
 import { ToolCalls } from "./tool-calls.ts";
+import { GatewayCalls, toMcpServer } from "./tool-servers.ts";
 import { HISTORY, readTurnUsage, translateUpdate } from "./updates.ts";
 
 const PROTOCOL_VERSION = 1;
@@ -61,6 +62,7 @@ class AcpConnection implements AgentConnection {
   readonly #tools = new ToolCalls();
   readonly #controls = new SessionControls();
   #advertised = advertised.parse({});
+  #gatewayCalls: GatewayCalls | undefined;
   #images = false;
   #sessionId = "";
   #costSoFar = 0;
@@ -117,11 +119,15 @@ class AcpConnection implements AgentConnection {
     return handshake;
   }
 
-  async openSession({ operation, sessionId, costSoFar }: SessionRequest): Promise<string> {
+  async openSession({ operation, sessionId, costSoFar, toolServers = [] }: SessionRequest): Promise<string> {
     const { cwd, profile } = this.#context;
     const resume = this.#advertised.sessionCapabilities.resume ? "session/resume" : "session/load";
     const method = { create: "session/new", resume, fork: "session/fork" }[operation];
-    const reply = await this.#call(method, { ...(operation !== "create" && { sessionId }), cwd, mcpServers: [] });
+    const identity = this.#first(({ toolIdentity }) => toolIdentity);
+    if (identity && toolServers.some(({ gateway }) => gateway))
+      this.#gatewayCalls = new GatewayCalls(toolServers, identity);
+    const mcpServers = toolServers.map(toMcpServer);
+    const reply = await this.#call(method, { ...(operation !== "create" && { sessionId }), cwd, mcpServers });
     this.#controls.observe(reply);
     for (const extension of this.#extensions) extension.sessionOpened?.(reply);
     this.#sessionId = readReply(
@@ -211,6 +217,7 @@ class AcpConnection implements AgentConnection {
       this.#emit({ kind: "agent.unknown", payload: { name: `${name} of another session` }, source: { sessionId } });
       return;
     }
+    if (name === "tool_call" || name === "tool_call_update") this.#gatewayCalls?.observe(update);
     if (name === "config_option_update") this.#controls.observe(update);
     for (const entry of translateUpdate(name, update, { sessionId, tools: this.#tools, costSoFar: this.#costSoFar }))
       this.#emit(entry);
@@ -218,8 +225,10 @@ class AcpConnection implements AgentConnection {
 
   async #onRequest(method: string, params: object, withdrawn: AbortSignal): Promise<unknown> {
     const { host } = this.#context;
-    if (method === "session/request_permission")
-      return permissionReply(await host.ask(readPermission(params, this.#tools), withdrawn));
+    if (method === "session/request_permission") {
+      const gated = this.#gatewayCalls?.covers(params, this.#sessionId);
+      return permissionReply(await host.ask(readPermission(params, this.#tools, gated), withdrawn));
+    }
     const elicitation = method === "elicitation/create" ? readElicitation(params) : undefined;
     if (elicitation) return elicitation.reply(await host.ask(elicitation.request, withdrawn));
     const extended = this.#first((extension) => extension.request?.(method, params, withdrawn));

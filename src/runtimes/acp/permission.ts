@@ -18,10 +18,11 @@ const permission = z.object({
   options: listOf(z.object({ optionId: z.string(), name: text, kind: text })).catch([]),
 });
 
-export function readPermission(params: object, tools: ToolCalls): AgentRequest {
+export function readPermission(params: object, tools: ToolCalls, gated?: boolean): AgentRequest {
   const { sessionId, toolCall, options } = permission.parse(params);
   return {
     kind: "approval",
+    gated,
     sessionId: sessionId ?? null,
     toolCallId: toolCall.toolCallId || null,
     ...tools.subjectOf(toolCall),

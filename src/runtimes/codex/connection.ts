@@ -19,6 +19,7 @@ import { configReply, threadConfig, type UserConfig } from "./config.ts";
 import { type CatalogModel, ModelChoice, modelPage, offeredModels } from "./models.ts";
 import { ASKING, findMismatch, OPENING, workingPermissions } from "./permissions.ts";
 import { readRequest } from "./requests.ts";
+import { GatewayCalls, serverConfig } from "./tool-servers.ts";
 import { notice, Transcript, turnError, unknownMessage } from "./transcript.ts";
 
 /** Permission profiles and the ending of commands are part of the experimental API. */
@@ -54,6 +55,7 @@ export class CodexConnection implements AgentConnection {
   #choice: ModelChoice | undefined;
   #turnId: string | undefined;
   #goal = "null";
+  #gatewayCalls: GatewayCalls | undefined;
 
   constructor(streams: AgentStreams, context: LaunchContext) {
     const { host } = context;
@@ -85,10 +87,11 @@ export class CodexConnection implements AgentConnection {
     };
   }
 
-  async openSession({ operation, sessionId }: SessionRequest): Promise<string> {
+  async openSession({ operation, sessionId, toolServers = [] }: SessionRequest): Promise<string> {
     const { cwd, profile, sandboxed } = this.#context;
     const [signedIn, config, catalog] = await Promise.all([this.isSignedIn(), this.#config(), this.#catalog()]);
     if (!signedIn) throw notSignedIn(profile);
+    this.#gatewayCalls = new GatewayCalls(toolServers);
     const earlier = operation === "create" ? undefined : { threadId: sessionId };
     if (earlier) {
       // Codex refuses to say where goals are switched off or the thread is lost, and then there is none to pause.
@@ -104,7 +107,11 @@ export class CodexConnection implements AgentConnection {
       runtimeWorkspaceRoots: [cwd],
       permissions: OPENING.id,
       model: source.model,
-      config: { ...threadConfig(config, this.#context), model_reasoning_effort: source.reasoningEffort },
+      config: {
+        ...threadConfig(config, this.#context),
+        ...serverConfig(toolServers),
+        model_reasoning_effort: source.reasoningEffort,
+      },
     });
     const mismatch = findMismatch(reply, OPENING, cwd);
     if (mismatch) throw mismatch;
@@ -222,6 +229,7 @@ export class CodexConnection implements AgentConnection {
 
   #onNotification(method: string, params: Record<string, unknown>): void {
     for (const entry of this.#transcript.read(method, params)) this.#context.host.emit(entry);
+    this.#gatewayCalls?.observe(method, params);
     const { requestId, threadId, item } = params;
     if (method === "serverRequest/resolved")
       this.#peer.withdraw(typeof requestId === "number" ? requestId : String(requestId));
@@ -270,7 +278,8 @@ export class CodexConnection implements AgentConnection {
       host.emit(unknownMessage(method, params));
       throw new RpcError(METHOD_NOT_FOUND, "Belay does not support this request");
     }
-    return exchange.reply(await host.ask(exchange.request, withdrawn));
+    const gated = this.#gatewayCalls?.covers(method, params);
+    return exchange.reply(await host.ask({ ...exchange.request, ...(gated && { gated }) }, withdrawn));
   }
 
   /** Waits for a notification, unless the permissions have changed or the process ends first. */

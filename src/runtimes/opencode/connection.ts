@@ -8,10 +8,12 @@ import { Expected, within } from "../../process/time.ts";
 import type { AgentConnection, Handshake, PromptPart, SessionRequest, TurnEnd } from "../adapter.ts";
 import { fileAsText } from "../neutral.ts";
 import { agentExited, notSignedIn } from "../profile.ts";
+import type { ServerDescriptor } from "../tool-servers.ts";
 import { maybe, QUIET_LIMIT_MS, QUIET_MS, readReply, text } from "../wire.ts";
 import { Catalog, providerList, secretsIn } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import { endsWithRules, type Rule, ruleList, sessionRules } from "./rules.ts";
+import { addToolServers } from "./tool-servers.ts";
 import { Turn } from "./turn.ts";
 
 const session = z.object({
@@ -40,6 +42,7 @@ export class OpenCodeConnection implements AgentConnection {
   #sessionId = "";
   #agentName: string | undefined;
   #rules: Rule[] = [];
+  #toolServers: ServerDescriptor[] = [];
   #turn: Turn | undefined;
 
   constructor(context: Context) {
@@ -69,6 +72,8 @@ export class OpenCodeConnection implements AgentConnection {
   async openSession(request: SessionRequest): Promise<string> {
     const settings = await this.#context.server.get("/config", z.looseObject({ model: text }));
     for (const secret of secretsIn(settings)) this.#context.host.hide(secret);
+    this.#toolServers = request.toolServers ?? [];
+    await addToolServers(this.#context, this.#toolServers);
     // The default agent is listed first.
     const agents = await this.#context.server.get("/agent", z.array(agent));
     const own = agents.find(({ mode, hidden }) => mode !== "subagent" && !hidden);
@@ -124,7 +129,11 @@ export class OpenCodeConnection implements AgentConnection {
 
   async prompt(parts: PromptPart[]): Promise<TurnEnd> {
     if (this.#streamFault) throw this.#streamFault;
-    const turn = new Turn(this.#context, this.#sessionId, this.#catalog.current?.contextSize);
+    const turn = new Turn(
+      { ...this.#context, toolServers: this.#toolServers },
+      this.#sessionId,
+      this.#catalog.current?.contextSize,
+    );
     this.#turn = turn;
     const body: SessionPromptAsyncData["body"] = {
       agent: this.#agentName,

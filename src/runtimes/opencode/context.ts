@@ -1,4 +1,5 @@
 import type { LaunchContext } from "../adapter.ts";
+import type { ServerDescriptor } from "../tool-servers.ts";
 import type { Server } from "./server.ts";
 import type { GuardedShell } from "./shell.ts";
 
@@ -6,4 +7,6 @@ import type { GuardedShell } from "./shell.ts";
 export interface Context extends LaunchContext {
   server: Server;
   shell: GuardedShell;
+  /** Known once the session is open. */
+  toolServers?: ServerDescriptor[];
 }

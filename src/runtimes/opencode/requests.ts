@@ -7,6 +7,7 @@ import type { AgentAnswer, AgentRequest } from "../adapter.ts";
 import { actionOf, questionField, questionTitle } from "../neutral.ts";
 import { anyObject, listOf, maybe, QUIET_LIMIT_MS, readReply, text } from "../wire.ts";
 import type { Context } from "./context.ts";
+import { isGatewayCall } from "./tool-servers.ts";
 import { diffsOf, kindOf, pathsOf, toolDetails } from "./tools.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -94,7 +95,7 @@ export class Requests {
   }
 
   async #readPermission(asked: z.infer<typeof permission>): Promise<AgentRequest> {
-    const { cwd } = this.#context;
+    const { cwd, toolServers = [] } = this.#context;
     const { permission: name, patterns, metadata, tool } = asked;
     const found = tool && (await within(QUIET_LIMIT_MS, this.#transcript.call(tool.messageID, tool.callID)));
     const call = found === TIMED_OUT ? undefined : found;
@@ -115,6 +116,7 @@ export class Requests {
       sessionId: asked.sessionID,
       toolCallId: tool?.callID ?? null,
       options: OPTIONS,
+      gated: isGatewayCall(toolServers, name, call?.tool),
       action: actionOf({
         toolKind,
         command,

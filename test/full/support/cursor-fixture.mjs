@@ -19,7 +19,7 @@ const MODELS = { default: [], thinker: ["low", "high"] };
 const chosen = { model: "default", effort: "low" };
 const replies = new Map();
 const cancel = new AbortController();
-let [sessionId, history, picker] = ["", [], false];
+let [sessionId, history, picker, mcpServers] = ["", [], false, []];
 
 const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
 const update = (update) => send({ method: "session/update", params: { sessionId, update } });
@@ -39,6 +39,21 @@ const effortOf = (model) =>
   picker && MODELS[model].length > 0 ? [select("effort", "thought_level", MODELS[model])] : [];
 const options = () => ({ configOptions: [select("model", "model", Object.keys(MODELS)), ...effortOf(chosen.model)] });
 
+async function callMcpTool(toolCallId, { providerIdentifier, toolName, args }, mayCall) {
+  const { connectTo } = await import("../../support/mcp-client.mjs");
+  const client = await connectTo(mcpServers.find(({ name }) => name === providerIdentifier));
+  const listed = (await client.listTools()).tools.some(({ name }) => name === toolName);
+  const rawOutput = listed && (await mayCall()) ? await client.callTool({ name: toolName, arguments: args }) : "failed";
+  await client.close();
+  update({
+    sessionUpdate: "tool_call_update",
+    toolCallId,
+    status: rawOutput.content ? "completed" : "failed",
+    rawOutput,
+  });
+  return rawOutput;
+}
+
 async function useTool({ name, input }) {
   const toolCallId = randomUUID();
   if (name === "ask") {
@@ -56,7 +71,11 @@ async function useTool({ name, input }) {
     sessionUpdate: "tool_call",
     toolCallId,
     rawInput: input,
-    ...(name === "write" ? edit : { kind: "execute", title: "Terminal" }),
+    ...{
+      write: edit,
+      shell: { kind: "execute", title: "Terminal" },
+      mcp: { kind: "other", title: `${input.providerIdentifier}: ${input.toolName}` },
+    }[name],
   });
   const offered = ["allow-always", "allow-once", "reject-once"].map((optionId) => ({
     optionId,
@@ -64,12 +83,16 @@ async function useTool({ name, input }) {
     kind: optionId.replace("-", "_"),
   }));
   // Its permission requests are sparse.
-  const { outcome } = await request("session/request_permission", {
-    sessionId,
-    toolCall: { toolCallId },
-    options: offered,
-  });
-  const allowed = outcome.optionId === "allow-once";
+  const mayCall = async () => {
+    const { outcome } = await request("session/request_permission", {
+      sessionId,
+      toolCall: { toolCallId },
+      options: offered,
+    });
+    return outcome.optionId === "allow-once";
+  };
+  if (name === "mcp") return callMcpTool(toolCallId, input, mayCall);
+  const allowed = await mayCall();
   const run = () =>
     name === "write"
       ? writeFileSync(input.path, input.content)
@@ -132,6 +155,7 @@ createInterface(process.stdin).on("line", async (line) => {
   if (!method) return replies.get(id)(result);
   if (method === "session/cancel") return cancel.abort();
   sessionId = params.sessionId;
+  mcpServers = params.mcpServers ?? mcpServers;
   try {
     send({ id, result: await methods[method](params) });
   } catch (error) {

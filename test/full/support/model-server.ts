@@ -109,6 +109,7 @@ function partsOf(step: Exclude<Step, { error: number }>, { tools }: Dialect): Pa
   if ("hang" in step) return [{ say: step.hang }];
   if ("write" in step) return [{ tool: tools.write(step.write.path, step.write.content) }];
   if ("shell" in step) return [{ tool: tools.shell(step.shell) }];
+  if ("mcp" in step) return [{ tool: tools.mcp(step.mcp.server, step.mcp.tool, step.mcp.input) }];
   if ("tool" in step) return [step];
   if (!tools.ask) throw new Error("This agent has no tool for an `ask` step.");
   return [{ tool: tools.ask(step.ask.question, step.ask.options) }];

@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { Expected, within } from "../../../process/time.ts";
+import { modelName } from "../../tool-servers.ts";
 import type { Extension, ExtensionContext } from "./index.ts";
 
 /** A little longer than Claude gives its own check. Silence means that it cannot tell. */
 const SIGNAL_MS = 6000;
 
+const toolMeta = z.object({ claudeCode: z.object({ toolName: z.string() }) });
 const signedOut = z.object({ authStatus: z.object({ kind: z.literal("none") }) });
 
 /** Claude opens a session even when nobody is signed in. A notification tells, and is not journaled: it names the account. */
@@ -17,6 +19,16 @@ export function claudeSignIn({ env }: ExtensionContext): Extension {
       if (method !== "_auth/status_update") return false;
       reported.resolve(!signedOut.safeParse(params).success);
       return true;
+    },
+  };
+}
+
+/** A model can choose the title of a command, but not the tool's name in `_meta`. */
+export function claudeToolIdentity(): Extension {
+  return {
+    toolIdentity({ title, _meta }, server, tool) {
+      const name = `mcp__${server}__${modelName(tool)}`;
+      return title === name && toolMeta.safeParse(_meta).data?.claudeCode.toolName === name;
     },
   };
 }

@@ -157,3 +157,11 @@ export function cursorPlanLimit({ profile }: ExtensionContext): Extension {
     },
   };
 }
+
+/** Both the title and the input of Cursor's tool call name the server and the tool. Its request names neither. */
+export function cursorToolIdentity(): Extension {
+  return {
+    toolIdentity: ({ title, rawInput }, server, tool) =>
+      title === `${server}: ${tool}` && rawInput?.providerIdentifier === server && rawInput.toolName === tool,
+  };
+}

@@ -149,3 +149,11 @@ export function grokTelemetry({ host }: ExtensionContext): Extension {
     },
   };
 }
+
+/** Grok calls every MCP tool through one of its own, whose input names it. */
+export function grokToolIdentity(): Extension {
+  return {
+    toolIdentity: ({ title, rawInput }, server, tool) =>
+      title === `${server}__${tool}` && rawInput?.tool_name === title,
+  };
+}

@@ -1,8 +1,9 @@
 import type { Control, ControlValue, Model } from "../../../model/control.ts";
 import type { AgentEntry, Handshake, LaunchContext } from "../../adapter.ts";
-import { claudeSignIn } from "./claude.ts";
-import { cursorModelPicker, cursorPlanLimit, cursorRequests } from "./cursor.ts";
-import { grokImages, grokModels, grokQuestions, grokTelemetry } from "./grok.ts";
+import type { ToolIdentity } from "../tool-servers.ts";
+import { claudeSignIn, claudeToolIdentity } from "./claude.ts";
+import { cursorModelPicker, cursorPlanLimit, cursorRequests, cursorToolIdentity } from "./cursor.ts";
+import { grokImages, grokModels, grokQuestions, grokTelemetry, grokToolIdentity } from "./grok.ts";
 
 export interface ExtensionContext extends LaunchContext {
   /** The open session's id, or an empty string before there is one. */
@@ -16,6 +17,8 @@ export interface Extension {
   clientMeta?: Record<string, unknown>;
   /** Text attachments are sent as embedded resources, where the agent advertises those. */
   embedsFiles?: boolean;
+  /** Without it, no permission request is taken to be for a tool of the gateway. */
+  toolIdentity?: ToolIdentity;
   handshake?(handshake: Handshake, reply: unknown): void;
   sessionOpened?(reply: unknown): void;
   isSignedIn?(): Promise<boolean>;
@@ -34,13 +37,16 @@ export interface Extension {
 export const EXTENSIONS = {
   "belay/embedded-files@v1": () => ({ embedsFiles: true }),
   "claude-agent-acp/sign-in@v1": claudeSignIn,
+  "claude-agent-acp/tool-identity@v1": claudeToolIdentity,
   "grok-acp/session-models@v1": grokModels,
   "grok-acp/questions@v1": grokQuestions,
   "grok-acp/images@v1": grokImages,
   "grok-acp/telemetry@v1": grokTelemetry,
+  "grok-acp/tool-identity@v1": grokToolIdentity,
   "cursor-agent-acp/model-picker@v1": cursorModelPicker,
   "cursor-agent-acp/requests@v1": cursorRequests,
   "cursor-agent-acp/plan-limit@v1": cursorPlanLimit,
+  "cursor-agent-acp/tool-identity@v1": cursorToolIdentity,
 } satisfies Record<string, (context: ExtensionContext) => Extension>;
 
 export type ExtensionId = keyof typeof EXTENSIONS;

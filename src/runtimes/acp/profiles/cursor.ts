@@ -41,5 +41,10 @@ export const cursor: Profile = {
   onReject: "has an effect that was not tested",
   install: "install the Cursor CLI",
   signIn: "run `cursor-agent login` or set CURSOR_API_KEY",
-  extensions: ["cursor-agent-acp/model-picker@v1", "cursor-agent-acp/requests@v1", "cursor-agent-acp/plan-limit@v1"],
+  extensions: [
+    "cursor-agent-acp/model-picker@v1",
+    "cursor-agent-acp/requests@v1",
+    "cursor-agent-acp/plan-limit@v1",
+    "cursor-agent-acp/tool-identity@v1",
+  ],
 };

@@ -53,5 +53,6 @@ export const grok: Profile = {
     "grok-acp/questions@v1",
     "grok-acp/images@v1",
     "grok-acp/telemetry@v1",
+    "grok-acp/tool-identity@v1",
   ],
 };

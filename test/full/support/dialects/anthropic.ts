@@ -14,6 +14,7 @@ export const anthropic: Dialect = {
   tools: {
     write: (path, content) => ({ name: "Write", input: { file_path: path, content } }),
     shell: (command) => ({ name: "Bash", input: { command } }),
+    mcp: (server, tool, input) => ({ name: `mcp__${server}__${tool}`, input }),
     ask: (question, labels) => {
       const options = labels.map((label) => ({ label, description: `Choose ${label}` }));
       return {

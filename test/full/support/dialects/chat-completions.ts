@@ -10,6 +10,7 @@ export const chatCompletions: Dialect = {
   tools: {
     write: (filePath, content) => ({ name: "write", input: { filePath, content } }),
     shell: (command) => ({ name: "bash", input: { command } }),
+    mcp: (server, tool, input) => ({ name: `${server}_${tool}`, input }),
     ask(question, options) {
       const questions = [
         { question, header: "Choice", options: options.map((label) => ({ label, description: label })) },

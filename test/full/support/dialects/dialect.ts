@@ -6,6 +6,7 @@ export type Step =
   | { write: { path: string; content: string } }
   | { shell: string }
   | { ask: { question: string; options: string[] } }
+  | { mcp: { server: string; tool: string; input: object } }
   /** Calls a tool by the agent's own name for it, for whatever the neutral steps cannot say. */
   | { tool: ToolCall }
   /** Streams the text, then holds the response open until the agent hangs up. */
@@ -38,6 +39,7 @@ export interface Dialect {
   tools: {
     write(path: string, content: string): ToolCall;
     shell(command: string): ToolCall;
+    mcp(server: string, tool: string, input: object): ToolCall;
     ask?(question: string, options: string[]): ToolCall;
   };
   /** A response as server-sent events. A hanging response never sends `closing`. */

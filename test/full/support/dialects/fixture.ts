@@ -7,6 +7,7 @@ export const fixture: Dialect = {
   tools: {
     write: (path, content) => ({ name: "write", input: { path, content } }),
     shell: (command) => ({ name: "shell", input: { command } }),
+    mcp: (providerIdentifier, toolName, args) => ({ name: "mcp", input: { providerIdentifier, toolName, args } }),
     ask: (question, options) => ({ name: "ask", input: { question, options } }),
   },
   stream: (parts) => ({ opening: parts.map((data) => ({ data })), closing: [] }),

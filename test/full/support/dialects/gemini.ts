@@ -9,6 +9,7 @@ export const gemini: Dialect = {
 
   tools: {
     write: (path, content) => ({ name: "write_file", input: { file_path: path, content } }),
+    mcp: (server, tool, input) => ({ name: `mcp_${server}_${tool}`, input }),
     shell: (command) => ({ name: "run_shell_command", input: { command } }),
   },
 

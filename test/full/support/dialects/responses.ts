@@ -78,6 +78,7 @@ export const grok: Dialect = {
   answerSideCall: (_, headers) => ("x-grok-turn-idx" in headers ? undefined : "Scripted title"),
   tools: {
     write: (path, content) => ({ name: "write", input: { file_path: path, content } }),
+    mcp: (server, tool, tool_input) => ({ name: "use_tool", input: { tool_name: `${server}__${tool}`, tool_input } }),
     shell: (command) => ({ name: "run_terminal_command", input: { command, description: "Run it" } }),
     ask: (question, options) => ({
       name: "ask_user_question",
@@ -98,6 +99,7 @@ export const codex: Dialect = {
         input: { cmd: `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch\nEOF` },
       };
     },
+    mcp: (server, name, input) => ({ namespace: `mcp__${server.replaceAll("-", "_")}`, name, input }),
     shell: (cmd) => ({ name: "exec_command", input: { cmd } }),
     ask: (question, options) => ({
       name: "request_user_input",
