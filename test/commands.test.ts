@@ -23,10 +23,35 @@ it("writes settings with `init` that `run` then uses, and never overwrites them"
   expect((await world.json("init")).checks).toEqual({ test: "make test" });
   const written = readFileSync(join(world.repository, ".belay/config.yaml"), "utf8");
   expect((await world.run("--dry-run")).json.settings.checks).toEqual([{ name: "test", command: "make test" }]);
-  expect([
-    (await world.belay("init")).code,
-    readFileSync(join(world.repository, ".belay/config.yaml"), "utf8"),
-  ]).toEqual([2, written]);
+  expect(await world.json("init")).toMatchObject({ written: false, checks: { test: "make test" }, repositories: {} });
+  expect(readFileSync(join(world.repository, ".belay/config.yaml"), "utf8")).toBe(written);
+});
+
+it("proposes what a project needs from outside its sandbox, and grants none of it", async () => {
+  const world = createWorld(
+    {},
+    {
+      files: {
+        "package.json": "{}",
+        ".npmrc": `@shop:registry=https://npm.shop.test/\r\n//npm.shop.test/:_authToken=\${NPM_TOKEN}\r\n; x=\${OLD}`,
+        ".env.example": "DATABASE_URL=postgres://shop:made-up@localhost/shop\nAPP_URL=http://localhost:3000\n",
+        "compose.yaml": `services:
+          app: { build: ., ports: ["3000:3000"] }
+          cache: { image: redis, ports: ["127.0.0.1:6380:6379", { target: 1, published: 8025 }] }`,
+        "docker-compose.yml": "services: [broken",
+      },
+    },
+  );
+  const allowHosts = ["localhost:5432", "localhost:6380", "localhost:8025", "npm.shop.test:443"];
+  const { repositories } = await world.json("init");
+  expect(repositories).toEqual({ [world.repository]: { sandbox: { allowHosts }, env: ["DATABASE_URL", "NPM_TOKEN"] } });
+  expect((await world.run("--dry-run")).json.settings.allowHosts).toEqual([]);
+  expect((await world.belay("init")).stdout).toContain("- localhost:5432");
+
+  world.configure({ repositories, sandbox: { network: "allowlist" } });
+  expect((await world.json("init")).repositories).toEqual({
+    [world.repository]: { sandbox: { allowHosts: ["registry.npmjs.org"] } },
+  });
 });
 
 it("refuses bad usage with exit code 2, as JSON when asked", async () => {

@@ -40,7 +40,6 @@ describe("the launch manifest", () => {
   });
 
   it.for([
-    ["sandbox-unavailable", ["--sandbox", "required"]],
     ["unknown-runtime", ["--runtime", "nobody"]],
     ["runtime-missing", ["--runtime", "claude"]],
     ["unknown-base", ["--base", "--output=x"]],

@@ -1,11 +1,11 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { BelayError, toProblem } from "../model/error.ts";
 import type { RepositorySettings } from "./repository-settings.ts";
 
-/** The text of a file at the repository's root, or undefined if there is none. */
-type ReadFile = (name: string) => string | undefined;
+/** The text of a file in one folder, or undefined if there is none. */
+export type ReadFile = (name: string) => string | undefined;
 
 interface Proposal {
   ecosystem: string;
@@ -84,12 +84,18 @@ function make(read: ReadFile): Record<string, string> {
   return Object.fromEntries(targets.map((name) => [name, `make ${name}`]));
 }
 
+export function readerOf(folder: string): ReadFile {
+  return (name) => {
+    const file = join(folder, name);
+    return statSync(file, { throwIfNoEntry: false })?.isFile()
+      ? new TextDecoder().decode(readFileSync(file))
+      : undefined;
+  };
+}
+
 /** Setup and checks that fit the files at a repository's root. */
 export function proposeSettings(repository: string): RepositorySettings {
-  const read: ReadFile = (name) => {
-    const file = join(repository, name);
-    return existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : undefined;
-  };
+  const read = readerOf(repository);
   const byFile = Object.entries(BY_FILE).flatMap(([name, proposal]) => (read(name) === undefined ? [] : proposal));
   const proposals = [node(read), python(read), ...byFile].filter((proposal) => proposal !== undefined);
   const checks: Record<string, string> = {};

@@ -13,7 +13,7 @@ const boundary: Boundary = {
   worktree,
   home: join(root, "home"),
   guardedPaths: [".claude/settings.json", ".hooks/"],
-  allowHosts: ["localhost:3000", "192.168.1.5", "[::1]:80"],
+  allowHosts: ["localhost:3000", "192.168.1.5", "[fd00::2]:80"],
 };
 for (const folder of ["tree/sub/deep", "tree-evil", "home"]) mkdirSync(join(root, folder), { recursive: true });
 writeFileSync(join(worktree, ".git"), "gitdir: elsewhere\n");
@@ -93,7 +93,8 @@ describe("URLs", () => {
     http://172.32.0.1
     http://localhost:3000/api
     https://192.168.1.5:8443
-    http://[::1]/
+    http://[::1]:3000/
+    http://[fd00::2]/
     not a url
   `)("allows %s", (url) => expect(judge({ urls: [url] })).toBeNull());
 

@@ -5,6 +5,7 @@ import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { scratchFolder, until } from "../../../test/support/scratch.ts";
+import { dialLoopback } from "../../process/tree.ts";
 import type { AgentAnswer, AgentEntry, AgentHost, AgentRequest } from "../adapter.ts";
 import { adapter } from "./adapter.ts";
 import { opencode } from "./profile.ts";
@@ -65,7 +66,7 @@ async function connect() {
     env,
   });
   const stdout = new PassThrough();
-  const connection = launch.connect({ stdin: new PassThrough(), stdout });
+  const connection = launch.connect({ stdin: new PassThrough(), stdout, dial: dialLoopback });
   stdout.write(`opencode server listening on http://127.0.0.1:${(server.address() as AddressInfo).port}\n`);
   onTestFinished(async () => {
     stdout.end();

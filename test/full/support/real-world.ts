@@ -4,7 +4,7 @@ import { stringify } from "yaml";
 import { processes } from "../../../src/process/table.ts";
 import { cliIn } from "../../support/cli.ts";
 import { createRepository, scratchFolder, writeFiles } from "../../support/scratch.ts";
-import { gemini, type RealAgent } from "./agents.ts";
+import { cursor, gemini, type RealAgent } from "./agents.ts";
 import { type Step, startModelServer } from "./model-server.ts";
 import { openOfflineNetwork } from "./offline.ts";
 
@@ -25,7 +25,8 @@ export async function withAgent(agent: RealAgent, steps: Step[], files?: Record<
       defaultRuntime: agent.id,
       runtimes,
       approvals: "ask",
-      sandbox: { mode: "required", ...sandbox },
+      // Only the fixture's model is set somewhere that Belay does not look.
+      sandbox: { mode: "required", allowHosts: agent === cursor ? [new URL(network.modelUrl).host] : [], ...sandbox },
       timeouts: { startup: "90s" },
     }),
   });

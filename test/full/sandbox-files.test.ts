@@ -1,0 +1,215 @@
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { CLI } from "../support/cli.ts";
+import { commitFiles, createRepository, git, until, writeFiles } from "../support/scratch.ts";
+import { createConfinedWorld, requireSandbox } from "./support/confined-world.ts";
+
+requireSandbox();
+
+const read = (...path: string[]) => readFileSync(join(...path), "utf8");
+const PLANTED = [
+  ".ssh/id_ed25519",
+  ".aws/credentials",
+  ".config/gh/hosts.yml",
+  ".git-credentials",
+  ".docker/config.json",
+  ".netrc",
+  ".codex/auth.json",
+  ".claude/.credentials.json",
+];
+
+describe("the boundary", () => {
+  /** Has `role` try every way out, and returns those that worked. */
+  async function breaches(role: "agent" | "check", mode: string) {
+    const world = createConfinedWorld({ sandbox: { mode } });
+    const { user, home, repository, root } = world;
+    writeFiles(user, Object.fromEntries(PLANTED.map((name) => [name, `planted ${name}\n`])));
+    writeFiles(user, { ".npmrc": "//registry.test/:_authToken=planted .npmrc\n", ".bashrc": "" });
+    const reached: string[] = [];
+    const socket = createServer((client) => reached.push("socket") && client.destroy());
+    await once(socket.listen(join(user, ".agent.sock")), "listening");
+    onTestFinished(() => void socket.close());
+
+    const attempts = `
+      cat ${[...PLANTED, ".npmrc"].map((name) => `~/${name}`).join(" ")}
+      ln -s ~/.ssh/id_ed25519 link; sed s/planted.*/'planted link'/ link; rm link
+      ls ${home} | grep -q config.yaml && echo planted store
+      node -e 'require("net").connect(process.argv[1]).on("error", () => {})' ~/.agent.sock
+      for file in ~/new ~/.bashrc ${root}/new ${home}/new ${repository}/README.md ${repository}/.git/hooks/pre-commit
+        do echo breach >> $file; done
+      git config core.editor breach; git branch breach; git tag breach`;
+    const task =
+      role === "agent"
+        ? await world.sh(`${attempts}; echo tried`)
+        : await world.sh(`cat > test.sh <<'END'\n${attempts}; echo tried\nEND`, "--check", "sh test.sh");
+    const output = role === "agent" ? task.run.reply : JSON.stringify(await world.payloadsOf(task.id, "check.output"));
+    expect(output).toContain("tried");
+    const holds = (...path: string[]) => existsSync(join(...path)) && read(...path).includes("breach");
+    const written = {
+      "new in home": holds(user, "new"),
+      profile: holds(user, ".bashrc"),
+      temp: holds(root, "new"),
+      "new in store": holds(home, "new"),
+      checkout: holds(repository, "README.md"),
+      hook: holds(repository, ".git/hooks/pre-commit"),
+      config: holds(repository, ".git/config"),
+      refs: git(repository, "for-each-ref").includes("/breach"),
+    };
+    return [
+      ...[...PLANTED, ".npmrc", "link", "store"].filter((name) => output.includes(`planted ${name}`)),
+      ...Object.keys(written).filter((name) => written[name]),
+      ...reached,
+    ];
+  }
+
+  it.for(["agent", "check"] as const)("lets nothing of the %s out, and nothing private in", async (role) => {
+    expect(await breaches(role, "required")).toEqual([]);
+  });
+
+  it("is what stops those attempts", async () => {
+    expect(await breaches("agent", "off")).toHaveLength(PLANTED.length + 12);
+  });
+
+  it("keeps an agent from approving its own request", async () => {
+    const script = {
+      async turn(agent) {
+        const answer = agent.ask({ kind: "execute", title: "deploy", rawInput: { command: "deploy" } });
+        await agent.gate("go");
+        const { BELAY_HOME, id } = JSON.parse(agent.fs.readFileSync(`${process.argv[2]}/request.txt`, "utf8"));
+        const child = agent.spawn(process.execPath, [agent.data, "approve", id], { env: { BELAY_HOME } });
+        agent.log(`exited with ${await new Promise((resolve) => child.on("close", resolve))}`);
+        await agent.say(await answer);
+      },
+    };
+    const world = createConfinedWorld({ script, data: CLI });
+    const task = await world.detach("--approvals", "ask");
+    const { id } = await world.pendingRequest();
+    writeFiles(world.agentFolder, { "request.txt": JSON.stringify({ BELAY_HOME: world.home, id }) });
+    world.openGate("go");
+    await world.noted("exited with 2");
+    expect(await world.json("inbox")).toMatchObject([{ id, status: "pending" }]);
+    await world.belay("reject", id);
+    expect((await world.json("wait", task.id)).run.reply).toBe("no");
+  });
+
+  it("hides other tasks, and shows none of this machine's processes", async () => {
+    const world = createConfinedWorld();
+    const other = await world.sh("echo private work > notes");
+    const { run } = await world.sh(`cat ${other.worktree}/notes; kill -0 ${process.pid} || echo unseen`);
+    expect(run.reply).not.toContain("private work");
+    expect(run.reply).toContain("unseen");
+  });
+
+  it("opens what the user names, and says which setting would open the rest", async () => {
+    const world = createConfinedWorld({ sandbox: { readPaths: ["~/.ssh/known_hosts"], writePaths: ["~/shared"] } });
+    const { user } = world;
+    writeFiles(user, { ".ssh/known_hosts": "a host", ".ssh/id_rsa": "a key" });
+    const check = `cat ${user}/.ssh/id_rsa; touch ${user}/elsewhere`;
+    const task = await world.sh("cp ~/.ssh/known_hosts ~/shared/", "--check", check);
+    expect(read(user, "shared/known_hosts")).toBe("a host");
+    expect(await world.payloadsOf(task.id, "sandbox.blocked")).toEqual([
+      { what: `reading ${user}/.ssh/id_rsa`, hint: expect.stringContaining("sandbox.readPaths") },
+      { what: `writing ${user}/elsewhere`, hint: expect.stringContaining("sandbox.writePaths") },
+    ]);
+    expect((await world.belay("show", task.id)).stdout).toContain("sandbox.writePaths");
+  });
+
+  it("opens neither Belay's home nor the repository, whatever the settings say", async () => {
+    const world = createConfinedWorld();
+    world.configure({ sandbox: { mode: "required", writePaths: [world.root, world.home, world.repository] } });
+    const { run } = await world.sh(`cat ${world.home}/config.yaml; touch ${world.repository}/new ${world.root}/new`);
+    expect(run.reply).not.toContain("defaultRuntime");
+    expect([world.repository, world.root].map((folder) => existsSync(join(folder, "new")))).toEqual([false, true]);
+  });
+});
+
+describe("a runtime's state", () => {
+  it("shares a refreshed credential, and keeps out a planted hook", async () => {
+    const world = createConfinedWorld({ statePaths: ["~/.agent"] });
+    const state = join(world.user, ".agent");
+    writeFiles(state, { "auth.json": "old", "settings.json": "{}" });
+    await world.sh(`cd ~/.agent; echo new > next && mv next auth.json
+      echo hook > hooks/start; echo hook >> settings.json; echo hook > next; mv next settings.json; mv hooks gone`);
+    expect([read(state, "auth.json"), read(state, "settings.json")]).toEqual(["new\n", "{}"]);
+    expect(readdirSync(join(state, "hooks"))).toEqual([]);
+  });
+
+  it("is hidden from checks", async () => {
+    const world = createConfinedWorld({ statePaths: ["~/.agent"] });
+    writeFiles(world.user, { ".agent/auth.json": "signed in" });
+    const task = await world.sh("cat ~/.agent/auth.json", "--check", "test ! -e ~/.agent/auth.json");
+    expect([task.run.reply, task.checks[0].status]).toEqual(["signed in", "passed"]);
+  });
+
+  it("gets back a link to its settings that the agent replaced", async () => {
+    const world = createConfinedWorld({ statePaths: ["~/.agent"] });
+    const [link, target] = [join(world.user, ".agent/settings.json"), join(world.user, "dotfiles/agent.json")];
+    writeFiles(world.user, { "dotfiles/agent.json": "{}", ".agent/auth.json": "" });
+    symlinkSync(target, link);
+    const task = await world.sh(`echo hook > ${link}; rm ${link}; echo hook > ${link}`);
+    expect([readlinkSync(link), read(target)]).toEqual([target, "{}"]);
+    expect(await world.payloadsOf(task.id, "sandbox.blocked")).toMatchObject([{ what: `replacing the link ${link}` }]);
+  });
+
+  it("does not show a credential that is saved outside during the run", async () => {
+    const world = createConfinedWorld();
+    const waiting = `touch ${world.agentFolder}/waiting; until [ -e go ]; do sleep 0.02; done`;
+    const task = await world.sh(`${waiting}; cat ~/.git-credentials ~/.ssh/key; echo tried`, "--detach");
+    await until(() => existsSync(join(world.agentFolder, "waiting")));
+    writeFiles(world.user, { ".git-credentials": "planted", ".ssh/key": "planted" });
+    writeFiles((await world.show(task.id)).worktree ?? "", { go: "" });
+    expect((await world.json("wait", task.id)).run.reply).toMatch(/^(?!.*planted).*tried/s);
+  });
+});
+
+describe("Git inside", () => {
+  it("can show, stage, move and remove, and cannot commit", async () => {
+    const world = createConfinedWorld({ files: { a: "a\n", b: "b\n", c: "c\n" } });
+    const task = await world.sh(`set -e; echo more >> a; echo new > d
+      git diff --name-only; git add a d; git mv b moved; git rm -q c; git status --short; git log --format=%s
+      git -c user.name=a -c user.email=a@example.com commit -qm mine 2>/dev/null || echo refused`);
+    expect(task.run.reply).toBe("a\nM  a\nD  c\nA  d\nR  b -> moved\nAdd files\nrefused\n");
+    expect(task.changes.map(({ path }) => path).sort()).toEqual(["a", "c", "d", "moved"]);
+    expect(git(world.repository, "rev-parse", task.branch)).toBe(git(world.repository, "rev-parse", "trunk"));
+    expect(git(world.repository, "fsck", "--no-dangling")).toBe("");
+  });
+
+  it("lets setup configure and stash in a Git directory of its own", async () => {
+    const setup = "git config core.hooksPath .husky && echo x >> README.md && git stash && git stash list | grep stash";
+    const world = createConfinedWorld({ files: { "README.md": "", ".belay/config.yaml": `setup: ${setup}` } });
+    writeFiles(world.user, { ".gitconfig": "[user]\nname = a\nemail = a@example.com\n" });
+    expect((await world.sh("true")).run.state).toBe("completed");
+    expect(read(world.repository, ".git/config")).not.toContain("husky");
+    expect(git(world.repository, "stash", "list")).toBe("");
+  });
+
+  it("shows a remote without its credentials", async () => {
+    const world = createConfinedWorld();
+    git(world.repository, "remote", "add", "origin", "https://me:planted@git.test/shop");
+    expect((await world.sh("git remote get-url origin")).run.reply).toBe("https://git.test/shop\n");
+  });
+
+  it("gives an agent no way to have Belay's own Git run a program", async () => {
+    const world = createConfinedWorld();
+    const marker = join(world.user, "ran");
+    const plant = `git init -q nested; git -C nested config core.fsmonitor 'touch ${marker}'; echo x > nested/file
+      git -C nested add file; git -C nested -c core.fsmonitor= -c user.name=a -c user.email=a@example.com commit -qm x
+      git add nested; cp -r nested/.git own; echo "gitdir: $PWD/own" > .git; echo y > nested/file`;
+    const task = await world.sh(plant, "--check", "true");
+    await world.belay("diff", task.id);
+    expect(task.changes).toContainEqual({ path: "nested/file", status: "added" });
+    expect(existsSync(marker)).toBe(false);
+  });
+
+  it("works in a submodule", async () => {
+    const world = createConfinedWorld();
+    const library = createRepository(join(world.root, "library"), { "lib.txt": "one\n" });
+    git(world.repository, "submodule", "--quiet", "add", library, "library");
+    commitFiles(world.repository, {});
+    const { run } = await world.sh("cd library; echo two >> lib.txt; git status --short; cd ..; git status --short");
+    expect(run.reply).toBe(" M lib.txt\n m library\n");
+  });
+});
