@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import { afterEach, expect, it, vi } from "vitest";
+import { scratchFolder, writeFiles } from "../../test/support/scratch.ts";
+import type { Launcher } from "../model/manifest.ts";
+import { needsOf } from "./needs.ts";
+
+afterEach(() => void vi.unstubAllEnvs());
+
+function needs(runtime: string, env: Record<string, string>, files = {}, repositoryNames: string[] = []) {
+  const home = scratchFolder();
+  writeFiles(home, files);
+  for (const [name, value] of Object.entries({ ...env, HOME: home })) vi.stubEnv(name, value);
+  const launcher = { runtime, statePaths: [], environment: { names: Object.keys(env) } } as unknown as Launcher;
+  const found = needsOf(launcher, repositoryNames);
+  return { ...found, access: (name: string) => found.paths.find(({ path }) => path === join(home, name))?.access };
+}
+
+it("gives a runtime that is set up for a cloud just that cloud's sign-in", () => {
+  const settings = { ".claude/settings.json": '{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}' };
+  const bedrock = needs("claude-agent-acp", {}, settings);
+  expect([".aws", ".config/gcloud/application_default_credentials.json"].map(bedrock.access)).toEqual([
+    "read",
+    undefined,
+  ]);
+  expect(bedrock.ownHosts).toContain("*.amazonaws.com");
+  expect(needs("claude-agent-acp", { CLAUDE_CODE_USE_BEDROCK: "0" }).access(".aws")).toBeUndefined();
+});
+
+it("finds model endpoints in settings and variables, but not in the project's own variables", () => {
+  const env = { OPENAI_BASE_URL: "https://models.test/v1", SHOP_BASE_URL: "http://localhost:3000" };
+  const files = { ".codex/config.toml": 'base_url = "http://localhost:11434/v1"' };
+  expect(needs("codex", env, files, ["SHOP_BASE_URL"]).endpoints).toEqual(["models.test:443", "localhost:11434"]);
+});
+
+it("guards the scripts that a user keeps in a runtime's state, and not its sign-in", () => {
+  const { access } = needs("claude-agent-acp", {}, { ".claude/status.sh": "", ".claude/.credentials.json": "" });
+  expect([".claude", ".claude/status.sh", ".claude/.credentials.json", ".claude.json"].map(access)).toEqual([
+    "write",
+    "guard",
+    undefined,
+    "copy",
+  ]);
+});

@@ -1,0 +1,124 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { scratchFolder, writeFiles } from "../../test/support/scratch.ts";
+import { withoutCredentials } from "./credentials.ts";
+import { findDenials } from "./denials.ts";
+import { layOut, mountOver } from "./layout.ts";
+import type { Plan } from "./mechanism.ts";
+import { seatbelt } from "./seatbelt.ts";
+
+describe("rules", () => {
+  it("are decided by the deepest, on real paths", () => {
+    const root = scratchFolder();
+    writeFiles(root, { "keys/known": "", "keys/secret": "", "keys-too/file": "" });
+    symlinkSync("keys", join(root, "link"));
+    const mounts = layOut([
+      { path: join(root, "keys/known"), access: "read" },
+      { path: join(root, "link"), access: "hide" },
+      { path: root, access: "write" },
+    ]);
+    const access = (name: string) => mountOver(mounts, join(root, name)).access;
+    expect(["keys/known", "keys/secret", "keys-too/file"].map(access)).toEqual(["read", "hide", "write"]);
+  });
+
+  it("do not let a link that is planted under a guard's name show what is hidden", () => {
+    const root = scratchFolder();
+    writeFiles(root, { "keys/secret": "" });
+    mkdirSync(join(root, "state"));
+    symlinkSync("../keys/secret", join(root, "state/settings.json"));
+    const mounts = layOut([
+      { path: join(root, "keys"), access: "hide" },
+      { path: join(root, "state"), access: "write" },
+      { path: join(root, "state/settings.json"), access: "guard" },
+    ]);
+    expect(mountOver(mounts, join(root, "keys/secret")).access).toBe("hide");
+  });
+});
+
+it("takes the credentials out of settings, and leaves the rest", () => {
+  const forms = [
+    "//npm.test/:_authToken=@",
+    "_auth = @",
+    "//npm.test/:_password=@",
+    '  npmAuthToken: "@"',
+    "index-url = https://me:@%40x",
+    "\textraheader = AUTHORIZATION: basic @",
+    'BUNDLE_GEMS__TEST: "me:@"',
+    '[url "https://@%40git.test/"]',
+  ];
+  const kept = ["registry=https://npm.test/", "[user]", "\tname = Token Holder"];
+  const secret = fc.stringMatching(/^Z[A-Za-z0-9_-]{12}$/);
+  fc.assert(
+    fc.property(fc.subarray(forms), secret, fc.constantFrom("\n", "\r\n"), (chosen, value, end) => {
+      const lines = chosen.map((form) => form.replace("@", value).replace("%40", "@"));
+      const scrubbed = withoutCredentials([...lines, ...kept].join(end));
+      expect(scrubbed).not.toContain(value);
+      expect(scrubbed.endsWith(kept.join(end))).toBe(true);
+    }),
+    { seed: 1 },
+  );
+});
+
+it.for([
+  ["Error: EROFS: read-only file system, open '/opt/x'", "writing /opt/x"],
+  ["sh: 1: cannot create /opt/x: Read-only file system", "writing /opt/x"],
+  ["Error: connect ECONNREFUSED 127.0.0.1:6379", "connecting to localhost:6379"],
+  ["Error: getaddrinfo EAI_AGAIN shop.test", "a connection that did not go through the proxy"],
+  ["chmod: /tree/x: Operation not permitted", undefined],
+  ["cat: /opt/x: No such file or directory", undefined],
+])("reads %j as %s", ([line, what]) => {
+  expect(findDenials(line, [{ path: "/tree", access: "write" }], "public")[0]?.what).toBe(what);
+});
+
+describe("the Seatbelt profile", () => {
+  const profile = (plan: Partial<Plan>) => {
+    const base = { mounts: [], programs: [], worktree: null, writableGit: false, ports: [4000], keychain: false };
+    return seatbelt.wrap({ ...base, folder: scratchFolder(), ...plan }).command[2].split("\n");
+  };
+
+  it("denies by default, and puts deeper rules last, where they win", () => {
+    const lines = profile({
+      mounts: [
+        { path: "/Users/me/.belay/tree", access: "write" },
+        { path: "/Users/me/.belay", access: "hide" },
+        { path: "/Users/me/.npmrc", access: "scrub" },
+        { path: "/Users/me/.agent.json", access: "copy" },
+      ],
+    });
+    expect(lines[1]).toBe("(deny default)");
+    expect(lines.filter((line) => line.includes("/Users/me"))).toEqual([
+      '(deny file-read* (subpath "/Users/me/.belay"))',
+      '(deny file-write* (subpath "/Users/me/.belay"))',
+      '(deny file-read* (subpath "/Users/me/.npmrc"))',
+      '(deny file-write* (subpath "/Users/me/.npmrc"))',
+      '(allow file-read* (subpath "/Users/me/.belay/tree"))',
+      '(allow file-write* (subpath "/Users/me/.belay/tree"))',
+      '(allow file-read* (subpath "/Users/me/.agent.json"))',
+      '(deny file-write* (subpath "/Users/me/.agent.json"))',
+    ]);
+  });
+
+  it("keeps a path from being read as a rule", () => {
+    expect(profile({ mounts: [{ path: '/a\\")) (allow default', access: "read" }] })).toContain(
+      '(allow file-read* (subpath "/a\\\\\\")) (allow default"))',
+    );
+  });
+
+  it("opens only the given ports, unless the network is shared", () => {
+    const remote = (ports: Plan["ports"]) =>
+      profile({ ports }).flatMap((line) => line.match(/remote ip "[^"]*"/) ?? []);
+    expect([remote([4000, 5432]), remote(null)]).toEqual([
+      ['remote ip "localhost:4000"', 'remote ip "localhost:5432"'],
+      ['remote ip "*:*"'],
+    ]);
+  });
+
+  it("opens the Keychain only to a runtime that signs in through it", () => {
+    expect([true, false].map((keychain) => profile({ keychain }).join().includes("SecurityServer"))).toEqual([
+      true,
+      false,
+    ]);
+  });
+});
