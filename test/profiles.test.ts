@@ -1,28 +1,11 @@
-import { chmodSync, existsSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { environmentContract } from "../src/runtimes/environment.ts";
 import { BUILT_IN_PROFILES } from "../src/runtimes/registry.ts";
 import { payloads } from "./support/cli.ts";
-import { writeFiles } from "./support/scratch.ts";
-import { createWorld, FAKE_AGENT } from "./support/world.ts";
-
-function install(world, name: string, script: string) {
-  writeFiles(world.root, { [`bin/${name}`]: `#!/bin/sh\n${script}\n` });
-  chmodSync(join(world.root, "bin", name), 0o755);
-  world.environment.PATH += `:${world.root}/bin`;
-}
-
-/** The fake agent under a vendor's command, with the help text that proves its identity. */
-function worldAs(name: string, help: string, script, setting?) {
-  const world = createWorld(script, setting);
-  install(
-    world,
-    name,
-    `case "$*" in *help*|--version) exec echo "${help} 1.2.3";; esac\nexec "${process.execPath}" "${FAKE_AGENT}" "${world.agentFolder}"`,
-  );
-  return world;
-}
+import { install, worldAs } from "./support/vendor.ts";
+import { createWorld } from "./support/world.ts";
 
 describe("discovery", () => {
   it("never runs a generic `agent`, and refuses another program that has a runtime's name, giving it no key", async () => {

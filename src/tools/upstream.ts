@@ -6,7 +6,7 @@ import { BelayError } from "../model/error.ts";
 import { type GatewayPayloads, type ToolServer, variablesOf } from "../model/tool-server.ts";
 import { VERSION } from "../model/version.ts";
 import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
-import { httpTransport } from "./http-transport.ts";
+import { type Diagnosis, httpTransport } from "./http-transport.ts";
 import { CALL_LIMIT_MS, MAX_MESSAGE_BYTES, tooLarge } from "./limits.ts";
 import { errorResult, redactResult, type ToolResult, toolResult } from "./results.ts";
 import type { ToolOptions } from "./run-tools.ts";
@@ -18,7 +18,7 @@ const toolPage = z.object({ tools: z.array(z.looseObject({ name: z.string() })),
 type Tool = z.infer<typeof toolPage>["tools"][number];
 type Ending = Pick<GatewayPayloads["gateway.finished"], "status" | "reason"> & { result: ToolResult };
 
-/** The gateway's connection to one server. All that it returns is redacted. It never reconnects or retries. */
+/** The gateway's connection to one server. All that it returns is redacted. It sends no request twice. */
 export class Upstream {
   readonly server: ToolServer;
   /** What the agent may see, fixed once connected. */
@@ -30,6 +30,7 @@ export class Upstream {
   readonly #client = new Client({ name: "belay", version: VERSION });
   /** Each ends the wait for one reply, with a reason. */
   readonly #waiting = new Set<(reason: string) => void>();
+  #diagnosis: Diagnosis | undefined;
 
   constructor(server: ToolServer, options: ToolOptions) {
     this.server = server;
@@ -44,9 +45,12 @@ export class Upstream {
       signal.throwIfAborted();
       if (error instanceof BelayError) throw error;
       const unset = variablesOf(this.server).filter((variable) => !process.env[variable]);
-      const hint = unset.length > 0 ? `set ${unset.join(", ")}, or check` : "check";
-      const message = `Tool server "${name}" did not start: ${this.#explain(error)}`;
-      throw new BelayError("tool-server-failed", message, `${hint} \`toolServers.${name}\` in your settings.`);
+      const check = unset.length > 0 ? `set ${unset.join(", ")}, or check` : "check";
+      const { cause, hint } = this.#diagnosis ?? {
+        cause: this.#explain(error),
+        hint: `${check} \`toolServers.${name}\` in your settings.`,
+      };
+      throw new BelayError("tool-server-failed", `Tool server "${name}" did not start: ${cause}`, hint);
     });
     requireOffered(
       this.server,
@@ -86,11 +90,16 @@ export class Upstream {
     const lose = (reason: string): void => {
       this.lost ??= "the connection to the server was lost earlier in this run";
       interrupt(reason);
+      // Left open, an SSE client would reconnect with the credential for the rest of the run.
+      void this.close();
+    };
+    const diagnose = (diagnosis: Diagnosis): void => {
+      this.#diagnosis = diagnosis;
     };
     const transport =
       server.transport === "stdio"
         ? new StdioTransport(server, this.#options, lose)
-        : httpTransport(server, this.#options.redactor, { interrupt, lose });
+        : httpTransport(server, this.#options.redactor, { interrupt, lose, diagnose });
     await this.#client.connect(transport, untimed(signal));
     const tools: Tool[] = [];
     let [cursor, size]: [string | undefined, number] = [undefined, 0];

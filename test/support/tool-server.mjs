@@ -25,6 +25,7 @@ function tracker(token = "nobody") {
     picture: ({ title }) => ({ content: [{ type: "image", mimeType: "image/png", data: title || btoa(token) }] }),
     flood: () => say("x".repeat(9 * 1024 * 1024)),
     crash: () => process.exit(7),
+    hang_up: () => server.close(),
     wait: (_, { signal }) => new Promise(() => signal.addEventListener("abort", () => log({ cancelled: true }))),
   };
   for (const [tool, run] of Object.entries(tools)) {
@@ -43,11 +44,18 @@ async function serve(request, response, streams) {
   log({ path: pathname, token });
   if (pathname === "/moved") return response.writeHead(307, { location: "/mcp" }).end();
   if (pathname === "/locked") return response.writeHead(401).end(`${token} has expired`);
-  if (pathname === "/messages") return streams.get(searchParams.get("sessionId")).handlePostMessage(request, response);
+  if (pathname === "/forbidden") return response.writeHead(403).end();
+  if (pathname === "/messages") {
+    const stream = streams.get(searchParams.get("sessionId"));
+    return stream ? stream.handlePostMessage(request, response) : response.writeHead(404).end();
+  }
   if (pathname === "/sse") {
     const transport = new SSEServerTransport("/messages", response);
     streams.set(transport.sessionId, transport);
-    return tracker(token).connect(transport);
+    transport.onclose = () => streams.delete(transport.sessionId);
+    await tracker(token).connect(transport);
+    // A client that reconnects by itself then does so at once.
+    return response.write("retry: 1\n\n");
   }
   const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
   await tracker(token).connect(transport);
@@ -62,5 +70,5 @@ if (values.listen) {
 } else {
   log({ pid: process.pid, cwd: process.cwd(), env: process.env });
   if (process.env.TRACKER_TOKEN) console.log("Signed in. This line is no message.");
-  await tracker(process.env.TRACKER_TOKEN).connect(new StdioServerTransport());
+  await tracker(process.env.TRACKER_TOKEN ?? process.env.TRACKER_LOGIN).connect(new StdioServerTransport());
 }
