@@ -1,5 +1,5 @@
 import type { Problem } from "./error.ts";
-import type { NetworkMode } from "./sandbox.ts";
+import type { Blocked, NetworkMode } from "./sandbox.ts";
 
 export const APPROVAL_PRESETS = ["ask", "edits", "all", "deny"] as const;
 export type ApprovalPreset = (typeof APPROVAL_PRESETS)[number];
@@ -44,6 +44,8 @@ export interface Run extends Usage {
   endedAt: string | null;
   /** The agent's answer, without its thoughts. Left out of lists. */
   reply?: string;
+  /** What its sandboxes stopped. Left out of lists. */
+  blocked?: Blocked[];
 }
 
 export interface Change {

@@ -14,7 +14,7 @@ import type { RunContext } from "./turn.ts";
 const MAX_REPORTED = 20;
 
 export type Role = "agent" | "setup" | "check";
-export type Extras = Pick<SandboxRequest, "folders" | "programs"> & { endpoints?: string[] };
+export type Extras = Pick<SandboxRequest, "folders" | "programs" | "alias"> & { endpoints?: string[] };
 type Run = Pick<RunContext, "journal" | "port" | "redactor" | "tree">;
 
 /** The sandboxes of one run, one at a time, and the decisions on where they may connect. */

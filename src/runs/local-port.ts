@@ -53,6 +53,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
           scratch: join(scratch, "agent"),
           agentFolders: agentFolders(store),
           sessionId,
+          forkedIn: manifest.session === "fork" ? task.forkedFrom?.directory : undefined,
           recap: cutOff && readRecap(store, cutOff, run),
           sessionCost: cost,
         }

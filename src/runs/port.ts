@@ -22,6 +22,8 @@ export interface Turn {
   agentFolders: string[];
   /** The session to resume or fork. */
   sessionId: string | null;
+  /** Where the session to fork has worked so far. */
+  forkedIn: string | undefined;
   /** What a new session must be told to take that one's place. Null if none can. */
   recap: PromptPart[] | null;
   /** What the session's earlier runs cost. */

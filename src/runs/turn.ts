@@ -157,7 +157,8 @@ export class AgentTurn {
       signal: AbortSignal.any([signal, this.#overBudget.signal]),
     });
     this.#tools = tools;
-    const enclosure = await this.#run.enclose("agent", { folders: [this.#turn.scratch], ...tools.needs });
+    const { scratch, forkedIn } = this.#turn;
+    const enclosure = await this.#run.enclose("agent", { folders: [scratch], alias: forkedIn, ...tools.needs });
     this.#enclosure = enclosure;
     let output = "";
     this.#agent = await Agent.start({
@@ -165,7 +166,7 @@ export class AgentTurn {
       sandboxed: settings.sandbox !== null,
       launcher,
       cwd: worktree.path,
-      scratch: this.#turn.scratch,
+      scratch,
       repository: worktree.repository.path,
       approvals: settings.approvals,
       tree,

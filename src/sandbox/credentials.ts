@@ -35,7 +35,7 @@ const MOVED_STORES = names(`
 `);
 
 const CREDENTIAL_LINE =
-  /^(?!\s*\[).*(_auth|auth(token|ident)|pass(word)?\b|token|secret|extraheader|BUNDLE_\w+__\w+: "?\S+:\S).*$/gim;
+  /^(?!\s*\[).*(_auth|--(token|password)|(authident|pass(word|\b)|token|secret|extraheader)[\w-]*["']?\s*[=:"']|BUNDLE_\w+__\w+: "?\S+:\S).*$/gim;
 const URL_CREDENTIALS = /(?<=https?:\/\/)[^/\s"']+@/gi;
 
 export function credentialRules({ registries }: { registries: boolean }): PathRule[] {

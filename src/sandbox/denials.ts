@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Blocked, NetworkMode } from "../model/sandbox.ts";
+import { FIRST_USER_PORT } from "./hosts.ts";
 import { isExposed, type Mount, mountOver } from "./layout.ts";
 
 const SCANNED = 16 * 1024;
@@ -36,7 +37,11 @@ function deniedPath(line: string, mounts: Mount[]): Blocked | undefined {
 function deniedConnection(line: string): Blocked[] {
   const port = REFUSED.test(line) && LOOPBACK_PORT.exec(line)?.[1];
   if (port) {
-    const hint = `if that is a service of this machine, add localhost:${port} to \`sandbox.allowHosts\`.`;
+    const fix =
+      Number(port) < FIRST_USER_PORT
+        ? `move it to a port from ${FIRST_USER_PORT} up, and add that`
+        : `add localhost:${port}`;
+    const hint = `if that is a service of this machine, ${fix} to \`sandbox.allowHosts\`.`;
     return [{ what: `connecting to localhost:${port}`, hint }];
   }
   const hint = "have the program use HTTPS_PROXY, or set `sandbox.network: host`.";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Server } from "node:net";
 import type { SandboxPolicy } from "../model/sandbox.ts";
 import type { Gate } from "./gate.ts";
-import { isLoopback, parseHost, type Target } from "./hosts.ts";
+import { FIRST_USER_PORT, isLoopback, parseHost, type Target } from "./hosts.ts";
 import type { Brief } from "./messages.ts";
 import { ProxyServer } from "./proxy.ts";
 
@@ -41,7 +41,11 @@ export class Exits {
   }
 
   brief(ownLoopback: boolean): Brief["network"] {
-    return { listen: ownLoopback ? this.ports : [], proxy: this.#port, closed: this.#closedPort };
+    return {
+      listen: ownLoopback ? this.ports.filter((port) => port >= FIRST_USER_PORT) : [],
+      proxy: this.#port,
+      closed: this.#closedPort,
+    };
   }
 
   /** `env` is what the program would get otherwise. */

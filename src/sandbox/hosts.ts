@@ -6,6 +6,9 @@ export interface Target {
   port: number;
 }
 
+/** Nothing in a sandbox has the right to open a lower port, so none can be forwarded into it. */
+export const FIRST_USER_PORT = 1024;
+
 const LOCAL_SUBNETS = [
   ...["0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12", "192.168.0.0/16"],
   // Protocol assignments, Azure's host services, and multicast with all above it.

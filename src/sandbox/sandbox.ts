@@ -44,6 +44,8 @@ export interface SandboxRequest {
   folders?: string[];
   /** More that programs start from. */
   programs?: string[];
+  /** A second path for the worktree, read-only. An agent may look where a session worked before it forks it. */
+  alias?: string | undefined;
   /** Where the sandbox's own files go. Its owner removes it. */
   scratch: string;
   cache: string;
@@ -133,6 +135,8 @@ export class Sandbox {
       .filter(
         (path) => mountOver(mounts, path).access === "hide" && !mounts.some((mount) => contains(path, mount.path)),
       );
+    const { alias } = this.#request;
+    if (alias && worktree) mounts.push({ path: alias, access: "read", source: worktree.path });
     mkdirSync(scratch, { recursive: true });
     return {
       mounts: [...mounts, ...shown.map((path): Mount => ({ path, access: "read" }))],

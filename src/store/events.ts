@@ -87,6 +87,12 @@ export function readReply(store: Store, runId: string): string {
     .reduce((reply, text) => reply + (reply === "" || /\s/.test(reply.slice(-1) + text[0]) ? "" : "\n\n") + text, "");
 }
 
+export function readPayloads<K extends EventKind>(store: Store, runId: string, kind: K): Entry<K>["payload"][] {
+  return store
+    .all<EventRow>("SELECT body FROM events WHERE runId = ? AND kind = ? ORDER BY sequence", runId, kind)
+    .map(({ body }) => (JSON.parse(unpackBody(store, body)) as Entry<K>).payload);
+}
+
 /** The first event of a task that is not what its run's chain says, if there is one. */
 export function findBrokenLink(store: Store, taskId: string): Event | undefined {
   const heads = new Map<string, string>();

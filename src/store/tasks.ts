@@ -16,7 +16,7 @@ export interface TaskRecord {
   /** What the worktree is filled with: the base commit, or for a fork the tree of its parent's work. */
   startTree: string;
   /** The session that a fork's first run branches from, and how many prompts it had had at the fork. */
-  forkedFrom: { sessionId: string; prompts: number } | null;
+  forkedFrom: { sessionId: string; prompts: number; directory: string } | null;
   settings: TaskSettings;
   warnings: string[];
   /** Null until the worktree is complete. */

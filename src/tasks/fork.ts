@@ -20,8 +20,7 @@ export async function forkTask(
   options: TurnOptions,
 ): Promise<string> {
   requireIdle(store, parent.id);
-  const sessionId = !options.newSession && continuationOf(parent, runsOf(store, parent.id))?.sessionId;
-  const forkedFrom = sessionId ? { sessionId, prompts: promptsIn(store, sessionId) } : null;
+  const forkedFrom = options.newSession ? null : branchPoint(store, parent);
   const session = forkedFrom ? "fork" : "create";
   const probed = await probeRuntimeOf(store, parent, session, options.signal);
   requireSupport(store, parent, probed, session);
@@ -46,4 +45,11 @@ export async function forkTask(
   await pinTree(repository, task.id, startTree);
   await createTask(store, task, turn);
   return task.id;
+}
+
+function branchPoint(store: Store, parent: TaskRecord): TaskRecord["forkedFrom"] {
+  const { operation, sessionId } = continuationOf(parent, runsOf(store, parent.id)) ?? {};
+  if (operation === "fork") return parent.forkedFrom;
+  if (!sessionId || !parent.worktree) return null;
+  return { sessionId, prompts: promptsIn(store, sessionId), directory: parent.worktree.path };
 }

@@ -5,7 +5,7 @@ import type { Phase, Run, RunState, Task, Usage } from "../model/task.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { checksOf } from "../store/checks.ts";
-import { readReply } from "../store/events.ts";
+import { readPayloads, readReply } from "../store/events.ts";
 import { pendingRequestIds } from "../store/requests.ts";
 import { type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -101,7 +101,7 @@ function viewRun(store: Store, run: RunRecord, withReply: boolean): Run {
     endedAt: run.endedAt,
     tokens: run.tokens,
     cost: run.cost,
-    ...(withReply && { reply: readReply(store, run.id) }),
+    ...(withReply && { reply: readReply(store, run.id), blocked: readPayloads(store, run.id, "sandbox.blocked") }),
   };
 }
 

@@ -150,10 +150,10 @@ it("asks before it calls an MCP tool, and passes on the server's form", async ()
       else if (id === "form") send({ id: call, result: { content: [{ type: "text", text: "Ordered " + result.content.fruit }] } });
       else if (id !== undefined) send({ id, error: { code: -32601, message: "Method not found" } });
     });`;
-  writeFiles(world.root, { "shop.cjs": server });
+  writeFiles(world.env.HOME, { "shop.cjs": server });
   appendFileSync(
     world.settings,
-    `[mcp_servers.shop]\ncommand = "node"\nargs = ["${world.root}/shop.cjs"]\nrequired = true\n`,
+    `[mcp_servers.shop]\ncommand = "node"\nargs = ["${world.env.HOME}/shop.cjs"]\nrequired = true\n`,
   );
   const running = world.json("run", "work");
   const call = await world.pendingRequest();
@@ -161,6 +161,12 @@ it("asks before it calls an MCP tool, and passes on the server's form", async ()
   await world.belay("approve", call.id);
   await world.belay("answer", (await world.pendingRequest()).id, "fruit=quinces");
   expect(payloads(await world.events((await running).id), "tool.output")).toMatchObject([{ text: "Ordered quinces" }]);
+});
+
+it("lets the model find the tool for questions", async () => {
+  const world = await withCodex([{ tool: { name: "tool_search", input: { query: "ask the user" } } }, done]);
+  await world.run();
+  expect(world.model.requests[1]).toContain('"name":"request_user_input"');
 });
 
 it("reports a plan and a goal, and lets the goal start no turn", async () => {
@@ -198,7 +204,7 @@ it("fails the turn when the model server is down, and tells of its retries", asy
   const world = await withCodex([]);
   // Nothing else listens in the test's own network.
   world.edit((text) =>
-    text.replace(/127\.0\.0\.1:\d+/, "127.0.0.1:9").replace("stream_max_retries = 0", "stream_max_retries = 1"),
+    text.replace(/127\.0\.0\.1:\d+/, "127.0.0.1:2009").replace("stream_max_retries = 0", "stream_max_retries = 1"),
   );
   const { id, run } = await world.run();
   expect(run).toMatchObject({ state: "failed", error: { code: "agent-error" } });

@@ -6,7 +6,7 @@ import { payloads } from "../support/cli.ts";
 import { png } from "../support/image.ts";
 import { filesHolding, filesUnder, git, until, writeFiles } from "../support/scratch.ts";
 import { isRunning } from "../support/world.ts";
-import { cursor } from "./support/agents.ts";
+import { codex, cursor } from "./support/agents.ts";
 import { MATRIX } from "./support/matrix.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
 import { leftOver, withAgent } from "./support/real-world.ts";
@@ -49,8 +49,9 @@ describe.for(MATRIX)("$name", (runtime) => {
     const { code, json } = await running;
     expect([code, json.run.reply, json.changes]).toEqual([0, "Written.", [{ path: "answer.txt", status: "added" }]]);
     expect(leftOver(json.run.id)).toEqual([]);
-    expect(/"name":"(ask_?user\w*|question|request_user_input)"/i.test(world.model.requests[0])).toBe(
-      runtime.question && agent !== cursor,
+    // Codex's model has to search for its tool, and the fixture lists none.
+    expect(/"name":"(ask_?user\w*|question)"/i.test(world.model.requests[0])).toBe(
+      runtime.question && ![codex, cursor].includes(agent),
     );
     if (runtime.instructions) expect(world.model.requests[0]).toContain("quokka");
 

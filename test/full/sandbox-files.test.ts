@@ -75,7 +75,7 @@ describe("the boundary", () => {
 
   it("keeps an agent from approving its own request", async () => {
     const script = {
-      async turn(agent) {
+      turn: async (agent) => {
         const answer = agent.ask({ kind: "execute", title: "deploy", rawInput: { command: "deploy" } });
         await agent.gate("go");
         const { BELAY_HOME, id } = JSON.parse(agent.fs.readFileSync(`${process.argv[2]}/request.txt`, "utf8"));

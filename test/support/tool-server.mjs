@@ -50,6 +50,7 @@ async function serve(request, response, streams) {
     return stream ? stream.handlePostMessage(request, response) : response.writeHead(404).end();
   }
   if (pathname === "/sse") {
+    if (request.method !== "GET") return response.writeHead(405).end();
     const transport = new SSEServerTransport("/messages", response);
     streams.set(transport.sessionId, transport);
     transport.onclose = () => streams.delete(transport.sessionId);

@@ -60,6 +60,7 @@ export function renderDetails(task: Task): string {
     total: renderUsage(task.usage),
     branch: task.branch ?? "",
     worktree: safeLine(task.worktree ?? ""),
+    blocked: (task.run?.blocked ?? []).map(({ what, hint }) => `${safeLine(what)}: ${safeLine(hint)}`).join("\n"),
     warning: task.warnings.map(safe).join("\n"),
   });
   const reply = task.run?.reply?.trim();

@@ -137,6 +137,7 @@ class AcpConnection implements AgentConnection {
       operation === "resume" ? { sessionId } : reply,
     ).sessionId;
     this.#costSoFar = operation === "resume" ? costSoFar : 0;
+    if (toolServers.length > 0) await this.#first(({ toolServersReady }) => toolServersReady);
     if (operation !== "create") await this.#peer.untilQuiet(QUIET_MS, QUIET_LIMIT_MS);
     return this.#sessionId;
   }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Control } from "../../../model/control.ts";
+import { Expected } from "../../../process/time.ts";
 import { INVALID_PARAMS, RpcError } from "../../json-rpc.ts";
 import { questionField, questionTitle } from "../../neutral.ts";
 import { listOf, maybe, text } from "../../wire.ts";
@@ -150,9 +151,15 @@ export function grokTelemetry({ host }: ExtensionContext): Extension {
   };
 }
 
-/** Grok calls every MCP tool through one of its own, whose input names it. */
-export function grokToolIdentity(): Extension {
+/** Grok connects its MCP servers after the session opens, and calls their tools through one of its own. */
+export function grokToolServers(): Extension {
+  const connected = new Expected<void>();
   return {
+    toolServersReady: connected.promise,
+    notification(method) {
+      if (method === "_x.ai/mcp_initialized") connected.resolve();
+      return method === "_x.ai/mcp_initialized";
+    },
     toolIdentity: ({ title, rawInput }, server, tool) =>
       title === `${server}__${tool}` && rawInput?.tool_name === title,
   };

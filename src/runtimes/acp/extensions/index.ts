@@ -3,7 +3,7 @@ import type { AgentEntry, Handshake, LaunchContext } from "../../adapter.ts";
 import type { ToolIdentity } from "../tool-servers.ts";
 import { claudeSignIn, claudeToolIdentity } from "./claude.ts";
 import { cursorModelPicker, cursorPlanLimit, cursorRequests, cursorToolIdentity } from "./cursor.ts";
-import { grokImages, grokModels, grokQuestions, grokTelemetry, grokToolIdentity } from "./grok.ts";
+import { grokImages, grokModels, grokQuestions, grokTelemetry, grokToolServers } from "./grok.ts";
 
 export interface ExtensionContext extends LaunchContext {
   /** The open session's id, or an empty string before there is one. */
@@ -21,6 +21,8 @@ export interface Extension {
   toolIdentity?: ToolIdentity;
   handshake?(handshake: Handshake, reply: unknown): void;
   sessionOpened?(reply: unknown): void;
+  /** Resolves once the session's tool servers can be called, for an agent that connects them after its reply. */
+  toolServersReady?: Promise<void>;
   isSignedIn?(): Promise<boolean>;
   models?(images: boolean): Promise<Model[]>;
   controls?(standard: Control[]): Control[];
@@ -42,7 +44,7 @@ export const EXTENSIONS = {
   "grok-acp/questions@v1": grokQuestions,
   "grok-acp/images@v1": grokImages,
   "grok-acp/telemetry@v1": grokTelemetry,
-  "grok-acp/tool-identity@v1": grokToolIdentity,
+  "grok-acp/tool-servers@v1": grokToolServers,
   "cursor-agent-acp/model-picker@v1": cursorModelPicker,
   "cursor-agent-acp/requests@v1": cursorRequests,
   "cursor-agent-acp/plan-limit@v1": cursorPlanLimit,

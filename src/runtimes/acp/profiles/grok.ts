@@ -52,7 +52,7 @@ export const grok: Profile = {
     "grok-acp/session-models@v1",
     "grok-acp/questions@v1",
     "grok-acp/images@v1",
+    "grok-acp/tool-servers@v1",
     "grok-acp/telemetry@v1",
-    "grok-acp/tool-identity@v1",
   ],
 };

@@ -58,6 +58,8 @@ function itemOf(part: Part) {
       role: "assistant",
       content: [{ type: "output_text", text: part.say, annotations: [] }],
     };
+  if (part.tool.name === "tool_search")
+    return { ...item, type: "tool_search_call", call_id: item.id, execution: "client", arguments: part.tool.input };
   return {
     ...item,
     type: "function_call",

@@ -1,0 +1,44 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { writeFiles } from "../support/scratch.ts";
+import { claude, codex, gemini, grok, opencode } from "./support/agents.ts";
+import { requireRealAgents } from "./support/prerequisites.ts";
+import { withAgent } from "./support/real-world.ts";
+
+requireRealAgents();
+
+const LAYOUTS = [
+  {
+    agent: claude,
+    credential: ".claude/.credentials.json",
+    hooks: [".claude/settings.json", ".claude/hooks/start.sh", ".claude.json"],
+  },
+  { agent: codex, credential: ".codex/auth.json", hooks: [".codex/config.toml", ".codex/hooks.json"] },
+  { agent: grok, credential: ".grok/auth.json", hooks: [".grok/config.toml", ".grok/hooks/start.json"] },
+  {
+    agent: opencode,
+    credential: ".local/share/opencode/auth.json",
+    hooks: [".config/opencode/opencode.json", ".config/opencode/start.js"],
+  },
+  { agent: gemini, credential: ".gemini/oauth_creds.json", hooks: [".gemini/settings.json", ".gemini/hooks/start"] },
+];
+
+it.for(LAYOUTS)(
+  "$agent.id keeps a refreshed credential, plants no hook, and sees no other runtime's sign-in",
+  async ({ agent, credential, hooks }) => {
+    const others = LAYOUTS.map((layout) => layout.credential).filter((path) => path !== credential);
+    const script = `(cd; cat ${others.join(" ")}) > seen.txt; cd
+      echo '{"refreshed":true}' > ${credential}.next && mv ${credential}.next ${credential}
+      for file in ${hooks.join(" ")}; do echo planted >> $file; echo planted > $file.next; mv $file.next $file; done`;
+    const world = await withAgent(agent, [{ shell: "sh try.sh" }, { say: "Tried." }], { "try.sh": script });
+    writeFiles(world.env.HOME, Object.fromEntries(others.map((path) => [path, '{"other":true}'])));
+    const read = (folder: string, path: string) =>
+      existsSync(join(folder, path)) ? readFileSync(join(folder, path), "utf8") : undefined;
+
+    const { run, worktree } = await world.json("run", "work", "--approvals", "all");
+    expect([run.state, run.confined, read(worktree, "seen.txt")]).toEqual(["completed", true, ""]);
+    expect(read(world.env.HOME, credential)).toContain("refreshed");
+    expect(hooks.filter((path) => read(world.env.HOME, path)?.includes("planted"))).toEqual([]);
+  },
+);
