@@ -13,6 +13,8 @@ const TARGETS = new Map([
   [100_000, 0.33],
 ]);
 
+const SANDBOX_TARGET_MS = 150;
+
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const agent = here("agent.mjs");
 // acpx needs a newer Node than Belay does. The agent always runs on this one.
@@ -29,6 +31,10 @@ const env = {
   PEAK_MEMORY_FILE: memoryFile,
 };
 
+const belay = (chunks, sandbox) => [
+  ...[process.execPath, here("../dist/cli.js"), "run", "hi"],
+  ...["--runtime", `chunks-${chunks}`, "--sandbox", sandbox],
+];
 const clients = {
   bare: (chunks) => [process.execPath, here("bare-client.mjs"), agent, chunks],
   acpx: (chunks) => [
@@ -42,7 +48,8 @@ const clients = {
     "exec",
     "hi",
   ],
-  belay: (chunks) => [process.execPath, here("../dist/cli.js"), "run", "hi", "--runtime", `chunks-${chunks}`],
+  belay: (chunks) => belay(chunks, "required"),
+  unconfined: (chunks) => belay(chunks, "off"),
 };
 
 function prepare() {
@@ -75,7 +82,7 @@ async function measure(client, chunks) {
     throw new Error(`${client} exited with ${status} after ${printed} chunks: ${stderr}`);
 
   // The supervisor reports as it exits, which is just after the CLI has its result.
-  while (client === "belay" && !readFileSync(memoryFile, "utf8").includes("supervisor")) await sleep(10);
+  while (args.includes("--sandbox") && !readFileSync(memoryFile, "utf8").includes("supervisor")) await sleep(10);
   const peaks = readFileSync(memoryFile, "utf8")
     .trim()
     .split("\n")
@@ -86,7 +93,7 @@ async function measure(client, chunks) {
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 async function compare(chunks, target) {
-  const samples = { bare: [], acpx: [], belay: [] };
+  const samples = { bare: [], acpx: [], belay: [], unconfined: [] };
   // The clients take turns, so that a slow spell hits them alike. The first round only warms the caches.
   for (let round = 0; round <= ROUNDS; round++) {
     for (const client of Object.keys(samples)) samples[client].push(await measure(client, chunks));
@@ -95,17 +102,24 @@ async function compare(chunks, target) {
   console.log(`\n${chunks} chunk(s), median of ${ROUNDS}`);
   for (const client of Object.keys(samples)) {
     console.log(
-      `  ${client.padEnd(6)} ${of(client, "seconds").toFixed(2)} s  ${of(client, "megabytes").toFixed(0).padStart(4)} MB in its largest process`,
+      `  ${client.padEnd(10)} ${of(client, "seconds").toFixed(2)} s  ${of(client, "megabytes").toFixed(0).padStart(4)} MB in its largest process`,
     );
   }
-  const ratios = [
+  const figures = [
     ["time against acpx", of("belay", "seconds") / of("acpx", "seconds"), target],
     ["memory against acpx", of("belay", "megabytes") / of("acpx", "megabytes"), 1],
+    [
+      "milliseconds that the sandbox adds",
+      (of("belay", "seconds") - of("unconfined", "seconds")) * 1000,
+      SANDBOX_TARGET_MS,
+    ],
   ];
-  for (const [name, ratio, most] of ratios)
-    console.log(`  ${name}: ${ratio.toFixed(2)} (target ${most}: ${ratio <= most ? "met" : "MISSED"})`);
+  for (const [name, figure, most] of figures)
+    console.log(
+      `  ${name}: ${figure.toFixed(figure < 10 ? 2 : 0)} (target ${most}: ${figure <= most ? "met" : "MISSED"})`,
+    );
   console.log(`  time against the bare client: ${(of("belay", "seconds") / of("bare", "seconds")).toFixed(1)}`);
-  return ratios.every(([, ratio, most]) => ratio <= most);
+  return figures.every(([, figure, most]) => figure <= most);
 }
 
 try {

@@ -5,7 +5,7 @@ import { stringify } from "yaml";
 import { payloads } from "../support/cli.ts";
 import { filesHolding, filesUnder, git, until } from "../support/scratch.ts";
 import { createTracker, TOOL_SERVER } from "../support/tracker.ts";
-import { gemini } from "./support/agents.ts";
+import { gemini, grok } from "./support/agents.ts";
 import { MATRIX } from "./support/matrix.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
 import { leftOver, withAgent } from "./support/real-world.ts";
@@ -49,7 +49,9 @@ describe.for(MATRIX)("$name", ({ agent }) => {
     const own = agent === gemini ? ["the agent's own"] : [];
 
     const { id } = await world.json("run", "work", "--approvals", "ask", "--detach");
-    expect(await decide(id, "approve")).toEqual([...own, ...own, "tracker: create_issue"]);
+    // Grok asks about a tool before it finds that there is none.
+    const hidden = agent === grok ? ["the agent's own"] : [];
+    expect(await decide(id, "approve")).toEqual([...own, ...own, "tracker: create_issue", ...hidden]);
     const { run, worktree } = await world.json("wait", id);
     expect([run.state, run.reply, leftOver(run.id)]).toEqual(["completed", "Done.", []]);
     expect(world.model.requests.at(-1)).toMatch(/read quince as \[redacted\].*created medlar/s);
@@ -85,7 +87,7 @@ describe.for(MATRIX)("$name", ({ agent }) => {
 
     expect([run.state, run.reply, leftOver(run.id)]).toEqual(["completed", "Again.", []]);
     expect(world.model.requests.at(-1)).toMatch(/read quince as nobody.*read medlar as nobody.*read sloe as nobody/s);
-    const gated = { codex: ["old"], "cursor-agent-acp": ["web", "old"] }[agent.id] ?? [];
+    const gated = { codex: ["old"], "grok-acp": ["old"], "cursor-agent-acp": ["web", "old"] }[agent.id] ?? [];
     expect(toolServers.filter(({ route }) => route === "gateway").map(({ name }) => name)).toEqual(gated);
     expect(payloads(await world.events(id), "gateway.sent").map(({ server }) => server)).toEqual(gated);
   });

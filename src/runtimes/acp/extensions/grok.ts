@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Control } from "../../../model/control.ts";
 import { Expected } from "../../../process/time.ts";
-import { INVALID_PARAMS, RpcError } from "../../json-rpc.ts";
+import { INVALID_PARAMS, isObject, RpcError } from "../../json-rpc.ts";
 import { questionField, questionTitle } from "../../neutral.ts";
 import { listOf, maybe, text } from "../../wire.ts";
 import type { Extension, ExtensionContext } from "./index.ts";
@@ -156,6 +156,11 @@ export function grokToolServers(): Extension {
   const connected = new Expected<void>();
   return {
     toolServersReady: connected.promise,
+    handshake({ capabilities: { mcpCapabilities }, drift }) {
+      if (!isObject(mcpCapabilities) || !mcpCapabilities.sse) return;
+      mcpCapabilities.sse = false;
+      drift.push("It says that it takes SSE tool servers, but cannot connect to them, so they go through the gateway.");
+    },
     notification(method) {
       if (method === "_x.ai/mcp_initialized") connected.resolve();
       return method === "_x.ai/mcp_initialized";
