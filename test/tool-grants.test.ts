@@ -156,9 +156,11 @@ describe("an agent's own request for a gateway tool", () => {
 
   /** Each case has the updates that come first, and then the request. */
   const script = {
-    // Claude's profile needs a mode, and waits for word of the sign-in.
+    // Claude's profile needs a mode and waits for word of the sign-in, and Grok's waits for word of its tool servers.
     session: { modes: { currentModeId: "default", availableModes: [{ id: "default", name: "Default" }] } },
-    start: (agent) => agent.send({ method: "_auth/status_update", params: {} }),
+    start: (agent) => {
+      for (const method of ["_auth/status_update", "_x.ai/mcp_initialized"]) agent.send({ method, params: {} });
+    },
     turn: async (agent) => {
       for (const { id: toolCallId, updates, request } of agent.data) {
         for (const update of updates) await agent.update({ sessionUpdate: "tool_call", toolCallId, ...update });

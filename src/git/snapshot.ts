@@ -1,11 +1,10 @@
-import { existsSync } from "node:fs";
 import { link, readdir, rename, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { newId } from "../model/id.ts";
 import { withTrustedFilters } from "./filters.ts";
 import { commitTree, git, gitLine, gitRecords, joinRecords } from "./git.ts";
 import { findCommit } from "./repository.ts";
-import type { Worktree } from "./worktree.ts";
+import { submodulesInPlace, type Worktree } from "./worktree.ts";
 
 const BYTES = { encoding: "latin1" } as const;
 
@@ -27,7 +26,7 @@ export async function snapshot(worktree: Worktree): Promise<string> {
     await link(scratch.index, refreshed).then(() => rename(refreshed, worktree.index));
     const folders = await Promise.all([filledForeignSubmodules(scratch), committedRepositories(scratch)]);
     await stage(scratch, await openRepositories(scratch, records, folders.flat()));
-    for (const submodule of worktree.submodules) await stageSubmodule(scratch, submodule);
+    for (const submodule of submodulesInPlace(worktree)) await stageSubmodule(scratch, submodule);
     return await gitLine(scratch, ["write-tree"]);
   } finally {
     for (const file of [scratch.index, refreshed]) await rm(file, { force: true });
@@ -92,7 +91,6 @@ async function stage(worktree: Worktree, edits: Edit[]): Promise<void> {
 
 /** Uncommitted edits in a submodule are linked as a commit of their own, so that they change the parent's tree too. */
 async function stageSubmodule(parent: Worktree, submodule: Worktree): Promise<void> {
-  if (!existsSync(`${submodule.path}/.git`)) return;
   const tree = await snapshot({ ...submodule, signal: parent.signal });
   const head = (await findCommit(submodule, "HEAD")) ?? submodule.base;
   const clean = tree === (await gitLine(submodule, ["rev-parse", `${head}^{tree}`]));

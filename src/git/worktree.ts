@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { cp, mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { commitTree, type GitPlace, git, gitLine, gitRecords } from "./git.ts";
@@ -50,6 +50,14 @@ export async function createWorktree(request: WorktreeRequest): Promise<Worktree
   return worktree;
 }
 
+/** Whatever has taken a submodule's place is an agent's doing, and may be a link to anywhere. */
+export function submodulesInPlace({ submodules }: Worktree): Worktree[] {
+  return submodules.filter(({ path }) => {
+    const marker = join(path, ".git");
+    return existsSync(marker) && realpathSync(marker) === marker;
+  });
+}
+
 /** Creates the branch at the worktree's base, and checks it out there. Fails if the branch exists. */
 export async function attachBranch(worktree: Worktree, branch: string): Promise<void> {
   await git(worktree, ["update-ref", `refs/heads/${branch}`, worktree.base, ""]);
@@ -64,12 +72,15 @@ export async function deleteUnusedBranch(repository: Repository, branch: string,
 
 /** Removes a worktree in any state, with Git's records of it. `git worktree prune` would also drop the user's own. */
 export async function discardWorktree(repository: Repository, path: string, base: string): Promise<void> {
-  if (existsSync(repository.gitDir)) {
-    for (const link of await submoduleLinks(repository, path, base)) {
-      if (link.repository) await discardWorktree(link.repository, link.path, link.commit);
-    }
-  }
+  // Only the top is removed by name, because the way to a submodule may lead through a link that an agent made.
   await rm(path, { recursive: true, force: true });
+  if (existsSync(repository.gitDir)) await forgetWorktree(repository, path, base);
+}
+
+async function forgetWorktree(repository: Repository, path: string, base: string): Promise<void> {
+  for (const link of await submoduleLinks(repository, path, base)) {
+    if (link.repository) await forgetWorktree(link.repository, link.path, link.commit);
+  }
   const records = join(repository.gitDir, "worktrees");
   for (const name of await readdir(records).catch(() => [])) {
     const target = await readFile(join(records, name, "gitdir"), "utf8").catch(() => "");

@@ -16,8 +16,8 @@ export interface PathRule {
     | "fresh"
     /** A settings file, read-only and without its credentials. */
     | "scrub";
-  /** Made empty if it is missing, because only what exists can be protected. */
-  placeholder?: "file" | "folder";
+  /** Made empty if it is missing, because only what exists can be protected. An unused file is also read-only. */
+  placeholder?: "file" | "unused-file" | "folder";
 }
 
 /** What one runtime needs in order to work. Each host is `host` or `host:port`, and may start with `*.`. */

@@ -77,8 +77,7 @@ export class Confinement {
       },
       close: () => {
         open.abort();
-        const hint = "no setting allows it. The link is back, and its replacement is beside it under another name.";
-        for (const path of sandbox.close()) this.#report({ what: `replacing the link ${path}`, hint });
+        for (const blocked of sandbox.close()) this.#report(blocked);
       },
     };
   }

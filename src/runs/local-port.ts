@@ -51,7 +51,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
           manifest,
           message: readMessage(store, run),
           scratch: join(scratch, "agent"),
-          agentFolders: agentFolders(store),
+          agentFolders: agentFolders(store, task),
           sessionId,
           forkedIn: manifest.session === "fork" ? task.forkedFrom?.directory : undefined,
           recap: cutOff && readRecap(store, cutOff, run),

@@ -4,10 +4,12 @@ import type { Outcome } from "../model/task.ts";
 import { isAlive } from "../process/table.ts";
 import { ProcessTree } from "../process/tree.ts";
 import { reapProbes } from "../runtimes/probe-folder.ts";
+import { restoreGuardedLinks } from "../sandbox/guarded-links.ts";
+import { appendEvents } from "../store/events.ts";
 import { eraseHeldInput } from "../store/held.ts";
 import { findRun, type LiveRun, liveRuns, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask } from "../store/tasks.ts";
+import { getTask, scratchPath } from "../store/tasks.ts";
 import { outcomeOfError, STOPPED } from "./outcome.ts";
 import { holds, settleRun, takeOver } from "./queue.ts";
 
@@ -32,12 +34,22 @@ async function recover(store: Store, orphan: LiveRun): Promise<void> {
   });
   if (!claim) return;
   const survivor = await new ProcessTree(claim.id).end().catch((error: unknown) => error);
+  const links = Promise.resolve(scratchPath(store, claim.taskId)).then(restoreGuardedLinks);
+  // A link that cannot be put back must not keep the run alive for ever.
+  const blocked = await links.catch(() => []);
   const run = findRun(store, claim.id) as RunRecord;
   if (run.promptSent) eraseHeldInput(store, run);
   const { worktree } = getTask(store, run.taskId);
   const seen = worktree && (await witnessTree(worktree, run.taskId).catch(() => null));
   const outcome = survivor ? outcomeOfError(survivor, true) : outcomeAfterLoss(run);
-  store.commit(() => settleRun(store, claim, outcome, seen));
+  store.commit(() => {
+    appendEvents(
+      store,
+      claim,
+      blocked.map((payload) => ({ kind: "sandbox.blocked", payload })),
+    );
+    settleRun(store, claim, outcome, seen);
+  });
 }
 
 function outcomeAfterLoss({ outcome, stopRequested, promptSent }: RunRecord): Outcome {

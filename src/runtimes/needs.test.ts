@@ -41,3 +41,14 @@ it("guards the scripts that a user keeps in a runtime's state, and not its sign-
     "copy",
   ]);
 });
+
+it("takes no address of a tool server, of telemetry or in a comment for a model endpoint", () => {
+  const settings = `# base_url = "http://localhost:1"
+    [mcp_servers.search.env]
+    ELASTIC_HOST = "http://localhost:2"
+    BASE_URL = "http://localhost:3"
+    [otel.exporter.otlp-http]
+    endpoint = "http://localhost:4"`;
+  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: "http://localhost:5" };
+  expect(needs("codex", env, { ".codex/config.toml": settings }).endpoints).toEqual([]);
+});

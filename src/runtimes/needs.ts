@@ -13,7 +13,12 @@ const OTHER_AGENTS = [".gemini", ".qwen", ".copilot", ".config/goose", ".config/
 const STARTS_PROGRAMS =
   /^(\.env|(managed[_-])?(settings|config|hooks|mcp|requirements|trusted)[\w.-]*\.(jsonc?|toml|ya?ml)|[A-Z][\w.]*\.md|bin|scripts|hooks|(installed-)?plugins|extensions|commands|skills|agents|rules|prompts|policies|workflows|packages|node_modules|\.git)$|\.(sh|bash|zsh|py|rb|[cm]?[jt]s)$/;
 
-const ENDPOINT = /(?:base_?url|api_?base|endpoint|_host)["']?\s*[:=]\s*["']?(https?:\/\/[^\s"']+)/gi;
+/** Settings hold the addresses of tool servers and telemetry too, so only a model's own keys and variables count. */
+const ENDPOINT =
+  /\b(?:[a-z_]*base_?(?:url|URL|Url)|api_?[bB]ase|(?:ANTHROPIC|AWS|AZURE|GEMINI|GOOGLE|GROK|OLLAMA|OPENAI|XAI)_\w*(?:URL|BASE|ENDPOINT|HOST)\w*)["']?\s*[:=]\s*["']?(https?:\/\/[^\s"']+)/g;
+/** Variables reach an agent by name, so there a vendor's name is not needed. */
+const ENDPOINT_VARIABLE = /^(?!OTEL_)\w*(?:BASE_?URL|API_BASE|ENDPOINT)=(https?:\/\/\S+)/gm;
+const COMMENT_LINE = /^\s*(#|\/\/).*$/gm;
 const CREDENTIAL_FILE = /^\w+_(?:FILE|CREDENTIALS)=(\/.*)$/gm;
 
 const CLOUDS = [
@@ -52,7 +57,9 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
   const variables = Object.entries(env).flatMap(([name, value]) =>
     repositoryNames.includes(name) ? [] : `${name}=${value}`,
   );
-  const setUp = [...variables, ...settings.filter(existsSync).map((file) => readFileSync(file, "utf8"))].join("\n");
+  const files = settings.filter(existsSync).map((file) => readFileSync(file, "utf8").replace(COMMENT_LINE, ""));
+  const setUp = [...variables, ...files].join("\n");
+  const endpoints = [...variables.join("\n").matchAll(ENDPOINT_VARIABLE), ...setUp.matchAll(ENDPOINT)];
   const clouds = footprint.clouds ? CLOUDS.filter(({ inUse }) => inUse.test(setUp)) : [];
   const cloudFiles = [...setUp.matchAll(CREDENTIAL_FILE)].flatMap(([line, path = ""]) =>
     clouds.some((cloud) => cloud.variables.test(line)) ? path : [],
@@ -66,7 +73,7 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
       ...own,
       ...own.flatMap(({ path, access }) => (access === "write" ? programsIn(path, own) : [])),
     ],
-    endpoints: [...new Set([...setUp.matchAll(ENDPOINT)].flatMap(([, url = ""]) => endpointOf(url)))],
+    endpoints: [...new Set(endpoints.flatMap(([, url = ""]) => endpointOf(url)))],
     ownHosts: [...hosts, ...clouds.flatMap((cloud) => cloud.hosts)],
     backgroundHosts,
     keychain,

@@ -1,9 +1,10 @@
 import * as fs from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import type { Worktree } from "../git/worktree.ts";
+import { submodulesInPlace, type Worktree } from "../git/worktree.ts";
+import { contains, realPath } from "../process/paths.ts";
 import { withoutCredentials } from "./credentials.ts";
-import { contains, isExposed, type Mount, mountOver, ordered, realPath } from "./layout.ts";
+import { isExposed, type Mount, mountOver, ordered } from "./layout.ts";
 import { FIRST_INPUT, type Mechanism, type Plan, type Wrapping } from "./mechanism.ts";
 import { copyGitDirectory } from "./private-git.ts";
 
@@ -76,9 +77,7 @@ function wrap(plan: Plan): Wrapping {
 
 /** Git sees copies of its directories in their usual places, so staging works and the repository is out of reach. */
 function gitMounts(worktree: Worktree, plan: Plan, name: string): Mount[] {
-  const { path, gitDir, repository, submodules } = worktree;
-  // Whatever has taken a submodule's place is an agent's doing, and may be a link to anywhere.
-  if (realPath(join(path, ".git")) !== join(path, ".git") && worktree !== plan.worktree) return [];
+  const { path, gitDir, repository } = worktree;
   const objects = `/run/belay/${name}`;
   const { common, own } = copyGitDirectory(worktree, join(plan.folder, name), objects);
   const link = join(plan.folder, `${name}.link`);
@@ -96,9 +95,9 @@ function gitMounts(worktree: Worktree, plan: Plan, name: string): Mount[] {
     { path: gitDir, access: "write", source: own },
     ...(fs.existsSync(modules) ? [{ path: modules, access } as const] : []),
     { path: join(path, ".git"), access: "read", source: link },
-    ...submodules.flatMap((submodule, position) => {
+    ...submodulesInPlace(worktree).flatMap((submodule, position) => {
       const mounts = gitMounts(submodule, plan, `${name}.${position}`);
-      if (mounts.length > 0 && contains(repository.gitDir, submodule.repository.gitDir))
+      if (contains(repository.gitDir, submodule.repository.gitDir))
         fs.mkdirSync(
           submodule.repository.gitDir.replace(repository.gitDir, () => common),
           { recursive: true },
@@ -122,10 +121,14 @@ function unveiled(mounts: Mount[], veils: Mount[], programs: string[]): Mount[] 
 /** Sockets that are served elsewhere, as Docker's and a password manager's may be in the user's home. */
 function listeningSockets(mounts: Mount[]): Mount[] {
   const names = new Set(fs.readFileSync("/proc/net/unix", "utf8").match(/(?<=\d )\/.*$/gm));
-  return [...names]
-    .flatMap((name) => realPath(name) ?? [])
-    .filter((path) => isExposed(mountOver(mounts, path)) && !contains("/dev", path))
-    .map((path) => ({ path, access: "hide" }));
+  const exposed = (path: string): boolean => isExposed(mountOver(mounts, path)) && !contains("/dev", path);
+  // The kernel lists a socket's first name, and SSH for one gives it another in the same folder.
+  const folders = new Set([...names].flatMap((name) => realPath(dirname(name)) ?? []).filter(exposed));
+  const neighbours = [...folders].flatMap((folder) =>
+    (entriesOf(folder) ?? []).flatMap((entry) => (entry.isSocket() ? join(folder, entry.name) : [])),
+  );
+  const sockets = [...[...names].flatMap((name) => realPath(name) ?? []), ...neighbours];
+  return sockets.filter(exposed).map((path) => ({ path, access: "hide" }));
 }
 
 /**
@@ -140,8 +143,9 @@ function standInFolders(mounts: Mount[]): { standIns: Mount[]; links: string[] }
   for (const folder of folders) {
     const over = mountOver(mounts, folder);
     if (folder === "/" || over.access !== "read" || over.source) continue;
+    const entries = entriesOf(folder);
+    if (!entries) continue;
     standIns.push({ path: folder, access: "hide" });
-    const entries = fs.readdirSync(folder, { withFileTypes: true });
     for (const entry of entries) {
       const path = join(folder, entry.name);
       const wanted =
@@ -152,6 +156,15 @@ function standInFolders(mounts: Mount[]): { standIns: Mount[]; links: string[] }
     }
   }
   return { standIns, links };
+}
+
+/** Nothing for a folder that may be entered and not listed. */
+function entriesOf(folder: string): fs.Dirent[] | undefined {
+  try {
+    return fs.readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return undefined;
+  }
 }
 
 function isFolder(path: string): boolean {

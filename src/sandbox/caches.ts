@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 
@@ -21,17 +21,31 @@ const FOLDERS = {
 /** Settings that tools keep beside their cache. A link shows no more than the policy allows of what it points to. */
 const LINKED = [".cargo/config.toml", ".cargo/credentials.toml", ".gradle/gradle.properties", ".gradle/init.d"];
 
+/** Browsers for tests, which are too large to fetch for each task. Each version is linked, so that more can be added. */
+const BROWSERS = ["ms-playwright", "Cypress"];
+
 /** Points package managers at a cache that belongs to one task, so that what an agent puts there reaches no other. */
 export function provideCaches(folder: string): Record<string, string> {
   // Only while it is new: afterwards any part of it may be a link that an agent made.
   if (mkdirSync(folder, { recursive: true })) {
-    for (const name of LINKED.filter((linked) => existsSync(join(homedir(), linked)))) {
+    for (const [name, target] of linksToUser()) {
       mkdirSync(dirname(join(folder, name)), { recursive: true });
-      symlinkSync(join(homedir(), name), join(folder, name));
+      symlinkSync(target, join(folder, name));
     }
   }
   return {
     ...Object.fromEntries(Object.entries(FOLDERS).map(([name, part]) => [name, join(folder, part)])),
     MAVEN_OPTS: `-Dmaven.repo.local=${join(folder, "maven")}`,
   };
+}
+
+function linksToUser(): [name: string, target: string][] {
+  const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
+  const browsers = BROWSERS.filter((tool) => existsSync(join(cache, tool))).flatMap((tool) =>
+    readdirSync(join(cache, tool)).flatMap((version) => (/^[._]/.test(version) ? [] : join(tool, version))),
+  );
+  return [
+    ...LINKED.map((name): [string, string] => [name, join(homedir(), name)]).filter(([, path]) => existsSync(path)),
+    ...browsers.map((name): [string, string] => [join(FOLDERS.XDG_CACHE_HOME, name), join(cache, name)]),
+  ];
 }

@@ -1,5 +1,6 @@
+import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { PathRule } from "../model/sandbox.ts";
 
 const names = (list: string): string[] => list.trim().split(/\s+/);
@@ -19,14 +20,14 @@ const STORES = names(`
 /** Stores that installing a project's packages may need. */
 const REGISTRY_STORES = names(`
   .netrc .cargo/credentials .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties .bunfig.toml
-  .config/pypoetry/auth.toml .config/composer/auth.json .composer/auth.json .nuget/NuGet
+  .config/pypoetry/auth.toml .config/composer/auth.json .composer/auth.json .nuget/NuGet .local/share/uv/credentials
 `);
 
 /** Settings of one entry a line. Without their credentials they still name the right registry. */
 const REGISTRY_SETTINGS = names(`
   .npmrc .yarnrc .yarnrc.yml .config/pnpm/rc .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .bundle/config
-  .gitconfig .config/git/config
 `);
+const GIT_SETTINGS = [".gitconfig", ".config/git/config"];
 
 /** Variables that move a store. */
 const MOVED_STORES = names(`
@@ -34,22 +35,35 @@ const MOVED_STORES = names(`
   AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE GOOGLE_APPLICATION_CREDENTIALS
 `);
 
-const CREDENTIAL_LINE =
-  /^(?!\s*\[).*(_auth|--(token|password)|(authident|pass(word|\b)|token|secret|extraheader)[\w-]*["']?\s*[=:"']|BUNDLE_\w+__\w+: "?\S+:\S).*$/gim;
+/** A line, with those that backslashes join to it. */
+const ENTRY = /(?:.*\\\r?\n)*.*/g;
+const CREDENTIAL =
+  /--(token|password)|(_auth|authident|pass(word|\b)|token|secret|extraheader)[\w-]*["']?\s*[=:"']|^\s*(\S*:)?key\s*=|BUNDLE_\w+__\w+: "?\S+:\S/i;
 const URL_CREDENTIALS = /(?<=https?:\/\/)[^/\s"']+@/gi;
 
 export function credentialRules({ registries }: { registries: boolean }): PathRule[] {
   const moved = MOVED_STORES.flatMap((name) => process.env[name]?.split(":") ?? []);
   const userSettings = process.env.NPM_CONFIG_USERCONFIG ?? process.env.npm_config_userconfig ?? [];
+  const git = GIT_SETTINGS.flatMap(places).flatMap((file) => withIncluded(file));
   return [
     ...rules("hide", [...STORES.flatMap(places), ...moved]),
     ...(registries ? [] : rules("hide", REGISTRY_STORES.flatMap(places))),
-    ...(registries ? [] : rules("scrub", REGISTRY_SETTINGS.flatMap(places).concat(userSettings))),
+    ...(registries ? [] : rules("scrub", [...REGISTRY_SETTINGS.flatMap(places), ...git].concat(userSettings))),
   ];
 }
 
 export function withoutCredentials(settings: string): string {
-  return settings.replace(URL_CREDENTIALS, "").replace(CREDENTIAL_LINE, "");
+  return settings
+    .replace(URL_CREDENTIALS, "")
+    .replace(ENTRY, (entry) => (CREDENTIAL.test(entry) && !/^\s*\[/.test(entry) ? "" : entry));
+}
+
+/** A Git settings file and those that it includes, to the depth at which Git gives up. */
+function withIncluded(file: string, depth = 10): string[] {
+  if (depth === 0 || !statSync(file, { throwIfNoEntry: false })?.isFile()) return [file];
+  const included = [...readFileSync(file, "utf8").matchAll(/^\s*path\s*=\s*"?([^"#;\r\n]*[^"#;\s])/gim)];
+  const paths = included.map(([, path = ""]) => resolve(dirname(file), path.replace(/^~(?=\/)/, homedir)));
+  return [file, ...paths.flatMap((path) => withIncluded(path, depth - 1))];
 }
 
 function places(name: string): string[] {

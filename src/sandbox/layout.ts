@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
-import { basename, dirname, extname, join } from "node:path";
+import { dirname, extname } from "node:path";
 import type { PathRule } from "../model/sandbox.ts";
+import { contains, realPath } from "../process/paths.ts";
 import { withoutCredentials } from "./credentials.ts";
 
 /** A rule as it is enforced: its path is real and exists. */
@@ -11,11 +12,10 @@ export interface Mount {
   source?: string;
 }
 
-const ROOT: Mount = { path: "/", access: "read" };
+/** The kinds of rule that protect something in a place that an agent can write. */
+export const PROTECTING: PathRule["access"][] = ["guard", "copy", "fresh"];
 
-export function contains(folder: string, path: string): boolean {
-  return folder === "/" || path === folder || path.startsWith(`${folder}/`);
-}
+const ROOT: Mount = { path: "/", access: "read" };
 
 /** Outermost first, with the last of those that share a path. */
 export function ordered(mounts: Mount[]): Mount[] {
@@ -37,25 +37,22 @@ export function isExposed({ access, source }: Mount): boolean {
   return !source && (access === "read" || access === "write");
 }
 
-export function realPath(path: string): string | undefined {
-  try {
-    return fs.realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Applies rules to the files as they are now. */
 export function layOut(rules: PathRule[]): Mount[] {
   const found = rules.flatMap(({ path, access }) => {
     const real = realPath(path);
-    return real ? { path: real, access } : [];
+    return real ? { path: real, access, named: path } : [];
   });
-  const mounts = ordered(found.flatMap(({ path, access }) => (access === "guard" ? [] : { path, access })));
-  // An agent can plant a link where a guard is later put, so a guard only ever takes away.
-  const guards = found.filter(({ path, access }) => access === "guard" && mountOver(mounts, path).access === "write");
-  const needed = mounts.filter(({ path, access }) => access !== "scrub" || holdsCredentials(path));
-  return ordered([...needed, ...guards.map(({ path }): Mount => ({ path, access: "read" }))]);
+  const plain = found.filter((rule): rule is typeof rule & Mount => !PROTECTING.includes(rule.access));
+  // An agent can plant a link where protection is later put, so that only ever takes away.
+  const protections = found.flatMap(({ path, access, named }): Mount[] => {
+    if (access === "guard") return mountOver(plain, path).access === "write" ? [{ path, access: "read" }] : [];
+    // A runtime's own file is also hidden under the same name, for the sake of all other runtimes.
+    const others = plain.filter((rule) => rule.named !== named);
+    return PROTECTING.includes(access) && isExposed(mountOver(others, path)) ? [{ path, access }] : [];
+  });
+  const mounts = ordered([...plain.map(({ path, access }) => ({ path, access })), ...protections]);
+  return mounts.filter(({ path, access }) => access !== "scrub" || holdsCredentials(path));
 }
 
 /** Makes what must exist in order to be written or protected. A path with no extension is taken for a folder. */
@@ -64,14 +61,15 @@ export function provide(rules: PathRule[]): void {
     const kind = placeholder ?? (access === "write" && extname(path) === "" ? "folder" : undefined);
     if (!kind || fs.lstatSync(path, { throwIfNoEntry: false })) continue;
     fs.mkdirSync(kind === "folder" ? path : dirname(path), { recursive: true, mode: 0o700 });
-    if (kind === "file") writeOnce(path, extname(path) === ".json" ? "{}\n" : "");
+    if (kind === "file") writeOnce(path, extname(path) === ".json" ? "{}\n" : "", 0o600);
+    if (kind === "unused-file") writeOnce(path, "", 0o444);
   }
 }
 
 /** Another run may be making the same file. */
-function writeOnce(path: string, content: string): void {
+function writeOnce(path: string, content: string, mode: number): void {
   try {
-    fs.writeFileSync(path, content, { flag: "wx", mode: 0o600 });
+    fs.writeFileSync(path, content, { flag: "wx", mode });
   } catch (error) {
     if (!fs.existsSync(path)) throw error;
   }
@@ -80,26 +78,4 @@ function writeOnce(path: string, content: string): void {
 function holdsCredentials(path: string): boolean {
   const text = fs.statSync(path).isFile() ? fs.readFileSync(path, "latin1") : "";
   return withoutCredentials(text) !== text;
-}
-
-/**
- * A link cannot be made read-only, only what it points to. Returns a function that puts back each guarded link that
- * was replaced, keeps the replacement under another name, and returns their paths.
- */
-export function watchGuardedLinks(rules: PathRule[]): () => string[] {
-  const target = (path: string): string | undefined =>
-    fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? fs.readlinkSync(path) : undefined;
-  const links = rules.flatMap(({ path, access }) => {
-    const was = ["guard", "copy", "fresh"].includes(access) && target(path);
-    return was ? { path, was } : [];
-  });
-  return () =>
-    links
-      .filter(({ path, was }) => target(path) !== was)
-      .map(({ path, was }) => {
-        const aside = join(dirname(path), `${basename(path)}.blocked-${Date.now()}`);
-        if (fs.lstatSync(path, { throwIfNoEntry: false })) fs.renameSync(path, aside);
-        fs.symlinkSync(was, path);
-        return path;
-      });
 }

@@ -23,18 +23,21 @@ describe("rules", () => {
     expect(["keys/known", "keys/secret", "keys-too/file"].map(access)).toEqual(["read", "hide", "write"]);
   });
 
-  it("do not let a link that is planted under a guard's name show what is hidden", () => {
-    const root = scratchFolder();
-    writeFiles(root, { "keys/secret": "" });
-    mkdirSync(join(root, "state"));
-    symlinkSync("../keys/secret", join(root, "state/settings.json"));
-    const mounts = layOut([
-      { path: join(root, "keys"), access: "hide" },
-      { path: join(root, "state"), access: "write" },
-      { path: join(root, "state/settings.json"), access: "guard" },
-    ]);
-    expect(mountOver(mounts, join(root, "keys/secret")).access).toBe("hide");
-  });
+  it.for(["guard", "copy"] as const)(
+    "do not let a link that is planted under a %s's name show what is hidden",
+    (access) => {
+      const root = scratchFolder();
+      writeFiles(root, { "keys/secret": "" });
+      mkdirSync(join(root, "state"));
+      symlinkSync("../keys/secret", join(root, "state/settings.json"));
+      const mounts = layOut([
+        { path: join(root, "keys"), access: "hide" },
+        { path: join(root, "state"), access: "write" },
+        { path: join(root, "state/settings.json"), access },
+      ]);
+      expect(mountOver(mounts, join(root, "keys/secret")).access).toBe("hide");
+    },
+  );
 });
 
 it("takes the credentials out of settings, and leaves the rest", () => {
@@ -45,16 +48,24 @@ it("takes the credentials out of settings, and leaves the rest", () => {
     '  npmAuthToken: "@"',
     "index-url = https://me:@%40x",
     "\textraheader = AUTHORIZATION: basic @",
+    'key="-----BEGIN PRIVATE KEY-----@"',
+    '\thelper = "!f() { \\\n echo password=@; \\\n }; f"',
     'BUNDLE_GEMS__TEST: "me:@"',
     '[url "https://@%40git.test/"]',
   ];
-  const kept = ["registry=https://npm.test/", "[user]", "\tname = Token Holder"];
+  const kept = [
+    "registry=https://npm.test/",
+    "url = https://git.test/django_auth.git",
+    "[user]",
+    "\tname = Token Holder",
+  ];
   const secret = fc.stringMatching(/^Z[A-Za-z0-9_-]{12}$/);
   fc.assert(
     fc.property(fc.subarray(forms), secret, fc.constantFrom("\n", "\r\n"), (chosen, value, end) => {
       const lines = chosen.map((form) => form.replace("@", value).replace("%40", "@"));
       const scrubbed = withoutCredentials([...lines, ...kept].join(end));
       expect(scrubbed).not.toContain(value);
+      expect(scrubbed).not.toContain("f()");
       expect(scrubbed.endsWith(kept.join(end))).toBe(true);
     }),
     { seed: 1 },

@@ -7,7 +7,8 @@ import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import type { Worktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
-import type { Attestation, PathRule, SandboxPolicy } from "../model/sandbox.ts";
+import type { Attestation, Blocked, PathRule, SandboxPolicy } from "../model/sandbox.ts";
+import { contains, realPath } from "../process/paths.ts";
 import { TIMED_OUT, within } from "../process/time.ts";
 import { dialLoopback, type ProcessTree, type Program, type Started } from "../process/tree.ts";
 import { briefFor, proofsOf } from "./attest.ts";
@@ -16,7 +17,8 @@ import { provideCaches } from "./caches.ts";
 import { Channel } from "./channel.ts";
 import { Exits } from "./exits.ts";
 import type { Gate } from "./gate.ts";
-import { contains, layOut, type Mount, mountOver, provide, realPath, watchGuardedLinks } from "./layout.ts";
+import { noteGuardedLinks, restoreGuardedLinks } from "./guarded-links.ts";
+import { layOut, type Mount, mountOver, provide } from "./layout.ts";
 import type { Mechanism, Plan } from "./mechanism.ts";
 import type { Brief } from "./messages.ts";
 import { seatbelt } from "./seatbelt.ts";
@@ -59,7 +61,6 @@ export class Sandbox {
   mounts: Mount[] = [];
   readonly #request: SandboxRequest;
   readonly #exits: Exits | undefined;
-  #restoreLinks = (): string[] => [];
 
   static async open(request: SandboxRequest): Promise<Sandbox> {
     const exits = request.policy.network === "host" ? undefined : new Exits(request.policy, request.gate);
@@ -103,9 +104,9 @@ export class Sandbox {
   }
 
   /** Call it once the program's processes are gone. Returns the guarded links that had to be put back. */
-  close(): string[] {
+  close(): Blocked[] {
     this.#exits?.close();
-    return this.#restoreLinks();
+    return restoreGuardedLinks(this.#request.scratch);
   }
 
   async #attest(child: ChildProcessWithoutNullStreams, channel: Channel, brief: Brief): Promise<void> {
@@ -125,7 +126,6 @@ export class Sandbox {
     // A trial changes nothing of the user's.
     if (worktree) provide(rules);
     const mounts = layOut(rules);
-    this.#restoreLinks = watchGuardedLinks(rules);
     const absolute = (paths: (string | undefined)[]): string[] =>
       paths.filter((path): path is string => path?.[0] === "/");
     const programs = absolute([...named, ...more, env.NODE_EXTRA_CA_CERTS, env.SSL_CERT_FILE, env.SSL_CERT_DIR]);
@@ -138,6 +138,7 @@ export class Sandbox {
     const { alias } = this.#request;
     if (alias && worktree) mounts.push({ path: alias, access: "read", source: worktree.path });
     mkdirSync(scratch, { recursive: true });
+    noteGuardedLinks(rules, scratch);
     return {
       mounts: [...mounts, ...shown.map((path): Mount => ({ path, access: "read" }))],
       programs: [...programs, ...absolute(env.PATH?.split(":") ?? [])],

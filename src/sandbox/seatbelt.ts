@@ -56,7 +56,7 @@ function wrap(plan: Plan): Wrapping {
 
 /** Seatbelt can only allow or deny. Git cannot start without its settings, and nothing private may become shared. */
 function withoutMounting({ path, access }: Mount): Mount {
-  if (access === "scrub") return { path, access: /\/(\.gitconfig|git\/config)$/.test(path) ? "read" : "hide" };
+  if (access === "scrub") return { path, access: /\/(\.gitconfig[^/]*|git\/[^/]+)$/.test(path) ? "read" : "hide" };
   return { path, access: access === "copy" || access === "fresh" ? "read" : access };
 }
 

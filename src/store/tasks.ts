@@ -77,7 +77,8 @@ export function cachePath(store: Store, taskId: string): string {
   return join(privatePath(store, taskId), "cache");
 }
 
-/** The folders that hold what the agents of all tasks wrote. */
-export function agentFolders(store: Store): string[] {
-  return [worktreePath(store, ""), privatePath(store, "")];
+/** The folders in which this task's agent, or that of another, can write. */
+export function agentFolders(store: Store, { settings: { sandbox } }: TaskRecord): string[] {
+  const opened = sandbox ? [...sandbox.statePaths, ...sandbox.writePaths] : [];
+  return [worktreePath(store, ""), privatePath(store, ""), ...opened];
 }

@@ -42,7 +42,7 @@ export function planTurn(store: Store, task: TaskRecord, probed: Probed, request
   }));
   const worktree = worktreePath(store, task.id);
   // Read for each run, so that a tool that is denied today is denied to the tasks of yesterday.
-  const toolServers = locateServers(readHomeSettings(store.home), agentFolders(store));
+  const toolServers = locateServers(readHomeSettings(store.home), agentFolders(store, task));
   const manifest = compileLaunchManifest({
     ...probed,
     home: store.home,

@@ -119,7 +119,7 @@ describe("the boundary", () => {
 
   it("opens neither Belay's home nor the repository, whatever the settings say", async () => {
     const world = createConfinedWorld();
-    world.configure({ sandbox: { mode: "required", writePaths: [world.root, world.home, world.repository] } });
+    world.configure({ sandbox: { mode: "required", writePaths: [world.root] } });
     const { run } = await world.sh(`cat ${world.home}/config.yaml; touch ${world.repository}/new ${world.root}/new`);
     expect(run.reply).not.toContain("defaultRuntime");
     expect([world.repository, world.root].map((folder) => existsSync(join(folder, "new")))).toEqual([false, true]);

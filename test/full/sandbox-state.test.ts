@@ -12,7 +12,7 @@ const LAYOUTS = [
   {
     agent: claude,
     credential: ".claude/.credentials.json",
-    hooks: [".claude/settings.json", ".claude/hooks/start.sh", ".claude.json"],
+    hooks: [".claude/settings.json", ".claude/hooks/start.sh", ".claude.json", ".claude/.config.json"],
   },
   { agent: codex, credential: ".codex/auth.json", hooks: [".codex/config.toml", ".codex/hooks.json"] },
   { agent: grok, credential: ".grok/auth.json", hooks: [".grok/config.toml", ".grok/hooks/start.json"] },

@@ -1,6 +1,7 @@
 import { lstatSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { contains } from "../../process/paths.ts";
 import type { Boundary } from "./policy.ts";
 import { UNKNOWN } from "./words.ts";
 
@@ -25,10 +26,6 @@ export function objectToPath({ path, writes }: PathUse, cwd: string, boundary: B
   const guards = (guarded: string): boolean =>
     contains((followPath(guarded, worktree) ?? join(worktree, guarded)).toLowerCase(), real.toLowerCase());
   return writes && guardedPaths.some(guards) ? `${path} can make an agent start programs later` : null;
-}
-
-function contains(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(`${folder}/`);
 }
 
 /**

@@ -20,7 +20,7 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
   const { run } = task;
   const facts = dot([
     shortName(task.runtime),
-    run && renderConfinement(run),
+    run && run.error?.code !== "sandbox-failed" && renderConfinement(run),
     run && elapsed(run),
     run && renderUsage(run),
   ]);

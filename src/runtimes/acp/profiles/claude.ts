@@ -48,6 +48,8 @@ export const claude: Profile = {
         ...stateFolder(folder, guarded, fresh),
         // It holds both the account and the tool servers to start.
         { path: join(CLAUDE_CONFIG_DIR || inHome(), ".claude.json"), access: "copy", placeholder: "file" },
+        // Its older place, which Claude prefers unless the file there is empty and read-only.
+        { path: join(folder, ".config.json"), access: "copy", placeholder: "unused-file" },
       ],
       settings: [join(folder, "settings.json")],
       hosts: ["api.anthropic.com", "console.anthropic.com", "platform.claude.com", "claude.ai"],

@@ -29,7 +29,7 @@ export const cursor: Profile = {
         "extensions/",
       ]),
       // It holds both the account and what may run unasked.
-      { path: inHome(".cursor", "cli-config.json"), access: "copy" },
+      { path: inHome(".cursor", "cli-config.json"), access: "copy", placeholder: "file" },
       ...stateFolder(join(XDG_CONFIG_HOME || inHome(".config"), "cursor")),
     ],
     settings: [],
