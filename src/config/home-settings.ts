@@ -48,6 +48,11 @@ const runtime = section({
 
 const schema = section({
   defaultRuntime: z.string().optional(),
+  maxConcurrentRuns: z
+    .string()
+    .regex(/^[1-9]\d{0,3}$/, "must be a whole number from 1 to 9999.")
+    .transform(Number)
+    .prefault("8"),
   approvals: choice(APPROVAL_PRESETS).optional(),
   runtimes: z
     .record(z.string().regex(/^\w[\w.-]*$/, "must be made of letters, digits, dots and dashes."), runtime)
@@ -76,6 +81,7 @@ const schema = section({
     request: duration("24h"),
     setup: duration("30m"),
     check: duration("30m"),
+    delivery: duration("5m"),
   }).prefault({}),
 });
 

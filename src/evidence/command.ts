@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import type { Worktree } from "../git/worktree.ts";
-import type { CommandResult, Entry } from "../model/event.ts";
+import type { Entry } from "../model/event.ts";
+import type { CommandResult } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
+import type { Role } from "../model/sandbox.ts";
 import { BASE_VARIABLES, NETWORK_VARIABLES, pickVariables } from "../process/environment.ts";
 import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
 import type { ProcessTree, Starter } from "../process/tree.ts";
@@ -30,20 +32,21 @@ export interface Observer {
   redactor: Redactor;
   signal: AbortSignal;
   journal: { add(entry: Entry): void; flush(): Promise<void> };
-  enclose(role: "setup" | "check"): Promise<Enclosure>;
+  enclose(role: Exclude<Role, "agent">): Promise<Enclosure>;
 }
 
 /** Runs a shell command in the worktree, without the agent's keys, and ends whatever it leaves behind. */
 export async function runCommand(
   observer: Observer,
-  role: "setup" | "check",
+  role: Exclude<Role, "agent">,
   command: string,
   onOutput: (text: string) => void,
 ): Promise<CommandResult> {
   const enclosure = await observer.enclose(role);
   let lastWords = "";
   try {
-    const result = await runIn(enclosure, observer, { command, limitMs: observer.settings.timeouts[role] }, (text) => {
+    const limitMs = observer.settings.timeouts[role === "setup" ? role : "check"];
+    const result = await runIn(enclosure, observer, { command, limitMs }, (text) => {
       lastWords = (lastWords + text).slice(-KEPT_TAIL);
       onOutput(text);
     });

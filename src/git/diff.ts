@@ -35,19 +35,33 @@ export async function compareTrees(place: GitPlace, from: string, to: string): P
 }
 
 /** A unified diff, as bytes, because files need not be UTF-8. */
-export async function patch(place: GitPlace, from: string, to: string): Promise<Buffer> {
-  return Buffer.from(await git(place, [...DIFF, ...RENAMES, "--patch", from, to], { encoding: "latin1" }), "latin1");
+export async function patch(place: GitPlace, from: string, to: string, context = 3): Promise<Buffer> {
+  const args = [...DIFF, ...RENAMES, "--patch", `--unified=${context}`, from, to];
+  return Buffer.from(await git(place, args, { encoding: "latin1" }), "latin1");
+}
+
+/** Both paths of a rename are among them. */
+export function changedPaths(place: GitPlace, from: string, to: string): Promise<string[]> {
+  return gitRecords(place, [...DIFF, "-z", "--name-only", from, to]);
+}
+
+/** Those of `paths` that are, hold or lie in one of `others`. */
+export function overlap(paths: string[], others: string[]): string[] {
+  const lineage = (path: string): string[] =>
+    path.split("/").map((_, depth, parts) => parts.slice(0, depth + 1).join("/"));
+  const [exact, holding] = [new Set(others), new Set(others.flatMap(lineage))];
+  return paths.filter((path) => holding.has(path) || lineage(path).some((part) => exact.has(part)));
 }
 
 /**
  * The worktree's base, with each path that differs between `from` and `to` as it is in `to`. With `untouchedOnly`,
- * a path that `from` had already changed is left as it is in the base.
+ * a path that `from` had already changed is left as it is in the base, and so is any that `only` turns down.
  */
 export async function replayOnBase(
   worktree: Worktree,
   from: string,
   to: string,
-  { untouchedOnly = false } = {},
+  { untouchedOnly = false, only }: { untouchedOnly?: boolean; only?(path: string): boolean } = {},
 ): Promise<string> {
   const scratch = { ...worktree.repository, index: `${worktree.index}-${newId(8)}` };
   const entriesBetween = async (a: string, b: string): Promise<RegExpExecArray[]> => [
@@ -56,7 +70,7 @@ export async function replayOnBase(
     ),
   ];
   const touched = new Set(untouchedOnly ? (await entriesBetween(worktree.base, from)).map((entry) => entry[3]) : []);
-  const entries = (await entriesBetween(from, to)).filter((entry) => !touched.has(entry[3]));
+  const entries = (await entriesBetween(from, to)).filter(([, , , path = ""]) => !touched.has(path) && (only?.(path) ?? true));
   const input = joinRecords(entries.map(([, mode, object, path]) => `${mode} ${object}\t${path}`));
   try {
     await git(scratch, ["read-tree", worktree.base]);

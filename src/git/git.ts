@@ -20,11 +20,16 @@ interface GitOptions {
   encoding?: "utf8" | "latin1";
   /** Exit codes besides 0 that are an answer and not a failure. */
   accept?: number[];
+  /** For a step in the user's name or checkout, which follows their settings and variables. Hooks still stay off. */
+  asUser?: boolean;
 }
 
+const toFlags = (settings: string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
+
+const NO_HOOKS = toFlags(["core.hooksPath=/dev/null"]);
+
 // Settings that would run a program, or change which files and edits Git notices.
-const FIXED_SETTINGS = [
-  "core.hooksPath=/dev/null",
+const FIXED_SETTINGS = toFlags([
   "core.fsmonitor=false",
   "core.untrackedCache=false",
   "core.splitIndex=false",
@@ -38,19 +43,21 @@ const FIXED_SETTINGS = [
   "core.attributesFile=/dev/null",
   "submodule.recurse=false",
   "diff.suppressBlankEmpty=false",
-].flatMap((setting) => ["-c", setting]);
+]);
 
 // Git sets variables such as GIT_DIR for hooks and aliases. Only those that say where its own files are may pass.
 const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|CEILING_DIRECTORIES|SSH|SSL_|LFS_)/;
+const THE_USERS = /^GIT_(AUTHOR_|COMMITTER_|ASKPASS|CONFIG_(COUNT|KEY_|VALUE_))/;
 
 export async function git(place: GitPlace, args: string[], options: GitOptions = {}): Promise<string> {
-  const { input = "", encoding = "utf8", accept = [] } = options;
+  const { input = "", encoding = "utf8", accept = [], asUser = false } = options;
+  const passes = (name: string): boolean => INHERITED.test(name) || (asUser && THE_USERS.test(name));
   place.signal?.throwIfAborted();
-  const child = spawn("git", ["-C", place.path, ...FIXED_SETTINGS, ...args], {
+  const child = spawn("git", ["-C", place.path, ...NO_HOOKS, ...(asUser ? [] : FIXED_SETTINGS), ...args], {
     // Out of the terminal's reach, so that Ctrl-C never leaves a step half done.
     detached: true,
     env: {
-      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => passes(name))),
       LC_ALL: "C",
       GIT_TERMINAL_PROMPT: "0",
       GIT_NO_REPLACE_OBJECTS: "1",
@@ -69,7 +76,7 @@ export async function git(place: GitPlace, args: string[], options: GitOptions =
   const exit = new Promise<number | null>((resolve, reject) => {
     child.once("close", resolve).once("error", (cause) => {
       const message = `Git could not be started: ${cause.message}.`;
-      reject(new BelayError("git-missing", message, "install Git 2.36 or later, and put it on PATH.", { cause }));
+      reject(new BelayError("git-missing", message, "install Git 2.38 or later, and put it on PATH.", { cause }));
     });
   });
   child.stdin.on("error", () => {}).end(input, encoding);
@@ -90,6 +97,14 @@ export async function gitLine(place: GitPlace, args: string[], options?: GitOpti
 /** The records of a command that was given `-z`. */
 export async function gitRecords(place: GitPlace, args: string[], options?: GitOptions): Promise<string[]> {
   return (await git(place, args, options)).split("\0").slice(0, -1);
+}
+
+/** The value of one of the user's settings. */
+export async function gitSetting(place: GitPlace, key: string, type?: "bool" | "path"): Promise<string | undefined> {
+  const args = ["config", "-z", ...(type ? [`--type=${type}`] : []), "--get-all", key];
+  const values = await gitRecords(place, args, { accept: [1], asUser: true });
+  // Belay's own value for the hooks' folder is the last.
+  return values.at(key === "core.hooksPath" ? -2 : -1);
 }
 
 export function joinRecords(records: string[]): string {

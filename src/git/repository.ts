@@ -44,13 +44,25 @@ export async function resolveBase(checkout: GitPlace, revision = "HEAD"): Promis
   throw new BelayError("unknown-base", `"${revision}" names no commit.`, "give --base a branch, tag or commit.");
 }
 
-export async function uncommittedPaths(checkout: GitPlace): Promise<string[]> {
+/** The local branch that a revision stands for. A remote's branch stands for the one of the same name. */
+export async function branchOf(checkout: GitPlace, revision = "HEAD"): Promise<string | null> {
+  const args = ["rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision];
+  return /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(await gitLine(checkout, args, { accept: [1, 128] }))?.[1] ?? null;
+}
+
+/** False also if the repository lacks either commit. */
+export async function isAncestor(place: GitPlace, ancestor: string, commit: string): Promise<boolean> {
+  return (await gitLine(place, ["merge-base", ancestor, commit], { accept: [1, 128] })) === ancestor;
+}
+
+/** An untracked folder counts as one path, unless `all` its files are asked for. */
+export async function uncommittedPaths(checkout: GitPlace, untracked: "normal" | "all" = "normal"): Promise<string[]> {
   const args = [
     "status",
     "--porcelain=v1",
     "-z",
     "--no-renames",
-    "--untracked-files=normal",
+    `--untracked-files=${untracked}`,
     "--ignore-submodules=none",
   ];
   return (await gitRecords(checkout, args)).map((record) => record.slice(3));

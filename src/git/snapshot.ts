@@ -1,8 +1,8 @@
-import { link, readdir, rename, rm } from "node:fs/promises";
+import { cp, link, readdir, rename, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { newId } from "../model/id.ts";
 import { withTrustedFilters } from "./filters.ts";
-import { commitTree, git, gitLine, gitRecords, joinRecords } from "./git.ts";
+import { commitTree, type GitPlace, git, gitLine, gitRecords, joinRecords } from "./git.ts";
 import { findCommit } from "./repository.ts";
 import { submodulesInPlace, type Worktree } from "./worktree.ts";
 
@@ -30,6 +30,20 @@ export async function snapshot(worktree: Worktree): Promise<string> {
     return await gitLine(scratch, ["write-tree"]);
   } finally {
     for (const file of [scratch.index, refreshed]) await rm(file, { force: true });
+  }
+}
+
+/** A commit of the user's own checkout as it is now, made without touching its index. */
+export async function snapshotCheckout(checkout: GitPlace, head: string, index: string): Promise<string> {
+  const scratch = { ...checkout, index };
+  try {
+    await cp(await gitLine(checkout, ["rev-parse", "--path-format=absolute", "--git-path", "index"]), index, {
+      preserveTimestamps: true,
+    });
+    await git(scratch, ["add", "--all", "--ignore-errors"], { asUser: true, accept: [1] });
+    return await commitTree(checkout, await gitLine(scratch, ["write-tree"]), head, "Uncommitted changes");
+  } finally {
+    await rm(index, { force: true });
   }
 }
 

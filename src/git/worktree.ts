@@ -95,11 +95,16 @@ export async function saveTree(worktree: Worktree, tree: string, ref: string, me
   const head = (existsSync(worktree.path) && (await findCommit(worktree, "HEAD"))) || worktree.base;
   await git(repository, ["update-ref", ref, await commitTree(repository, tree, head, message)]);
   for (const submodule of worktree.submodules) {
-    const inTree = `${tree}:${submodule.path.slice(worktree.path.length + 1)}`;
-    const object = await gitLine(repository, ["rev-parse", "--verify", "--quiet", inTree], { accept: [1] });
-    const commit = object && object !== submodule.base && (await findCommit(submodule.repository, object));
-    if (commit) await saveTree(submodule, `${commit}^{tree}`, ref, message);
+    const commit = await linkedCommit(worktree, tree, submodule);
+    if (commit && commit !== submodule.base) await saveTree(submodule, `${commit}^{tree}`, ref, message);
   }
+}
+
+/** The commit that a tree of `parent` has for a submodule, if the submodule's repository has it too. */
+export async function linkedCommit(parent: Worktree, tree: string, submodule: Worktree): Promise<string | undefined> {
+  const inTree = `${tree}:${submodule.path.slice(parent.path.length + 1)}`;
+  const object = await gitLine(parent.repository, ["rev-parse", "--verify", "--quiet", inTree], { accept: [1] });
+  return object ? findCommit(submodule.repository, object) : undefined;
 }
 
 interface SubmoduleLink {

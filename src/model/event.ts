@@ -1,8 +1,9 @@
 import type { Control } from "./control.ts";
+import type { CommandResult, WorkflowPayloads } from "./evidence.ts";
 import type { Attachment, LaunchManifest, Operation, SessionOperation } from "./manifest.ts";
 import type { FileDiff, Request, Resolution, ToolKind } from "./request.ts";
-import type { Attestation, Blocked } from "./sandbox.ts";
-import type { Outcome, Usage } from "./task.ts";
+import type { Attestation, Blocked, Role } from "./sandbox.ts";
+import type { Outcome, Purpose, Usage } from "./task.ts";
 import type { GatewayPayloads } from "./tool-server.ts";
 
 export interface ToolCall {
@@ -18,14 +19,6 @@ export interface ToolCall {
 export interface PlanEntry {
   text: string;
   status: "pending" | "running" | "completed";
-}
-
-export interface CommandResult {
-  /** Null when a signal ended the command. */
-  exitCode: number | null;
-  /** Why it failed, or null if it passed. */
-  failure: string | null;
-  durationMs: number;
 }
 
 /** What an agent reported. All of it is telemetry: none of it is evidence. */
@@ -55,14 +48,14 @@ export interface AgentPayloads {
 
 /** What Belay did or observed. */
 interface BelayPayloads {
-  /** `prompt` and `launchDigest` are null for a run that only runs checks. */
-  "run.started": { prompt: string | null; launchDigest: string | null };
+  /** `prompt` and `launchDigest` are null for a run without an agent. */
+  "run.started": { purpose: Purpose; prompt: string | null; launchDigest: string | null };
   "run.ended": Outcome & { tree: string | null };
   "run.stop-requested": Record<string, never>;
   /** The runtime differed from its cached manifest, so it was probed again and the launch compiled anew. */
   "runtime.reprobed": { manifest: LaunchManifest };
   "operation.unsupported": { operation: Operation; capabilityDigest: string };
-  "sandbox.attested": Attestation & { role: "agent" | "setup" | "check" };
+  "sandbox.attested": Attestation & { role: Role };
   "sandbox.blocked": Blocked;
   /** Once for each host and outcome. `refusal` is null if the connection was allowed. */
   "network.judged": { host: string; refusal: string | null };
@@ -95,7 +88,7 @@ interface BelayPayloads {
   "checks.changed-tree": { paths: string[]; tree: string; rerun: boolean };
 }
 
-type Payloads = AgentPayloads & BelayPayloads & GatewayPayloads;
+type Payloads = AgentPayloads & BelayPayloads & GatewayPayloads & WorkflowPayloads;
 export type EventKind = keyof Payloads;
 
 /** An event before the journal gives it a place. */

@@ -42,6 +42,8 @@ export interface Launcher {
   environment: EnvironmentContract;
   /** What the user added to the runtime's own state. */
   statePaths: string[];
+  /** The agent may change nothing, and is started with its own restriction for that. */
+  readOnly: boolean;
 }
 
 /** In milliseconds. */
@@ -51,6 +53,7 @@ interface Timeouts {
   request: number;
   setup: number;
   check: number;
+  delivery: number;
 }
 
 /** What one run may use before it is stopped. `cost` is in the currency that the agent reports. */
@@ -79,6 +82,8 @@ export interface TaskSettings {
   budget: Budget;
   setup: string | null;
   checks: CheckCommand[];
+  /** How many times in a row failed checks go back to the agent. */
+  fix: number;
   /** Names of variables that reach setup, checks and the agent. */
   env: string[];
   timeouts: Timeouts;
@@ -92,7 +97,7 @@ export interface LaunchManifest {
   /** Of the prompt as stored, which is redacted. */
   prompt: { digest: string; bytes: number };
   attachments: Attachment[];
-  workspace: { repository: string; worktree: string; branch: string; baseCommit: string };
+  workspace: { repository: string; worktree: string; branch: string | null; baseCommit: string };
   launcher: Launcher;
   runtime: RuntimeManifest;
   /** Whether `runtime` comes from a probe made for this launch. */

@@ -5,24 +5,39 @@ interface Abortable {
   signal?: AbortSignal;
 }
 
-export interface RunOptions extends Abortable {
-  prompt: string;
-  /** Any folder of the repository. The default is the current one. */
-  cwd?: string;
+export interface AgentChoice extends Abortable {
   runtime?: string;
   model?: string;
   effort?: string;
-  approvals?: ApprovalPreset;
+}
+
+export interface PromptOptions extends AgentChoice {
+  prompt: string;
+  /** Any folder of the repository. The default is the current one. */
+  cwd?: string;
   sandbox?: SandboxMode;
-  /** Shell commands, run besides the repository's own checks. */
-  checks?: string[];
   /** Paths of text files and images. */
   attachments?: string[];
+}
+
+export interface RunOptions extends PromptOptions {
+  approvals?: ApprovalPreset;
+  /** Shell commands, run besides the repository's own checks. */
+  checks?: string[];
+  /** How many times in a row failed checks go back to the agent. */
+  fix?: number;
+  /** Tasks that must be merged first. It starts from the result. */
+  after?: string[];
   /** Stops a run whose agent reports more than this. */
   maxTokens?: number;
   maxCost?: number;
   /** The revision to start from. The default is the checkout's HEAD. */
   base?: string;
+}
+
+export interface RaceOptions extends Omit<RunOptions, "runtime"> {
+  /** Each is a runtime, or `runtime:model`. */
+  runtimes: string[];
 }
 
 export interface TurnOptions extends Abortable {
@@ -34,12 +49,28 @@ export interface SendOptions extends TurnOptions {
   attachments?: string[];
   /** Add to the turn in progress, instead of waiting for it to end. */
   steer?: boolean;
+  /** The review's findings to send along, numbered from 1. */
+  findings?: number[] | "all";
+  /** Send along the output of the checks that failed. */
+  failedChecks?: boolean;
+}
+
+export interface ForkOptions extends TurnOptions, AgentChoice {}
+
+export interface DeliveryOptions {
+  /** Go on despite failed or stale evidence. It is recorded. */
+  force?: boolean;
+  /** The default is the task's target. */
+  into?: string;
+  message?: string;
+  /** False skips the commit hooks. */
+  verify?: boolean;
 }
 
 export interface EventOptions extends Abortable {
   /** Wait for more until the task has no live or queued run. */
   follow?: boolean;
-  /** Begin with the run that started last, not with the task's first. */
+  /** Begin with the run that is live or queued, or else the last, and not with the task's first. */
   latest?: boolean;
   /** Kinds to leave out. They are not read at all, which matters for `tool.diff`. */
   omit?: EventKind[];

@@ -1,4 +1,6 @@
 import type { Problem } from "./error.ts";
+import type { Acceptance, CheckResult, Concern, Dated, Delivery, Proof, Review } from "./evidence.ts";
+import type { Job } from "./job.ts";
 import type { Blocked, NetworkMode } from "./sandbox.ts";
 
 export const APPROVAL_PRESETS = ["ask", "edits", "all", "deny"] as const;
@@ -8,6 +10,8 @@ export const SANDBOX_MODES = ["auto", "required", "off"] as const;
 export type SandboxMode = (typeof SANDBOX_MODES)[number];
 
 export type Phase = "backlog" | "in-progress" | "review" | "delivered" | "done" | "archived";
+
+export type Purpose = Job["purpose"];
 
 export type EndState = "completed" | "failed" | "interrupted" | "recovery-required";
 export type RunState = "queued" | "starting" | "running" | "awaiting-input" | "stopping" | EndState;
@@ -58,11 +62,16 @@ export interface CheckCommand {
   command: string;
 }
 
-export interface Check {
-  name: string;
-  status: "running" | "passed" | "failed";
-  /** The worktree is no longer the tree that this check saw. */
-  stale: boolean;
+export type Check = Dated<Omit<CheckResult, "tree">>;
+
+/** A run of any purpose, in brief. */
+export interface RunSummary {
+  id: string;
+  purpose: Purpose;
+  state: RunState;
+  error: Problem | null;
+  /** What the worktree held when it ended. */
+  tree: string | null;
 }
 
 export interface Task {
@@ -72,7 +81,18 @@ export interface Task {
   repository: string;
   branch: string | null;
   worktree: string | null;
+  baseCommit: string;
+  /** The branch that it is meant for, if it was started from one. */
+  target: string | null;
+  /** Shared by the tasks of one race. */
+  race: string | null;
+  /** The tasks that must be merged before it starts. */
+  after: string[];
   phase: Phase;
+  /** What its live or queued run is for. */
+  busy: Purpose | null;
+  /** Oldest first. Left out of lists. */
+  runs?: RunSummary[];
   /** The latest editing run. */
   run: Run | null;
   /** Of all its runs. */
@@ -86,7 +106,26 @@ export interface Task {
   setupChanges: Change[];
   lines: { added: number; removed: number };
   checks: Check[];
-  review: null;
+  /** Null while a review runs. */
+  review: Dated<Review> | null;
+  proof: Dated<Proof> | null;
+  /** Left out of lists. */
+  concerns?: Concern[];
+  acceptance: Dated<Acceptance> | null;
+  delivery: Dated<Delivery> | null;
   /** What a person should know about this task, such as uncommitted work that it cannot see. */
   warnings: string[];
+}
+
+/** Files that cannot be merged without a decision. */
+export interface Conflict {
+  task: string;
+  /** Another task's id, or null for the task's target branch. */
+  with: string | null;
+  paths: string[];
+}
+
+export interface RankedTask extends Task {
+  /** From 1. `reasons` are the evidence that decided it, weightiest first. */
+  rank: { place: number; reasons: string[] };
 }

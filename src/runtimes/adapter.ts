@@ -23,6 +23,8 @@ export interface LaunchContext {
   approvals: ApprovalPreset;
   /** Belay has put a sandbox around the agent. */
   sandboxed: boolean;
+  /** The agent is to be kept from changing anything, by whatever means it has. */
+  readOnly: boolean;
   /** The variables that the agent gets by its contract. */
   env: Record<string, string>;
 }

@@ -17,7 +17,7 @@ import type {
 } from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";
 import type { Profile } from "./profile.ts";
-import { profileOf } from "./registry.ts";
+import { profileFor } from "./registry.ts";
 
 const KEPT_STDERR = 8 * 1024;
 const FINISH_MS = 5000;
@@ -53,10 +53,11 @@ export class Agent {
   static async start(options: AgentOptions): Promise<Agent> {
     const { launcher, cwd, scratch, repository, approvals, sandboxed, redactor } = options;
     const { adapter } = await ADAPTERS[launcher.adapter]();
-    const profile = profileOf(launcher.runtime);
+    const profile = profileFor(launcher);
     const env = { ...profile.variables, ...pickVariables(process.env, launcher.environment.names) };
     const host = { ...options.host, hide: (secret: string) => redactor.learn([secret]) };
-    const launch = await adapter({ profile, host, cwd, scratch, repository, approvals, sandboxed, env });
+    const { readOnly } = launcher;
+    const launch = await adapter({ profile, host, cwd, scratch, repository, approvals, sandboxed, readOnly, env });
     options.signal.throwIfAborted();
     return new Agent(options, { ...launch, env: { ...env, ...launch.env } });
   }
@@ -75,7 +76,7 @@ export class Agent {
     this.#child = child;
     this.#stderr = new RedactedTail(redactor, KEPT_STDERR);
     this.#closed = new Promise((resolve) => child.once("close", () => resolve()));
-    this.profile = profileOf(launcher.runtime);
+    this.profile = profileFor(launcher);
     this.connection = connect({ stdin: child.stdin, stdout: child.stdout, dial });
     child.stderr.setEncoding("utf8").on("data", (text: string) => this.#stderr.write(text));
     child.once("error", (error) => {

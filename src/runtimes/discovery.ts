@@ -6,12 +6,13 @@ import type { Launcher } from "../model/manifest.ts";
 import { variablesOf } from "../model/tool-server.ts";
 import { environmentContract } from "./environment.ts";
 import type { Profile } from "./profile.ts";
-import { BUILT_IN_PROFILES, builtInProfile, profileOf, shortName } from "./registry.ts";
+import { BUILT_IN_PROFILES, builtInProfile, profileFor, profileOf, shortName } from "./registry.ts";
 
 /** A profile with the user's settings applied. */
 export interface Runtime {
   profile: Profile;
   command: string;
+  /** The user's own. */
   args: string[];
   env: string[];
   statePaths: string[];
@@ -41,11 +42,10 @@ export function knownRuntimes(settings: HomeSettings): Runtime[] {
     const command = written.includes("/") ? resolveSettingsPath(settings, written) : written;
     const executable = which.sync(command, { path, nothrow: true });
     const statePaths = (entry?.statePaths ?? []).map((each) => resolveSettingsPath(settings, each));
-    // The user's arguments go first, so that none of those that make the agent ask can be left out.
     return {
       profile,
       command,
-      args: [...(entry?.args ?? []), ...profile.args],
+      args: entry?.args ?? [],
       env: entry?.env ?? [],
       statePaths,
       executable,
@@ -74,7 +74,7 @@ export function chooseRuntime(settings: HomeSettings, name = settings.defaultRun
 }
 
 /** `listed` names the variables that the user added for the repository. */
-export function launcherFor(runtime: Runtime, settings: HomeSettings, listed: string[] = []): Launcher {
+export function launcherFor(runtime: Runtime, settings: HomeSettings, listed: string[] = [], readOnly = false): Launcher {
   const { profile, command, args, executable, statePaths } = runtime;
   if (!executable) {
     const where = command.includes("/")
@@ -92,9 +92,11 @@ export function launcherFor(runtime: Runtime, settings: HomeSettings, listed: st
     runtime: profile.id,
     adapter: profile.adapter,
     executable: resolve(executable),
-    args,
+    // The user's arguments go first, so that none of those that make the agent ask can be left out.
+    args: [...args, ...profileFor({ runtime: profile.id, readOnly }).args],
     environment,
     statePaths,
+    readOnly,
   };
 }
 

@@ -22,6 +22,8 @@ export interface Profile {
   variables?: Record<string, string>;
   /** Set before every prompt, and not open to change. A session that does not offer one of them is not prompted. */
   requiredControls?: Partial<Record<ControlCategory, string>>;
+  /** Its own restriction for a read-only turn. `args` and `requiredControls` take the place of the usual ones. */
+  readOnly?: Partial<Pick<Profile, "args" | "requiredControls">>;
   /** Files in the worktree through which the agent would start programs unasked on a later turn. */
   guardedPaths: string[];
   /** For the environment that it will have. */

@@ -1,3 +1,4 @@
+import type { Launcher } from "../model/manifest.ts";
 import { claude } from "./acp/profiles/claude.ts";
 import { cursor } from "./acp/profiles/cursor.ts";
 import { grok } from "./acp/profiles/grok.ts";
@@ -30,6 +31,12 @@ export function profileOf(runtime: string): Profile {
       signIn: `sign in to it, or list its key's variable under \`runtimes.${runtime}.env\``,
     }
   );
+}
+
+/** The profile as one launch uses it. */
+export function profileFor({ runtime, readOnly }: Pick<Launcher, "runtime" | "readOnly">): Profile {
+  const profile = profileOf(runtime);
+  return readOnly ? { ...profile, ...profile.readOnly } : profile;
 }
 
 /** The name that a person would type. */

@@ -42,6 +42,8 @@ export interface SandboxRequest {
   /** Null in a trial of this machine. */
   worktree: Worktree | null;
   writableGit?: boolean;
+  /** The worktree cannot be written. */
+  readOnly?: boolean;
   /** More that may be written, besides the worktree and the cache. */
   folders?: string[];
   /** More that programs start from. */
@@ -121,8 +123,8 @@ export class Sandbox {
 
   #plan(named: string[], { env }: Program): Plan {
     const { policy, worktree, writableGit = false, folders = [], programs: more = [], scratch, cache } = this.#request;
-    const writable = [...(worktree ? [worktree.path] : []), cache, ...folders];
-    const rules = [...policy.paths, ...writable.map((path): PathRule => ({ path, access: "write" }))];
+    const rules = [...policy.paths, ...[cache, ...folders].map((path): PathRule => ({ path, access: "write" }))];
+    if (worktree) rules.push({ path: worktree.path, access: this.#request.readOnly ? "read" : "write" });
     // A trial changes nothing of the user's.
     if (worktree) provide(rules);
     const mounts = layOut(rules);

@@ -8,6 +8,12 @@ const MAX_DEPTH = 64;
 
 type Span = [start: number, end: number];
 
+/** Stored text that is fit to send. An agent might take a placeholder for the real thing, so its lines are dropped. */
+export function withoutPlaceholders(stored: string): string {
+  const lines = stored.split("\n");
+  return lines.map((line) => (line.includes(MASK) ? "(a line that held a secret is left out)" : line)).join("\n");
+}
+
 /** Makes the projection of text or data that may be stored or shown. */
 export class Redactor {
   readonly #values = new Set<string>();

@@ -62,11 +62,10 @@ export function readEvents(store: Store, taskId: string, after: number, omit: Ev
   return page;
 }
 
-/** The cursor just before a run's first event. */
+/** The cursor just before a run's first event, also if that is yet to come. */
 export function cursorBefore(store: Store, runId: string): number {
-  return (
-    (store.get<EventRow>("SELECT position FROM events WHERE runId = ? AND sequence = 1", runId)?.position ?? 1) - 1
-  );
+  const first = store.get<EventRow>("SELECT position FROM events WHERE runId = ? AND sequence = 1", runId);
+  return first ? first.position - 1 : (store.get<EventRow>("SELECT max(position) AS position FROM events")?.position ?? 0);
 }
 
 /** The agent's answer. What it said before and after a tool call become separate paragraphs. */
@@ -93,15 +92,18 @@ export function readPayloads<K extends EventKind>(store: Store, runId: string, k
     .map(({ body }) => (JSON.parse(unpackBody(store, body)) as Entry<K>).payload);
 }
 
-/** The first event of a task that is not what its run's chain says, if there is one. */
-export function findBrokenLink(store: Store, taskId: string): Event | undefined {
+export function* allEvents(store: Store, taskId: string): Generator<Event> {
+  for (let page = readEvents(store, taskId, 0); page.events.length > 0; page = readEvents(store, taskId, page.cursor))
+    yield* page.events;
+}
+
+/** The first event that is not what its run's chain says, if there is one. */
+export function findBrokenLink(events: Iterable<Event>): Event | undefined {
   const heads = new Map<string, string>();
-  for (let page = readEvents(store, taskId, 0); page.events.length > 0; page = readEvents(store, taskId, page.cursor)) {
-    for (const event of page.events) {
-      const { hash, ...content } = event;
-      if (digest({ ...content, previous: heads.get(event.runId) ?? null }) !== hash) return event;
-      heads.set(event.runId, hash);
-    }
+  for (const event of events) {
+    const { hash, ...content } = event;
+    if (digest({ ...content, previous: heads.get(event.runId) ?? null }) !== hash) return event;
+    heads.set(event.runId, hash);
   }
   return undefined;
 }

@@ -3,10 +3,10 @@ import Sqlite from "better-sqlite3";
 import { errorCode } from "../model/error.ts";
 
 /** Runs `step` while no other holder of `file` runs. It is the kernel's file lock, so a killed holder frees it. */
-export async function exclusively<T>(file: string, step: () => T | Promise<T>): Promise<T> {
+export async function exclusively<T>(file: string, step: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
   const lock = new Sqlite(file, { timeout: 0 });
   try {
-    while (!tryLock(lock)) await sleep(10);
+    while (!tryLock(lock)) await sleep(10, undefined, { signal });
     return await step();
   } finally {
     lock.close();

@@ -9,7 +9,10 @@ export const MIGRATIONS: string[] = [
     title         TEXT NOT NULL,
     runtime       TEXT NOT NULL,
     repository    JSON TEXT NOT NULL,
-    branch        TEXT NOT NULL,
+    branch        TEXT,
+    target        TEXT,
+    race          TEXT,
+    after         JSON TEXT NOT NULL,
     baseCommit    TEXT NOT NULL,
     startTree     TEXT NOT NULL,
     forkedFrom    JSON TEXT,
@@ -19,6 +22,11 @@ export const MIGRATIONS: string[] = [
     setupTree     TEXT,
     controls      JSON TEXT,
     controlsRevision INTEGER NOT NULL DEFAULT 0,
+    evidence      JSON TEXT NOT NULL,
+    notes         JSON TEXT NOT NULL,
+    unmerged      INTEGER NOT NULL DEFAULT 0,
+    listed        INTEGER NOT NULL DEFAULT 1,
+    archived      INTEGER NOT NULL DEFAULT 0,
     removing      INTEGER NOT NULL DEFAULT 0,
     position      INTEGER PRIMARY KEY
   );
@@ -26,7 +34,8 @@ export const MIGRATIONS: string[] = [
   CREATE TABLE runs (
     id            TEXT NOT NULL UNIQUE,
     taskId        TEXT NOT NULL REFERENCES tasks (id) ON DELETE CASCADE,
-    purpose       TEXT NOT NULL,
+    job           JSON TEXT NOT NULL,
+    admission     JSON TEXT,
     prompt        TEXT,
     promptIsExact INTEGER NOT NULL,
     manifest      JSON TEXT,
@@ -37,7 +46,7 @@ export const MIGRATIONS: string[] = [
     promptSent    INTEGER NOT NULL DEFAULT 0,
     stopRequested INTEGER NOT NULL DEFAULT 0,
     outcome       JSON TEXT,
-    tree          TEXT,
+    checkpoint    JSON TEXT,
     tokens        JSON TEXT,
     cost          JSON TEXT,
     steer         TEXT,
@@ -47,6 +56,7 @@ export const MIGRATIONS: string[] = [
     position      INTEGER PRIMARY KEY
   );
   CREATE INDEX runsByTask ON runs (taskId);
+  CREATE INDEX queuedRuns ON runs (position) WHERE startedAt IS NULL AND endedAt IS NULL;
   CREATE UNIQUE INDEX oneLiveRunPerTask ON runs (taskId) WHERE startedAt IS NOT NULL AND endedAt IS NULL;
 
   CREATE TABLE events (
@@ -73,14 +83,6 @@ export const MIGRATIONS: string[] = [
   );
   CREATE INDEX requestsByRun ON requests (runId, taken);
   CREATE INDEX pendingRequests ON requests (taskId) WHERE resolution IS NULL;
-
-  CREATE TABLE checks (
-    taskId TEXT NOT NULL REFERENCES tasks (id) ON DELETE CASCADE,
-    name   TEXT NOT NULL,
-    status TEXT NOT NULL,
-    tree   TEXT NOT NULL,
-    UNIQUE (taskId, name)
-  );
 
   CREATE TABLE blobs (
     id     INTEGER PRIMARY KEY,

@@ -35,6 +35,12 @@ export function pendingRequests(store: Store): StoredRequest[] {
   return rows.map((row) => toRequest(store, row));
 }
 
+/** Oldest first. */
+export function requestsOf(store: Store, taskId: string): StoredRequest[] {
+  const sql = "SELECT * FROM requests WHERE runId IN (SELECT id FROM runs WHERE taskId = ?) ORDER BY position";
+  return store.all<RequestRow>(sql, taskId).map((row) => toRequest(store, row));
+}
+
 export function pendingRequestIds(store: Store, taskId: string): string[] {
   const sql = "SELECT id FROM requests WHERE taskId = ? AND resolution IS NULL";
   return store.all<RequestRow>(sql, taskId).map(({ id }) => id);

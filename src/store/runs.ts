@@ -1,3 +1,5 @@
+import type { Checkpoint } from "../model/evidence.ts";
+import type { Job } from "../model/job.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import type { Outcome, Usage } from "../model/task.ts";
 import type { ProcessIdentity } from "../process/table.ts";
@@ -6,8 +8,14 @@ import type { Store } from "./store.ts";
 export interface NewRun {
   id: string;
   taskId: string;
-  /** A `check` run has no agent, prompt or manifest. */
-  purpose: "edit" | "check";
+  job: Job;
+  /** When it may start. This, the prompt and the manifest are null for a run without an agent. */
+  admission: {
+    /** Fewer agents than this must be running. */
+    limit: number;
+    /** Tells whether a process has the variables that the run was queued with. */
+    variables: string;
+  } | null;
   /** Redacted. */
   prompt: string | null;
   /** Redaction changed nothing, so the stored prompt may be sent again. */
@@ -29,7 +37,8 @@ export interface RunRecord extends NewRun, Usage {
   stopRequested: 0 | 1;
   /** Set when the turn ends, which is before the checks do. */
   outcome: Outcome | null;
-  tree: string | null;
+  /** What the worktree held when it ended. */
+  checkpoint: Checkpoint | null;
   /** A later message took its place, so `retry` no longer sends it. */
   superseded: 0 | 1;
   /** Null while queued, and for a run that never had its turn. */
@@ -80,4 +89,18 @@ export function liveRuns(store: Store): LiveRun[] {
 
 export function liveRunOf(store: Store, taskId: string): LiveRun | undefined {
   return store.get<LiveRun>(`${LIVE} AND taskId = ?`, taskId);
+}
+
+export function countLiveAgents(store: Store): number {
+  return store.all(`${LIVE} AND admission IS NOT NULL`).length;
+}
+
+/** Of all tasks, oldest first. */
+export function queuedRuns(store: Store): RunRecord[] {
+  return store.all<RunRecord>("SELECT * FROM runs WHERE startedAt IS NULL AND endedAt IS NULL ORDER BY position");
+}
+
+/** Whether the task has a live or queued run. */
+export function isBusy(store: Store, taskId: string): boolean {
+  return store.get("SELECT 1 FROM runs WHERE taskId = ? AND endedAt IS NULL", taskId) !== undefined;
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Repository } from "../git/repository.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { Control } from "../model/control.ts";
+import type { Evidence } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import { expandId } from "./lookup.ts";
 import type { Store } from "./store.ts";
@@ -11,7 +12,12 @@ export interface TaskRecord {
   title: string;
   runtime: string;
   repository: Repository;
-  branch: string;
+  /** Null for a disposable checkout. */
+  branch: string | null;
+  target: string | null;
+  race: string | null;
+  /** The tasks that are yet to be merged before it starts. */
+  after: string[];
   baseCommit: string;
   /** What the worktree is filled with: the base commit, or for a fork the tree of its parent's work. */
   startTree: string;
@@ -26,6 +32,15 @@ export interface TaskRecord {
   /** As the session last showed them. */
   controls: { sessionId: string | null; controls: Control[] } | null;
   controlsRevision: number;
+  evidence: Evidence;
+  /** What the agent must be told on its next turn. */
+  notes: string[];
+  /** An update left conflicts, so setup waits until the agent has had a turn. */
+  unmerged: 0 | 1;
+  /** An unlisted one only holds a turn that belongs to no task. */
+  listed: 0 | 1;
+  /** Its worktree was reclaimed, with the delivered tree in it. */
+  archived: 0 | 1;
   removing: 0 | 1;
 }
 
@@ -42,7 +57,15 @@ export function hasTask(store: Store, id: string): boolean {
 
 /** Newest first. */
 export function listTasks(store: Store, limit = -1): TaskRecord[] {
-  return store.all<TaskRecord>("SELECT * FROM tasks ORDER BY position DESC LIMIT ?", limit);
+  return store.all<TaskRecord>("SELECT * FROM tasks WHERE listed ORDER BY position DESC LIMIT ?", limit);
+}
+
+export function unlistedTasks(store: Store): TaskRecord[] {
+  return store.all<TaskRecord>("SELECT * FROM tasks WHERE NOT listed");
+}
+
+export function tasksWaitingFor(store: Store, id: string): TaskRecord[] {
+  return store.all<TaskRecord>("SELECT * FROM tasks WHERE ? IN (SELECT value FROM json_each(after))", id);
 }
 
 export function insertTask(store: Store, task: TaskRecord): void {
@@ -53,13 +76,18 @@ export function updateTask(store: Store, id: string, change: Partial<TaskRecord>
   store.update("tasks", id, change);
 }
 
-/** Takes the task's runs, events, requests, checks and blobs with it. */
+/** Takes the task's runs, events, requests and blobs with it. */
 export function deleteTask(store: Store, id: string): void {
   store.run("DELETE FROM tasks WHERE id = ?", id);
 }
 
 export function worktreePath(store: Store, taskId: string): string {
   return join(store.home, "worktrees", taskId);
+}
+
+/** A disposable checkout of some other tree, while the task's live run tries it. */
+export function trialPath(store: Store, taskId: string): string {
+  return worktreePath(store, `${taskId}-trial`);
 }
 
 /** Belay's own files for a task, which are kept out of its worktree. */

@@ -7,7 +7,7 @@ import { BelayError, toProblem } from "../../model/error.ts";
 import { proveConfinable } from "../../runs/confinable.ts";
 import { chooseRuntime, knownRuntimes } from "../../runtimes/discovery.ts";
 import { compilePolicy } from "../../sandbox/policy.ts";
-import { findBrokenLink } from "../../store/events.ts";
+import { allEvents, findBrokenLink } from "../../store/events.ts";
 import { defaultHome } from "../../store/home.ts";
 import { forgetTrials } from "../../store/probes.ts";
 import { Store } from "../../store/store.ts";
@@ -70,7 +70,7 @@ async function checkStore(): Promise<Verdict> {
     throw new BelayError("store-damaged", `SQLite reports: ${damage}`, `restore ${store.home} from a backup.`);
   const tasks = listTasks(store, VERIFIED_TASKS);
   for (const { id } of tasks) {
-    const event = findBrokenLink(store, id);
+    const event = findBrokenLink(allEvents(store, id));
     if (!event) continue;
     const message = `The journal of task ${id} was altered at event ${event.sequence} of run ${event.runId}.`;
     throw new BelayError("journal-altered", message, "do not rely on that task's record.");

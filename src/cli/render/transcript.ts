@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
-import type { CommandResult, Event, PlanEntry } from "../../model/event.ts";
+import type { Event, PlanEntry } from "../../model/event.ts";
+import type { CommandResult } from "../../model/evidence.ts";
 import { formatDuration } from "../../process/time.ts";
 import { clip, columns, indent, paint, safe, safeLine } from "../text.ts";
 import { renderGatewayCall } from "./tool-servers.ts";

@@ -127,7 +127,8 @@ class AcpConnection implements AgentConnection {
     if (identity && toolServers.some(({ gateway }) => gateway))
       this.#gatewayCalls = new GatewayCalls(toolServers, identity);
     const mcpServers = toolServers.map(toMcpServer);
-    const reply = await this.#call(method, { ...(operation !== "create" && { sessionId }), cwd, mcpServers });
+    const _meta = this.#first(({ sessionMeta }) => sessionMeta);
+    const reply = await this.#call(method, { ...(operation !== "create" && { sessionId }), cwd, mcpServers, _meta });
     this.#controls.observe(reply);
     for (const extension of this.#extensions) extension.sessionOpened?.(reply);
     this.#sessionId = readReply(

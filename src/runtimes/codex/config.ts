@@ -14,7 +14,7 @@ export const configReply = z.object({
 export type UserConfig = z.infer<typeof configReply>["config"];
 
 /** Laid over the user's settings for one thread. Dotted keys leave the settings beside them alone. */
-export function threadConfig(user: UserConfig, { env }: LaunchContext): Record<string, unknown> {
+export function threadConfig(user: UserConfig, { env, readOnly }: LaunchContext): Record<string, unknown> {
   const keys = ["OPENAI_API_KEY", ...Object.values(user.model_providers ?? {}).flatMap(({ env_key }) => env_key ?? [])];
   return {
     [`permissions.${WORKING.id}`]: WORKING_DEFINITION,
@@ -27,9 +27,10 @@ export function threadConfig(user: UserConfig, { env }: LaunchContext): Record<s
     },
     // Otherwise a turn waits for ever for a model server that is down.
     "features.unbounded_connection_retries": false,
-    "features.default_mode_request_user_input": true,
+    "features.default_mode_request_user_input": !readOnly,
     // The warning would be about the line above, which the user did not write.
     suppress_unstable_features_warning: true,
     "tools.update_plan.enabled": true,
+    ...(readOnly && { "features.apps": false, web_search: "disabled" }),
   };
 }

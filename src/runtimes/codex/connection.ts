@@ -17,7 +17,7 @@ import { agentError, agentExited, notSignedIn } from "../profile.ts";
 import { maybe, QUIET_LIMIT_MS, QUIET_MS, readReply, text } from "../wire.ts";
 import { configReply, threadConfig, type UserConfig } from "./config.ts";
 import { type CatalogModel, ModelChoice, modelPage, offeredModels } from "./models.ts";
-import { ASKING, findMismatch, OPENING, workingPermissions } from "./permissions.ts";
+import { asking, findMismatch, OPENING, workingPermissions } from "./permissions.ts";
 import { readRequest } from "./requests.ts";
 import { GatewayCalls, serverConfig } from "./tool-servers.ts";
 import { notice, Transcript, turnError, unknownMessage } from "./transcript.ts";
@@ -88,7 +88,7 @@ export class CodexConnection implements AgentConnection {
   }
 
   async openSession({ operation, sessionId, toolServers = [] }: SessionRequest): Promise<string> {
-    const { cwd, profile, sandboxed } = this.#context;
+    const { cwd, profile } = this.#context;
     const [signedIn, config, catalog] = await Promise.all([this.isSignedIn(), this.#config(), this.#catalog()]);
     if (!signedIn) throw notSignedIn(profile);
     this.#gatewayCalls = new GatewayCalls(toolServers);
@@ -102,7 +102,7 @@ export class CodexConnection implements AgentConnection {
     const source = operation === "fork" ? (await this.#call("thread/read", storedThread, { ...earlier })).thread : {};
     const reply = await this.#call(THREAD_METHODS[operation], threadReply, {
       ...(earlier && { ...earlier, excludeTurns: true }),
-      ...ASKING,
+      ...asking(this.#context),
       cwd,
       runtimeWorkspaceRoots: [cwd],
       permissions: OPENING.id,
@@ -113,12 +113,14 @@ export class CodexConnection implements AgentConnection {
         model_reasoning_effort: source.reasoningEffort,
       },
     });
-    const mismatch = findMismatch(reply, OPENING, cwd);
+    const mismatch = findMismatch(reply, OPENING, this.#context);
     if (mismatch) throw mismatch;
     const { thread, model, reasoningEffort: effort } = reply;
     this.#transcript.threadId = thread.id;
     this.#choice = new ModelChoice(offeredModels(catalog, [model, config.model]), { model, effort });
-    await this.#call("thread/settings/update", anything, { ...this.#thread, ...workingPermissions(sandboxed).change });
+    const working = workingPermissions(this.#context);
+    if (working.profile === OPENING) this.#switched.resolve();
+    else await this.#call("thread/settings/update", anything, { ...this.#thread, ...working.change });
     await this.#until(this.#switched);
     return thread.id;
   }
@@ -162,10 +164,11 @@ export class CodexConnection implements AgentConnection {
       exitCode: null,
       stderr: error.message,
     }));
-    if (exitCode !== 0) {
-      const effect = "Codex's own sandbox cannot start here, so the commands that are approved run without it, or fail";
-      this.#context.host.emit(notice(`${effect}: ${stderr}`));
-    }
+    if (exitCode === 0) return;
+    const fault = "Codex's own sandbox cannot start here";
+    if (this.#context.readOnly)
+      throw new BelayError("read-only-unsupported", `${fault}: ${stderr}`, "use another runtime for this.");
+    this.#context.host.emit(notice(`${fault}, so the commands that are approved run without it, or fail: ${stderr}`));
   }
 
   async prompt(parts: PromptPart[]): Promise<TurnEnd> {
@@ -252,7 +255,7 @@ export class CodexConnection implements AgentConnection {
   }
 
   #onSettings(settings: unknown): void {
-    const mismatch = findMismatch(settings, workingPermissions(this.#context.sandboxed).profile, this.#context.cwd);
+    const mismatch = findMismatch(settings, workingPermissions(this.#context).profile, this.#context);
     if (!mismatch) return void this.#switched.resolve();
     this.#broken.resolve(mismatch);
     this.cancel();

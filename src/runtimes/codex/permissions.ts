@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { BelayError } from "../../model/error.ts";
+import type { LaunchContext } from "../adapter.ts";
 import { maybe, text } from "../wire.ts";
 
 /**
@@ -19,17 +20,21 @@ export interface PermissionProfile {
 }
 
 /** What a thread works under, and the settings that switch to it. */
-export function workingPermissions(sandboxed: boolean): { profile: PermissionProfile; change: object } {
-  return sandboxed
-    ? { profile: EXTERNAL, change: { sandboxPolicy: { type: EXTERNAL.sandbox, networkAccess: "enabled" } } }
-    : { profile: WORKING, change: { permissions: WORKING.id } };
+export function workingPermissions({ sandboxed, readOnly }: LaunchContext): { profile: PermissionProfile; change: object } {
+  const networkAccess = readOnly ? "restricted" : "enabled";
+  if (sandboxed) return { profile: EXTERNAL, change: { sandboxPolicy: { type: EXTERNAL.sandbox, networkAccess } } };
+  const profile = readOnly ? OPENING : WORKING;
+  return { profile, change: { permissions: profile.id } };
 }
 
 /** Without the network, an approved command could not even reach a test server of its own. */
 export const WORKING_DEFINITION = { extends: ":workspace", network: { enabled: true } };
 
 /** `untrusted` is the only policy under which Codex also asks about what its sandbox would let through. */
-export const ASKING = { approvalPolicy: "untrusted", approvalsReviewer: "user" };
+export function asking({ readOnly }: LaunchContext): { approvalPolicy: string; approvalsReviewer: string } {
+  // A read-only turn has its sandbox alone, because each question would be rejected and leave it unable to read.
+  return { approvalPolicy: readOnly ? "never" : "untrusted", approvalsReviewer: "user" };
+}
 
 const sandbox = maybe(z.object({ type: z.string() }));
 const roots = maybe(z.array(z.string()));
@@ -49,7 +54,8 @@ const report = z
   .catch({});
 
 /** The first way in which the permissions that Codex reports are not the ones asked for. */
-export function findMismatch(reported: unknown, wanted: PermissionProfile, cwd: string): BelayError | undefined {
+export function findMismatch(reported: unknown, wanted: PermissionProfile, context: LaunchContext): BelayError | undefined {
+  const { cwd } = context;
   const got = report.parse(reported);
   const gotRoots = got.runtimeWorkspaceRoots ?? got.environments?.flatMap((each) => each.runtimeWorkspaceRoots);
   const facts: [name: string, actual: unknown, expected: unknown][] = [
@@ -57,8 +63,8 @@ export function findMismatch(reported: unknown, wanted: PermissionProfile, cwd: 
     ["sandbox", (got.sandbox ?? got.sandboxPolicy)?.type, wanted.sandbox],
     ["working directory", got.cwd, cwd],
     ["workspace roots", gotRoots, [cwd]],
-    ["approval policy", got.approvalPolicy, ASKING.approvalPolicy],
-    ["approval reviewer", got.approvalsReviewer, ASKING.approvalsReviewer],
+    ["approval policy", got.approvalPolicy, asking(context).approvalPolicy],
+    ["approval reviewer", got.approvalsReviewer, asking(context).approvalsReviewer],
   ];
   const wrong = facts.find(([, actual, expected]) => !isDeepStrictEqual(actual, expected));
   if (!wrong) return undefined;

@@ -7,7 +7,7 @@ import { Server } from "./server.ts";
 export const adapter: Adapter = async (context) => {
   const password = randomBytes(24).toString("hex");
   context.host.hide(password);
-  const overlay = createOverlay(context.cwd, context.env, context.scratch);
+  const overlay = createOverlay(context);
   return {
     // With port 0 it tries its usual one, and then any that is free. Flags beat the user's `server` settings.
     args: ["--hostname", "127.0.0.1", "--port", "0"],

@@ -12,7 +12,7 @@ import type { ServerDescriptor } from "../tool-servers.ts";
 import { maybe, QUIET_LIMIT_MS, QUIET_MS, readReply, text } from "../wire.ts";
 import { Catalog, providerList, secretsIn } from "./catalog.ts";
 import type { Context } from "./context.ts";
-import { endsWithRules, type Rule, ruleList, sessionRules } from "./rules.ts";
+import { endsWithRules, type Rule, readOnlyRules, ruleList, sessionRules } from "./rules.ts";
 import { addToolServers } from "./tool-servers.ts";
 import { Turn } from "./turn.ts";
 
@@ -78,7 +78,7 @@ export class OpenCodeConnection implements AgentConnection {
     const agents = await this.#context.server.get("/agent", z.array(agent));
     const own = agents.find(({ mode, hidden }) => mode !== "subagent" && !hidden);
     this.#agentName = own?.name;
-    this.#rules = sessionRules(own?.permission ?? []);
+    this.#rules = (this.#context.readOnly ? readOnlyRules : sessionRules)(own?.permission ?? []);
     const { id, model } = readReply(
       this.#context.profile,
       "the request for a session",

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { BelayError } from "../../model/error.ts";
 import { removeFolder } from "../../process/remove.ts";
+import type { LaunchContext } from "../adapter.ts";
 import { SETTINGS_FILES, USER_FILES } from "./profile.ts";
 import { mergeSettings, parseSettings, readSettings } from "./settings.ts";
 import { type GuardedShell, guardShell } from "./shell.ts";
@@ -18,15 +19,17 @@ const pathsIn = (folder: string, names: string[]): string[] => names.map((name) 
  * OpenCode adds `$schema` to each settings file that it reads, and installs packages into each settings folder. So it
  * gets the files' content in a variable, and a copy of the folders. No settings file is copied: it may hold a key.
  */
-export function createOverlay(cwd: string, env: Variables, root: string): { env: Variables; shell: GuardedShell } {
+export function createOverlay({ cwd, env, scratch: root, readOnly }: LaunchContext): { env: Variables; shell: GuardedShell } {
   requireInside(cwd, [".opencode", ...SETTINGS_FILES, ...pathsIn(".opencode", SETTINGS_FILES)]);
   const configHome = env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), ".config");
   const userFolder = join(configHome, "opencode");
-  const folders = [".opencode", env.OPENCODE_CONFIG_DIR].flatMap((path) => (path ? resolve(cwd, path) : []));
+  // Even with --pure it would load the plugins of the project's folder, and start the tool servers of its settings.
+  const project = readOnly ? [] : [cwd];
+  const folders = [...project.map(() => ".opencode"), env.OPENCODE_CONFIG_DIR].flatMap((path) => (path ? resolve(cwd, path) : []));
   const named = env.OPENCODE_CONFIG ? [resolve(cwd, env.OPENCODE_CONFIG)] : [];
   const user = readSettings(pathsIn(userFolder, USER_FILES), env);
   const later = [
-    ...readSettings([...named, ...[cwd, ...folders].flatMap((folder) => pathsIn(folder, SETTINGS_FILES))], env),
+    ...readSettings([...named, ...[...project, ...folders].flatMap((folder) => pathsIn(folder, SETTINGS_FILES))], env),
     parseSettings(env.OPENCODE_CONFIG_CONTENT ?? "", join(cwd, "OPENCODE_CONFIG_CONTENT"), env),
   ];
   const all = mergeSettings([...user, ...later]);

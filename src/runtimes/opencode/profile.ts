@@ -29,6 +29,7 @@ export const opencode: Profile = {
       ...CONFIG_FOLDERS,
     ],
   },
+  readOnly: { args: ["serve", "--pure"] },
   footprint({ XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME, OPENCODE_CONFIG }) {
     const config = join(XDG_CONFIG_HOME || inHome(".config"), "opencode");
     return {

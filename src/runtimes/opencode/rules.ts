@@ -26,6 +26,21 @@ export function sessionRules(own: Rule[]): Rule[] {
   ];
 }
 
+/** Denying a tool takes it from the model. The user's own denials of reading still hold. */
+export function readOnlyRules(own: Rule[]): Rule[] {
+  const reading = ["read", "glob", "grep", "list", "lsp"];
+  const all = (action: string, permissions: string[]): Rule[] =>
+    permissions.map((permission) => ({ permission, pattern: "*", action }));
+  return [
+    ...all("deny", ["*"]),
+    ...all("allow", reading),
+    ...own.flatMap((rule) =>
+      reading.includes(rule.permission) ? { ...rule, action: rule.action === "allow" ? "allow" : "deny" } : [],
+    ),
+    ...all("deny", ["question", "task", "external_directory", "edit", "bash", "webfetch", "websearch"]),
+  ];
+}
+
 export function endsWithRules(actual: Rule[], wanted: Rule[]): boolean {
   return isDeepStrictEqual(actual.slice(-wanted.length), wanted);
 }

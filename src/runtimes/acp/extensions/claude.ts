@@ -32,3 +32,9 @@ export function claudeToolIdentity(): Extension {
     },
   };
 }
+
+/** In plan mode a model, and not the client, decides on a command, and refusing to leave the mode ends the turn. */
+export function claudeReadOnly({ readOnly }: ExtensionContext): Extension {
+  const disallowedTools = ["Write", "Edit", "NotebookEdit", "Bash", "ExitPlanMode", "AskUserQuestion"];
+  return readOnly ? { sessionMeta: { claudeCode: { options: { disallowedTools } } } } : {};
+}

@@ -1,7 +1,7 @@
 import type { Control, ControlValue, Model } from "../../../model/control.ts";
 import type { AgentEntry, Handshake, LaunchContext } from "../../adapter.ts";
 import type { ToolIdentity } from "../tool-servers.ts";
-import { claudeSignIn, claudeToolIdentity } from "./claude.ts";
+import { claudeReadOnly, claudeSignIn, claudeToolIdentity } from "./claude.ts";
 import { cursorModelPicker, cursorPlanLimit, cursorRequests, cursorToolIdentity } from "./cursor.ts";
 import { grokImages, grokModels, grokQuestions, grokTelemetry, grokToolServers } from "./grok.ts";
 
@@ -15,6 +15,8 @@ export interface ExtensionContext extends LaunchContext {
 export interface Extension {
   /** Goes into the client capabilities' `_meta`. */
   clientMeta?: Record<string, unknown>;
+  /** The `_meta` of the request that opens a session. */
+  sessionMeta?: Record<string, unknown>;
   /** Text attachments are sent as embedded resources, where the agent advertises those. */
   embedsFiles?: boolean;
   /** Without it, no permission request is taken to be for a tool of the gateway. */
@@ -40,6 +42,7 @@ export const EXTENSIONS = {
   "belay/embedded-files@v1": () => ({ embedsFiles: true }),
   "claude-agent-acp/sign-in@v1": claudeSignIn,
   "claude-agent-acp/tool-identity@v1": claudeToolIdentity,
+  "claude-agent-acp/read-only@v1": claudeReadOnly,
   "grok-acp/session-models@v1": grokModels,
   "grok-acp/questions@v1": grokQuestions,
   "grok-acp/images@v1": grokImages,

@@ -27,6 +27,7 @@ export const claude: Profile = {
   },
   // A new session starts in `auto`, where a model decides and the client is never asked.
   requiredControls: { mode: "default" },
+  readOnly: { requiredControls: { mode: "plan" } },
   footprint({ CLAUDE_CONFIG_DIR }) {
     const folder = CLAUDE_CONFIG_DIR || inHome(".claude");
     const guarded = [
@@ -63,5 +64,5 @@ export const claude: Profile = {
   onReject: "fails that step, and the turn goes on",
   install: "run `npm install -g @agentclientprotocol/claude-agent-acp` (it needs Node 22 or later)",
   signIn: "sign in to Claude Code or set ANTHROPIC_API_KEY",
-  extensions: ["belay/embedded-files@v1", "claude-agent-acp/sign-in@v1", "claude-agent-acp/tool-identity@v1"],
+  extensions: ["belay/embedded-files@v1", "claude-agent-acp/sign-in@v1", "claude-agent-acp/tool-identity@v1", "claude-agent-acp/read-only@v1"],
 };

@@ -36,6 +36,7 @@ export const cursor: Profile = {
     hosts: ["*.cursor.sh", "cursor.com", "*.cursor.com"],
     keychain: true,
   }),
+  readOnly: { requiredControls: { mode: "ask" } },
   guardedPaths: [".cursor/cli.json", ".cursor/hooks.json", ".cursor/mcp.json"],
   unasked: "what its own permission settings allow",
   onReject: "has an effect that was not tested",

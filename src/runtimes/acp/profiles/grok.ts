@@ -4,7 +4,8 @@ import type { Profile } from "../../profile.ts";
 import { CONFIG_FOLDERS } from "../../variables.ts";
 
 // Without --no-leader it may hand the work to a shared process, which is no part of the run.
-const args = ["--no-auto-update", "--permission-mode", "default", "agent", "--no-leader", "stdio"];
+const argsWith = (...flags: string[]): string[] => ["--no-auto-update", ...flags, "agent", "--no-leader", "stdio"];
+const args = argsWith("--permission-mode", "default");
 
 export const grok: Profile = {
   id: "grok-acp",
@@ -21,6 +22,12 @@ export const grok: Profile = {
   },
   // Each worktree is a new folder, in which it would ignore the repository's instructions. Its --trust writes to a file.
   variables: { GROK_FOLDER_TRUST: "0" },
+  readOnly: {
+    args: argsWith(
+      ...["--sandbox", "read-only", "--permission-mode", "dontAsk", "--no-subagents", "--disable-web-search"],
+      ...["Edit(*)", "Write(*)", "MCPTool(*)"].flatMap((rule) => ["--deny", rule]),
+    ),
+  },
   footprint({ GROK_HOME }) {
     const folder = GROK_HOME || inHome(".grok");
     const guarded = [

@@ -1,0 +1,90 @@
+import { patch } from "../git/diff.ts";
+import { git } from "../git/git.ts";
+import type { Work } from "../git/merge.ts";
+import type { Repository } from "../git/repository.ts";
+import type { Concern } from "../model/evidence.ts";
+import type { CheckCommand } from "../model/task.ts";
+import type { Redactor } from "../secrets/redactor.ts";
+import { type FilePatch, splitPatch } from "./file-patches.ts";
+
+const TEST_FILE =
+  /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e|testdata)\/|(^|[/._-])(test|spec)s?\.\w+$|(^|\/)test[_-][^/]+$|[a-z](Test|Spec)s?\.\w+$/;
+const TEST_CASE =
+  /^\s*([xf]?(it|test|specify)(\.\w+)*\s*[("'`]|(async )?def test|func (Test|Fuzz)|#\[(\w+::)?test\b|@Test\b|\[(Fact|Theory|Test)\b)/;
+const SKIP =
+  /\b(it|test|describe|suite|context|this|t)(\.\w+)*\.(skip(If)?|only|todo|fails|failing|Skip(f|Now)?)\b|^\s*(xit|xtest|xdescribe|fit|fdescribe)\s*[("']|\{\s*skip: true|pytest\.(mark\.)?(skip|xfail)|unittest\.(skip|expectedFailure)|skipTest\(|#\[ignore|@(Disabled|Ignore)\b/;
+const CHECK_SETTINGS =
+  /^(\.belay|\.github\/workflows|\.circleci|\.husky|\.githooks)\/|(^|\/)((vitest|jest|playwright|cypress|karma|eslint|commitlint|lint-staged)\.(config|conf|setup|workspace)\.\w+|\.(eslintrc|eslintignore|mocharc|nycrc|coveragerc|flake8|rspec|rubocop|golangci|lintstagedrc|npmrc|pre-commit-config|gitlab-ci)[\w.]*|(biome|tsconfig)[\w.]*\.jsonc?|(pytest|tox|mypy)\.ini|\.?ruff\.toml|(conftest|noxfile)\.py|phpunit\.xml[\w.]*|Makefile|[Jj]ustfile)$/;
+/** Files that hold much else, with the words that make an edit count. */
+const SHARED_SETTINGS = /(^|\/)(pyproject\.toml|setup\.cfg|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|vite\.config\.\w+)$/;
+const SCRIPT = /(^|\/)[^.]+$|\.(sh|bash)$|(^|\/)(scripts|bin|\.?ci)\/|(^|\/)(check|lint|test|verify)\./;
+const ABOUT_TESTS = /addopts|testpaths|fail.under|ignore|exclude|skip|\btest\b/i;
+
+export function isTestFile(path: string): boolean {
+  return TEST_FILE.test(path);
+}
+
+/** Reads a change for signs that its checks prove less than they seem to. It goes by names and patterns. */
+export async function findConcerns(
+  repository: Repository,
+  work: Work,
+  checks: CheckCommand[],
+  redactor: Redactor,
+): Promise<Concern[]> {
+  // In the main checkout, so that no attributes of the agent's can pass a file off as binary.
+  const files = splitPatch((await patch(repository, work.baseCommit, work.tree, 0)).toString());
+  const named = new Set(checks.flatMap(({ command }) => command.split(/[\s"';&|()]+/).map((word) => word.replace(/^\.\//, ""))));
+  const moved = new Set(files.flatMap(({ added }) => added.filter((line) => TEST_CASE.test(line)).map((line) => line.trim())));
+  const concerns: Concern[] = [];
+  for (const file of files) {
+    const { path, added } = file;
+    const note = (kind: Concern["kind"], message: string | false): unknown =>
+      message && concerns.push({ kind, path, message });
+    note("tests-deleted", lostTests(file, moved));
+    const isCode = !/\.(md|txt|rst)$/.test(path);
+    note("tests-skipped", isCode && surplus(added, file.removed, SKIP) > 0 && "skips tests, or singles some out");
+    const edited = editsChecks(file, named) || (await editsScripts(repository, work, file));
+    note("checks-edited", edited && "changes how checks run");
+    note("credential", redactor.finds(added.join("\n")) && "adds what looks like a credential");
+    note("conflict-markers", added.some((line) => /^<{7} /.test(line)) && "has conflict markers");
+  }
+  return concerns;
+}
+
+function lostTests({ path, from, status, added, removed }: FilePatch, moved: Set<string>): string | false {
+  if (status === "renamed" && isTestFile(from) && !isTestFile(path)) return `was ${from}, and is no longer named as a test`;
+  const gone = removed.filter((line) => TEST_CASE.test(line) && !moved.has(line.trim()));
+  const before = new Set(removed);
+  const fresh = added.filter((line) => !before.has(line));
+  const lost = surplus(gone, fresh, TEST_CASE);
+  if (lost > 0) return `removes ${lost} test${lost === 1 ? "" : "s"}`;
+  return status === "deleted" && isTestFile(path) && !removed.some((line) => TEST_CASE.test(line)) && "is deleted";
+}
+
+function surplus(lines: string[], others: string[], pattern: RegExp): number {
+  const count = (some: string[]): number => some.filter((line) => pattern.test(line)).length;
+  return count(lines) - count(others);
+}
+
+function editsChecks({ path, from, status, added, removed }: FilePatch, named: Set<string>): boolean {
+  if (CHECK_SETTINGS.test(path) || CHECK_SETTINGS.test(from)) return true;
+  if (SHARED_SETTINGS.test(path)) return [...added, ...removed].some((line) => ABOUT_TESTS.test(line));
+  // A script that a check runs. Any other file that it names is more likely what it looks at.
+  return status !== "added" && named.has(from) && SCRIPT.test(from);
+}
+
+async function editsScripts(repository: Repository, work: Work, { path, status }: FilePatch): Promise<boolean> {
+  if (!/(^|\/)package\.json$/.test(path) || status !== "modified") return false;
+  const [before, after] = await Promise.all(
+    [work.baseCommit, work.tree].map(async (tree) => {
+      const text = await git(repository, ["cat-file", "blob", `${tree}:${path}`], { accept: [128] });
+      try {
+        const { scripts, jest, mocha, ava, eslintConfig } = JSON.parse(text.trim());
+        return JSON.stringify({ scripts, jest, mocha, ava, eslintConfig });
+      } catch {
+        return text;
+      }
+    }),
+  );
+  return before !== after;
+}

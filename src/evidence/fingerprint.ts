@@ -1,0 +1,58 @@
+import { existsSync, lstatSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { digest } from "../model/digest.ts";
+import { git, gitRecords } from "../git/git.ts";
+import type { Worktree } from "../git/worktree.ts";
+
+/** A mark for each thing that a read-only turn must leave alone, by its name. */
+export type Fingerprint = Map<string, string>;
+
+/**
+ * Covers every file of the worktree, ignored or not, the repository's hooks and settings, and the task's refs and index.
+ * It leaves out what other tasks change. Throws if any part cannot be read.
+ */
+export async function fingerprint(worktree: Worktree, branch: string | null): Promise<Fingerprint> {
+  const marks: Fingerprint = new Map();
+  markFiles(marks, Buffer.from(worktree.path), "");
+  await markRepository(marks, worktree, branch, ".git/");
+  return marks;
+}
+
+export function differences(before: Fingerprint, after: Fingerprint): string[] {
+  return [...new Set([...before.keys(), ...after.keys()])]
+    .filter((name) => before.get(name) !== after.get(name))
+    .map((name) => Buffer.from(name, "latin1").toString())
+    .sort();
+}
+
+async function markRepository(marks: Fingerprint, worktree: Worktree, branch: string | null, prefix: string): Promise<void> {
+  const { gitDir, repository, submodules } = worktree;
+  for (const name of ["hooks", "info/exclude", "info/attributes"]) {
+    const path = join(repository.gitDir, name);
+    if (existsSync(path)) markFiles(marks, Buffer.from(path), prefix + name);
+  }
+  const own = { path: worktree.path, gitDir };
+  const [settings, staged, head, tip] = await Promise.all([
+    gitRecords(own, ["config", "-z", "--list", "--show-scope"]),
+    git(own, ["ls-files", "-z", "--stage"]),
+    git(own, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]),
+    branch && git(own, ["for-each-ref", `refs/heads/${branch}`]),
+  ]);
+  // A push from any checkout writes settings for its branch.
+  const relevant = settings.filter(
+    (setting, at) => /^(local|worktree)$/.test(settings[at - 1] ?? "") && !setting.startsWith("branch."),
+  );
+  for (const [name, value] of Object.entries({ config: relevant, index: staged, HEAD: [head, tip] }))
+    marks.set(prefix + name, digest({ value }));
+  for (const [position, submodule] of submodules.entries())
+    await markRepository(marks, submodule, null, `${prefix}modules/${position}/`);
+}
+
+/** No program can set a change time, so an edit shows even if it keeps the size and the modification time. */
+function markFiles(marks: Fingerprint, path: Buffer, name: string): void {
+  const stats = lstatSync(path, { bigint: true });
+  if (!stats.isDirectory()) return void marks.set(name, `${stats.ino} ${stats.size} ${stats.ctimeNs}`);
+  marks.set(`${name}/`, `${stats.mode}`);
+  for (const entry of readdirSync(path, "buffer"))
+    markFiles(marks, Buffer.concat([path, Buffer.from("/"), entry]), join(name, entry.toString("latin1")));
+}

@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import { BelayError } from "../model/error.ts";
+import { overlap } from "./diff.ts";
+import { type GitPlace, git, gitLine, gitRecords, gitSetting } from "./git.ts";
+import { PLAIN_FETCH } from "./remote.ts";
+import { type Repository, uncommittedPaths } from "./repository.ts";
+
+export async function requireIdentity(repository: Repository): Promise<void> {
+  for (const role of ["AUTHOR", "COMMITTER"]) {
+    if (await gitLine(repository, ["var", `GIT_${role}_IDENT`], { asUser: true, accept: [128] })) continue;
+    const hint = "set `user.name` and `user.email` with `git config`.";
+    throw new BelayError("no-identity", "Git does not know in whose name to commit.", hint);
+  }
+}
+
+/** Commits in the user's name, and signs if their settings say so. */
+export async function commitAsUser(place: GitPlace, tree: string, parents: string[], message: string): Promise<string> {
+  const signing = (await gitSetting(place, "commit.gpgSign", "bool")) === "true" ? ["--gpg-sign"] : [];
+  const args = ["commit-tree", ...signing, ...parents.flatMap((parent) => ["-p", parent]), tree];
+  return gitLine(place, args, { input: message, asUser: true });
+}
+
+/** Refuses if a checkout of the branch has uncommitted work in one of the paths. */
+export async function requireRoom(repository: Repository, branch: string, paths: string[]): Promise<void> {
+  const checkout = await checkoutOf(repository, branch);
+  const inTheWay = checkout ? overlap(await uncommittedPaths(checkout, "all"), paths) : [];
+  if (inTheWay.length === 0) return;
+  const message = `The merge would overwrite your uncommitted work in ${checkout?.path}: ${inTheWay.slice(0, 10).join(", ")}.`;
+  throw new BelayError("uncommitted-work", message, "commit or stash it, then merge again.");
+}
+
+/** Moves a branch forward, with its checkout if it has one. Git refuses if that would lose a commit or a file. */
+export async function fastForward(repository: Repository, branch: string, commit: string): Promise<void> {
+  const checkout = await checkoutOf(repository, branch);
+  const options = { asUser: true, env: { GIT_REFLOG_ACTION: "belay merge" } };
+  const merge = ["--ff-only", "--commit", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
+  if (checkout) await git(checkout, ["merge", ...merge, "--no-verify-signatures", commit], options);
+  // Unlike `update-ref`, a fetch also refuses a branch that is being rebased.
+  else await git(repository, [...PLAIN_FETCH, ".", `${commit}:refs/heads/${branch}`], options);
+}
+
+async function checkoutOf(repository: Repository, branch: string): Promise<GitPlace | undefined> {
+  const lines = await gitRecords(repository, ["worktree", "list", "--porcelain", "-z"]);
+  const at = lines.indexOf(`branch refs/heads/${branch}`);
+  const path = lines[at - 2]?.replace(/^worktree /, "");
+  return at >= 0 && path && existsSync(path) ? { path } : undefined;
+}

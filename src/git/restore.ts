@@ -1,0 +1,45 @@
+import { link, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { newId } from "../model/id.ts";
+import { withTrustedFilters } from "./filters.ts";
+import { BELAY_IDENTITY, git, gitLine } from "./git.ts";
+import { findCommit, isAncestor } from "./repository.ts";
+import { snapshot } from "./snapshot.ts";
+import { linkedCommit, submodulesInPlace, type Worktree } from "./worktree.ts";
+
+/** Turns a worktree that holds the tree `from` into one that holds `to`. Ignored files stay. */
+export async function restoreTree(worktree: Worktree, from: string, to: string): Promise<void> {
+  const scratch = { ...(await withTrustedFilters(worktree)), index: `${worktree.index}-${newId(8)}` };
+  // Starting from Belay's index keeps what it knows of each file, so only those that differ are written.
+  await link(worktree.index, scratch.index);
+  try {
+    await git(scratch, ["read-tree", "--reset", from]);
+    await git(scratch, ["read-tree", "--reset", "-u", to]);
+  } finally {
+    await rm(scratch.index, { force: true });
+  }
+  for (const submodule of submodulesInPlace(worktree)) {
+    const commit = await linkedCommit(worktree, to, submodule);
+    if (!commit) continue;
+    await restoreTree(submodule, await snapshot(submodule), commit);
+    await setHead(submodule, (await isUncommitted(submodule, commit)) ? `${commit}^` : commit);
+  }
+}
+
+/** Whether a submodule's commit is only a snapshot's stand-in for its uncommitted edits. */
+export async function isUncommitted(submodule: Worktree, commit: string): Promise<boolean> {
+  const args = ["rev-list", "--max-count=1", "--no-commit-header", "--format=%ce", commit, "--"];
+  return (await gitLine(submodule, args, { accept: [128] })) === BELAY_IDENTITY.GIT_COMMITTER_EMAIL;
+}
+
+/** Moves the worktree's branch and touches no file. One with commits that are not in `from` or `to` stays. */
+export async function moveBranch(worktree: Worktree, from: string, to: string): Promise<void> {
+  const head = await findCommit(worktree, "HEAD");
+  if (head && head !== to && (head === from || (await isAncestor(worktree, head, to)))) await setHead(worktree, to);
+}
+
+async function setHead(worktree: Worktree, commit: string): Promise<void> {
+  await git(worktree, ["update-ref", "HEAD", commit]);
+  // The index that a person's Git uses there, or it would show the move as staged changes.
+  await git({ ...worktree, index: join(worktree.gitDir, "index") }, ["read-tree", "--reset", commit]);
+}

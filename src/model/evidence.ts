@@ -1,0 +1,115 @@
+export const SEVERITIES = ["blocker", "major", "minor", "nit"] as const;
+
+export interface CommandResult {
+  /** Null when a signal ended the command. */
+  exitCode: number | null;
+  /** Why it failed, or null if it passed. */
+  failure: string | null;
+  durationMs: number;
+}
+
+export interface CheckResult {
+  name: string;
+  status: "running" | "passed" | "failed";
+  tree: string;
+}
+
+export interface Finding {
+  severity: (typeof SEVERITIES)[number];
+  title: string;
+  explanation: string;
+  path?: string;
+  line?: number;
+}
+
+export interface Review {
+  /** `inconclusive` is a reply that could not be used, and `failed` a turn that did not complete. */
+  verdict: "passed" | "needs-changes" | "inconclusive" | "failed";
+  summary: string;
+  findings: Finding[];
+  runtime: string;
+  tree: string;
+}
+
+/** Whether the change's tests fail without the rest of it. */
+export interface Proof {
+  status: "proven" | "unproven" | "inconclusive";
+  reason: string;
+  tree: string;
+}
+
+export interface Acceptance {
+  /** What stood against it, and was overridden with force. */
+  forced: string[];
+  tree: string;
+}
+
+export interface PullRequest {
+  url: string;
+  state: "draft" | "open" | "merged" | "closed";
+  /** The commit that its checks and reviews are about. */
+  head: string;
+  checks: { name: string; status: "pending" | "passed" | "failed" | "skipped"; url: string | null }[];
+  review: "approved" | "changes-requested" | "required" | null;
+}
+
+export interface Delivery {
+  /** `merging` and `pushing` are intents: after an interruption, the step may or may not have happened. */
+  state: "merging" | "pushing" | "pushed" | "merged";
+  /** Null for a merge on this machine. */
+  remote: string | null;
+  branch: string;
+  /** Belay's commit, or for a merged pull request the one that GitHub made. */
+  commit: string;
+  pullRequest: PullRequest | null;
+  /** What is left for the person to do, where no pull request could be opened. */
+  advice: string | null;
+  tree: string;
+}
+
+/** All that Belay holds for and against a task. Each part names the tree that it speaks for. */
+export interface Evidence {
+  checks: CheckResult[];
+  review: Review | null;
+  proof: Proof | null;
+  acceptance: Acceptance | null;
+  delivery: Delivery | null;
+}
+
+/** A part of the evidence, and whether the worktree's tree is now another than the one it names. */
+export type Dated<Part> = Part & { stale: boolean };
+
+/** A reason to doubt that passing checks mean what they seem to. */
+export interface Concern {
+  kind: "tests-deleted" | "tests-skipped" | "checks-edited" | "credential" | "conflict-markers";
+  path: string;
+  message: string;
+}
+
+/** A task's files, with all that is needed to read them as its work. */
+export interface Checkpoint {
+  tree: string;
+  baseCommit: string;
+  setupTree: string | null;
+}
+
+export interface WorkflowPayloads {
+  /** Ends a read-only turn. It names what differs from before the turn, at most 50 of them. */
+  "repository.compared": { changed: string[] };
+  "review.started": Pick<Review, "runtime" | "tree">;
+  "review.finished": Review;
+  /** Setup and checks are about to run in a disposable checkout of another tree. */
+  "trial.started": { subject: string; tree: string };
+  "trial.output": { text: string };
+  "trial.step": CommandResult & { name: string };
+  "proof.finished": Proof;
+  "task.accepted": Acceptance;
+  "hooks.started": Record<string, never>;
+  "hooks.output": { text: string };
+  "hooks.finished": CommandResult;
+  "delivery.updated": Delivery;
+  /** Stored before the first file is touched. */
+  "tree.saved": Checkpoint;
+  /** `conflicts` are the files that an update left with markers. */
+  "tree.restored": Checkpoint & { conflicts: string[] };
+}

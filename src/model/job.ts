@@ -1,0 +1,21 @@
+/** What a run is for, with what that needs besides the task. */
+export type Job =
+  /** `fix` counts the turns in a row that Belay started itself, to return failed checks. */
+  | { purpose: "edit"; fix: number }
+  | { purpose: "check"; prove: boolean }
+  | { purpose: "review"; tree: string }
+  | { purpose: "refine" }
+  | DeliveryJob
+  /** These take moments, so the command that asks for one does it. */
+  | { purpose: "accept" | "rewind" | "update" };
+
+export interface DeliveryJob {
+  purpose: "merge" | "pr";
+  /** The tree that was accepted. */
+  tree: string;
+  into: string;
+  message: string;
+  verify: boolean;
+  /** What stood against it. Null without force. */
+  forced: string[] | null;
+}
