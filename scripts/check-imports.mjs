@@ -10,6 +10,7 @@ const LAYERS = [
   ["approvals", "evidence", "tools"],
   ["runs"],
   ["tasks"],
+  ["workflows"],
   ["index.ts", "supervisor.ts", "demo"],
   ["cli"],
 ];

@@ -1,4 +1,5 @@
 // The entry of the detached process that owns one run. See `Standby` for how it is started.
+import { perform } from "./workflows/perform.ts";
 import { text } from "node:stream/consumers";
 import { localPort, readAssignment } from "./runs/local-port.ts";
 import { outcomeOfError, STOPPED } from "./runs/outcome.ts";
@@ -16,7 +17,7 @@ const claim = JSON.parse(input) as Claim;
 const store = await Store.open(process.argv[2] as string);
 const port = localPort(store, claim);
 try {
-  await supervise(readAssignment(store, claim), port, halt);
+  await supervise(readAssignment(store, claim), port, halt, (run) => perform(store, run));
 } catch (error) {
   // If this fails too, the process ends, and the next way in recovers the run.
   await port.settle(outcomeOfError(error, false), null);

@@ -21,5 +21,5 @@ export async function runSetup(observer: Observer, command: string): Promise<voi
   signal.throwIfAborted();
   if (!result.failure) return;
   const hint = "fix the cause. If the command itself is wrong, correct .belay/config.yaml and start a new task.";
-  throw new BelayError("setup-failed", `Setup (${command}) ${result.failure}, so the agent was not started.`, hint);
+  throw new BelayError("setup-failed", `Setup (${command}) ${result.failure}, so nothing after it was started.`, hint);
 }

@@ -41,6 +41,8 @@ export interface Proof {
 export interface Acceptance {
   /** What stood against it, and was overridden with force. */
   forced: string[];
+  /** False if a delivery gave it in passing. */
+  explicit: boolean;
   tree: string;
 }
 
@@ -110,6 +112,6 @@ export interface WorkflowPayloads {
   "delivery.updated": Delivery;
   /** Stored before the first file is touched. */
   "tree.saved": Checkpoint;
-  /** `conflicts` are the files that an update left with markers. */
-  "tree.restored": Checkpoint & { conflicts: string[] };
+  /** `conflicts` are the files that an update left with markers, and `note` is what the agent will be told. */
+  "tree.restored": Checkpoint & { conflicts: string[]; note: string };
 }

@@ -7,7 +7,7 @@ export type Job =
   | { purpose: "refine" }
   | DeliveryJob
   /** These take moments, so the command that asks for one does it. */
-  | { purpose: "accept" | "rewind" | "update" };
+  | { purpose: "accept" | "rewind" | "update" | "follow" };
 
 export interface DeliveryJob {
   purpose: "merge" | "pr";
@@ -16,6 +16,8 @@ export interface DeliveryJob {
   into: string;
   message: string;
   verify: boolean;
+  /** For a pull request. */
+  remote: string | null;
   /** What stood against it. Null without force. */
   forced: string[] | null;
 }

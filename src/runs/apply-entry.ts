@@ -1,22 +1,35 @@
+import { sealed } from "../model/digest.ts";
+import type { LaunchManifest } from "../model/manifest.ts";
 import { isDeepStrictEqual } from "node:util";
 import type { Entry, EventKind } from "../model/event.ts";
-import { checksOf, saveCheck } from "../store/checks.ts";
-import { updateRun } from "../store/runs.ts";
+import { withEntry } from "../evidence/ledger.ts";
+import { appendEvents } from "../store/events.ts";
+import { dropRun, findRun, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, updateTask } from "../store/tasks.ts";
-import { type Claim, dropSteer } from "./queue.ts";
+import { getTask, tasksWaitingFor, updateTask } from "../store/tasks.ts";
 
 /** Intents and outcomes, which must survive a power cut. */
-export const DURABLE: EventKind[] = ["prompt.sent", "gateway.sent", "turn.ended", "setup.finished"];
+export const DURABLE: EventKind[] = ["prompt.sent", "gateway.sent", "turn.ended", "setup.finished", "delivery.updated"];
 
-/** Brings the rows that are read often up to date with an entry, in the transaction that journals it. */
-export function applyEntry(store: Store, { id, taskId }: Claim, entry: Entry): void {
+type OfRun = { id: string; taskId: string };
+
+/** Journals redacted entries, and brings the rows that are read often up to date. Call it inside a transaction. */
+export function record(store: Store, run: OfRun, entries: Entry[]): void {
+  appendEvents(store, run, entries);
+  const before = getTask(store, run.taskId).evidence;
+  const evidence = entries.reduce(withEntry, before);
+  if (evidence !== before) updateTask(store, run.taskId, { evidence });
+  for (const entry of entries) applyEntry(store, run, entry);
+}
+
+function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
+  const edits = (): boolean => findRun(store, id)?.job.purpose === "edit";
   switch (entry.kind) {
     case "runtime.reprobed":
       updateRun(store, id, { manifest: entry.payload.manifest });
       break;
     case "setup.finished":
-      updateTask(store, taskId, { setupTree: entry.payload.tree });
+      updateTask(store, taskId, { setupTree: entry.payload.tree, unmerged: 0 });
       break;
     case "session.opened":
       updateRun(store, id, { sessionId: entry.source?.sessionId ?? null });
@@ -31,36 +44,43 @@ export function applyEntry(store: Store, { id, taskId }: Claim, entry: Entry): v
     case "controls.observed": {
       const task = getTask(store, taskId);
       const controls = { sessionId: entry.source?.sessionId ?? null, controls: entry.payload.controls };
-      if (!isDeepStrictEqual(controls, task.controls))
+      if (edits() && !isDeepStrictEqual(controls, task.controls))
         updateTask(store, taskId, { controls, controlsRevision: task.controlsRevision + 1 });
       break;
     }
     case "steer.read":
-      dropSteer(store, { id: entry.payload.id, taskId });
+      dropRun(store, { id: entry.payload.id, taskId });
       break;
     case "steer.returned":
       updateRun(store, entry.payload.id, { steer: null });
       break;
     case "turn.ended":
       updateRun(store, id, { outcome: entry.payload });
+      if (edits() && entry.payload.state === "completed") updateTask(store, taskId, { notes: [] });
       break;
-    case "checks.started":
-      for (const name of entry.payload.names)
-        saveCheck(store, taskId, { name, status: "running", tree: entry.payload.tree });
-      break;
-    case "check.finished": {
-      const { name, failure, tree } = entry.payload;
-      saveCheck(store, taskId, { name, status: failure ? "failed" : "passed", tree });
+    case "tree.restored": {
+      const { baseCommit, setupTree, conflicts, note } = entry.payload;
+      const task = getTask(store, taskId);
+      const worktree = task.worktree && { ...task.worktree, base: baseCommit };
+      const unmerged = conflicts.length > 0 ? 1 : 0;
+      updateTask(store, taskId, { baseCommit, worktree, setupTree, unmerged, notes: [...task.notes, note] });
       break;
     }
-    case "checks.changed-tree":
-      for (const { name } of checksOf(store, taskId)) {
-        saveCheck(store, taskId, {
-          name,
-          status: entry.payload.rerun ? "running" : "failed",
-          tree: entry.payload.tree,
-        });
-      }
+    case "delivery.updated":
+      if (entry.payload.state === "merged") releaseChildren(store, taskId, entry.payload.commit);
       break;
   }
+}
+
+/** A task that waits has no worktree yet, so it can still be given the merge as its base. */
+function releaseChildren(store: Store, parent: string, commit: string): void {
+  for (const { id, after } of tasksWaitingFor(store, parent)) {
+    updateTask(store, id, { after: after.filter((other) => other !== parent), baseCommit: commit, startTree: commit });
+    for (const run of runsOf(store, id))
+      if (run.manifest) updateRun(store, run.id, { manifest: withBase(run.manifest, commit) });
+  }
+}
+
+function withBase({ digest: _stale, ...manifest }: LaunchManifest, baseCommit: string): LaunchManifest {
+  return sealed({ ...manifest, workspace: { ...manifest.workspace, baseCommit } });
 }

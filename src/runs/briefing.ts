@@ -4,10 +4,15 @@ const SANDBOXED =
   "You are in a sandbox: only the worktree and $TMPDIR can be written, and `git commit` and `git stash` fail. " +
   "If it blocks something that you need, say so.";
 
+const READ_ONLY =
+  "This turn is read-only. Do not create, change or delete any file, and run nothing that would. " +
+  "Every request for permission is rejected, and any change to the repository fails the turn.";
+
 /** What follows the prompt: who it comes from, and whatever the session does not know yet. */
 export function briefing(
-  { taskId, workspace, settings, resent }: LaunchManifest,
+  { taskId, workspace, settings, resent, launcher }: LaunchManifest,
   operation: SessionOperation,
+  notes: string[],
 ): string[] {
   const checks = settings.checks.map(({ command }) => `\`${command}\``).join(", ");
   const introduction = [
@@ -18,7 +23,8 @@ export function briefing(
     ...(checks ? [`When your turn ends, Belay runs: ${checks}.`] : []),
   ];
   const lines = [
-    ...(operation === "resume" ? [] : introduction),
+    ...(launcher.readOnly ? [READ_ONLY] : operation === "resume" ? [] : introduction),
+    ...notes,
     ...(resent ? ["An earlier attempt at this did not complete. Look at what it left before you repeat a step."] : []),
   ];
   return lines.length === 0 ? [] : [[`<belay task="${taskId}">`, ...lines, "</belay>"].join("\n")];

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { Broker } from "../approvals/broker.ts";
 import type { Enclosure } from "../evidence/command.ts";
 import type { Resolution } from "../model/request.ts";
-import type { Blocked, SandboxPolicy } from "../model/sandbox.ts";
+import type { Blocked, Role, SandboxPolicy } from "../model/sandbox.ts";
 import type { AgentRequest } from "../runtimes/adapter.ts";
 import { findDenials } from "../sandbox/denials.ts";
 import { Gate } from "../sandbox/gate.ts";
@@ -13,8 +13,7 @@ import type { RunContext } from "./turn.ts";
 
 const MAX_REPORTED = 20;
 
-export type Role = "agent" | "setup" | "check";
-export type Extras = Pick<SandboxRequest, "folders" | "programs" | "alias"> & { endpoints?: string[] };
+export type Extras = Partial<Pick<SandboxRequest, "folders" | "programs" | "alias" | "readOnly" | "worktree">> & { endpoints?: string[] };
 type Run = Pick<RunContext, "journal" | "port" | "redactor" | "tree">;
 
 /** The sandboxes of one run, one at a time, and the decisions on where they may connect. */
@@ -59,14 +58,14 @@ export class Confinement {
   async enclose(role: Role, { endpoints = [], ...extras }: Extras = {}): Promise<Enclosure> {
     const { worktree, settings, scratch, cache } = this.#assignment;
     const { journal, tree } = this.#run;
-    const base = this.#policyFor(role);
+    const base = this.#policyFor(role, extras);
     const policy = { ...base, endpoints: [...base.endpoints, ...endpoints] };
     const open = new AbortController();
     this.#open = open;
     const sandbox = await Sandbox.open({
       ...{ policy, tree, worktree, scratch, cache, ...extras },
       gate: this.#gate,
-      writableGit: role === "setup",
+      writableGit: role === "setup" || role === "hooks",
       limitMs: settings.timeouts.startup,
       onAttested: (attestation) => journal.add({ kind: "sandbox.attested", payload: { role, ...attestation } }),
     });
@@ -82,13 +81,13 @@ export class Confinement {
     };
   }
 
-  #policyFor(role: Role): SandboxPolicy {
+  #policyFor(role: Role, extras: Extras): SandboxPolicy {
     const { home, worktree, settings, untouched, turn } = this.#assignment;
     const { sandbox, allowHosts } = settings;
     const planned = role === "agent" && turn?.manifest.sandbox;
     if (planned) return planned.policy;
     if (!sandbox) throw new Error("This task has no sandbox");
-    const registries = role === "setup" && untouched;
+    const registries = role === "setup" && untouched && !extras.worktree;
     return compilePolicy({ home, repository: worktree.repository, settings: sandbox, allowHosts, registries });
   }
 

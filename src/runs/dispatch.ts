@@ -3,7 +3,7 @@ import { updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 import { outcomeOfError } from "./outcome.ts";
-import { type Claim, settleRun } from "./queue.ts";
+import { type Claim, claimWaiting, settleRun } from "./queue.ts";
 import { Standby } from "./standby.ts";
 import { provideWorktree } from "./workspace.ts";
 
@@ -20,6 +20,14 @@ export async function dispatch(store: Store, claim: Claim | undefined, standby?:
   } catch (error) {
     await supervisor.release();
     store.commit(() => settleRun(store, claim, outcomeOfError(error, false), null));
+    await startWaiting(store);
     throw error;
   }
+}
+
+/** Starts what waited in the queue, in one transaction with `makeRoom`, which returns the task whose run it ended. */
+export async function startWaiting(store: Store, makeRoom?: () => string): Promise<void> {
+  const claims = store.commit(() => claimWaiting(store, makeRoom?.()));
+  // A failure belongs to its own run, and is stored there.
+  await Promise.allSettled(claims.map((claim) => dispatch(store, claim)));
 }

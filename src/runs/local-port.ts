@@ -6,8 +6,8 @@ import { hasUntakenResolutions, insertRequest, resolveRequest, takeResolutions }
 import { type LiveRun, nextSteer, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { agentFolders, cachePath, getTask, scratchPath } from "../store/tasks.ts";
-import { applyEntry, DURABLE } from "./apply-entry.ts";
-import { dispatch } from "./dispatch.ts";
+import { DURABLE, record } from "./apply-entry.ts";
+import { startWaiting } from "./dispatch.ts";
 import { readMessage, readRecap } from "./message.ts";
 import type { Assignment, Message, RunPort } from "./port.ts";
 import { probeAfresh } from "./probe-cache.ts";
@@ -19,9 +19,11 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
   const runs = runsOf(store, task.id);
   const run = runs.find(({ id }) => id === claim.id);
   const manifest = run?.manifest;
-  const { worktree, settings, setupTree } = task;
-  const { sessionId = null, cutOff = null, cost = 0 } = continuationOf(task, runs) ?? {};
-  if (!worktree) throw new Error(`Run ${claim.id} was dispatched without a worktree`);
+  const { worktree, setupTree } = task;
+  const settings = manifest?.launcher.readOnly ? manifest.settings : task.settings;
+  const edits = run?.job.purpose === "edit";
+  const { sessionId = null, cutOff = null, cost = 0 } = (edits && continuationOf(task, runs)) || {};
+  if (!run || !worktree) throw new Error(`Run ${claim.id} was dispatched without a worktree`);
   if (manifest && manifest.session !== "create" && sessionId === null) {
     throw new BelayError(
       "session-lost",
@@ -30,12 +32,16 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
     );
   }
   const scratch = scratchPath(store, task.id);
-  const launch = runs.findLast((other) => other.startedAt && other.manifest)?.manifest;
+  const launch = manifest ?? runs.findLast((other) => other.startedAt && other.job.purpose === "edit")?.manifest;
   return {
     launchDigest: launch?.digest ?? "",
     home: store.home,
     scratch,
-    cache: cachePath(store, task.id),
+    // What a read-only turn downloads must not reach the checks.
+    cache: manifest?.launcher.readOnly ? join(scratch, "cache") : cachePath(store, task.id),
+    job: run.job,
+    branch: task.branch,
+    unmerged: task.unmerged === 1,
     untouched: task.startTree === task.baseCommit && !runs.some(({ promptSent }) => promptSent),
     runId: claim.id,
     taskId: task.id,
@@ -56,6 +62,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
           forkedIn: manifest.session === "fork" ? task.forkedFrom?.directory : undefined,
           recap: cutOff && readRecap(store, cutOff, run),
           sessionCost: cost,
+          notes: edits ? task.notes : [],
         }
       : null,
   };
@@ -72,20 +79,17 @@ export function localPort(store: Store, claim: Claim): RunPort {
 
   return {
     async append(entries) {
-      fenced(entries.some(({ kind }) => DURABLE.includes(kind)) ? "commit" : "write", () => {
-        appendEvents(store, claim, entries);
-        for (const entry of entries) applyEntry(store, claim, entry);
-      });
+      fenced(entries.some(({ kind }) => DURABLE.includes(kind)) ? "commit" : "write", () => record(store, claim, entries));
       if (entries.some(({ kind }) => kind === "prompt.sent")) eraseHeldInput(store, claim);
     },
 
-    async openRequest(record, resolution) {
+    async openRequest(request, resolution) {
       fenced("commit", ({ stopRequested }) => {
-        insertRequest(store, claim, record);
+        insertRequest(store, claim, request);
         const first =
           resolution ??
           (stopRequested ? ({ status: "cancelled", by: "belay", reason: "the run was stopped" } as const) : null);
-        if (first) resolveRequest(store, record.id, first);
+        if (first) resolveRequest(store, request.id, first);
       });
     },
 
@@ -121,10 +125,11 @@ export function localPort(store: Store, claim: Claim): RunPort {
     },
 
     async settle(outcome, tree) {
-      await dispatch(
-        store,
-        fenced("commit", () => settleRun(store, claim, outcome, tree)),
-      );
+      await startWaiting(store, () => {
+        fence();
+        settleRun(store, claim, outcome, tree);
+        return claim.taskId;
+      });
     },
   };
 }

@@ -1,3 +1,4 @@
+import type { Job } from "../model/job.ts";
 import type { RequestLedger } from "../approvals/broker.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { Entry } from "../model/event.ts";
@@ -28,13 +29,17 @@ export interface Turn {
   recap: PromptPart[] | null;
   /** What the session's earlier runs cost. */
   sessionCost: number;
+  /** What happened to the task that the agent does not know of. */
+  notes: string[];
 }
 
 /** Everything that a supervisor is told about its run. */
 export interface Assignment {
   runId: string;
   taskId: string;
+  job: Job;
   worktree: Worktree;
+  branch: string | null;
   settings: TaskSettings;
   /** The runtime's, also for a run without an agent: a check may print a key that the agent left in a file. */
   environment: Omit<EnvironmentContract, "id">;
@@ -48,7 +53,9 @@ export interface Assignment {
   untouched: boolean;
   /** The setup command, if it has yet to pass. */
   setup: string | null;
-  /** Null for a run that only runs checks. */
+  /** Files have conflict markers, so setup cannot pass until the agent has had its turn. */
+  unmerged: boolean;
+  /** Null for a run without an agent. */
   turn: Turn | null;
 }
 

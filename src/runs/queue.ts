@@ -1,14 +1,14 @@
 import type { Outcome } from "../model/task.ts";
 import { removeFolder } from "../process/remove.ts";
 import { identify } from "../process/table.ts";
-import { checksOf, saveCheck } from "../store/checks.ts";
 import { appendEvents } from "../store/events.ts";
-import { eraseHeldInput } from "../store/held.ts";
+import { mayStart, startable } from "./admission.ts";
+import { record } from "./apply-entry.ts";
 import { forgetTrials } from "../store/probes.ts";
 import { cancelRequests, dropUntakenResolutions } from "../store/requests.ts";
-import { deleteRun, type LiveRun, liveRunOf, runsOf, updateRun } from "../store/runs.ts";
+import { dropRun, type LiveRun, liveRunOf, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { scratchPath } from "../store/tasks.ts";
+import { getTask, scratchPath } from "../store/tasks.ts";
 
 // Each function here is one step of a transaction that its caller holds.
 
@@ -26,52 +26,55 @@ export function takeOver(store: Store, { id, taskId, generation }: Claim): Claim
   return { id, taskId, generation: generation + 1 };
 }
 
-/** Starts the task's oldest queued run, unless one is live. The caller must `dispatch` it after the transaction. */
+/** Starts the task's oldest queued run, if it may start. The caller must `dispatch` it after the transaction. */
 export function claimNext(store: Store, taskId: string): Claim | undefined {
   const next = runsOf(store, taskId).find(({ endedAt }) => endedAt === null);
-  if (!next || liveRunOf(store, taskId)) return undefined;
+  if (!next || !mayStart(store, next)) return undefined;
   updateRun(store, next.id, { startedAt: new Date().toISOString() });
-  appendEvents(store, next, [
-    { kind: "run.started", payload: { prompt: next.prompt, launchDigest: next.manifest?.digest ?? null } },
-  ]);
+  const payload = { purpose: next.job.purpose, prompt: next.prompt, launchDigest: next.manifest?.digest ?? null };
+  appendEvents(store, next, [{ kind: "run.started", payload }]);
   return takeOver(store, next);
 }
 
-/** The one way in which a run ends. Returns the claim on the next run, if that may start. */
-export function settleRun(store: Store, claim: Claim, outcome: Outcome, tree: string | null): Claim | undefined {
+/** Starts the queued runs of all tasks that this process may start, oldest first. `own` is the task that it ran. */
+export function claimWaiting(store: Store, own?: string): Claim[] {
+  return startable(store, own).flatMap(({ taskId }) => claimNext(store, taskId) ?? []);
+}
+
+/** The one way in which a run ends. */
+export function settleRun(store: Store, claim: Claim, outcome: Outcome, tree: string | null): void {
   const live = holds(store, claim);
-  if (!live) return undefined;
+  if (!live) return;
   const { id, taskId } = claim;
   const endedAt = new Date().toISOString();
   cancelRequests(store, taskId, "the run ended");
   dropUntakenResolutions(store, id);
   removeFolder(scratchPath(store, taskId));
   if (outcome.error?.code === "sandbox-failed") forgetTrials(store);
-  for (const run of runsOf(store, taskId)) if (run.steer === "taken") dropSteer(store, run);
-  for (const check of checksOf(store, taskId)) {
-    if (check.status === "running") saveCheck(store, taskId, { ...check, status: "failed" });
+  // A steer that was sent, or may have been, is in its turn's journal and must never become a run.
+  for (const run of runsOf(store, taskId)) if (run.steer === "taken") dropRun(store, run);
+  const { baseCommit, setupTree } = getTask(store, taskId);
+  const checkpoint = tree === null ? null : { tree, baseCommit, setupTree };
+  updateRun(store, id, { outcome, checkpoint, endedAt, owner: null, supervisorPid: null });
+  record(store, claim, [{ kind: "run.ended", payload: { ...outcome, tree } }]);
+  // Follow-ups were written for a turn that would complete, and one that had to be recovered needs a look first.
+  if (outcome.state !== "completed" || outcome.error || live.stopRequested || live.supervisorPid === null)
+    holdBack(store, taskId);
+}
+
+/** Queued messages are kept, and only `retry` sends them. */
+function holdBack(store: Store, taskId: string): void {
+  for (const run of runsOf(store, taskId).filter(({ endedAt }) => endedAt === null)) {
+    if (run.job.purpose === "edit") updateRun(store, run.id, { endedAt: new Date().toISOString() });
+    else dropRun(store, run);
   }
-  updateRun(store, id, { outcome, tree, endedAt, owner: null, supervisorPid: null });
-  appendEvents(store, claim, [{ kind: "run.ended", payload: { ...outcome, tree } }]);
-  // Whoever recovers a run is some other command, whose environment must not start an agent.
-  if (outcome.state === "completed" && !outcome.error && !live.stopRequested && live.supervisorPid !== null)
-    return claimNext(store, taskId);
-
-  // Follow-ups were written for a turn that would complete. They are kept, and only `retry` sends them.
-  for (const queued of runsOf(store, taskId)) if (queued.endedAt === null) updateRun(store, queued.id, { endedAt });
-  return undefined;
 }
 
-/** A steer that was sent, or may have been, is in its turn's journal and must never become a run. */
-export function dropSteer(store: Store, steer: { id: string; taskId: string }): void {
-  deleteRun(store, steer.id);
-  eraseHeldInput(store, steer);
-}
-
-/** Asks the task's live run, if it has one, to stop. */
+/** Asks the task's live run to stop, and takes its others out of the queue. */
 export function requestStop(store: Store, taskId: string): void {
   const live = liveRunOf(store, taskId);
-  if (live && !live.stopRequested) {
+  if (!live) holdBack(store, taskId);
+  else if (!live.stopRequested) {
     updateRun(store, live.id, { stopRequested: 1 });
     appendEvents(store, live, [{ kind: "run.stop-requested", payload: {} }]);
     cancelRequests(store, taskId, "the run was stopped");

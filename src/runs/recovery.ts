@@ -1,3 +1,5 @@
+import { startable } from "./admission.ts";
+import { discardWorktree } from "../git/worktree.ts";
 import { witnessTree } from "../evidence/tree.ts";
 import { BelayError } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
@@ -9,11 +11,11 @@ import { appendEvents } from "../store/events.ts";
 import { eraseHeldInput } from "../store/held.ts";
 import { findRun, type LiveRun, liveRuns, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, scratchPath } from "../store/tasks.ts";
+import { getTask, scratchPath, trialPath } from "../store/tasks.ts";
 import { outcomeOfError, STOPPED } from "./outcome.ts";
 import { holds, settleRun, takeOver } from "./queue.ts";
 
-/** Ends the runs whose owner has died, and what they left running. No clock is involved, so sleep kills no run. */
+/** Ends the runs whose owner has died, and starts those that may. No clock is involved, so sleep kills no run. */
 export async function reconcile(store: Store): Promise<void> {
   await Promise.all([
     reapProbes(store.home),
@@ -21,6 +23,7 @@ export async function reconcile(store: Store): Promise<void> {
       .filter(isOrphan)
       .map((run) => recover(store, run)),
   ]);
+  if (store.read(() => startable(store)).length > 0) await (await import("./dispatch.ts")).startWaiting(store);
 }
 
 function isOrphan({ owner }: LiveRun): boolean {
@@ -39,7 +42,8 @@ async function recover(store: Store, orphan: LiveRun): Promise<void> {
   const blocked = await links.catch(() => []);
   const run = findRun(store, claim.id) as RunRecord;
   if (run.promptSent) eraseHeldInput(store, run);
-  const { worktree } = getTask(store, run.taskId);
+  const { worktree, repository, baseCommit } = getTask(store, run.taskId);
+  await discardWorktree(repository, trialPath(store, run.taskId), baseCommit).catch(() => {});
   const seen = worktree && (await witnessTree(worktree, run.taskId).catch(() => null));
   const outcome = survivor ? outcomeOfError(survivor, true) : outcomeAfterLoss(run);
   store.commit(() => {

@@ -1,3 +1,4 @@
+import type { Role } from "../model/sandbox.ts";
 import { homedir } from "node:os";
 import { Broker } from "../approvals/broker.ts";
 import type { Enclosure, Observer } from "../evidence/command.ts";
@@ -15,7 +16,7 @@ import type { ServerDescriptor } from "../runtimes/tool-servers.ts";
 import { openTools, type RunTools } from "../tools/run-tools.ts";
 import { briefing } from "./briefing.ts";
 import { overrun } from "./budget.ts";
-import type { Extras, Role } from "./confinement.ts";
+import type { Extras } from "./confinement.ts";
 import type { Journal } from "./journal.ts";
 import { requireOperation, withFreshProbe } from "./manifest.ts";
 import { outcomeOfError, outcomeOfTurn } from "./outcome.ts";
@@ -49,18 +50,20 @@ export class AgentTurn {
     this.#manifest = turn.manifest;
   }
 
-  async run(): Promise<Outcome> {
+  /** `judge` has the last word on the outcome, once all of the agent's processes are gone. */
+  async run(judge = async (outcome: Outcome): Promise<Outcome> => outcome): Promise<Outcome> {
     const { journal } = this.#run;
-    const outcome = await this.#converse().catch((error: unknown) =>
+    const ended = await this.#converse().catch((error: unknown) =>
       outcomeOfError(error, this.#steering !== undefined),
     );
     const stderr = await this.#agent?.end();
-    if (stderr && outcome.state !== "completed") this.#enclosure?.explain(stderr);
+    if (stderr && ended.state !== "completed") this.#enclosure?.explain(stderr);
     this.#enclosure?.close();
     await this.#broker?.close("the agent ended");
     await this.#tools?.close();
     await journal.endStreams();
     if (stderr) journal.add({ kind: "agent.stderr", payload: { text: stderr } });
+    const outcome = await judge(ended);
     journal.add({ kind: "turn.ended", payload: outcome });
     await journal.flush();
     return outcome;
@@ -107,7 +110,7 @@ export class AgentTurn {
     await agent.step("the check of its permissions", async () => connection.attest?.());
     return this.#prompt(agent, [
       ...parts,
-      ...briefing(this.#manifest, operation).map((text) => ({ type: "text", text }) as const),
+      ...briefing(this.#manifest, operation, this.#turn.notes).map((text) => ({ type: "text", text }) as const),
     ]);
   }
 
@@ -158,7 +161,7 @@ export class AgentTurn {
     });
     this.#tools = tools;
     const { scratch, forkedIn } = this.#turn;
-    const enclosure = await this.#run.enclose("agent", { folders: [scratch], alias: forkedIn, ...tools.needs });
+    const enclosure = await this.#run.enclose("agent", { folders: [scratch], alias: forkedIn, readOnly: launcher.readOnly, ...tools.needs });
     this.#enclosure = enclosure;
     let output = "";
     this.#agent = await Agent.start({

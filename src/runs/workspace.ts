@@ -21,9 +21,9 @@ export async function provideWorktree(store: Store, task: TaskRecord): Promise<v
       path,
       index: join(privatePath(store, task.id), "index"),
       base: task.baseCommit,
-      exclusively: (step) => exclusively(join(store.home, "lock"), step),
+      exclusively: worktreeLock(store),
     });
-    await attachBranch(worktree, task.branch);
+    if (task.branch) await attachBranch(worktree, task.branch);
     if (task.startTree !== task.baseCommit)
       await git(await withTrustedFilters(worktree), ["read-tree", "--reset", "-u", task.startTree]);
     await copyIncludedFiles(worktree);
@@ -47,5 +47,9 @@ function warnOfEmptySubmodules({ emptySubmodules, submodules }: Worktree): strin
 /** A branch that has commits of its own stays. */
 export async function removeWorktree(store: Store, { id, repository, branch, baseCommit }: TaskRecord): Promise<void> {
   await discardWorktree(repository, worktreePath(store, id), baseCommit);
-  if (existsSync(repository.gitDir)) await deleteUnusedBranch(repository, branch, baseCommit);
+  if (branch && existsSync(repository.gitDir)) await deleteUnusedBranch(repository, branch, baseCommit);
+}
+
+export function worktreeLock(store: Store): <T>(step: () => Promise<T>) => Promise<T> {
+  return (step) => exclusively(join(store.home, "lock"), step);
 }

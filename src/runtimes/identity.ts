@@ -4,7 +4,7 @@ import type { Launcher } from "../model/manifest.ts";
 import { pickVariables } from "../process/environment.ts";
 import { TIMED_OUT, within } from "../process/time.ts";
 import type { ProbeFolder } from "./probe-folder.ts";
-import { profileOf, shortName } from "./registry.ts";
+import { profileFor, shortName } from "./registry.ts";
 
 /** Refuses an executable that is not the program which its profile describes. Returns the version that it prints. */
 export async function verifyIdentity(
@@ -12,7 +12,7 @@ export async function verifyIdentity(
   { cwd, tree }: ProbeFolder,
   limitMs: number,
 ): Promise<string | undefined> {
-  const { identity, args, label, install, environment } = profileOf(launcher.runtime);
+  const { identity, args, label, install, environment } = profileFor(launcher);
   if (!identity) return undefined;
   // An executable that may be something else gets none of the runtime's keys.
   const names = launcher.environment.names.filter((name) => !environment.names.includes(`${name}*`));

@@ -92,8 +92,8 @@ export function readPayloads<K extends EventKind>(store: Store, runId: string, k
     .map(({ body }) => (JSON.parse(unpackBody(store, body)) as Entry<K>).payload);
 }
 
-export function* allEvents(store: Store, taskId: string): Generator<Event> {
-  for (let page = readEvents(store, taskId, 0); page.events.length > 0; page = readEvents(store, taskId, page.cursor))
+export function* allEvents(store: Store, taskId: string, after = 0): Generator<Event> {
+  for (let page = readEvents(store, taskId, after); page.events.length > 0; page = readEvents(store, taskId, page.cursor))
     yield* page.events;
 }
 

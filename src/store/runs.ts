@@ -1,3 +1,4 @@
+import { eraseHeldInput } from "./held.ts";
 import type { Checkpoint } from "../model/evidence.ts";
 import type { Job } from "../model/job.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
@@ -52,6 +53,12 @@ export function insertRun(store: Store, run: NewRun): void {
 
 export function updateRun(store: Store, id: string, change: Partial<RunRecord>): void {
   store.update("runs", id, change);
+}
+
+/** Forgets a run that never started, with its message. */
+export function dropRun(store: Store, run: { id: string; taskId: string }): void {
+  deleteRun(store, run.id);
+  eraseHeldInput(store, run);
 }
 
 export function deleteRun(store: Store, id: string): void {

@@ -1,3 +1,5 @@
+import { requireStillWaiting } from "./parents.ts";
+import { NO_EVIDENCE } from "../evidence/ledger.ts";
 import { unpinTrees } from "../git/pins.ts";
 import { newId } from "../model/id.ts";
 import { removeFolder } from "../process/remove.ts";
@@ -10,25 +12,19 @@ import { deleteTask, hasTask, insertTask, privatePath, type TaskRecord } from ".
 import { branchFor } from "./prompt.ts";
 import { enqueueTurn, type PlannedTurn } from "./turns.ts";
 
-/** The fields that make a task a new one. */
-export function newIdentity(
-  store: Store,
-  title: string,
-): Pick<
-  TaskRecord,
-  "id" | "title" | "branch" | "worktree" | "setupTree" | "controls" | "controlsRevision" | "removing"
-> {
+type Origin = Pick<TaskRecord, "title" | "runtime" | "repository" | "target" | "baseCommit" | "settings">;
+
+export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): TaskRecord {
   const id = newId(6);
-  if (hasTask(store, id)) return newIdentity(store, title);
+  if (hasTask(store, id)) return newTask(store, origin);
   return {
     id,
-    title,
-    branch: branchFor(id, title),
-    worktree: null,
-    setupTree: null,
-    controls: null,
-    controlsRevision: 0,
-    removing: 0,
+    branch: branchFor(id, origin.title),
+    startTree: origin.baseCommit,
+    ...{ race: null, after: [], forkedFrom: null, warnings: [], notes: [], evidence: NO_EVIDENCE },
+    ...{ worktree: null, setupTree: null, controls: null, controlsRevision: 0 },
+    ...({ unmerged: 0, listed: 1, archived: 0, removing: 0 } as const),
+    ...origin,
   };
 }
 
@@ -40,10 +36,13 @@ export async function createTask(
   standby?: Standby,
 ): Promise<void> {
   const claim = store.commit(() => {
+    requireStillWaiting(store, task.after);
     insertTask(store, task);
     if (firstTurn) enqueueTurn(store, firstTurn);
     return claimNext(store, task.id);
   });
+  // Whoever starts a queued run makes its worktree.
+  if (firstTurn && !claim) return;
   try {
     await provideWorktree(store, task);
   } catch (error) {

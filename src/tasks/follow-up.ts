@@ -1,3 +1,5 @@
+import type { Purpose } from "../model/task.ts";
+import { withFeedback } from "./feedback.ts";
 import { requirePresent } from "../evidence/tree.ts";
 import { BelayError } from "../model/error.ts";
 import type { SessionOperation } from "../model/manifest.ts";
@@ -8,22 +10,27 @@ import { claimNext } from "../runs/queue.ts";
 import { continuationOf, requireParentUnchanged } from "../runs/session.ts";
 import { readAttachment } from "../store/attachments.ts";
 import { eraseHeldInput, readHeldInput } from "../store/held.ts";
-import { deleteRun, liveRunOf, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
+import { deleteRun, isBusy, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { readAttachments } from "./attachments.ts";
-import { editingRuns, requireIdle, requireNotRemoving } from "./history.ts";
+import { editingRuns, requireIdle, requireOpen } from "./history.ts";
 import { requireUsablePrompt } from "./prompt.ts";
 import { probeRuntimeOf, requireSupport } from "./runtime-of.ts";
 import { enqueueTurn, planTurn, type TurnRequest } from "./turns.ts";
+
+const MAY_BE_FOLLOWED: Purpose[] = ["edit", "check", "review"];
 
 /** Starts a turn in the task's session. During a run it waits behind that run, or is steered into it. */
 export async function sendFollowUp(
   store: Store,
   task: TaskRecord,
-  prompt: string,
+  written: string,
   options: SendOptions,
+  fix = 0,
 ): Promise<void> {
+  requireOpen(store, task.id);
+  const prompt = await withFeedback(store, task, written, options);
   requireUsablePrompt(prompt);
   const attached = readAttachments(options.attachments);
   const nextSession = (): SessionOperation =>
@@ -32,8 +39,10 @@ export async function sendFollowUp(
   if (options.steer) requireSupport(store, task, probed, "steer");
   requireSupport(store, task, probed, nextSession());
   await enqueue(store, task, probed, () => {
-    if (liveRunOf(store, task.id)?.stopRequested) requireIdle(store, task.id);
-    return [{ prompt, attached, session: nextSession(), steer: options.steer && !options.newSession }];
+    const live = runsOf(store, task.id).find(({ endedAt }) => endedAt === null);
+    if (live && (live.stopRequested || !MAY_BE_FOLLOWED.includes(live.job.purpose))) requireIdle(store, task.id);
+    const steer = options.steer && !options.newSession && live?.job.purpose === "edit";
+    return [{ prompt, attached, session: nextSession(), steer, job: { purpose: "edit", fix } }];
   });
 }
 
@@ -69,7 +78,7 @@ export async function retryTask(store: Store, task: TaskRecord, options: TurnOpt
 }
 
 function sessionAfter(task: TaskRecord, runs: RunRecord[]): SessionOperation {
-  if (runs.some(({ purpose, endedAt }) => purpose === "edit" && endedAt === null)) return "resume";
+  if (runs.some(({ job, endedAt }) => job.purpose === "edit" && endedAt === null)) return "resume";
   const continuation = continuationOf(task, runs);
   if (continuation && (continuation.operation === "resume" || !editingRuns(runs).latest)) return continuation.operation;
   if (!editingRuns(runs).latest) return "create";
@@ -96,16 +105,16 @@ function requestToResend(store: Store, run: RunRecord): TurnRequest {
     attachment,
     content: readAttachment(store, run.taskId, attachment),
   }));
-  return { prompt: text, secrets, attached, session, resent: resent || Boolean(run.promptSent) };
+  return { prompt: text, secrets, attached, session, job: run.job, resent: resent || Boolean(run.promptSent) };
 }
 
 /** `requests` is called inside the transaction, so what it reads of the task still holds when the runs are stored. */
 async function enqueue(store: Store, task: TaskRecord, probed: Probed, requests: () => TurnRequest[]): Promise<void> {
   if (task.worktree) requirePresent(task.worktree, task.id);
   const { claim, superseded } = store.commit(() => {
-    requireNotRemoving(store, task.id);
+    requireOpen(store, task.id);
     // A probe says nothing of a process that starts after other turns have run.
-    const waits = liveRunOf(store, task.id) !== undefined;
+    const waits = isBusy(store, task.id);
     const turns = requests().map((request, index) =>
       planTurn(
         store,

@@ -1,26 +1,63 @@
+import { requirePresent } from "../evidence/tree.ts";
+import type { Worktree } from "../git/worktree.ts";
+import type { Entry, EventKind } from "../model/event.ts";
+import { redactorFor } from "../runtimes/environment.ts";
+import { type Redactor, withoutPlaceholders } from "../secrets/redactor.ts";
+import { readPayloads } from "../store/events.ts";
 import { BelayError } from "../model/error.ts";
-import { liveRunOf, type RunRecord } from "../store/runs.ts";
+import { isBusy, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask } from "../store/tasks.ts";
+import { getTask, type TaskRecord } from "../store/tasks.ts";
 
 /** The latest editing run that has had its turn, and the follow-ups behind it that have not. */
 export function editingRuns(runs: RunRecord[]): { latest: RunRecord | undefined; unsent: RunRecord[] } {
-  const edits = runs.filter(({ purpose }) => purpose === "edit");
+  const edits = runs.filter(({ job }) => job.purpose === "edit");
   const at = edits.findLastIndex(({ startedAt }) => startedAt !== null);
   return { latest: edits[at], unsent: edits.slice(at + 1) };
 }
 
 export function requireIdle(store: Store, taskId: string): void {
-  if (!liveRunOf(store, taskId)) return;
+  if (!isBusy(store, taskId)) return;
   const hint = `wait for it with \`belay wait ${taskId}\`, or end it with \`belay stop ${taskId}\`.`;
   throw new BelayError("task-busy", `Task ${taskId} has a run in progress.`, hint);
 }
 
-export function requireNotRemoving(store: Store, taskId: string): void {
-  if (!getTask(store, taskId).removing) return;
-  throw new BelayError(
-    "task-removed",
-    `Task ${taskId} is being removed.`,
-    `if that was cut off, run \`belay rm ${taskId}\` again.`,
-  );
+/** Refuses a task whose worktree is gone or going. */
+export function requireOpen(store: Store, taskId: string): void {
+  const { removing, archived } = getTask(store, taskId);
+  if (archived) {
+    const message = `Task ${taskId} was merged, and its worktree has been reclaimed.`;
+    throw new BelayError("task-archived", message, "start a new task with `belay run`.");
+  }
+  if (!removing) return;
+  const hint = `if that was cut off, run \`belay rm ${taskId}\` again.`;
+  throw new BelayError("task-removed", `Task ${taskId} is being removed.`, hint);
+}
+
+/** The worktree of a task that has nothing else to do. */
+export function idleWorktree(store: Store, { id, worktree }: TaskRecord): Worktree {
+  requireIdle(store, id);
+  requireOpen(store, id);
+  if (!worktree) throw new BelayError("not-started", `Task ${id} has not started.`, `\`belay retry ${id}\` starts it.`);
+  requirePresent(worktree, id);
+  return worktree;
+}
+
+/** The payloads of one kind from all of a task's runs, oldest first. */
+export function everyPayload<K extends EventKind>(store: Store, taskId: string, kind: K): Entry<K>["payload"][] {
+  return runsOf(store, taskId).flatMap(({ id }) => readPayloads(store, id, kind));
+}
+
+/** What the person asked for, in order, fit to be passed on to another agent. */
+export function requestsMade(store: Store, taskId: string): string[] {
+  const asked = runsOf(store, taskId).flatMap(({ id, job, prompt, promptSent }) => [
+    ...(job.purpose === "edit" && job.fix === 0 && promptSent && prompt ? [prompt] : []),
+    ...readPayloads(store, id, "steer.sent").map((steer) => steer.prompt),
+  ]);
+  return [...new Set(asked)].map(withoutPlaceholders);
+}
+
+/** Knows the secrets of the task's runtime. */
+export function redactorOf(store: Store, taskId: string): Redactor {
+  return redactorFor(editingRuns(runsOf(store, taskId)).latest?.manifest?.launcher.environment);
 }

@@ -1,3 +1,4 @@
+import { requireNoChildren } from "./parents.ts";
 import { existsSync } from "node:fs";
 import { snapshot } from "../git/snapshot.ts";
 import { saveTree } from "../git/worktree.ts";
@@ -13,6 +14,7 @@ import { requireIdle } from "./history.ts";
 export async function removeTask(store: Store, { id }: TaskRecord): Promise<string | null> {
   const task = store.commit(() => {
     requireIdle(store, id);
+    requireNoChildren(store, id);
     updateTask(store, id, { removing: 1 });
     return getTask(store, id);
   });
@@ -28,11 +30,11 @@ export async function removeTask(store: Store, { id }: TaskRecord): Promise<stri
   return savedRef;
 }
 
-async function saveWork(store: Store, { id, title, worktree, repository }: TaskRecord): Promise<string | null> {
+export async function saveWork(store: Store, { id, title, worktree, repository }: TaskRecord): Promise<string | null> {
   if (!worktree) return null;
   const present = existsSync(worktree.path);
   if (!present && !existsSync(repository.gitDir)) return null;
-  const tree = present ? await snapshot(worktree) : runsOf(store, id).findLast((run) => run.tree)?.tree;
+  const tree = present ? await snapshot(worktree) : runsOf(store, id).findLast((run) => run.checkpoint)?.checkpoint?.tree;
   if (!tree) return null;
   const ref = `refs/belay/saved/${id}`;
   await saveTree(worktree, tree, ref, `${title}\n\nThe worktree of Belay task ${id} when it was removed.\n`);

@@ -1,5 +1,6 @@
+import type { AgentChoice } from "../model/options.ts";
 import { readHomeSettings } from "../config/home-settings.ts";
-import type { Operation } from "../model/manifest.ts";
+import type { Operation, TaskSettings } from "../model/manifest.ts";
 import { type Probed, requireOperation } from "../runs/manifest.ts";
 import { probeAfresh, probeUnlessCached } from "../runs/probe-cache.ts";
 import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
@@ -9,15 +10,16 @@ import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { editingRuns } from "./history.ts";
 
-/** The task's own runtime, as it is installed now. */
+/** The task's own runtime or another, as it is installed now. */
 export async function probeRuntimeOf(
   store: Store,
   task: TaskRecord,
   needed: Operation,
   signal?: AbortSignal,
+  { runtime = task.runtime, readOnly = false }: { runtime?: string | undefined; readOnly?: boolean } = {},
 ): Promise<Probed> {
   const home = readHomeSettings(store.home);
-  const launcher = launcherFor(chooseRuntime(home, task.runtime), home, task.settings.env);
+  const launcher = launcherFor(chooseRuntime(home, runtime), home, task.settings.env, readOnly);
   const limits = { startupMs: task.settings.timeouts.startup, signal };
   const probed = await probeUnlessCached(store, launcher, limits);
   // A refusal launches nothing that could show the cache to be wrong, so it rests on a fresh probe.
@@ -33,4 +35,10 @@ export function requireSupport(store: Store, task: TaskRecord, { runtime }: Prob
     store.commit(() => appendEvents(store, latest, [{ kind: "operation.unsupported", payload }]));
   }
   requireOperation(runtime, operation);
+}
+
+/** A model or a control means something only to the runtime that it was chosen for. */
+export function settingsOn({ runtime, settings }: TaskRecord, { launcher }: Probed, choice: AgentChoice): TaskSettings {
+  const kept = launcher.runtime === runtime ? settings : { ...settings, model: null, effort: null, controls: {} };
+  return { ...kept, model: choice.model ?? kept.model, effort: choice.effort ?? (choice.model ? null : kept.effort) };
 }

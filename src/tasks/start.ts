@@ -1,13 +1,14 @@
+import { startAfter } from "./parents.ts";
 import { resolve } from "node:path";
 import { additionsFor, type HomeSettings, readHomeSettings } from "../config/home-settings.ts";
 import { readRepositorySettings } from "../config/repository-settings.ts";
-import { locateRepository, resolveBase, uncommittedPaths } from "../git/repository.ts";
+import { branchOf, locateRepository, resolveBase, uncommittedPaths } from "../git/repository.ts";
 import { BelayError } from "../model/error.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import type { RunOptions } from "../model/options.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
 import { warnOfIdleBudget } from "../runs/budget.ts";
-import { agentPolicy, isConfined } from "../runs/manifest.ts";
+import { agentPolicy, isConfined, type Probed } from "../runs/manifest.ts";
 import { probeUnlessCached } from "../runs/probe-cache.ts";
 import type { Standby } from "../runs/standby.ts";
 import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
@@ -17,28 +18,42 @@ import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { warnOfWithheld } from "../tools/catalog.ts";
 import { readAttachments } from "./attachments.ts";
-import { createTask, newIdentity } from "./create.ts";
+import { createTask, newTask } from "./create.ts";
 import { requireUsablePrompt, titleOf } from "./prompt.ts";
 import { chooseSandbox, wantedSandbox } from "./sandbox.ts";
 import { type PlannedTurn, planTurn } from "./turns.ts";
 
 const NAMED_PATHS = 3;
+const MAX_FIXES = 20;
+
+export interface PlannedTask {
+  task: TaskRecord;
+  turn: PlannedTurn;
+}
 
 /** Everything that can refuse a new task. It changes nothing but the probe cache. */
-export async function planTask(store: Store, options: RunOptions): Promise<{ task: TaskRecord; turn: PlannedTurn }> {
-  requireUsablePrompt(options.prompt);
+export async function planTask(store: Store, options: RunOptions): Promise<PlannedTask> {
   const attached = readAttachments(options.attachments);
+  const { task, probed } = await draftTask(store, options);
+  return { task, turn: planTurn(store, task, probed, { prompt: options.prompt, attached, session: "create" }) };
+}
+
+/** A task's record, before it has a turn. */
+export async function draftTask(store: Store, options: RunOptions, readOnly = false): Promise<{ task: TaskRecord; probed: Probed }> {
+  requireUsablePrompt(options.prompt);
   const home = readHomeSettings(store.home);
   const { repository, checkout } = await locateRepository(resolve(options.cwd ?? "."));
   const asked = settingsFor(home, repository.path, options);
-  const [baseCommit, uncommitted] = await Promise.all([
+  const [baseCommit, target, uncommitted] = await Promise.all([
     resolveBase(checkout, options.base),
+    branchOf(checkout, options.base),
     uncommittedPaths(checkout),
   ]);
-  const launcher = launcherFor(chooseRuntime(home, options.runtime), home, asked.env);
+  const start = await startAfter(store, repository, { baseCommit, target, after: options.after ?? [] });
+  const launcher = launcherFor(chooseRuntime(home, options.runtime), home, asked.env, readOnly);
   const limitMs = asked.timeouts.startup;
   const mode = oneOf("sandbox", SANDBOX_MODES, options.sandbox ?? home.sandbox.mode);
-  const preset = options.approvals ?? home.approvals;
+  const preset = readOnly ? "deny" : (options.approvals ?? home.approvals);
   const approvals = preset && oneOf("approvals", APPROVAL_PRESETS, preset);
   const wanted = wantedSandbox(home, repository.path);
   const policy = agentPolicy({ home: store.home, repository, launcher }, { ...asked, sandbox: wanted });
@@ -46,13 +61,11 @@ export async function planTask(store: Store, options: RunOptions): Promise<{ tas
   const settings = { ...asked, sandbox, approvals: approvals ?? (isConfined(sandbox) ? "edits" : "ask") };
   const probed = await probeUnlessCached(store, launcher, { startupMs: limitMs, signal: options.signal });
   const redactor = redactorFor(launcher.environment);
-  const task: TaskRecord = {
-    ...newIdentity(store, titleOf(redactor.text(options.prompt))),
+  const task = newTask(store, {
+    title: titleOf(redactor.text(options.prompt)),
     runtime: launcher.runtime,
     repository,
-    baseCommit,
-    startTree: baseCommit,
-    forkedFrom: null,
+    ...start,
     settings,
     warnings: redactor.data([
       ...warnings,
@@ -60,8 +73,8 @@ export async function planTask(store: Store, options: RunOptions): Promise<{ tas
       ...warnOfUncommitted(uncommitted),
       ...warnOfIdleBudget(settings.budget, profileOf(launcher.runtime)),
     ]),
-  };
-  return { task, turn: planTurn(store, task, probed, { prompt: options.prompt, attached, session: "create" }) };
+  });
+  return { task, probed };
 }
 
 export async function startTask(store: Store, options: RunOptions, standby: Standby): Promise<string> {
@@ -95,6 +108,7 @@ function settingsFor(
     },
     setup,
     checks: [...named, ...added],
+    fix: fixLimit(named.length + added.length, options.fix),
     env,
     timeouts: home.timeouts,
   };
@@ -109,6 +123,14 @@ function oneOf<Word extends string>(name: string, words: readonly Word[], value:
 function positive(name: string, value: number | undefined): number | null {
   if (value === undefined || (Number.isFinite(value) && value > 0)) return value ?? null;
   throw new BelayError("usage", `${name} must be a number above 0.`, "leave it out for no limit.");
+}
+
+function fixLimit(checks: number, fix = 0): number {
+  if (!Number.isInteger(fix) || fix < 0 || fix > MAX_FIXES)
+    throw new BelayError("usage", `--fix must be a whole number up to ${MAX_FIXES}.`, "each fix is a turn of the agent.");
+  if (fix > 0 && checks === 0)
+    throw new BelayError("no-checks", "--fix returns failed checks, and there are none.", "add one with --check.");
+  return fix;
 }
 
 function warnOfUncommitted(paths: string[]): string[] {

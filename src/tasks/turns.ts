@@ -1,3 +1,5 @@
+import type { Job } from "../model/job.ts";
+import { markOfVariables } from "../runs/admission.ts";
 import { readHomeSettings } from "../config/home-settings.ts";
 import { newId } from "../model/id.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
@@ -16,6 +18,8 @@ export interface TurnRequest {
   prompt: string;
   attached?: Attached[];
   session: SessionOperation;
+  /** The default is an editing turn that a person asked for. */
+  job?: Job;
   resent?: boolean;
   steer?: boolean;
   /** Secrets in the prompt that another process found. */
@@ -42,11 +46,13 @@ export function planTurn(store: Store, task: TaskRecord, probed: Probed, request
   }));
   const worktree = worktreePath(store, task.id);
   // Read for each run, so that a tool that is denied today is denied to the tasks of yesterday.
-  const toolServers = locateServers(readHomeSettings(store.home), agentFolders(store, task));
+  const home = readHomeSettings(store.home);
+  const { readOnly } = probed.launcher;
+  const toolServers = readOnly ? [] : locateServers(home, agentFolders(store, task));
   const manifest = compileLaunchManifest({
     ...probed,
     home: store.home,
-    task,
+    task: readOnly ? { ...task, settings: { ...task.settings, approvals: "deny" } } : task,
     worktree,
     runId,
     prompt,
@@ -59,7 +65,8 @@ export function planTurn(store: Store, task: TaskRecord, probed: Probed, request
     run: {
       id: runId,
       taskId: task.id,
-      purpose: "edit",
+      job: request.job ?? { purpose: "edit", fix: 0 },
+      admission: { limit: home.maxConcurrentRuns, variables: markOfVariables(manifest) },
       prompt,
       promptIsExact: prompt === text ? 1 : 0,
       manifest,

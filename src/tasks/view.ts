@@ -1,67 +1,78 @@
+import { findConcerns } from "../evidence/concerns.ts";
 import { currentTree, describeChanges, withoutSetup } from "../evidence/tree.ts";
-import { patch } from "../git/diff.ts";
+import { compareTrees, patch } from "../git/diff.ts";
 import { toProblem } from "../model/error.ts";
-import type { Phase, Run, RunState, Task, Usage } from "../model/task.ts";
-import { redactorFor } from "../runtimes/environment.ts";
+import type { Dated } from "../model/evidence.ts";
+import type { Phase, Run, RunState, RunSummary, Task, Usage } from "../model/task.ts";
+import { hasVariablesOf } from "../runs/admission.ts";
 import type { Redactor } from "../secrets/redactor.ts";
-import { checksOf } from "../store/checks.ts";
 import { readPayloads, readReply } from "../store/events.ts";
 import { pendingRequestIds } from "../store/requests.ts";
 import { type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import type { TaskRecord } from "../store/tasks.ts";
-import { editingRuns } from "./history.ts";
+import { getTask, hasTask, type TaskRecord } from "../store/tasks.ts";
+import { editingRuns, redactorOf } from "./history.ts";
 
-type Observed = Pick<Task, "tree" | "changes" | "setupChanges" | "lines" | "warnings">;
+type Observed = Pick<Task, "tree" | "changes" | "setupChanges" | "lines" | "warnings" | "concerns">;
+type Depth = "whole" | "listed";
+
+const OTHER_VARIABLES =
+  "It was queued with other variables than this shell has, so only a Belay command from its own shell can start it.";
 
 /** A task as people and scripts see it. Its tree is read from the worktree now, so staleness is never out of date. */
-export async function viewTask(store: Store, task: TaskRecord, { withReply }: { withReply: boolean }): Promise<Task> {
-  const { latest, unsent, run, usage, checks } = store.read(() => {
+export async function viewTask(store: Store, known: TaskRecord, depth: Depth): Promise<Task> {
+  const { task, next, stored } = store.read(() => {
+    const task = hasTask(store, known.id) ? getTask(store, known.id) : known;
     const runs = runsOf(store, task.id);
     const { latest, unsent } = editingRuns(runs);
-    const shown = latest ?? unsent.find(({ endedAt }) => endedAt === null);
-    const run = shown ? viewRun(store, shown, withReply) : null;
-    return {
-      latest,
-      unsent,
-      run,
+    const queued = unsent.find(({ endedAt }) => endedAt === null);
+    const shown = latest?.endedAt === null ? latest : (queued ?? latest);
+    const next = runs.find(({ endedAt }) => endedAt === null);
+    const stored = {
+      busy: next?.job.purpose ?? null,
+      ...(depth === "whole" && { runs: runs.filter((run) => run.startedAt || !run.endedAt).map((run) => summarise(store, run)) }),
+      run: shown ? viewRun(store, shown, depth === "whole") : null,
       usage: runs.reduce(addUsage, { tokens: null, cost: null }),
-      checks: checksOf(store, task.id),
+      unsent: unsent.map(({ prompt }) => prompt ?? ""),
     };
+    return { task, next, stored };
   });
-  const observed = redactorOf(latest).data(await observe(task));
-  return {
-    id: task.id,
-    title: task.title,
-    runtime: task.runtime,
-    repository: task.repository.path,
-    branch: task.worktree && task.branch,
-    worktree: task.worktree?.path ?? null,
-    phase: phaseOf(run, observed),
-    run,
-    usage,
-    unsent: unsent.map(({ prompt }) => prompt ?? ""),
-    ...observed,
-    checks: checks.map(({ name, status, tree }) => ({ name, status, stale: tree !== observed.tree })),
-    review: null,
+  const redactor = redactorOf(store, task.id);
+  const observed = redactor.data(await observe(task, depth === "whole" ? redactor : undefined));
+  if (next?.startedAt === null && !hasVariablesOf(next)) observed.warnings.push(OTHER_VARIABLES);
+  const dated = <Part extends { tree: string }>(part: Part | null): Dated<Part> | null =>
+    part && { ...part, stale: part.tree !== observed.tree };
+  const { id, title, runtime, baseCommit, target, race, after, worktree, evidence } = task;
+  const view = {
+    ...{ id, title, runtime, repository: task.repository.path },
+    branch: worktree && task.branch,
+    worktree: worktree?.path ?? null,
+    ...{ baseCommit, target, race, after, ...stored, ...observed },
+    checks: evidence.checks.map(({ name, status, tree }) => ({ name, status, stale: tree !== observed.tree })),
+    review: stored.busy === "review" ? null : dated(evidence.review),
+    proof: dated(evidence.proof),
+    acceptance: dated(evidence.acceptance),
+    delivery: dated(evidence.delivery),
   };
+  return { ...view, phase: task.archived ? "archived" : phaseOf(view) };
 }
 
 /** The task's changes as a unified diff against its base, without what only setup changed. */
 export async function viewPatch(store: Store, task: TaskRecord): Promise<{ patch: Uint8Array; redacted: boolean }> {
   const { worktree, setupTree, id } = task;
-  if (!worktree) return { patch: new Uint8Array(), redacted: false };
-  const exact = await patch(
-    worktree,
-    worktree.base,
-    await withoutSetup(worktree, setupTree, await currentTree(worktree, id)),
-  );
-  const redactor = redactorOf(editingRuns(runsOf(store, id)).latest);
+  const tree = worktree ? await withoutSetup(worktree, setupTree, await currentTree(worktree, id)) : archivedTree(task);
+  if (!tree) return { patch: new Uint8Array(), redacted: false };
+  const exact = await patch(task.repository, task.baseCommit, tree);
+  const redactor = redactorOf(store, id);
   const text = exact.toString();
   // Only a diff that holds a secret is decoded, so that any other keeps its bytes and still applies.
   return redactor.finds(text)
     ? { patch: Buffer.from(redactor.text(text)), redacted: true }
     : { patch: exact, redacted: false };
+}
+
+function archivedTree({ archived, evidence }: TaskRecord): string | undefined {
+  return archived ? evidence.delivery?.tree : undefined;
 }
 
 function addUsage(sum: Usage, { tokens, cost }: Usage): Usage {
@@ -72,19 +83,26 @@ function addUsage(sum: Usage, { tokens, cost }: Usage): Usage {
   };
 }
 
-function redactorOf(run: RunRecord | undefined): Redactor {
-  return redactorFor(run?.manifest?.launcher.environment);
-}
-
-async function observe({ id, worktree, setupTree, warnings }: TaskRecord): Promise<Observed> {
+/** With a redactor, it also looks for concerns. */
+async function observe(task: TaskRecord, redactor: Redactor | undefined): Promise<Observed> {
+  const { id, repository, baseCommit, worktree, setupTree, settings, warnings } = task;
   const unknown = { tree: null, changes: [], setupChanges: [], lines: { added: 0, removed: 0 } };
-  if (!worktree) return { ...unknown, warnings };
   try {
-    const tree = await currentTree(worktree, id);
-    return { tree, ...(await describeChanges(worktree, setupTree, tree)), warnings };
+    const tree = worktree ? await currentTree(worktree, id) : archivedTree(task);
+    if (!tree) return { ...unknown, warnings };
+    const [changes, concerns] = await Promise.all([
+      worktree ? describeChanges(worktree, setupTree, tree) : compareTrees(repository, baseCommit, tree),
+      redactor && findConcerns(repository, { baseCommit, tree }, settings.checks, redactor),
+    ]);
+    return { ...unknown, tree, ...changes, warnings, ...(concerns && { concerns }) };
   } catch (error) {
     return { ...unknown, warnings: [...warnings, toProblem(error).message] };
   }
+}
+
+function summarise(store: Store, run: RunRecord): RunSummary {
+  const { id, state, error } = viewRun(store, run, false);
+  return { id, purpose: run.job.purpose, state, error, tree: run.checkpoint?.tree ?? null };
 }
 
 function viewRun(store: Store, run: RunRecord, withReply: boolean): Run {
@@ -112,8 +130,12 @@ function liveState(store: Store, run: RunRecord): RunState {
   return run.promptSent ? "running" : "starting";
 }
 
-/** A run that completed and changed nothing leaves nothing to review. */
-function phaseOf(run: Run | null, { changes }: Observed): Phase {
-  if (!run) return "backlog";
-  return run.state === "completed" && changes.length > 0 ? "review" : "in-progress";
+function phaseOf({ run, changes, delivery, acceptance, after }: Omit<Task, "phase">): Phase {
+  if (after.length > 0 || (!run && !delivery && !acceptance)) return "backlog";
+  if (run?.endedAt === null) return "in-progress";
+  if (delivery?.state === "merged" && !delivery.stale) return "done";
+  if (delivery?.state === "pushed" && !delivery.stale) return "delivered";
+  if (acceptance?.explicit && !acceptance.stale) return "done";
+  // A run that completed and changed nothing leaves nothing to review.
+  return run?.state === "completed" && changes.length > 0 ? "review" : "in-progress";
 }

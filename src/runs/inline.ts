@@ -1,0 +1,32 @@
+import { witnessTree } from "../evidence/tree.ts";
+import type { Entry } from "../model/event.ts";
+import { redactorFor } from "../runtimes/environment.ts";
+import type { Store } from "../store/store.ts";
+import { getTask } from "../store/tasks.ts";
+import { record } from "./apply-entry.ts";
+import { startWaiting } from "./dispatch.ts";
+import { COMPLETED, outcomeOfError } from "./outcome.ts";
+import { type Claim, settleRun } from "./queue.ts";
+
+/** Does a run that takes moments in this very process. As a run it has the task to itself, a journal, and recovery. */
+export async function runInline(
+  store: Store,
+  claim: Claim,
+  step: (journal: (entry: Entry) => void) => Promise<void>,
+): Promise<void> {
+  let outcome = COMPLETED;
+  const redactor = redactorFor();
+  try {
+    await step((entry) => store.commit(() => record(store, claim, [redactor.data(entry)])));
+  } catch (error) {
+    outcome = redactor.data(outcomeOfError(error, false));
+    throw error;
+  } finally {
+    const { worktree } = getTask(store, claim.taskId);
+    const tree = worktree && (await witnessTree(worktree, claim.taskId).catch(() => null));
+    await startWaiting(store, () => {
+      settleRun(store, claim, outcome, tree);
+      return claim.taskId;
+    });
+  }
+}

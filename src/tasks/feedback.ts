@@ -1,0 +1,79 @@
+import { stripVTControlCharacters } from "node:util";
+import { currentTree } from "../evidence/tree.ts";
+import { BelayError } from "../model/error.ts";
+import type { Finding } from "../model/evidence.ts";
+import type { SendOptions } from "../model/options.ts";
+import { withoutPlaceholders } from "../secrets/redactor.ts";
+import { allEvents, cursorBefore, readPayloads } from "../store/events.ts";
+import { runsOf } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import type { TaskRecord } from "../store/tasks.ts";
+
+const OUTPUT_TAIL = 12_000;
+
+/** A message with the findings and the failed checks that it carries back. They must be about the files as they are. */
+export async function withFeedback(
+  store: Store,
+  task: TaskRecord,
+  written: string,
+  { findings = [], failedChecks = false }: SendOptions,
+): Promise<string> {
+  if (findings.length === 0 && !failedChecks) return written;
+  const tree = task.worktree && (await currentTree(task.worktree, task.id));
+  const carried = [
+    ...(findings.length > 0 ? describeFindings(task, tree, findings) : []),
+    ...(failedChecks ? describeFailures(store, task, tree) : []),
+  ];
+  return [written.trim(), ...carried.map(withoutPlaceholders)].filter(Boolean).join("\n\n");
+}
+
+function describeFindings({ id, evidence: { review } }: TaskRecord, tree: string | null, chosen: number[] | "all"): string[] {
+  const again = `run \`belay review ${id}\`.`;
+  if (!review?.findings.length) throw new BelayError("no-findings", `Task ${id} has no findings.`, again);
+  if (review.tree !== tree) throw new BelayError("stale-evidence", "The files have changed since the review.", again);
+  const numbered = (number: number): Finding => {
+    const finding = review.findings[number - 1];
+    if (finding) return finding;
+    throw new BelayError("no-findings", `The review has no finding ${number}.`, `\`belay show ${id}\` numbers them.`);
+  };
+  return [
+    "A reviewer found the following. Fix each, or say why it is wrong.",
+    ...(chosen === "all" ? review.findings : [...new Set(chosen)].map(numbered)).map(
+      ({ severity, title, explanation, path, line }) =>
+        `[${severity}] ${title}${path ? ` (${path}${line ? `:${line}` : ""})` : ""}\n${explanation}`,
+    ),
+  ];
+}
+
+function describeFailures(store: Store, { id, evidence, settings }: TaskRecord, tree: string | null): string[] {
+  const failed = evidence.checks.filter(({ status }) => status === "failed");
+  const again = `run \`belay check ${id}\`.`;
+  if (failed.length === 0) throw new BelayError("no-failed-checks", `No check of task ${id} has failed.`, again);
+  if (failed.some((check) => check.tree !== tree))
+    throw new BelayError("stale-evidence", "The files have changed since the checks ran.", again);
+  const { outputs, changed } = lastRound(store, id);
+  return [
+    "Belay ran the checks, and these failed. Fix the cause, and do not weaken a test or a check.",
+    ...failed.map(({ name }) => {
+      const command = settings.checks.find((check) => check.name === name)?.command;
+      return `$ ${command}\n${stripVTControlCharacters(outputs.get(name) ?? "").trim()}`;
+    }),
+    ...(changed.length > 0 ? [`Running the checks keeps changing ${changed.join(", ")}, which fails them.`] : []),
+  ];
+}
+
+/** How each check's output ended, the last time that the checks ran. */
+function lastRound(store: Store, taskId: string): { outputs: Map<string, string>; changed: string[] } {
+  const run = runsOf(store, taskId).findLast(({ id }) => readPayloads(store, id, "checks.started").length > 0);
+  const outputs = new Map<string, string>();
+  let changed: string[] = [];
+  const add = (name: string, text: string): unknown =>
+    outputs.set(name, ((outputs.get(name) ?? "") + text).slice(-OUTPUT_TAIL));
+  for (const { kind, payload } of allEvents(store, taskId, run && cursorBefore(store, run.id))) {
+    if (kind === "check.started") outputs.delete(payload.name);
+    if (kind === "check.output") add(payload.name, payload.text);
+    if (kind === "check.finished" && payload.failure) add(payload.name, `\n(It ${payload.failure}.)`);
+    if (kind === "checks.changed-tree" && !payload.rerun) changed = payload.paths;
+  }
+  return { outputs, changed };
+}

@@ -1,0 +1,18 @@
+import { newId } from "../model/id.ts";
+import type { Job } from "../model/job.ts";
+import { type Claim, claimNext } from "../runs/queue.ts";
+import { insertRun } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import { requireIdle, requireOpen } from "./history.ts";
+
+/** Starts a run without an agent, for the caller to dispatch or to do itself. No queue holds such a run back. */
+export function claimJob(store: Store, taskId: string, job: Job): Claim {
+  return store.commit(() => {
+    requireIdle(store, taskId);
+    requireOpen(store, taskId);
+    insertRun(store, { id: newId(12), taskId, job, admission: null, prompt: null, promptIsExact: 0, manifest: null });
+    const claim = claimNext(store, taskId);
+    if (!claim) throw new Error(`Task ${taskId} cannot start a run yet`);
+    return claim;
+  });
+}
