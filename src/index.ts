@@ -22,6 +22,9 @@ export type { Task } from "./model/task.ts";
 /** Each view runs Git in a worktree. */
 const VIEWS_AT_ONCE = 4;
 
+const restoring = () => import("./workflows/restore.ts");
+const delivery = () => import("./workflows/delivery/start.ts");
+
 /** Opens Belay's state, and creates it if need be. The default is `$BELAY_HOME`, or else `~/.belay`. */
 export async function openHome(path: string = defaultHome()): Promise<Belay> {
   const store = await Store.open(path);
@@ -29,7 +32,7 @@ export async function openHome(path: string = defaultHome()): Promise<Belay> {
   // Every way in first settles the runs whose supervisor has died. Code that launches is loaded only when it is used.
   const current = async (): Promise<Store> => reconcile(store).then(() => store);
   const find = async (reference: string): Promise<TaskRecord> => getTask(await current(), reference);
-  const view = (id: string): Promise<Task> => viewTask(store, getTask(store, id), { withReply: true });
+  const view = (id: string): Promise<Task> => viewTask(store, getTask(store, id), "whole");
   const change = async (reference: string, step: (task: TaskRecord) => Promise<unknown>): Promise<Task> => {
     const task = await find(reference);
     await step(task);
@@ -55,8 +58,16 @@ export async function openHome(path: string = defaultHome()): Promise<Belay> {
       change(reference, async (task) => (await import("./tasks/follow-up.ts")).retryTask(store, task, options)),
     fork: async (reference, prompt, options = {}) =>
       view(await (await import("./tasks/fork.ts")).forkTask(store, await find(reference), prompt, options)),
-    check: (reference) =>
-      change(reference, async (task) => (await import("./tasks/recheck.ts")).recheckTask(store, task)),
+    check: (reference, options) =>
+      change(reference, async (task) => (await import("./tasks/recheck.ts")).recheckTask(store, task, options?.prove)),
+    review: (reference, options = {}) =>
+      change(reference, async (task) => (await import("./workflows/review/start.ts")).startReview(store, task, options)),
+    refine: async (options) => (await import("./workflows/refine.ts")).refinePrompt(await current(), options),
+    race: async (options) =>
+      Promise.all((await (await import("./workflows/race/start.ts")).startRace(await current(), options)).map(view)),
+    rewind: (reference, run) => change(reference, async (task) => (await restoring()).rewindTask(store, task, run)),
+    update: (reference, options) =>
+      change(reference, async (task) => (await restoring()).updateFromBase(store, task, options?.from)),
     stop: (reference) =>
       change(reference, ({ id }) => {
         store.commit(() => requestStop(store, id));
@@ -67,6 +78,23 @@ export async function openHome(path: string = defaultHome()): Promise<Belay> {
       const task = await find(reference);
       return { id: task.id, savedRef: await (await import("./tasks/remove.ts")).removeTask(store, task) };
     },
+    gc: async (options) => (await import("./workflows/gc.ts")).reclaim(await current(), options?.dryRun ?? false),
+
+    accept: (reference, options) =>
+      change(reference, async (task) => (await delivery()).acceptTask(store, task, options?.force)),
+    merge: (reference, options = {}) => change(reference, async (task) => (await delivery()).startMerge(store, task, options)),
+    pr: (reference, options = {}) =>
+      change(reference, async (task) => (await delivery()).startPullRequest(store, task, options)),
+    followPr: (reference) =>
+      change(reference, async (task) => (await import("./workflows/delivery/follow.ts")).followPullRequest(store, task)),
+    receipt: async (reference) => (await import("./workflows/receipt.ts")).writeReceipt(store, await find(reference)),
+    async rank(reference) {
+      const { id, race } = await find(reference);
+      const rivals = listTasks(store).filter((task) => task.id === id || (race && task.race === race));
+      const tasks = await Promise.all(rivals.reverse().map((task) => view(task.id)));
+      return (await import("./workflows/race/rank.ts")).rankTasks(tasks);
+    },
+    conflicts: async () => (await import("./workflows/conflicts.ts")).findConflicts(await current()),
 
     task: async (reference) => view((await find(reference)).id),
     async tasks(options) {
@@ -75,7 +103,7 @@ export async function openHome(path: string = defaultHome()): Promise<Belay> {
       while (records.length > 0) {
         tasks.push(
           ...(await Promise.all(
-            records.splice(0, VIEWS_AT_ONCE).map((task) => viewTask(store, task, { withReply: false })),
+            records.splice(0, VIEWS_AT_ONCE).map((task) => viewTask(store, task, "listed")),
           )),
         );
       }

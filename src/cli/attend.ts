@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Belay, Request, Task } from "../index.ts";
 import { BelayError } from "../model/error.ts";
-import type { Outcome, RunState } from "../model/task.ts";
+import type { Purpose, RunState } from "../model/task.ts";
 import { aborted } from "../process/time.ts";
 import { canPrompt, EXIT, type ExitCode, type Flags, note, print, warn, write } from "./output.ts";
 import { renderSummary } from "./render/summary.ts";
@@ -25,6 +25,14 @@ export interface Attendance {
   ownsRun: boolean;
 }
 
+/** What was watched. `purpose` and `state` are those of the last run. */
+interface Seen {
+  purpose?: Purpose;
+  state?: RunState;
+  ownsRun: boolean;
+  unverified: boolean;
+}
+
 /** Ctrl-C once is an interrupt to handle. A second one leaves at once; the run is another process, and goes on. */
 export function catchInterrupt(): AbortController {
   const interrupt = new AbortController();
@@ -34,6 +42,19 @@ export function catchInterrupt(): AbortController {
 
 /** Shows a task's runs as they happen and puts their requests to the person, then prints the result. */
 export async function attend(started: Task, attendance: Attendance): Promise<ExitCode> {
+  const { task, code } = await watchRuns(started, attendance);
+  await print(attendance.flags, task, () => `\n${renderSummary(task)}`);
+  return code;
+}
+
+/** Following reports what becomes of the stop, and meets any failure of the store as well. */
+export function stopOnInterrupt(belay: Belay, taskId: string, signal: AbortSignal): void {
+  aborted(signal)
+    .then(() => belay.stop(taskId))
+    .catch(() => {});
+}
+
+export async function watchRuns(started: Task, attendance: Attendance): Promise<{ task: Task; code: ExitCode }> {
   const { belay, flags, interrupt, ownsRun } = attendance;
   const transcript = new Transcript("live");
   const screen =
@@ -46,22 +67,19 @@ export async function attend(started: Task, attendance: Attendance): Promise<Exi
   const show = async (text: string): Promise<void> =>
     screen ? screen.write(text) : flags.json || !text ? undefined : write(text);
   const stepAside = async (): Promise<void> => show(transcript.breakLine()).then(() => screen?.release());
-  // Following reports what becomes of the stop, and meets any failure of the store as well.
-  if (ownsRun)
-    aborted(interrupt.signal)
-      .then(() => belay.stop(started.id))
-      .catch(() => {});
+  if (ownsRun) stopOnInterrupt(belay, started.id, interrupt.signal);
 
-  let last: Outcome | undefined;
-  let unverified = false;
+  const seen: Seen = { ownsRun, unverified: false };
   // Until the result is known, a reader that goes away must not make the command look like a success.
   process.exitCode = EXIT.interrupted;
   try {
     const options = { follow: true, latest: true, signal: ownsRun ? undefined : interrupt.signal };
     for await (const event of belay.events(started.id, { ...options, omit: ["tool.diff", "tool.output"] })) {
       await show(transcript.render(event));
-      if (event.kind === "run.ended") last = event.payload;
-      unverified ||= event.kind === "evidence.failed";
+      if (event.kind === "run.started") seen.purpose = event.payload.purpose;
+      if (event.kind === "run.ended") seen.state = event.payload.state;
+      if (event.kind === "proof.finished") seen.unverified ||= event.payload.status !== "proven";
+      seen.unverified ||= event.kind === "evidence.failed";
       const request = event.kind === "request.opened" ? await belay.request(event.payload.id) : undefined;
       if (request?.status !== "pending") continue;
       await stepAside();
@@ -72,17 +90,22 @@ export async function attend(started: Task, attendance: Attendance): Promise<Exi
   }
 
   const task = await belay.task(started.id);
-  await print(flags, task, () => `\n${renderSummary(task)}`);
-  if (interrupt.signal.aborted) return EXIT.interrupted;
-  // `check` answers for its own run. `wait` answers for the task, whatever checks have run since its turn.
-  const state = (ownsRun || task.run?.state === "completed" ? last?.state : task.run?.state) ?? "completed";
-  const code = EXIT_CODES[state] ?? EXIT.done;
-  return code === EXIT.done && (unverified || task.checks.some(({ status }) => status === "failed"))
-    ? EXIT.failed
-    : code;
+  return { task, code: interrupt.signal.aborted ? EXIT.interrupted : exitCodeOf(task, seen) };
 }
 
-async function present(request: Request, { belay, flags, interrupt }: Attendance): Promise<void> {
+function exitCodeOf({ run, checks, review, unsent }: Task, { purpose, state, ownsRun, unverified }: Seen): ExitCode {
+  // It was taken out of the queue.
+  if (!state && unsent.length > 0) return EXIT.interrupted;
+  // A delivery that was forced past a failed check has still done what it was asked.
+  const judged = purpose === undefined || purpose === "edit" || purpose === "check";
+  // `check` answers for its own run. `wait` answers for the task, whatever checks have run since its turn.
+  const code = EXIT_CODES[(ownsRun || !judged || run?.state === "completed" ? state : run?.state) ?? "completed"];
+  if (code !== EXIT.done) return code ?? EXIT.done;
+  const failed = purpose === "review" ? review?.verdict !== "passed" : judged && checks.some(({ status }) => status === "failed");
+  return failed || unverified ? EXIT.failed : EXIT.done;
+}
+
+export async function present(request: Request, { belay, flags, interrupt }: Omit<Attendance, "ownsRun">): Promise<void> {
   const { renderHowToDecide, renderRequest } = await import("./render/request.ts");
   if (!canPrompt(flags)) return note(`${renderRequest(request)}\n${renderHowToDecide(request)}`);
 
@@ -102,7 +125,7 @@ async function present(request: Request, { belay, flags, interrupt }: Attendance
   } catch (error) {
     if (!(error instanceof BelayError)) throw error;
     warn(error.message);
-    if (error.code !== "already-decided") await present(request, { belay, flags, interrupt, ownsRun: false });
+    if (error.code !== "already-decided") await present(request, { belay, flags, interrupt });
   }
   await watching;
 }

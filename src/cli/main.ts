@@ -5,6 +5,9 @@ import { redactorFor } from "../runtimes/environment.ts";
 import { EXIT, type ExitCode, jsonLine, note, renderProblem } from "./output.ts";
 import { createProgram } from "./program.ts";
 
+/** These come after something was sent or changed, so they are no refusals. */
+const FAILURES = ["refinement-failed", "update-conflicts"];
+
 const args = process.argv.slice(2);
 
 // A reader such as `head` has seen enough. A run is another process, and goes on.
@@ -36,7 +39,7 @@ function report(error: unknown): ExitCode {
     return EXIT.refused;
   }
   complain(toProblem(error));
-  return error instanceof BelayError ? EXIT.refused : EXIT.failed;
+  return error instanceof BelayError && !FAILURES.includes(error.code) ? EXIT.refused : EXIT.failed;
 }
 
 function complain(problem: Problem): void {

@@ -7,13 +7,48 @@ import type { ExitCode } from "./output.ts";
 const launch = () => import("./commands/launch.ts");
 const tasks = () => import("./commands/tasks.ts");
 const requests = () => import("./commands/requests.ts");
+const evidence = () => import("./commands/evidence.ts");
+const deliver = () => import("./commands/deliver.ts");
+const race = () => import("./commands/race.ts");
 
+const FORCE = ["--force", "go on despite failed or stale evidence; it is recorded"] as const;
 const DETACH = ["--detach", "return at once; the run goes on"] as const;
 const ATTACH = ["--attach <file>", "a text file or an image to send along (repeats)", repeated] as const;
 const NEW_SESSION = ["--new-session", "keep the files, but start a new conversation"] as const;
 
 function approvalsOption(): Option {
   return new Option("--approvals <preset>", "what the agent may do without asking").choices(APPROVAL_PRESETS);
+}
+
+function sandboxOption(): Option {
+  return new Option("--sandbox <mode>", "whether the agent must be confined").choices(SANDBOX_MODES);
+}
+
+function withModel(command: Command): Command {
+  return command.option("--model <id>", "one of the agent's models").option("--effort <level>", "one of the agent's reasoning levels");
+}
+
+function withRunOptions(command: Command): Command {
+  return withModel(command)
+    .addOption(approvalsOption())
+    .addOption(sandboxOption())
+    .option("--check <command>", "a check for Belay to run afterwards (repeats)", repeated)
+    .option("--fix <times>", "return failed checks to the agent, up to this many times", Number)
+    .option(...ATTACH)
+    .option("--max-tokens <count>", "stop a run that reports more tokens", positiveInteger)
+    .option("--max-cost <amount>", "stop a run that reports a higher cost", Number)
+    .option("--base <ref>", "the commit to start from (default: HEAD)")
+    .option("--after <task>", "start once that task is merged (repeats)", repeated)
+    .option(...DETACH);
+}
+
+function withDeliveryOptions(command: Command): Command {
+  return command
+    .option("--into <branch>", "the branch to deliver to (default: the one that the task started from)")
+    .option("-m, --message <text>", "the commit message")
+    .option("--no-verify", "skip the commit hooks")
+    .option(...FORCE)
+    .option(...DETACH);
 }
 
 function repeated(next: string, earlier: string[] = []): string[] {
@@ -50,20 +85,22 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
       );
 
   program.commandsGroup("Start work:");
-  command("run <prompt>", "make a task and run it (a prompt of - is read from standard input)", launch, "run")
-    .option("--runtime <id>", "the agent to use; `belay runtimes` lists them")
-    .option("--model <id>", "one of the agent's models")
-    .option("--effort <level>", "one of the agent's reasoning levels")
-    .addOption(approvalsOption())
-    .addOption(new Option("--sandbox <mode>", "whether the agent must be confined").choices(SANDBOX_MODES))
-    .option("--check <command>", "a check for Belay to run afterwards (repeats)", repeated)
-    .option(...ATTACH)
-    .option("--max-tokens <count>", "stop a run that reports more tokens", positiveInteger)
-    .option("--max-cost <amount>", "stop a run that reports a higher cost", Number)
-    .option("--base <ref>", "the commit to start from (default: HEAD)")
-    .option(...DETACH)
-    .option("--dry-run", "show the launch manifest and start nothing");
-  command("send <task> <prompt>", "follow up in the same session; queued during a run", launch, "send")
+  withRunOptions(
+    command("run <prompt>", "make a task and run it (a prompt of - is read from standard input)", launch, "run")
+      .option("--runtime <id>", "the agent to use; `belay runtimes` lists them"),
+  ).option("--dry-run", "show the launch manifest and start nothing");
+  withRunOptions(
+    command("race <prompt>", "run one prompt on several agents, and rank the results", race, "race")
+      .option("--runtime <id[:model]>", "an agent to race (repeats)", repeated),
+  );
+  withModel(
+    command("refine <prompt>", "have an agent turn a rough request into a prompt", evidence, "refine")
+      .option("--runtime <id>", "the agent to ask"),
+  ).addOption(sandboxOption()).option(...ATTACH);
+  command("send <task> [prompt]", "follow up in the same session; queued during a run", launch, "send")
+    .option("--findings", "send along all of the review's findings")
+    .option("--finding <number>", "send along one finding (repeats)", (text, earlier: number[] = []) => [...earlier, positiveInteger(text)])
+    .option("--failed-checks", "send along the output of the checks that failed")
     .option("--steer", "add it to the turn in progress")
     .option(...ATTACH)
     .option(...NEW_SESSION)
@@ -71,10 +108,16 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
   command("retry <task>", "send again what did not complete", launch, "retry")
     .option(...NEW_SESSION)
     .option(...DETACH);
-  command("fork <task> [prompt]", "make a task from this one's files and conversation", launch, "fork")
+  withModel(
+    command("fork <task> [prompt]", "make a task from this one's files and conversation", launch, "fork")
+      .option("--runtime <id>", "hand the files and a summary to this agent"),
+  )
     .option(...NEW_SESSION)
     .option(...DETACH);
-  command("check <task>", "run the checks again", launch, "check").option(...DETACH);
+  command("rewind <task> <run>", "restore the files that a run left; `undo` takes that back", tasks, "rewind");
+  command("update <task>", "move a task onto its branch's newest commit; the agent gets any conflicts", launch, "update")
+    .option("--from <ref>", "another commit to move it onto")
+    .option(...DETACH);
 
   program.commandsGroup("Follow it:");
   command("list", "list tasks, newest first", tasks, "list").option(
@@ -99,6 +142,26 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
     .option("--revision <number>", "refuse if the controls have changed since", Number);
   command("stop <task>", "stop a task's run", tasks, "stop");
   command("rm <task>", "save a task's files under a ref, then remove the task", tasks, "rm");
+  command("gc", "reclaim the disk of merged tasks", tasks, "gc").option("--dry-run", "only say what would go");
+
+  program.commandsGroup("Gather evidence:");
+  command("check <task>", "run the checks again", launch, "check")
+    .option("--prove", "also run the change's tests on the base, where they should fail")
+    .option(...DETACH);
+  withModel(
+    command("review <task>", "have an agent review the changes, read-only", launch, "review")
+      .option("--runtime <id>", "the reviewer (default: the task's agent, in a new session)"),
+  ).option(...DETACH);
+  command("conflicts", "find tasks that conflict with their branch or with each other", evidence, "conflicts");
+  command("rank <task>", "rank the tasks of this one's race again", race, "rank");
+  command("receipt <task>", "export a task's evidence as one file", evidence, "receipt").option("--out <file>", "where to write it (default: standard output)");
+  command("verify <file>", "check that a receipt is unaltered", evidence, "verify");
+
+  program.commandsGroup("Deliver:");
+  command("accept <task>", "accept the task's files as they are", deliver, "accept").option(...FORCE);
+  withDeliveryOptions(command("merge <task>", "commit the task onto its branch", deliver, "merge"));
+  withDeliveryOptions(command("pr <task>", "push the task and open a draft pull request, or look at it again", deliver, "pr"))
+    .option("--watch", "follow it until it is merged or needs you");
 
   program.commandsGroup("Decide:");
   command("inbox [id]", "list pending approvals and questions, or show one in full", requests, "inbox");

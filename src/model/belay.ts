@@ -1,10 +1,11 @@
 import type { ControlChange, ControlSet } from "./control.ts";
 import type { Event } from "./event.ts";
 import type { LaunchManifest } from "./manifest.ts";
-import type { EventOptions, RunOptions, SendOptions, TurnOptions } from "./options.ts";
+import type { AgentChoice, DeliveryOptions, EventOptions, ForkOptions, PromptOptions, RaceOptions, RunOptions, SendOptions, TurnOptions } from "./options.ts";
+import type { Receipt } from "./receipt.ts";
 import type { Decision, Request } from "./request.ts";
 import type { RuntimeReport } from "./runtime-report.ts";
-import type { Task } from "./task.ts";
+import type { Conflict, RankedTask, Reclaimed, Refinement, Task } from "./task.ts";
 
 /**
  * An open home. `task` and `request` are ids or unique prefixes. A method that starts a run returns once it has
@@ -20,16 +21,38 @@ export interface Belay {
   send(task: string, prompt: string, options?: SendOptions): Promise<Task>;
   /** Sends again what did not complete. */
   retry(task: string, options?: TurnOptions): Promise<Task>;
-  /** A new task with this one's files and a branch of its conversation. */
-  fork(task: string, prompt?: string, options?: TurnOptions): Promise<Task>;
-  /** Runs the checks again. */
-  check(task: string): Promise<Task>;
+  /** A new task with this one's files and a branch of its conversation, or for a `runtime` a summary of it. */
+  fork(task: string, prompt?: string, options?: ForkOptions): Promise<Task>;
+  /** Runs the checks again. `prove` also runs the change's tests on the base. */
+  check(task: string, options?: { prove?: boolean }): Promise<Task>;
+  review(task: string, options?: AgentChoice): Promise<Task>;
+  /** Has an agent turn a rough request into a prompt. It makes no task, and returns once the agent has answered. */
+  refine(options: PromptOptions): Promise<Refinement>;
+  /** One task for each runtime. */
+  race(options: RaceOptions): Promise<Task[]>;
+  /** Restores the files that a run left. The run `undo` takes back the last rewind or update. */
+  rewind(task: string, run: string): Promise<Task>;
+  /** Moves the task's work onto the tip of its target, or onto `from`. The agent gets any conflicts. */
+  update(task: string, options?: { from?: string }): Promise<Task>;
   /** Returns once the run and all its processes have ended. */
   stop(task: string): Promise<Task>;
   /** Returns once the task has no live or queued run. */
   wait(task: string, options?: { signal?: AbortSignal }): Promise<Task>;
   /** Removes a task's worktree and records, after saving its files under `savedRef`. */
   remove(task: string): Promise<{ id: string; savedRef: string | null }>;
+  /** Removes the worktrees and caches of merged tasks. */
+  gc(options?: { dryRun?: boolean }): Promise<Reclaimed>;
+
+  accept(task: string, options?: Pick<DeliveryOptions, "force">): Promise<Task>;
+  merge(task: string, options?: DeliveryOptions): Promise<Task>;
+  /** Pushes the task's branch, and opens or reuses a draft pull request. */
+  pr(task: string, options?: DeliveryOptions): Promise<Task>;
+  /** Reads the pull request's checks, reviews and state again. */
+  followPr(task: string): Promise<Task>;
+  receipt(task: string): Promise<Receipt>;
+  /** The tasks of this one's race, best first. */
+  rank(task: string): Promise<RankedTask[]>;
+  conflicts(): Promise<Conflict[]>;
 
   task(task: string): Promise<Task>;
   /** Newest first. */

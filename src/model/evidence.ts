@@ -109,6 +109,7 @@ export interface WorkflowPayloads {
   "hooks.started": Record<string, never>;
   "hooks.output": { text: string };
   "hooks.finished": CommandResult;
+  "hooks.changed-tree": { tree: string };
   "delivery.updated": Delivery;
   /** Stored before the first file is touched. */
   "tree.saved": Checkpoint;

@@ -129,3 +129,14 @@ export interface RankedTask extends Task {
   /** From 1. `reasons` are the evidence that decided it, weightiest first. */
   rank: { place: number; reasons: string[] };
 }
+
+export interface Refinement {
+  title: string;
+  prompt: string;
+}
+
+/** What `gc` did with each task that still had a worktree. */
+export interface Reclaimed {
+  archived: string[];
+  kept: { id: string; reason: string }[];
+}

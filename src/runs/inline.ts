@@ -9,15 +9,15 @@ import { COMPLETED, outcomeOfError } from "./outcome.ts";
 import { type Claim, settleRun } from "./queue.ts";
 
 /** Does a run that takes moments in this very process. As a run it has the task to itself, a journal, and recovery. */
-export async function runInline(
+export async function runInline<T>(
   store: Store,
   claim: Claim,
-  step: (journal: (entry: Entry) => void) => Promise<void>,
-): Promise<void> {
+  step: (journal: (entry: Entry) => void) => Promise<T>,
+): Promise<T> {
   let outcome = COMPLETED;
   const redactor = redactorFor();
   try {
-    await step((entry) => store.commit(() => record(store, claim, [redactor.data(entry)])));
+    return await step((entry) => store.commit(() => record(store, claim, [redactor.data(entry)])));
   } catch (error) {
     outcome = redactor.data(outcomeOfError(error, false));
     throw error;

@@ -1,4 +1,4 @@
-import { digest } from "../model/digest.ts";
+import { linkOf } from "../model/chain.ts";
 import type { Entry, Event, EventKind } from "../model/event.ts";
 import { packBody, unpackBody } from "./blobs.ts";
 import type { Store } from "./store.ts";
@@ -29,7 +29,7 @@ export function appendEvents(store: Store, run: { id: string; taskId: string }, 
   let previous = last ? hashText(last.hash) : null;
   for (const { kind, ...body } of entries) {
     const head = { runId: run.id, sequence: ++sequence, at: new Date().toISOString(), kind };
-    previous = digest({ ...head, ...body, previous });
+    previous = linkOf({ ...head, ...body }, previous);
     const hash = Buffer.from(previous.slice(HASH_PREFIX.length), "hex");
     store.insert("events", { ...head, taskId: run.taskId, hash, body: packBody(store, run.taskId, body) });
   }
@@ -95,15 +95,4 @@ export function readPayloads<K extends EventKind>(store: Store, runId: string, k
 export function* allEvents(store: Store, taskId: string, after = 0): Generator<Event> {
   for (let page = readEvents(store, taskId, after); page.events.length > 0; page = readEvents(store, taskId, page.cursor))
     yield* page.events;
-}
-
-/** The first event that is not what its run's chain says, if there is one. */
-export function findBrokenLink(events: Iterable<Event>): Event | undefined {
-  const heads = new Map<string, string>();
-  for (const event of events) {
-    const { hash, ...content } = event;
-    if (digest({ ...content, previous: heads.get(event.runId) ?? null }) !== hash) return event;
-    heads.set(event.runId, hash);
-  }
-  return undefined;
 }

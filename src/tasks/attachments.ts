@@ -44,6 +44,12 @@ export function readAttachments(paths: string[] = []): Attached[] {
   return attached;
 }
 
+/** A text of Belay's own making. */
+export function attachText(name: string, text: string): Attached {
+  const content = Buffer.from(text);
+  return { attachment: { name, mimeType: "text/plain", bytes: content.length, sha256: sha256(content) }, content };
+}
+
 function readFile(path: string): Attached {
   const name = basename(path);
   if (CREDENTIAL_FILE.test(name))

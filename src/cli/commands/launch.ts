@@ -3,30 +3,36 @@ import { shortName } from "../../runtimes/registry.ts";
 import { MAX_PROMPT_BYTES } from "../../tasks/prompt.ts";
 import { attend, catchInterrupt } from "../attend.ts";
 import { type ExitCode, type Flags, note, print, warn } from "../output.ts";
-import { renderConfinement, renderSummary } from "../render/summary.ts";
+import { describeWait, renderConfinement, renderSummary } from "../render/summary.ts";
 import { describeToolServer } from "../render/tool-servers.ts";
 import { paint, safeLine, table } from "../text.ts";
 
-interface LaunchFlags extends Flags {
+export interface LaunchFlags extends Flags {
   detach?: boolean;
   newSession?: boolean;
   steer?: boolean;
   attach?: string[];
 }
 
-type RunFlags = LaunchFlags & Omit<RunOptions, "prompt" | "checks"> & { check?: string[]; dryRun?: boolean };
+export type RunFlags = LaunchFlags & Omit<RunOptions, "prompt" | "checks"> & { check?: string[]; dryRun?: boolean };
+type SendFlags = LaunchFlags & { findings?: boolean; finding?: number[]; failedChecks?: boolean };
+
+export async function runOptions(prompt: string, flags: RunFlags): Promise<RunOptions> {
+  return { ...flags, prompt: await readPrompt(prompt), checks: flags.check, attachments: flags.attach };
+}
 
 export async function run(prompt: string, flags: RunFlags): Promise<ExitCode> {
-  const options = { ...flags, prompt: await readPrompt(prompt), checks: flags.check, attachments: flags.attach };
+  const options = await runOptions(prompt, flags);
   if (flags.dryRun) return print(flags, await (await openHome()).plan(options), renderManifest);
   return launch(flags, async (belay, signal) => announce(await belay.run({ ...options, signal }), flags));
 }
 
-export async function send(task: string, prompt: string, flags: LaunchFlags): Promise<ExitCode> {
-  const text = await readPrompt(prompt);
+export async function send(task: string, prompt: string | undefined, flags: SendFlags): Promise<ExitCode> {
+  const text = await readPrompt(prompt ?? "");
+  const findings = flags.findings ? "all" : flags.finding;
   return launch(flags, async (belay, signal) => {
-    const sent = await belay.send(task, text, { ...flags, attachments: flags.attach, signal });
-    if (sent.unsent.length > 0 && !flags.steer) note("Queued behind the run in progress.");
+    const sent = await belay.send(task, text, { ...flags, findings, attachments: flags.attach, signal });
+    if (sent.unsent.length > 0 && !flags.steer) note(sent.run?.state === "queued" ? "Queued." : "Queued behind the run in progress.");
     return sent;
   });
 }
@@ -40,8 +46,23 @@ export async function fork(task: string, prompt: string | undefined, flags: Laun
   return launch(flags, async (belay, signal) => announce(await belay.fork(task, text, { ...flags, signal }), flags));
 }
 
-export function check(task: string, flags: LaunchFlags): Promise<ExitCode> {
-  return launch(flags, (belay) => belay.check(task));
+export function check(task: string, flags: LaunchFlags & { prove?: boolean }): Promise<ExitCode> {
+  return launch(flags, (belay) => belay.check(task, flags));
+}
+
+export function review(task: string, flags: LaunchFlags): Promise<ExitCode> {
+  return launch(flags, (belay, signal) => belay.review(task, { ...flags, signal }));
+}
+
+export async function update(task: string, flags: LaunchFlags & { from?: string }): Promise<ExitCode> {
+  const belay = await openHome();
+  const interrupt = catchInterrupt();
+  const { baseCommit } = await belay.task(task);
+  const updated = await belay.update(task, flags);
+  const moved = updated.baseCommit !== baseCommit;
+  note(moved ? `Moved onto ${updated.baseCommit.slice(0, 12)}. \`belay rewind ${updated.id} undo\` takes that back.` : "It is up to date.");
+  if (!moved || flags.detach) return print(flags, updated, renderSummary);
+  return attend(updated, { belay, flags, interrupt, ownsRun: true });
 }
 
 export async function wait(task: string, flags: Flags): Promise<ExitCode> {
@@ -64,10 +85,11 @@ export async function launch(
 export function announce(task: Task, flags: LaunchFlags): Task {
   for (const warning of task.warnings) warn(warning);
   if (flags.detach || !task.run) return task;
+  if (task.run.state === "queued") note(`${describeWait(task)} Ctrl-C takes it out of the queue; --detach leaves it there.`);
   note(
     paint(
       "dim",
-      [task.id, shortName(task.runtime), renderConfinement(task.run), task.branch].join(" · "),
+      [task.id, shortName(task.runtime), renderConfinement(task.run), task.branch].filter(Boolean).join(" · "),
       process.stderr,
     ),
   );

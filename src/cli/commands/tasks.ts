@@ -1,3 +1,4 @@
+import { safeLine } from "../text.ts";
 import { openHome } from "../../index.ts";
 import { EXIT, type ExitCode, type Flags, jsonLine, note, print, warn, write } from "../output.ts";
 import { renderPatch } from "../render/patch.ts";
@@ -46,5 +47,22 @@ export async function diff(task: string, flags: Flags): Promise<ExitCode> {
 export async function rm(task: string, flags: Flags): Promise<ExitCode> {
   return print(flags, await (await openHome()).remove(task), ({ id, savedRef }) =>
     savedRef ? `Removed ${id}. Its files are saved: \`git show ${savedRef}\`.` : `Removed ${id}.`,
+  );
+}
+
+export async function rewind(reference: string, run: string, flags: Flags): Promise<ExitCode> {
+  const task = await (await openHome()).rewind(reference, run);
+  note(`Rewound. The agent is told on its next turn. \`belay rewind ${task.id} undo\` takes it back.`);
+  return print(flags, task, renderSummary);
+}
+
+export async function gc(flags: Flags & { dryRun?: boolean }): Promise<ExitCode> {
+  return print(flags, await (await openHome()).gc(flags), ({ archived, kept }) =>
+    [
+      archived.length === 0
+        ? "Nothing to reclaim."
+        : `${flags.dryRun ? "Would reclaim" : "Reclaimed"} the disk of ${archived.join(", ")}. Their records stay.`,
+      ...kept.map(({ id, reason }) => `Kept ${id}: ${safeLine(reason)}`),
+    ].join("\n"),
   );
 }

@@ -1,9 +1,11 @@
+import { renderAcceptance, renderConcerns, renderDelivery, renderProof, renderReview } from "./evidence.ts";
 import type { Change, Check, Run, RunState, Task, Usage } from "../../model/task.ts";
 import { formatDuration } from "../../process/time.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { clip, columns, count, indent, paint, safe, safeLine, table } from "../text.ts";
 
 const LISTED_FILES = 40;
+const LISTED_RUNS = 20;
 const LETTERS: Record<Change["status"], string> = { added: "A", modified: "M", deleted: "D", renamed: "R" };
 const STATE_STYLES: Partial<Record<RunState, "green" | "red" | "yellow">> = {
   completed: "green",
@@ -24,12 +26,15 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
     run && elapsed(run),
     run && renderUsage(run),
   ]);
+  const other = task.runs?.at(-1);
+  const failure = other?.purpose === "edit" ? undefined : other?.error;
   const rows = {
     run:
       run && (run.state !== "completed" || run.error)
         ? `${renderState(task)}${run.error ? `: ${safe(run.error.message)}` : ""}`
         : "",
     hint: safe(run?.error?.hint ?? ""),
+    waits: run?.state === "queued" ? describeWait(task) : "",
     changes: renderChanges(task),
     setup:
       task.setupChanges.length > 0
@@ -41,7 +46,13 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
         : run?.state === "completed"
           ? paint("dim", "none, so nothing was verified")
           : "",
-    unsent: task.unsent.map((prompt) => clip(safeLine(prompt), 68)).join("\n"),
+    concerns: renderConcerns(task),
+    proof: renderProof(task),
+    review: renderReview(task),
+    accepted: renderAcceptance(task),
+    delivery: renderDelivery(task),
+    failed: failure ? `${other?.purpose}: ${safe(failure.message)}${failure.hint && `\n${paint("dim", "hint:")} ${safe(failure.hint)}`}` : "",
+    unsent: run?.state === "queued" && task.unsent.length === 1 ? "" : task.unsent.map((prompt) => clip(safeLine(prompt), 68)).join("\n"),
     ...more,
     next: dot(nextSteps(task).map((step) => paint("cyan", `belay ${step}`))),
   };
@@ -57,6 +68,7 @@ export function renderDetails(task: Task): string {
   if (task.changes.length > LISTED_FILES) files.push(`and ${task.changes.length - LISTED_FILES} more`);
   const summary = renderSummary(task, {
     files: files.join("\n"),
+    runs: (task.runs ?? []).slice(-LISTED_RUNS).map(({ id, purpose, state }) => `${id} ${purpose} ${state}`).join("\n"),
     total: renderUsage(task.usage),
     branch: task.branch ?? "",
     worktree: safeLine(task.worktree ?? ""),
@@ -78,8 +90,9 @@ export function renderTaskList(tasks: Task[]): string {
     renderState(task),
     renderChanges(task),
     renderCheckCount(task.checks),
+    task.review ? (task.review.stale ? paint("yellow", "stale") : task.review.verdict) : "",
   ]);
-  const header = ["task", "title", ...(several ? ["repository"] : []), "runtime", "state", "changes", "checks"];
+  const header = ["task", "title", ...(several ? ["repository"] : []), "runtime", "state", "changes", "checks", ...(tasks.some(({ review }) => review) ? ["review"] : [])];
   return table([header.map((name) => paint("dim", name)), ...rows]);
 }
 
@@ -87,13 +100,18 @@ export function renderConfinement({ confined, network }: Pick<Run, "confined" | 
   return confined ? "confined" : network === "host" ? "unconfined (host network)" : "unconfined";
 }
 
+export function describeWait({ after }: Task): string {
+  return after.length > 0 ? `It starts once ${after.join(" and ")} is merged.` : "It starts when fewer agents are running.";
+}
+
 function renderState({ run, phase }: Task): string {
+  if (run?.state === "completed" && ["delivered", "done", "archived"].includes(phase)) return paint("green", phase);
   const style = run && STATE_STYLES[run.state];
   return style ? paint(style, run.state) : (run?.state ?? phase);
 }
 
-function renderChanges({ tree, changes, lines }: Task): string {
-  if (tree === null) return paint("yellow", "unknown");
+function renderChanges({ tree, worktree, changes, lines }: Task): string {
+  if (tree === null) return worktree ? paint("yellow", "unknown") : "";
   if (changes.length === 0) return "no changes";
   return `${count(changes.length, "file")}  ${paint("green", `+${lines.added}`)} ${paint("red", `−${lines.removed}`)}`;
 }
@@ -129,15 +147,24 @@ function renderUsage({ tokens, cost }: Usage): string {
   ]);
 }
 
-function nextSteps({ id, run, changes, checks, unsent }: Task): string[] {
+function nextSteps({ id, run, busy, phase, changes, checks, unsent, review, delivery }: Task): string[] {
   const send = `send ${id} "…"`;
-  if (!run) return [send];
-  if (run.state === "awaiting-input") return ["inbox", `stop ${id}`];
-  if (run.endedAt === null) return [`wait ${id}`, `stop ${id}`];
+  if (phase === "archived") return [`receipt ${id}`, `rm ${id}`];
+  if (run?.state === "awaiting-input") return ["inbox", `stop ${id}`];
+  if (busy) return [`wait ${id}`, `stop ${id}`];
+  if (!run) return unsent.length > 0 ? [`retry ${id}`] : [send];
   const diff = changes.length > 0 ? [`diff ${id}`] : [];
+  if (delivery?.state === "merged" && !delivery.stale) return [`receipt ${id}`, "gc"];
+  if (delivery?.state === "pushed" && !delivery.stale) return delivery.pullRequest ? [`pr ${id} --watch`] : [];
   if (run.error?.code === "choice-unavailable") return [`controls ${id}`, `retry ${id}`];
   if (run.error?.code === "setup-failed") return [`retry ${id}`];
   if (run.state !== "completed" || unsent.length > 0) return [...diff, `retry ${id}`, send];
   if (checks.some(({ stale }) => stale)) return [`check ${id}`, ...diff];
-  return [...diff, ...(checks.some(({ status }) => status === "failed") ? [`logs ${id}`] : []), send];
+  if (checks.some(({ status }) => status === "failed")) return [...diff, `logs ${id}`, `send ${id} --failed-checks`];
+  if (changes.length === 0) return [send];
+  const deliver = `${delivery?.remote ? "pr" : "merge"} ${id}`;
+  if (!review) return [...diff, `review ${id}`, deliver];
+  if (review.stale) return [...diff, `review ${id}`];
+  if (review.verdict === "passed") return [...diff, deliver];
+  return [...diff, review.findings.length > 0 ? `send ${id} --findings` : `review ${id}`];
 }

@@ -26,6 +26,7 @@ export class Transcript {
   #output = "";
   #plan = "";
   #runs = 0;
+  #reviewing = false;
 
   constructor(form: "live" | "full") {
     this.#full = form === "full";
@@ -52,7 +53,8 @@ export class Transcript {
     switch (event.kind) {
       case "message.delta":
         this.activity = "Answering";
-        return safe(event.payload.text);
+        // A review is JSON, which the summary shows in a form that can be read.
+        return this.#reviewing && !this.#full ? "" : safe(event.payload.text);
       case "thought.delta":
         this.activity = "Thinking";
         return this.#full
@@ -60,6 +62,8 @@ export class Transcript {
           : "";
       case "setup.output":
       case "check.output":
+      case "trial.output":
+      case "hooks.output":
         this.#output = (this.#output + event.payload.text).slice(-KEPT_OUTPUT);
         return this.#full ? commandOutput(event.payload.text) : "";
       default:
@@ -71,6 +75,7 @@ export class Transcript {
     switch (event.kind) {
       case "run.started": {
         this.activity = "Starting";
+        this.#reviewing = event.payload.purpose === "review";
         const first = this.#runs++ === 0;
         const prompt =
           event.payload.prompt && (this.#full || !first)
@@ -98,6 +103,20 @@ export class Transcript {
             : `✗ The checks changed ${names} again, which fails them.`,
         );
       }
+      case "trial.started":
+        this.#output = "";
+        this.activity = `Trying ${safeLine(event.payload.subject)}`;
+        return paint("dim", `On ${safeLine(event.payload.subject)}:`);
+      case "trial.step":
+        return indent(this.#result(safeLine(event.payload.name), event.payload));
+      case "hooks.started":
+        this.#output = "";
+        this.activity = "Commit hooks";
+        return "";
+      case "hooks.finished":
+        return this.#result("commit hooks", event.payload);
+      case "hooks.changed-tree":
+        return paint("yellow", "! The commit hooks changed files, so any checks run again.");
       case "prompt.sent":
         this.activity = "Working";
         return "";
@@ -184,10 +203,12 @@ export class Transcript {
 
   #result(name: string, { failure, durationMs }: CommandResult): string {
     const time = paint("dim", formatDuration(durationMs));
+    const output = this.#output;
+    this.#output = "";
     if (!failure) return `${paint("green", "✓")} ${name} passed  ${time}`;
     const tail = this.#full
       ? []
-      : commandOutput(this.#output).trimEnd().split("\n").slice(-FAILURE_LINES).filter(Boolean);
+      : commandOutput(output).trimEnd().split("\n").slice(-FAILURE_LINES).filter(Boolean);
     return [`${paint("red", "✗")} ${name} ${failure}  ${time}`, ...tail.map((line) => `    ${line}`)].join("\n");
   }
 }
@@ -218,6 +239,16 @@ function detailOf(event: Event): string {
       );
     case "network.judged":
       return paint("dim", `network: ${safeLine(event.payload.host)} ${event.payload.refusal ? "refused" : "allowed"}`);
+    case "review.finished":
+      return paint("dim", `review: ${event.payload.verdict}`);
+    case "proof.finished":
+      return paint("dim", `proof: ${event.payload.status}. ${safeLine(event.payload.reason)}`);
+    case "task.accepted":
+      return paint("dim", safeLine([`accepted ${event.payload.tree}`, ...event.payload.forced].join("; by force, although ")));
+    case "delivery.updated":
+      return paint("dim", `${event.payload.state}: ${safeLine(event.payload.branch)} ${event.payload.commit}`);
+    case "tree.restored":
+      return paint("dim", `restored ${event.payload.tree} on ${event.payload.baseCommit}`);
     case "runtime.reprobed":
       return paint("dim", "The agent had changed since its last probe, so it was probed again.");
     case "run.ended":

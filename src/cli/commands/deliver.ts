@@ -1,0 +1,49 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Belay, openHome, type Task } from "../../index.ts";
+import type { DeliveryOptions } from "../../model/options.ts";
+import { catchInterrupt, watchRuns } from "../attend.ts";
+import { EXIT, type ExitCode, type Flags, note, print } from "../output.ts";
+import { renderDelivery } from "../render/evidence.ts";
+import { renderSummary } from "../render/summary.ts";
+import { type LaunchFlags, launch } from "./launch.ts";
+
+const WATCH_MS = 15_000;
+
+type DeliveryFlags = LaunchFlags & DeliveryOptions & { watch?: boolean };
+
+export async function accept(task: string, flags: Flags & { force?: boolean }): Promise<ExitCode> {
+  return print(flags, await (await openHome()).accept(task, flags), renderSummary);
+}
+
+export function merge(task: string, flags: DeliveryFlags): Promise<ExitCode> {
+  return launch(flags, (belay) => belay.merge(task, flags));
+}
+
+export async function pr(reference: string, flags: DeliveryFlags): Promise<ExitCode> {
+  const belay = await openHome();
+  const interrupt = catchInterrupt();
+  const runs = (await belay.task(reference)).runs?.length;
+  let task = await belay.pr(reference, flags);
+  if (flags.detach) return print(flags, task, renderSummary);
+  const ran = task.runs?.length !== runs;
+  const { code } = ran ? await watchRuns(task, { belay, flags, interrupt, ownsRun: true }) : { code: EXIT.done };
+  task = await belay.task(task.id);
+  if (code === EXIT.done && flags.watch) task = await follow(belay, task, interrupt.signal);
+  await print(flags, task, () => `\n${renderSummary(task)}`);
+  return code === EXIT.done && flags.watch && needsPerson(task) ? EXIT.failed : code;
+}
+
+async function follow(belay: Belay, task: Task, signal: AbortSignal, shown = ""): Promise<Task> {
+  const pullRequest = task.delivery?.pullRequest;
+  if (!pullRequest || pullRequest.state === "merged" || needsPerson(task)) return task;
+  const state = renderDelivery(task);
+  if (state !== shown) note(state);
+  await sleep(WATCH_MS, undefined, { signal });
+  return follow(belay, await belay.followPr(task.id), signal, state);
+}
+
+function needsPerson({ delivery }: Task): boolean {
+  const { state, review, checks = [] } = delivery?.pullRequest ?? {};
+  if (state === "merged") return false;
+  return state === "closed" || review === "changes-requested" || checks.some(({ status }) => status === "failed");
+}

@@ -1,0 +1,76 @@
+import type { PullRequest } from "../../model/evidence.ts";
+import type { Task } from "../../model/task.ts";
+import { shortName } from "../../runtimes/registry.ts";
+import { clip, indent, paint, safe, safeLine } from "../text.ts";
+
+const LISTED_CONCERNS = 10;
+
+/** A result in its colour, unless it speaks for other files than those that are there now. */
+function renderResult(word: string, good: boolean, stale: boolean): string {
+  return stale ? paint("yellow", `stale (was ${word})`) : paint(good ? "green" : "red", word);
+}
+
+export function renderConcerns({ concerns = [] }: Task): string {
+  const lines = concerns.slice(0, LISTED_CONCERNS).map(({ path, message }) => safeLine(`${path} ${message}`));
+  if (concerns.length > LISTED_CONCERNS) lines.push(`and ${concerns.length - LISTED_CONCERNS} more`);
+  return lines.map((line) => paint("yellow", line)).join("\n");
+}
+
+export function renderProof({ proof }: Task): string {
+  return proof ? `${renderResult(proof.status, proof.status === "proven", proof.stale)}  ${safeLine(proof.reason)}` : "";
+}
+
+export function renderReview({ review }: Task): string {
+  if (!review) return "";
+  const { verdict, stale, runtime, summary, findings } = review;
+  const headline = `${renderResult(verdict, verdict === "passed", stale)} ${paint("dim", `by ${shortName(runtime)}`)}`;
+  if (stale) return headline;
+  const listed = findings.map(({ severity, title, explanation, path, line }, index) => {
+    const place = path ? paint("dim", `  ${safeLine(path)}${line ? `:${line}` : ""}`) : "";
+    return `${index + 1}. ${paint("bold", severity)} ${safeLine(title)}${place}${explanation && `\n${indent(safe(explanation), "   ")}`}`;
+  });
+  return [headline, safe(summary), ...listed].filter(Boolean).join("\n");
+}
+
+export function renderAcceptance({ acceptance }: Task): string {
+  if (!acceptance || (!acceptance.explicit && (acceptance.stale || acceptance.forced.length === 0))) return "";
+  if (acceptance.stale) return paint("yellow", "stale");
+  const { forced } = acceptance;
+  return forced.length > 0 ? paint("yellow", `by force, although ${safeLine(forced.join("; "))}`) : "yes";
+}
+
+export function renderDelivery({ delivery, busy }: Task): string {
+  if (!delivery) return "";
+  const { state, remote, branch, commit, pullRequest, advice, stale } = delivery;
+  const place = `${safeLine(remote ? `${remote}/${branch}` : branch)} as ${commit.slice(0, 12)}`;
+  const headline = {
+    merged: `${paint("green", "merged")} into ${place}`,
+    pushed: `pushed to ${place}`,
+    merging: busy ? "merging" : paint("yellow", "the merge did not finish, and merging again finds out how far it got"),
+    pushing: busy ? "pushing" : paint("yellow", "the push did not finish, and `belay pr` finds out how far it got"),
+  }[state];
+  return [
+    `${headline}${stale ? paint("yellow", ", and the files have changed since") : ""}`,
+    pullRequest && `${safeLine(pullRequest.url)}  ${describePullRequest(pullRequest, state === "merged" || pullRequest.head === commit)}`,
+    advice && safeLine(advice),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** No checks are no pass. */
+function describePullRequest({ state, checks, review }: PullRequest, ours: boolean): string {
+  if (!ours) return paint("yellow", `${state}, at another commit than Belay pushed`);
+  if (state === "merged" || state === "closed") return state;
+  const named = (status: string): string[] => checks.flatMap((check) => (check.status === status ? check.name : []));
+  const [failed, pending, passed] = [named("failed"), named("pending"), named("passed")];
+  const checked =
+    failed.length > 0
+      ? paint("red", `failed: ${clip(safeLine(failed.join(", ")), 60)}`)
+      : pending.length > 0
+        ? `${pending.length} pending`
+        : passed.length > 0
+          ? paint("green", `${passed.length} passed`)
+          : "none yet";
+  return [state, `checks ${checked}`, ...(review ? [`review ${review}`] : [])].join(" · ");
+}

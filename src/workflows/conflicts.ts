@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs";
+import { currentTree } from "../evidence/tree.ts";
+import { changedPaths, overlap } from "../git/diff.ts";
+import { applyWork, mergeWork, type Work } from "../git/merge.ts";
+import { findCommit } from "../git/repository.ts";
+import type { Conflict } from "../model/task.ts";
+import type { Store } from "../store/store.ts";
+import { listTasks, type TaskRecord } from "../store/tasks.ts";
+import { redactorOf } from "../tasks/history.ts";
+import { unmergedWork } from "./base.ts";
+
+interface Live {
+  task: TaskRecord;
+  work: Work;
+  paths: string[];
+}
+
+/** Trial merges of every task that has unmerged work, with its target and with each other such task. */
+export async function findConflicts(store: Store): Promise<Conflict[]> {
+  const live: Live[] = [];
+  for (const task of listTasks(store).reverse()) {
+    if (!task.worktree || !existsSync(task.worktree.path)) continue;
+    const work = await unmergedWork(store, task, await currentTree(task.worktree, task.id));
+    const paths = await changedPaths(task.repository, work.baseCommit, work.tree);
+    if (paths.length > 0) live.push({ task, work, paths });
+  }
+  const conflicts: Conflict[] = [];
+  for (const [position, one] of live.entries()) {
+    const note = (other: string | null, paths: string[]): unknown =>
+      paths.length > 0 && conflicts.push({ task: one.task.id, with: other, paths: redactorOf(store, one.task.id).data(paths) });
+    note(null, await withTarget(one));
+    for (const other of live.slice(position + 1)) note(other.task.id, await withEachOther(one, other));
+  }
+  return conflicts;
+}
+
+async function withTarget({ task: { repository, target }, work }: Live): Promise<string[]> {
+  const tip = target && (await findCommit(repository, `refs/heads/${target}`));
+  return tip ? (await applyWork(repository, work, tip)).conflicts : [];
+}
+
+async function withEachOther(one: Live, other: Live): Promise<string[]> {
+  const { repository, target, race } = one.task;
+  // Only one task of a race is meant to be merged.
+  const rivals = race !== null && race === other.task.race;
+  const meet = repository.gitDir === other.task.repository.gitDir && target === other.task.target && !rivals;
+  if (!meet || overlap(one.paths, other.paths).length === 0) return [];
+  const { conflicts } = await mergeWork(repository, one.work, other.work);
+  // Where the bases differ, any other conflict is one with the target.
+  return overlap(conflicts, [...overlap(one.paths, other.paths), ...overlap(other.paths, one.paths)]);
+}

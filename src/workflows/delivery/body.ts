@@ -1,0 +1,29 @@
+import type { Task } from "../../model/task.ts";
+import { shortName } from "../../runtimes/registry.ts";
+
+const MAX_LINES = 40;
+const MAX_TEXT = 300;
+
+/** The evidence, in Markdown. What an agent or a user wrote stands in code spans, where it mentions and closes nothing. */
+export function describeEvidence({ id, runtime, run, tree, checks, review, proof, concerns = [], acceptance }: Task): string {
+  const dated = (stale: boolean): string => (stale ? ", on an earlier tree" : "");
+  const lines = [
+    ...checks.map(({ name, status, stale }) => `Check ${code(name)} **${status}**${dated(stale)}`),
+    ...(checks.length === 0 ? ["No checks ran"] : []),
+    ...(proof ? [`Tests on the base: **${proof.status}**${dated(proof.stale)}`] : []),
+    review ? `Review by ${shortName(review.runtime)}: **${review.verdict}**${dated(review.stale)}` : "No review",
+    ...(acceptance?.forced ?? []).map((fact) => `**Forced** although ${code(fact)}`),
+    ...concerns.map(({ path, message }) => `Concern: ${code(`${path} ${message}`)}`),
+    ...(review?.findings ?? []).map(({ severity, title }) => `Finding (${severity}): ${code(title)}`),
+  ];
+  const more = lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : [];
+  return [
+    "### What Belay verified",
+    `Task ${id}, written by ${shortName(runtime)} (${run?.confined ? "confined" : "unconfined"}). Tree ${code(tree ?? "")}.`,
+    [...lines.slice(0, MAX_LINES), ...more].map((line) => `- ${line}`).join("\n"),
+  ].join("\n\n");
+}
+
+function code(text: string): string {
+  return `\`${text.slice(0, MAX_TEXT).replace(/[`\s]+/g, " ").replaceAll("<!--", "< !--")}\``;
+}

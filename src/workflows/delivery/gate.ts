@@ -1,0 +1,67 @@
+import { isUncommitted } from "../../git/restore.ts";
+import { linkedCommit, type Worktree } from "../../git/worktree.ts";
+import { BelayError } from "../../model/error.ts";
+import type { Task } from "../../model/task.ts";
+import type { Store } from "../../store/store.ts";
+import type { TaskRecord } from "../../store/tasks.ts";
+import { viewTask } from "../../tasks/view.ts";
+import { pinTree } from "../../git/pins.ts";
+
+interface Objection {
+  fact: string;
+  /** The command that deals with it. */
+  remedy: string;
+}
+
+/** Returns the tree that the evidence covers, and what stands against it. Without `force`, that must be nothing. */
+export async function passGate(
+  store: Store,
+  record: TaskRecord,
+  worktree: Worktree,
+  { force = false, accepting = false }: { force?: boolean | undefined; accepting?: boolean },
+): Promise<{ tree: string; forced: string[] }> {
+  const task = await viewTask(store, record, "whole");
+  const { id, tree, changes, acceptance } = task;
+  if (!tree) throw new BelayError("worktree-unreadable", task.warnings.at(-1) ?? "", `look at ${worktree.path}.`);
+  if (changes.length === 0) throw new BelayError("no-changes", `Task ${id} has no changes.`, `see \`belay show ${id}\`.`);
+  await requireCommittedSubmodules(worktree, tree);
+  const objections = objectionsTo(task, record.settings.checks.length > 0);
+  if (!accepting && acceptance?.explicit && acceptance.stale)
+    objections.push({ fact: "the files have changed since they were accepted", remedy: `accept ${id}` });
+  const forced = objections.map(({ fact }) => fact);
+  if (objections[0] && !force) {
+    const hint = `run \`belay ${objections[0].remedy}\`, or pass --force, which is recorded.`;
+    throw new BelayError("evidence-refuses", `The evidence does not cover task ${id}: ${forced.join("; ")}.`, hint);
+  }
+  await pinTree(record.repository, id, tree);
+  return { tree, forced };
+}
+
+function objectionsTo({ id, run, unsent, checks, review, concerns = [] }: Task, hasChecks: boolean): Objection[] {
+  const found: Objection[] = [];
+  const object = (fact: string, remedy: string): unknown => found.push({ fact, remedy });
+  if (run && run.state !== "completed") object(`its last run is ${run.state}`, `retry ${id}`);
+  else if (unsent.length > 0) object("a follow-up was never sent", `retry ${id}`);
+  if (hasChecks && checks.length === 0) object("the checks have not run", `check ${id}`);
+  for (const { name, status, stale } of checks) {
+    if (stale) object(`check ${name} is stale`, `check ${id}`);
+    else if (status !== "passed") object(`check ${name} failed`, `send ${id} --failed-checks`);
+  }
+  if (review?.stale) object("the review is stale", `review ${id}`);
+  else if (review && review.verdict !== "passed")
+    object(`the review's verdict is ${review.verdict}`, review.findings.length > 0 ? `send ${id} --findings` : `review ${id}`);
+  // The other concerns are often what was asked for. These two never are, and a push cannot be taken back.
+  for (const { kind, path, message } of concerns)
+    if (kind === "credential" || kind === "conflict-markers") object(`${path} ${message}`, `diff ${id}`);
+  return found;
+}
+
+/** The tree would link to a commit that exists on this machine alone, and on no branch. */
+async function requireCommittedSubmodules(worktree: Worktree, tree: string): Promise<void> {
+  for (const submodule of worktree.submodules) {
+    const commit = await linkedCommit(worktree, tree, submodule);
+    if (!commit || !(await isUncommitted(submodule, commit))) continue;
+    const message = `The submodule ${submodule.path} has uncommitted changes.`;
+    throw new BelayError("submodule-uncommitted", message, "commit and push them there, then run `belay check`.");
+  }
+}

@@ -1,0 +1,61 @@
+import { runChecks } from "../../evidence/checks.ts";
+import { observeTree } from "../../evidence/tree.ts";
+import type { GitPlace } from "../../git/git.ts";
+import { BelayError } from "../../model/error.ts";
+import type { DeliveryJob } from "../../model/job.ts";
+import { formatDuration } from "../../process/time.ts";
+import type { Supervised } from "../../runs/supervise.ts";
+import type { Store } from "../../store/store.ts";
+import { getTask } from "../../store/tasks.ts";
+import { runCommitHooks } from "./hooks.ts";
+
+/** A tree that has been accepted and has passed the hooks. */
+export interface Prepared {
+  tree: string;
+  message: string;
+  /** Stops the delivery for a reason, or records that it was forced past it. */
+  object(fact: string, hint: string): void;
+}
+
+export async function prepareCommit(store: Store, run: Supervised, job: DeliveryJob): Promise<Prepared> {
+  const { journal, taskId, settings } = run;
+  let { tree, message } = job;
+  if ((await observeTree(run)) !== tree)
+    throw new BelayError("stale-evidence", "The files changed just as the delivery began.", "look at them again.");
+  const forced = [...(job.forced ?? [])];
+  const accept = (): void => journal.add({ kind: "task.accepted", payload: { tree, forced: [...forced], explicit: false } });
+  const object = (fact: string, hint: string): void => {
+    if (!job.forced) throw new BelayError("checks-failed", `Nothing was delivered: ${fact}.`, hint);
+    forced.push(fact);
+    accept();
+  };
+  accept();
+  if (job.verify) message = await runCommitHooks(run, message);
+
+  const hooked = job.verify ? await observeTree(run) : tree;
+  if (hooked !== tree) {
+    journal.add({ kind: "hooks.changed-tree", payload: { tree: hooked } });
+    tree = settings.checks.length > 0 ? await runChecks(run, hooked) : hooked;
+    await journal.flush();
+    run.signal.throwIfAborted();
+    const failed = getTask(store, taskId).evidence.checks.filter(({ status }) => status !== "passed");
+    for (const { name } of failed)
+      object(`check ${name} fails on what the commit hooks wrote`, `run \`belay send ${taskId} --failed-checks\`.`);
+    accept();
+  }
+  return { tree, message, object };
+}
+
+/** For a step that may wait on a remote, or on a key that wants a passphrase. */
+export async function inTime<T>(run: Supervised, what: string, step: (place: GitPlace) => Promise<T>): Promise<T> {
+  const limitMs = run.settings.timeouts.delivery;
+  const overdue = AbortSignal.timeout(limitMs);
+  try {
+    return await step({ ...run.worktree.repository, signal: AbortSignal.any([run.signal, overdue]) });
+  } catch (error) {
+    run.signal.throwIfAborted();
+    if (!overdue.aborted) throw error;
+    const hint = "Belay cannot ask for a passphrase, so unlock the key in an agent. `timeouts.delivery` sets the limit.";
+    throw new BelayError("delivery-timeout", `${what} took longer than ${formatDuration(limitMs)}.`, hint);
+  }
+}

@@ -1,0 +1,77 @@
+import { witnessTree } from "../../evidence/tree.ts";
+import { requireIdentity } from "../../git/commit.ts";
+import { remoteFor } from "../../git/remote.ts";
+import { isAncestor } from "../../git/repository.ts";
+import type { Worktree } from "../../git/worktree.ts";
+import { BelayError } from "../../model/error.ts";
+import type { DeliveryJob } from "../../model/job.ts";
+import type { DeliveryOptions } from "../../model/options.ts";
+import { dispatch } from "../../runs/dispatch.ts";
+import { runInline } from "../../runs/inline.ts";
+import type { Store } from "../../store/store.ts";
+import type { TaskRecord } from "../../store/tasks.ts";
+import { idleWorktree, redactorOf } from "../../tasks/history.ts";
+import { claimJob } from "../../tasks/jobs.ts";
+import { targetOf } from "../base.ts";
+import { followPullRequest } from "./follow.ts";
+import { passGate } from "./gate.ts";
+import { planMerge } from "./merge.ts";
+import { defaultMessage } from "./message.ts";
+
+// Whatever can refuse a delivery is asked here, before its run starts and anything changes.
+
+export async function acceptTask(store: Store, task: TaskRecord, force: boolean | undefined): Promise<void> {
+  const passed = await passGate(store, task, idleWorktree(store, task), { force, accepting: true });
+  await runInline(store, claimJob(store, task.id, { purpose: "accept" }), async (journal) =>
+    journal({ kind: "task.accepted", payload: { ...passed, explicit: true } }),
+  );
+}
+
+export async function startMerge(store: Store, task: TaskRecord, options: DeliveryOptions): Promise<void> {
+  const worktree = idleWorktree(store, task);
+  const { delivery } = task.evidence;
+  if (delivery?.state === "merging" && (await isAncestor(task.repository, delivery.commit, `refs/heads/${delivery.branch}`))) {
+    return runInline(store, claimJob(store, task.id, { purpose: "follow" }), async (journal) =>
+      journal({ kind: "delivery.updated", payload: { ...delivery, state: "merged" } }),
+    );
+  }
+  if (delivery?.state === "merged" && delivery.tree === (await witnessTree(worktree, task.id))) throw alreadyMerged(task);
+  const job = await planDelivery(store, task, worktree, options);
+  await planMerge(store, task, job.tree, job.into);
+  await dispatch(store, claimJob(store, task.id, { ...job, purpose: "merge", remote: null }));
+}
+
+/** For a tree that is pushed already and has its pull request, this only looks at that again. */
+export async function startPullRequest(store: Store, task: TaskRecord, options: DeliveryOptions): Promise<void> {
+  const worktree = idleWorktree(store, task);
+  const { delivery } = task.evidence;
+  const unchanged = delivery?.remote && delivery.tree === (await witnessTree(worktree, task.id));
+  if (unchanged && delivery.pullRequest && delivery.state !== "pushing" && delivery.pullRequest.state !== "closed")
+    return followPullRequest(store, task);
+  if (delivery?.state === "merged") throw alreadyMerged(task);
+  const job = await planDelivery(store, task, worktree, options);
+  const remote = await remoteFor(task.repository, job.into);
+  await dispatch(store, claimJob(store, task.id, { ...job, purpose: "pr", remote }));
+}
+
+async function planDelivery(
+  store: Store,
+  task: TaskRecord,
+  worktree: Worktree,
+  { force, into, message, verify = true }: DeliveryOptions,
+): Promise<Omit<DeliveryJob, "purpose" | "remote">> {
+  if (message?.trim() === "") throw new BelayError("usage", "The commit message is empty.", "leave --message out.");
+  if (message && redactorOf(store, task.id).finds(message))
+    throw new BelayError("secret-in-command", "The commit message holds a secret.", "take it out.");
+  const { tree, forced } = await passGate(store, task, worktree, { force });
+  await requireIdentity(task.repository);
+  return {
+    ...{ tree, verify, forced: force ? forced : null },
+    into: targetOf(task, into, "--into"),
+    message: `${(message ?? (await defaultMessage(task))).trim()}\n`,
+  };
+}
+
+function alreadyMerged({ id }: TaskRecord): BelayError {
+  return new BelayError("already-merged", `Task ${id} is merged already.`, "start a new task for more work.");
+}

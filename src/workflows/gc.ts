@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { snapshot } from "../git/snapshot.ts";
+import type { Reclaimed } from "../model/task.ts";
+import { removeFolder } from "../process/remove.ts";
+import { removeWorktree } from "../runs/workspace.ts";
+import { readPayloads } from "../store/events.ts";
+import { isBusy, runsOf } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import { cachePath, getTask, listTasks, type TaskRecord, unlistedTasks, updateTask, worktreePath } from "../store/tasks.ts";
+import { forgetTask } from "../tasks/create.ts";
+import { saveWork } from "../tasks/remove.ts";
+import { isAncestor } from "../git/repository.ts";
+import { toProblem } from "../model/error.ts";
+
+/** Whoever asked for such a turn takes its answer within moments, unless it was killed. */
+const ABANDONED_MS = 60_000;
+
+/** Removes the worktrees and caches of merged tasks. Their records stay. */
+export async function reclaim(store: Store, dryRun: boolean): Promise<Reclaimed> {
+  const result: Reclaimed = { archived: [], kept: [] };
+  for (const task of listTasks(store)) {
+    if (task.archived && !existsSync(worktreePath(store, task.id))) continue;
+    const attempt = dryRun ? reasonToKeep(store, task) : archive(store, task.id);
+    const reason = await attempt.catch((error: unknown) => toProblem(error).message);
+    if (reason) result.kept.push({ id: task.id, reason });
+    else result.archived.push(task.id);
+  }
+  for (const { id } of dryRun ? [] : unlistedTasks(store)) {
+    const ended = runsOf(store, id).every(({ endedAt }) => endedAt && Date.now() - Date.parse(endedAt) > ABANDONED_MS);
+    if (ended) await disposeOf(store, id);
+  }
+  return result;
+}
+
+/** Removes a disposable checkout. One that its turn may have changed becomes a task to look at, and false is returned. */
+export async function disposeOf(store: Store, id: string): Promise<boolean> {
+  const changed = runsOf(store, id).some(
+    (run) => run.promptSent && readPayloads(store, run.id, "repository.compared")[0]?.changed.length !== 0,
+  );
+  if (changed) {
+    store.commit(() => updateTask(store, id, { listed: 1 }));
+    return false;
+  }
+  const task = getTask(store, id);
+  await removeWorktree(store, task);
+  await forgetTask(store, task);
+  return true;
+}
+
+async function reasonToKeep(store: Store, task: TaskRecord): Promise<string | undefined> {
+  const { id, worktree, repository, archived, evidence } = task;
+  const { delivery } = evidence;
+  if (archived) return undefined;
+  if (isBusy(store, id)) return "it has a run in progress";
+  if (delivery?.state !== "merged" || !worktree) return "it is not merged";
+  if (existsSync(worktree.path) && (await snapshot(worktree)) !== delivery.tree) return "it has changed since its merge";
+  const undone = !delivery.remote && !(await isAncestor(repository, delivery.commit, `refs/heads/${delivery.branch}`));
+  return undone ? `its merge is no longer on ${delivery.branch}` : undefined;
+}
+
+async function archive(store: Store, id: string): Promise<string | undefined> {
+  const first = await reasonToKeep(store, getTask(store, id));
+  if (first) return first;
+  // No run can start from here on, so the second look is final.
+  store.commit(() => updateTask(store, id, { removing: 1 }));
+  const task = getTask(store, id);
+  try {
+    const reason = await reasonToKeep(store, task);
+    if (reason) return reason;
+    await saveWork(store, task);
+    store.commit(() => updateTask(store, id, { archived: 1, worktree: null }));
+  } finally {
+    store.commit(() => updateTask(store, id, { removing: 0 }));
+  }
+  removeFolder(cachePath(store, id));
+  await removeWorktree(store, task);
+  return undefined;
+}

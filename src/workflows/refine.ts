@@ -1,0 +1,60 @@
+import { join, resolve } from "node:path";
+import * as z from "zod";
+import { locateRepository } from "../git/repository.ts";
+import { snapshotCheckout } from "../git/snapshot.ts";
+import { BelayError } from "../model/error.ts";
+import { newId } from "../model/id.ts";
+import type { PromptOptions } from "../model/options.ts";
+import type { Refinement } from "../model/task.ts";
+import { requestStop } from "../runs/queue.ts";
+import { readReply } from "../store/events.ts";
+import { findRun } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import { readAttachments } from "../tasks/attachments.ts";
+import { createTask } from "../tasks/create.ts";
+import { titleOf } from "../tasks/prompt.ts";
+import { draftTask } from "../tasks/start.ts";
+import { planTurn } from "../tasks/turns.ts";
+import { untilIdle } from "../tasks/watch.ts";
+import { disposeOf } from "./gc.ts";
+import { objectsIn, parseObject } from "./reply.ts";
+
+const INSTRUCTIONS = `Turn the rough request below into a prompt for a coding agent that will work in this repository. Do not do the work yourself.
+
+Read the repository first. Give the prompt five sections: Goal, Repository context, Constraints, Acceptance criteria, Verification. Name only files and commands that you saw, and keep everything that the request asks for.
+
+End your reply with one JSON object and nothing after it, with a title of at most 70 characters and the prompt, under the keys title and prompt.
+
+The request:`;
+
+const answer = z.object({ title: z.string().catch(""), prompt: z.string().trim().min(1) });
+
+/** The agent reads a copy of the checkout as it is now, so the person can go on editing. */
+export async function refinePrompt(store: Store, options: PromptOptions): Promise<Refinement> {
+  const attached = readAttachments(options.attachments);
+  const { task: draft, probed } = await draftTask(store, options, true);
+  const { checkout } = await locateRepository(resolve(options.cwd ?? "."));
+  const baseCommit = await snapshotCheckout(checkout, draft.baseCommit, join(store.home, `index-${newId(8)}`));
+  const settings = { ...draft.settings, setup: null, checks: [] };
+  const task = { ...draft, baseCommit, startTree: baseCommit, settings, branch: null, target: null, warnings: [], listed: 0 as const };
+  const prompt = `${INSTRUCTIONS}\n\n${options.prompt}`;
+  const turn = planTurn(store, task, probed, { prompt, attached, session: "create", job: { purpose: "refine" } });
+  await createTask(store, task, turn);
+  await untilIdle(store, task.id, options.signal).catch(() => {
+    store.commit(() => requestStop(store, task.id));
+    return untilIdle(store, task.id);
+  });
+
+  const { outcome } = findRun(store, turn.run.id) ?? {};
+  const reply = readReply(store, turn.run.id);
+  const kept = !(await disposeOf(store, task.id));
+  options.signal?.throwIfAborted();
+  if (outcome?.state !== "completed") {
+    const { message = "The turn did not complete.", hint = "" } = outcome?.error ?? {};
+    throw new BelayError("refinement-failed", message, kept ? `its checkout is kept as task ${task.id}.` : hint);
+  }
+  const refined = objectsIn(reply).flatMap((span) => answer.safeParse(parseObject(span)).data ?? []).at(-1);
+  if (refined) return { title: titleOf(refined.title.trim() || refined.prompt), prompt: refined.prompt };
+  const message = `The agent gave no prompt. It said: ${reply.trim().slice(-1000) || "nothing"}`;
+  throw new BelayError("refinement-failed", message, "try again, or with another --runtime.");
+}

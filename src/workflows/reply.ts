@@ -1,0 +1,30 @@
+/** Each span of a model's reply that opens like a JSON object, whatever prose or fences are around it. */
+export function objectsIn(reply: string): string[] {
+  const spans: string[] = [];
+  const opening = /\{\s*"/g;
+  for (let match = opening.exec(reply); match; match = opening.exec(reply)) {
+    const span = objectAt(reply.slice(match.index));
+    spans.push(span);
+    opening.lastIndex = match.index + span.length;
+  }
+  return spans;
+}
+
+/** Null if the span is no JSON. */
+export function parseObject(span: string): unknown {
+  try {
+    return JSON.parse(span);
+  } catch {
+    return null;
+  }
+}
+
+/** One that was cut off takes all the rest, so that no part of it can pass for an answer. */
+function objectAt(text: string): string {
+  let depth = 0;
+  for (const { 0: token, index } of text.matchAll(/"(?:[^"\\\n]|\\.)*"|[{}]/g)) {
+    if (token === "{") depth++;
+    if (token === "}" && --depth === 0) return text.slice(0, index + 1);
+  }
+  return text;
+}

@@ -1,0 +1,24 @@
+import { observeTree } from "../../evidence/tree.ts";
+import { BelayError } from "../../model/error.ts";
+import type { Outcome } from "../../model/task.ts";
+import { readOnlyTurn } from "../../runs/read-only.ts";
+import type { Supervised } from "../../runs/supervise.ts";
+import { readReply } from "../../store/events.ts";
+import type { Store } from "../../store/store.ts";
+import { readVerdict, type Verdict } from "./verdict.ts";
+
+/** `tree` is the one whose diff the reviewer was given. */
+export async function reviewTurn(store: Store, run: Supervised, tree: string): Promise<Outcome> {
+  const { journal, assignment } = run;
+  if ((await observeTree(run)) !== tree)
+    throw new BelayError("stale-evidence", "The files changed before the review could start.", "ask for it again.");
+  const subject = { runtime: assignment.turn?.manifest.launcher.runtime ?? "", tree };
+  journal.add({ kind: "review.started", payload: subject });
+  const outcome = await readOnlyTurn(run);
+  const verdict: Verdict =
+    outcome.state === "completed"
+      ? readVerdict(readReply(store, assignment.runId))
+      : { verdict: "failed", summary: outcome.error?.message ?? "The review was stopped.", findings: [] };
+  journal.add({ kind: "review.finished", payload: { ...verdict, ...subject } });
+  return outcome;
+}
