@@ -61,7 +61,9 @@ export async function openHome(path: string = defaultHome()): Promise<Belay> {
     check: (reference, options) =>
       change(reference, async (task) => (await import("./tasks/recheck.ts")).recheckTask(store, task, options?.prove)),
     review: (reference, options = {}) =>
-      change(reference, async (task) => (await import("./workflows/review/start.ts")).startReview(store, task, options)),
+      change(reference, async (task) =>
+        (await import("./workflows/review/start.ts")).startReview(store, task, options),
+      ),
     refine: async (options) => (await import("./workflows/refine.ts")).refinePrompt(await current(), options),
     race: async (options) =>
       Promise.all((await (await import("./workflows/race/start.ts")).startRace(await current(), options)).map(view)),
@@ -82,11 +84,14 @@ export async function openHome(path: string = defaultHome()): Promise<Belay> {
 
     accept: (reference, options) =>
       change(reference, async (task) => (await delivery()).acceptTask(store, task, options?.force)),
-    merge: (reference, options = {}) => change(reference, async (task) => (await delivery()).startMerge(store, task, options)),
+    merge: (reference, options = {}) =>
+      change(reference, async (task) => (await delivery()).startMerge(store, task, options)),
     pr: (reference, options = {}) =>
       change(reference, async (task) => (await delivery()).startPullRequest(store, task, options)),
     followPr: (reference) =>
-      change(reference, async (task) => (await import("./workflows/delivery/follow.ts")).followPullRequest(store, task)),
+      change(reference, async (task) =>
+        (await import("./workflows/delivery/follow.ts")).followPullRequest(store, task),
+      ),
     receipt: async (reference) => (await import("./workflows/receipt.ts")).writeReceipt(store, await find(reference)),
     async rank(reference) {
       const { id, race } = await find(reference);
@@ -102,9 +107,7 @@ export async function openHome(path: string = defaultHome()): Promise<Belay> {
       const tasks: Task[] = [];
       while (records.length > 0) {
         tasks.push(
-          ...(await Promise.all(
-            records.splice(0, VIEWS_AT_ONCE).map((task) => viewTask(store, task, "listed")),
-          )),
+          ...(await Promise.all(records.splice(0, VIEWS_AT_ONCE).map((task) => viewTask(store, task, "listed")))),
         );
       }
       return tasks;

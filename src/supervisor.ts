@@ -1,11 +1,12 @@
 // The entry of the detached process that owns one run. See `Standby` for how it is started.
-import { perform } from "./workflows/perform.ts";
+
 import { text } from "node:stream/consumers";
 import { localPort, readAssignment } from "./runs/local-port.ts";
 import { outcomeOfError, STOPPED } from "./runs/outcome.ts";
 import type { Claim } from "./runs/queue.ts";
 import { supervise } from "./runs/supervise.ts";
 import { Store } from "./store/store.ts";
+import { perform } from "./workflows/perform.ts";
 
 const halt = new AbortController();
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => halt.abort(STOPPED));

@@ -101,11 +101,15 @@ function exitCodeOf({ run, checks, review, unsent }: Task, { purpose, state, own
   // `check` answers for its own run. `wait` answers for the task, whatever checks have run since its turn.
   const code = EXIT_CODES[(ownsRun || !judged || run?.state === "completed" ? state : run?.state) ?? "completed"];
   if (code !== EXIT.done) return code ?? EXIT.done;
-  const failed = purpose === "review" ? review?.verdict !== "passed" : judged && checks.some(({ status }) => status === "failed");
+  const failed =
+    purpose === "review" ? review?.verdict !== "passed" : judged && checks.some(({ status }) => status === "failed");
   return failed || unverified ? EXIT.failed : EXIT.done;
 }
 
-export async function present(request: Request, { belay, flags, interrupt }: Omit<Attendance, "ownsRun">): Promise<void> {
+export async function present(
+  request: Request,
+  { belay, flags, interrupt }: Omit<Attendance, "ownsRun">,
+): Promise<void> {
   const { renderHowToDecide, renderRequest } = await import("./render/request.ts");
   if (!canPrompt(flags)) return note(`${renderRequest(request)}\n${renderHowToDecide(request)}`);
 

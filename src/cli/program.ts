@@ -25,7 +25,9 @@ function sandboxOption(): Option {
 }
 
 function withModel(command: Command): Command {
-  return command.option("--model <id>", "one of the agent's models").option("--effort <level>", "one of the agent's reasoning levels");
+  return command
+    .option("--model <id>", "one of the agent's models")
+    .option("--effort <level>", "one of the agent's reasoning levels");
 }
 
 function withRunOptions(command: Command): Command {
@@ -86,20 +88,32 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
 
   program.commandsGroup("Start work:");
   withRunOptions(
-    command("run <prompt>", "make a task and run it (a prompt of - is read from standard input)", launch, "run")
-      .option("--runtime <id>", "the agent to use; `belay runtimes` lists them"),
+    command("run <prompt>", "make a task and run it (a prompt of - is read from standard input)", launch, "run").option(
+      "--runtime <id>",
+      "the agent to use; `belay runtimes` lists them",
+    ),
   ).option("--dry-run", "show the launch manifest and start nothing");
   withRunOptions(
-    command("race <prompt>", "run one prompt on several agents, and rank the results", race, "race")
-      .option("--runtime <id[:model]>", "an agent to race (repeats)", repeated),
+    command("race <prompt>", "run one prompt on several agents, and rank the results", race, "race").option(
+      "--runtime <id[:model]>",
+      "an agent to race (repeats)",
+      repeated,
+    ),
   );
   withModel(
-    command("refine <prompt>", "have an agent turn a rough request into a prompt", evidence, "refine")
-      .option("--runtime <id>", "the agent to ask"),
-  ).addOption(sandboxOption()).option(...ATTACH);
+    command("refine <prompt>", "have an agent turn a rough request into a prompt", evidence, "refine").option(
+      "--runtime <id>",
+      "the agent to ask",
+    ),
+  )
+    .addOption(sandboxOption())
+    .option(...ATTACH);
   command("send <task> [prompt]", "follow up in the same session; queued during a run", launch, "send")
     .option("--findings", "send along all of the review's findings")
-    .option("--finding <number>", "send along one finding (repeats)", (text, earlier: number[] = []) => [...earlier, positiveInteger(text)])
+    .option("--finding <number>", "send along one finding (repeats)", (text, earlier: number[] = []) => [
+      ...earlier,
+      positiveInteger(text),
+    ])
     .option("--failed-checks", "send along the output of the checks that failed")
     .option("--steer", "add it to the turn in progress")
     .option(...ATTACH)
@@ -109,13 +123,20 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
     .option(...NEW_SESSION)
     .option(...DETACH);
   withModel(
-    command("fork <task> [prompt]", "make a task from this one's files and conversation", launch, "fork")
-      .option("--runtime <id>", "hand the files and a summary to this agent"),
+    command("fork <task> [prompt]", "make a task from this one's files and conversation", launch, "fork").option(
+      "--runtime <id>",
+      "hand the files and a summary to this agent",
+    ),
   )
     .option(...NEW_SESSION)
     .option(...DETACH);
   command("rewind <task> <run>", "restore the files that a run left; `undo` takes that back", tasks, "rewind");
-  command("update <task>", "move a task onto its branch's newest commit; the agent gets any conflicts", launch, "update")
+  command(
+    "update <task>",
+    "move a task onto its branch's newest commit; the agent gets any conflicts",
+    launch,
+    "update",
+  )
     .option("--from <ref>", "another commit to move it onto")
     .option(...DETACH);
 
@@ -149,19 +170,25 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
     .option("--prove", "also run the change's tests on the base, where they should fail")
     .option(...DETACH);
   withModel(
-    command("review <task>", "have an agent review the changes, read-only", launch, "review")
-      .option("--runtime <id>", "the reviewer (default: the task's agent, in a new session)"),
+    command("review <task>", "have an agent review the changes, read-only", launch, "review").option(
+      "--runtime <id>",
+      "the reviewer (default: the task's agent, in a new session)",
+    ),
   ).option(...DETACH);
   command("conflicts", "find tasks that conflict with their branch or with each other", evidence, "conflicts");
   command("rank <task>", "rank the tasks of this one's race again", race, "rank");
-  command("receipt <task>", "export a task's evidence as one file", evidence, "receipt").option("--out <file>", "where to write it (default: standard output)");
+  command("receipt <task>", "export a task's evidence as one file", evidence, "receipt").option(
+    "--out <file>",
+    "where to write it (default: standard output)",
+  );
   command("verify <file>", "check that a receipt is unaltered", evidence, "verify");
 
   program.commandsGroup("Deliver:");
   command("accept <task>", "accept the task's files as they are", deliver, "accept").option(...FORCE);
   withDeliveryOptions(command("merge <task>", "commit the task onto its branch", deliver, "merge"));
-  withDeliveryOptions(command("pr <task>", "push the task and open a draft pull request, or look at it again", deliver, "pr"))
-    .option("--watch", "follow it until it is merged or needs you");
+  withDeliveryOptions(
+    command("pr <task>", "push the task and open a draft pull request, or look at it again", deliver, "pr"),
+  ).option("--watch", "follow it until it is merged or needs you");
 
   program.commandsGroup("Decide:");
   command("inbox [id]", "list pending approvals and questions, or show one in full", requests, "inbox");

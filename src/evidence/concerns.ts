@@ -16,7 +16,8 @@ const SKIP =
 const CHECK_SETTINGS =
   /^(\.belay|\.github\/workflows|\.circleci|\.husky|\.githooks)\/|(^|\/)((vitest|jest|playwright|cypress|karma|eslint|commitlint|lint-staged)\.(config|conf|setup|workspace)\.\w+|\.(eslintrc|eslintignore|mocharc|nycrc|coveragerc|flake8|rspec|rubocop|golangci|lintstagedrc|npmrc|pre-commit-config|gitlab-ci)[\w.]*|(biome|tsconfig)[\w.]*\.jsonc?|(pytest|tox|mypy)\.ini|\.?ruff\.toml|(conftest|noxfile)\.py|phpunit\.xml[\w.]*|Makefile|[Jj]ustfile)$/;
 /** Files that hold much else, with the words that make an edit count. */
-const SHARED_SETTINGS = /(^|\/)(pyproject\.toml|setup\.cfg|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|vite\.config\.\w+)$/;
+const SHARED_SETTINGS =
+  /(^|\/)(pyproject\.toml|setup\.cfg|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|vite\.config\.\w+)$/;
 const SCRIPT = /(^|\/)[^.]+$|\.(sh|bash)$|(^|\/)(scripts|bin|\.?ci)\/|(^|\/)(check|lint|test|verify)\./;
 const ABOUT_TESTS = /addopts|testpaths|fail.under|ignore|exclude|skip|\btest\b/i;
 
@@ -33,8 +34,12 @@ export async function findConcerns(
 ): Promise<Concern[]> {
   // In the main checkout, so that no attributes of the agent's can pass a file off as binary.
   const files = splitPatch((await patch(repository, work.baseCommit, work.tree, 0)).toString());
-  const named = new Set(checks.flatMap(({ command }) => command.split(/[\s"';&|()]+/).map((word) => word.replace(/^\.\//, ""))));
-  const moved = new Set(files.flatMap(({ added }) => added.filter((line) => TEST_CASE.test(line)).map((line) => line.trim())));
+  const named = new Set(
+    checks.flatMap(({ command }) => command.split(/[\s"';&|()]+/).map((word) => word.replace(/^\.\//, ""))),
+  );
+  const moved = new Set(
+    files.flatMap(({ added }) => added.filter((line) => TEST_CASE.test(line)).map((line) => line.trim())),
+  );
   const concerns: Concern[] = [];
   for (const file of files) {
     const { path, added } = file;
@@ -52,7 +57,8 @@ export async function findConcerns(
 }
 
 function lostTests({ path, from, status, added, removed }: FilePatch, moved: Set<string>): string | false {
-  if (status === "renamed" && isTestFile(from) && !isTestFile(path)) return `was ${from}, and is no longer named as a test`;
+  if (status === "renamed" && isTestFile(from) && !isTestFile(path))
+    return `was ${from}, and is no longer named as a test`;
   const gone = removed.filter((line) => TEST_CASE.test(line) && !moved.has(line.trim()));
   const before = new Set(removed);
   const fresh = added.filter((line) => !before.has(line));

@@ -25,9 +25,17 @@ export function splitPatch(patch: string): FilePatch[] {
       // Unless it was renamed, the line has the same name twice.
       const names = field("diff --git") ?? "";
       const twice = unquote(names.slice(0, (names.length - 1) / 2)).slice("a/".length);
-      const [from = twice, path = twice] = [field("rename from"), field("rename to")].map((name) => name && unquote(name));
+      const [from = twice, path = twice] = [field("rename from"), field("rename to")].map(
+        (name) => name && unquote(name),
+      );
       const signed = (sign: string): string[] => lines.flatMap((line) => (line[0] === sign ? line.slice(1) : []));
-      const status = field("new file") ? "added" : field("deleted file") ? "deleted" : from === path ? "modified" : "renamed";
+      const status = field("new file")
+        ? "added"
+        : field("deleted file")
+          ? "deleted"
+          : from === path
+            ? "modified"
+            : "renamed";
       return { path, from, status, text, added: signed("+"), removed: signed("-") };
     });
 }

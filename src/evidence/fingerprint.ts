@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { digest } from "../model/digest.ts";
 import { git, gitRecords } from "../git/git.ts";
 import type { Worktree } from "../git/worktree.ts";
+import { digest } from "../model/digest.ts";
 
 /** A mark for each thing that a read-only turn must leave alone, by its name. */
 export type Fingerprint = Map<string, string>;
@@ -25,7 +25,12 @@ export function differences(before: Fingerprint, after: Fingerprint): string[] {
     .sort();
 }
 
-async function markRepository(marks: Fingerprint, worktree: Worktree, branch: string | null, prefix: string): Promise<void> {
+async function markRepository(
+  marks: Fingerprint,
+  worktree: Worktree,
+  branch: string | null,
+  prefix: string,
+): Promise<void> {
   const { gitDir, repository, submodules } = worktree;
   for (const name of ["hooks", "info/exclude", "info/attributes"]) {
     const path = join(repository.gitDir, name);

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { findBrokenLink } from "../model/chain.ts";
 import { digest } from "../model/digest.ts";
 import type { Event } from "../model/event.ts";
-import { findBrokenLink } from "../model/chain.ts";
 import { RECEIPT_SCHEMA, type Receipt, type ReceiptParts, type Verification } from "../model/receipt.ts";
 import { NO_EVIDENCE, withEntry } from "./ledger.ts";
 
@@ -32,7 +32,9 @@ export function verifyReceipt(content: unknown): Verification {
   if (issue) return { valid: false, altered: `its form, at ${issue.path.join(".") || "the top"}: ${issue.message}` };
   const receipt = content as Receipt;
   const [altered] = alterations(receipt);
-  return altered ? { valid: false, altered } : { valid: true, digest: receipt.digest, task: receipt.task, evidence: receipt.evidence };
+  return altered
+    ? { valid: false, altered }
+    : { valid: true, digest: receipt.digest, task: receipt.task, evidence: receipt.evidence };
 }
 
 /** The most exact first. Each step may rely on those before it having found nothing. */
@@ -52,11 +54,17 @@ function* alterations(receipt: Receipt): Generator<string> {
     if (kind !== "request.closed") continue;
     const { id, kind: _kind, title, ...resolution } = payload;
     const decision = decisions.find((each) => each.id === id);
-    if (!isDeepStrictEqual([decision?.title, decision?.status, decision?.resolution], [title, resolution.status, resolution]))
+    if (
+      !isDeepStrictEqual(
+        [decision?.title, decision?.status, decision?.resolution],
+        [title, resolution.status, resolution],
+      )
+    )
       yield `the decision on request ${id}`;
   }
   for (const [name, journaled] of Object.entries(events.reduce(withEntry, NO_EVIDENCE)))
-    if (!isDeepStrictEqual(journaled, evidence[name as keyof typeof evidence])) yield `the ${name}, which the journal contradicts`;
+    if (!isDeepStrictEqual(journaled, evidence[name as keyof typeof evidence]))
+      yield `the ${name}, which the journal contradicts`;
   for (const name of PARTS) if (digest(receipt[name]) !== seals[name]) yield `the part "${name}", or its seal`;
   if (digest({ schema: receipt.schema, seals }) !== receipt.digest) yield "the digest";
 }

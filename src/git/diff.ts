@@ -70,7 +70,9 @@ export async function replayOnBase(
     ),
   ];
   const touched = new Set(untouchedOnly ? (await entriesBetween(worktree.base, from)).map((entry) => entry[3]) : []);
-  const entries = (await entriesBetween(from, to)).filter(([, , , path = ""]) => !touched.has(path) && (only?.(path) ?? true));
+  const entries = (await entriesBetween(from, to)).filter(
+    ([, , , path = ""]) => !touched.has(path) && (only?.(path) ?? true),
+  );
   const input = joinRecords(entries.map(([, mode, object, path]) => `${mode} ${object}\t${path}`));
   try {
     await git(scratch, ["read-tree", worktree.base]);

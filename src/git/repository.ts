@@ -47,7 +47,9 @@ export async function resolveBase(checkout: GitPlace, revision = "HEAD"): Promis
 /** The local branch that a revision stands for. A remote's branch stands for the one of the same name. */
 export async function branchOf(checkout: GitPlace, revision = "HEAD"): Promise<string | null> {
   const args = ["rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision];
-  return /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(await gitLine(checkout, args, { accept: [1, 128] }))?.[1] ?? null;
+  return (
+    /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(await gitLine(checkout, args, { accept: [1, 128] }))?.[1] ?? null
+  );
 }
 
 /** False also if the repository lacks either commit. */

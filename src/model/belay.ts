@@ -1,7 +1,17 @@
 import type { ControlChange, ControlSet } from "./control.ts";
 import type { Event } from "./event.ts";
 import type { LaunchManifest } from "./manifest.ts";
-import type { AgentChoice, DeliveryOptions, EventOptions, ForkOptions, PromptOptions, RaceOptions, RunOptions, SendOptions, TurnOptions } from "./options.ts";
+import type {
+  AgentChoice,
+  DeliveryOptions,
+  EventOptions,
+  ForkOptions,
+  PromptOptions,
+  RaceOptions,
+  RunOptions,
+  SendOptions,
+  TurnOptions,
+} from "./options.ts";
 import type { Receipt } from "./receipt.ts";
 import type { Decision, Request } from "./request.ts";
 import type { RuntimeReport } from "./runtime-report.ts";

@@ -1,8 +1,8 @@
-import { sealed } from "../model/digest.ts";
-import type { LaunchManifest } from "../model/manifest.ts";
 import { isDeepStrictEqual } from "node:util";
-import type { Entry, EventKind } from "../model/event.ts";
 import { withEntry } from "../evidence/ledger.ts";
+import { sealed } from "../model/digest.ts";
+import type { Entry, EventKind } from "../model/event.ts";
+import type { LaunchManifest } from "../model/manifest.ts";
 import { appendEvents } from "../store/events.ts";
 import { dropRun, findRun, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";

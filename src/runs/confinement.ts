@@ -13,7 +13,9 @@ import type { RunContext } from "./turn.ts";
 
 const MAX_REPORTED = 20;
 
-export type Extras = Partial<Pick<SandboxRequest, "folders" | "programs" | "alias" | "readOnly" | "worktree">> & { endpoints?: string[] };
+export type Extras = Partial<Pick<SandboxRequest, "folders" | "programs" | "alias" | "readOnly" | "worktree">> & {
+  endpoints?: string[];
+};
 type Run = Pick<RunContext, "journal" | "port" | "redactor" | "tree">;
 
 /** The sandboxes of one run, one at a time, and the decisions on where they may connect. */

@@ -79,7 +79,9 @@ export function localPort(store: Store, claim: Claim): RunPort {
 
   return {
     async append(entries) {
-      fenced(entries.some(({ kind }) => DURABLE.includes(kind)) ? "commit" : "write", () => record(store, claim, entries));
+      fenced(entries.some(({ kind }) => DURABLE.includes(kind)) ? "commit" : "write", () =>
+        record(store, claim, entries),
+      );
       if (entries.some(({ kind }) => kind === "prompt.sent")) eraseHeldInput(store, claim);
     },
 

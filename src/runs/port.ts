@@ -1,7 +1,7 @@
-import type { Job } from "../model/job.ts";
 import type { RequestLedger } from "../approvals/broker.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { Entry } from "../model/event.ts";
+import type { Job } from "../model/job.ts";
 import type { EnvironmentContract, LaunchManifest, RuntimeManifest, TaskSettings } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
 import type { Outcome } from "../model/task.ts";

@@ -1,13 +1,15 @@
 import fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
 import { scratchFolder } from "../../test/support/scratch.ts";
+import { findBrokenLink } from "../model/chain.ts";
 import { newId } from "../model/id.ts";
-import { findBrokenLink } from "../store/events.ts";
+import { allEvents } from "../store/events.ts";
 import { insertRequest, pendingRequestIds } from "../store/requests.ts";
 import { insertRun, liveRunOf, runsOf, updateRun } from "../store/runs.ts";
 import { Store } from "../store/store.ts";
 import { insertTask } from "../store/tasks.ts";
-import { type Claim, claimNext, holds, requestStop, settleRun, takeOver } from "./queue.ts";
+import { newTask } from "../tasks/create.ts";
+import { type Claim, claimNext, claimWaiting, holds, requestStop, settleRun, takeOver } from "./queue.ts";
 
 it("starts runs in order, one at a time and at most once, whatever happens to them", async () => {
   const store = await Store.open(scratchFolder());
@@ -16,18 +18,9 @@ it("starts runs in order, one at a time and at most once, whatever happens to th
 
   fc.assert(
     fc.property(fc.array(action, { maxLength: 25 }), (actions) => {
-      const taskId = newId(12);
-      insertTask(store, {
-        id: taskId,
-        title: "",
-        runtime: "",
-        repository: {},
-        branch: "",
-        baseCommit: "",
-        startTree: "",
-        settings: {},
-        warnings: [],
-      });
+      const task = newTask(store, { title: "", runtime: "", repository: {}, baseCommit: "", settings: {} });
+      const taskId = task.id;
+      insertTask(store, task);
       const [started, replaced] = [[], []];
       let claim: Claim | undefined;
       const hold = (next) => {
@@ -40,7 +33,14 @@ it("starts runs in order, one at a time and at most once, whatever happens to th
       for (const name of actions) {
         store.write(() => {
           if (name === "send") {
-            insertRun(store, { id: newId(12), taskId, purpose: "edit", prompt: "", promptIsExact: 1, manifest: null });
+            insertRun(store, {
+              id: newId(12),
+              taskId,
+              job: { purpose: "edit" },
+              prompt: "",
+              promptIsExact: 1,
+              manifest: null,
+            });
             const next = claimNext(store, taskId);
             expect(next === undefined).toBe(claim !== undefined);
             if (next) hold(next);
@@ -50,7 +50,8 @@ it("starts runs in order, one at a time and at most once, whatever happens to th
           else if (claim && name === "take over") hold(takeOver(store, claim));
           else if (claim) {
             const goesOn = name === "completed" && !holds(store, claim).stopRequested;
-            hold(settleRun(store, claim, { state: name }, null));
+            settleRun(store, claim, { state: name }, null);
+            hold(claimWaiting(store, taskId).find((next) => next.taskId === taskId));
             expect(pendingRequestIds(store, taskId)).toEqual([]);
             if (!goesOn) expect(claim).toBeUndefined();
           }
@@ -60,7 +61,7 @@ it("starts runs in order, one at a time and at most once, whatever happens to th
         if (!claim) expect(runsOf(store, taskId).filter(({ endedAt }) => !endedAt)).toEqual([]);
       }
       expect(runsOf(store, taskId).flatMap(({ id, startedAt }) => (startedAt ? id : []))).toEqual(started);
-      expect(findBrokenLink(store, taskId)).toBeUndefined();
+      expect(findBrokenLink(allEvents(store, taskId))).toBeUndefined();
     }),
     { seed: 1 },
   );

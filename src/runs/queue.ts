@@ -2,13 +2,13 @@ import type { Outcome } from "../model/task.ts";
 import { removeFolder } from "../process/remove.ts";
 import { identify } from "../process/table.ts";
 import { appendEvents } from "../store/events.ts";
-import { mayStart, startable } from "./admission.ts";
-import { record } from "./apply-entry.ts";
 import { forgetTrials } from "../store/probes.ts";
 import { cancelRequests, dropUntakenResolutions } from "../store/requests.ts";
 import { dropRun, type LiveRun, liveRunOf, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, scratchPath } from "../store/tasks.ts";
+import { mayStart, startable } from "./admission.ts";
+import { record } from "./apply-entry.ts";
 
 // Each function here is one step of a transaction that its caller holds.
 

@@ -1,6 +1,5 @@
-import { startable } from "./admission.ts";
-import { discardWorktree } from "../git/worktree.ts";
 import { witnessTree } from "../evidence/tree.ts";
+import { discardWorktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
 import { isAlive } from "../process/table.ts";
@@ -12,6 +11,7 @@ import { eraseHeldInput } from "../store/held.ts";
 import { findRun, type LiveRun, liveRuns, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, scratchPath, trialPath } from "../store/tasks.ts";
+import { startable } from "./admission.ts";
 import { outcomeOfError, STOPPED } from "./outcome.ts";
 import { holds, settleRun, takeOver } from "./queue.ts";
 

@@ -15,7 +15,9 @@ export interface Continuation {
 /** The conversation that the task's next turn goes on from, if there is one. */
 export function continuationOf(task: TaskRecord, runs: RunRecord[]): Continuation | undefined {
   // An agent that refused a prompt for lack of sign-in did nothing with it.
-  const prompted = runs.filter((run) => run.job.purpose === "edit" && run.promptSent && run.outcome?.error?.code !== "sign-in-required");
+  const prompted = runs.filter(
+    (run) => run.job.purpose === "edit" && run.promptSent && run.outcome?.error?.code !== "sign-in-required",
+  );
   const last = prompted.at(-1);
   if (!last)
     return task.forkedFrom

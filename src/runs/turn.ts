@@ -1,10 +1,10 @@
-import type { Role } from "../model/sandbox.ts";
 import { homedir } from "node:os";
 import { Broker } from "../approvals/broker.ts";
 import type { Enclosure, Observer } from "../evidence/command.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
+import type { Role } from "../model/sandbox.ts";
 import type { Outcome } from "../model/task.ts";
 import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
 import type { PromptPart, TurnEnd } from "../runtimes/adapter.ts";
@@ -53,9 +53,7 @@ export class AgentTurn {
   /** `judge` has the last word on the outcome, once all of the agent's processes are gone. */
   async run(judge = async (outcome: Outcome): Promise<Outcome> => outcome): Promise<Outcome> {
     const { journal } = this.#run;
-    const ended = await this.#converse().catch((error: unknown) =>
-      outcomeOfError(error, this.#steering !== undefined),
-    );
+    const ended = await this.#converse().catch((error: unknown) => outcomeOfError(error, this.#steering !== undefined));
     const stderr = await this.#agent?.end();
     if (stderr && ended.state !== "completed") this.#enclosure?.explain(stderr);
     this.#enclosure?.close();
@@ -161,7 +159,12 @@ export class AgentTurn {
     });
     this.#tools = tools;
     const { scratch, forkedIn } = this.#turn;
-    const enclosure = await this.#run.enclose("agent", { folders: [scratch], alias: forkedIn, readOnly: launcher.readOnly, ...tools.needs });
+    const enclosure = await this.#run.enclose("agent", {
+      folders: [scratch],
+      alias: forkedIn,
+      readOnly: launcher.readOnly,
+      ...tools.needs,
+    });
     this.#enclosure = enclosure;
     let output = "";
     this.#agent = await Agent.start({

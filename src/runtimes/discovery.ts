@@ -74,7 +74,12 @@ export function chooseRuntime(settings: HomeSettings, name = settings.defaultRun
 }
 
 /** `listed` names the variables that the user added for the repository. */
-export function launcherFor(runtime: Runtime, settings: HomeSettings, listed: string[] = [], readOnly = false): Launcher {
+export function launcherFor(
+  runtime: Runtime,
+  settings: HomeSettings,
+  listed: string[] = [],
+  readOnly = false,
+): Launcher {
   const { profile, command, args, executable, statePaths } = runtime;
   if (!executable) {
     const where = command.includes("/")

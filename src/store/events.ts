@@ -65,7 +65,9 @@ export function readEvents(store: Store, taskId: string, after: number, omit: Ev
 /** The cursor just before a run's first event, also if that is yet to come. */
 export function cursorBefore(store: Store, runId: string): number {
   const first = store.get<EventRow>("SELECT position FROM events WHERE runId = ? AND sequence = 1", runId);
-  return first ? first.position - 1 : (store.get<EventRow>("SELECT max(position) AS position FROM events")?.position ?? 0);
+  return first
+    ? first.position - 1
+    : (store.get<EventRow>("SELECT max(position) AS position FROM events")?.position ?? 0);
 }
 
 /** The agent's answer. What it said before and after a tool call become separate paragraphs. */
@@ -93,6 +95,10 @@ export function readPayloads<K extends EventKind>(store: Store, runId: string, k
 }
 
 export function* allEvents(store: Store, taskId: string, after = 0): Generator<Event> {
-  for (let page = readEvents(store, taskId, after); page.events.length > 0; page = readEvents(store, taskId, page.cursor))
+  for (
+    let page = readEvents(store, taskId, after);
+    page.events.length > 0;
+    page = readEvents(store, taskId, page.cursor)
+  )
     yield* page.events;
 }

@@ -1,9 +1,9 @@
-import { eraseHeldInput } from "./held.ts";
 import type { Checkpoint } from "../model/evidence.ts";
 import type { Job } from "../model/job.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import type { Outcome, Usage } from "../model/task.ts";
 import type { ProcessIdentity } from "../process/table.ts";
+import { eraseHeldInput } from "./held.ts";
 import type { Store } from "./store.ts";
 
 export interface NewRun {

@@ -1,4 +1,3 @@
-import { requireStillWaiting } from "./parents.ts";
 import { NO_EVIDENCE } from "../evidence/ledger.ts";
 import { unpinTrees } from "../git/pins.ts";
 import { newId } from "../model/id.ts";
@@ -9,6 +8,7 @@ import type { Standby } from "../runs/standby.ts";
 import { provideWorktree } from "../runs/workspace.ts";
 import type { Store } from "../store/store.ts";
 import { deleteTask, hasTask, insertTask, privatePath, type TaskRecord } from "../store/tasks.ts";
+import { requireStillWaiting } from "./parents.ts";
 import { branchFor } from "./prompt.ts";
 import { enqueueTurn, type PlannedTurn } from "./turns.ts";
 

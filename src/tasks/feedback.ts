@@ -27,7 +27,11 @@ export async function withFeedback(
   return [written.trim(), ...carried.map(withoutPlaceholders)].filter(Boolean).join("\n\n");
 }
 
-function describeFindings({ id, evidence: { review } }: TaskRecord, tree: string | null, chosen: number[] | "all"): string[] {
+function describeFindings(
+  { id, evidence: { review } }: TaskRecord,
+  tree: string | null,
+  chosen: number[] | "all",
+): string[] {
   const again = `run \`belay review ${id}\`.`;
   if (!review?.findings.length) throw new BelayError("no-findings", `Task ${id} has no findings.`, again);
   if (review.tree !== tree) throw new BelayError("stale-evidence", "The files have changed since the review.", again);

@@ -1,9 +1,8 @@
-import type { Purpose } from "../model/task.ts";
-import { withFeedback } from "./feedback.ts";
 import { requirePresent } from "../evidence/tree.ts";
 import { BelayError } from "../model/error.ts";
 import type { SessionOperation } from "../model/manifest.ts";
 import type { SendOptions, TurnOptions } from "../model/options.ts";
+import type { Purpose } from "../model/task.ts";
 import { dispatch } from "../runs/dispatch.ts";
 import type { Probed } from "../runs/manifest.ts";
 import { claimNext } from "../runs/queue.ts";
@@ -14,6 +13,7 @@ import { deleteRun, isBusy, type RunRecord, runsOf, updateRun } from "../store/r
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { readAttachments } from "./attachments.ts";
+import { withFeedback } from "./feedback.ts";
 import { editingRuns, requireIdle, requireOpen } from "./history.ts";
 import { requireUsablePrompt } from "./prompt.ts";
 import { probeRuntimeOf, requireSupport } from "./runtime-of.ts";

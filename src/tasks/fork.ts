@@ -1,10 +1,9 @@
-import { withoutPlaceholders } from "../secrets/redactor.ts";
-import { viewTask } from "./view.ts";
 import { currentTree, withoutSetup } from "../evidence/tree.ts";
 import { pinTree } from "../git/pins.ts";
 import type { ForkOptions } from "../model/options.ts";
 import { continuationOf } from "../runs/session.ts";
 import { redactorFor } from "../runtimes/environment.ts";
+import { withoutPlaceholders } from "../secrets/redactor.ts";
 import { promptsIn, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
@@ -13,6 +12,7 @@ import { idleWorktree, requestsMade } from "./history.ts";
 import { titleOf } from "./prompt.ts";
 import { probeRuntimeOf, requireSupport, settingsOn } from "./runtime-of.ts";
 import { planTurn } from "./turns.ts";
+import { viewTask } from "./view.ts";
 
 const SUMMARY_PART = 8000;
 const SUMMARY_FILES = 50;

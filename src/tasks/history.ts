@@ -1,10 +1,10 @@
 import { requirePresent } from "../evidence/tree.ts";
 import type { Worktree } from "../git/worktree.ts";
+import { BelayError } from "../model/error.ts";
 import type { Entry, EventKind } from "../model/event.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { type Redactor, withoutPlaceholders } from "../secrets/redactor.ts";
 import { readPayloads } from "../store/events.ts";
-import { BelayError } from "../model/error.ts";
 import { isBusy, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";

@@ -1,4 +1,3 @@
-import { requireNoChildren } from "./parents.ts";
 import { existsSync } from "node:fs";
 import { snapshot } from "../git/snapshot.ts";
 import { saveTree } from "../git/worktree.ts";
@@ -9,6 +8,7 @@ import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord, updateTask } from "../store/tasks.ts";
 import { forgetTask } from "./create.ts";
 import { requireIdle } from "./history.ts";
+import { requireNoChildren } from "./parents.ts";
 
 /** Removes a task's worktree and records. Returns the ref under which its files were saved first. */
 export async function removeTask(store: Store, { id }: TaskRecord): Promise<string | null> {
@@ -34,7 +34,9 @@ export async function saveWork(store: Store, { id, title, worktree, repository }
   if (!worktree) return null;
   const present = existsSync(worktree.path);
   if (!present && !existsSync(repository.gitDir)) return null;
-  const tree = present ? await snapshot(worktree) : runsOf(store, id).findLast((run) => run.checkpoint)?.checkpoint?.tree;
+  const tree = present
+    ? await snapshot(worktree)
+    : runsOf(store, id).findLast((run) => run.checkpoint)?.checkpoint?.tree;
   if (!tree) return null;
   const ref = `refs/belay/saved/${id}`;
   await saveTree(worktree, tree, ref, `${title}\n\nThe worktree of Belay task ${id} when it was removed.\n`);

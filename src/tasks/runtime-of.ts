@@ -1,6 +1,6 @@
-import type { AgentChoice } from "../model/options.ts";
 import { readHomeSettings } from "../config/home-settings.ts";
 import type { Operation, TaskSettings } from "../model/manifest.ts";
+import type { AgentChoice } from "../model/options.ts";
 import { type Probed, requireOperation } from "../runs/manifest.ts";
 import { probeAfresh, probeUnlessCached } from "../runs/probe-cache.ts";
 import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";

@@ -1,4 +1,3 @@
-import { startAfter } from "./parents.ts";
 import { resolve } from "node:path";
 import { additionsFor, type HomeSettings, readHomeSettings } from "../config/home-settings.ts";
 import { readRepositorySettings } from "../config/repository-settings.ts";
@@ -19,6 +18,7 @@ import type { TaskRecord } from "../store/tasks.ts";
 import { warnOfWithheld } from "../tools/catalog.ts";
 import { readAttachments } from "./attachments.ts";
 import { createTask, newTask } from "./create.ts";
+import { startAfter } from "./parents.ts";
 import { requireUsablePrompt, titleOf } from "./prompt.ts";
 import { chooseSandbox, wantedSandbox } from "./sandbox.ts";
 import { type PlannedTurn, planTurn } from "./turns.ts";
@@ -39,7 +39,11 @@ export async function planTask(store: Store, options: RunOptions): Promise<Plann
 }
 
 /** A task's record, before it has a turn. */
-export async function draftTask(store: Store, options: RunOptions, readOnly = false): Promise<{ task: TaskRecord; probed: Probed }> {
+export async function draftTask(
+  store: Store,
+  options: RunOptions,
+  readOnly = false,
+): Promise<{ task: TaskRecord; probed: Probed }> {
   requireUsablePrompt(options.prompt);
   const home = readHomeSettings(store.home);
   const { repository, checkout } = await locateRepository(resolve(options.cwd ?? "."));
@@ -127,7 +131,11 @@ function positive(name: string, value: number | undefined): number | null {
 
 function fixLimit(checks: number, fix = 0): number {
   if (!Number.isInteger(fix) || fix < 0 || fix > MAX_FIXES)
-    throw new BelayError("usage", `--fix must be a whole number up to ${MAX_FIXES}.`, "each fix is a turn of the agent.");
+    throw new BelayError(
+      "usage",
+      `--fix must be a whole number up to ${MAX_FIXES}.`,
+      "each fix is a turn of the agent.",
+    );
   if (fix > 0 && checks === 0)
     throw new BelayError("no-checks", "--fix returns failed checks, and there are none.", "add one with --check.");
   return fix;

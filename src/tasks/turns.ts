@@ -1,8 +1,8 @@
-import type { Job } from "../model/job.ts";
-import { markOfVariables } from "../runs/admission.ts";
 import { readHomeSettings } from "../config/home-settings.ts";
 import { newId } from "../model/id.ts";
+import type { Job } from "../model/job.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
+import { markOfVariables } from "../runs/admission.ts";
 import { compileLaunchManifest, type Probed } from "../runs/manifest.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { storeAttachment } from "../store/attachments.ts";

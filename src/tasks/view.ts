@@ -30,7 +30,9 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
     const next = runs.find(({ endedAt }) => endedAt === null);
     const stored = {
       busy: next?.job.purpose ?? null,
-      ...(depth === "whole" && { runs: runs.filter((run) => run.startedAt || !run.endedAt).map((run) => summarise(store, run)) }),
+      ...(depth === "whole" && {
+        runs: runs.filter((run) => run.startedAt || !run.endedAt).map((run) => summarise(store, run)),
+      }),
       run: shown ? viewRun(store, shown, depth === "whole") : null,
       usage: runs.reduce(addUsage, { tokens: null, cost: null }),
       unsent: unsent.map(({ prompt }) => prompt ?? ""),

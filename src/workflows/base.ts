@@ -2,9 +2,9 @@ import { commitTree } from "../git/git.ts";
 import type { Work } from "../git/merge.ts";
 import { findCommit } from "../git/repository.ts";
 import { BelayError } from "../model/error.ts";
-import type { Store } from "../store/store.ts";
 import { readPayloads } from "../store/events.ts";
 import { runsOf } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 
 /** What of a task's tree is yet to be merged. After a merge that is what changed since, until an update moves the base. */
@@ -26,5 +26,9 @@ export function targetOf({ id, target }: TaskRecord, wanted: string | undefined,
 export async function tipOf({ repository }: TaskRecord, branch: string): Promise<string> {
   const tip = await findCommit(repository, `refs/heads/${branch}`);
   if (tip) return tip;
-  throw new BelayError("no-target", `There is no branch "${branch}" in ${repository.path}.`, "create it, or name another.");
+  throw new BelayError(
+    "no-target",
+    `There is no branch "${branch}" in ${repository.path}.`,
+    "create it, or name another.",
+  );
 }

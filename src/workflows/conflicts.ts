@@ -27,7 +27,8 @@ export async function findConflicts(store: Store): Promise<Conflict[]> {
   const conflicts: Conflict[] = [];
   for (const [position, one] of live.entries()) {
     const note = (other: string | null, paths: string[]): unknown =>
-      paths.length > 0 && conflicts.push({ task: one.task.id, with: other, paths: redactorOf(store, one.task.id).data(paths) });
+      paths.length > 0 &&
+      conflicts.push({ task: one.task.id, with: other, paths: redactorOf(store, one.task.id).data(paths) });
     note(null, await withTarget(one));
     for (const other of live.slice(position + 1)) note(other.task.id, await withEachOther(one, other));
   }

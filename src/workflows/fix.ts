@@ -7,7 +7,12 @@ import { sendFollowUp } from "../tasks/follow-up.ts";
 import { editingRuns, redactorOf } from "../tasks/history.ts";
 
 /** Queues the next fix behind the run that is ending, so that the task is never seen idle between the two. */
-export async function returnFailedChecks(store: Store, taskId: string, { outcome, tree }: Ending, fix: number): Promise<void> {
+export async function returnFailedChecks(
+  store: Store,
+  taskId: string,
+  { outcome, tree }: Ending,
+  fix: number,
+): Promise<void> {
   const task = getTask(store, taskId);
   const failed = task.evidence.checks.some((check) => check.status === "failed" && check.tree === tree);
   // A person's own follow-up goes first, and its checks can be returned in their turn.

@@ -1,16 +1,24 @@
 import { existsSync } from "node:fs";
+import { isAncestor } from "../git/repository.ts";
 import { snapshot } from "../git/snapshot.ts";
+import { toProblem } from "../model/error.ts";
 import type { Reclaimed } from "../model/task.ts";
 import { removeFolder } from "../process/remove.ts";
 import { removeWorktree } from "../runs/workspace.ts";
 import { readPayloads } from "../store/events.ts";
 import { isBusy, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { cachePath, getTask, listTasks, type TaskRecord, unlistedTasks, updateTask, worktreePath } from "../store/tasks.ts";
+import {
+  cachePath,
+  getTask,
+  listTasks,
+  type TaskRecord,
+  unlistedTasks,
+  updateTask,
+  worktreePath,
+} from "../store/tasks.ts";
 import { forgetTask } from "../tasks/create.ts";
 import { saveWork } from "../tasks/remove.ts";
-import { isAncestor } from "../git/repository.ts";
-import { toProblem } from "../model/error.ts";
 
 /** Whoever asked for such a turn takes its answer within moments, unless it was killed. */
 const ABANDONED_MS = 60_000;
@@ -53,7 +61,8 @@ async function reasonToKeep(store: Store, task: TaskRecord): Promise<string | un
   if (archived) return undefined;
   if (isBusy(store, id)) return "it has a run in progress";
   if (delivery?.state !== "merged" || !worktree) return "it is not merged";
-  if (existsSync(worktree.path) && (await snapshot(worktree)) !== delivery.tree) return "it has changed since its merge";
+  if (existsSync(worktree.path) && (await snapshot(worktree)) !== delivery.tree)
+    return "it has changed since its merge";
   const undone = !delivery.remote && !(await isAncestor(repository, delivery.commit, `refs/heads/${delivery.branch}`));
   return undone ? `its merge is no longer on ${delivery.branch}` : undefined;
 }

@@ -1,11 +1,11 @@
 import { isTestFile } from "../evidence/concerns.ts";
+import { withoutSetup } from "../evidence/tree.ts";
 import { replayOnBase } from "../git/diff.ts";
 import { treeOf } from "../git/merge.ts";
 import type { Proof } from "../model/evidence.ts";
 import type { Supervised } from "../runs/supervise.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
-import { withoutSetup } from "../evidence/tree.ts";
 import { tryChecks } from "./trial.ts";
 
 /** Finds out whether the change's tests notice when the rest of the change is taken away. */
@@ -27,14 +27,23 @@ async function judge(store: Store, run: Supervised, tree: string): Promise<[Proo
   if (testsAlone === whole) return ["inconclusive", "The change holds only tests, so there is nothing to take away."];
 
   const subject = "the base with the change's tests";
-  const failed = await tryChecks(store, run, { subject, work: { baseCommit, tree: testsAlone }, checks: settings.checks });
+  const failed = await tryChecks(store, run, {
+    subject,
+    work: { baseCommit, tree: testsAlone },
+    checks: settings.checks,
+  });
   if (!failed) return ["inconclusive", `Setup fails on ${subject}.`];
   if (failed.length === 0) return ["unproven", "The change's tests pass without the rest of it."];
 
   // A check that fails in any fresh checkout says nothing of the base.
   const checks = settings.checks.filter(({ name }) => failed.includes(name));
-  const control = await tryChecks(store, run, { subject: "the whole change, afresh", work: { baseCommit, tree: whole }, checks });
+  const control = await tryChecks(store, run, {
+    subject: "the whole change, afresh",
+    work: { baseCommit, tree: whole },
+    checks,
+  });
   const telling = failed.filter((name) => control && !control.includes(name));
-  if (telling.length === 0) return ["inconclusive", "In a fresh checkout, the same checks fail with the whole change too."];
+  if (telling.length === 0)
+    return ["inconclusive", "In a fresh checkout, the same checks fail with the whole change too."];
   return ["proven", `With the change's tests on the base, these fail as they should: ${telling.join(", ")}.`];
 }

@@ -36,7 +36,16 @@ export async function refinePrompt(store: Store, options: PromptOptions): Promis
   const { checkout } = await locateRepository(resolve(options.cwd ?? "."));
   const baseCommit = await snapshotCheckout(checkout, draft.baseCommit, join(store.home, `index-${newId(8)}`));
   const settings = { ...draft.settings, setup: null, checks: [] };
-  const task = { ...draft, baseCommit, startTree: baseCommit, settings, branch: null, target: null, warnings: [], listed: 0 as const };
+  const task = {
+    ...draft,
+    baseCommit,
+    startTree: baseCommit,
+    settings,
+    branch: null,
+    target: null,
+    warnings: [],
+    listed: 0 as const,
+  };
   const prompt = `${INSTRUCTIONS}\n\n${options.prompt}`;
   const turn = planTurn(store, task, probed, { prompt, attached, session: "create", job: { purpose: "refine" } });
   await createTask(store, task, turn);
@@ -53,7 +62,9 @@ export async function refinePrompt(store: Store, options: PromptOptions): Promis
     const { message = "The turn did not complete.", hint = "" } = outcome?.error ?? {};
     throw new BelayError("refinement-failed", message, kept ? `its checkout is kept as task ${task.id}.` : hint);
   }
-  const refined = objectsIn(reply).flatMap((span) => answer.safeParse(parseObject(span)).data ?? []).at(-1);
+  const refined = objectsIn(reply)
+    .flatMap((span) => answer.safeParse(parseObject(span)).data ?? [])
+    .at(-1);
   if (refined) return { title: titleOf(refined.title.trim() || refined.prompt), prompt: refined.prompt };
   const message = `The agent gave no prompt. It said: ${reply.trim().slice(-1000) || "nothing"}`;
   throw new BelayError("refinement-failed", message, "try again, or with another --runtime.");

@@ -1,4 +1,4 @@
-import { witnessTree, withoutSetup } from "../evidence/tree.ts";
+import { withoutSetup, witnessTree } from "../evidence/tree.ts";
 import { applyWork } from "../git/merge.ts";
 import { pinTree } from "../git/pins.ts";
 import { findCommit } from "../git/repository.ts";
@@ -32,7 +32,8 @@ export async function rewindTask(store: Store, task: TaskRecord, run: string): P
 export async function updateFromBase(store: Store, task: TaskRecord, from: string | undefined): Promise<void> {
   idleWorktree(store, task);
   const baseCommit = from ? await findCommit(task.repository, from) : await tipOf(task, targetOf(task, from, "--from"));
-  if (!baseCommit) throw new BelayError("unknown-base", `"${from}" names no commit.`, "give --from a branch or commit.");
+  if (!baseCommit)
+    throw new BelayError("unknown-base", `"${from}" names no commit.`, "give --from a branch or commit.");
   if (baseCommit === task.baseCommit) return;
   const { conflicts } = await replaceFiles(store, task, "update", async (worktree, now) => {
     const work = await unmergedWork(store, task, now.tree);

@@ -19,7 +19,11 @@ export interface Trial {
 }
 
 /** Runs checks on another tree than the task's, in a disposable checkout. Returns those that fail, or null if setup does. */
-export async function tryChecks(store: Store, run: Supervised, { subject, work, checks }: Trial): Promise<string[] | null> {
+export async function tryChecks(
+  store: Store,
+  run: Supervised,
+  { subject, work, checks }: Trial,
+): Promise<string[] | null> {
   const { journal, settings, worktree: own } = run;
   const { repository } = own;
   const path = trialPath(store, run.taskId);
@@ -30,7 +34,8 @@ export async function tryChecks(store: Store, run: Supervised, { subject, work, 
     const worktree = await createWorktree({ repository, path, index, base, exclusively: worktreeLock(store) });
     // With no setup to install what the checks need, the task's own worktree has the only copy.
     await (settings.setup ? copyIncludedFiles(worktree) : copyIgnoredFiles(own, worktree));
-    if (settings.setup && !(await passes(run, worktree, "setup", { name: "setup", command: settings.setup }))) return null;
+    if (settings.setup && !(await passes(run, worktree, "setup", { name: "setup", command: settings.setup })))
+      return null;
     const failed: string[] = [];
     for (const check of checks) if (!(await passes(run, worktree, "check", check))) failed.push(check.name);
     return failed;
@@ -39,7 +44,12 @@ export async function tryChecks(store: Store, run: Supervised, { subject, work, 
   }
 }
 
-async function passes(run: Supervised, worktree: Worktree, role: "setup" | "check", { name, command }: CheckCommand): Promise<boolean> {
+async function passes(
+  run: Supervised,
+  worktree: Worktree,
+  role: "setup" | "check",
+  { name, command }: CheckCommand,
+): Promise<boolean> {
   const observer: Observer = { ...run, worktree, enclose: () => run.enclose(role, { worktree }) };
   const result = await runCommand(observer, role, command, (text) =>
     run.journal.add({ kind: "trial.output", payload: { text } }),

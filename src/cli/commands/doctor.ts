@@ -3,11 +3,12 @@ import { readRepositorySettings } from "../../config/repository-settings.ts";
 import { gitLine } from "../../git/git.ts";
 import { locateRepository, resolveBase } from "../../git/repository.ts";
 import { openHome } from "../../index.ts";
+import { findBrokenLink } from "../../model/chain.ts";
 import { BelayError, toProblem } from "../../model/error.ts";
 import { proveConfinable } from "../../runs/confinable.ts";
 import { chooseRuntime, knownRuntimes } from "../../runtimes/discovery.ts";
 import { compilePolicy } from "../../sandbox/policy.ts";
-import { allEvents, findBrokenLink } from "../../store/events.ts";
+import { allEvents } from "../../store/events.ts";
 import { defaultHome } from "../../store/home.ts";
 import { forgetTrials } from "../../store/probes.ts";
 import { Store } from "../../store/store.ts";
@@ -17,7 +18,7 @@ import { EXIT, type ExitCode, type Flags, print } from "../output.ts";
 import { indent, paint, safe } from "../text.ts";
 
 const VERIFIED_TASKS = 20;
-const MIN_GIT = "2.36";
+const MIN_GIT = "2.38";
 
 interface Finding {
   name: string;

@@ -46,7 +46,9 @@ function withFile<T>(path: string, action: string, step: () => T): T {
   try {
     return step();
   } catch (cause) {
-    throw new BelayError("bad-file", `${path} cannot be ${action} (${errorCode(cause)}).`, "check the path.", { cause });
+    throw new BelayError("bad-file", `${path} cannot be ${action} (${errorCode(cause)}).`, "check the path.", {
+      cause,
+    });
   }
 }
 

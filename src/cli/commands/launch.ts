@@ -32,7 +32,8 @@ export async function send(task: string, prompt: string | undefined, flags: Send
   const findings = flags.findings ? "all" : flags.finding;
   return launch(flags, async (belay, signal) => {
     const sent = await belay.send(task, text, { ...flags, findings, attachments: flags.attach, signal });
-    if (sent.unsent.length > 0 && !flags.steer) note(sent.run?.state === "queued" ? "Queued." : "Queued behind the run in progress.");
+    if (sent.unsent.length > 0 && !flags.steer)
+      note(sent.run?.state === "queued" ? "Queued." : "Queued behind the run in progress.");
     return sent;
   });
 }
@@ -60,7 +61,11 @@ export async function update(task: string, flags: LaunchFlags & { from?: string 
   const { baseCommit } = await belay.task(task);
   const updated = await belay.update(task, flags);
   const moved = updated.baseCommit !== baseCommit;
-  note(moved ? `Moved onto ${updated.baseCommit.slice(0, 12)}. \`belay rewind ${updated.id} undo\` takes that back.` : "It is up to date.");
+  note(
+    moved
+      ? `Moved onto ${updated.baseCommit.slice(0, 12)}. \`belay rewind ${updated.id} undo\` takes that back.`
+      : "It is up to date.",
+  );
   if (!moved || flags.detach) return print(flags, updated, renderSummary);
   return attend(updated, { belay, flags, interrupt, ownsRun: true });
 }
@@ -85,7 +90,8 @@ export async function launch(
 export function announce(task: Task, flags: LaunchFlags): Task {
   for (const warning of task.warnings) warn(warning);
   if (flags.detach || !task.run) return task;
-  if (task.run.state === "queued") note(`${describeWait(task)} Ctrl-C takes it out of the queue; --detach leaves it there.`);
+  if (task.run.state === "queued")
+    note(`${describeWait(task)} Ctrl-C takes it out of the queue; --detach leaves it there.`);
   note(
     paint(
       "dim",

@@ -7,7 +7,10 @@ import { renderTaskList } from "../render/summary.ts";
 import { paint, safeLine, table } from "../text.ts";
 import { type RunFlags, runOptions } from "./launch.ts";
 
-export async function race(prompt: string, { runtime: runtimes = [], ...flags }: Omit<RunFlags, "runtime"> & { runtime?: string[] }): Promise<ExitCode> {
+export async function race(
+  prompt: string,
+  { runtime: runtimes = [], ...flags }: Omit<RunFlags, "runtime"> & { runtime?: string[] },
+): Promise<ExitCode> {
   const options = await runOptions(prompt, flags);
   const belay = await openHome();
   const interrupt = catchInterrupt();
@@ -38,7 +41,9 @@ export async function race(prompt: string, { runtime: runtimes = [], ...flags }:
   await print(flags, ranked, renderRanking);
   if (interrupt.signal.aborted) return EXIT.interrupted;
   const [best] = ranked;
-  return best?.run?.state === "completed" && best.checks.every(({ status }) => status === "passed") ? EXIT.done : EXIT.failed;
+  return best?.run?.state === "completed" && best.checks.every(({ status }) => status === "passed")
+    ? EXIT.done
+    : EXIT.failed;
 }
 
 export async function rank(task: string, flags: Flags): Promise<ExitCode> {
@@ -46,7 +51,12 @@ export async function rank(task: string, flags: Flags): Promise<ExitCode> {
 }
 
 function renderRanking(tasks: RankedTask[]): string {
-  const rows = tasks.map(({ id, runtime, rank }) => [`${rank.place}.`, paint("bold", id), shortName(runtime), safeLine(rank.reasons.join(" · "))]);
+  const rows = tasks.map(({ id, runtime, rank }) => [
+    `${rank.place}.`,
+    paint("bold", id),
+    shortName(runtime),
+    safeLine(rank.reasons.join(" · ")),
+  ]);
   const next = ["diff", "review", "merge"].map((command) => paint("cyan", `belay ${command} ${tasks[0]?.id}`));
   return `${table(rows)}\n\n${paint("dim", "next")}  ${next.join(" · ")}`;
 }

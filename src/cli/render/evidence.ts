@@ -17,7 +17,9 @@ export function renderConcerns({ concerns = [] }: Task): string {
 }
 
 export function renderProof({ proof }: Task): string {
-  return proof ? `${renderResult(proof.status, proof.status === "proven", proof.stale)}  ${safeLine(proof.reason)}` : "";
+  return proof
+    ? `${renderResult(proof.status, proof.status === "proven", proof.stale)}  ${safeLine(proof.reason)}`
+    : "";
 }
 
 export function renderReview({ review }: Task): string {
@@ -51,7 +53,8 @@ export function renderDelivery({ delivery, busy }: Task): string {
   }[state];
   return [
     `${headline}${stale ? paint("yellow", ", and the files have changed since") : ""}`,
-    pullRequest && `${safeLine(pullRequest.url)}  ${describePullRequest(pullRequest, state === "merged" || pullRequest.head === commit)}`,
+    pullRequest &&
+      `${safeLine(pullRequest.url)}  ${describePullRequest(pullRequest, state === "merged" || pullRequest.head === commit)}`,
     advice && safeLine(advice),
   ]
     .filter(Boolean)

@@ -1,8 +1,8 @@
-import { renderAcceptance, renderConcerns, renderDelivery, renderProof, renderReview } from "./evidence.ts";
 import type { Change, Check, Run, RunState, Task, Usage } from "../../model/task.ts";
 import { formatDuration } from "../../process/time.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { clip, columns, count, indent, paint, safe, safeLine, table } from "../text.ts";
+import { renderAcceptance, renderConcerns, renderDelivery, renderProof, renderReview } from "./evidence.ts";
 
 const LISTED_FILES = 40;
 const LISTED_RUNS = 20;
@@ -51,8 +51,13 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
     review: renderReview(task),
     accepted: renderAcceptance(task),
     delivery: renderDelivery(task),
-    failed: failure ? `${other?.purpose}: ${safe(failure.message)}${failure.hint && `\n${paint("dim", "hint:")} ${safe(failure.hint)}`}` : "",
-    unsent: run?.state === "queued" && task.unsent.length === 1 ? "" : task.unsent.map((prompt) => clip(safeLine(prompt), 68)).join("\n"),
+    failed: failure
+      ? `${other?.purpose}: ${safe(failure.message)}${failure.hint && `\n${paint("dim", "hint:")} ${safe(failure.hint)}`}`
+      : "",
+    unsent:
+      run?.state === "queued" && task.unsent.length === 1
+        ? ""
+        : task.unsent.map((prompt) => clip(safeLine(prompt), 68)).join("\n"),
     ...more,
     next: dot(nextSteps(task).map((step) => paint("cyan", `belay ${step}`))),
   };
@@ -68,7 +73,10 @@ export function renderDetails(task: Task): string {
   if (task.changes.length > LISTED_FILES) files.push(`and ${task.changes.length - LISTED_FILES} more`);
   const summary = renderSummary(task, {
     files: files.join("\n"),
-    runs: (task.runs ?? []).slice(-LISTED_RUNS).map(({ id, purpose, state }) => `${id} ${purpose} ${state}`).join("\n"),
+    runs: (task.runs ?? [])
+      .slice(-LISTED_RUNS)
+      .map(({ id, purpose, state }) => `${id} ${purpose} ${state}`)
+      .join("\n"),
     total: renderUsage(task.usage),
     branch: task.branch ?? "",
     worktree: safeLine(task.worktree ?? ""),
@@ -92,7 +100,16 @@ export function renderTaskList(tasks: Task[]): string {
     renderCheckCount(task.checks),
     task.review ? (task.review.stale ? paint("yellow", "stale") : task.review.verdict) : "",
   ]);
-  const header = ["task", "title", ...(several ? ["repository"] : []), "runtime", "state", "changes", "checks", ...(tasks.some(({ review }) => review) ? ["review"] : [])];
+  const header = [
+    "task",
+    "title",
+    ...(several ? ["repository"] : []),
+    "runtime",
+    "state",
+    "changes",
+    "checks",
+    ...(tasks.some(({ review }) => review) ? ["review"] : []),
+  ];
   return table([header.map((name) => paint("dim", name)), ...rows]);
 }
 
@@ -101,7 +118,9 @@ export function renderConfinement({ confined, network }: Pick<Run, "confined" | 
 }
 
 export function describeWait({ after }: Task): string {
-  return after.length > 0 ? `It starts once ${after.join(" and ")} is merged.` : "It starts when fewer agents are running.";
+  return after.length > 0
+    ? `It starts once ${after.join(" and ")} is merged.`
+    : "It starts when fewer agents are running.";
 }
 
 function renderState({ run, phase }: Task): string {

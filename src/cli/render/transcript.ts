@@ -206,9 +206,7 @@ export class Transcript {
     const output = this.#output;
     this.#output = "";
     if (!failure) return `${paint("green", "✓")} ${name} passed  ${time}`;
-    const tail = this.#full
-      ? []
-      : commandOutput(output).trimEnd().split("\n").slice(-FAILURE_LINES).filter(Boolean);
+    const tail = this.#full ? [] : commandOutput(output).trimEnd().split("\n").slice(-FAILURE_LINES).filter(Boolean);
     return [`${paint("red", "✗")} ${name} ${failure}  ${time}`, ...tail.map((line) => `    ${line}`)].join("\n");
   }
 }
@@ -244,7 +242,10 @@ function detailOf(event: Event): string {
     case "proof.finished":
       return paint("dim", `proof: ${event.payload.status}. ${safeLine(event.payload.reason)}`);
     case "task.accepted":
-      return paint("dim", safeLine([`accepted ${event.payload.tree}`, ...event.payload.forced].join("; by force, although ")));
+      return paint(
+        "dim",
+        safeLine([`accepted ${event.payload.tree}`, ...event.payload.forced].join("; by force, although ")),
+      );
     case "delivery.updated":
       return paint("dim", `${event.payload.state}: ${safeLine(event.payload.branch)} ${event.payload.commit}`);
     case "tree.restored":

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Control, ControlValue, Model } from "../../model/control.ts";
+import { BelayError } from "../../model/error.ts";
 import { VERSION } from "../../model/version.ts";
 import { Expected } from "../../process/time.ts";
 import type {

@@ -20,7 +20,10 @@ export interface PermissionProfile {
 }
 
 /** What a thread works under, and the settings that switch to it. */
-export function workingPermissions({ sandboxed, readOnly }: LaunchContext): { profile: PermissionProfile; change: object } {
+export function workingPermissions({ sandboxed, readOnly }: LaunchContext): {
+  profile: PermissionProfile;
+  change: object;
+} {
   const networkAccess = readOnly ? "restricted" : "enabled";
   if (sandboxed) return { profile: EXTERNAL, change: { sandboxPolicy: { type: EXTERNAL.sandbox, networkAccess } } };
   const profile = readOnly ? OPENING : WORKING;
@@ -54,7 +57,11 @@ const report = z
   .catch({});
 
 /** The first way in which the permissions that Codex reports are not the ones asked for. */
-export function findMismatch(reported: unknown, wanted: PermissionProfile, context: LaunchContext): BelayError | undefined {
+export function findMismatch(
+  reported: unknown,
+  wanted: PermissionProfile,
+  context: LaunchContext,
+): BelayError | undefined {
   const { cwd } = context;
   const got = report.parse(reported);
   const gotRoots = got.runtimeWorkspaceRoots ?? got.environments?.flatMap((each) => each.runtimeWorkspaceRoots);

@@ -19,13 +19,18 @@ const pathsIn = (folder: string, names: string[]): string[] => names.map((name) 
  * OpenCode adds `$schema` to each settings file that it reads, and installs packages into each settings folder. So it
  * gets the files' content in a variable, and a copy of the folders. No settings file is copied: it may hold a key.
  */
-export function createOverlay({ cwd, env, scratch: root, readOnly }: LaunchContext): { env: Variables; shell: GuardedShell } {
+export function createOverlay({ cwd, env, scratch: root, readOnly }: LaunchContext): {
+  env: Variables;
+  shell: GuardedShell;
+} {
   requireInside(cwd, [".opencode", ...SETTINGS_FILES, ...pathsIn(".opencode", SETTINGS_FILES)]);
   const configHome = env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), ".config");
   const userFolder = join(configHome, "opencode");
   // Even with --pure it would load the plugins of the project's folder, and start the tool servers of its settings.
   const project = readOnly ? [] : [cwd];
-  const folders = [...project.map(() => ".opencode"), env.OPENCODE_CONFIG_DIR].flatMap((path) => (path ? resolve(cwd, path) : []));
+  const folders = [...project.map(() => ".opencode"), env.OPENCODE_CONFIG_DIR].flatMap((path) =>
+    path ? resolve(cwd, path) : [],
+  );
   const named = env.OPENCODE_CONFIG ? [resolve(cwd, env.OPENCODE_CONFIG)] : [];
   const user = readSettings(pathsIn(userFolder, USER_FILES), env);
   const later = [

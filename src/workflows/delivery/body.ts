@@ -5,7 +5,17 @@ const MAX_LINES = 40;
 const MAX_TEXT = 300;
 
 /** The evidence, in Markdown. What an agent or a user wrote stands in code spans, where it mentions and closes nothing. */
-export function describeEvidence({ id, runtime, run, tree, checks, review, proof, concerns = [], acceptance }: Task): string {
+export function describeEvidence({
+  id,
+  runtime,
+  run,
+  tree,
+  checks,
+  review,
+  proof,
+  concerns = [],
+  acceptance,
+}: Task): string {
   const dated = (stale: boolean): string => (stale ? ", on an earlier tree" : "");
   const lines = [
     ...checks.map(({ name, status, stale }) => `Check ${code(name)} **${status}**${dated(stale)}`),
@@ -25,5 +35,8 @@ export function describeEvidence({ id, runtime, run, tree, checks, review, proof
 }
 
 function code(text: string): string {
-  return `\`${text.slice(0, MAX_TEXT).replace(/[`\s]+/g, " ").replaceAll("<!--", "< !--")}\``;
+  return `\`${text
+    .slice(0, MAX_TEXT)
+    .replace(/[`\s]+/g, " ")
+    .replaceAll("<!--", "< !--")}\``;
 }

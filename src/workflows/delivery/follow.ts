@@ -10,7 +10,10 @@ import { claimJob } from "../../tasks/jobs.ts";
 import { viewPullRequest } from "./github.ts";
 
 /** Reads the pull request's checks, reviews and state. Only news is journaled. */
-export async function followPullRequest(store: Store, { id, repository, settings, evidence }: TaskRecord): Promise<void> {
+export async function followPullRequest(
+  store: Store,
+  { id, repository, settings, evidence }: TaskRecord,
+): Promise<void> {
   const { delivery } = evidence;
   if (!delivery?.pullRequest || !delivery.remote)
     throw new BelayError("no-pull-request", `Task ${id} has no pull request.`, `\`belay pr ${id}\` opens one.`);

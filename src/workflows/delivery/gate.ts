@@ -1,3 +1,4 @@
+import { pinTree } from "../../git/pins.ts";
 import { isUncommitted } from "../../git/restore.ts";
 import { linkedCommit, type Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
@@ -5,7 +6,6 @@ import type { Task } from "../../model/task.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { viewTask } from "../../tasks/view.ts";
-import { pinTree } from "../../git/pins.ts";
 
 interface Objection {
   fact: string;
@@ -23,7 +23,8 @@ export async function passGate(
   const task = await viewTask(store, record, "whole");
   const { id, tree, changes, acceptance } = task;
   if (!tree) throw new BelayError("worktree-unreadable", task.warnings.at(-1) ?? "", `look at ${worktree.path}.`);
-  if (changes.length === 0) throw new BelayError("no-changes", `Task ${id} has no changes.`, `see \`belay show ${id}\`.`);
+  if (changes.length === 0)
+    throw new BelayError("no-changes", `Task ${id} has no changes.`, `see \`belay show ${id}\`.`);
   await requireCommittedSubmodules(worktree, tree);
   const objections = objectionsTo(task, record.settings.checks.length > 0);
   if (!accepting && acceptance?.explicit && acceptance.stale)
@@ -49,7 +50,10 @@ function objectionsTo({ id, run, unsent, checks, review, concerns = [] }: Task, 
   }
   if (review?.stale) object("the review is stale", `review ${id}`);
   else if (review && review.verdict !== "passed")
-    object(`the review's verdict is ${review.verdict}`, review.findings.length > 0 ? `send ${id} --findings` : `review ${id}`);
+    object(
+      `the review's verdict is ${review.verdict}`,
+      review.findings.length > 0 ? `send ${id} --findings` : `review ${id}`,
+    );
   // The other concerns are often what was asked for. These two never are, and a push cannot be taken back.
   for (const { kind, path, message } of concerns)
     if (kind === "credential" || kind === "conflict-markers") object(`${path} ${message}`, `diff ${id}`);

@@ -64,21 +64,33 @@ export async function findGitHub(place: GitPlace, remote: string): Promise<strin
 }
 
 /** One that is open already is reused. In its body only Belay's own section is replaced. */
-export async function openPullRequest({ repository, head, base, title, evidence }: Draft, signal?: AbortSignal): Promise<PullRequest> {
+export async function openPullRequest(
+  { repository, head, base, title, evidence }: Draft,
+  signal?: AbortSignal,
+): Promise<PullRequest> {
   const section = `${OPENING}\n${evidence}\n${CLOSING}`;
   const place = [`--repo=${repository}`, `--head=${head}`];
   const listed = await gh(["pr", "list", ...place, "--state=open", "--json=url,isCrossRepository"], { signal });
-  const open = z.array(z.object({ url: z.string(), isCrossRepository: z.boolean().catch(false) })).parse(JSON.parse(listed));
+  const open = z
+    .array(z.object({ url: z.string(), isCrossRepository: z.boolean().catch(false) }))
+    .parse(JSON.parse(listed));
   const create = ["pr", "create", ...place, "--draft", `--base=${base}`, `--title=${title}`, "--body-file=-"];
-  const url = open.find((each) => !each.isCrossRepository)?.url ?? (await gh(create, { input: section, signal })).trim();
+  const url =
+    open.find((each) => !each.isCrossRepository)?.url ?? (await gh(create, { input: section, signal })).trim();
   const { pullRequest, body } = await viewPullRequest(url, signal);
   const [from, to] = [body.indexOf(OPENING), body.lastIndexOf(CLOSING)];
-  const updated = from >= 0 && to > from ? body.slice(0, from) + section + body.slice(to + CLOSING.length) : `${body}\n\n${section}`.trim();
+  const updated =
+    from >= 0 && to > from
+      ? body.slice(0, from) + section + body.slice(to + CLOSING.length)
+      : `${body}\n\n${section}`.trim();
   if (updated !== body) {
     // `gh pr edit` of older versions asks for fields that GitHub no longer has.
     const { host, pathname } = new URL(url);
     const path = `repos${pathname.replace(/\/pull\/(?=\d+$)/, "/pulls/")}`;
-    await gh(["api", `--hostname=${host}`, "--method=PATCH", path, "--input=-"], { input: JSON.stringify({ body: updated }), signal });
+    await gh(["api", `--hostname=${host}`, "--method=PATCH", path, "--input=-"], {
+      input: JSON.stringify({ body: updated }),
+      signal,
+    });
   }
   return pullRequest;
 }
@@ -93,7 +105,13 @@ export async function viewPullRequest(url: string, signal?: AbortSignal): Promis
   }));
   const state = ({ OPEN: found.isDraft ? "draft" : "open", CLOSED: "closed", MERGED: "merged" } as const)[found.state];
   return {
-    pullRequest: { url: found.url, state, head: found.headRefOid, checks, review: REVIEWS[found.reviewDecision] ?? null },
+    pullRequest: {
+      url: found.url,
+      state,
+      head: found.headRefOid,
+      checks,
+      review: REVIEWS[found.reviewDecision] ?? null,
+    },
     body: found.body,
     base: found.baseRefName,
     commits: [found.headRefOid, ...(found.commits ?? []).map(({ oid }) => oid)],
@@ -107,18 +125,36 @@ export function isUnavailable(error: unknown): error is BelayError {
 }
 
 /** It runs in no repository, so it reads nothing that an agent wrote. */
-function gh(args: string[], { input = "", signal }: { input?: string; signal?: AbortSignal | undefined } = {}): Promise<string> {
-  const env = { ...process.env, GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", GH_FORCE_TTY: "", CLICOLOR_FORCE: "0" };
+function gh(
+  args: string[],
+  { input = "", signal }: { input?: string; signal?: AbortSignal | undefined } = {},
+): Promise<string> {
+  const env = {
+    ...process.env,
+    GH_PROMPT_DISABLED: "1",
+    GH_NO_UPDATE_NOTIFIER: "1",
+    GH_FORCE_TTY: "",
+    CLICOLOR_FORCE: "0",
+  };
   return new Promise((resolve, reject) => {
-    const child = execFile("gh", args, { cwd: "/", env, signal, maxBuffer: 64 * 1024 * 1024 }, (error, output, complaint) => {
-      if (!error) return resolve(output);
-      if (error.code === "ENOENT")
-        return reject(new BelayError("github-unavailable", "The GitHub CLI is not installed.", "install `gh`."));
-      if (error.code === NOT_SIGNED_IN || complaint.includes("HTTP 401"))
-        return reject(new BelayError("github-unavailable", "The GitHub CLI is not signed in.", "run `gh auth login`."));
-      const message = `gh ${args.slice(0, 2).join(" ")} failed: ${complaint.trim() || error.message}`;
-      reject(new BelayError("github-failed", message, "fix that and run the command again. It pushes nothing twice."));
-    });
+    const child = execFile(
+      "gh",
+      args,
+      { cwd: "/", env, signal, maxBuffer: 64 * 1024 * 1024 },
+      (error, output, complaint) => {
+        if (!error) return resolve(output);
+        if (error.code === "ENOENT")
+          return reject(new BelayError("github-unavailable", "The GitHub CLI is not installed.", "install `gh`."));
+        if (error.code === NOT_SIGNED_IN || complaint.includes("HTTP 401"))
+          return reject(
+            new BelayError("github-unavailable", "The GitHub CLI is not signed in.", "run `gh auth login`."),
+          );
+        const message = `gh ${args.slice(0, 2).join(" ")} failed: ${complaint.trim() || error.message}`;
+        reject(
+          new BelayError("github-failed", message, "fix that and run the command again. It pushes nothing twice."),
+        );
+      },
+    );
     child.stdin?.on("error", () => {}).end(input);
   });
 }

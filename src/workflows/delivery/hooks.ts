@@ -21,7 +21,16 @@ export async function runCommitHooks(run: Supervised, message: string): Promise<
   const args = { "pre-commit": [], "prepare-commit-msg": [file, "message"], "commit-msg": [file] };
   const steps = [
     ["git", "add", "--all"],
-    ...hooksIn(folder).map((hook) => ["git", "-c", `core.hooksPath=${folder}`, "hook", "run", hook, "--", ...args[hook]]),
+    ...hooksIn(folder).map((hook) => [
+      "git",
+      "-c",
+      `core.hooksPath=${folder}`,
+      "hook",
+      "run",
+      hook,
+      "--",
+      ...args[hook],
+    ]),
   ];
   const command = steps.map((words) => words.map(quote).join(" ")).join(" && ");
 

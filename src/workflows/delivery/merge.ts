@@ -34,7 +34,11 @@ export async function planMerge(store: Store, task: TaskRecord, tree: string, br
   }
   const paths = await changedPaths(repository, tip, merged.tree);
   if (paths.length === 0)
-    throw new BelayError("no-changes", `${branch} has all of task ${id} already.`, `\`belay rm ${id}\` removes the task.`);
+    throw new BelayError(
+      "no-changes",
+      `${branch} has all of task ${id} already.`,
+      `\`belay rm ${id}\` removes the task.`,
+    );
   await requireRoom(repository, branch, paths);
   return { baseCommit: tip, tree: merged.tree };
 }
@@ -47,11 +51,15 @@ async function land(store: Store, run: Supervised, branch: string, prepared: Pre
   if (work.tree !== tree && settings.checks.length > 0) {
     const failed = await tryChecks(store, run, { subject: `the merge with ${branch}`, work, checks: settings.checks });
     for (const name of failed?.map((check) => `check ${check}`) ?? ["setup"])
-      prepared.object(`${name} fails on the merge with ${branch}`, `\`belay update ${taskId}\` brings that into the task.`);
+      prepared.object(
+        `${name} fails on the merge with ${branch}`,
+        `\`belay update ${taskId}\` brings that into the task.`,
+      );
   }
   const commit = await inTime(run, "Committing", (place) => commitAsUser(place, work.tree, [work.baseCommit], message));
   // The person went on working while the checks ran.
-  if ((await planMerge(store, task, tree, branch)).baseCommit !== work.baseCommit) return land(store, run, branch, prepared);
+  if ((await planMerge(store, task, tree, branch)).baseCommit !== work.baseCommit)
+    return land(store, run, branch, prepared);
   run.signal.throwIfAborted();
 
   const delivery = { remote: null, branch, commit, pullRequest: null, advice: null, tree };

@@ -23,7 +23,8 @@ export async function prepareCommit(store: Store, run: Supervised, job: Delivery
   if ((await observeTree(run)) !== tree)
     throw new BelayError("stale-evidence", "The files changed just as the delivery began.", "look at them again.");
   const forced = [...(job.forced ?? [])];
-  const accept = (): void => journal.add({ kind: "task.accepted", payload: { tree, forced: [...forced], explicit: false } });
+  const accept = (): void =>
+    journal.add({ kind: "task.accepted", payload: { tree, forced: [...forced], explicit: false } });
   const object = (fact: string, hint: string): void => {
     if (!job.forced) throw new BelayError("checks-failed", `Nothing was delivered: ${fact}.`, hint);
     forced.push(fact);
@@ -55,7 +56,8 @@ export async function inTime<T>(run: Supervised, what: string, step: (place: Git
   } catch (error) {
     run.signal.throwIfAborted();
     if (!overdue.aborted) throw error;
-    const hint = "Belay cannot ask for a passphrase, so unlock the key in an agent. `timeouts.delivery` sets the limit.";
+    const hint =
+      "Belay cannot ask for a passphrase, so unlock the key in an agent. `timeouts.delivery` sets the limit.";
     throw new BelayError("delivery-timeout", `${what} took longer than ${formatDuration(limitMs)}.`, hint);
   }
 }

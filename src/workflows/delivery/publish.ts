@@ -51,15 +51,29 @@ async function pushOnce(store: Store, run: Supervised, job: DeliveryJob): Promis
   const tip = await inTime(run, "Asking the remote", (place) => remoteTip(place, remote, branch));
   if (tip && !earlier.some(({ commit }) => commit === tip)) {
     const message = `${branch} on ${remote} has a commit that Belay did not push, so nothing was pushed over it.`;
-    throw new BelayError("remote-diverged", message, `start a task from it: fetch, then \`belay run --base ${remote}/${branch}\`.`);
+    throw new BelayError(
+      "remote-diverged",
+      message,
+      `start a task from it: fetch, then \`belay run --base ${remote}/${branch}\`.`,
+    );
   }
   const there = earlier.findLast(({ commit }) => commit === tip);
-  const pushed = { state: "pushed", remote, branch, pullRequest: earlier.at(-1)?.pullRequest ?? null, advice: null } as const;
+  const pushed = {
+    state: "pushed",
+    remote,
+    branch,
+    pullRequest: earlier.at(-1)?.pullRequest ?? null,
+    advice: null,
+  } as const;
   if (there?.tree === job.tree) return { ...pushed, commit: there.commit, tree: there.tree };
 
   const { tree, message } = await prepareCommit(store, run, job);
   // After an update the new base is a second parent, so the pull request shows only the task's work.
-  const parents = !tip ? [worktree.base] : (await isAncestor(worktree.repository, worktree.base, tip)) ? [tip] : [tip, worktree.base];
+  const parents = !tip
+    ? [worktree.base]
+    : (await isAncestor(worktree.repository, worktree.base, tip))
+      ? [tip]
+      : [tip, worktree.base];
   const commit = await inTime(run, "Committing", (place) => commitAsUser(place, tree, parents, message));
   journal.add({ kind: "delivery.updated", payload: { ...pushed, state: "pushing", commit, tree } });
   await journal.flush();

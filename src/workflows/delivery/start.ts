@@ -30,12 +30,16 @@ export async function acceptTask(store: Store, task: TaskRecord, force: boolean 
 export async function startMerge(store: Store, task: TaskRecord, options: DeliveryOptions): Promise<void> {
   const worktree = idleWorktree(store, task);
   const { delivery } = task.evidence;
-  if (delivery?.state === "merging" && (await isAncestor(task.repository, delivery.commit, `refs/heads/${delivery.branch}`))) {
+  if (
+    delivery?.state === "merging" &&
+    (await isAncestor(task.repository, delivery.commit, `refs/heads/${delivery.branch}`))
+  ) {
     return runInline(store, claimJob(store, task.id, { purpose: "follow" }), async (journal) =>
       journal({ kind: "delivery.updated", payload: { ...delivery, state: "merged" } }),
     );
   }
-  if (delivery?.state === "merged" && delivery.tree === (await witnessTree(worktree, task.id))) throw alreadyMerged(task);
+  if (delivery?.state === "merged" && delivery.tree === (await witnessTree(worktree, task.id)))
+    throw alreadyMerged(task);
   const job = await planDelivery(store, task, worktree, options);
   await planMerge(store, task, job.tree, job.into);
   await dispatch(store, claimJob(store, task.id, { ...job, purpose: "merge", remote: null }));

@@ -12,10 +12,16 @@ const MEASURES: Measure[] = [
     const passed = checks.filter(({ status, stale }) => status === "passed" && !stale).length;
     return [passed, checks.length > 0 ? `${passed} of ${checks.length} checks passed` : "no check ran"];
   },
-  ({ concerns = [] }) => [-concerns.length, concerns.map(({ path, message }) => `${path} ${message}`).join("; ") || null],
+  ({ concerns = [] }) => [
+    -concerns.length,
+    concerns.map(({ path, message }) => `${path} ${message}`).join("; ") || null,
+  ],
   ({ review }) => (review && !review.stale ? [REVIEW_SCORES[review.verdict], `review ${review.verdict}`] : [0, null]),
   ({ proof }) => (proof && !proof.stale ? [Number(proof.status === "proven"), `tests ${proof.status}`] : [0, null]),
-  ({ lines: { added, removed } }) => [-(added + removed), added + removed > 0 ? `${added + removed} changed lines` : null],
+  ({ lines: { added, removed } }) => [
+    -(added + removed),
+    added + removed > 0 ? `${added + removed} changed lines` : null,
+  ],
 ];
 
 /** Best first. Tasks that are equal in every measure share a place. */

@@ -1,5 +1,5 @@
 import { splitPatch } from "../../evidence/file-patches.ts";
-import { witnessTree, withoutSetup } from "../../evidence/tree.ts";
+import { withoutSetup, witnessTree } from "../../evidence/tree.ts";
 import { patch } from "../../git/diff.ts";
 import { BelayError } from "../../model/error.ts";
 import type { AgentChoice } from "../../model/options.ts";
@@ -35,7 +35,10 @@ export async function startReview(store: Store, task: TaskRecord, choice: AgentC
   const exact = await patch(task.repository, task.baseCommit, await withoutSetup(worktree, task.setupTree, tree));
   if (exact.length === 0)
     throw new BelayError("no-changes", `Task ${task.id} has no changes to review.`, `see \`belay show ${task.id}\`.`);
-  const probed = await probeRuntimeOf(store, task, "create", choice.signal, { runtime: choice.runtime, readOnly: true });
+  const probed = await probeRuntimeOf(store, task, "create", choice.signal, {
+    runtime: choice.runtime,
+    readOnly: true,
+  });
   const diff = withoutPlaceholders(redactorOf(store, task.id).text(exact.toString()));
   const turn = planTurn(store, { ...task, settings: settingsOn(task, probed, choice) }, probed, {
     prompt: [INSTRUCTIONS, ...describeTask(store, task, tree)].join("\n\n"),

@@ -10,7 +10,12 @@ const VERDICTS: Record<string, Review["verdict"]> = {
   ...{ "needs-changes": "needs-changes", "request-changes": "needs-changes", "changes-requested": "needs-changes" },
 };
 
-const word = z.string().transform((text) => text.trim().toLowerCase().replace(/[\s_]+/g, "-"));
+const word = z.string().transform((text) =>
+  text
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_]+/g, "-"),
+);
 const finding = z.object({
   severity: word.pipe(z.enum(SEVERITIES)),
   title: z.string().min(1),
@@ -18,7 +23,11 @@ const finding = z.object({
   path: z.string().min(1).optional().catch(undefined),
   line: z.coerce.number().int().positive().optional().catch(undefined),
 });
-const answer = z.object({ verdict: word.catch(""), summary: z.string().catch(""), findings: z.array(z.unknown()).nullish() });
+const answer = z.object({
+  verdict: word.catch(""),
+  summary: z.string().catch(""),
+  findings: z.array(z.unknown()).nullish(),
+});
 
 /** A pass needs a reply that says so and says nothing else. No finding is dropped without a word. */
 export function readVerdict(reply: string): Verdict {

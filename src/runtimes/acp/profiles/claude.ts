@@ -64,5 +64,10 @@ export const claude: Profile = {
   onReject: "fails that step, and the turn goes on",
   install: "run `npm install -g @agentclientprotocol/claude-agent-acp` (it needs Node 22 or later)",
   signIn: "sign in to Claude Code or set ANTHROPIC_API_KEY",
-  extensions: ["belay/embedded-files@v1", "claude-agent-acp/sign-in@v1", "claude-agent-acp/tool-identity@v1", "claude-agent-acp/read-only@v1"],
+  extensions: [
+    "belay/embedded-files@v1",
+    "claude-agent-acp/sign-in@v1",
+    "claude-agent-acp/tool-identity@v1",
+    "claude-agent-acp/read-only@v1",
+  ],
 };

@@ -1,0 +1,160 @@
+import { chmodSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { payloads } from "./support/cli.ts";
+import { commitFiles, until, writeFiles } from "./support/scratch.ts";
+import { createShellWorld, read } from "./support/shell-world.ts";
+import { killHard } from "./support/world.ts";
+
+function installHook(repository: string, name: string, commands: string) {
+  writeFiles(repository, { [`.git/hooks/${name}`]: `#!/bin/sh\n${commands}\n` });
+  chmodSync(join(repository, ".git/hooks", name), 0o755);
+}
+
+describe("merge", () => {
+  it("lands exactly the checked tree as one commit of the user's, once, beside their uncommitted work", async () => {
+    const world = createShellWorld();
+    const { id, tree } = await world.sh("# Add the answer.\necho 42 > a.txt", "--check", "grep 42 a.txt");
+    writeFiles(world.repository, { "README.md": "staged\n", "notes.txt": "mine" });
+    world.git("add", "README.md");
+    const { code, json } = await world.belay("merge", id, "--json");
+    expect([code, json.phase, json.delivery.commit]).toEqual([0, "done", world.git("rev-parse", "trunk")]);
+    expect(world.git("log", "-1", "--format=%T %an %B")).toBe(`${tree} Me Add the answer\n\nBelay-Task: ${id}`);
+    expect(world.git("status", "--short")).toBe("M  README.md\n?? notes.txt");
+    expect(await world.refusal("merge", id)).toEqual([2, "already-merged"]);
+
+    await world.belay("send", id, "echo 42 again > a.txt");
+    await world.belay("merge", id, "-m", "More");
+    expect([read(world.repository, "a.txt"), world.git("log", "-1", "--format=%B")]).toEqual(["42 again\n", "More"]);
+  });
+
+  it("refuses failed and stale evidence, and records force", async () => {
+    const world = createShellWorld();
+    const { id, worktree } = await world.sh("echo 1 > a.txt", "--check", "grep 42 a.txt");
+    for (const command of ["accept", "merge", "pr"])
+      expect(await world.refusal(command, id)).toEqual([2, "evidence-refuses"]);
+    writeFiles(worktree, { "a.txt": "42\n" });
+    expect((await world.belay("merge", id)).stderr).toContain("is stale");
+    await world.belay("check", id);
+    expect((await world.json("accept", id)).acceptance).toMatchObject({ stale: false, forced: [] });
+    writeFiles(worktree, { "a.txt": "2\n" });
+    await world.belay("check", id);
+    const forced = ["check grep 42 a.txt failed", "the files have changed since they were accepted"];
+    expect((await world.belay("merge", id, "--force")).code).toBe(0);
+    expect(payloads(await world.events(id), "task.accepted").at(-1)).toMatchObject({ forced });
+  });
+
+  it.for([
+    ["an edit", "README.md"],
+    ["an untracked file", "new.txt"],
+    ["an ignored file", "ignored.txt"],
+  ])("never overwrites %s, even with force", async ([, name]) => {
+    const world = createShellWorld({ files: { "README.md": "hello\n", ".gitignore": "ignored.txt\n" } });
+    const { id } = await world.sh("rm .gitignore; for f in README.md new.txt ignored.txt; do echo theirs > $f; done");
+    const tip = world.git("rev-parse", "trunk");
+    writeFiles(world.repository, { [name]: "mine" });
+    expect(await world.refusal("merge", id, "--force")).toEqual([2, "uncommitted-work"]);
+    expect([read(world.repository, name), world.git("rev-parse", "trunk")]).toEqual(["mine", tip]);
+  });
+
+  it("checks the merged tree first, so that of two that pass alone and fail together only one lands", async () => {
+    const world = createShellWorld();
+    const check = ["--check", "! [ -e a -a -e b ]"];
+    const tasks = [await world.sh("touch a", ...check), await world.sh("touch b", ...check)];
+    const third = await world.sh("touch c", ...check);
+    const results = await Promise.all(tasks.map(({ id }) => world.belay("merge", id)));
+    expect(results.map(({ code }) => code).sort()).toEqual([0, 1]);
+    await world.belay("merge", third.id);
+    const [trial] = payloads(await world.events(third.id), "trial.started");
+    expect([world.git("rev-parse", "trunk^{tree}"), world.git("rev-list", "--count", "trunk")]).toEqual([
+      trial.tree,
+      "3",
+    ]);
+  });
+
+  it("moves its branch and not the one that is checked out", async () => {
+    const world = createShellWorld();
+    const { id, tree } = await world.sh("touch a");
+    world.git("switch", "--quiet", "--create", "other");
+    await world.belay("merge", id);
+    expect([world.git("rev-parse", "trunk^{tree}"), existsSync(join(world.repository, "a"))]).toEqual([tree, false]);
+  });
+
+  it("leaves the branch and no trial behind when its supervisor dies", async () => {
+    const world = createShellWorld();
+    const file = join(world.root, "supervisor");
+    const { id } = await world.sh(
+      "touch a",
+      "--check",
+      `! [ -e b ] || [ -e ${file} ] || { echo $PPID > ${file}; sleep 60; }`,
+    );
+    commitFiles(world.repository, { b: "" });
+    await world.belay("merge", id, "--detach");
+    await killHard(Number(await until(() => existsSync(file) && read(world.root, "supervisor"))));
+    expect((await world.show(id)).delivery).toBeNull();
+    expect(world.git("worktree", "list").split("\n")).toHaveLength(2);
+    expect((await world.json("merge", id)).phase).toBe("done");
+  });
+});
+
+describe("commit hooks", () => {
+  it("may edit the files and the message, and then the checks run again", async () => {
+    const world = createShellWorld();
+    installHook(world.repository, "pre-commit", "git diff --cached --name-only >> a.txt");
+    installHook(world.repository, "commit-msg", 'echo "Hooked: yes" >> "$1"');
+    const { id } = await world.sh("echo 42 > a.txt", "--check", "grep 42 a.txt");
+    const { tree, checks } = await world.json("merge", id);
+    expect([world.git("rev-parse", "trunk^{tree}"), checks]).toMatchObject([
+      tree,
+      [{ status: "passed", stale: false }],
+    ]);
+    expect([read(world.repository, "a.txt"), world.git("log", "-1", "--format=%B").endsWith("Hooked: yes")]).toEqual([
+      "42\na.txt\n",
+      true,
+    ]);
+  });
+
+  it.for([
+    ["fail", "exit 1"],
+    ["break a check", "echo 0 > a.txt"],
+  ])("stop a delivery if they %s", async ([, hook]) => {
+    const world = createShellWorld();
+    installHook(world.repository, "pre-commit", hook);
+    const { id } = await world.sh("echo 42 > a.txt", "--check", "grep 42 a.txt");
+    expect([(await world.belay("merge", id)).code, world.git("rev-list", "--count", "trunk")]).toEqual([1, "1"]);
+    await world.belay("send", id, "echo 42 > a.txt");
+    expect((await world.belay("merge", id, "--no-verify")).code).toBe(0);
+  });
+});
+
+describe("gc", () => {
+  it("reclaims merged tasks and keeps their record, and drops no undelivered work", async () => {
+    const world = createShellWorld();
+    const [merged, edited, accepted, undone] = [
+      await world.sh("touch a"),
+      await world.sh("touch b"),
+      await world.sh("touch c"),
+      await world.sh("touch d"),
+    ];
+    for (const { id } of [merged, edited, undone]) await world.belay("merge", id);
+    await world.belay("accept", accepted.id);
+    writeFiles(edited.worktree, { more: "" });
+    world.git("reset", "--hard", "HEAD^");
+    expect((await world.json("gc", "--dry-run")).archived).toEqual([merged.id]);
+    expect(existsSync(merged.worktree)).toBe(true);
+    await world.belay("gc");
+    expect([merged, edited, accepted, undone].map(({ worktree }) => existsSync(worktree))).toEqual([
+      false,
+      true,
+      true,
+      true,
+    ]);
+    expect(await world.show(merged.id)).toMatchObject({
+      phase: "archived",
+      tree: merged.tree,
+      changes: [{ path: "a" }],
+    });
+    expect(await world.refusal("send", merged.id, "true")).toEqual([2, "task-archived"]);
+    expect((await world.belay("rm", merged.id)).code).toBe(0);
+  });
+});

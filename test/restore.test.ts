@@ -1,0 +1,77 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { commitFiles, git, writeFiles } from "./support/scratch.ts";
+import { createShellWorld, read } from "./support/shell-world.ts";
+
+describe("rewind", () => {
+  it("restores a run's tree, can be undone, and tells the agent once", async () => {
+    const world = createShellWorld({ files: { ".gitignore": ".env\n", "old.txt": "old\n" } });
+    const first = await world.sh("echo 1 > a.txt", "--check", "true");
+    const { id, worktree } = first;
+    await world.belay("send", id, "echo 2 > a.txt; mkdir d; echo b > d/b.txt; rm old.txt; echo key > .env");
+    writeFiles(worktree, { "mine.txt": "by hand" });
+    const { tree } = await world.show(id);
+    expect(await world.json("rewind", id, first.run.id.slice(0, 6))).toMatchObject({
+      tree: first.tree,
+      checks: [{ stale: true }],
+    });
+    expect([".env", "d", "mine.txt"].map((name) => existsSync(join(worktree, name)))).toEqual([true, false, false]);
+    world.git("gc", "--quiet", "--prune=now");
+    expect((await world.json("rewind", id, "undo")).tree).toBe(tree);
+    await world.belay("send", id, "true");
+    expect(world.lastPrompt()).toContain("rewound");
+    await world.belay("send", id, "true");
+    expect(world.lastPrompt()).not.toContain("rewound");
+    expect(await world.refusal("rewind", id, "nothing")).toEqual([2, "unknown-run"]);
+  });
+});
+
+describe("a base that has moved", () => {
+  const files = { "a.txt": "one\n", "b.txt": "one\n" };
+
+  it("shows which tasks conflict with it and with each other, and touches no worktree", async () => {
+    const world = createShellWorld({ files });
+    const [a, b, c] = [
+      await world.sh("echo A > a.txt"),
+      await world.sh("echo B > a.txt"),
+      await world.sh("echo C > b.txt"),
+    ];
+    await world.sh("echo new > c.txt");
+    commitFiles(world.repository, { "b.txt": "moved\n" });
+    expect(await world.json("conflicts")).toEqual([
+      { task: a.id, with: b.id, paths: ["a.txt"] },
+      { task: c.id, with: null, paths: ["b.txt"] },
+    ]);
+    expect([(await world.show(c.id)).tree, world.git("status", "--short")]).toEqual([c.tree, ""]);
+  });
+
+  it("is taken in by `update`, which runs setup and the checks again", async () => {
+    const world = createShellWorld({ files: { ...files, ".belay/config.yaml": "setup: cp b.txt made.txt" } });
+    const before = await world.sh("echo A > a.txt", "--check", "cmp b.txt made.txt");
+    commitFiles(world.repository, { "b.txt": "moved\n" });
+    const after = await world.json("update", before.id);
+    expect(after).toMatchObject({
+      baseCommit: world.git("rev-parse", "trunk"),
+      changes: [{ path: "a.txt" }],
+      checks: [{ status: "passed", stale: false }],
+    });
+    expect([world.prompts().length, git(after.worktree, "status", "--short")]).toEqual([1, "M a.txt\n?? made.txt"]);
+    expect(await world.json("rewind", before.id, "undo")).toMatchObject({
+      tree: before.tree,
+      baseCommit: before.baseCommit,
+    });
+  });
+
+  it("has its conflicts handed to the agent, ahead of a setup that they would break", async () => {
+    const world = createShellWorld({ files: { ...files, ".belay/config.yaml": `setup: "! grep '<<<' a.txt"` } });
+    const { id } = await world.sh("echo mine > a.txt");
+    commitFiles(world.repository, { "a.txt": "theirs\n" });
+    expect(await world.refusal("merge", id)).toEqual([2, "merge-conflict"]);
+    world.onBelay("sed -i '/^[<=>]/d' a.txt");
+    expect((await world.belay("update", id)).code).toBe(0);
+    expect(world.lastPrompt()).toMatch(/these files:\n\na.txt/);
+    await world.belay("merge", id);
+    expect(read(world.repository, "a.txt")).toBe("mine\ntheirs\n");
+  });
+});
