@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { BelayError } from "../model/error.ts";
 import { overlap } from "./diff.ts";
 import { type GitPlace, git, gitLine, gitRecords, gitSetting } from "./git.ts";
@@ -23,9 +24,24 @@ export async function commitAsUser(place: GitPlace, tree: string, parents: strin
 /** Refuses if a checkout of the branch has uncommitted work in one of the paths. */
 export async function requireRoom(repository: Repository, branch: string, paths: string[]): Promise<void> {
   const checkout = await checkoutOf(repository, branch);
-  const inTheWay = checkout ? overlap(await uncommittedPaths(checkout, "all"), paths) : [];
+  if (!checkout) return;
+  const ignored = await gitRecords(checkout, [
+    "ls-files",
+    "-z",
+    "--others",
+    "--ignored",
+    "--exclude-standard",
+    "--directory",
+  ]);
+  const inTheWay = [
+    ...overlap(await uncommittedPaths(checkout, "all"), paths),
+    ...overlap(
+      paths,
+      ignored.map((path) => path.replace(/\/$/, "")),
+    ).filter((path) => existsSync(join(checkout.path, path))),
+  ];
   if (inTheWay.length === 0) return;
-  const message = `The merge would overwrite your uncommitted work in ${checkout?.path}: ${inTheWay.slice(0, 10).join(", ")}.`;
+  const message = `The merge would overwrite your uncommitted work in ${checkout.path}: ${inTheWay.slice(0, 10).join(", ")}.`;
   throw new BelayError("uncommitted-work", message, "commit or stash it, then merge again.");
 }
 

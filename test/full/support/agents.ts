@@ -125,6 +125,9 @@ export const cursor: RealAgent = {
   },
 };
 
+/** For a project whose commit hooks are real. They need the newer Node too. */
+export const hookTools = { modules: join(installed, "node_modules"), nodeBin };
+
 const agents = [claude, gemini, grok, codex, opencode];
 
 /** Why the agents cannot run, if they cannot. */

@@ -16,7 +16,7 @@ if (process.argv.slice(2).join(" ") !== "acp") {
 const state = (name) => join(homedir(), ".cursor", name);
 const { modelUrl } = JSON.parse(readFileSync(state("fixture.json"), "utf8"));
 const MODELS = { default: [], thinker: ["low", "high"] };
-const chosen = { model: "default", effort: "low" };
+const chosen = { model: "default", effort: "low", mode: "agent" };
 const replies = new Map();
 const cancel = new AbortController();
 let [sessionId, history, picker, mcpServers] = ["", [], false, []];
@@ -37,7 +37,13 @@ const select = (id, category, values) => ({
 });
 const effortOf = (model) =>
   picker && MODELS[model].length > 0 ? [select("effort", "thought_level", MODELS[model])] : [];
-const options = () => ({ configOptions: [select("model", "model", Object.keys(MODELS)), ...effortOf(chosen.model)] });
+const options = () => ({
+  configOptions: [
+    select("model", "model", Object.keys(MODELS)),
+    ...effortOf(chosen.model),
+    select("mode", "mode", ["agent", "plan", "ask"]),
+  ],
+});
 
 async function callMcpTool(toolCallId, { providerIdentifier, toolName, args }, mayCall) {
   const { connectTo } = await import("../../support/mcp-client.mjs");

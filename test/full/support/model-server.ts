@@ -26,6 +26,8 @@ export interface ModelServer {
   answered(index: number): Promise<unknown>;
   /** Queues more steps. */
   add(...steps: Step[]): void;
+  /** Drops the steps that are left, as after a turn that ended early, and queues these. */
+  replace(...steps: Step[]): void;
   /** Resolves with `requests[index]` once it has arrived. */
   request(index: number): Promise<string>;
   close(): Promise<void>;
@@ -77,6 +79,7 @@ export async function startModelServer(script: Step[] = []): Promise<ModelServer
     models,
     answered: (index) => endings[index],
     add: (...more) => void steps.push(...more),
+    replace: (...next) => void steps.splice(0, steps.length, ...next),
     async request(index) {
       while (requests[index] === undefined) await once(arrivals, "request");
       return requests[index];

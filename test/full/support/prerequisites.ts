@@ -1,4 +1,5 @@
 import { beforeEach } from "vitest";
+import which from "which";
 import { whyNoAgents } from "./agents.ts";
 import { whyNoOfflineNetwork } from "./offline.ts";
 
@@ -12,4 +13,8 @@ export function requirePrerequisite(reason: string | undefined): void {
 
 export function requireRealAgents(): void {
   requirePrerequisite(whyNoOfflineNetwork() ?? whyNoAgents());
+}
+
+export function whyMissing(program: string): string | undefined {
+  return which.sync(program, { nothrow: true }) ? undefined : `${program} is not installed`;
 }
