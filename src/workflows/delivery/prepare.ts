@@ -18,7 +18,7 @@ export interface Prepared {
 }
 
 export async function prepareCommit(store: Store, run: Supervised, job: DeliveryJob): Promise<Prepared> {
-  const { journal, taskId, settings } = run;
+  const { journal, taskId } = run;
   let { tree, message } = job;
   if ((await observeTree(run)) !== tree)
     throw new BelayError("stale-evidence", "The files changed just as the delivery began.", "look at them again.");
@@ -31,20 +31,28 @@ export async function prepareCommit(store: Store, run: Supervised, job: Delivery
     accept();
   };
   accept();
-  if (job.verify) message = await runCommitHooks(run, message);
+  if (!job.verify) return { tree, message, object };
 
-  const hooked = job.verify ? await observeTree(run) : tree;
-  if (hooked !== tree) {
-    journal.add({ kind: "hooks.changed-tree", payload: { tree: hooked } });
-    tree = settings.checks.length > 0 ? await runChecks(run, hooked) : hooked;
-    await journal.flush();
-    run.signal.throwIfAborted();
-    const failed = getTask(store, taskId).evidence.checks.filter(({ status }) => status !== "passed");
-    for (const { name } of failed)
-      object(`check ${name} fails on what the commit hooks wrote`, `run \`belay send ${taskId} --failed-checks\`.`);
-    accept();
-  }
+  // Also after a hook that failed, because one before it may have formatted the files.
+  message = await runCommitHooks(run, message).finally(async () => {
+    tree = await recheckIfChanged(run, tree);
+  });
+  if (tree === job.tree) return { tree, message, object };
+  for (const { name } of getTask(store, taskId).evidence.checks.filter(({ status }) => status !== "passed"))
+    object(`check ${name} fails on what the commit hooks wrote`, `run \`belay send ${taskId} --failed-checks\`.`);
+  accept();
   return { tree, message, object };
+}
+
+async function recheckIfChanged(run: Supervised, before: string): Promise<string> {
+  run.signal.throwIfAborted();
+  const hooked = await observeTree(run);
+  if (hooked === before) return before;
+  run.journal.add({ kind: "hooks.changed-tree", payload: { tree: hooked } });
+  const tree = run.settings.checks.length > 0 ? await runChecks(run, hooked) : hooked;
+  await run.journal.flush();
+  run.signal.throwIfAborted();
+  return tree;
 }
 
 /** For a step that may wait on a remote, or on a key that wants a passphrase. */
