@@ -131,3 +131,4 @@ try {
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }
+await import("./snapshot.mjs");

@@ -78,7 +78,7 @@ export function launcherFor(
   runtime: Runtime,
   settings: HomeSettings,
   listed: string[] = [],
-  readOnly = false,
+  readOnlyTurn?: { sandboxed: boolean },
 ): Launcher {
   const { profile, command, args, executable, statePaths } = runtime;
   if (!executable) {
@@ -93,12 +93,14 @@ export function launcherFor(
     [...runtime.env, ...listed],
     settings.toolServers.flatMap(variablesOf),
   );
+  const readOnly = readOnlyTurn !== undefined;
+  const ownSandbox = (readOnlyTurn?.sandboxed === false && profile.readOnly?.ownSandbox) || [];
   return {
     runtime: profile.id,
     adapter: profile.adapter,
     executable: resolve(executable),
     // The user's arguments go first, so that none of those that make the agent ask can be left out.
-    args: [...args, ...profileFor({ runtime: profile.id, readOnly }).args],
+    args: [...args, ...ownSandbox, ...profileFor({ runtime: profile.id, readOnly }).args],
     environment,
     statePaths,
     readOnly,

@@ -23,7 +23,10 @@ export interface Profile {
   /** Set before every prompt, and not open to change. A session that does not offer one of them is not prompted. */
   requiredControls?: Partial<Record<ControlCategory, string>>;
   /** Its own restriction for a read-only turn. `args` and `requiredControls` take the place of the usual ones. */
-  readOnly?: Partial<Pick<Profile, "args" | "requiredControls">>;
+  readOnly?: Partial<Pick<Profile, "args" | "requiredControls">> & {
+    /** Arguments for a sandbox of its own, which cannot start inside Belay's. There a read-only mount takes its place. */
+    ownSandbox?: string[];
+  };
   /** Files in the worktree through which the agent would start programs unasked on a later turn. */
   guardedPaths: string[];
   /** For the environment that it will have. */

@@ -19,7 +19,12 @@ export async function probeRuntimeOf(
   { runtime = task.runtime, readOnly = false }: { runtime?: string | undefined; readOnly?: boolean } = {},
 ): Promise<Probed> {
   const home = readHomeSettings(store.home);
-  const launcher = launcherFor(chooseRuntime(home, runtime), home, task.settings.env, readOnly);
+  const launcher = launcherFor(
+    chooseRuntime(home, runtime),
+    home,
+    task.settings.env,
+    readOnly ? { sandboxed: task.settings.sandbox !== null } : undefined,
+  );
   const limits = { startupMs: task.settings.timeouts.startup, signal };
   const probed = await probeUnlessCached(store, launcher, limits);
   // A refusal launches nothing that could show the cache to be wrong, so it rests on a fresh probe.

@@ -54,7 +54,8 @@ export async function draftTask(
     uncommittedPaths(checkout),
   ]);
   const start = await startAfter(store, repository, { baseCommit, target, after: options.after ?? [] });
-  const launcher = launcherFor(chooseRuntime(home, options.runtime), home, asked.env, readOnly);
+  const runtime = chooseRuntime(home, options.runtime);
+  let launcher = launcherFor(runtime, home, asked.env);
   const limitMs = asked.timeouts.startup;
   const mode = oneOf("sandbox", SANDBOX_MODES, options.sandbox ?? home.sandbox.mode);
   const preset = readOnly ? "deny" : (options.approvals ?? home.approvals);
@@ -63,6 +64,7 @@ export async function draftTask(
   const policy = agentPolicy({ home: store.home, repository, launcher }, { ...asked, sandbox: wanted });
   const { sandbox, warnings } = await chooseSandbox(store, { mode, approvals, wanted, policy, limitMs });
   const settings = { ...asked, sandbox, approvals: approvals ?? (isConfined(sandbox) ? "edits" : "ask") };
+  if (readOnly) launcher = launcherFor(runtime, home, asked.env, { sandboxed: sandbox !== null });
   const probed = await probeUnlessCached(store, launcher, { startupMs: limitMs, signal: options.signal });
   const redactor = redactorFor(launcher.environment);
   const task = newTask(store, {

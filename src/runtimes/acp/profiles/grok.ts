@@ -23,8 +23,9 @@ export const grok: Profile = {
   // Each worktree is a new folder, in which it would ignore the repository's instructions. Its --trust writes to a file.
   variables: { GROK_FOLDER_TRUST: "0" },
   readOnly: {
+    ownSandbox: ["--sandbox", "read-only"],
     args: argsWith(
-      ...["--sandbox", "read-only", "--permission-mode", "dontAsk", "--no-subagents", "--disable-web-search"],
+      ...["--permission-mode", "dontAsk", "--no-subagents", "--disable-web-search"],
       ...["Edit(*)", "Write(*)", "MCPTool(*)"].flatMap((rule) => ["--deny", rule]),
     ),
   },

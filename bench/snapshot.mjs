@@ -1,0 +1,71 @@
+// Compares a snapshot of a large worktree with `git status` on it. See docs/performance.md.
+import { execFile, execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { buildSync } from "esbuild";
+
+const [FILES, EDITS, ROUNDS, TARGET] = [30_000, 20, 15, 3];
+
+const scratch = mkdtempSync(join(tmpdir(), "belay-bench-"));
+const source = join(scratch, "repository");
+Object.assign(process.env, { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" });
+const nameOf = (n) => `package-${n % 30}/folder-${n % 1000}/file-${n}.txt`;
+
+/** These are no part of the package's surface, so they are bundled from the source. */
+function loadGitLayer() {
+  const outfile = join(scratch, "git.mjs");
+  const contents = ["snapshot", "worktree", "repository"].map((name) => `export * from "./${name}.ts";`).join("");
+  const resolveDir = fileURLToPath(new URL("../src/git", import.meta.url));
+  buildSync({ stdin: { contents, resolveDir }, bundle: true, platform: "node", format: "esm", outfile });
+  return import(outfile);
+}
+
+function writeFile(root, n, content) {
+  mkdirSync(join(root, nameOf(n), ".."), { recursive: true });
+  writeFileSync(join(root, nameOf(n)), content);
+}
+
+async function time(step) {
+  const began = performance.now();
+  await step();
+  return performance.now() - began;
+}
+
+try {
+  const { createWorktree, locateRepository, resolveBase, snapshot } = await loadGitLayer();
+  for (let n = 0; n < FILES; n++) writeFile(source, n, `${n}\n`.repeat(100));
+  const identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"];
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "Start"], ["repack", "-ad"]])
+    execFileSync("git", [...identity, ...args], { cwd: source, stdio: "ignore" });
+  const { repository, checkout } = await locateRepository(source);
+  const worktree = await createWorktree({
+    ...{ repository, path: join(scratch, "worktree"), index: join(scratch, "index") },
+    ...{ base: await resolveBase(checkout), exclusively: (step) => step() },
+  });
+  // Git reads a file again while it is as new as the index, which would slow both sides for a moment.
+  await sleep(1100);
+
+  const samples = { status: [], snapshot: [] };
+  const trees = new Set();
+  for (let round = 0; round <= ROUNDS; round++) {
+    // Half are edits and half are new files, with new content in each round.
+    for (let n = 0; n < EDITS; n++) writeFile(worktree.path, FILES - EDITS / 2 + n, `${round} ${n}\n`);
+    samples.status.push(await time(() => promisify(execFile)("git", ["status"], { cwd: worktree.path })));
+    samples.snapshot.push(await time(async () => trees.add(await snapshot(worktree))));
+  }
+  if (trees.size !== ROUNDS + 1) throw new Error("A snapshot missed an edit");
+  const [status, taken] = Object.values(samples).map((all) => all.slice(1).toSorted((a, b) => a - b)[ROUNDS >> 1]);
+  const ratio = taken / status;
+  console.log(`\n${FILES} files, ${EDITS} of them changed, median of ${ROUNDS}`);
+  console.log(`  git status ${status.toFixed(0)} ms, snapshot ${taken.toFixed(0)} ms`);
+  console.log(
+    `  time against git status: ${ratio.toFixed(2)} (target ${TARGET}: ${ratio <= TARGET ? "met" : "MISSED"})`,
+  );
+  if (ratio > TARGET) process.exitCode = 1;
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}
