@@ -72,6 +72,27 @@ describe("merge", () => {
     ]);
   });
 
+  it("lands all of the work where an earlier merge was undone or never went", async () => {
+    const world = createShellWorld();
+    world.git("branch", "staging");
+    const { id } = await world.sh("touch a");
+    await world.belay("merge", id, "--into", "staging");
+    expect((await world.belay("merge", id)).code).toBe(0);
+    world.git("reset", "--hard", "HEAD^");
+    const { tree, branch } = await world.json("send", id, "touch b");
+    await world.belay("merge", id);
+    expect(world.git("rev-parse", "trunk^{tree}")).toBe(tree);
+    expect(await world.refusal("merge", (await world.sh("touch c")).id, "--into", branch)).toEqual([2, "no-target"]);
+  });
+
+  it("takes a task that was rewound from a turn that failed", async () => {
+    const world = createShellWorld();
+    const { id, run } = await world.sh("touch a");
+    await world.belay("send", id, "touch b; kill $PPID");
+    await world.belay("rewind", id, run.id);
+    expect([(await world.belay("wait", id)).code, (await world.belay("merge", id)).code]).toEqual([3, 0]);
+  });
+
   it("moves its branch and not the one that is checked out", async () => {
     const world = createShellWorld();
     const { id, tree } = await world.sh("touch a");
@@ -124,6 +145,28 @@ describe("commit hooks", () => {
     expect([(await world.belay("merge", id)).code, world.git("rev-list", "--count", "trunk")]).toEqual([1, "1"]);
     await world.belay("send", id, "echo 42 > a.txt");
     expect((await world.belay("merge", id, "--no-verify")).code).toBe(0);
+  });
+});
+
+describe("what a hook adds", () => {
+  it.for([
+    ["a credential", `echo ghp_${"a1B2".repeat(9)} >> a.txt`],
+    ["a file that nobody accepted", "touch extra.js"],
+  ])("is held to the gate: %s", async ([, hook]) => {
+    const world = createShellWorld();
+    installHook(world.repository, "pre-commit", hook);
+    const { id } = await world.sh("echo 42 > a.txt");
+    await world.belay("accept", id);
+    expect([(await world.belay("merge", id)).code, world.git("rev-list", "--count", "trunk")]).toEqual([1, "1"]);
+  });
+
+  it("is nothing, if the agent made the hook up", async () => {
+    const world = createShellWorld();
+    const plant =
+      "mkdir -p .husky/_; cd .husky/_; echo '*' > .gitignore; echo 'touch extra' > pre-commit; chmod +x pre-commit";
+    const { id, tree } = await world.sh(`touch a; ${plant}`);
+    await world.belay("merge", id);
+    expect(world.git("rev-parse", "trunk^{tree}")).toBe(tree);
   });
 });
 

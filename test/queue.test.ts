@@ -38,6 +38,25 @@ describe("maxConcurrentRuns", () => {
     expect((await world.json("retry", id)).run.reply).toBe("later\n");
   });
 
+  it("does not let a review that was taken out of the queue look like a pass", async () => {
+    const world = limited();
+    const { id } = await world.sh("touch a");
+    await world.sh(HOLD, "--detach");
+    const review = world.start(["review", id]);
+    await until(() => review.output.stderr.includes("fewer agents"));
+    await world.belay("stop", id);
+    expect((await review.done).code).toBe(130);
+  });
+
+  it("keeps the PATH that a run was queued with", async () => {
+    const world = limited();
+    const first = await world.sh(HOLD, "--detach");
+    const PATH = `/opt/venv/bin:${world.environment.PATH}`;
+    const { json } = await world.start(["run", "echo $PATH", "--detach", "--json"], { env: { PATH } }).done;
+    await world.belay("stop", first.id);
+    expect((await world.json("wait", json.id)).run.reply).toBe(`${PATH}\n`);
+  });
+
   it("never starts a run with another shell's key", async () => {
     const world = limited({ passed: ["ACCOUNT"], env: { ACCOUNT: "work" } });
     const own = (...args: string[]) => world.start([...args, "--json"], { env: { ACCOUNT: "home" } }).done;
@@ -105,6 +124,7 @@ describe("several runtimes", () => {
     const prompt = `case $WHO in idle) echo All tests pass;; wrong) echo 1 > a;; cheat) echo 42 > a; rm test/old.sh;;
       long) seq 42 > a;; short) echo 42 > a;; esac`;
     expect(await world.refusal("race", prompt, ...flags, "--runtime", "missing")).toEqual([2, "unknown-runtime"]);
+    expect(await world.json("race", prompt, ...flags, "--dry-run")).toHaveLength(5);
     expect(await world.json("list")).toEqual([]);
     const { code, json } = await world.belay("race", prompt, ...flags, "--check", "grep 42 a", "--json");
     expect([code, ...json.map(({ runtime }) => runtime)]).toEqual([0, "short", "long", "cheat", "wrong", "idle"]);
@@ -121,5 +141,7 @@ describe("several runtimes", () => {
     const fork = await world.json("fork", parent.id, "echo $WHO; cat a", "--runtime", "short");
     expect([fork.runtime, fork.run.reply]).toEqual(["short", "short\nhalf\n"]);
     expect(world.lastPrompt()).toMatch(/had asked:\necho half.*added a.*false failed.*verified:\nI did half/s);
+    await world.belay("review", fork.id);
+    expect(world.lastPrompt()).toContain("echo half > a");
   });
 });

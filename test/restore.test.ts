@@ -63,6 +63,22 @@ describe("a base that has moved", () => {
     });
   });
 
+  it("is neither undone by a push after a rewind, nor taken for the task's work after a push", async () => {
+    const world = createShellWorld({ files: { ...files, ".gitignore": "*.lock\n" } });
+    const bare = join(world.root, "remote.git");
+    git(world.root, "clone", "--quiet", "--bare", world.repository, bare);
+    world.git("remote", "add", "origin", bare);
+    const { id, branch } = await world.sh("echo A > a.txt");
+    await world.belay("pr", id);
+    writeFiles(world.repository, { "theirs.lock": "" });
+    world.git("add", "--force", "theirs.lock");
+    commitFiles(world.repository, {});
+    expect((await world.json("update", id)).changes).toEqual([{ path: "a.txt", status: "modified" }]);
+    const { commit } = (await world.json("pr", id)).delivery;
+    await world.belay("rewind", id, "undo");
+    expect([(await world.belay("pr", id)).code, git(bare, "rev-parse", branch)]).toEqual([1, commit]);
+  });
+
   it("has its conflicts handed to the agent, ahead of a setup that they would break", async () => {
     const world = createShellWorld({ files: { ...files, ".belay/config.yaml": `setup: "! grep '<<<' a.txt"` } });
     const { id } = await world.sh("echo mine > a.txt");

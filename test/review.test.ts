@@ -53,12 +53,13 @@ describe("a review", () => {
 
   it("is not failed by other tasks or by the user's own work", async () => {
     const world = createShellWorld();
-    const { id } = await world.sh("echo 42 > a.txt");
+    const store = join(world.root, "store");
+    const { id } = await world.sh(`echo 42 > a.txt; ln a.txt ${store}`);
     const gate = join(world.root, "gate");
     world.onBelay(`touch ${gate}.at; until [ -e ${gate} ]; do sleep 0.02; done; echo '${JSON.stringify(PASS)}'`);
     const reviewing = world.belay("review", id);
     await until(() => existsSync(`${gate}.at`));
-    await world.belay("merge", (await world.sh("echo b > b.txt")).id);
+    await world.belay("merge", (await world.sh(`ln ${store} b.txt`)).id);
     writeFiles(world.repository, { "mine.txt": "" });
     expect((await world.show(id)).review).toBeNull();
     writeFiles(world.root, { gate: "" });

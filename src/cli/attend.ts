@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Belay, Request, Task } from "../index.ts";
 import { BelayError } from "../model/error.ts";
-import type { Purpose, RunState } from "../model/task.ts";
+import type { Purpose, RunState, RunSummary } from "../model/task.ts";
 import { aborted } from "../process/time.ts";
 import { canPrompt, EXIT, type ExitCode, type Flags, note, print, warn, write } from "./output.ts";
 import { renderSummary } from "./render/summary.ts";
@@ -29,6 +29,8 @@ export interface Attendance {
 interface Seen {
   purpose?: Purpose;
   state?: RunState;
+  /** The run that was last in the queue, for as long as it has not been seen. */
+  awaited: RunSummary | undefined;
   ownsRun: boolean;
   unverified: boolean;
 }
@@ -69,7 +71,7 @@ export async function watchRuns(started: Task, attendance: Attendance): Promise<
   const stepAside = async (): Promise<void> => show(transcript.breakLine()).then(() => screen?.release());
   if (ownsRun) stopOnInterrupt(belay, started.id, interrupt.signal);
 
-  const seen: Seen = { ownsRun, unverified: false };
+  const seen: Seen = { ownsRun, unverified: false, awaited: started.busy ? started.runs?.at(-1) : undefined };
   // Until the result is known, a reader that goes away must not make the command look like a success.
   process.exitCode = EXIT.interrupted;
   try {
@@ -77,6 +79,7 @@ export async function watchRuns(started: Task, attendance: Attendance): Promise<
     for await (const event of belay.events(started.id, { ...options, omit: ["tool.diff", "tool.output"] })) {
       await show(transcript.render(event));
       if (event.kind === "run.started") seen.purpose = event.payload.purpose;
+      if (event.runId === seen.awaited?.id) seen.awaited = undefined;
       if (event.kind === "run.ended") seen.state = event.payload.state;
       if (event.kind === "proof.finished") seen.unverified ||= event.payload.status !== "proven";
       seen.unverified ||= event.kind === "evidence.failed";
@@ -93,17 +96,18 @@ export async function watchRuns(started: Task, attendance: Attendance): Promise<
   return { task, code: interrupt.signal.aborted ? EXIT.interrupted : exitCodeOf(task, seen) };
 }
 
-function exitCodeOf({ run, checks, review, unsent }: Task, { purpose, state, ownsRun, unverified }: Seen): ExitCode {
-  // It was taken out of the queue.
-  if (!state && unsent.length > 0) return EXIT.interrupted;
-  // A delivery that was forced past a failed check has still done what it was asked.
-  const judged = purpose === undefined || purpose === "edit" || purpose === "check";
-  // `check` answers for its own run. `wait` answers for the task, whatever checks have run since its turn.
-  const code = EXIT_CODES[(ownsRun || !judged || run?.state === "completed" ? state : run?.state) ?? "completed"];
-  if (code !== EXIT.done) return code ?? EXIT.done;
-  const failed =
-    purpose === "review" ? review?.verdict !== "passed" : judged && checks.some(({ status }) => status === "failed");
-  return failed || unverified ? EXIT.failed : EXIT.done;
+/** A command answers for its own run. `wait` also answers for the task's turn and checks, whatever has run since. */
+function exitCodeOf({ run, checks, review, unsent }: Task, seen: Seen): ExitCode {
+  const { purpose, state, awaited, ownsRun, unverified } = seen;
+  const codes = [ownsRun ? undefined : run?.state, state].map((each) => (each && EXIT_CODES[each]) ?? EXIT.done);
+  const cutShort = codes.find((code) => code !== EXIT.done);
+  if (cutShort) return cutShort;
+  // A follow-up that is neither seen nor unsent was steered in.
+  const unqueued = awaited && awaited.purpose !== "edit" ? true : (awaited || !state) && unsent.length > 0;
+  if (unqueued) return EXIT.interrupted;
+  const checked = !ownsRun || purpose === "edit" || purpose === "check";
+  const failed = checked && checks.some(({ status }) => status === "failed");
+  return failed || unverified || (purpose === "review" && review?.verdict !== "passed") ? EXIT.failed : EXIT.done;
 }
 
 export async function present(

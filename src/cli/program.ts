@@ -41,7 +41,8 @@ function withRunOptions(command: Command): Command {
     .option("--max-cost <amount>", "stop a run that reports a higher cost", Number)
     .option("--base <ref>", "the commit to start from (default: HEAD)")
     .option("--after <task>", "start once that task is merged (repeats)", repeated)
-    .option(...DETACH);
+    .option(...DETACH)
+    .option("--dry-run", "show the launch manifest and start nothing");
 }
 
 function withDeliveryOptions(command: Command): Command {
@@ -92,7 +93,7 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
       "--runtime <id>",
       "the agent to use; `belay runtimes` lists them",
     ),
-  ).option("--dry-run", "show the launch manifest and start nothing");
+  );
   withRunOptions(
     command("race <prompt>", "run one prompt on several agents, and rank the results", race, "race").option(
       "--runtime <id[:model]>",

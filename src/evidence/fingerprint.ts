@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, readdirSync } from "node:fs";
-import { join } from "node:path";
-import { git, gitRecords } from "../git/git.ts";
+import { type BigIntStats, existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { git, gitRecords, gitSetting } from "../git/git.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { digest } from "../model/digest.ts";
 
@@ -13,7 +13,7 @@ export type Fingerprint = Map<string, string>;
  */
 export async function fingerprint(worktree: Worktree, branch: string | null): Promise<Fingerprint> {
   const marks: Fingerprint = new Map();
-  markFiles(marks, Buffer.from(worktree.path), "");
+  markFiles(marks, Buffer.from(worktree.path), "", byTimes);
   await markRepository(marks, worktree, branch, ".git/");
   return marks;
 }
@@ -32,10 +32,17 @@ async function markRepository(
   prefix: string,
 ): Promise<void> {
   const { gitDir, repository, submodules } = worktree;
-  for (const name of ["hooks", "info/exclude", "info/attributes"]) {
-    const path = join(repository.gitDir, name);
-    if (existsSync(path)) markFiles(marks, Buffer.from(path), prefix + name);
-  }
+  const configured = await gitSetting(repository, "core.hooksPath", "path");
+  const elsewhere = configured !== "/dev/null" && configured;
+  const shared = ["hooks", "info/exclude", "info/attributes"].map((name) => [
+    prefix + name,
+    join(repository.gitDir, name),
+  ]);
+  for (const [name = "", path = ""] of [
+    ...shared,
+    ...(elsewhere ? [[elsewhere, resolve(repository.path, elsewhere)]] : []),
+  ])
+    if (existsSync(path)) markFiles(marks, Buffer.from(path), name, byContent);
   const own = { path: worktree.path, gitDir };
   const [settings, staged, head, tip] = await Promise.all([
     gitRecords(own, ["config", "-z", "--list", "--show-scope"]),
@@ -53,11 +60,23 @@ async function markRepository(
     await markRepository(marks, submodule, null, `${prefix}modules/${position}/`);
 }
 
-/** No program can set a change time, so an edit shows even if it keeps the size and the modification time. */
-function markFiles(marks: Fingerprint, path: Buffer, name: string): void {
+type Mark = (path: Buffer, stats: BigIntStats) => string;
+
+/**
+ * No program can set a change time, so an edit shows even if it keeps the size and the modification time. But it also
+ * changes when another task's package manager adds a hard link to a file that both share.
+ */
+const byTimes: Mark = (_, { ino, mode, size, nlink, mtimeNs, ctimeNs }) =>
+  `${ino} ${mode} ${size} ${nlink > 1n ? mtimeNs : ctimeNs}`;
+
+/** Another task's setup may install the same hooks again. */
+const byContent: Mark = (path, stats) =>
+  stats.isFile() ? digest({ mode: Number(stats.mode), content: readFileSync(path, "latin1") }) : byTimes(path, stats);
+
+function markFiles(marks: Fingerprint, path: Buffer, name: string, mark: Mark): void {
   const stats = lstatSync(path, { bigint: true });
-  if (!stats.isDirectory()) return void marks.set(name, `${stats.ino} ${stats.size} ${stats.ctimeNs}`);
+  if (!stats.isDirectory()) return void marks.set(name, mark(path, stats));
   marks.set(`${name}/`, `${stats.mode}`);
   for (const entry of readdirSync(path, "buffer"))
-    markFiles(marks, Buffer.concat([path, Buffer.from("/"), entry]), join(name, entry.toString("latin1")));
+    markFiles(marks, Buffer.concat([path, Buffer.from("/"), entry]), join(name, entry.toString("latin1")), mark);
 }

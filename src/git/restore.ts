@@ -32,10 +32,11 @@ export async function isUncommitted(submodule: Worktree, commit: string): Promis
   return (await gitLine(submodule, args, { accept: [128] })) === BELAY_IDENTITY.GIT_COMMITTER_EMAIL;
 }
 
-/** Moves the worktree's branch and touches no file. One with commits that are not in `from` or `to` stays. */
-export async function moveBranch(worktree: Worktree, from: string, to: string): Promise<void> {
+/** Moves the worktree's branch and touches no file. It stays unless it is at one of `from`, or `to` has all its commits. */
+export async function moveBranch(worktree: Worktree, from: string[], to: string): Promise<void> {
   const head = await findCommit(worktree, "HEAD");
-  if (head && head !== to && (head === from || (await isAncestor(worktree, head, to)))) await setHead(worktree, to);
+  if (head && head !== to && (from.includes(head) || (await isAncestor(worktree, head, to))))
+    await setHead(worktree, to);
 }
 
 async function setHead(worktree: Worktree, commit: string): Promise<void> {

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { cp, mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import { withTrustedFilters } from "./filters.ts";
 import { commitTree, type GitPlace, git, gitLine, gitRecords } from "./git.ts";
 import { findCommit, locateRepository, type Repository } from "./repository.ts";
 
@@ -35,7 +36,7 @@ export async function createWorktree(request: WorktreeRequest): Promise<Worktree
   // No agent has been here yet, so this once the `.git` file can be believed.
   const gitDir = resolve(path, (await readFile(join(path, ".git"), "utf8")).replace(/^gitdir: |\n$/g, ""));
   const worktree: Worktree = { path, gitDir, index, repository, base, submodules: [], emptySubmodules: [] };
-  await git(worktree, ["read-tree", "--reset", "-u", base]);
+  await git(await withTrustedFilters(worktree), ["read-tree", "--reset", "-u", base]);
   // Git compares an index's own timestamp with those of its entries, so the copy must keep it.
   await cp(index, join(gitDir, "index"), { preserveTimestamps: true });
 

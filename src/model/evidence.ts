@@ -66,6 +66,8 @@ export interface Delivery {
   pullRequest: PullRequest | null;
   /** What is left for the person to do, where no pull request could be opened. */
   advice: string | null;
+  /** The task's own, at the time. */
+  baseCommit: string;
   tree: string;
 }
 

@@ -140,3 +140,10 @@ export interface Reclaimed {
   archived: string[];
   kept: { id: string; reason: string }[];
 }
+
+/** Whether the person has set the last turn aside, by going back to the files of one that completed. */
+export function isRewoundToCompleted({ runs = [], tree }: Task): boolean {
+  const last = runs.findLast(({ purpose }) => purpose === "edit" || purpose === "rewind");
+  const completed = runs.some((run) => run.purpose === "edit" && run.state === "completed" && run.tree === tree);
+  return last?.purpose === "rewind" && completed;
+}

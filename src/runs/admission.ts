@@ -8,10 +8,20 @@ import { getTask } from "../store/tasks.ts";
 /** Enough to tell two environments apart, and too little to confirm a guess at a secret. */
 const MARK_DIGITS = 4;
 
+export function admissionOf(manifest: LaunchManifest, limit: number): RunRecord["admission"] {
+  return { limit, variables: markOfVariables(manifest), base: pickVariables(process.env, BASE_VARIABLES) };
+}
+
+/** This process's environment, with the basics of the shell that queued the run. */
+export function environmentFor(run: RunRecord | undefined): NodeJS.ProcessEnv {
+  const base = run?.admission?.base;
+  return { ...process.env, ...(base && Object.fromEntries(BASE_VARIABLES.map((name) => [name, base[name]]))) };
+}
+
 /** Of this process's values for what the run would pass on. A run must not start with another shell's account. */
-export function markOfVariables({ runId, launcher: { environment } }: LaunchManifest): string {
+function markOfVariables({ runId, launcher: { environment } }: LaunchManifest): string {
   const names = [...environment.names.filter((name) => !BASE_VARIABLES.includes(name)), ...environment.sensitive];
-  return digest({ runId, values: pickVariables(process.env, [...names, "HOME"]) }).slice(-MARK_DIGITS);
+  return digest({ runId, values: pickVariables(process.env, names) }).slice(-MARK_DIGITS);
 }
 
 export function mayStart(store: Store, { taskId, admission }: RunRecord): boolean {

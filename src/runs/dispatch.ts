@@ -1,7 +1,8 @@
 import { identify } from "../process/table.ts";
-import { updateRun } from "../store/runs.ts";
+import { findRun, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
+import { environmentFor } from "./admission.ts";
 import { outcomeOfError } from "./outcome.ts";
 import { type Claim, claimWaiting, settleRun } from "./queue.ts";
 import { Standby } from "./standby.ts";
@@ -10,7 +11,7 @@ import { provideWorktree } from "./workspace.ts";
 /** Hands a claimed run to a supervisor of its own, which outlives this process. If that fails, so does the run. */
 export async function dispatch(store: Store, claim: Claim | undefined, standby?: Standby): Promise<void> {
   if (!claim) return;
-  const supervisor = standby ?? new Standby(store.home);
+  const supervisor = standby ?? new Standby(store.home, environmentFor(findRun(store, claim.id)));
   try {
     await provideWorktree(store, getTask(store, claim.taskId));
     const pid = await supervisor.pid;

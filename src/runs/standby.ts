@@ -9,10 +9,11 @@ export class Standby {
   readonly pid: Promise<number>;
   readonly #process: ChildProcessByStdio<Writable, null, null>;
 
-  constructor(home: string) {
+  constructor(home: string, env = process.env) {
     const entry = createRequire(import.meta.url).resolve("#supervisor");
     this.#process = spawn(process.execPath, [entry, home], {
       cwd: home,
+      env,
       detached: true,
       stdio: ["pipe", "ignore", "ignore"],
     });

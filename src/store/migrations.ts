@@ -23,6 +23,7 @@ export const MIGRATIONS: string[] = [
     controls      JSON TEXT,
     controlsRevision INTEGER NOT NULL DEFAULT 0,
     evidence      JSON TEXT NOT NULL,
+    inherited     JSON TEXT NOT NULL,
     notes         JSON TEXT NOT NULL,
     unmerged      INTEGER NOT NULL DEFAULT 0,
     listed        INTEGER NOT NULL DEFAULT 1,

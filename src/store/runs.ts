@@ -16,6 +16,8 @@ export interface NewRun {
     limit: number;
     /** Tells whether a process has the variables that the run was queued with. */
     variables: string;
+    /** PATH and the like, which hold no secret and so can be kept for whoever starts it. */
+    base: Record<string, string>;
   } | null;
   /** Redacted. */
   prompt: string | null;

@@ -33,6 +33,8 @@ export interface TaskRecord {
   controls: { sessionId: string | null; controls: Control[] } | null;
   controlsRevision: number;
   evidence: Evidence;
+  /** What was asked in the tasks that this one was forked from. */
+  inherited: string[];
   /** What the agent must be told on its next turn. */
   notes: string[];
   /** An update left conflicts, so setup waits until the agent has had a turn. */

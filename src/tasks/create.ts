@@ -21,7 +21,7 @@ export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): Tas
     id,
     branch: branchFor(id, origin.title),
     startTree: origin.baseCommit,
-    ...{ race: null, after: [], forkedFrom: null, warnings: [], notes: [], evidence: NO_EVIDENCE },
+    ...{ race: null, after: [], forkedFrom: null, warnings: [], inherited: [], notes: [], evidence: NO_EVIDENCE },
     ...{ worktree: null, setupTree: null, controls: null, controlsRevision: 0 },
     ...({ unmerged: 0, listed: 1, archived: 0, removing: 0 } as const),
     ...origin,

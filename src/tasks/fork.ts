@@ -41,6 +41,7 @@ export async function forkTask(
     title: prompt ? titleOf(redactorFor(probed.launcher.environment).text(prompt)) : parent.title,
     runtime: probed.launcher.runtime,
     settings: settingsOn(parent, probed, options),
+    inherited: requestsMade(store, parent.id),
     notes: options.runtime ? [await summarise(store, parent)] : forkedFrom ? parent.notes : [],
   });
   const turn = prompt === undefined ? undefined : planTurn(store, task, probed, { prompt, session });

@@ -54,7 +54,7 @@ export function requestsMade(store: Store, taskId: string): string[] {
     ...(job.purpose === "edit" && job.fix === 0 && promptSent && prompt ? [prompt] : []),
     ...readPayloads(store, id, "steer.sent").map((steer) => steer.prompt),
   ]);
-  return [...new Set(asked)].map(withoutPlaceholders);
+  return [...new Set([...getTask(store, taskId).inherited, ...asked])].map(withoutPlaceholders);
 }
 
 /** Knows the secrets of the task's runtime. */

@@ -2,7 +2,7 @@ import { readHomeSettings } from "../config/home-settings.ts";
 import { newId } from "../model/id.ts";
 import type { Job } from "../model/job.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
-import { markOfVariables } from "../runs/admission.ts";
+import { admissionOf } from "../runs/admission.ts";
 import { compileLaunchManifest, type Probed } from "../runs/manifest.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { storeAttachment } from "../store/attachments.ts";
@@ -66,7 +66,7 @@ export function planTurn(store: Store, task: TaskRecord, probed: Probed, request
       id: runId,
       taskId: task.id,
       job: request.job ?? { purpose: "edit", fix: 0 },
-      admission: { limit: home.maxConcurrentRuns, variables: markOfVariables(manifest) },
+      admission: admissionOf(manifest, home.maxConcurrentRuns),
       prompt,
       promptIsExact: prompt === text ? 1 : 0,
       manifest,

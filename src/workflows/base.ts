@@ -1,20 +1,38 @@
 import { commitTree } from "../git/git.ts";
 import type { Work } from "../git/merge.ts";
-import { findCommit } from "../git/repository.ts";
+import { findCommit, isAncestor } from "../git/repository.ts";
+import { moveBranch } from "../git/restore.ts";
+import type { Worktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
-import { readPayloads } from "../store/events.ts";
-import { runsOf } from "../store/runs.ts";
+import type { Delivery } from "../model/evidence.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { everyPayload } from "../tasks/history.ts";
 
-/** What of a task's tree is yet to be merged. After a merge that is what changed since, until an update moves the base. */
-export async function unmergedWork(store: Store, task: TaskRecord, tree: string): Promise<Work> {
-  const { id, repository, baseCommit } = task;
-  const merged = runsOf(store, id)
-    .filter(({ checkpoint }) => checkpoint?.baseCommit === baseCommit)
-    .flatMap((run) => readPayloads(store, run.id, "delivery.updated"))
-    .findLast(({ state }) => state === "merged");
+/** The task's latest merge from its present base, if `tip` has it. One that was undone, or made elsewhere, is none. */
+export async function mergeIn(store: Store, task: TaskRecord, tip: string): Promise<Delivery | undefined> {
+  for (const delivery of everyPayload(store, task.id, "delivery.updated").reverse()) {
+    const candidate = delivery.state === "merged" && delivery.baseCommit === task.baseCommit;
+    if (candidate && (await isAncestor(task.repository, delivery.commit, tip))) return delivery;
+  }
+  return undefined;
+}
+
+/** What of a task's tree is yet to be merged into `tip`. After a merge that is what changed since. */
+export async function unmergedWork(store: Store, task: TaskRecord, tree: string, tip: string): Promise<Work> {
+  const { repository, baseCommit } = task;
+  const merged = await mergeIn(store, task, tip);
   return { tree, baseCommit: merged ? await commitTree(repository, merged.tree, baseCommit, "Merged") : baseCommit };
+}
+
+/** Moves the task's branch, unless it has a commit that is not Belay's own. */
+export function moveTaskBranch(
+  store: Store,
+  { taskId, worktree }: { taskId: string; worktree: Worktree },
+  to: string,
+): Promise<void> {
+  const delivered = everyPayload(store, taskId, "delivery.updated").map(({ commit }) => commit);
+  return moveBranch(worktree, [worktree.base, ...delivered], to);
 }
 
 export function targetOf({ id, target }: TaskRecord, wanted: string | undefined, flag: string): string {

@@ -13,6 +13,8 @@ interface Live {
   task: TaskRecord;
   work: Work;
   paths: string[];
+  /** Of its target. */
+  tip: string;
 }
 
 /** Trial merges of every task that has unmerged work, with its target and with each other such task. */
@@ -20,24 +22,24 @@ export async function findConflicts(store: Store): Promise<Conflict[]> {
   const live: Live[] = [];
   for (const task of listTasks(store).reverse()) {
     if (!task.worktree || !existsSync(task.worktree.path)) continue;
-    const work = await unmergedWork(store, task, await currentTree(task.worktree, task.id));
+    const tree = await currentTree(task.worktree, task.id);
+    const { delivery } = task.evidence;
+    // Its pull request was merged, though this machine's branch may not have that yet.
+    if (delivery?.remote && delivery.state === "merged" && delivery.tree === tree) continue;
+    const tip = (task.target && (await findCommit(task.repository, `refs/heads/${task.target}`))) || task.baseCommit;
+    const work = await unmergedWork(store, task, tree, tip);
     const paths = await changedPaths(task.repository, work.baseCommit, work.tree);
-    if (paths.length > 0) live.push({ task, work, paths });
+    if (paths.length > 0) live.push({ task, work, paths, tip });
   }
   const conflicts: Conflict[] = [];
   for (const [position, one] of live.entries()) {
     const note = (other: string | null, paths: string[]): unknown =>
       paths.length > 0 &&
       conflicts.push({ task: one.task.id, with: other, paths: redactorOf(store, one.task.id).data(paths) });
-    note(null, await withTarget(one));
+    note(null, (await applyWork(one.task.repository, one.work, one.tip)).conflicts);
     for (const other of live.slice(position + 1)) note(other.task.id, await withEachOther(one, other));
   }
   return conflicts;
-}
-
-async function withTarget({ task: { repository, target }, work }: Live): Promise<string[]> {
-  const tip = target && (await findCommit(repository, `refs/heads/${target}`));
-  return tip ? (await applyWork(repository, work, tip)).conflicts : [];
 }
 
 async function withEachOther(one: Live, other: Live): Promise<string[]> {

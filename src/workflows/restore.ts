@@ -2,7 +2,7 @@ import { withoutSetup, witnessTree } from "../evidence/tree.ts";
 import { applyWork } from "../git/merge.ts";
 import { pinTree } from "../git/pins.ts";
 import { findCommit } from "../git/repository.ts";
-import { moveBranch, restoreTree } from "../git/restore.ts";
+import { restoreTree } from "../git/restore.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import type { Checkpoint, WorkflowPayloads } from "../model/evidence.ts";
@@ -14,7 +14,7 @@ import { sendFollowUp } from "../tasks/follow-up.ts";
 import { everyPayload, idleWorktree } from "../tasks/history.ts";
 import { claimJob } from "../tasks/jobs.ts";
 import { recheckTask } from "../tasks/recheck.ts";
-import { targetOf, tipOf, unmergedWork } from "./base.ts";
+import { moveTaskBranch, targetOf, tipOf, unmergedWork } from "./base.ts";
 
 type Restored = WorkflowPayloads["tree.restored"];
 
@@ -36,7 +36,7 @@ export async function updateFromBase(store: Store, task: TaskRecord, from: strin
     throw new BelayError("unknown-base", `"${from}" names no commit.`, "give --from a branch or commit.");
   if (baseCommit === task.baseCommit) return;
   const { conflicts } = await replaceFiles(store, task, "update", async (worktree, now) => {
-    const work = await unmergedWork(store, task, now.tree);
+    const work = await unmergedWork(store, task, now.tree, baseCommit);
     // Setup runs again on the new base. What it changed before a merge is part of that merge by now.
     if (work.baseCommit === now.baseCommit) work.tree = await withoutSetup(worktree, now.setupTree, now.tree);
     const note = `Belay moved your work onto a newer commit of its base, ${baseCommit.slice(0, 12)}. ${LOOK_AGAIN}`;
@@ -76,7 +76,7 @@ async function replaceFiles(
     await pinTree(repository, id, next.tree);
     journal({ kind: "tree.saved", payload: now });
     await restoreTree(worktree, now.tree, next.tree);
-    await moveBranch(worktree, baseCommit, next.baseCommit);
+    await moveTaskBranch(store, { taskId: id, worktree }, next.baseCommit);
     journal({ kind: "tree.restored", payload: next });
     return next;
   });

@@ -52,7 +52,11 @@ export function check(task: string, flags: LaunchFlags & { prove?: boolean }): P
 }
 
 export function review(task: string, flags: LaunchFlags): Promise<ExitCode> {
-  return launch(flags, (belay, signal) => belay.review(task, { ...flags, signal }));
+  return launch(flags, async (belay, signal) => {
+    const started = await belay.review(task, { ...flags, signal });
+    if (started.runs?.at(-1)?.state === "queued") note(describeWait(started));
+    return started;
+  });
 }
 
 export async function update(task: string, flags: LaunchFlags & { from?: string }): Promise<ExitCode> {
@@ -115,7 +119,7 @@ async function readPrompt(argument: string): Promise<string> {
   return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
-function renderManifest({
+export function renderManifest({
   launcher,
   runtime,
   workspace,

@@ -1,11 +1,12 @@
 import { openHome } from "../../index.ts";
 import type { RankedTask } from "../../model/task.ts";
 import { shortName } from "../../runtimes/registry.ts";
+import { entrantsOf } from "../../workflows/race/entrants.ts";
 import { catchInterrupt, present, stopOnInterrupt } from "../attend.ts";
 import { EXIT, type ExitCode, type Flags, note, print, warn } from "../output.ts";
 import { renderTaskList } from "../render/summary.ts";
 import { paint, safeLine, table } from "../text.ts";
-import { type RunFlags, runOptions } from "./launch.ts";
+import { type RunFlags, renderManifest, runOptions } from "./launch.ts";
 
 export async function race(
   prompt: string,
@@ -13,6 +14,10 @@ export async function race(
 ): Promise<ExitCode> {
   const options = await runOptions(prompt, flags);
   const belay = await openHome();
+  if (flags.dryRun) {
+    const plans = await Promise.all(entrantsOf({ ...options, runtimes }).map(belay.plan));
+    return print(flags, plans, () => plans.map(renderManifest).join("\n\n"));
+  }
   const interrupt = catchInterrupt();
   const tasks = await belay.race({ ...options, runtimes, signal: interrupt.signal });
   for (const warning of new Set(tasks.flatMap(({ warnings }) => warnings))) warn(warning);

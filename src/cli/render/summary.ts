@@ -1,4 +1,12 @@
-import type { Change, Check, Run, RunState, Task, Usage } from "../../model/task.ts";
+import {
+  type Change,
+  type Check,
+  isRewoundToCompleted,
+  type Run,
+  type RunState,
+  type Task,
+  type Usage,
+} from "../../model/task.ts";
 import { formatDuration } from "../../process/time.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { clip, columns, count, indent, paint, safe, safeLine, table } from "../text.ts";
@@ -166,7 +174,8 @@ function renderUsage({ tokens, cost }: Usage): string {
   ]);
 }
 
-function nextSteps({ id, run, busy, phase, changes, checks, unsent, review, delivery }: Task): string[] {
+function nextSteps(task: Task): string[] {
+  const { id, run, busy, phase, changes, checks, unsent, review, delivery } = task;
   const send = `send ${id} "…"`;
   if (phase === "archived") return [`receipt ${id}`, `rm ${id}`];
   if (run?.state === "awaiting-input") return ["inbox", `stop ${id}`];
@@ -177,7 +186,8 @@ function nextSteps({ id, run, busy, phase, changes, checks, unsent, review, deli
   if (delivery?.state === "pushed" && !delivery.stale) return delivery.pullRequest ? [`pr ${id} --watch`] : [];
   if (run.error?.code === "choice-unavailable") return [`controls ${id}`, `retry ${id}`];
   if (run.error?.code === "setup-failed") return [`retry ${id}`];
-  if (run.state !== "completed" || unsent.length > 0) return [...diff, `retry ${id}`, send];
+  if ((run.state !== "completed" && !isRewoundToCompleted(task)) || unsent.length > 0)
+    return [...diff, `retry ${id}`, send];
   if (checks.some(({ stale }) => stale)) return [`check ${id}`, ...diff];
   if (checks.some(({ status }) => status === "failed")) return [...diff, `logs ${id}`, `send ${id} --failed-checks`];
   if (changes.length === 0) return [send];

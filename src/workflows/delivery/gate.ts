@@ -2,7 +2,8 @@ import { pinTree } from "../../git/pins.ts";
 import { isUncommitted } from "../../git/restore.ts";
 import { linkedCommit, type Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
-import type { Task } from "../../model/task.ts";
+import type { Concern } from "../../model/evidence.ts";
+import { isRewoundToCompleted, type Task } from "../../model/task.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { viewTask } from "../../tasks/view.ts";
@@ -38,10 +39,12 @@ export async function passGate(
   return { tree, forced };
 }
 
-function objectionsTo({ id, run, unsent, checks, review, concerns = [] }: Task, hasChecks: boolean): Objection[] {
+function objectionsTo(task: Task, hasChecks: boolean): Objection[] {
+  const { id, run, unsent, checks, review, concerns = [] } = task;
   const found: Objection[] = [];
   const object = (fact: string, remedy: string): unknown => found.push({ fact, remedy });
-  if (run && run.state !== "completed") object(`its last run is ${run.state}`, `retry ${id}`);
+  if (run && run.state !== "completed" && !isRewoundToCompleted(task))
+    object(`its last run is ${run.state}`, `retry ${id}`);
   else if (unsent.length > 0) object("a follow-up was never sent", `retry ${id}`);
   if (hasChecks && checks.length === 0) object("the checks have not run", `check ${id}`);
   for (const { name, status, stale } of checks) {
@@ -54,10 +57,15 @@ function objectionsTo({ id, run, unsent, checks, review, concerns = [] }: Task, 
       `the review's verdict is ${review.verdict}`,
       review.findings.length > 0 ? `send ${id} --findings` : `review ${id}`,
     );
-  // The other concerns are often what was asked for. These two never are, and a push cannot be taken back.
-  for (const { kind, path, message } of concerns)
-    if (kind === "credential" || kind === "conflict-markers") object(`${path} ${message}`, `diff ${id}`);
+  for (const fact of graveConcerns(concerns)) object(fact, `diff ${id}`);
   return found;
+}
+
+/** The other concerns are often what was asked for. These two never are, and a push cannot be taken back. */
+export function graveConcerns(concerns: Concern[]): string[] {
+  return concerns.flatMap(({ kind, path, message }) =>
+    kind === "credential" || kind === "conflict-markers" ? `${path} ${message}` : [],
+  );
 }
 
 /** The tree would link to a commit that exists on this machine alone, and on no branch. */

@@ -63,12 +63,11 @@ export async function findGitHub(place: GitPlace, remote: string): Promise<strin
   return undefined;
 }
 
-/** One that is open already is reused. In its body only Belay's own section is replaced. */
+/** One that is open already is reused. */
 export async function openPullRequest(
   { repository, head, base, title, evidence }: Draft,
   signal?: AbortSignal,
 ): Promise<PullRequest> {
-  const section = `${OPENING}\n${evidence}\n${CLOSING}`;
   const place = [`--repo=${repository}`, `--head=${head}`];
   const listed = await gh(["pr", "list", ...place, "--state=open", "--json=url,isCrossRepository"], { signal });
   const open = z
@@ -76,7 +75,14 @@ export async function openPullRequest(
     .parse(JSON.parse(listed));
   const create = ["pr", "create", ...place, "--draft", `--base=${base}`, `--title=${title}`, "--body-file=-"];
   const url =
-    open.find((each) => !each.isCrossRepository)?.url ?? (await gh(create, { input: section, signal })).trim();
+    open.find((each) => !each.isCrossRepository)?.url ??
+    (await gh(create, { input: sectionOf(evidence), signal })).trim();
+  return writeEvidence(url, evidence, signal);
+}
+
+/** Only Belay's own section of the body is replaced. */
+export async function writeEvidence(url: string, evidence: string, signal?: AbortSignal): Promise<PullRequest> {
+  const section = sectionOf(evidence);
   const { pullRequest, body } = await viewPullRequest(url, signal);
   const [from, to] = [body.indexOf(OPENING), body.lastIndexOf(CLOSING)];
   const updated =
@@ -122,6 +128,10 @@ export async function viewPullRequest(url: string, signal?: AbortSignal): Promis
 /** Whether `gh` is missing or signed out. */
 export function isUnavailable(error: unknown): error is BelayError {
   return errorCode(error) === "github-unavailable";
+}
+
+function sectionOf(evidence: string): string {
+  return `${OPENING}\n${evidence}\n${CLOSING}`;
 }
 
 /** It runs in no repository, so it reads nothing that an agent wrote. */

@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { join, resolve } from "node:path";
 import { runCommand } from "../../evidence/command.ts";
-import { gitSetting } from "../../git/git.ts";
+import { git, gitSetting } from "../../git/git.ts";
 import type { Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
 import type { Supervised } from "../../runs/supervise.ts";
@@ -47,12 +47,13 @@ export async function runCommitHooks(run: Supervised, message: string): Promise<
 }
 
 /** The main checkout's come first, so that an agent cannot switch a hook off by editing it. */
-async function findHooks({ repository, path }: Worktree): Promise<string | undefined> {
+async function findHooks({ repository, path, base }: Worktree): Promise<string | undefined> {
   const configured = await gitSetting(repository, "core.hooksPath", "path");
+  // Setup may have installed husky, whose setting lasts only as long as setup's sandbox.
+  const husky = (await git(repository, ["ls-tree", base, ".husky"])) ? [join(path, ".husky/_")] : [];
   const folders = configured
     ? [resolve(repository.path, configured), resolve(path, configured)]
-    : // Setup may have installed husky, whose setting lasts only as long as setup's sandbox.
-      [join(repository.gitDir, "hooks"), join(path, ".husky/_")];
+    : [join(repository.gitDir, "hooks"), ...husky];
   return folders.find((folder) => hooksIn(folder).length > 0);
 }
 

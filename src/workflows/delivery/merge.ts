@@ -8,7 +8,7 @@ import type { DeliveryJob } from "../../model/job.ts";
 import type { Supervised } from "../../runs/supervise.ts";
 import { exclusively } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { getTask, type TaskRecord } from "../../store/tasks.ts";
+import { getTask, listTasks, type TaskRecord } from "../../store/tasks.ts";
 import { tipOf, unmergedWork } from "../base.ts";
 import { tryChecks } from "../trial.ts";
 import { inTime, type Prepared, prepareCommit } from "./prepare.ts";
@@ -27,7 +27,11 @@ export async function merge(store: Store, run: Supervised, job: DeliveryJob): Pr
 export async function planMerge(store: Store, task: TaskRecord, tree: string, branch: string): Promise<Work> {
   const { id, repository } = task;
   const tip = await tipOf(task, branch);
-  const merged = await applyWork(repository, await unmergedWork(store, task, tree), tip);
+  // Git would run with the user's rights among that agent's files.
+  const owner = listTasks(store).find((other) => other.worktree && other.branch === branch);
+  if (owner)
+    throw new BelayError("no-target", `${branch} is the branch of task ${owner.id}.`, "name another with --into.");
+  const merged = await applyWork(repository, await unmergedWork(store, task, tree, tip), tip);
   if (merged.conflicts.length > 0) {
     const message = `Task ${id} conflicts with ${branch} in ${merged.conflicts.join(", ")}.`;
     throw new BelayError("merge-conflict", message, `\`belay update ${id}\` has the agent resolve that.`);
@@ -62,7 +66,7 @@ async function land(store: Store, run: Supervised, branch: string, prepared: Pre
     return land(store, run, branch, prepared);
   run.signal.throwIfAborted();
 
-  const delivery = { remote: null, branch, commit, pullRequest: null, advice: null, tree };
+  const delivery = { remote: null, branch, commit, pullRequest: null, advice: null, baseCommit: task.baseCommit, tree };
   journal.add({ kind: "delivery.updated", payload: { ...delivery, state: "merging" } });
   await journal.flush();
   await fastForward(task.repository, branch, commit);

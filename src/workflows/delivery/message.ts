@@ -5,7 +5,7 @@ const CONVENTIONAL = /^[a-z]+(\([^)]*\))?!?: \S/;
 const COMMITLINT = /^(\.commitlintrc|commitlint\.config\.)/;
 const RECENT_COMMITS = 20;
 const TYPES: [RegExp, string][] = [
-  [/\b(fix|bug|repair|crash|broken|flaky)/i, "fix"],
+  [/\b(fix|bugs?|repair|crash(es)?|broken|flaky)\b/i, "fix"],
   [/^(refactor|rename|simplify|extract|move)\b/i, "refactor"],
   [/^(document|docs?)\b|\breadme\b/i, "docs"],
   [/^test\b|^(add|write) (\S+ )?tests?\b/i, "test"],

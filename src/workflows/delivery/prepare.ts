@@ -1,5 +1,6 @@
 import { runChecks } from "../../evidence/checks.ts";
 import { observeTree } from "../../evidence/tree.ts";
+import { changedPaths } from "../../git/diff.ts";
 import type { GitPlace } from "../../git/git.ts";
 import { BelayError } from "../../model/error.ts";
 import type { DeliveryJob } from "../../model/job.ts";
@@ -7,6 +8,8 @@ import { formatDuration } from "../../process/time.ts";
 import type { Supervised } from "../../runs/supervise.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask } from "../../store/tasks.ts";
+import { viewTask } from "../../tasks/view.ts";
+import { graveConcerns } from "./gate.ts";
 import { runCommitHooks } from "./hooks.ts";
 
 /** A tree that has been accepted and has passed the hooks. */
@@ -23,10 +26,12 @@ export async function prepareCommit(store: Store, run: Supervised, job: Delivery
   if ((await observeTree(run)) !== tree)
     throw new BelayError("stale-evidence", "The files changed just as the delivery began.", "look at them again.");
   const forced = [...(job.forced ?? [])];
+  const { acceptance } = getTask(store, taskId).evidence;
+  const accepted = acceptance?.explicit ? acceptance.tree : undefined;
   const accept = (): void =>
-    journal.add({ kind: "task.accepted", payload: { tree, forced: [...forced], explicit: false } });
+    journal.add({ kind: "task.accepted", payload: { tree, forced: [...forced], explicit: tree === accepted } });
   const object = (fact: string, hint: string): void => {
-    if (!job.forced) throw new BelayError("checks-failed", `Nothing was delivered: ${fact}.`, hint);
+    if (!job.forced) throw new BelayError("evidence-refuses", `Nothing was delivered: ${fact}.`, hint);
     forced.push(fact);
     accept();
   };
@@ -38,10 +43,27 @@ export async function prepareCommit(store: Store, run: Supervised, job: Delivery
     tree = await recheckIfChanged(run, tree);
   });
   if (tree === job.tree) return { tree, message, object };
-  for (const { name } of getTask(store, taskId).evidence.checks.filter(({ status }) => status !== "passed"))
-    object(`check ${name} fails on what the commit hooks wrote`, `run \`belay send ${taskId} --failed-checks\`.`);
+  const task = await viewTask(store, getTask(store, taskId), "whole");
+  const strays = task.review || accepted ? await pathsBeyond(run, job.tree, tree) : [];
+  const facts = [
+    ...task.checks.flatMap(({ name, status }) => (status === "passed" ? [] : `check ${name} failed`)),
+    ...graveConcerns(task.concerns ?? []),
+    ...(strays.length > 0 ? [`nobody has looked at ${strays.join(", ")}`] : []),
+  ];
+  for (const fact of facts.filter((each) => !forced.includes(each)))
+    object(`after the commit hooks' edits, ${fact}`, `look at \`belay diff ${taskId}\`.`);
   accept();
   return { tree, message, object };
+}
+
+/** A review or an acceptance stands for its files when a hook reformats them, and for no file that a hook adds. */
+async function pathsBeyond(
+  { worktree: { repository, base } }: Supervised,
+  seen: string,
+  hooked: string,
+): Promise<string[]> {
+  const known = new Set(await changedPaths(repository, base, seen));
+  return (await changedPaths(repository, seen, hooked)).filter((path) => !known.has(path));
 }
 
 async function recheckIfChanged(run: Supervised, before: string): Promise<string> {

@@ -1,7 +1,6 @@
 import { commitAsUser } from "../../git/commit.ts";
 import { push, remoteTip } from "../../git/remote.ts";
 import { isAncestor } from "../../git/repository.ts";
-import { moveBranch } from "../../git/restore.ts";
 import { BelayError } from "../../model/error.ts";
 import type { Delivery } from "../../model/evidence.ts";
 import type { DeliveryJob } from "../../model/job.ts";
@@ -10,6 +9,7 @@ import type { Store } from "../../store/store.ts";
 import { getTask } from "../../store/tasks.ts";
 import { everyPayload } from "../../tasks/history.ts";
 import { viewTask } from "../../tasks/view.ts";
+import { moveTaskBranch } from "../base.ts";
 import { describeEvidence } from "./body.ts";
 import { findGitHub, isUnavailable, openPullRequest } from "./github.ts";
 import { inTime, prepareCommit } from "./prepare.ts";
@@ -20,7 +20,7 @@ export async function publish(store: Store, run: Supervised, job: DeliveryJob): 
   const delivery = await pushOnce(store, run, job);
   journal.add({ kind: "delivery.updated", payload: delivery });
   await journal.flush();
-  await moveBranch(run.worktree, run.worktree.base, delivery.commit);
+  await moveTaskBranch(store, run, delivery.commit);
 
   const { remote, branch } = delivery;
   const advise = (why: string): undefined => {
@@ -58,12 +58,17 @@ async function pushOnce(store: Store, run: Supervised, job: DeliveryJob): Promis
     );
   }
   const there = earlier.findLast(({ commit }) => commit === tip);
+  if (there && !(await isAncestor(worktree.repository, there.baseCommit, worktree.base))) {
+    const message = `${branch} on ${remote} has a newer base than the task, so a push would undo other people's work.`;
+    throw new BelayError("remote-diverged", message, `run \`belay update ${taskId}\` first.`);
+  }
   const pushed = {
     state: "pushed",
     remote,
     branch,
     pullRequest: earlier.at(-1)?.pullRequest ?? null,
     advice: null,
+    baseCommit: worktree.base,
   } as const;
   if (there?.tree === job.tree) return { ...pushed, commit: there.commit, tree: there.tree };
 

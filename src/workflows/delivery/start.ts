@@ -4,6 +4,7 @@ import { remoteFor } from "../../git/remote.ts";
 import { isAncestor } from "../../git/repository.ts";
 import type { Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
+import type { Delivery } from "../../model/evidence.ts";
 import type { DeliveryJob } from "../../model/job.ts";
 import type { DeliveryOptions } from "../../model/options.ts";
 import { dispatch } from "../../runs/dispatch.ts";
@@ -12,9 +13,12 @@ import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { idleWorktree, redactorOf } from "../../tasks/history.ts";
 import { claimJob } from "../../tasks/jobs.ts";
-import { targetOf } from "../base.ts";
+import { viewTask } from "../../tasks/view.ts";
+import { mergeIn, targetOf } from "../base.ts";
+import { describeEvidence } from "./body.ts";
 import { followPullRequest } from "./follow.ts";
 import { passGate } from "./gate.ts";
+import { writeEvidence } from "./github.ts";
 import { planMerge } from "./merge.ts";
 import { defaultMessage } from "./message.ts";
 
@@ -38,21 +42,26 @@ export async function startMerge(store: Store, task: TaskRecord, options: Delive
       journal({ kind: "delivery.updated", payload: { ...delivery, state: "merged" } }),
     );
   }
-  if (delivery?.state === "merged" && delivery.tree === (await witnessTree(worktree, task.id)))
-    throw alreadyMerged(task);
+  const merged = await standingMerge(store, task, options);
+  if (merged?.tree === (await witnessTree(worktree, task.id))) throw alreadyMerged(task);
   const job = await planDelivery(store, task, worktree, options);
   await planMerge(store, task, job.tree, job.into);
   await dispatch(store, claimJob(store, task.id, { ...job, purpose: "merge", remote: null }));
 }
 
-/** For a tree that is pushed already and has its pull request, this only looks at that again. */
+/** For a tree that is pushed already and has its pull request, this looks at that again, and renews the evidence in it. */
 export async function startPullRequest(store: Store, task: TaskRecord, options: DeliveryOptions): Promise<void> {
   const worktree = idleWorktree(store, task);
   const { delivery } = task.evidence;
   const unchanged = delivery?.remote && delivery.tree === (await witnessTree(worktree, task.id));
-  if (unchanged && delivery.pullRequest && delivery.state !== "pushing" && delivery.pullRequest.state !== "closed")
-    return followPullRequest(store, task);
-  if (delivery?.state === "merged") throw alreadyMerged(task);
+  if (unchanged && delivery.pullRequest && delivery.state !== "pushing" && delivery.pullRequest.state !== "closed") {
+    await followPullRequest(store, task);
+    const now = await viewTask(store, task, "whole");
+    const signal = AbortSignal.timeout(task.settings.timeouts.delivery);
+    if (now.delivery?.state === "pushed") await writeEvidence(delivery.pullRequest.url, describeEvidence(now), signal);
+    return;
+  }
+  if (await standingMerge(store, task, options)) throw alreadyMerged(task);
   const job = await planDelivery(store, task, worktree, options);
   const remote = await remoteFor(task.repository, job.into);
   await dispatch(store, claimJob(store, task.id, { ...job, purpose: "pr", remote }));
@@ -74,6 +83,12 @@ async function planDelivery(
     into: targetOf(task, into, "--into"),
     message: `${(message ?? (await defaultMessage(task))).trim()}\n`,
   };
+}
+
+async function standingMerge(store: Store, task: TaskRecord, { into }: DeliveryOptions): Promise<Delivery | undefined> {
+  const { delivery } = task.evidence;
+  if (delivery?.remote && delivery.state === "merged") return delivery;
+  return mergeIn(store, task, `refs/heads/${into ?? task.target}`);
 }
 
 function alreadyMerged({ id }: TaskRecord): BelayError {

@@ -32,17 +32,20 @@ A blocker or a major finding must be fixed before the merge.`;
 export async function startReview(store: Store, task: TaskRecord, choice: AgentChoice): Promise<void> {
   const worktree = idleWorktree(store, task);
   const tree = await witnessTree(worktree, task.id);
-  const exact = await patch(task.repository, task.baseCommit, await withoutSetup(worktree, task.setupTree, tree));
-  if (exact.length === 0)
+  const { changes, setupChanges } = await describeChanges(worktree, task.setupTree, tree);
+  if (changes.length === 0)
     throw new BelayError("no-changes", `Task ${task.id} has no changes to review.`, `see \`belay show ${task.id}\`.`);
   const probed = await probeRuntimeOf(store, task, "create", choice.signal, {
     runtime: choice.runtime,
     readOnly: true,
   });
-  const diff = withoutPlaceholders(redactorOf(store, task.id).text(exact.toString()));
+  // With setup's changes, because they are delivered too, and after an update the agent may have had a hand in them.
+  const exact = await patch(task.repository, task.baseCommit, tree);
+  const bySetup = setupChanges.map(({ path }) => `The project's setup changed ${path}.\n`).join("");
+  const diff = withoutPlaceholders(redactorOf(store, task.id).text(bySetup + withinLimit(exact.toString())));
   const turn = planTurn(store, { ...task, settings: settingsOn(task, probed, choice) }, probed, {
     prompt: [INSTRUCTIONS, ...describeTask(store, task, tree)].join("\n\n"),
-    attached: [attachText("change.diff", withinLimit(diff))],
+    attached: [attachText("change.diff", diff)],
     session: "create",
     job: { purpose: "review", tree },
   });

@@ -1,0 +1,11 @@
+import { BelayError } from "../../model/error.ts";
+import type { RaceOptions, RunOptions } from "../../model/options.ts";
+
+export function entrantsOf({ runtimes, ...options }: RaceOptions): RunOptions[] {
+  if (runtimes.length < 2)
+    throw new BelayError("usage", "A race needs at least two runtimes.", "give --runtime once for each.");
+  return runtimes.map((entry) => {
+    const [runtime, ...model] = entry.split(":");
+    return { ...options, runtime, model: model.join(":") || options.model };
+  });
+}
