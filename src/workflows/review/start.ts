@@ -1,5 +1,5 @@
 import { splitPatch } from "../../evidence/file-patches.ts";
-import { withoutSetup, witnessTree } from "../../evidence/tree.ts";
+import { describeChanges, witnessTree } from "../../evidence/tree.ts";
 import { patch } from "../../git/diff.ts";
 import { BelayError } from "../../model/error.ts";
 import type { AgentChoice } from "../../model/options.ts";
