@@ -72,6 +72,13 @@ describe("merge", () => {
     ]);
   });
 
+  it("takes no pass from a check that had to change the merged tree", async () => {
+    const world = createShellWorld();
+    const { id } = await world.sh("touch a", "--check", "rm -f broken");
+    commitFiles(world.repository, { broken: "" });
+    expect([(await world.belay("merge", id)).code, world.git("rev-list", "--count", "trunk")]).toEqual([1, "2"]);
+  });
+
   it("lands all of the work where an earlier merge was undone or never went", async () => {
     const world = createShellWorld();
     world.git("branch", "staging");

@@ -3,6 +3,7 @@ import { type Observer, runCommand } from "../evidence/command.ts";
 import { commitTree } from "../git/git.ts";
 import { copyIgnoredFiles, copyIncludedFiles } from "../git/include.ts";
 import type { Work } from "../git/merge.ts";
+import { snapshot } from "../git/snapshot.ts";
 import { createWorktree, discardWorktree, type Worktree } from "../git/worktree.ts";
 import { newId } from "../model/id.ts";
 import type { CheckCommand } from "../model/task.ts";
@@ -16,13 +17,15 @@ export interface Trial {
   subject: string;
   work: Work;
   checks: CheckCommand[];
+  /** The result is to speak for this very tree, so a check that changes it fails. */
+  exact?: boolean;
 }
 
 /** Runs checks on another tree than the task's, in a disposable checkout. Returns those that fail, or null if setup does. */
 export async function tryChecks(
   store: Store,
   run: Supervised,
-  { subject, work, checks }: Trial,
+  { subject, work, checks, exact = false }: Trial,
 ): Promise<string[] | null> {
   const { journal, settings, worktree: own } = run;
   const { repository } = own;
@@ -37,7 +40,11 @@ export async function tryChecks(
     if (settings.setup && !(await passes(run, worktree, "setup", { name: "setup", command: settings.setup })))
       return null;
     const failed: string[] = [];
-    for (const check of checks) if (!(await passes(run, worktree, "check", check))) failed.push(check.name);
+    const look = async (): Promise<string | null> => (exact ? snapshot(worktree) : null);
+    for (const check of checks) {
+      const before = await look();
+      if (!(await passes(run, worktree, "check", check)) || (await look()) !== before) failed.push(check.name);
+    }
     return failed;
   } finally {
     await discardWorktree(repository, path, base);

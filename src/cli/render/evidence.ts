@@ -17,9 +17,9 @@ export function renderConcerns({ concerns = [] }: Task): string {
 }
 
 export function renderProof({ proof }: Task): string {
-  return proof
-    ? `${renderResult(proof.status, proof.status === "proven", proof.stale)}  ${safeLine(proof.reason)}`
-    : "";
+  if (!proof) return "";
+  const result = renderResult(proof.status, proof.status === "proven", proof.stale);
+  return proof.stale ? result : `${result}\n${safeLine(proof.reason)}`;
 }
 
 export function renderReview({ review }: Task): string {

@@ -53,10 +53,15 @@ async function land(store: Store, run: Supervised, branch: string, prepared: Pre
   const task = getTask(store, taskId);
   const work = await planMerge(store, task, tree, branch);
   if (work.tree !== tree && settings.checks.length > 0) {
-    const failed = await tryChecks(store, run, { subject: `the merge with ${branch}`, work, checks: settings.checks });
+    const failed = await tryChecks(store, run, {
+      subject: `the merge with ${branch}`,
+      work,
+      checks: settings.checks,
+      exact: true,
+    });
     for (const name of failed?.map((check) => `check ${check}`) ?? ["setup"])
       prepared.object(
-        `${name} fails on the merge with ${branch}`,
+        `${name} fails or changes files on the merge with ${branch}`,
         `\`belay update ${taskId}\` brings that into the task.`,
       );
   }
