@@ -1,4 +1,4 @@
-import { commitTree, gitLine, gitRecords } from "./git.ts";
+import { commitTree, gitRecords } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 export interface Merged {
@@ -28,8 +28,4 @@ export async function mergeWork(repository: Repository, ours: Work, theirs: Work
 /** Applies the work to another commit. Nothing else comes with it, even if that commit lacks the work's base. */
 export function applyWork(repository: Repository, work: Work, commit: string): Promise<Merged> {
   return mergeWork(repository, work, { baseCommit: work.baseCommit, tree: `${commit}^{tree}` });
-}
-
-export function treeOf(repository: Repository, commit: string): Promise<string> {
-  return gitLine(repository, ["rev-parse", `${commit}^{tree}`]);
 }

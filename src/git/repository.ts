@@ -69,3 +69,7 @@ export async function uncommittedPaths(checkout: GitPlace, untracked: "normal" |
   ];
   return (await gitRecords(checkout, args)).map((record) => record.slice(3));
 }
+
+export function treeOf(place: GitPlace, commit: string): Promise<string> {
+  return gitLine(place, ["rev-parse", `${commit}^{tree}`]);
+}

@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import { newId } from "../model/id.ts";
 import { withTrustedFilters } from "./filters.ts";
 import { commitTree, type GitPlace, git, gitLine, gitRecords, joinRecords } from "./git.ts";
-import { findCommit } from "./repository.ts";
+import { findCommit, treeOf } from "./repository.ts";
 import { submodulesInPlace, type Worktree } from "./worktree.ts";
 
 const BYTES = { encoding: "latin1" } as const;
@@ -107,7 +107,7 @@ async function stage(worktree: Worktree, edits: Edit[]): Promise<void> {
 async function stageSubmodule(parent: Worktree, submodule: Worktree): Promise<void> {
   const tree = await snapshot({ ...submodule, signal: parent.signal });
   const head = (await findCommit(submodule, "HEAD")) ?? submodule.base;
-  const clean = tree === (await gitLine(submodule, ["rev-parse", `${head}^{tree}`]));
+  const clean = tree === (await treeOf(submodule, head));
   const commit = clean ? head : await commitTree(submodule, tree, head, "Uncommitted changes");
   const input = joinRecords([`160000 ${commit}\t${relative(parent.path, submodule.path)}`]);
   await git(parent, ["update-index", "--replace", "-z", "--index-info"], { input });

@@ -90,6 +90,10 @@ export interface Concern {
   message: string;
 }
 
+export function describeConcern({ path, message }: Concern): string {
+  return `${path} ${message}`;
+}
+
 /** A task's files, with all that is needed to read them as its work. */
 export interface Checkpoint {
   tree: string;

@@ -4,14 +4,13 @@ import { sealed } from "../model/digest.ts";
 import type { Entry, EventKind } from "../model/event.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import { appendEvents } from "../store/events.ts";
+import type { OfRun } from "../store/requests.ts";
 import { dropRun, findRun, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, tasksWaitingFor, updateTask } from "../store/tasks.ts";
 
 /** Intents and outcomes, which must survive a power cut. */
 export const DURABLE: EventKind[] = ["prompt.sent", "gateway.sent", "turn.ended", "setup.finished", "delivery.updated"];
-
-type OfRun = { id: string; taskId: string };
 
 /** Journals redacted entries, and brings the rows that are read often up to date. Call it inside a transaction. */
 export function record(store: Store, run: OfRun, entries: Entry[]): void {

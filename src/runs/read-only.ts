@@ -1,4 +1,5 @@
 import { differences, type Fingerprint, fingerprint } from "../evidence/fingerprint.ts";
+import { nameSome } from "../model/abridge.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
 import { outcomeOfError } from "./outcome.ts";
@@ -19,8 +20,7 @@ export async function readOnlyTurn({ turn, worktree, assignment, journal }: Supe
     const changed = differences(before, await read());
     journal.add({ kind: "repository.compared", payload: { changed: changed.slice(0, RECORDED_PATHS) } });
     if (changed.length === 0) return;
-    const more = changed.length > NAMED_PATHS ? ` and ${changed.length - NAMED_PATHS} more` : "";
-    const message = `The repository changed during a read-only turn: ${changed.slice(0, NAMED_PATHS).join(", ")}${more}.`;
+    const message = `The repository changed during a read-only turn: ${nameSome(changed, NAMED_PATHS)}.`;
     throw new BelayError("repository-changed", message, `the changes are left as they are, in ${worktree.path}.`);
   };
   const before = await read();

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { BelayError } from "../model/error.ts";
+import { parseJson } from "../model/json.ts";
 import { within } from "../process/time.ts";
 import type { AgentStreams } from "./adapter.ts";
 import { readLines } from "./lines.ts";
@@ -152,10 +153,6 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 }
 
 function parseObject(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(text);
+  return isObject(value) ? value : undefined;
 }

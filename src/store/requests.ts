@@ -13,7 +13,7 @@ interface RequestRow {
   body: string;
 }
 
-type OfRun = { id: string; taskId: string };
+export type OfRun = { id: string; taskId: string };
 export type StoredRequest = Request & { taskId: string };
 
 function toRequest(store: Store, { taskId, runId, resolution, body }: RequestRow): StoredRequest {

@@ -59,5 +59,9 @@ export function requestsMade(store: Store, taskId: string): string[] {
 
 /** Knows the secrets of the task's runtime. */
 export function redactorOf(store: Store, taskId: string): Redactor {
-  return redactorFor(editingRuns(runsOf(store, taskId)).latest?.manifest?.launcher.environment);
+  return redactorOfRuns(runsOf(store, taskId));
+}
+
+export function redactorOfRuns(runs: RunRecord[]): Redactor {
+  return redactorFor(editingRuns(runs).latest?.manifest?.launcher.environment);
 }

@@ -1,5 +1,7 @@
+import type { Entry } from "../model/event.ts";
 import { newId } from "../model/id.ts";
 import type { Job } from "../model/job.ts";
+import { runInline } from "../runs/inline.ts";
 import { type Claim, claimNext } from "../runs/queue.ts";
 import { insertRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -15,4 +17,9 @@ export function claimJob(store: Store, taskId: string, job: Job): Claim {
     if (!claim) throw new Error(`Task ${taskId} cannot start a run yet`);
     return claim;
   });
+}
+
+/** A run that is nothing but one entry in the journal. */
+export function recordAsRun(store: Store, taskId: string, purpose: "accept" | "follow", entry: Entry): Promise<void> {
+  return runInline(store, claimJob(store, taskId, { purpose }), async (journal) => journal(entry));
 }

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { additionsFor, type HomeSettings, readHomeSettings } from "../config/home-settings.ts";
 import { readRepositorySettings } from "../config/repository-settings.ts";
 import { branchOf, locateRepository, resolveBase, uncommittedPaths } from "../git/repository.ts";
+import { nameSome } from "../model/abridge.ts";
 import { BelayError } from "../model/error.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import type { RunOptions } from "../model/options.ts";
@@ -147,6 +148,5 @@ function warnOfUncommitted(paths: string[]): string[] {
   // These two are read from the checkout, committed or not.
   const unseen = paths.filter((path) => !path.startsWith(".belay/") && path !== ".worktreeinclude");
   if (unseen.length === 0) return [];
-  const rest = unseen.length > NAMED_PATHS ? ` and ${unseen.length - NAMED_PATHS} more` : "";
-  return [`The task does not see your uncommitted changes: ${unseen.slice(0, NAMED_PATHS).join(", ")}${rest}.`];
+  return [`The task does not see your uncommitted changes: ${nameSome(unseen, NAMED_PATHS)}.`];
 }

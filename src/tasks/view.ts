@@ -11,7 +11,7 @@ import { pendingRequestIds } from "../store/requests.ts";
 import { type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, hasTask, type TaskRecord } from "../store/tasks.ts";
-import { editingRuns, redactorOf } from "./history.ts";
+import { editingRuns, redactorOf, redactorOfRuns } from "./history.ts";
 
 type Observed = Pick<Task, "tree" | "changes" | "setupChanges" | "lines" | "warnings" | "concerns">;
 type Depth = "whole" | "listed";
@@ -21,7 +21,7 @@ const OTHER_VARIABLES =
 
 /** A task as people and scripts see it. Its tree is read from the worktree now, so staleness is never out of date. */
 export async function viewTask(store: Store, known: TaskRecord, depth: Depth): Promise<Task> {
-  const { task, next, stored } = store.read(() => {
+  const { task, runs, next, stored } = store.read(() => {
     const task = hasTask(store, known.id) ? getTask(store, known.id) : known;
     const runs = runsOf(store, task.id);
     const { latest, unsent } = editingRuns(runs);
@@ -37,9 +37,9 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
       usage: runs.reduce(addUsage, { tokens: null, cost: null }),
       unsent: unsent.map(({ prompt }) => prompt ?? ""),
     };
-    return { task, next, stored };
+    return { task, runs, next, stored };
   });
-  const redactor = redactorOf(store, task.id);
+  const redactor = redactorOfRuns(runs);
   const observed = redactor.data(await observe(task, depth === "whole" ? redactor : undefined));
   if (next?.startedAt === null && !hasVariablesOf(next)) observed.warnings.push(OTHER_VARIABLES);
   const dated = <Part extends { tree: string }>(part: Part | null): Dated<Part> | null =>

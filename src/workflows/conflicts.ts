@@ -47,8 +47,9 @@ async function withEachOther(one: Live, other: Live): Promise<string[]> {
   // Only one task of a race is meant to be merged.
   const rivals = race !== null && race === other.task.race;
   const meet = repository.gitDir === other.task.repository.gitDir && target === other.task.target && !rivals;
-  if (!meet || overlap(one.paths, other.paths).length === 0) return [];
+  const shared = meet ? overlap(one.paths, other.paths) : [];
+  if (shared.length === 0) return [];
   const { conflicts } = await mergeWork(repository, one.work, other.work);
   // Where the bases differ, any other conflict is one with the target.
-  return overlap(conflicts, [...overlap(one.paths, other.paths), ...overlap(other.paths, one.paths)]);
+  return overlap(conflicts, [...shared, ...overlap(other.paths, one.paths)]);
 }

@@ -1,7 +1,7 @@
 import { isTestFile } from "../evidence/concerns.ts";
 import { withoutSetup } from "../evidence/tree.ts";
 import { replayOnBase } from "../git/diff.ts";
-import { treeOf } from "../git/merge.ts";
+import { treeOf } from "../git/repository.ts";
 import type { Proof } from "../model/evidence.ts";
 import type { Supervised } from "../runs/supervise.ts";
 import type { Store } from "../store/store.ts";

@@ -4,6 +4,7 @@ import { locateRepository } from "../git/repository.ts";
 import { snapshotCheckout } from "../git/snapshot.ts";
 import { BelayError } from "../model/error.ts";
 import { newId } from "../model/id.ts";
+import { parseJson } from "../model/json.ts";
 import type { PromptOptions } from "../model/options.ts";
 import type { Refinement } from "../model/task.ts";
 import { requestStop } from "../runs/queue.ts";
@@ -17,7 +18,7 @@ import { draftTask } from "../tasks/start.ts";
 import { planTurn } from "../tasks/turns.ts";
 import { untilIdle } from "../tasks/watch.ts";
 import { disposeOf } from "./gc.ts";
-import { objectsIn, parseObject } from "./reply.ts";
+import { objectsIn } from "./reply.ts";
 
 const INSTRUCTIONS = `Turn the rough request below into a prompt for a coding agent that will work in this repository. Do not do the work yourself.
 
@@ -63,7 +64,7 @@ export async function refinePrompt(store: Store, options: PromptOptions): Promis
     throw new BelayError("refinement-failed", message, kept ? `its checkout is kept as task ${task.id}.` : hint);
   }
   const refined = objectsIn(reply)
-    .flatMap((span) => answer.safeParse(parseObject(span)).data ?? [])
+    .flatMap((span) => answer.safeParse(parseJson(span)).data ?? [])
     .at(-1);
   if (refined) return { title: titleOf(refined.title.trim() || refined.prompt), prompt: refined.prompt };
   const message = `The agent gave no prompt. It said: ${reply.trim().slice(-1000) || "nothing"}`;

@@ -10,15 +10,6 @@ export function objectsIn(reply: string): string[] {
   return spans;
 }
 
-/** Null if the span is no JSON. */
-export function parseObject(span: string): unknown {
-  try {
-    return JSON.parse(span);
-  } catch {
-    return null;
-  }
-}
-
 /** One that was cut off takes all the rest, so that no part of it can pass for an answer. */
 function objectAt(text: string): string {
   let depth = 0;

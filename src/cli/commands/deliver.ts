@@ -23,11 +23,12 @@ export async function pr(reference: string, flags: DeliveryFlags): Promise<ExitC
   const belay = await openHome();
   const interrupt = catchInterrupt();
   const runs = (await belay.task(reference)).runs?.length;
-  let task = await belay.pr(reference, flags);
-  if (flags.detach) return print(flags, task, renderSummary);
-  const ran = task.runs?.length !== runs;
-  const { code } = ran ? await watchRuns(task, { belay, flags, interrupt, ownsRun: true }) : { code: EXIT.done };
-  task = await belay.task(task.id);
+  const started = await belay.pr(reference, flags);
+  if (flags.detach) return print(flags, started, renderSummary);
+  const ran = started.runs?.length !== runs;
+  let { task, code } = ran
+    ? await watchRuns(started, { belay, flags, interrupt, ownsRun: true })
+    : { task: started, code: EXIT.done };
   if (code === EXIT.done && flags.watch) task = await follow(belay, task, interrupt.signal);
   await print(flags, task, () => `\n${renderSummary(task)}`);
   return code === EXIT.done && flags.watch && needsPerson(task) ? EXIT.failed : code;

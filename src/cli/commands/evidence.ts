@@ -9,7 +9,7 @@ import { EXIT, type ExitCode, type Flags, jsonLine, note, print, write } from ".
 import { paint, safe, safeLine, table } from "../text.ts";
 import { type RunFlags, runOptions } from "./launch.ts";
 
-/** The prompt alone goes to standard output, so that it can be piped into `belay run -`. */
+/** Only the title and the prompt go to standard output, so that they can be piped into `belay run -`. */
 export async function refine(rough: string, flags: RunFlags): Promise<ExitCode> {
   const options = await runOptions(rough, flags);
   note(paint("dim", "The agent is reading the repository.", process.stderr));

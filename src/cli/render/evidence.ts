@@ -1,4 +1,5 @@
-import type { PullRequest } from "../../model/evidence.ts";
+import { abridge } from "../../model/abridge.ts";
+import { describeConcern, type PullRequest } from "../../model/evidence.ts";
 import type { Task } from "../../model/task.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { clip, indent, paint, safe, safeLine } from "../text.ts";
@@ -11,8 +12,7 @@ function renderResult(word: string, good: boolean, stale: boolean): string {
 }
 
 export function renderConcerns({ concerns = [] }: Task): string {
-  const lines = concerns.slice(0, LISTED_CONCERNS).map(({ path, message }) => safeLine(`${path} ${message}`));
-  if (concerns.length > LISTED_CONCERNS) lines.push(`and ${concerns.length - LISTED_CONCERNS} more`);
+  const lines = abridge(concerns.map(describeConcern).map(safeLine), LISTED_CONCERNS);
   return lines.map((line) => paint("yellow", line)).join("\n");
 }
 

@@ -1,3 +1,4 @@
+import { abridge } from "../../model/abridge.ts";
 import {
   type Change,
   type Check,
@@ -77,10 +78,9 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
 
 /** The summary, with the files, the worktree and what the agent said. */
 export function renderDetails(task: Task): string {
-  const files = task.changes.slice(0, LISTED_FILES).map(({ status, path }) => `${LETTERS[status]} ${safeLine(path)}`);
-  if (task.changes.length > LISTED_FILES) files.push(`and ${task.changes.length - LISTED_FILES} more`);
+  const files = task.changes.map(({ status, path }) => `${LETTERS[status]} ${safeLine(path)}`);
   const summary = renderSummary(task, {
-    files: files.join("\n"),
+    files: abridge(files, LISTED_FILES).join("\n"),
     runs: (task.runs ?? [])
       .slice(-LISTED_RUNS)
       .map(({ id, purpose, state }) => `${id} ${purpose} ${state}`)

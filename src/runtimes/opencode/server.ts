@@ -3,6 +3,7 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { BelayError } from "../../model/error.ts";
+import { parseJson } from "../../model/json.ts";
 import type { AgentStreams, LaunchContext } from "../adapter.ts";
 import { readLines } from "../lines.ts";
 import { agentError, agentExited } from "../profile.ts";
@@ -108,13 +109,5 @@ export class Server {
       // Output that breaks off says the same as output that ends.
     }
     this.#isGone = true;
-  }
-}
-
-function parseJson(source: string): unknown {
-  try {
-    return JSON.parse(source);
-  } catch {
-    return undefined;
   }
 }

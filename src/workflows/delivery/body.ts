@@ -1,3 +1,5 @@
+import { abridge } from "../../model/abridge.ts";
+import { describeConcern } from "../../model/evidence.ts";
 import type { Task } from "../../model/task.ts";
 import { shortName } from "../../runtimes/registry.ts";
 
@@ -23,14 +25,15 @@ export function describeEvidence({
     ...(proof ? [`Tests on the base: **${proof.status}**${dated(proof.stale)}`] : []),
     review ? `Review by ${shortName(review.runtime)}: **${review.verdict}**${dated(review.stale)}` : "No review",
     ...(acceptance?.forced ?? []).map((fact) => `**Forced** although ${code(fact)}`),
-    ...concerns.map(({ path, message }) => `Concern: ${code(`${path} ${message}`)}`),
+    ...concerns.map((concern) => `Concern: ${code(describeConcern(concern))}`),
     ...(review?.findings ?? []).map(({ severity, title }) => `Finding (${severity}): ${code(title)}`),
   ];
-  const more = lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : [];
   return [
     "### What Belay verified",
     `Task ${id}, written by ${shortName(runtime)} (${run?.confined ? "confined" : "unconfined"}). Tree ${code(tree ?? "")}.`,
-    [...lines.slice(0, MAX_LINES), ...more].map((line) => `- ${line}`).join("\n"),
+    abridge(lines, MAX_LINES)
+      .map((line) => `- ${line}`)
+      .join("\n"),
   ].join("\n\n");
 }
 

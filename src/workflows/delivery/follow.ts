@@ -2,11 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { fetchBranch } from "../../git/remote.ts";
 import { BelayError } from "../../model/error.ts";
 import type { Delivery } from "../../model/evidence.ts";
-import { runInline } from "../../runs/inline.ts";
 import { isBusy } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask, type TaskRecord } from "../../store/tasks.ts";
-import { claimJob } from "../../tasks/jobs.ts";
+import { recordAsRun } from "../../tasks/jobs.ts";
 import { viewPullRequest } from "./github.ts";
 
 /** Reads the pull request's checks, reviews and state. Only news is journaled. */
@@ -29,7 +28,5 @@ export async function followPullRequest(
   }
   const overtaken = isBusy(store, id) || !isDeepStrictEqual(getTask(store, id).evidence.delivery, delivery);
   if (overtaken || isDeepStrictEqual(news, delivery)) return;
-  await runInline(store, claimJob(store, id, { purpose: "follow" }), async (journal) =>
-    journal({ kind: "delivery.updated", payload: news }),
-  );
+  await recordAsRun(store, id, "follow", { kind: "delivery.updated", payload: news });
 }

@@ -2,7 +2,7 @@ import { pinTree } from "../../git/pins.ts";
 import { isUncommitted } from "../../git/restore.ts";
 import { linkedCommit, type Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
-import type { Concern } from "../../model/evidence.ts";
+import { type Concern, describeConcern } from "../../model/evidence.ts";
 import { isRewoundToCompleted, type Task } from "../../model/task.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
@@ -63,9 +63,7 @@ function objectionsTo(task: Task, hasChecks: boolean): Objection[] {
 
 /** The other concerns are often what was asked for. These two never are, and a push cannot be taken back. */
 export function graveConcerns(concerns: Concern[]): string[] {
-  return concerns.flatMap(({ kind, path, message }) =>
-    kind === "credential" || kind === "conflict-markers" ? `${path} ${message}` : [],
-  );
+  return concerns.filter(({ kind }) => kind === "credential" || kind === "conflict-markers").map(describeConcern);
 }
 
 /** The tree would link to a commit that exists on this machine alone, and on no branch. */

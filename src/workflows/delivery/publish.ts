@@ -23,12 +23,13 @@ export async function publish(store: Store, run: Supervised, job: DeliveryJob): 
   await moveTaskBranch(store, run, delivery.commit);
 
   const { remote, branch } = delivery;
-  const advise = (why: string): undefined => {
-    const advice = `${why} Open a request to merge ${branch} into ${job.into} on ${remote}, or run \`belay merge ${taskId}\`.`;
-    journal.add({ kind: "delivery.updated", payload: { ...delivery, advice } });
-  };
+  const advise = (advice: string): undefined =>
+    void journal.add({ kind: "delivery.updated", payload: { ...delivery, advice } });
   const repository = await findGitHub(run.worktree.repository, remote ?? "");
-  if (!repository) return advise("The remote is not on GitHub.");
+  if (!repository)
+    return advise(
+      `The remote is not on GitHub. Open a request to merge ${branch} into ${job.into} on ${remote}, or run \`belay merge ${taskId}\`.`,
+    );
   const task = await viewTask(store, getTask(store, taskId), "whole");
   const draft = { repository, head: branch, base: job.into, title: job.message.split("\n", 1)[0] ?? "" };
   try {
@@ -38,8 +39,7 @@ export async function publish(store: Store, run: Supervised, job: DeliveryJob): 
     journal.add({ kind: "delivery.updated", payload: { ...delivery, pullRequest } });
   } catch (error) {
     if (!isUnavailable(error)) throw error;
-    const advice = `${error.message} To open the pull request, ${error.hint} Then run \`belay pr ${taskId}\` again.`;
-    journal.add({ kind: "delivery.updated", payload: { ...delivery, advice } });
+    advise(`${error.message} To open the pull request, ${error.hint} Then run \`belay pr ${taskId}\` again.`);
   }
 }
 
@@ -49,7 +49,8 @@ async function pushOnce(store: Store, run: Supervised, job: DeliveryJob): Promis
   const [remote, branch] = [job.remote ?? "", run.assignment.branch ?? `belay/${taskId}`];
   const earlier = everyPayload(store, taskId, "delivery.updated").filter((each) => each.remote === remote);
   const tip = await inTime(run, "Asking the remote", (place) => remoteTip(place, remote, branch));
-  if (tip && !earlier.some(({ commit }) => commit === tip)) {
+  const there = earlier.findLast(({ commit }) => commit === tip);
+  if (tip && !there) {
     const message = `${branch} on ${remote} has a commit that Belay did not push, so nothing was pushed over it.`;
     throw new BelayError(
       "remote-diverged",
@@ -57,7 +58,6 @@ async function pushOnce(store: Store, run: Supervised, job: DeliveryJob): Promis
       `start a task from it: fetch, then \`belay run --base ${remote}/${branch}\`.`,
     );
   }
-  const there = earlier.findLast(({ commit }) => commit === tip);
   if (there && !(await isAncestor(worktree.repository, there.baseCommit, worktree.base))) {
     const message = `${branch} on ${remote} has a newer base than the task, so a push would undo other people's work.`;
     throw new BelayError("remote-diverged", message, `run \`belay update ${taskId}\` first.`);

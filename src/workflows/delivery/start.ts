@@ -8,11 +8,10 @@ import type { Delivery } from "../../model/evidence.ts";
 import type { DeliveryJob } from "../../model/job.ts";
 import type { DeliveryOptions } from "../../model/options.ts";
 import { dispatch } from "../../runs/dispatch.ts";
-import { runInline } from "../../runs/inline.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { idleWorktree, redactorOf } from "../../tasks/history.ts";
-import { claimJob } from "../../tasks/jobs.ts";
+import { claimJob, recordAsRun } from "../../tasks/jobs.ts";
 import { viewTask } from "../../tasks/view.ts";
 import { mergeIn, targetOf } from "../base.ts";
 import { describeEvidence } from "./body.ts";
@@ -26,9 +25,7 @@ import { defaultMessage } from "./message.ts";
 
 export async function acceptTask(store: Store, task: TaskRecord, force: boolean | undefined): Promise<void> {
   const passed = await passGate(store, task, idleWorktree(store, task), { force, accepting: true });
-  await runInline(store, claimJob(store, task.id, { purpose: "accept" }), async (journal) =>
-    journal({ kind: "task.accepted", payload: { ...passed, explicit: true } }),
-  );
+  await recordAsRun(store, task.id, "accept", { kind: "task.accepted", payload: { ...passed, explicit: true } });
 }
 
 export async function startMerge(store: Store, task: TaskRecord, options: DeliveryOptions): Promise<void> {
@@ -38,12 +35,13 @@ export async function startMerge(store: Store, task: TaskRecord, options: Delive
     delivery?.state === "merging" &&
     (await isAncestor(task.repository, delivery.commit, `refs/heads/${delivery.branch}`))
   ) {
-    return runInline(store, claimJob(store, task.id, { purpose: "follow" }), async (journal) =>
-      journal({ kind: "delivery.updated", payload: { ...delivery, state: "merged" } }),
-    );
+    return recordAsRun(store, task.id, "follow", {
+      kind: "delivery.updated",
+      payload: { ...delivery, state: "merged" },
+    });
   }
   const merged = await standingMerge(store, task, options);
-  if (merged?.tree === (await witnessTree(worktree, task.id))) throw alreadyMerged(task);
+  if (merged && merged.tree === (await witnessTree(worktree, task.id))) throw alreadyMerged(task);
   const job = await planDelivery(store, task, worktree, options);
   await planMerge(store, task, job.tree, job.into);
   await dispatch(store, claimJob(store, task.id, { ...job, purpose: "merge", remote: null }));

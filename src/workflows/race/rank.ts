@@ -1,3 +1,4 @@
+import { describeConcern } from "../../model/evidence.ts";
 import type { RankedTask, Task } from "../../model/task.ts";
 
 type Measure = (task: Task) => [score: number, reason: string | null];
@@ -12,10 +13,7 @@ const MEASURES: Measure[] = [
     const passed = checks.filter(({ status, stale }) => status === "passed" && !stale).length;
     return [passed, checks.length > 0 ? `${passed} of ${checks.length} checks passed` : "no check ran"];
   },
-  ({ concerns = [] }) => [
-    -concerns.length,
-    concerns.map(({ path, message }) => `${path} ${message}`).join("; ") || null,
-  ],
+  ({ concerns = [] }) => [-concerns.length, concerns.map(describeConcern).join("; ") || null],
   ({ review }) => (review && !review.stale ? [REVIEW_SCORES[review.verdict], `review ${review.verdict}`] : [0, null]),
   ({ proof }) => (proof && !proof.stale ? [Number(proof.status === "proven"), `tests ${proof.status}`] : [0, null]),
   ({ lines: { added, removed } }) => [

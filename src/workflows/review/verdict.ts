@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type Finding, type Review, SEVERITIES } from "../../model/evidence.ts";
-import { objectsIn, parseObject } from "../reply.ts";
+import { parseJson } from "../../model/json.ts";
+import { objectsIn } from "../reply.ts";
 
 export type Verdict = Pick<Review, "verdict" | "summary" | "findings">;
 
@@ -42,7 +43,7 @@ export function readVerdict(reply: string): Verdict {
 }
 
 function readAnswer(span: string): Verdict | undefined {
-  const { data } = answer.safeParse(parseObject(span));
+  const { data } = answer.safeParse(parseJson(span));
   if (!data) return undefined;
   const given = data.findings ?? [];
   const findings = given.flatMap((each): Finding | [] => finding.safeParse(each).data ?? []);
