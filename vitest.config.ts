@@ -9,7 +9,7 @@ export default defineConfig({
     // Most of a test's time is spent waiting on other processes, so one worker for each core leaves none idle.
     maxWorkers: "100%",
     projects: [
-      { extends: true, test: { name: "default", include: ["src/**/*.test.ts", "test/*.test.ts"] } },
+      { extends: true, test: { name: "default", include: ["{src,web}/**/*.test.ts", "test/*.test.ts"] } },
       { extends: true, test: { name: "full", include: ["test/full/*.test.ts"] } },
     ],
   },

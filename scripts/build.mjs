@@ -1,6 +1,9 @@
 // Bundles the entry points into dist/. One file per lazily loaded part starts far quicker than node_modules does.
+import { execFile } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { promisify } from "node:util";
 import { build } from "esbuild";
+import { build as buildPages } from "vite";
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -33,6 +36,13 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 chmodSync("dist/cli.js", 0o755);
+
+// A test runner sets another mode, which would bundle React's slow build.
+process.env.NODE_ENV = "production";
+await Promise.all([
+  buildPages({ root: "web" }),
+  promisify(execFile)(process.execPath, ["scripts/describe-replies.mjs"]),
+]);
 
 const bundled = new Set(
   Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),

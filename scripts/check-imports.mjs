@@ -11,7 +11,8 @@ const LAYERS = [
   ["runs"],
   ["tasks"],
   ["workflows"],
-  ["index.ts", "supervisor.ts", "demo"],
+  ["library.ts"],
+  ["index.ts", "supervisor.ts", "server", "demo"],
   ["cli"],
 ];
 
@@ -29,11 +30,21 @@ const faults = sources.flatMap((path) => {
     .map((target) => `src/${path} may not import from src/${target}`);
 });
 
+// The pages know the server by its types alone, and share only the model's code.
+const pages = readdirSync("web", { recursive: true }).filter((path) => /(?<!\.test)\.tsx?$/.test(path));
+for (const path of pages) {
+  const imports = readFileSync(join("web", path), "utf8").matchAll(/^import (type )?[^;]*"[./]+\/src\/([^/"]+)/gm);
+  for (const [, typeOnly, part] of imports)
+    if (part !== "model" && !(part === "server" && typeOnly))
+      faults.push(`web/${path} may not import from src/${part}`);
+}
+
 // A vendor's ways belong in its profile or adapter.
 const VENDOR = /codex|opencode|claude|anthropic|grok|gemini|cursor-agent/i;
-for (const path of sources.filter((source) => partOf(source) !== "runtimes")) {
-  const [name] = VENDOR.exec(readFileSync(join("src", path), "utf8")) ?? [];
-  if (name) faults.push(`src/${path} names the vendor "${name}"`);
+const neutral = sources.filter((source) => partOf(source) !== "runtimes").map((source) => `src/${source}`);
+for (const path of [...neutral, ...pages.map((page) => `web/${page}`)]) {
+  const [name] = VENDOR.exec(readFileSync(path, "utf8")) ?? [];
+  if (name) faults.push(`${path} names the vendor "${name}"`);
 }
 
 for (const fault of faults) console.error(fault);

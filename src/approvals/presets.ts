@@ -22,11 +22,6 @@ export function oneTimeOption(options: PermissionOption[], effect: "allow" | "re
   return position < 0 ? undefined : position;
 }
 
-/** The options that are only ever chosen by a person who names them. */
-export function explicitOptions(options: PermissionOption[]): PermissionOption[] {
-  return options.filter(({ effect, remembered }) => remembered || effect === "unknown");
-}
-
 /**
  * What the preset decides, or null if a person must. Policy has had its say in `objection`.
  * A `gated` request leads to a call that the gateway decides on, so nobody is asked about it here as well.

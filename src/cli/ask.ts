@@ -1,9 +1,10 @@
 import { confirm, isCancel, multiselect, password, select, text } from "@clack/prompts";
 import { readAnswer } from "../approvals/answers.ts";
-import { explicitOptions, oneTimeOption } from "../approvals/presets.ts";
+import { oneTimeOption } from "../approvals/presets.ts";
 import { toProblem } from "../model/error.ts";
 import type { ApprovalSubject, Decision, Field, FieldValue, Request } from "../model/request.ts";
-import { safeLine } from "./text.ts";
+import { explicitOptions } from "../model/request.ts";
+import { safeLine } from "../model/wording.ts";
 
 const OWN_WORDS = Symbol("own words");
 const SKIP = Symbol("skip");

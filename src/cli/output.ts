@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { Problem } from "../model/error.ts";
-import { escapeUnprintable, paint, safe } from "./text.ts";
+import { escapeUnprintable, safe } from "../model/wording.ts";
+import { paint } from "./text.ts";
 
 export const EXIT = { done: 0, failed: 1, refused: 2, recoveryRequired: 3, interrupted: 130 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];

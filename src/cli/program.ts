@@ -54,6 +54,17 @@ function withDeliveryOptions(command: Command): Command {
     .option(...DETACH);
 }
 
+function withBoardOptions(command: Command): Command {
+  return command
+    .option("--port <number>", "the board's port on this machine; 0 takes a free one", port)
+    .option("--no-open", "only print the board's address");
+}
+
+function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) < 65_536) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number from 0 to 65535.");
+}
+
 function repeated(next: string, earlier: string[] = []): string[] {
   return [...earlier, next];
 }
@@ -93,7 +104,8 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
       "--runtime <id>",
       "the agent to use; `belay runtimes` lists them",
     ),
-  );
+  ).option("--backlog", "write the task now, and leave it for `belay start`");
+  command("start <task>", "start a task from the backlog", launch, "start").option(...DETACH);
   withRunOptions(
     command("race <prompt>", "run one prompt on several agents, and rank the results", race, "race").option(
       "--runtime <id[:model]>",
@@ -142,6 +154,7 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
     .option(...DETACH);
 
   program.commandsGroup("Follow it:");
+  withBoardOptions(command("board", "open the board in a browser", () => import("./commands/board.ts"), "board"));
   command("list", "list tasks, newest first", tasks, "list").option(
     "--limit <count>",
     "how many to list",
@@ -204,8 +217,10 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
   command("answer <id> [values...]", "answer a question or form, in order or as name=value", requests, "answer");
 
   program.commandsGroup("Set up:");
-  command("demo", "try Belay with a scripted agent", () => import("./commands/demo.ts"), "demo").addOption(
-    approvalsOption().default("edits"),
+  withBoardOptions(
+    command("demo", "try Belay with a scripted agent", () => import("./commands/demo.ts"), "demo")
+      .addOption(approvalsOption().default("edits"))
+      .option("--board", "run several tasks, and show them on the board"),
   );
   command("init", "propose setup and checks for this repository", () => import("./commands/init.ts"), "init");
   command("runtimes [id]", "show which agents are ready", () => import("./commands/runtimes.ts"), "runtimes");

@@ -1,4 +1,4 @@
-import { formatDuration } from "../process/time.ts";
+import { formatDuration } from "../model/wording.ts";
 import { clip, columns, fit, paint } from "./text.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";

@@ -3,29 +3,10 @@ import stringWidth from "fast-string-width";
 
 type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
-// Controls that a terminal would obey, and marks that would reorder what a person reads.
-const UNPRINTABLE = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
-
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
   return text && stream.isTTY && !process.env.NO_COLOR && stream.hasColors()
     ? styleText(style, text, { validateStream: false })
     : text;
-}
-
-export function escapeUnprintable(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
-
-/** Text from an agent, a user or a file, made unable to move the cursor or to hide part of itself. */
-export function safe(text: string): string {
-  return escapeUnprintable(text.replaceAll("\r\n", "\n"));
-}
-
-/** The same, for a place that has room for one line. */
-export function safeLine(text: string): string {
-  return safe(text.trim())
-    .replace(/\s*\n\s*/g, " ⏎ ")
-    .replaceAll("\t", " ");
 }
 
 // Made on first use, because it takes longer than most commands do.
@@ -58,10 +39,6 @@ export function table(rows: string[][]): string {
   );
   const pad = (cell: string, column: number): string => cell + " ".repeat((widths[column] ?? 0) - stringWidth(cell));
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
-}
-
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 export function columns(): number {

@@ -1,22 +1,23 @@
 // The agent of `belay demo`: a fixed script that speaks ACP. It asks, reads and writes for real, and calls no model.
-import { readFile, writeFile } from "node:fs/promises";
-import { resolve } from "node:path";
+import { exec } from "node:child_process";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { PlanEntry, SessionUpdate, StopReason, ToolCall } from "@agentclientprotocol/sdk";
+import type { SessionUpdate, ToolCall } from "@agentclientprotocol/sdk";
 import { VERSION } from "../model/version.ts";
 import { JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../runtimes/json-rpc.ts";
+import { SCENES, type Stage } from "./scenes.ts";
 
 const SESSION = { sessionId: "demo" };
-const WORD_MS = 25;
-const BUG = "year % 4 === 0;";
-const FIX = "year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);";
+const WORD_SECONDS = 0.02;
 
 const cancellation = new AbortController();
+let calls = 0;
 
 const client = new JsonRpcPeer(
   { stdin: process.stdout, stdout: process.stdin },
   {
-    async request(method) {
+    async request(method, params) {
       if (method === "initialize") {
         return {
           protocolVersion: 1,
@@ -27,7 +28,8 @@ const client = new JsonRpcPeer(
       if (method === "session/new" || method === "session/load") return SESSION;
       if (method !== "session/prompt") throw new RpcError(METHOD_NOT_FOUND, "Method not found");
       try {
-        return { stopReason: await takeTurn() };
+        await Object.entries(SCENES).find(([cue]) => JSON.stringify(params).includes(cue))?.[1](stage);
+        return { stopReason: "end_turn" };
       } catch (error) {
         if (cancellation.signal.aborted) return { stopReason: "cancelled" };
         throw error;
@@ -43,58 +45,81 @@ function update(update: SessionUpdate): void {
   client.notify("session/update", { ...SESSION, update });
 }
 
-async function say(text: string): Promise<StopReason> {
-  for (const word of text.split(/(?<= )/)) {
-    update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: word } });
-    await sleep(WORD_MS, undefined, { signal: cancellation.signal });
-  }
-  return "end_turn";
-}
-
-async function isAllowed(toolCall: ToolCall): Promise<boolean> {
+/** `perform` returns the tool's output. */
+async function withLeave(call: Omit<ToolCall, "toolCallId">, perform: () => Promise<string>): Promise<boolean> {
+  const toolCall = { ...call, toolCallId: `call-${++calls}` };
   update({ sessionUpdate: "tool_call", ...toolCall });
   const options = [
     { optionId: "allow", name: "Allow", kind: "allow_once" },
     { optionId: "reject", name: "Reject", kind: "reject_once" },
   ];
   const reply = await client.request("session/request_permission", { ...SESSION, toolCall, options });
-  return JSON.stringify(reply).includes('"optionId":"allow"');
+  const allowed = JSON.stringify(reply).includes('"optionId":"allow"');
+  const text = allowed ? await perform() : "";
+  const content = text ? [{ type: "content" as const, content: { type: "text" as const, text } }] : undefined;
+  update({
+    sessionUpdate: "tool_call_update",
+    toolCallId: toolCall.toolCallId,
+    status: allowed ? "completed" : "failed",
+    content,
+  });
+  return allowed;
 }
 
-async function takeTurn(): Promise<StopReason> {
-  const path = resolve("dates.mjs");
-  const oldText = await readFile(path, "utf8");
-  if (!oldText.includes(BUG))
-    return say("I am a scripted agent, and my script has only the one fix, which is already made.\n");
-
-  await say("I am a scripted agent, not a model. My script says to fix the date test.\n");
-  const steps = ["Find why the test fails", "Correct the leap year rule"];
-  update({
-    sessionUpdate: "plan",
-    entries: steps.map((content): PlanEntry => ({ content, priority: "medium", status: "pending" })),
-  });
-  update({
-    sessionUpdate: "tool_call",
-    toolCallId: "read",
-    title: "Read dates.mjs",
-    kind: "read",
-    status: "completed",
-    locations: [{ path }],
-  });
-  await say("The code takes every fourth year for a leap year. A century year is one only if 400 divides it.\n");
-
-  const newText = oldText.replace(BUG, FIX);
-  const allowed = await isAllowed({
-    toolCallId: "edit",
-    title: "Edit dates.mjs",
-    kind: "edit",
-    content: [{ type: "diff", path, oldText, newText }],
-  });
-  if (allowed) await writeFile(path, newText);
-  update({ sessionUpdate: "tool_call_update", toolCallId: "edit", status: allowed ? "completed" : "failed" });
-  return say(
-    allowed
-      ? "That should fix it. You need not take my word: Belay runs the test itself.\n"
-      : "The edit was not allowed, so the bug is still there.\n",
-  );
-}
+const stage: Stage = {
+  rival: process.argv.includes("--rival"),
+  pause: (seconds) => sleep(seconds * 1000, undefined, { signal: cancellation.signal }),
+  async say(text) {
+    for (const word of text.split(/(?<= )/)) {
+      update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: word } });
+      await stage.pause(WORD_SECONDS);
+    }
+  },
+  think: (text) => update({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text } }),
+  plan(steps, done) {
+    const statusOf = (step: number) => (step < done ? "completed" : step === done ? "in_progress" : "pending");
+    update({
+      sessionUpdate: "plan",
+      entries: steps.map((content, step) => ({ content, priority: "medium", status: statusOf(step) })),
+    });
+  },
+  async read(path) {
+    const text = await readFile(path, "utf8");
+    const content = [{ type: "content" as const, content: { type: "text" as const, text } }];
+    update({
+      sessionUpdate: "tool_call",
+      toolCallId: `call-${++calls}`,
+      title: `Read ${path}`,
+      kind: "read",
+      status: "completed",
+      content,
+    });
+    return text;
+  },
+  async edit(name, change) {
+    const path = resolve(name);
+    const oldText = await readFile(path, "utf8").catch(() => null);
+    const newText = change(oldText ?? "");
+    return withLeave(
+      { title: `Edit ${name}`, kind: "edit", content: [{ type: "diff", path, oldText, newText }] },
+      async () => {
+        await mkdir(dirname(path), { recursive: true });
+        await writeFile(path, newText);
+        return "";
+      },
+    );
+  },
+  run: (command) =>
+    withLeave(
+      { title: command, kind: "execute", rawInput: { command } },
+      () => new Promise((done) => exec(command, (_, out, complaint) => done(out + complaint))),
+    ),
+  async choose(message, choices) {
+    const oneOf = Object.entries(choices).map(([name, description]) => ({ const: name, title: name, description }));
+    const requestedSchema = { type: "object", properties: { question_0: { type: "string", oneOf } } };
+    const reply = JSON.stringify(
+      await client.request("elicitation/create", { ...SESSION, mode: "form", message, requestedSchema }),
+    );
+    return Object.keys(choices).find((name) => reply.includes(`"${name}"`));
+  },
+};

@@ -18,7 +18,8 @@ export interface Location {
 export async function locateRepository(cwd: string): Promise<Location> {
   const query = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
   const output = await git({ path: cwd }, query).catch((error: unknown) => {
-    if (!(error instanceof BelayError && /not a git repository|in a work tree/.test(error.message))) throw error;
+    if (!(error instanceof BelayError && /not a git repository|in a work tree|cannot change to/.test(error.message)))
+      throw error;
     const hint = "change to a repository's folder, or run `git init` and make a first commit.";
     throw new BelayError("not-a-repository", `${cwd} is not inside a Git checkout.`, hint);
   });
@@ -50,6 +51,17 @@ export async function branchOf(checkout: GitPlace, revision = "HEAD"): Promise<s
   return (
     /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(await gitLine(checkout, args, { accept: [1, 128] }))?.[1] ?? null
   );
+}
+
+/** Most recently changed first, and without Belay's own. */
+export async function localBranches(place: GitPlace): Promise<string[]> {
+  const names = await git(place, [
+    "for-each-ref",
+    "--sort=-committerdate",
+    "--format=%(refname:lstrip=2)",
+    "refs/heads",
+  ]);
+  return names.split("\n").filter((name) => name && !name.startsWith("belay/"));
 }
 
 /** False also if the repository lacks either commit. */

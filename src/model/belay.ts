@@ -27,6 +27,8 @@ export interface Belay {
   run(options: RunOptions): Promise<Task>;
   /** What `run` would launch. */
   plan(options: RunOptions): Promise<LaunchManifest>;
+  /** Starts a task from the backlog, on the newest commit of its branch. */
+  start(task: string, options?: Pick<TurnOptions, "signal">): Promise<Task>;
   /** A follow-up in the same session. During a run it is queued. */
   send(task: string, prompt: string, options?: SendOptions): Promise<Task>;
   /** Sends again what did not complete. */
@@ -53,7 +55,7 @@ export interface Belay {
   /** Removes the worktrees and caches of merged tasks. */
   gc(options?: { dryRun?: boolean }): Promise<Reclaimed>;
 
-  accept(task: string, options?: Pick<DeliveryOptions, "force">): Promise<Task>;
+  accept(task: string, options?: Pick<DeliveryOptions, "force" | "tree">): Promise<Task>;
   merge(task: string, options?: DeliveryOptions): Promise<Task>;
   /** Pushes the task's branch, and opens or reuses a draft pull request. */
   pr(task: string, options?: DeliveryOptions): Promise<Task>;

@@ -17,6 +17,13 @@ export interface Problem {
   hint: string;
 }
 
+/** How one thing that Belay depends on stands. */
+export interface Verdict {
+  status: "ok" | "warning" | "problem";
+  message: string;
+  hint: string | null;
+}
+
 /** The `code` of a system or SQLite error. */
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;

@@ -5,6 +5,9 @@ interface Abortable {
   signal?: AbortSignal;
 }
 
+/** A text file or an image: its path, or its name and content. */
+export type AttachmentSource = string | { name: string; content: Uint8Array };
+
 export interface AgentChoice extends Abortable {
   runtime?: string;
   model?: string;
@@ -16,8 +19,7 @@ export interface PromptOptions extends AgentChoice {
   /** Any folder of the repository. The default is the current one. */
   cwd?: string;
   sandbox?: SandboxMode;
-  /** Paths of text files and images. */
-  attachments?: string[];
+  attachments?: AttachmentSource[];
 }
 
 export interface RunOptions extends PromptOptions {
@@ -33,9 +35,11 @@ export interface RunOptions extends PromptOptions {
   maxCost?: number;
   /** The revision to start from. The default is the checkout's HEAD. */
   base?: string;
+  /** Write the task now, and leave it for `start`. */
+  backlog?: boolean;
 }
 
-export interface RaceOptions extends Omit<RunOptions, "runtime"> {
+export interface RaceOptions extends Omit<RunOptions, "runtime" | "backlog"> {
   /** Each is a runtime, or `runtime:model`. */
   runtimes: string[];
 }
@@ -46,13 +50,15 @@ export interface TurnOptions extends Abortable {
 }
 
 export interface SendOptions extends TurnOptions {
-  attachments?: string[];
+  attachments?: AttachmentSource[];
   /** Add to the turn in progress, instead of waiting for it to end. */
   steer?: boolean;
   /** The review's findings to send along, numbered from 1. */
   findings?: number[] | "all";
   /** Send along the output of the checks that failed. */
   failedChecks?: boolean;
+  /** The ids of saved line comments to send along. */
+  comments?: string[];
 }
 
 export interface ForkOptions extends TurnOptions, AgentChoice {}
@@ -60,6 +66,8 @@ export interface ForkOptions extends TurnOptions, AgentChoice {}
 export interface DeliveryOptions {
   /** Go on despite failed or stale evidence. It is recorded. */
   force?: boolean;
+  /** The tree that the person looked at. Any other is refused, also with `force`. */
+  tree?: string;
   /** The default is the task's target. */
   into?: string;
   message?: string;

@@ -92,3 +92,8 @@ export type Request = RequestRecord & {
 export type Decision =
   /** `option` is the id of an offered option. Without it, the one-time option is chosen. */
   { type: "approve" | "reject"; option?: string } | { type: "answer"; values: Record<string, FieldValue> };
+
+/** The options that are only ever chosen by a person who names them. */
+export function explicitOptions(options: PermissionOption[]): PermissionOption[] {
+  return options.filter(({ effect, remembered }) => remembered || effect === "unknown");
+}

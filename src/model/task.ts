@@ -62,7 +62,7 @@ export interface CheckCommand {
   command: string;
 }
 
-export type Check = Dated<Omit<CheckResult, "tree">>;
+export type Check = Omit<Dated<CheckResult>, "tree">;
 
 /** A run of any purpose, in brief. */
 export interface RunSummary {

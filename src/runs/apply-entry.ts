@@ -57,6 +57,12 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
       updateRun(store, id, { outcome: entry.payload });
       if (edits() && entry.payload.state === "completed") updateTask(store, taskId, { notes: [] });
       break;
+    case "run.ended": {
+      const { tree } = entry.payload;
+      if (tree && tree !== getTask(store, taskId).seen?.tree)
+        updateTask(store, taskId, { seen: { tree, changed: true } });
+      break;
+    }
     case "tree.restored": {
       const { baseCommit, setupTree, conflicts, note } = entry.payload;
       const task = getTask(store, taskId);

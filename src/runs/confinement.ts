@@ -5,7 +5,7 @@ import type { Resolution } from "../model/request.ts";
 import type { Blocked, Role, SandboxPolicy } from "../model/sandbox.ts";
 import type { AgentRequest } from "../runtimes/adapter.ts";
 import { findDenials } from "../sandbox/denials.ts";
-import { Gate } from "../sandbox/gate.ts";
+import { Gate, hintFor } from "../sandbox/gate.ts";
 import { compilePolicy } from "../sandbox/policy.ts";
 import { Sandbox, type SandboxRequest } from "../sandbox/sandbox.ts";
 import type { Assignment } from "./port.ts";
@@ -48,8 +48,9 @@ export class Confinement {
       report: (host, refusal, background) => {
         journal.add({ kind: "network.judged", payload: { host, refusal } });
         if (refusal && !background)
-          this.#report({ what: `connecting to ${host} (${refusal})`, hint: "`sandbox.allowHosts` allows it." });
+          this.#report({ what: `connecting to ${host} (${refusal})`, hint: hintFor(refusal) });
       },
+      boardPorts: () => port.boardPorts(),
     });
   }
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { BelayError } from "../model/error.ts";
+import { boardPorts } from "../store/boards.ts";
 import { appendEvents } from "../store/events.ts";
 import { eraseHeldInput } from "../store/held.ts";
 import { hasUntakenResolutions, insertRequest, resolveRequest, takeResolutions } from "../store/requests.ts";
@@ -125,6 +126,8 @@ export function localPort(store: Store, claim: Claim): RunPort {
     async confirmFork() {
       requireParentUnchanged(store, getTask(store, claim.taskId));
     },
+
+    boardPorts: async () => boardPorts(store),
 
     async settle(outcome, tree) {
       await startWaiting(store, () => {

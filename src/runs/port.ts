@@ -77,5 +77,7 @@ export interface RunPort extends RequestLedger {
   reprobe(manifest: LaunchManifest, signal: AbortSignal): Promise<RuntimeManifest>;
   /** Rejects if the conversation that was just forked had gone on since the task was. */
   confirmFork(): Promise<void>;
+  /** The ports of this machine on which a board listens now. */
+  boardPorts(): Promise<number[]>;
   settle(outcome: Outcome, tree: string | null): Promise<void>;
 }

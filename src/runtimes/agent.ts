@@ -1,8 +1,9 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
+import { formatDuration } from "../model/wording.ts";
 import { pickVariables } from "../process/environment.ts";
-import { aborted, formatDuration, TIMED_OUT, within } from "../process/time.ts";
+import { aborted, TIMED_OUT, within } from "../process/time.ts";
 import type { ProcessTree, Starter } from "../process/tree.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { RedactedTail } from "../secrets/stream.ts";

@@ -12,12 +12,14 @@ const INSIDE = "localhost,127.0.0.1,::1";
 /** The loopback ports that lead out of one sandbox: the proxy's, and each that is allowed. */
 export class Exits {
   readonly #proxy: ProxyServer;
-  readonly #forwarded: Target[];
+  readonly #gate: Gate;
+  #forwarded: Target[];
   readonly #servers: Server[] = [];
   #port = 0;
   #closedPort = 0;
 
   constructor(policy: SandboxPolicy, gate: Gate) {
+    this.#gate = gate;
     this.#proxy = new ProxyServer((target) => gate.admit(target, policy), process.env);
     this.#forwarded = [...policy.allowHosts, ...policy.endpoints].flatMap((entry) => {
       const { name = "", port } = parseHost(entry) ?? {};
@@ -32,8 +34,11 @@ export class Exits {
     this.#closedPort = (unreachable.address() as AddressInfo).port;
     // A number that is free out here is none of the forwarded ones.
     this.#port = (proxy.address() as AddressInfo).port;
-    if (ownLoopback) proxy.close();
-    else this.adopt(this.#port, proxy);
+    if (ownLoopback) return void proxy.close();
+    this.adopt(this.#port, proxy);
+    // On a shared loopback an allowed port is reached directly, so the gate gets no later say.
+    const boards = await Promise.all(this.#forwarded.map(({ port }) => this.#gate.isBoard(port)));
+    this.#forwarded = this.#forwarded.filter((_, position) => !boards[position]);
   }
 
   get ports(): number[] {

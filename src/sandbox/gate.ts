@@ -7,11 +7,19 @@ import { formatTarget, isListed, isLocal, type Target } from "./hosts.ts";
 const MAX_HOSTS = 1000;
 const MAX_PENDING = 20;
 
+const BOARD_REFUSAL = "it is Belay's board";
+
+export function hintFor(refusal: string): string {
+  return refusal === BOARD_REFUSAL ? "no setting allows that." : "`sandbox.allowHosts` allows it.";
+}
+
 export interface GateOptions {
   /** Puts a connection to the broker. `objection` says why no preset may allow it. Undefined if nobody decided. */
   ask(host: string, objection: string): Promise<boolean | undefined>;
   /** Called once for each host and outcome. */
   report(host: string, refusal: string | null, background: boolean): void;
+  /** The local ports that nobody can allow, because a program that reached them could decide its own requests. */
+  boardPorts?(): Promise<number[]>;
   resolve?(name: string): Promise<string[]>;
 }
 
@@ -40,6 +48,10 @@ export class Gate {
     return verdict;
   }
 
+  async isBoard(port: number): Promise<boolean> {
+    return (await this.#options.boardPorts?.())?.includes(port) ?? false;
+  }
+
   async #judge(target: Target, policy: SandboxPolicy): Promise<Verdict> {
     const { resolve = resolveName } = this.#options;
     const allowed = [...policy.allowHosts, ...policy.endpoints];
@@ -50,9 +62,9 @@ export class Gate {
       if (isListed(policy.backgroundHosts, target) || !(await this.#ask(target, refusal))) return { refusal };
     }
     const addresses = await resolve(target.name).catch(() => []);
-    const inward = [target.name, ...addresses].findLast(
-      (name) => (isLocal(name) || isOwnAddress(name)) && !isListed(allowed, { ...target, name }),
-    );
+    const near = [target.name, ...addresses].filter((name) => isLocal(name) || isOwnAddress(name));
+    if (near.length > 0 && (await this.isBoard(target.port))) return { refusal: BOARD_REFUSAL };
+    const inward = near.findLast((name) => !isListed(allowed, { ...target, name }));
     if (inward && !listed) {
       const refusal = `${inward === target.name ? "it is" : `it leads to ${inward},`} a local or private address`;
       if (!(await this.#ask(target, refusal))) return { refusal };

@@ -3,7 +3,7 @@ import * as http from "node:http";
 import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
 import { toProblem } from "../model/error.ts";
-import type { Verdict } from "./gate.ts";
+import { hintFor, type Verdict } from "./gate.ts";
 import { formatTarget, parseHost, type Target } from "./hosts.ts";
 import { upstreamFor } from "./upstream.ts";
 
@@ -109,7 +109,7 @@ export class ProxyServer {
     if (verdict.refusal !== null)
       throw new Refusal(
         403,
-        `Belay's sandbox blocked ${host}: ${verdict.refusal}. The user can add it to sandbox.allowHosts.`,
+        `Belay's sandbox blocked ${host}: ${verdict.refusal}. For the user: ${hintFor(verdict.refusal)}`,
       );
     const upstream = upstreamFor(target, scheme, this.#env);
     const found = verdict.addresses.map((address) => ({ address, family: isIP(address) }));

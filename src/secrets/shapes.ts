@@ -19,7 +19,7 @@ export const MAX_SHAPE = MAX_LEAD + MAX_BODY;
 const SHAPES: Shape[] = [
   { lead: `(?:sk-|xai-|glpat-|xox[abeprs]-|pypi-)`, body: TOKEN, min: 20 },
   { lead: `(?:gh[opsur]_|github_pat_|[sr]k_live_)`, body: String.raw`\w`, min: 20 },
-  { lead: `(?:npm_|hf_)`, body: "[A-Za-z0-9]", min: 30 },
+  { lead: `(?:npm_|hf_|belay_)`, body: "[A-Za-z0-9]", min: 30 },
   { lead: `AIza`, body: TOKEN, min: 30 },
   { lead: `A[KS]IA`, body: "[A-Z0-9]", min: 16 },
   { lead: `eyJ`, body: String.raw`[\w.-]`, min: 60 },

@@ -5,10 +5,13 @@ import type { Store } from "./store.ts";
 
 const PAGE_ROWS = 256;
 const PAGE_BYTES = 1024 * 1024;
+/** Someone waits to see the end of a journal. */
+const TAIL_BYTES = 128 * 1024;
 const HASH_PREFIX = "sha256:";
 
 interface EventRow {
   position: number;
+  taskId: string;
   runId: string;
   sequence: number;
   at: string;
@@ -31,43 +34,64 @@ export function appendEvents(store: Store, run: { id: string; taskId: string }, 
     const head = { runId: run.id, sequence: ++sequence, at: new Date().toISOString(), kind };
     previous = linkOf({ ...head, ...body }, previous);
     const hash = Buffer.from(previous.slice(HASH_PREFIX.length), "hex");
-    store.insert("events", { ...head, taskId: run.taskId, hash, body: packBody(store, run.taskId, body) });
+    const toolCall = "toolCallId" in body.payload ? body.payload.toolCallId : null;
+    store.insert("events", { ...head, taskId: run.taskId, toolCall, hash, body: packBody(store, run.taskId, body) });
   }
 }
 
-export interface EventPage {
-  events: Event[];
-  /** Pass it as `after` to read on. */
+/** An event with its place among those of all tasks. */
+export interface Placed {
   cursor: number;
+  taskId: string;
+  event: Event;
 }
 
-/** A task's next events in the order they were written, bounded by count and by bytes. */
-export function readEvents(store: Store, taskId: string, after: number, omit: EventKind[] = []): EventPage {
-  const rows = store.all<EventRow>(
-    `SELECT * FROM events WHERE taskId = ? AND position > ? AND kind NOT IN (SELECT value FROM json_each(?))
-     ORDER BY position LIMIT ${PAGE_ROWS}`,
-    taskId,
-    after,
-    omit,
-  );
-  const page: EventPage = { events: [], cursor: after };
+const OF_KINDS = "runId = ? AND kind IN (SELECT value FROM json_each(?))";
+const NOT_OMITTED = "kind NOT IN (SELECT value FROM json_each(?))";
+
+/** The next events of a task, or with null of every task, in the order they were written. */
+export function readEvents(store: Store, taskId: string | null, after: number, omit: EventKind[] = []): Placed[] {
+  const ofTask = taskId === null ? "? IS NULL" : "taskId = ?";
+  const sql = `SELECT * FROM events WHERE ${ofTask} AND position > ? AND ${NOT_OMITTED} ORDER BY position LIMIT ${PAGE_ROWS}`;
+  return toPage(store, store.all<EventRow>(sql, taskId, after, omit), PAGE_BYTES);
+}
+
+/** A task's last events before a cursor, oldest first, and whether there are `earlier` ones still. */
+export function readEventsBefore(
+  store: Store,
+  taskId: string,
+  before: number,
+  omit: EventKind[],
+): { events: Placed[]; earlier: boolean } {
+  const sql = `SELECT * FROM events WHERE taskId = ? AND position < ? AND ${NOT_OMITTED} ORDER BY position DESC LIMIT ${PAGE_ROWS + 1}`;
+  const rows = store.all<EventRow>(sql, taskId, before, omit);
+  const events = toPage(store, rows.slice(0, PAGE_ROWS), TAIL_BYTES).reverse();
+  return { events, earlier: rows.length > events.length };
+}
+
+/** It ends with the event that takes it past `limit`. */
+function toPage(store: Store, rows: EventRow[], limit: number): Placed[] {
+  const page: Placed[] = [];
   let bytes = 0;
-  for (const { position, runId, sequence, at, kind, hash, body } of rows) {
+  for (const { position, taskId, runId, sequence, at, kind, hash, body } of rows) {
     const json = unpackBody(store, body);
-    page.events.push({ runId, sequence, at, kind, ...JSON.parse(json), hash: hashText(hash) });
-    page.cursor = position;
+    const event = { runId, sequence, at, kind, ...JSON.parse(json), hash: hashText(hash) };
+    page.push({ cursor: position, taskId, event });
     bytes += json.length;
-    if (bytes > PAGE_BYTES) break;
+    if (bytes > limit) break;
   }
   return page;
+}
+
+/** The cursor after all that is written so far. */
+export function lastCursor(store: Store): number {
+  return store.get<EventRow>("SELECT max(position) AS position FROM events")?.position ?? 0;
 }
 
 /** The cursor just before a run's first event, also if that is yet to come. */
 export function cursorBefore(store: Store, runId: string): number {
   const first = store.get<EventRow>("SELECT position FROM events WHERE runId = ? AND sequence = 1", runId);
-  return first
-    ? first.position - 1
-    : (store.get<EventRow>("SELECT max(position) AS position FROM events")?.position ?? 0);
+  return first ? first.position - 1 : lastCursor(store);
 }
 
 /** The agent's answer. What it said before and after a tool call become separate paragraphs. */
@@ -88,17 +112,33 @@ export function readReply(store: Store, runId: string): string {
     .reduce((reply, text) => reply + (reply === "" || /\s/.test(reply.slice(-1) + text[0]) ? "" : "\n\n") + text, "");
 }
 
+export function entriesOf<K extends EventKind>(store: Store, runId: string, kinds: readonly K[]): Entry<K>[] {
+  return readEntries(store, `${OF_KINDS} ORDER BY position`, runId, kinds) as Entry<K>[];
+}
+
 export function readPayloads<K extends EventKind>(store: Store, runId: string, kind: K): Entry<K>["payload"][] {
+  return entriesOf(store, runId, [kind]).map(({ payload }) => payload);
+}
+
+/** A run's latest entry of one of these kinds. */
+export function lastEntry<K extends EventKind>(store: Store, runId: string, kinds: readonly K[]): Entry<K> | undefined {
+  const latest = "SELECT max((SELECT max(position) FROM events WHERE runId = ? AND kind = value)) FROM json_each(?)";
+  return readEntries(store, `position = (${latest})`, runId, kinds)[0] as Entry<K> | undefined;
+}
+
+/** What one tool call printed and changed, oldest first. */
+export function toolResults(store: Store, runId: string, toolCallId: string): Entry<"tool.output" | "tool.diff">[] {
+  const where = "runId = ? AND kind IN ('tool.output', 'tool.diff') AND toolCall = ? ORDER BY position";
+  return readEntries(store, where, runId, toolCallId) as Entry<"tool.output" | "tool.diff">[];
+}
+
+function readEntries(store: Store, where: string, ...values: unknown[]): Entry[] {
   return store
-    .all<EventRow>("SELECT body FROM events WHERE runId = ? AND kind = ? ORDER BY sequence", runId, kind)
-    .map(({ body }) => (JSON.parse(unpackBody(store, body)) as Entry<K>).payload);
+    .all<EventRow>(`SELECT kind, body FROM events WHERE ${where}`, ...values)
+    .map(({ kind, body }) => ({ kind, ...JSON.parse(unpackBody(store, body)) }));
 }
 
 export function* allEvents(store: Store, taskId: string, after = 0): Generator<Event> {
-  for (
-    let page = readEvents(store, taskId, after);
-    page.events.length > 0;
-    page = readEvents(store, taskId, page.cursor)
-  )
-    yield* page.events;
+  for (let page = readEvents(store, taskId, after); page[0]; page = readEvents(store, taskId, page.at(-1)?.cursor ?? 0))
+    yield* page.map(({ event }) => event);
 }

@@ -25,6 +25,8 @@ export const MIGRATIONS: string[] = [
     evidence      JSON TEXT NOT NULL,
     inherited     JSON TEXT NOT NULL,
     notes         JSON TEXT NOT NULL,
+    seen          JSON TEXT,
+    dismissed     TEXT,
     unmerged      INTEGER NOT NULL DEFAULT 0,
     listed        INTEGER NOT NULL DEFAULT 1,
     archived      INTEGER NOT NULL DEFAULT 0,
@@ -67,11 +69,13 @@ export const MIGRATIONS: string[] = [
     sequence INTEGER NOT NULL,
     at       TEXT NOT NULL,
     kind     TEXT NOT NULL,
+    toolCall TEXT,
     hash     BLOB NOT NULL,
     body     TEXT NOT NULL,
     UNIQUE (runId, sequence)
   );
   CREATE INDEX eventsByTask ON events (taskId);
+  CREATE INDEX eventsByKind ON events (runId, kind);
 
   CREATE TABLE requests (
     id         TEXT NOT NULL UNIQUE,
@@ -102,5 +106,50 @@ export const MIGRATIONS: string[] = [
     key         TEXT PRIMARY KEY,
     attestation JSON TEXT NOT NULL
   );
+
+  CREATE TABLE comments (
+    id       TEXT NOT NULL UNIQUE,
+    taskId   TEXT NOT NULL REFERENCES tasks (id) ON DELETE CASCADE,
+    path     TEXT NOT NULL,
+    side     TEXT NOT NULL,
+    line     INTEGER NOT NULL,
+    excerpt  TEXT NOT NULL,
+    text     TEXT NOT NULL,
+    position INTEGER PRIMARY KEY
+  );
+  CREATE INDEX commentsByTask ON comments (taskId);
+
+  CREATE TABLE viewed (
+    taskId  TEXT NOT NULL REFERENCES tasks (id) ON DELETE CASCADE,
+    path    TEXT NOT NULL,
+    version TEXT NOT NULL,
+    PRIMARY KEY (taskId, path)
+  );
+
+  CREATE TABLE boards (
+    port  INTEGER PRIMARY KEY,
+    owner JSON TEXT NOT NULL
+  );
+
+  CREATE TABLE calls (
+    id    TEXT PRIMARY KEY,
+    mark  TEXT NOT NULL,
+    at    TEXT NOT NULL,
+    reply JSON TEXT
+  );
+
+  -- One row for each task, which moves to the end whenever more than a stream of it changes.
+  CREATE TABLE changes (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    taskId   TEXT NOT NULL UNIQUE
+  );
+  CREATE TRIGGER taskAdded AFTER INSERT ON tasks BEGIN REPLACE INTO changes (taskId) VALUES (new.id); END;
+  CREATE TRIGGER taskChanged AFTER UPDATE ON tasks BEGIN REPLACE INTO changes (taskId) VALUES (new.id); END;
+  CREATE TRIGGER taskRemoved AFTER DELETE ON tasks BEGIN REPLACE INTO changes (taskId) VALUES (old.id); END;
+  CREATE TRIGGER runAdded AFTER INSERT ON runs BEGIN REPLACE INTO changes (taskId) VALUES (new.taskId); END;
+  CREATE TRIGGER runChanged AFTER UPDATE ON runs BEGIN REPLACE INTO changes (taskId) VALUES (new.taskId); END;
+  CREATE TRIGGER runRemoved AFTER DELETE ON runs BEGIN REPLACE INTO changes (taskId) VALUES (old.taskId); END;
+  CREATE TRIGGER eventAdded AFTER INSERT ON events WHEN new.kind NOT LIKE '%.delta' AND new.kind NOT LIKE '%.output'
+  BEGIN REPLACE INTO changes (taskId) VALUES (new.taskId); END;
   `,
 ];

@@ -37,6 +37,10 @@ export interface TaskRecord {
   inherited: string[];
   /** What the agent must be told on its next turn. */
   notes: string[];
+  /** The worktree when it was last read. It places the task on the board, and no evidence is judged by it. */
+  seen: { tree: string; changed: boolean } | null;
+  /** The run whose failure the person has taken out of the inbox. */
+  dismissed: string | null;
   /** An update left conflicts, so setup waits until the agent has had a turn. */
   unmerged: 0 | 1;
   /** An unlisted one only holds a turn that belongs to no task. */
@@ -48,9 +52,12 @@ export interface TaskRecord {
 
 /** `reference` is an id or a unique prefix. */
 export function getTask(store: Store, reference: string): TaskRecord {
-  return store.read(
-    () => store.get<TaskRecord>("SELECT * FROM tasks WHERE id = ?", expandId(store, "task", reference)) as TaskRecord,
-  );
+  return store.read(() => findTask(store, expandId(store, "task", reference)) as TaskRecord);
+}
+
+/** `position` is higher for a newer task. */
+export function findTask(store: Store, id: string): (TaskRecord & { position: number }) | undefined {
+  return store.get("SELECT * FROM tasks WHERE id = ?", id);
 }
 
 export function hasTask(store: Store, id: string): boolean {

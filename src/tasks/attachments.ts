@@ -3,6 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { BelayError, errorCode } from "../model/error.ts";
 import type { Attachment } from "../model/manifest.ts";
+import type { AttachmentSource } from "../model/options.ts";
 import { sha256 } from "../store/attachments.ts";
 
 const MIB = 1024 * 1024;
@@ -27,17 +28,14 @@ function refusal(message: string, hint: string): BelayError {
 }
 
 /** Reads the files for one message. One that cannot be taken refuses them all. */
-export function readAttachments(paths: string[] = []): Attached[] {
-  if (paths.length > LIMITS.files)
+export function readAttachments(sources: AttachmentSource[] = []): Attached[] {
+  if (sources.length > LIMITS.files)
     throw refusal(`A message takes at most ${LIMITS.files} attachments.`, "send the rest in a follow-up.");
-  const attached = paths.map((path) => {
-    try {
-      return readFile(path);
-    } catch (error) {
-      if (error instanceof BelayError) throw error;
-      throw refusal(`${path} cannot be read (${errorCode(error)}).`, "check the path given to --attach.");
-    }
-  });
+  const attached = sources.map((source) =>
+    typeof source === "string"
+      ? examine(source, () => readFile(source))
+      : examine(source.name, () => Buffer.from(source.content)),
+  );
   const total = attached.reduce((sum, { content }) => sum + content.length, 0);
   if (total > LIMITS.total)
     throw refusal("A message takes at most 20 MiB of attachments.", "send some in a follow-up.");
@@ -50,21 +48,32 @@ export function attachText(name: string, text: string): Attached {
   return { attachment: { name, mimeType: "text/plain", bytes: content.length, sha256: sha256(content) }, content };
 }
 
-function readFile(path: string): Attached {
+function tooLarge(path: string): BelayError {
+  return refusal(`${path} is past the limit: 10 MiB for an image, 2 MiB for text.`, "attach a smaller part.");
+}
+
+function readFile(path: string): Buffer {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats?.isFile()) throw refusal(`${path} is not a file.`, "check the path given to --attach.");
+    if (stats.size > LIMITS.image) throw tooLarge(path);
+    return readFileSync(path);
+  } catch (error) {
+    if (error instanceof BelayError) throw error;
+    throw refusal(`${path} cannot be read (${errorCode(error)}).`, "check the path given to --attach.");
+  }
+}
+
+function examine(path: string, read: () => Buffer): Attached {
   const name = basename(path);
   if (CREDENTIAL_FILE.test(name))
     throw refusal(`${path} is named like a file of credentials.`, "attach a copy without them.");
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats?.isFile()) throw refusal(`${path} is not a file.`, "check the path given to --attach.");
-  const tooLarge = refusal(`${path} is past the limit: 10 MiB for an image, 2 MiB for text.`, "attach a smaller part.");
-  if (stats.size > LIMITS.image) throw tooLarge;
-
-  const content = readFileSync(path);
+  const content = read();
   const mimeType = IMAGES.find(([start]) => start.test(content.toString("hex", 0, 12)))?.[1];
   if (!mimeType && (!isUtf8(content) || content.includes(0) || content.toString("latin1", 0, 5) === "%PDF-")) {
     throw refusal(`${path} is neither UTF-8 text nor a PNG, JPEG or WebP image.`, "convert it to one of those.");
   }
-  if (!mimeType && content.length > LIMITS.text) throw tooLarge;
+  if (content.length > (mimeType ? LIMITS.image : LIMITS.text)) throw tooLarge(path);
   return {
     attachment: { name, mimeType: mimeType ?? "text/plain", bytes: content.length, sha256: sha256(content) },
     content,

@@ -3,7 +3,7 @@ import { unpinTrees } from "../git/pins.ts";
 import { newId } from "../model/id.ts";
 import { removeFolder } from "../process/remove.ts";
 import { dispatch } from "../runs/dispatch.ts";
-import { claimNext } from "../runs/queue.ts";
+import { claimNext, requestStop } from "../runs/queue.ts";
 import type { Standby } from "../runs/standby.ts";
 import { provideWorktree } from "../runs/workspace.ts";
 import type { Store } from "../store/store.ts";
@@ -22,7 +22,7 @@ export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): Tas
     branch: branchFor(id, origin.title),
     startTree: origin.baseCommit,
     ...{ race: null, after: [], forkedFrom: null, warnings: [], inherited: [], notes: [], evidence: NO_EVIDENCE },
-    ...{ worktree: null, setupTree: null, controls: null, controlsRevision: 0 },
+    ...{ worktree: null, setupTree: null, controls: null, controlsRevision: 0, seen: null, dismissed: null },
     ...({ unmerged: 0, listed: 1, archived: 0, removing: 0 } as const),
     ...origin,
   };
@@ -50,6 +50,16 @@ export async function createTask(
     throw error;
   }
   await dispatch(store, claim, standby);
+}
+
+/** Its first turn is held back, like that of a task which was stopped in the queue. */
+export function addToBacklog(store: Store, task: TaskRecord, firstTurn: PlannedTurn): void {
+  store.commit(() => {
+    requireStillWaiting(store, task.after);
+    insertTask(store, task);
+    enqueueTurn(store, firstTurn);
+    requestStop(store, task.id);
+  });
 }
 
 /** Drops every record of a task whose worktree is gone. */

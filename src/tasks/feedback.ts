@@ -4,12 +4,13 @@ import { BelayError } from "../model/error.ts";
 import type { Finding } from "../model/evidence.ts";
 import type { SendOptions } from "../model/options.ts";
 import { withoutPlaceholders } from "../secrets/redactor.ts";
-import { allEvents, cursorBefore, readPayloads } from "../store/events.ts";
+import { entriesOf, lastEntry } from "../store/events.ts";
 import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 
 const OUTPUT_TAIL = 12_000;
+const ROUND = ["check.started", "check.output", "check.finished", "checks.changed-tree"] as const;
 
 /** A message with the findings and the failed checks that it carries back. They must be about the files as they are. */
 export async function withFeedback(
@@ -67,13 +68,13 @@ function describeFailures(store: Store, { id, evidence, settings }: TaskRecord, 
 }
 
 /** How each check's output ended, the last time that the checks ran. */
-function lastRound(store: Store, taskId: string): { outputs: Map<string, string>; changed: string[] } {
-  const run = runsOf(store, taskId).findLast(({ id }) => readPayloads(store, id, "checks.started").length > 0);
+export function lastRound(store: Store, taskId: string): { outputs: Map<string, string>; changed: string[] } {
+  const run = runsOf(store, taskId).findLast(({ id }) => lastEntry(store, id, ["checks.started"]));
   const outputs = new Map<string, string>();
   let changed: string[] = [];
   const add = (name: string, text: string): unknown =>
     outputs.set(name, ((outputs.get(name) ?? "") + text).slice(-OUTPUT_TAIL));
-  for (const { kind, payload } of allEvents(store, taskId, run && cursorBefore(store, run.id))) {
+  for (const { kind, payload } of run ? entriesOf(store, run.id, ROUND) : []) {
     if (kind === "check.started") outputs.delete(payload.name);
     if (kind === "check.output") add(payload.name, payload.text);
     if (kind === "check.finished" && payload.failure) add(payload.name, `\n(It ${payload.failure}.)`);

@@ -8,11 +8,13 @@ import type { Probed } from "../runs/manifest.ts";
 import { claimNext } from "../runs/queue.ts";
 import { continuationOf, requireParentUnchanged } from "../runs/session.ts";
 import { readAttachment } from "../store/attachments.ts";
+import { eraseComments } from "../store/comments.ts";
 import { eraseHeldInput, readHeldInput } from "../store/held.ts";
 import { deleteRun, isBusy, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { readAttachments } from "./attachments.ts";
+import { describeComments, takeComments } from "./comments.ts";
 import { withFeedback } from "./feedback.ts";
 import { editingRuns, requireIdle, requireOpen } from "./history.ts";
 import { requireUsablePrompt } from "./prompt.ts";
@@ -30,7 +32,9 @@ export async function sendFollowUp(
   fix = 0,
 ): Promise<void> {
   requireOpen(store, task.id);
-  const prompt = await withFeedback(store, task, written, options);
+  const { comments = [] } = options;
+  const commented = describeComments(store, task.id, comments);
+  const prompt = [await withFeedback(store, task, written, options), commented.text].filter(Boolean).join("\n\n");
   requireUsablePrompt(prompt);
   const attached = readAttachments(options.attachments);
   const nextSession = (): SessionOperation =>
@@ -42,8 +46,11 @@ export async function sendFollowUp(
     const live = runsOf(store, task.id).find(({ endedAt }) => endedAt === null);
     if (live && (live.stopRequested || !MAY_BE_FOLLOWED.includes(live.job.purpose))) requireIdle(store, task.id);
     const steer = options.steer && !options.newSession && live?.job.purpose === "edit";
-    return [{ prompt, attached, session: nextSession(), steer, job: { purpose: "edit", fix } }];
+    takeComments(store, task.id, comments);
+    const { secrets } = commented;
+    return [{ prompt, secrets, attached, session: nextSession(), steer, job: { purpose: "edit", fix } }];
   });
+  eraseComments(store, task.id, comments);
 }
 
 /** Sends again what did not complete: the latest turn, then the follow-ups that were waiting behind it. */
@@ -90,7 +97,7 @@ function sessionAfter(task: TaskRecord, runs: RunRecord[]): SessionOperation {
   );
 }
 
-function requestToResend(store: Store, run: RunRecord): TurnRequest {
+export function requestToResend(store: Store, run: RunRecord): TurnRequest {
   const { attachments = [], session = "create", resent = false } = run.manifest ?? {};
   if (run.promptSent && !run.promptIsExact) {
     const message = "The prompt held a secret, so Belay erased it once it was sent.";

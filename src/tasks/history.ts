@@ -38,7 +38,7 @@ export function requireOpen(store: Store, taskId: string): void {
 export function idleWorktree(store: Store, { id, worktree }: TaskRecord): Worktree {
   requireIdle(store, id);
   requireOpen(store, id);
-  if (!worktree) throw new BelayError("not-started", `Task ${id} has not started.`, `\`belay retry ${id}\` starts it.`);
+  if (!worktree) throw new BelayError("not-started", `Task ${id} has not started.`, `\`belay start ${id}\` starts it.`);
   requirePresent(worktree, id);
   return worktree;
 }

@@ -1,9 +1,10 @@
-import { additionsFor, type HomeSettings, resolveSettingsPath } from "../config/home-settings.ts";
-import { BelayError, toProblem } from "../model/error.ts";
+import { additionsFor, type HomeSettings, readHomeSettings, resolveSettingsPath } from "../config/home-settings.ts";
+import { BelayError, toProblem, type Verdict } from "../model/error.ts";
 import type { SandboxPolicy, SandboxSettings } from "../model/sandbox.ts";
 import type { ApprovalPreset, SandboxMode } from "../model/task.ts";
 import { proveConfinable } from "../runs/confinable.ts";
 import { knownStatePaths } from "../runtimes/needs.ts";
+import { compilePolicy } from "../sandbox/policy.ts";
 import type { Store } from "../store/store.ts";
 
 type Wanted = Omit<SandboxSettings, "attestation">;
@@ -55,5 +56,28 @@ export async function chooseSandbox(
       `${need} ${message}`,
       `${hint} Or pass \`--sandbox off\` to give the agent your rights.`,
     );
+  }
+}
+
+/** Whether new tasks will be confined on this machine. */
+export async function examineSandbox(store: Store): Promise<Verdict> {
+  const home = readHomeSettings(store.home);
+  const { mode, network, allowHosts } = home.sandbox;
+  if (mode === "off")
+    return {
+      status: "warning",
+      message: "It is off, so agents run with your rights.",
+      hint: "set `sandbox.mode: auto`.",
+    };
+  const policy = compilePolicy({ home: store.home, settings: wantedSandbox(home, ""), allowHosts });
+  try {
+    const { mechanism, proofs } = await proveConfinable(store, policy, home.timeouts.startup);
+    const message = `${mechanism}, with the ${network} network: ${proofs.join(", ")}`;
+    if (network === "host") return { status: "warning", message, hint: "agents can reach this machine's services." };
+    return { status: "ok", message, hint: null };
+  } catch (error) {
+    const { message, hint } = toProblem(error);
+    if (mode === "required") return { status: "problem", message, hint };
+    return { status: "warning", message: `${message} Agents run unconfined.`, hint };
   }
 }

@@ -18,7 +18,7 @@ import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { warnOfWithheld } from "../tools/catalog.ts";
 import { readAttachments } from "./attachments.ts";
-import { createTask, newTask } from "./create.ts";
+import { addToBacklog, createTask, newTask } from "./create.ts";
 import { startAfter } from "./parents.ts";
 import { requireUsablePrompt, titleOf } from "./prompt.ts";
 import { chooseSandbox, wantedSandbox } from "./sandbox.ts";
@@ -87,7 +87,8 @@ export async function draftTask(
 export async function startTask(store: Store, options: RunOptions, standby: Standby): Promise<string> {
   const { task, turn } = await planTask(store, options);
   options.signal?.throwIfAborted();
-  await createTask(store, task, turn, standby);
+  if (options.backlog) addToBacklog(store, task, turn);
+  else await createTask(store, task, turn, standby);
   return task.id;
 }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { findConcerns } from "../evidence/concerns.ts";
 import { currentTree, describeChanges, withoutSetup } from "../evidence/tree.ts";
 import { compareTrees, patch } from "../git/diff.ts";
@@ -10,42 +11,40 @@ import { readPayloads, readReply } from "../store/events.ts";
 import { pendingRequestIds } from "../store/requests.ts";
 import { type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, hasTask, type TaskRecord } from "../store/tasks.ts";
+import { findTask, type TaskRecord, updateTask } from "../store/tasks.ts";
 import { editingRuns, redactorOf, redactorOfRuns } from "./history.ts";
 
 type Observed = Pick<Task, "tree" | "changes" | "setupChanges" | "lines" | "warnings" | "concerns">;
-type Depth = "whole" | "listed";
+/** `detailed` adds the runs and the concerns to `listed`, and `whole` adds what must be read from the journal. */
+type Depth = "listed" | "detailed" | "whole";
+type Stored = Pick<Task, "busy" | "run" | "usage" | "unsent">;
 
 const OTHER_VARIABLES =
   "It was queued with other variables than this shell has, so only a Belay command from its own shell can start it.";
 
 /** A task as people and scripts see it. Its tree is read from the worktree now, so staleness is never out of date. */
 export async function viewTask(store: Store, known: TaskRecord, depth: Depth): Promise<Task> {
-  const { task, runs, next, stored } = store.read(() => {
-    const task = hasTask(store, known.id) ? getTask(store, known.id) : known;
+  const { task, runs, stored } = store.read(() => {
+    const task = findTask(store, known.id) ?? known;
     const runs = runsOf(store, task.id);
-    const { latest, unsent } = editingRuns(runs);
-    const queued = unsent.find(({ endedAt }) => endedAt === null);
-    const shown = latest?.endedAt === null ? latest : (queued ?? latest);
-    const next = runs.find(({ endedAt }) => endedAt === null);
     const stored = {
-      busy: next?.job.purpose ?? null,
-      ...(depth === "whole" && {
+      ...viewRuns(store, runs, depth),
+      ...(depth !== "listed" && {
         runs: runs.filter((run) => run.startedAt || !run.endedAt).map((run) => summarise(store, run)),
       }),
-      run: shown ? viewRun(store, shown, depth === "whole") : null,
-      usage: runs.reduce(addUsage, { tokens: null, cost: null }),
-      unsent: unsent.map(({ prompt }) => prompt ?? ""),
     };
-    return { task, runs, next, stored };
+    return { task, runs, stored };
   });
   const redactor = redactorOfRuns(runs);
-  const observed = redactor.data(await observe(task, depth === "whole" ? redactor : undefined));
+  const observed = redactor.data(await observe(task, depth === "listed" ? undefined : redactor));
+  const seen = observed.tree === null ? null : { tree: observed.tree, changed: observed.changes.length > 0 };
+  remember(store, task, seen);
+  const next = runs.find(({ endedAt }) => endedAt === null);
   if (next?.startedAt === null && !hasVariablesOf(next)) observed.warnings.push(OTHER_VARIABLES);
   const dated = <Part extends { tree: string }>(part: Part | null): Dated<Part> | null =>
     part && { ...part, stale: part.tree !== observed.tree };
   const { id, title, runtime, baseCommit, target, race, after, worktree, evidence } = task;
-  const view = {
+  return {
     ...{ id, title, runtime, repository: task.repository.path },
     branch: worktree && task.branch,
     worktree: worktree?.path ?? null,
@@ -55,8 +54,29 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
     proof: dated(evidence.proof),
     acceptance: dated(evidence.acceptance),
     delivery: dated(evidence.delivery),
+    phase: phaseOf({ ...task, seen }, stored.run),
   };
-  return { ...view, phase: task.archived ? "archived" : phaseOf(view) };
+}
+
+/** The part of a view that needs no look at the worktree. */
+export function viewRuns(store: Store, runs: RunRecord[], depth: Depth): Stored {
+  const { latest, unsent } = editingRuns(runs);
+  const queued = unsent.find(({ endedAt }) => endedAt === null);
+  const shown = latest?.endedAt === null ? latest : (queued ?? latest);
+  return {
+    busy: runs.find(({ endedAt }) => endedAt === null)?.job.purpose ?? null,
+    run: shown ? viewRun(store, shown, depth === "whole") : null,
+    usage: runs.reduce(addUsage, { tokens: null, cost: null }),
+    unsent: unsent.map(({ prompt }) => prompt ?? ""),
+  };
+}
+
+function remember(store: Store, task: TaskRecord, seen: TaskRecord["seen"]): void {
+  try {
+    if (!isDeepStrictEqual(seen, task.seen)) updateTask(store, task.id, { seen });
+  } catch {
+    // A full disk must not keep a task from being read.
+  }
 }
 
 /** The task's changes as a unified diff against its base, without what only setup changed. */
@@ -132,12 +152,14 @@ function liveState(store: Store, run: RunRecord): RunState {
   return run.promptSent ? "running" : "starting";
 }
 
-function phaseOf({ run, changes, delivery, acceptance, after }: Omit<Task, "phase">): Phase {
+export function phaseOf({ archived, after, evidence, seen }: TaskRecord, run: Run | null): Phase {
+  const { delivery, acceptance } = evidence;
+  if (archived) return "archived";
   if (after.length > 0 || (!run && !delivery && !acceptance)) return "backlog";
   if (run?.endedAt === null) return "in-progress";
-  if (delivery?.state === "merged" && !delivery.stale) return "done";
-  if (delivery?.state === "pushed" && !delivery.stale) return "delivered";
-  if (acceptance?.explicit && !acceptance.stale) return "done";
+  if (delivery?.state === "merged" && delivery.tree === seen?.tree) return "done";
+  if (delivery?.state === "pushed" && delivery.tree === seen?.tree) return "delivered";
+  if (acceptance?.explicit && acceptance.tree === seen?.tree) return "done";
   // A run that completed and changed nothing leaves nothing to review.
-  return run?.state === "completed" && changes.length > 0 ? "review" : "in-progress";
+  return run?.state === "completed" && seen?.changed ? "review" : "in-progress";
 }

@@ -22,9 +22,9 @@ export async function* taskEvents(store: Store, taskId: string, options: EventOp
       page: readEvents(store, taskId, cursor, options.omit),
       live: isBusy(store, taskId),
     }));
-    yield* page.events;
-    cursor = page.cursor;
-    if (page.events.length > 0) continue;
+    yield* page.map(({ event }) => event);
+    cursor = page.at(-1)?.cursor ?? cursor;
+    if (page.length > 0) continue;
     if (!options.follow || !live) return;
     await pause(store, polls++, options.signal);
   }

@@ -18,9 +18,9 @@ interface Live {
 }
 
 /** Trial merges of every task that has unmerged work, with its target and with each other such task. */
-export async function findConflicts(store: Store): Promise<Conflict[]> {
+export async function findConflicts(store: Store, newestFirst = listTasks(store)): Promise<Conflict[]> {
   const live: Live[] = [];
-  for (const task of listTasks(store).reverse()) {
+  for (const task of newestFirst.toReversed()) {
     if (!task.worktree || !existsSync(task.worktree.path)) continue;
     const tree = await currentTree(task.worktree, task.id);
     const { delivery } = task.evidence;

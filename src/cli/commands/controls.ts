@@ -1,9 +1,10 @@
 import { openHome } from "../../index.ts";
 import type { ControlSet } from "../../model/control.ts";
 import { BelayError } from "../../model/error.ts";
+import { safeLine } from "../../model/wording.ts";
 import { findControl } from "../../runtimes/controls.ts";
 import { type ExitCode, type Flags, print } from "../output.ts";
-import { clip, paint, safeLine, table } from "../text.ts";
+import { clip, paint, table } from "../text.ts";
 
 type ControlFlags = Flags & { reset?: boolean; revision?: number };
 

@@ -4,30 +4,24 @@ import { gitLine } from "../../git/git.ts";
 import { locateRepository, resolveBase } from "../../git/repository.ts";
 import { openHome } from "../../index.ts";
 import { findBrokenLink } from "../../model/chain.ts";
-import { BelayError, toProblem } from "../../model/error.ts";
-import { proveConfinable } from "../../runs/confinable.ts";
+import { BelayError, toProblem, type Verdict } from "../../model/error.ts";
+import { safe } from "../../model/wording.ts";
 import { chooseRuntime, knownRuntimes } from "../../runtimes/discovery.ts";
-import { compilePolicy } from "../../sandbox/policy.ts";
 import { allEvents } from "../../store/events.ts";
 import { defaultHome } from "../../store/home.ts";
 import { forgetTrials } from "../../store/probes.ts";
 import { Store } from "../../store/store.ts";
 import { listTasks } from "../../store/tasks.ts";
-import { wantedSandbox } from "../../tasks/sandbox.ts";
+import { examineSandbox } from "../../tasks/sandbox.ts";
 import { EXIT, type ExitCode, type Flags, print } from "../output.ts";
-import { indent, paint, safe } from "../text.ts";
+import { indent, paint } from "../text.ts";
 
 const VERIFIED_TASKS = 20;
 const MIN_GIT = "2.38";
 
-interface Finding {
+interface Finding extends Verdict {
   name: string;
-  status: "ok" | "warning" | "problem";
-  message: string;
-  hint: string | null;
 }
-
-type Verdict = Omit<Finding, "name">;
 
 const ok = (message: string): Verdict => ({ status: "ok", message, hint: null });
 const warning = (message: string, hint: string): Verdict => ({ status: "warning", message, hint });
@@ -104,19 +98,8 @@ async function checkRepository(): Promise<Verdict> {
 
 async function checkSandbox(): Promise<Verdict> {
   const store = await Store.open(defaultHome());
-  const home = readHomeSettings(store.home);
-  const { mode, network, allowHosts } = home.sandbox;
-  if (mode === "off") return warning("It is off, so agents run with your rights.", "set `sandbox.mode: auto`.");
-  const policy = compilePolicy({ home: store.home, settings: wantedSandbox(home, ""), allowHosts });
   forgetTrials(store);
-  try {
-    const { mechanism, proofs } = await proveConfinable(store, policy, home.timeouts.startup);
-    const found = `${mechanism}, with the ${network} network: ${proofs.join(", ")}`;
-    return network === "host" ? warning(found, "agents can reach this machine's services.") : ok(found);
-  } catch (error) {
-    if (mode === "required") throw error;
-    return warning(`${toProblem(error).message} Agents run unconfined.`, toProblem(error).hint);
-  }
+  return examineSandbox(store);
 }
 
 async function checkRuntimes(): Promise<Finding[]> {

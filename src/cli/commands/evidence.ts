@@ -4,9 +4,10 @@ import { openHome } from "../../index.ts";
 import { BelayError, errorCode } from "../../model/error.ts";
 import type { Verification } from "../../model/receipt.ts";
 import type { Conflict } from "../../model/task.ts";
+import { safe, safeLine } from "../../model/wording.ts";
 import { catchInterrupt } from "../attend.ts";
 import { EXIT, type ExitCode, type Flags, jsonLine, note, print, write } from "../output.ts";
-import { paint, safe, safeLine, table } from "../text.ts";
+import { paint, table } from "../text.ts";
 import { type RunFlags, runOptions } from "./launch.ts";
 
 /** Only the title and the prompt go to standard output, so that they can be piped into `belay run -`. */

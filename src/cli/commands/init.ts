@@ -11,9 +11,10 @@ import {
   repositorySettingsFile,
 } from "../../config/repository-settings.ts";
 import { locateRepository } from "../../git/repository.ts";
+import { safeLine } from "../../model/wording.ts";
 import { defaultHome } from "../../store/home.ts";
 import { canPrompt, EXIT, type ExitCode, type Flags, print, write } from "../output.ts";
-import { indent, safeLine } from "../text.ts";
+import { indent } from "../text.ts";
 
 export async function init(flags: Flags): Promise<ExitCode> {
   const { path } = (await locateRepository(process.cwd())).repository;

@@ -1,11 +1,12 @@
 import { type Belay, type LaunchManifest, openHome, type RunOptions, type Task } from "../../index.ts";
+import { describeConfinement, describeWait, safeLine } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { MAX_PROMPT_BYTES } from "../../tasks/prompt.ts";
 import { attend, catchInterrupt } from "../attend.ts";
 import { type ExitCode, type Flags, note, print, warn } from "../output.ts";
-import { describeWait, renderConfinement, renderSummary } from "../render/summary.ts";
+import { renderSummary } from "../render/summary.ts";
 import { describeToolServer } from "../render/tool-servers.ts";
-import { paint, safeLine, table } from "../text.ts";
+import { paint, table } from "../text.ts";
 
 export interface LaunchFlags extends Flags {
   detach?: boolean;
@@ -24,7 +25,14 @@ export async function runOptions(prompt: string, flags: RunFlags): Promise<RunOp
 export async function run(prompt: string, flags: RunFlags): Promise<ExitCode> {
   const options = await runOptions(prompt, flags);
   if (flags.dryRun) return print(flags, await (await openHome()).plan(options), renderManifest);
-  return launch(flags, async (belay, signal) => announce(await belay.run({ ...options, signal }), flags));
+  const detach = flags.detach || flags.backlog;
+  return launch({ ...flags, detach }, async (belay, signal) =>
+    announce(await belay.run({ ...options, signal }), flags),
+  );
+}
+
+export function start(task: string, flags: LaunchFlags): Promise<ExitCode> {
+  return launch(flags, async (belay, signal) => announce(await belay.start(task, { signal }), flags));
 }
 
 export async function send(task: string, prompt: string | undefined, flags: SendFlags): Promise<ExitCode> {
@@ -81,12 +89,12 @@ export async function wait(task: string, flags: Flags): Promise<ExitCode> {
 
 export async function launch(
   flags: LaunchFlags,
-  start: (belay: Belay, signal: AbortSignal) => Promise<Task>,
+  begin: (belay: Belay, signal: AbortSignal) => Promise<Task>,
   home?: string,
 ): Promise<ExitCode> {
   const belay = await openHome(home);
   const interrupt = catchInterrupt();
-  const task = await start(belay, interrupt.signal);
+  const task = await begin(belay, interrupt.signal);
   if (flags.detach && !interrupt.signal.aborted) return print(flags, task, renderSummary);
   return attend(task, { belay, flags, interrupt, ownsRun: true });
 }
@@ -99,7 +107,7 @@ export function announce(task: Task, flags: LaunchFlags): Task {
   note(
     paint(
       "dim",
-      [task.id, shortName(task.runtime), renderConfinement(task.run), task.branch].filter(Boolean).join(" · "),
+      [task.id, shortName(task.runtime), describeConfinement(task.run), task.branch].filter(Boolean).join(" · "),
       process.stderr,
     ),
   );
@@ -162,7 +170,7 @@ function sandboxRows(sandbox: LaunchManifest["sandbox"]): string[][] {
   const { paths, network, allowHosts, endpoints } = sandbox.policy;
   const writable = paths.flatMap(({ path, access }) => (access === "write" ? path : []));
   return [
-    ["sandbox", `${renderConfinement({ confined: network !== "host", network })}, by ${sandbox.mechanism}`],
+    ["sandbox", `${describeConfinement({ confined: network !== "host", network })}, by ${sandbox.mechanism}`],
     ["writable", ["the worktree", "a cache", "a temporary folder", ...writable].join(", ")],
     ["network", [network, ...(network === "host" ? [] : [...endpoints, ...allowHosts])].join(", ")],
   ];

@@ -1,11 +1,12 @@
 import { openHome } from "../../index.ts";
 import type { RankedTask } from "../../model/task.ts";
+import { safeLine } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { entrantsOf } from "../../workflows/race/entrants.ts";
 import { catchInterrupt, present, stopOnInterrupt } from "../attend.ts";
 import { EXIT, type ExitCode, type Flags, note, print, warn } from "../output.ts";
 import { renderTaskList } from "../render/summary.ts";
-import { paint, safeLine, table } from "../text.ts";
+import { paint, table } from "../text.ts";
 import { type RunFlags, renderManifest, runOptions } from "./launch.ts";
 
 export async function race(

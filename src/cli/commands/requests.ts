@@ -1,8 +1,9 @@
 import { wordsToValues } from "../../approvals/answers.ts";
 import { openHome, type Request } from "../../index.ts";
+import { safeLine } from "../../model/wording.ts";
 import { type ExitCode, type Flags, print } from "../output.ts";
 import { renderHowToDecide, renderRequest } from "../render/request.ts";
-import { clip, safeLine } from "../text.ts";
+import { clip } from "../text.ts";
 
 type OptionFlags = Flags & { option?: string };
 

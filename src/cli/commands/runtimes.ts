@@ -1,7 +1,8 @@
 import { openHome } from "../../index.ts";
 import type { RuntimeReport } from "../../model/runtime-report.ts";
+import { safe, safeLine } from "../../model/wording.ts";
 import { type ExitCode, type Flags, print } from "../output.ts";
-import { clip, indent, paint, safe, safeLine, table } from "../text.ts";
+import { clip, indent, paint, table } from "../text.ts";
 
 export async function runtimes(name: string | undefined, flags: Flags): Promise<ExitCode> {
   return print(flags, await (await openHome()).runtimes(name), (reports) =>

@@ -1,9 +1,9 @@
 import { openHome } from "../../index.ts";
+import { safeLine } from "../../model/wording.ts";
 import { EXIT, type ExitCode, type Flags, jsonLine, note, print, warn, write } from "../output.ts";
 import { renderPatch } from "../render/patch.ts";
 import { renderDetails, renderSummary, renderTaskList } from "../render/summary.ts";
 import { Transcript } from "../render/transcript.ts";
-import { safeLine } from "../text.ts";
 
 const LISTED_TASKS = 30;
 

@@ -1,8 +1,9 @@
 import { abridge } from "../../model/abridge.ts";
 import { describeConcern, type PullRequest } from "../../model/evidence.ts";
 import type { Task } from "../../model/task.ts";
+import { safe, safeLine } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
-import { clip, indent, paint, safe, safeLine } from "../text.ts";
+import { clip, indent, paint } from "../text.ts";
 
 const LISTED_CONCERNS = 10;
 

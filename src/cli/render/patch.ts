@@ -1,4 +1,5 @@
-import { paint, safe } from "../text.ts";
+import { safe } from "../../model/wording.ts";
+import { paint } from "../text.ts";
 
 /** A unified diff for a terminal. */
 export function renderPatch(patch: string): string {

@@ -1,12 +1,12 @@
-import { structuredPatch } from "diff";
-import { explicitOptions } from "../../approvals/presets.ts";
+import { hunksOf } from "../../model/hunks.ts";
 import type { Action, Field, FileDiff, Request } from "../../model/request.ts";
-import { clip, count, indent, paint, safe, safeLine } from "../text.ts";
+import { explicitOptions } from "../../model/request.ts";
+import { count, safe, safeLine } from "../../model/wording.ts";
+import { clip, indent, paint } from "../text.ts";
 import { renderPatch } from "./patch.ts";
 
 const SHOWN_LINES = 60;
 const SHOWN_WIDTH = 400;
-const DIFF_TIME_MS = 1000;
 
 /** What is being asked. Only with `whole` is a long diff or input shown in full; a command always is. */
 export function renderRequest(request: Request, whole = false): string {
@@ -57,18 +57,8 @@ function renderDetail({ command, diffs, paths, urls, input }: Action): string {
 }
 
 function renderDiff(diff: FileDiff): string {
-  if ("patch" in diff)
-    return `${paint("bold", safeLine(diff.path))}\n${renderPatch(diff.patch.slice(Math.max(0, diff.patch.search(/^@@/m))))}`.trimEnd();
-  const { path, before, after } = diff;
-  const patch = structuredPatch(path, path, before ?? "", after, undefined, undefined, {
-    context: 3,
-    timeout: DIFF_TIME_MS,
-  });
-  const hunks = patch?.hunks.flatMap((hunk) => [
-    `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
-    ...hunk.lines.filter((line) => !line.startsWith("\\")),
-  ]) ?? ["@@ all of it is replaced by @@", ...after.split("\n").map((line) => `+${line}`)];
-  return `${paint("bold", safeLine(path))}${before ? "" : paint("dim", " (new)")}\n${renderPatch(hunks.join("\n"))}`.trimEnd();
+  const remark = "patch" in diff || diff.before ? "" : paint("dim", " (new)");
+  return `${paint("bold", safeLine(diff.path))}${remark}\n${renderPatch(hunksOf(diff))}`.trimEnd();
 }
 
 function renderField(field: Field, request: Request): string {

@@ -1,16 +1,18 @@
 import { abridge } from "../../model/abridge.ts";
+import { nextSteps, type Step } from "../../model/next.ts";
+import type { Change, Check, Run, RunState, Task, Usage } from "../../model/task.ts";
 import {
-  type Change,
-  type Check,
-  isRewoundToCompleted,
-  type Run,
-  type RunState,
-  type Task,
-  type Usage,
-} from "../../model/task.ts";
-import { formatDuration } from "../../process/time.ts";
+  count,
+  describeConfinement,
+  describeCost,
+  describeTokens,
+  describeWait,
+  formatDuration,
+  safe,
+  safeLine,
+} from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
-import { clip, columns, count, indent, paint, safe, safeLine, table } from "../text.ts";
+import { clip, columns, indent, paint, table } from "../text.ts";
 import { renderAcceptance, renderConcerns, renderDelivery, renderProof, renderReview } from "./evidence.ts";
 
 const LISTED_FILES = 40;
@@ -31,7 +33,7 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
   const { run } = task;
   const facts = dot([
     shortName(task.runtime),
-    run && run.error?.code !== "sandbox-failed" && renderConfinement(run),
+    run && run.error?.code !== "sandbox-failed" && describeConfinement(run),
     run && elapsed(run),
     run && renderUsage(run),
   ]);
@@ -68,7 +70,7 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
         ? ""
         : task.unsent.map((prompt) => clip(safeLine(prompt), 68)).join("\n"),
     ...more,
-    next: dot(nextSteps(task).map((step) => paint("cyan", `belay ${step}`))),
+    next: dot(nextSteps(task).map((step) => paint("cyan", `belay ${commandFor(step, task.id)}`))),
   };
   const lines = Object.entries(rows)
     .filter(([, value]) => value !== "")
@@ -121,16 +123,6 @@ export function renderTaskList(tasks: Task[]): string {
   return table([header.map((name) => paint("dim", name)), ...rows]);
 }
 
-export function renderConfinement({ confined, network }: Pick<Run, "confined" | "network">): string {
-  return confined ? "confined" : network === "host" ? "unconfined (host network)" : "unconfined";
-}
-
-export function describeWait({ after }: Task): string {
-  return after.length > 0
-    ? `It starts once ${after.join(" and ")} is merged.`
-    : "It starts when fewer agents are running.";
-}
-
 function renderState({ run, phase }: Task): string {
   if (run?.state === "completed" && ["delivered", "done", "archived"].includes(phase)) return paint("green", phase);
   const style = run && STATE_STYLES[run.state];
@@ -165,35 +157,18 @@ function elapsed({ startedAt, endedAt }: Run): string | null {
   return startedAt && formatDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
 }
 
-function renderUsage({ tokens, cost }: Usage): string {
-  const total = tokens && tokens.input + tokens.output;
-  return dot([
-    total !== null && `${total < 10_000 ? total : `${Math.round(total / 1000)}k`} tokens`,
-    cost &&
-      (cost.currency === "USD" ? `$${cost.amount.toFixed(2)}` : `${cost.amount.toFixed(2)} ${safeLine(cost.currency)}`),
-  ]);
+function renderUsage(usage: Usage): string {
+  return dot([describeTokens(usage), describeCost(usage)]);
 }
 
-function nextSteps(task: Task): string[] {
-  const { id, run, busy, phase, changes, checks, unsent, review, delivery } = task;
-  const send = `send ${id} "…"`;
-  if (phase === "archived") return [`receipt ${id}`, `rm ${id}`];
-  if (run?.state === "awaiting-input") return ["inbox", `stop ${id}`];
-  if (busy) return [`wait ${id}`, `stop ${id}`];
-  if (!run) return unsent.length > 0 ? [`retry ${id}`] : [send];
-  const diff = changes.length > 0 ? [`diff ${id}`] : [];
-  if (delivery?.state === "merged" && !delivery.stale) return [`receipt ${id}`, "gc"];
-  if (delivery?.state === "pushed" && !delivery.stale) return delivery.pullRequest ? [`pr ${id} --watch`] : [];
-  if (run.error?.code === "choice-unavailable") return [`controls ${id}`, `retry ${id}`];
-  if (run.error?.code === "setup-failed") return [`retry ${id}`];
-  if ((run.state !== "completed" && !isRewoundToCompleted(task)) || unsent.length > 0)
-    return [...diff, `retry ${id}`, send];
-  if (checks.some(({ stale }) => stale)) return [`check ${id}`, ...diff];
-  if (checks.some(({ status }) => status === "failed")) return [...diff, `logs ${id}`, `send ${id} --failed-checks`];
-  if (changes.length === 0) return [send];
-  const deliver = `${delivery?.remote ? "pr" : "merge"} ${id}`;
-  if (!review) return [...diff, `review ${id}`, deliver];
-  if (review.stale) return [...diff, `review ${id}`];
-  if (review.verdict === "passed") return [...diff, deliver];
-  return [...diff, review.findings.length > 0 ? `send ${id} --findings` : `review ${id}`];
+function commandFor(step: Step, id: string): string {
+  const worded: Partial<Record<Step, string>> = {
+    decide: "inbox",
+    send: `send ${id} "…"`,
+    "send-failed-checks": `send ${id} --failed-checks`,
+    "send-findings": `send ${id} --findings`,
+    follow: `pr ${id} --watch`,
+    gc: "gc",
+  };
+  return worded[step] ?? `${step} ${id}`;
 }

@@ -1,7 +1,7 @@
 import type { Entry } from "../../model/event.ts";
 import { type CatalogEntry, variablesOf, wordsOf } from "../../model/tool-server.ts";
-import { formatDuration } from "../../process/time.ts";
-import { clip, paint, safeLine } from "../text.ts";
+import { formatDuration, safeLine } from "../../model/wording.ts";
+import { clip, paint } from "../text.ts";
 
 /** One server of a launch manifest, as plain text. */
 export function describeToolServer(server: CatalogEntry): string {

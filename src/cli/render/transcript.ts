@@ -1,8 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
+import { activityAfter } from "../../model/activity.ts";
 import type { Event, PlanEntry } from "../../model/event.ts";
 import type { CommandResult } from "../../model/evidence.ts";
-import { formatDuration } from "../../process/time.ts";
-import { clip, columns, indent, paint, safe, safeLine } from "../text.ts";
+import { formatDuration, safe, safeLine } from "../../model/wording.ts";
+import { clip, columns, indent, paint } from "../text.ts";
 import { renderGatewayCall } from "./tool-servers.ts";
 
 const FAILURE_LINES = 30;
@@ -33,6 +34,7 @@ export class Transcript {
   }
 
   render(event: Event): string {
+    this.activity = safeLine(activityAfter(event) ?? this.activity);
     const [streamed, block] = [this.#streamed(event), this.#block(event)];
     if (!streamed && !block) return "";
     const continues = streamed !== "" && this.#stream === event.kind;
@@ -52,11 +54,9 @@ export class Transcript {
   #streamed(event: Event): string {
     switch (event.kind) {
       case "message.delta":
-        this.activity = "Answering";
         // A review is JSON, which the summary shows in a form that can be read.
         return this.#reviewing && !this.#full ? "" : safe(event.payload.text);
       case "thought.delta":
-        this.activity = "Thinking";
         return this.#full
           ? `${this.#stream === event.kind ? "" : paint("dim", "thinking: ")}${paint("dim", safe(event.payload.text))}`
           : "";
@@ -74,7 +74,6 @@ export class Transcript {
   #block(event: Event): string {
     switch (event.kind) {
       case "run.started": {
-        this.activity = "Starting";
         this.#reviewing = event.payload.purpose === "review";
         const first = this.#runs++ === 0;
         const prompt =
@@ -86,10 +85,8 @@ export class Transcript {
       case "setup.started":
       case "check.started":
         this.#output = "";
-        this.activity = `${event.kind === "setup.started" ? "Setup" : "Check"}: ${safeLine(event.payload.command)}`;
         return this.#full ? paint("dim", `$ ${safe(event.payload.command)}`) : "";
       case "setup.finished":
-        this.activity = "Starting";
         return this.#result("setup", event.payload);
       case "check.finished":
         return this.#result(`check ${safeLine(event.payload.name)}`, event.payload);
@@ -105,21 +102,16 @@ export class Transcript {
       }
       case "trial.started":
         this.#output = "";
-        this.activity = `Trying ${safeLine(event.payload.subject)}`;
         return paint("dim", `On ${safeLine(event.payload.subject)}:`);
       case "trial.step":
         return indent(this.#result(safeLine(event.payload.name), event.payload));
       case "hooks.started":
         this.#output = "";
-        this.activity = "Commit hooks";
         return "";
       case "hooks.finished":
         return this.#result("commit hooks", event.payload);
       case "hooks.changed-tree":
         return paint("yellow", "! The commit hooks changed files, so any checks run again.");
-      case "prompt.sent":
-        this.activity = "Working";
-        return "";
       case "plan.updated": {
         const plan = event.payload.entries
           .map(({ status, text }) => `  ${PLAN_MARKS[status]} ${safeLine(text)}`)
@@ -130,13 +122,12 @@ export class Transcript {
       }
       case "tool.started":
       case "tool.updated":
-        this.activity = safeLine(event.payload.title);
         if (event.kind === "tool.started" || this.#tools.has(event.payload.toolCallId))
           this.#tools.set(event.payload.toolCallId, this.activity);
         return "";
       case "tool.finished":
         this.#tools.delete(event.payload.toolCallId);
-        this.activity = [...this.#tools.values()].at(-1) ?? "Working";
+        this.activity = [...this.#tools.values()].at(-1) ?? this.activity;
         return toolLine(safeLine(event.payload.title), event.payload.status === "failed" ? "failed" : "");
       case "gateway.finished":
       case "gateway.refused":
@@ -144,7 +135,6 @@ export class Transcript {
       case "turn.ended": {
         const unfinished = [...this.#tools.values()].map((title) => toolLine(title, "did not finish"));
         this.#tools.clear();
-        this.activity = "Looking at the changes";
         return unfinished.join("\n");
       }
       case "request.opened":
@@ -160,7 +150,6 @@ export class Transcript {
           : paint(status === "approved" || status === "answered" ? "dim" : "yellow", line);
       }
       case "run.stop-requested":
-        this.activity = "Stopping";
         return this.#full ? paint("yellow", "! A stop was requested.") : "";
       case "session.lost":
         return paint(

@@ -3,6 +3,7 @@ import { isUncommitted } from "../../git/restore.ts";
 import { linkedCommit, type Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
 import { type Concern, describeConcern } from "../../model/evidence.ts";
+import type { DeliveryOptions } from "../../model/options.ts";
 import { isRewoundToCompleted, type Task } from "../../model/task.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
@@ -19,11 +20,13 @@ export async function passGate(
   store: Store,
   record: TaskRecord,
   worktree: Worktree,
-  { force = false, accepting = false }: { force?: boolean | undefined; accepting?: boolean },
+  { force = false, tree: shown, accepting = false }: Pick<DeliveryOptions, "force" | "tree"> & { accepting?: boolean },
 ): Promise<{ tree: string; forced: string[] }> {
-  const task = await viewTask(store, record, "whole");
+  const task = await viewTask(store, record, "detailed");
   const { id, tree, changes, acceptance } = task;
   if (!tree) throw new BelayError("worktree-unreadable", task.warnings.at(-1) ?? "", `look at ${worktree.path}.`);
+  if (shown !== undefined && shown !== tree)
+    throw new BelayError("tree-changed", "The files have changed since you looked at them.", "look at them again.");
   if (changes.length === 0)
     throw new BelayError("no-changes", `Task ${id} has no changes.`, `see \`belay show ${id}\`.`);
   await requireCommittedSubmodules(worktree, tree);

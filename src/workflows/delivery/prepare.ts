@@ -4,7 +4,7 @@ import { changedPaths } from "../../git/diff.ts";
 import type { GitPlace } from "../../git/git.ts";
 import { BelayError } from "../../model/error.ts";
 import type { DeliveryJob } from "../../model/job.ts";
-import { formatDuration } from "../../process/time.ts";
+import { formatDuration } from "../../model/wording.ts";
 import type { Supervised } from "../../runs/supervise.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask } from "../../store/tasks.ts";

@@ -23,8 +23,8 @@ import { defaultMessage } from "./message.ts";
 
 // Whatever can refuse a delivery is asked here, before its run starts and anything changes.
 
-export async function acceptTask(store: Store, task: TaskRecord, force: boolean | undefined): Promise<void> {
-  const passed = await passGate(store, task, idleWorktree(store, task), { force, accepting: true });
+export async function acceptTask(store: Store, task: TaskRecord, options: DeliveryOptions): Promise<void> {
+  const passed = await passGate(store, task, idleWorktree(store, task), { ...options, accepting: true });
   await recordAsRun(store, task.id, "accept", { kind: "task.accepted", payload: { ...passed, explicit: true } });
 }
 
@@ -69,12 +69,12 @@ async function planDelivery(
   store: Store,
   task: TaskRecord,
   worktree: Worktree,
-  { force, into, message, verify = true }: DeliveryOptions,
+  { force, tree: shown, into, message, verify = true }: DeliveryOptions,
 ): Promise<Omit<DeliveryJob, "purpose" | "remote">> {
   if (message?.trim() === "") throw new BelayError("usage", "The commit message is empty.", "leave --message out.");
   if (message && redactorOf(store, task.id).finds(message))
     throw new BelayError("secret-in-command", "The commit message holds a secret.", "take it out.");
-  const { tree, forced } = await passGate(store, task, worktree, { force });
+  const { tree, forced } = await passGate(store, task, worktree, { force, tree: shown });
   await requireIdentity(task.repository);
   return {
     ...{ tree, verify, forced: force ? forced : null },

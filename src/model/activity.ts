@@ -1,0 +1,50 @@
+import type { Entry } from "./event.ts";
+
+/** The entries with which a run turns to something else. */
+export const ACTIVITIES = [
+  "run.started",
+  "setup.started",
+  "setup.finished",
+  "prompt.sent",
+  "tool.started",
+  "tool.updated",
+  "tool.finished",
+  "turn.ended",
+  "check.started",
+  "trial.started",
+  "hooks.started",
+  "run.stop-requested",
+] as const;
+
+/** What a run is doing after this entry, if the entry tells. */
+export function activityAfter({ kind, payload }: Entry): string | undefined {
+  switch (kind) {
+    case "run.started":
+    case "setup.finished":
+      return "Starting";
+    case "setup.started":
+      return `Setup: ${payload.command}`;
+    case "prompt.sent":
+    case "tool.finished":
+      return "Working";
+    case "thought.delta":
+      return "Thinking";
+    case "message.delta":
+      return "Answering";
+    case "tool.started":
+    case "tool.updated":
+      return payload.title;
+    case "turn.ended":
+      return "Looking at the changes";
+    case "check.started":
+      return `Check: ${payload.command}`;
+    case "trial.started":
+      return `Trying ${payload.subject}`;
+    case "hooks.started":
+      return "Commit hooks";
+    case "run.stop-requested":
+      return "Stopping";
+    default:
+      return undefined;
+  }
+}

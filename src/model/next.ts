@@ -1,0 +1,47 @@
+import { isRewoundToCompleted, type Task } from "./task.ts";
+
+/** Something that a person can do with a task. */
+export type Step =
+  | "start"
+  | "decide"
+  | "wait"
+  | "stop"
+  | "retry"
+  | "controls"
+  | "send"
+  | "send-failed-checks"
+  | "send-findings"
+  | "diff"
+  | "logs"
+  | "check"
+  | "review"
+  | "merge"
+  | "pr"
+  | "follow"
+  | "receipt"
+  | "gc"
+  | "rm";
+
+/** What makes sense now, in the order in which a person would do it. */
+export function nextSteps(task: Task): Step[] {
+  const { run, busy, phase, changes, checks, unsent, review, delivery } = task;
+  if (phase === "archived") return ["receipt", "rm"];
+  if (run?.state === "awaiting-input") return ["decide", "stop"];
+  if (busy) return ["wait", "stop"];
+  if (!run) return unsent.length > 0 ? ["start"] : ["send"];
+  const diff: Step[] = changes.length > 0 ? ["diff"] : [];
+  if (delivery?.state === "merged" && !delivery.stale) return ["receipt", "gc"];
+  if (delivery?.state === "pushed" && !delivery.stale) return delivery.pullRequest ? ["follow"] : [];
+  if (run.error?.code === "choice-unavailable") return ["controls", "retry"];
+  if (run.error?.code === "setup-failed") return ["retry"];
+  if ((run.state !== "completed" && !isRewoundToCompleted(task)) || unsent.length > 0)
+    return [...diff, "retry", "send"];
+  if (checks.some(({ stale }) => stale)) return ["check", ...diff];
+  if (checks.some(({ status }) => status === "failed")) return [...diff, "logs", "send-failed-checks"];
+  if (changes.length === 0) return ["send"];
+  const deliver = delivery?.remote ? "pr" : "merge";
+  if (!review) return [...diff, "review", deliver];
+  if (review.stale) return [...diff, "review"];
+  if (review.verdict === "passed") return [...diff, deliver];
+  return [...diff, review.findings.length > 0 ? "send-findings" : "review"];
+}

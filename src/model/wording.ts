@@ -1,0 +1,53 @@
+// How the terminal and the board both put things.
+import type { Run, Usage } from "./task.ts";
+
+// Controls that a terminal would obey, and marks that would reorder what a person reads.
+const UNPRINTABLE = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+export function escapeUnprintable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** Text from an agent, a user or a file, made unable to move the cursor or to hide part of itself. */
+export function safe(text: string): string {
+  return escapeUnprintable(text.replaceAll("\r\n", "\n"));
+}
+
+/** The same, for a place that has room for one line. */
+export function safeLine(text: string): string {
+  return safe(text.trim())
+    .replace(/\s*\n\s*/g, " ⏎ ")
+    .replaceAll("\t", " ");
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function formatDuration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (ms < 9950) return `${Number((ms / 1000).toFixed(1))}s`;
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+  return `${Math.floor(seconds / 3600)}h ${Math.floor((seconds % 3600) / 60)}m`;
+}
+
+export function describeTokens({ tokens }: Usage): string | null {
+  const total = tokens && tokens.input + tokens.output;
+  return total === null ? null : `${total < 10_000 ? total : `${Math.round(total / 1000)}k`} tokens`;
+}
+
+export function describeCost({ cost }: Usage): string | null {
+  const amount = cost?.amount.toFixed(2);
+  return cost && (cost.currency === "USD" ? `$${amount}` : `${amount} ${safeLine(cost.currency)}`);
+}
+
+export function describeConfinement({ confined, network }: Pick<Run, "confined" | "network">): string {
+  return confined ? "confined" : network === "host" ? "unconfined (host network)" : "unconfined";
+}
+
+export function describeWait({ after }: { after: string[] }): string {
+  return after.length > 0
+    ? `It starts once ${after.join(" and ")} is merged.`
+    : "It starts when fewer agents are running.";
+}

@@ -1,0 +1,76 @@
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import type { AddressInfo } from "node:net";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createAdaptorServer } from "@hono/node-server";
+import { serveStatic } from "@hono/node-server/serve-static";
+import { Hono, type MiddlewareHandler } from "hono";
+import { locateRepository } from "../git/repository.ts";
+import { BelayError, errorCode, toProblem } from "../model/error.ts";
+import { reconcile } from "../runs/recovery.ts";
+import { boardPorts, registerBoard } from "../store/boards.ts";
+import type { Store } from "../store/store.ts";
+import { createApi, refusalOf, respond } from "./api.ts";
+import { Cards } from "./cards.ts";
+import { requireOwnOrigin, requireToken, securityHeaders } from "./guards.ts";
+import { newSecret, tokenOf } from "./token.ts";
+
+const HOST = "127.0.0.1";
+const DEFAULT_PORT = 4680;
+const RECONCILE_MS = 1000;
+
+export interface Board {
+  /** With the token in its fragment, which a browser sends to no server. */
+  url: string;
+  /** The same with a ticket that works once, because other users can read the arguments that a browser is given. */
+  ticketUrl: string;
+}
+
+/** Serves the board and its API until this process ends. Without `port`, any will do if the usual one is taken. */
+export async function serveBoard(store: Store, { port, cwd }: { port?: number; cwd: string }): Promise<Board> {
+  const [token, ticket] = [await tokenOf(store.home), newSecret()];
+  const repository = (await locateRepository(cwd).catch(() => undefined))?.checkout.path;
+  const cards = new Cards(store);
+  await reconcile(store);
+  cards.current();
+
+  const page = createRequire(import.meta.url).resolve("#board");
+  const app = new Hono()
+    .use(securityHeaders, requireOwnOrigin)
+    .use("/api/*", requireToken(token, ticket))
+    .route("/api", createApi({ store, cards, token, repository }))
+    .get("/assets/*", cached("max-age=31536000, immutable"), serveStatic({ root: dirname(page) }), (context) =>
+      context.notFound(),
+    )
+    .get("*", cached("no-cache"), serveStatic({ path: page }))
+    .onError((error, context) => respond(context, refusalOf(error)));
+  const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false });
+  const listen = (at: number): Promise<unknown> => once(server.listen(at, HOST), "listening");
+  await listen(port ?? DEFAULT_PORT).catch((cause: unknown) => {
+    if (port === undefined) return listen(0);
+    const holder = boardPorts(store).includes(port) ? "another board" : "another program";
+    const reason = errorCode(cause) === "EADDRINUSE" ? `${holder} has it` : toProblem(cause).message;
+    throw new BelayError("port-unavailable", `The board cannot use port ${port}: ${reason}.`, "choose another --port.");
+  });
+  const taken = (server.address() as AddressInfo).port;
+  registerBoard(store, taken);
+  void keepReconciling(store);
+  return { url: `http://${HOST}:${taken}/#token=${token}`, ticketUrl: `http://${HOST}:${taken}/#ticket=${ticket}` };
+}
+
+function cached(rule: string): MiddlewareHandler {
+  return async (context, next) => {
+    await next();
+    if (context.res.ok) context.header("cache-control", rule);
+  };
+}
+
+/** A supervisor that is killed writes nothing more, so the board has to notice. */
+async function keepReconciling(store: Store): Promise<never> {
+  for (;;) {
+    await sleep(RECONCILE_MS);
+    // What keeps this from working, such as a full disk, also fails the person's next request, with the reason.
+    await reconcile(store).catch(() => {});
+  }
+}

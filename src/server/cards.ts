@@ -1,0 +1,71 @@
+import { ACTIVITIES, activityAfter } from "../model/activity.ts";
+import type { Phase } from "../model/task.ts";
+import { changesAfter } from "../store/changes.ts";
+import { lastEntry } from "../store/events.ts";
+import { pendingRequestIds } from "../store/requests.ts";
+import { type RunRecord, runsOf } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import { findTask, type TaskRecord } from "../store/tasks.ts";
+import { phaseOf, viewRuns } from "../tasks/view.ts";
+import type { Card, CardChange } from "./replies.ts";
+
+const MAX_ACTIVITY = 200;
+
+/** The cards of all tasks. Only those that changed since the last call are read again. */
+export class Cards {
+  readonly #store: Store;
+  readonly #cards = new Map<string, Card>();
+  #cursor = 0;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** Newest first. */
+  current(): { cards: Card[]; cursor: number } {
+    for (const { cursor, data } of cardsAfter(this.#store, this.#cursor)) {
+      if (data.card) this.#cards.set(data.id, data.card);
+      else this.#cards.delete(data.id);
+      this.#cursor = cursor;
+    }
+    return { cards: [...this.#cards.values()].sort((a, b) => b.position - a.position), cursor: this.#cursor };
+  }
+}
+
+export function cardsAfter(store: Store, cursor: number): { cursor: number; data: CardChange }[] {
+  return store.read(() =>
+    changesAfter(store, cursor).map(({ position, taskId }) => {
+      const task = findTask(store, taskId);
+      return { cursor: position, data: { id: taskId, card: task?.listed ? cardOf(store, task) : null } };
+    }),
+  );
+}
+
+function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
+  const { id, title, runtime, race, after, position } = task;
+  const runs = runsOf(store, id);
+  const { busy, run, usage } = viewRuns(store, runs, "listed");
+  const phase = phaseOf(task, run);
+  const live = runs.find(({ startedAt, endedAt }) => startedAt && !endedAt);
+  const latest = live && lastEntry(store, live.id, ACTIVITIES);
+  return {
+    ...{ id, title, runtime, repository: task.repository.path, phase, busy, race, after, run, usage, position },
+    model: task.settings.model,
+    activity: (latest && activityAfter(latest)?.slice(0, MAX_ACTIVITY)) ?? null,
+    requests: live ? pendingRequestIds(store, id) : [],
+    trouble: busy ? null : troubleOf(task, runs, phase),
+  };
+}
+
+function troubleOf({ evidence, dismissed, seen }: TaskRecord, runs: RunRecord[], phase: Phase): Card["trouble"] {
+  const last = runs.findLast(({ startedAt }) => startedAt);
+  if (!last?.outcome || last.id === dismissed || phase === "done" || phase === "archived") return null;
+  const { state, error } = last.outcome;
+  if (error) return { ...error, runId: last.id, kind: state === "recovery-required" ? state : "failed" };
+  // A check that the person's own stop cut short is no news to them.
+  if (last.stopRequested || phase === "delivered") return null;
+  const failed = evidence.checks.filter(({ status, tree }) => status === "failed" && tree === seen?.tree);
+  if (failed.length === 0) return null;
+  const message = `Failed: ${failed.map(({ name }) => name).join(", ")}.`;
+  return { code: "checks-failed", message, hint: "", runId: last.id, kind: "checks-failed" };
+}

@@ -1,0 +1,52 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { MiddlewareHandler } from "hono";
+import { secureHeaders } from "hono/secure-headers";
+import { BelayError } from "../model/error.ts";
+
+const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
+const [SELF, NONE] = [["'self'"], ["'none'"]];
+
+export const securityHeaders: MiddlewareHandler = secureHeaders({
+  strictTransportSecurity: false,
+  xFrameOptions: "DENY",
+  contentSecurityPolicy: {
+    defaultSrc: NONE,
+    // The diff's highlighter is WebAssembly, and colours its tokens inline. A style has nowhere to send anything.
+    scriptSrc: [...SELF, "'wasm-unsafe-eval'"],
+    styleSrc: [...SELF, "'unsafe-inline'"],
+    imgSrc: SELF,
+    fontSrc: SELF,
+    connectSrc: SELF,
+    baseUri: NONE,
+    formAction: NONE,
+    frameAncestors: NONE,
+  },
+});
+
+/** Another Host is a site whose name was pointed at this machine. Any port will do, for the sake of SSH tunnels. */
+export const requireOwnOrigin: MiddlewareHandler = (context, next) => {
+  const { host = "", origin = `http://${host}` } = context.req.header();
+  if (LOOPBACK_HOST.test(host) && origin === `http://${host}`) return next();
+  throw new BelayError("forbidden", "The board answers only its own pages.", "open the address that it printed.");
+};
+
+/** The ticket stands in for the token once, and only to fetch it. */
+export function requireToken(token: string, ticket: string): MiddlewareHandler {
+  let unspent = true;
+  return (context, next) => {
+    const given = /^Bearer (.*)$/i.exec(context.req.header("authorization") ?? "")?.[1] ?? "";
+    if (isSame(given, token)) return next();
+    if (unspent && context.req.path === "/api/token" && isSame(given, ticket)) {
+      unspent = false;
+      return next();
+    }
+    context.header("www-authenticate", "Bearer");
+    const hint = "send `Authorization: Bearer` with the one in the address that `belay board` printed.";
+    throw new BelayError("unauthorized", "The request has no valid token.", hint);
+  };
+}
+
+function isSame(given: string, secret: string): boolean {
+  const hash = (text: string): Buffer => createHash("sha256").update(text).digest();
+  return timingSafeEqual(hash(given), hash(secret));
+}

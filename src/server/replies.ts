@@ -1,0 +1,128 @@
+// What the API answers. The build turns these types into the schemas of its OpenAPI document.
+import type { ControlSet } from "../model/control.ts";
+import type { ChangedFile, Comment } from "../model/diff.ts";
+import type { Problem, Verdict } from "../model/error.ts";
+import type { Event, PlanEntry } from "../model/event.ts";
+import type { Receipt } from "../model/receipt.ts";
+import type { FileDiff, Request } from "../model/request.ts";
+import type { RuntimeReport } from "../model/runtime-report.ts";
+import type {
+  ApprovalPreset,
+  CheckCommand,
+  Conflict,
+  RankedTask,
+  Reclaimed,
+  Refinement,
+  SandboxMode,
+  Task,
+} from "../model/task.ts";
+
+/** A task as the store alone knows it. It has no evidence, because that is judged against the worktree. */
+export interface Card
+  extends Pick<
+    Task,
+    "id" | "title" | "runtime" | "repository" | "phase" | "busy" | "race" | "after" | "run" | "usage"
+  > {
+  model: string | null;
+  /** What its live run is doing. A tool's title is the agent's own word. */
+  activity: string | null;
+  /** The ids of its pending requests. */
+  requests: string[];
+  /** What went wrong in its last run, until the task moves on or the person dismisses it. */
+  trouble: (Problem & { runId: string; kind: "failed" | "recovery-required" | "checks-failed" }) | null;
+  /** Higher for a newer task. */
+  position: number;
+}
+
+export interface CardChange {
+  id: string;
+  /** Null once the task is removed. */
+  card: Card | null;
+}
+
+export interface TaskDetail extends Task {
+  /** The agent's own, from its latest turn. */
+  plan: PlanEntry[];
+  /** Whether its agent takes a message in the middle of a turn. */
+  steerable: boolean;
+  approvals: ApprovalPreset;
+  model: string | null;
+  effort: string | null;
+  commands: CheckCommand[];
+}
+
+export interface JournalEvent {
+  cursor: number;
+  taskId: string;
+  event: Event;
+}
+
+export interface Setup {
+  /** The one that the board was started in, then those of recent tasks. */
+  repositories: string[];
+  runtimes: { id: string; name: string; installed: boolean }[];
+  defaults: { runtime: string | null; approvals: ApprovalPreset | null; sandbox: SandboxMode };
+}
+
+export interface RepositoryReport {
+  path: string;
+  /** Null on a detached HEAD. */
+  branch: string | null;
+  /** Most recently changed first. */
+  branches: string[];
+  checks: string[];
+}
+
+type Done = Record<string, never>;
+
+export interface Replies {
+  "GET /openapi.json": object;
+  "POST /token": { token: string };
+  "GET /setup": Setup;
+  "GET /repository": RepositoryReport;
+  "GET /runtimes/{runtime}": RuntimeReport;
+  "GET /sandbox": Verdict;
+  "GET /cards": { cards: Card[]; cursor: number };
+  "GET /changes": CardChange;
+  "GET /events": JournalEvent;
+  "GET /conflicts": Conflict[];
+  "GET /inbox": Request[];
+  "POST /requests/{request}/decision": Request;
+  "POST /refinements": Refinement;
+  "POST /races": Task[];
+  "POST /gc": Reclaimed;
+  "GET /tasks": Task[];
+  "POST /tasks": Task;
+  "GET /tasks/{task}": TaskDetail;
+  "DELETE /tasks/{task}": { id: string; savedRef: string | null };
+  "GET /tasks/{task}/brief": Task;
+  "GET /tasks/{task}/events": { events: JournalEvent[]; earlier: boolean };
+  "GET /tasks/{task}/tool-call": { output: string; diffs: FileDiff[] };
+  "GET /tasks/{task}/logs": { name: string; output: string }[];
+  "GET /tasks/{task}/diff": { files: ChangedFile[]; redacted: boolean };
+  "GET /tasks/{task}/blobs/{blob}": { text: string };
+  "PUT /tasks/{task}/viewed": Done;
+  "GET /tasks/{task}/comments": Comment[];
+  "POST /tasks/{task}/comments": Comment;
+  "DELETE /tasks/{task}/comments/{comment}": Done;
+  "GET /tasks/{task}/controls": ControlSet;
+  "PUT /tasks/{task}/controls": ControlSet;
+  "GET /tasks/{task}/rank": RankedTask[];
+  "GET /tasks/{task}/receipt": Receipt;
+  "PUT /tasks/{task}/prompt": Done;
+  "PUT /tasks/{task}/dismissed": Done;
+  "POST /tasks/{task}/start": Task;
+  "POST /tasks/{task}/send": Task;
+  "POST /tasks/{task}/retry": Task;
+  "POST /tasks/{task}/stop": Task;
+  "POST /tasks/{task}/fork": Task;
+  "POST /tasks/{task}/rewind": Task;
+  "POST /tasks/{task}/update": Task;
+  "POST /tasks/{task}/check": Task;
+  "POST /tasks/{task}/review": Task;
+  "POST /tasks/{task}/accept": Task;
+  "POST /tasks/{task}/merge": Task;
+  "POST /tasks/{task}/pr": Task;
+  "POST /tasks/{task}/follow": Task;
+  refusal: { error: Problem };
+}

@@ -1,0 +1,29 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Context } from "hono";
+import { streamSSE } from "hono/streaming";
+import { POLL_MS } from "../store/store.ts";
+
+const HEARTBEAT_MS = 15_000;
+
+/** Records that the store numbers. Since the numbers outlive the server, a reader resumes across a restart. */
+export interface Feed<Data> {
+  after: number;
+  read(after: number): { cursor: number; data: Data }[];
+}
+
+/** Nothing is read ahead of what the client has taken, so a slow one costs no memory. */
+export function streamFeed(context: Context, feed: Feed<unknown>): Response {
+  return streamSSE(context, async (stream) => {
+    let cursor = feed.after;
+    // The id alone tells a reader where it began, in case it is cut off before the first record.
+    await stream.write(`id: ${cursor}\n\n`);
+    for (let quiet = 0; !stream.aborted; ) {
+      const records = feed.read(cursor);
+      cursor = records.at(-1)?.cursor ?? cursor;
+      quiet = records.length > 0 ? 0 : quiet + POLL_MS;
+      const text = records.map((record) => `id: ${record.cursor}\ndata: ${JSON.stringify(record.data)}\n\n`).join("");
+      if (quiet % HEARTBEAT_MS === 0) await stream.write(text || ":\n\n");
+      await sleep(text ? 0 : POLL_MS);
+    }
+  });
+}

@@ -1,0 +1,57 @@
+import axe from "axe-core";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { afterAll, expect, onTestFinished } from "vitest";
+import which from "which";
+import { requirePrerequisite, whyMissing } from "./prerequisites.ts";
+
+/** One Chromium for the enclosing suite, which can resolve no name and so reaches only the test's own servers. */
+export function useBrowser() {
+  requirePrerequisite(whyMissing("chromium"));
+  let launched: Promise<Browser> | undefined;
+  afterAll(async () => (await launched)?.close());
+
+  /** The test fails if the page throws, breaks its content security policy, or asks another origin for anything. */
+  return async function open(url: string, options: BrowserContextOptions = {}) {
+    launched ??= chromium.launch({
+      executablePath: which.sync("chromium"),
+      args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    });
+    const context = await (await launched).newContext({ viewport: { width: 1280, height: 800 }, ...options });
+    context.setDefaultTimeout(45_000);
+    const faults: string[] = [];
+    context.on("weberror", (error) => faults.push(String(error.error().stack)));
+    context.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
+    context.on(
+      "request",
+      (request) => request.url().startsWith(`${new URL(url).origin}/`) || faults.push(request.url()),
+    );
+    onTestFinished(async () => {
+      await context.close();
+      expect(faults).toEqual([]);
+    });
+    const page = await context.newPage();
+    await page.goto(url);
+    await page.getByRole("heading").first().waitFor();
+    return page;
+  };
+}
+
+export const button = (page: Page, name: string | RegExp) => page.getByRole("button", { name, exact: true });
+export const shows = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
+
+/** In the light theme and in the dark one. */
+export async function expectAccessible(page: Page) {
+  if (await page.evaluate("!window.axe")) await page.evaluate(axe.source);
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme });
+    const violations = await page.evaluate(
+      async () => (await window.axe.run({ resultTypes: ["violations"] })).violations,
+    );
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    expect(
+      serious.flatMap(({ id, nodes }) =>
+        nodes.map((node) => `${colorScheme} ${id}: ${node.html} ${node.failureSummary}`),
+      ),
+    ).toEqual([]);
+  }
+}

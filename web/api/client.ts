@@ -1,0 +1,97 @@
+import { BelayError } from "../../src/model/error.ts";
+import type { Replies } from "../../src/server/replies.ts";
+import type { Input, Route, StreamRoute } from "../../src/server/routes.ts";
+
+const RETRY_MS = 500;
+/** Long enough for the board to be restarted. */
+const PATIENCE_MS = 30_000;
+
+/** Moves the token from the address to storage that only this origin can read. A cookie would reach every port. */
+export async function takeToken(): Promise<void> {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const [token, ticket] = [given.get("token"), given.get("ticket")];
+  if (!token && !ticket) return;
+  history.replaceState(null, "", location.pathname + location.search);
+  // Any site can link here, so only what the board accepts replaces a token that works.
+  const reply = await fetch("/api/token", { method: "POST", headers: { authorization: `Bearer ${token ?? ticket}` } });
+  if (reply.ok) localStorage.setItem("token", ((await reply.json()) as Replies["POST /token"]).token);
+}
+
+/** While the board cannot be reached it asks again under one key, so that nothing is done twice. */
+export async function call<R extends Route>(route: R, input: Input<R>, signal?: AbortSignal): Promise<Replies[R]> {
+  const headers = { "idempotency-key": crypto.randomUUID() };
+  for (let waited = 0; waited < PATIENCE_MS; waited += RETRY_MS) {
+    try {
+      return await (await request(route, input, headers, signal)).json();
+    } catch (error) {
+      if (error instanceof BelayError) throw error;
+      await pause(signal);
+    }
+  }
+  const hint = "start it again with `belay board`, and look whether this took effect before you repeat it.";
+  throw new BelayError("unreachable", "The board cannot be reached.", hint);
+}
+
+interface Listener<Data> {
+  /** Called with what arrived together. */
+  onData(data: Data[], cursor: number): void;
+  onConnection?(problem: unknown): void;
+  signal: AbortSignal;
+}
+
+/** Follows a stream until `signal` aborts. After a break it resumes from the last message that arrived whole. */
+export async function follow<R extends StreamRoute>(
+  route: R,
+  input: Input<R> & { after: number },
+  { onData, onConnection, signal }: Listener<Replies[R]>,
+): Promise<void> {
+  let { after } = input;
+  while (!signal.aborted) {
+    try {
+      const { body } = await request(route, { ...input, after }, {}, signal);
+      onConnection?.(null);
+      const reader = (body as NonNullable<typeof body>).pipeThrough(new TextDecoderStream()).getReader();
+      let rest = "";
+      for (let chunk = await reader.read(); !chunk.done && !signal.aborted; chunk = await reader.read()) {
+        const messages = (rest + chunk.value).split("\n\n");
+        rest = messages.pop() ?? "";
+        const records = messages
+          .map((message) => /^id: (\d+)\ndata: (.*)$/s.exec(message))
+          .filter((match) => match !== null);
+        after = Number(records.at(-1)?.[1] ?? after);
+        if (records.length > 0)
+          onData(
+            records.map(([, , data = ""]) => JSON.parse(data)),
+            after,
+          );
+      }
+    } catch (error) {
+      if (!signal.aborted) onConnection?.(error);
+    }
+    await pause();
+  }
+}
+
+async function request(route: Route, input: object, headers: object, signal?: AbortSignal): Promise<Response> {
+  const [method, template = ""] = route.split(" ");
+  const fields = new Map(Object.entries(input).filter(([, value]) => value !== undefined));
+  const path = template.replace(/\{(\w+)\}/g, (_, name: string) => {
+    const value = encodeURIComponent(fields.get(name));
+    fields.delete(name);
+    return value;
+  });
+  const response = await fetch(`/api${path}${method === "GET" ? `?${new URLSearchParams([...fields])}` : ""}`, {
+    method,
+    signal,
+    headers: { ...headers, authorization: `Bearer ${localStorage.getItem("token")}` },
+    body: method === "GET" ? null : JSON.stringify(Object.fromEntries(fields)),
+  });
+  if (response.ok) return response;
+  const { code, message, hint } = ((await response.json()) as Replies["refusal"]).error;
+  throw new BelayError(code, message, hint);
+}
+
+async function pause(signal?: AbortSignal): Promise<void> {
+  signal?.throwIfAborted();
+  await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+}

@@ -1,0 +1,62 @@
+import { GitMergeConflict } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import { Link } from "wouter";
+import { describeCost, safeLine } from "../../src/model/wording.ts";
+import type { Card } from "../../src/server/replies.ts";
+import { useGet } from "../api/queries.ts";
+import { CardState, ChecksStatus, ReviewStatus, useRuntimeName } from "../task/facts.tsx";
+import { Lines, Status } from "../ui/status.tsx";
+import { folderName } from "./search.ts";
+
+const LOOK_MS = 30_000;
+
+interface CardProps {
+  card: Card;
+  conflicted: boolean;
+  withRepository: boolean;
+}
+
+/** Evidence comes from a look at the worktree, which only a card on screen takes, and which is never kept for later. */
+export const TaskCard = memo(function TaskCard({ card, conflicted, withRepository }: CardProps): ReactNode {
+  const { id, run } = card;
+  const { data, error } = useGet(
+    "GET /tasks/{task}/brief",
+    { task: id },
+    { enabled: card.phase !== "backlog", gcTime: 0, refetchInterval: LOOK_MS },
+  );
+  const task = error ? undefined : data;
+  const facts = [
+    useRuntimeName()(card.runtime),
+    card.race && "race",
+    withRepository && folderName(card.repository),
+    run?.startedAt && !run.confined && "unconfined",
+    describeCost(card.usage),
+  ];
+  return (
+    <Link
+      href={`/tasks/${id}`}
+      className="card"
+      data-phase={card.phase}
+      data-asks={card.requests.length > 0 || undefined}
+    >
+      <h3>{safeLine(card.title)}</h3>
+      <p className="byline">
+        <span className="muted clip">{facts.filter(Boolean).join(" · ")}</span>
+        {task?.changes[0] && <Lines {...task.lines} />}
+      </p>
+      <div className="marks">
+        <CardState card={card} />
+        {task && <ChecksStatus task={task} />}
+        {task && <ReviewStatus task={task} />}
+        {task?.tree && task.changes.length === 0 && !card.busy && run?.state === "completed" && (
+          <span className="muted">No changes</span>
+        )}
+        {conflicted && (
+          <Status tone="warn" icon={GitMergeConflict}>
+            Conflicts
+          </Status>
+        )}
+      </div>
+    </Link>
+  );
+});

@@ -1,0 +1,86 @@
+import type { ReactNode } from "react";
+import type { RuntimeReport } from "../../src/model/runtime-report.ts";
+import { useGet } from "../api/queries.ts";
+import { SelectField } from "../ui/controls.tsx";
+import { Notice } from "../ui/status.tsx";
+
+/** A report starts the agent's program, so it is not asked for again at every turn. */
+const REPORT_MS = 5 * 60_000;
+
+export interface Agent {
+  runtime: string;
+  model?: string | undefined;
+  effort?: string | undefined;
+}
+
+export function useReport(runtime: string): ReturnType<typeof useGet<"GET /runtimes/{runtime}">> {
+  return useGet(
+    "GET /runtimes/{runtime}",
+    { runtime },
+    { enabled: runtime !== "", staleTime: REPORT_MS, refetchOnWindowFocus: false },
+  );
+}
+
+interface PickerProps {
+  label: string;
+  agent: Agent;
+  onChange(agent: Agent): void;
+  /** False where one effort cannot be chosen for each agent. */
+  withEffort?: boolean;
+  children?: ReactNode;
+}
+
+/** A runtime, with the models and efforts that it offers right now. */
+export function AgentPicker({ label, agent, onChange, withEffort = true, children }: PickerProps): ReactNode {
+  const { runtime, model = "", effort = "" } = agent;
+  const runtimes = useGet("GET /setup", {}).data?.runtimes ?? [];
+  const { data: report, isLoading } = useReport(runtime);
+  const [models, efforts] = [report?.models ?? [], report ? effortsOf(report, model) : []];
+  return (
+    <>
+      <div className="fields">
+        <SelectField
+          label={label}
+          value={runtime}
+          required
+          onChange={(id) => onChange({ runtime: id })}
+          choices={[
+            ...(runtime ? [] : [{ value: "", label: "Choose one" }]),
+            ...runtimes.map(({ id, name, installed }) => ({
+              value: id,
+              label: installed ? name : `${name} (not installed)`,
+            })),
+          ]}
+        />
+        <SelectField
+          label="Model"
+          value={model}
+          disabled={models.length === 0}
+          onChange={(id) => onChange({ runtime, model: id || undefined })}
+          choices={[
+            { value: "", label: isLoading ? "Asking the agent…" : "Its default" },
+            ...models.map(({ id, label }) => ({ value: id, label })),
+          ]}
+        />
+        {withEffort && (
+          <SelectField
+            label="Effort"
+            value={effort}
+            disabled={efforts.length === 0}
+            onChange={(level) => onChange({ ...agent, effort: level || undefined })}
+            choices={[{ value: "", label: "Its default" }, ...efforts.map((value) => ({ value, label: value }))]}
+          />
+        )}
+        {children}
+      </div>
+      {report?.problem && <Notice tone="warn" {...report.problem} />}
+    </>
+  );
+}
+
+function effortsOf({ models, controls }: RuntimeReport, model: string): string[] {
+  if (model) return models.find(({ id }) => id === model)?.efforts ?? [];
+  return controls.flatMap((control) =>
+    control.category === "effort" && control.type === "select" ? control.choices.map(({ value }) => value) : [],
+  );
+}

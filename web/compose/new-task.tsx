@@ -1,0 +1,237 @@
+import { Flag, Sparkles, Undo2, X } from "lucide-react";
+import { type ReactNode, useDeferredValue, useRef, useState } from "react";
+import { useLocation } from "wouter";
+import { APPROVAL_PRESETS, type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../../src/model/task.ts";
+import type { Setup } from "../../src/server/replies.ts";
+import { useAction } from "../api/action.ts";
+import { call } from "../api/client.ts";
+import { useGet } from "../api/queries.ts";
+import { cell, useCell } from "../ui/cell.ts";
+import { MOD } from "../ui/commands.ts";
+import { Button, IconButton, PageHeader, SelectField, TextField } from "../ui/controls.tsx";
+import { Form } from "../ui/dialog.tsx";
+import { Notice, Refusal, Sentence } from "../ui/status.tsx";
+import { type Agent, AgentPicker } from "./agent-picker.tsx";
+import { BLANK, draftOf, encodeFiles } from "./draft.ts";
+import { PromptBox } from "./prompt-box.tsx";
+
+const PRESETS: Record<ApprovalPreset, string> = {
+  ask: "Ask about everything",
+  edits: "Allow edits, ask about the rest",
+  all: "Allow everything",
+  deny: "Reject everything",
+};
+const SANDBOXES: Record<SandboxMode, string> = { auto: "Where it works", required: "Required", off: "Off" };
+
+interface Choices {
+  repository: string;
+  base: string;
+  /** Several make a race. */
+  agents: [Agent, ...Agent[]];
+  approvals: ApprovalPreset | "";
+  sandbox: SandboxMode;
+  check: string;
+}
+
+const draft = draftOf("new");
+/** They stay for the next task, apart from any that would loosen it unnoticed. */
+const chosen = cell<Partial<Choices>>({});
+
+export function NewTask(): ReactNode {
+  const { data: setup, error } = useGet("GET /setup", {});
+  return (
+    <>
+      <PageHeader title="New task" />
+      <div className="page">
+        <Refusal error={error} />
+        {setup && <TaskForm setup={setup} />}
+      </div>
+    </>
+  );
+}
+
+function TaskForm({ setup }: { setup: Setup }): ReactNode {
+  const [, navigate] = useLocation();
+  const choices = { ...defaultsOf(setup), ...useCell(chosen) };
+  const { repository, base, agents, approvals, sandbox, check } = choices;
+  const choose = (change: Partial<Choices>): void => chosen.set({ ...chosen.get(), ...change });
+  const { text, files } = useCell(draft);
+  const path = useDeferredValue(repository);
+  const { data: found, error: notFound } = useGet("GET /repository", { path }, { enabled: path !== "" });
+  const [racing, blank] = [agents.length > 1, text.trim() === ""];
+  const message = async () => ({ repository, sandbox, prompt: text, attachments: await encodeFiles(files) });
+
+  const create = useAction(async (backlog: boolean) => {
+    const options = {
+      ...(await message()),
+      base: base.trim() || undefined,
+      approvals: approvals || undefined,
+      checks: check.trim() ? [check] : [],
+    };
+    const runtimes = agents.map(({ runtime, model }) => (model ? `${runtime}:${model}` : runtime));
+    const [first] = racing
+      ? await call("POST /races", { ...options, runtimes })
+      : [await call("POST /tasks", { ...options, ...agents[0], backlog })];
+    draft.set(BLANK);
+    chosen.set({ repository, agents: [agents[0]] });
+    navigate(backlog ? "/" : `/tasks/${first?.id}${racing ? "/race" : ""}`);
+  }, "inline");
+
+  const [rough, setRough] = useState<string>();
+  const refining = useRef(new AbortController());
+  const refine = useAction(async () => {
+    const { signal } = Object.assign(refining, { current: new AbortController() }).current;
+    const refined = await call("POST /refinements", { ...(await message()), ...agents[0] }, signal).catch(
+      (error: unknown) => {
+        if (!signal.aborted) throw error;
+      },
+    );
+    if (!refined) return;
+    setRough(text);
+    draft.set({ ...draft.get(), text: `${refined.title}\n\n${refined.prompt}` });
+  }, "inline");
+  const undo = (): void => {
+    draft.set({ text: rough ?? "", files });
+    setRough(undefined);
+  };
+
+  return (
+    <Form className="stack new-task" onSubmit={() => create.run(false)}>
+      <PromptBox
+        label="Prompt"
+        draft={draft}
+        placeholder="What should the agent do?"
+        rows={7}
+        autoFocus
+        readOnly={refine.pending}
+      >
+        {rough !== undefined && (
+          <Button look="quiet" icon={Undo2} onClick={undo}>
+            Undo
+          </Button>
+        )}
+        {refine.pending && (
+          <Button look="quiet" onClick={() => refining.current.abort()}>
+            Cancel
+          </Button>
+        )}
+        <Button
+          look="quiet"
+          icon={Sparkles}
+          title="The agent reads the repository, and rewrites this as a fuller prompt"
+          disabled={blank || !agents[0].runtime}
+          pending={refine.pending}
+          onClick={() => refine.run()}
+        >
+          Refine
+        </Button>
+      </PromptBox>
+      <Refusal error={refine.error} />
+      <div className="fields" data-first-wide>
+        <TextField
+          label="Repository"
+          required
+          placeholder="~/code/shop"
+          suggestions={setup.repositories}
+          value={repository}
+          onChange={(value) => choose({ repository: value })}
+        />
+        <TextField
+          label="Base"
+          placeholder={found?.branch ?? "HEAD"}
+          suggestions={found?.branches}
+          value={base}
+          onChange={(value) => choose({ base: value })}
+        />
+      </div>
+      {notFound && (
+        <p className="muted">
+          <Sentence text={notFound.message} />
+        </p>
+      )}
+      {agents.map((agent, position) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: two entrants may be alike, and a picker holds no state.
+        <AgentPicker
+          key={position}
+          label={racing ? `Runtime ${position + 1}` : "Runtime"}
+          agent={agent}
+          withEffort={!racing}
+          onChange={(changed) => choose({ agents: agents.with(position, changed) as Choices["agents"] })}
+        >
+          {racing && (
+            <IconButton
+              label={`Take runtime ${position + 1} out of the race`}
+              icon={X}
+              onClick={() => choose({ agents: agents.toSpliced(position, 1) as Choices["agents"] })}
+            />
+          )}
+        </AgentPicker>
+      ))}
+      <div className="fields">
+        <SelectField
+          label="Approvals"
+          value={approvals}
+          onChange={(value) => choose({ approvals: value as ApprovalPreset })}
+          choices={[
+            ...(setup.defaults.approvals ? [] : [{ value: "", label: "Allow edits if confined" }]),
+            ...APPROVAL_PRESETS.map((value) => ({ value, label: PRESETS[value] })),
+          ]}
+        />
+        <SelectField
+          label="Sandbox"
+          value={sandbox}
+          onChange={(value) => choose({ sandbox: value as SandboxMode })}
+          choices={SANDBOX_MODES.map((value) => ({ value, label: SANDBOXES[value] }))}
+        />
+        <TextField
+          label={found?.checks.length ? `Check, besides ${found.checks.join(", ")}` : "Check"}
+          placeholder="A shell command"
+          value={check}
+          onChange={(value) => choose({ check: value })}
+        />
+      </div>
+      {sandbox === "off" && (
+        <Notice
+          tone="warn"
+          message="Without a sandbox the agent has your rights. It can read your files and this board's token, and so decide its own requests."
+        />
+      )}
+      <Refusal error={create.error} />
+      <footer>
+        <Button look="quiet" icon={Flag} onClick={() => choose({ agents: [...agents, { runtime: "" }] })}>
+          Race another runtime
+        </Button>
+        {!racing && (
+          <Button
+            disabled={blank || create.pending || refine.pending}
+            onClick={({ currentTarget }) => currentTarget.form?.reportValidity() && create.run(true)}
+          >
+            Save to backlog
+          </Button>
+        )}
+        <Button
+          type="submit"
+          look="primary"
+          keys={`${MOD} ↵`}
+          disabled={blank || refine.pending}
+          pending={create.pending}
+        >
+          {racing ? "Start the race" : "Start"}
+        </Button>
+      </footer>
+    </Form>
+  );
+}
+
+function defaultsOf({ repositories, runtimes, defaults }: Setup): Choices {
+  const installed = runtimes.filter((runtime) => runtime.installed);
+  const runtime = defaults.runtime ?? (installed.length === 1 ? installed[0]?.id : undefined) ?? "";
+  return {
+    repository: repositories[0] ?? "",
+    base: "",
+    agents: [{ runtime }],
+    approvals: defaults.approvals ?? "",
+    sandbox: defaults.sandbox,
+    check: "",
+  };
+}

@@ -1,0 +1,87 @@
+import "./diff.css";
+import { Columns2, FileDiff, Rows2, Send } from "lucide-react";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
+import type { ChangedFile } from "../../src/model/diff.ts";
+import { count } from "../../src/model/wording.ts";
+import type { Replies, TaskDetail } from "../../src/server/replies.ts";
+import { call } from "../api/client.ts";
+import { queries, useGet } from "../api/queries.ts";
+import { preference, useCell } from "../ui/cell.ts";
+import { useCommands } from "../ui/commands.ts";
+import { Button, Empty } from "../ui/controls.tsx";
+import { Refusal, Status } from "../ui/status.tsx";
+import { toasts } from "../ui/toasts.tsx";
+import { forgetParsedFiles, inTreeOrder } from "./lines.ts";
+import { SendComments } from "./send-comments.tsx";
+import { Viewer } from "./viewer.tsx";
+
+const DIFF = "GET /tasks/{task}/diff";
+const layout = preference("diff", ["unified", "split"]);
+
+export function Changes({ task }: { task: TaskDetail }): ReactNode {
+  const { id, tree, baseCommit } = task;
+  const { data, error } = useGet(
+    DIFF,
+    { task: id },
+    { version: [tree, baseCommit], staleTime: "static", gcTime: 0, placeholderData: (earlier) => earlier },
+  );
+  const { data: comments = [] } = useGet("GET /tasks/{task}/comments", { task: id });
+  const files = useMemo(() => inTreeOrder(data?.files ?? []), [data]);
+  useEffect(() => forgetParsedFiles, []);
+  const [sending, setSending] = useState(false);
+  const style = useCell(layout);
+  const other = style === "split" ? "unified" : "split";
+  const setViewed = ({ path, version }: ChangedFile, viewed: boolean): void => {
+    const show = (shown: boolean): unknown =>
+      queries.setQueriesData<Replies[typeof DIFF]>(
+        { queryKey: [id, DIFF] },
+        (diff) =>
+          diff && {
+            ...diff,
+            files: diff.files.map((file) => (file.version === version ? { ...file, viewed: shown } : file)),
+          },
+      );
+    show(viewed);
+    call("PUT /tasks/{task}/viewed", { task: id, path, version: viewed ? version : null }).catch((data: unknown) => {
+      show(!viewed);
+      toasts.add({ data });
+    });
+  };
+  useCommands("Changes", [
+    { label: `Show the diff ${other}`, keys: "s", run: () => layout.set(other) },
+    comments.length > 0 && { label: "Send the comments…", keys: "S", run: () => setSending(true) },
+  ]);
+  if (!data) return <Refusal error={error} />;
+  return (
+    <div className="changes">
+      {files.length + comments.length > 0 && (
+        <div className="toolbar">
+          <span className="muted">
+            {files.filter(({ viewed }) => viewed).length} of {count(files.length, "file")} viewed
+          </span>
+          {data.redacted && <Status tone="warn">A secret is masked here. The files still hold it.</Status>}
+          <Button look="quiet" icon={other === "split" ? Columns2 : Rows2} onClick={() => layout.set(other)}>
+            {other === "split" ? "Split" : "Unified"}
+          </Button>
+          {comments.length > 0 && (
+            <Button icon={Send} onClick={() => setSending(true)}>
+              Send {count(comments.length, "comment")}…
+            </Button>
+          )}
+        </div>
+      )}
+      {files.length > 0 ? (
+        <Viewer {...{ task, files, comments, style, setViewed }} />
+      ) : (
+        <Empty icon={FileDiff} title="No changes">
+          <p>
+            {task.busy
+              ? "They show up here as the agent makes them."
+              : "Nothing differs from the commit that this task starts from."}
+          </p>
+        </Empty>
+      )}
+      {sending && <SendComments {...{ task, comments }} onClose={() => setSending(false)} />}
+    </div>
+  );
+}

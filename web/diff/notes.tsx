@@ -1,0 +1,140 @@
+import type { DiffLineAnnotation } from "@pierre/diffs";
+import { Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
+import type { ChangedFile, Comment } from "../../src/model/diff.ts";
+import type { Finding } from "../../src/model/evidence.ts";
+import { safe, safeLine } from "../../src/model/wording.ts";
+import type { TaskDetail } from "../../src/server/replies.ts";
+import { useAction } from "../api/action.ts";
+import { call } from "../api/client.ts";
+import { refresh } from "../api/queries.ts";
+import { BLANK, draftOf } from "../compose/draft.ts";
+import { FindingView } from "../task/finding.tsx";
+import { useCell } from "../ui/cell.ts";
+import { MOD } from "../ui/commands.ts";
+import { Button, IconButton } from "../ui/controls.tsx";
+import { Form } from "../ui/dialog.tsx";
+import { Refusal, Status } from "../ui/status.tsx";
+import { type Place, SIDES, textAt } from "./lines.ts";
+
+export type Note =
+  | { type: "finding"; finding: Finding; number: number }
+  | { type: "comment"; comment: Comment; astray: boolean }
+  | { type: "editor"; place: Place; excerpt: string };
+
+/** A note whose line is not shown, or no longer reads as it did, goes to the top of its file. */
+export function notesOn(
+  file: ChangedFile,
+  task: TaskDetail,
+  comments: Comment[],
+  editing: Place | undefined,
+): DiffLineAnnotation<Note>[] {
+  const at = ({ side, line }: Omit<Place, "path">, shown: boolean, metadata: Note) => ({
+    side: shown ? SIDES[side] : SIDES[file.status === "deleted" ? "old" : "new"],
+    lineNumber: shown ? line : 0,
+    metadata,
+  });
+  const findings = task.review?.stale === false ? task.review.findings : [];
+  const excerpt = editing?.path === file.path ? textAt(file, editing) : undefined;
+  return [
+    ...findings.flatMap((finding, position) => {
+      const place = { side: "new" as const, line: finding.line ?? 0 };
+      return finding.path === file.path
+        ? at(place, textAt(file, place) !== undefined, { type: "finding", finding, number: position + 1 })
+        : [];
+    }),
+    ...comments.flatMap((comment) => {
+      const shown = comment.path === file.path && textAt(file, comment) === comment.excerpt;
+      return comment.path === file.path ? at(comment, shown, { type: "comment", comment, astray: !shown }) : [];
+    }),
+    ...(editing?.path === file.path
+      ? [at(editing, excerpt !== undefined, { type: "editor", place: editing, excerpt: excerpt ?? "" })]
+      : []),
+  ] as DiffLineAnnotation<Note>[];
+}
+
+export function NoteView({ task, note, onDone }: { task: TaskDetail; note: Note; onDone(): void }): ReactNode {
+  if (note.type === "finding") return <FindingView task={task} finding={note.finding} number={note.number} />;
+  if (note.type === "comment") return <CommentView task={task.id} comment={note.comment} astray={note.astray} />;
+  return <Editor task={task.id} place={note.place} excerpt={note.excerpt} onDone={onDone} />;
+}
+
+/** One that is `astray` is not beside its line, and so quotes it. */
+export function CommentView({ task, comment, astray }: { task: string; comment: Comment; astray: boolean }): ReactNode {
+  const { id, path, line, excerpt, text } = comment;
+  const remove = useAction(() =>
+    call("DELETE /tasks/{task}/comments/{comment}", { task, comment: id }).then(() => refreshComments(task)),
+  );
+  return (
+    <article className="note">
+      <header>
+        <b>You</b>
+        <Status tone="waiting">Not sent yet</Status>
+        <IconButton label="Delete the comment" icon={Trash2} pending={remove.pending} onClick={() => remove.run()} />
+      </header>
+      {astray && (
+        <p className="muted clip">
+          On {safeLine(path)}:{line} <code>{safeLine(excerpt)}</code>
+        </p>
+      )}
+      <p className="lined">{safe(text)}</p>
+    </article>
+  );
+}
+
+function Editor({
+  task,
+  place,
+  excerpt,
+  onDone,
+}: {
+  task: string;
+  place: Place;
+  excerpt: string;
+  onDone(): void;
+}): ReactNode {
+  const draft = draftOf(`comment ${task}`);
+  const { text } = useCell(draft);
+  const close = (): void => {
+    draft.set(BLANK);
+    onDone();
+  };
+  const save = useAction(
+    () =>
+      call("POST /tasks/{task}/comments", { task, ...place, excerpt, text })
+        .then(() => refreshComments(task))
+        .then(close),
+    "inline",
+  );
+  return (
+    <Form className="note stack" onSubmit={save.run}>
+      <textarea
+        ref={focusOnce}
+        aria-label={`Comment on line ${place.line}`}
+        placeholder="What should change here?"
+        rows={2}
+        value={text}
+        onChange={({ target }) => draft.set({ ...BLANK, text: target.value })}
+        onKeyDown={({ key }) => key === "Escape" && text === "" && close()}
+      />
+      <Refusal error={save.error} />
+      <footer>
+        <Button look="quiet" onClick={close}>
+          Discard
+        </Button>
+        <Button type="submit" look="primary" keys={`${MOD} ↵`} disabled={text.trim() === ""} pending={save.pending}>
+          Save
+        </Button>
+      </footer>
+    </Form>
+  );
+}
+
+/** A frame later, once the diff has given the editor its place. */
+function focusOnce(field: HTMLElement | null): void {
+  requestAnimationFrame(() => field?.focus({ preventScroll: true }));
+}
+
+export function refreshComments(task: string): Promise<void> {
+  return refresh(task, "GET /tasks/{task}/comments");
+}

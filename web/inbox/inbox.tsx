@@ -1,0 +1,111 @@
+import "./inbox.css";
+import { Bell, Inbox as InboxIcon } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { Link, useLocation } from "wouter";
+import type { Request } from "../../src/model/request.ts";
+import { safeLine } from "../../src/model/wording.ts";
+import type { Card } from "../../src/server/replies.ts";
+import { cards } from "../api/live.ts";
+import { useGet } from "../api/queries.ts";
+import { folderName } from "../board/search.ts";
+import { TROUBLES, useRuntimeName } from "../task/facts.tsx";
+import { useCell } from "../ui/cell.ts";
+import { useCommands } from "../ui/commands.ts";
+import { Button, Empty, PageHeader } from "../ui/controls.tsx";
+import { Refusal, Status } from "../ui/status.tsx";
+import { RequestView } from "./request.tsx";
+import { TroubleView } from "./trouble.tsx";
+
+interface Item {
+  id: string;
+  /** Undefined for a request of a turn that belongs to no task. */
+  card: Card | undefined;
+  request?: Request;
+}
+
+const KINDS: Record<Request["kind"], string> = { approval: "Approval", question: "Question", form: "Form" };
+
+export function Inbox({ chosen }: { chosen: string | undefined }): ReactNode {
+  const [, navigate] = useLocation();
+  const all = useCell(cards) ?? [];
+  const { data: requests, error } = useGet("GET /inbox", {}, { gcTime: 0 });
+  const nameOf = useRuntimeName();
+  // An agent waits on a request, and on a failure nothing does.
+  const items: Item[] = [
+    ...(requests ?? []).map((request) => ({
+      id: request.id,
+      request,
+      card: all.find(({ id }) => id === request.taskId),
+    })),
+    ...all.flatMap((card) => (card.trouble && requests ? { id: card.trouble.runId, card } : [])),
+  ];
+  const at = Math.max(
+    0,
+    items.findIndex(({ id }) => id === chosen),
+  );
+  const item = items[at];
+  const go = (to: Item | undefined): void => to && navigate(`/inbox/${to.id}`, { replace: true });
+  // The address holds the choice, so that a new arrival never takes the place of what is being read.
+  useEffect(() => go(item?.id === chosen ? undefined : item));
+
+  useCommands("Inbox", [
+    { label: "Next", keys: "j", run: () => go(items[at + 1]) },
+    { label: "Previous", keys: "k", run: () => go(items[at - 1]) },
+    item?.card && { label: "Open the task", keys: "o", run: () => navigate(`/tasks/${item.card?.id}`) },
+  ]);
+  return (
+    <>
+      <PageHeader title="Inbox">
+        <NotificationSwitch />
+      </PageHeader>
+      <Refusal error={error} />
+      {requests && !item && (
+        <Empty icon={InboxIcon} title="Nothing needs you">
+          <p>Approvals, questions and failures of every task arrive here.</p>
+        </Empty>
+      )}
+      {item && (
+        <div className="inbox">
+          <ul className="items">
+            {items.map(({ id, card, request }) => (
+              <li key={id}>
+                <Link
+                  href={`/inbox/${id}`}
+                  replace
+                  aria-current={id === item.id}
+                  ref={(link) => void (id === item.id && link?.scrollIntoView({ block: "nearest" }))}
+                >
+                  <Status tone={request ? "asks" : "bad"}>
+                    {request ? KINDS[request.kind] : card?.trouble && TROUBLES[card.trouble.kind]}
+                  </Status>
+                  <b className="clip">{safeLine(card?.title ?? "No task")}</b>
+                  <span className="muted clip">{safeLine(request?.title ?? card?.trouble?.message ?? "")}</span>
+                </Link>
+              </li>
+            ))}
+          </ul>
+          <div className="item" key={item.id}>
+            {item.card && (
+              <p className="muted">
+                <Link href={`/tasks/${item.card.id}`}>{safeLine(item.card.title)}</Link> · {nameOf(item.card.runtime)} ·{" "}
+                {folderName(item.card.repository)}
+              </p>
+            )}
+            {item.request ? <RequestView request={item.request} /> : item.card && <TroubleView card={item.card} />}
+          </div>
+        </div>
+      )}
+    </>
+  );
+}
+
+function NotificationSwitch(): ReactNode {
+  const [permission, setPermission] = useState(window.Notification?.permission);
+  if (permission === "denied") return <span className="muted">This browser blocks notifications</span>;
+  if (permission !== "default") return null;
+  return (
+    <Button icon={Bell} onClick={() => Notification.requestPermission().then(setPermission)}>
+      Notify me
+    </Button>
+  );
+}

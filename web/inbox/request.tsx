@@ -1,0 +1,107 @@
+import "./request.css";
+import type { ReactNode } from "react";
+import { type ApprovalSubject, type Decision, explicitOptions, type Request } from "../../src/model/request.ts";
+import { safe, safeLine } from "../../src/model/wording.ts";
+import { call } from "../api/client.ts";
+import { refresh, useGet } from "../api/queries.ts";
+import { useCommands } from "../ui/commands.ts";
+import { Button } from "../ui/controls.tsx";
+import { Exact, ProposedDiff } from "../ui/output.tsx";
+import { Notice, Refusal } from "../ui/status.tsx";
+import { type Deciding, useDeciding } from "./deciding.ts";
+import { Questions } from "./questions.tsx";
+
+const CLASSES: Record<ApprovalSubject["actionClass"], string> = {
+  shell: "Run a command",
+  filesystem: "Use files",
+  network: "Use the network",
+  tool: "Use a tool",
+};
+
+/** Give it the request's id as its key. */
+export function RequestView({ request }: { request: Request }): ReactNode {
+  const decide = useDeciding((decision: Decision) =>
+    call("POST /requests/{request}/decision", { request: request.id, decision }).finally(() =>
+      refresh(null, "GET /inbox"),
+    ),
+  );
+  return (
+    <section className="request" aria-label="Request">
+      {request.kind === "approval" ? <Approval {...{ request, decide }} /> : <Questions {...{ request, decide }} />}
+    </section>
+  );
+}
+
+function Approval({
+  request,
+  decide,
+}: {
+  request: Request & ApprovalSubject;
+  decide: Deciding<[Decision]>;
+}): ReactNode {
+  const { taskId, title, action, actionClass, risk, objection, options } = request;
+  const { command, cwd, diffs, paths, urls, input } = action;
+  const worktree =
+    useGet("GET /tasks/{task}/brief", { task: taskId ?? "" }, { enabled: taskId !== null }).data?.worktree ?? null;
+  const others = [...paths.filter((path) => !diffs.some((diff) => diff.path === path)), ...urls];
+  const once = options.some(({ effect, remembered }) => effect === "allow" && !remembered);
+  const [approve, reject] = [() => decide.run({ type: "approve" }), () => decide.run({ type: "reject" })];
+  useCommands("Request", [
+    once && { label: "Approve", keys: "a", run: approve },
+    { label: "Reject", keys: "r", run: reject },
+  ]);
+  return (
+    <>
+      <header>
+        <h2>{command === null ? safe(title) : CLASSES.shell}</h2>
+        <span className="muted">
+          {command === null && `${CLASSES[actionClass]} · `}
+          {risk} risk
+        </span>
+      </header>
+      <div className="stack">
+        {objection && <Notice tone="warn" message={`Only you can allow this: ${objection}.`} />}
+        {command !== null && <Exact text={command} />}
+        {cwd !== null && cwd !== worktree && (
+          <p className="muted">
+            In <code>{safeLine(cwd)}</code>
+          </p>
+        )}
+        {diffs.map((diff) => (
+          <ProposedDiff key={diff.path} {...{ diff, worktree }} />
+        ))}
+        {others.length > 0 && <Exact text={others.map(safeLine).join("\n")} />}
+        {input !== null && (
+          <details open={command === null && diffs.length === 0}>
+            <summary>The agent's exact input</summary>
+            <Exact text={typeof input === "string" ? input : JSON.stringify(input, null, 2)} />
+          </details>
+        )}
+      </div>
+      <Refusal error={decide.error} />
+      <footer>
+        {once && (
+          <Button look="primary" keys="a" disabled={!decide.ready} onClick={approve}>
+            Approve
+          </Button>
+        )}
+        <Button keys="r" disabled={!decide.ready} onClick={reject}>
+          Reject
+        </Button>
+        {explicitOptions(options).map(({ id, label, effect, remembered }) => (
+          <Button
+            key={id}
+            look="quiet"
+            disabled={!decide.ready}
+            onClick={() => decide.run({ type: effect === "reject" ? "reject" : "approve", option: id })}
+          >
+            <span className="clip">{safeLine(label)}</span>
+            <span className="muted">
+              {effect === "unknown" ? "effect unknown" : remembered && `${effect}s from now on`}
+            </span>
+          </Button>
+        ))}
+      </footer>
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import type { ReactNode } from "react";
+import { nextSteps } from "../../src/model/next.ts";
+import { safeLine } from "../../src/model/wording.ts";
+import type { Card } from "../../src/server/replies.ts";
+import { call } from "../api/client.ts";
+import { useGet } from "../api/queries.ts";
+import { TROUBLES } from "../task/facts.tsx";
+import { useCommands } from "../ui/commands.ts";
+import { Button } from "../ui/controls.tsx";
+import { Output } from "../ui/output.tsx";
+import { Notice, Refusal } from "../ui/status.tsx";
+import { useDeciding } from "./deciding.ts";
+
+export function TroubleView({ card: { id, trouble } }: { card: Card }): ReactNode {
+  const { data: task } = useGet("GET /tasks/{task}", { task: id });
+  const { data: logs } = useGet("GET /tasks/{task}/logs", { task: id });
+  const decide = useDeciding((step: () => Promise<unknown>) => step());
+  const steps = task ? nextSteps(task) : [];
+  const remedy = steps.includes("retry")
+    ? {
+        label: trouble?.kind === "recovery-required" ? "Send it again" : "Retry",
+        step: () => call("POST /tasks/{task}/retry", { task: id }),
+      }
+    : steps.includes("send-failed-checks") && {
+        label: "Send the failures to the agent",
+        step: () => call("POST /tasks/{task}/send", { task: id, failedChecks: true }),
+      };
+  const dismiss = (): void =>
+    decide.run(() => call("PUT /tasks/{task}/dismissed", { task: id, run: trouble?.runId ?? "" }));
+  useCommands("Failure", [
+    remedy && { label: remedy.label, keys: "t", run: () => decide.run(remedy.step) },
+    { label: "Dismiss", keys: "e", run: dismiss },
+  ]);
+  if (!trouble) return null;
+  const failed = logs?.filter(({ name }) =>
+    task?.checks.some((check) => check.name === name && check.status === "failed"),
+  );
+  return (
+    <section className="request" aria-label="Failure">
+      <header>
+        <h2>{TROUBLES[trouble.kind]}</h2>
+      </header>
+      <div className="stack">
+        {trouble.kind === "checks-failed" ? (
+          failed?.map(({ name, output }) => (
+            <figure key={name}>
+              <figcaption>{safeLine(name)}</figcaption>
+              <Output text={output} />
+            </figure>
+          ))
+        ) : (
+          <Notice tone="bad" {...trouble} />
+        )}
+      </div>
+      <Refusal error={decide.error} />
+      <footer>
+        {remedy && (
+          <Button look="primary" keys="t" disabled={!decide.ready} onClick={() => decide.run(remedy.step)}>
+            {remedy.label}
+          </Button>
+        )}
+        {task && (
+          <Button keys="e" disabled={!decide.ready} onClick={dismiss}>
+            Dismiss
+          </Button>
+        )}
+      </footer>
+    </section>
+  );
+}

@@ -1,0 +1,91 @@
+import "./shell.css";
+import { Compass, KeyRound } from "lucide-react";
+import { Component, lazy, type ReactNode, Suspense, useEffect } from "react";
+import { Link, Route, Switch, useLocation } from "wouter";
+import { cards, connection } from "../api/live.ts";
+import { Board } from "../board/board.tsx";
+import { NewTask } from "../compose/new-task.tsx";
+import { Inbox } from "../inbox/inbox.tsx";
+import { Runtimes } from "../runtimes/runtimes.tsx";
+import { useCell } from "../ui/cell.ts";
+import { Empty, PageHeader } from "../ui/controls.tsx";
+import { Notice, Status } from "../ui/status.tsx";
+import { Toasts } from "../ui/toasts.tsx";
+import { Sidebar } from "./sidebar.tsx";
+import { watchBoard } from "./watch.ts";
+
+const TaskPage = lazy(async () => ({ default: (await import("../task/page.tsx")).TaskPage }));
+
+export function App(): ReactNode {
+  const [state, loaded, [path]] = [useCell(connection), useCell(cards), useLocation()];
+  useEffect(watchBoard, []);
+  if (state === "unauthorized") {
+    return (
+      <main className="alone">
+        <Empty icon={KeyRound} title="This browser has no token for the board">
+          <p>
+            Run <code>belay board</code>, and open the whole address that it prints.
+          </p>
+        </Empty>
+      </main>
+    );
+  }
+  return (
+    <div className="shell">
+      <Sidebar />
+      <main>
+        <div role="status">
+          {state === "lost" && (
+            <p className="offline">
+              <Status tone="warn">
+                Reconnecting. What you see may be out of date, and runs go on without the board.
+              </Status>
+            </p>
+          )}
+        </div>
+        <Contained key={path.split("/", path.startsWith("/tasks") ? 3 : 1).join()}>
+          <Suspense>{loaded && <Views />}</Suspense>
+        </Contained>
+      </main>
+      <Toasts />
+    </div>
+  );
+}
+
+function Views(): ReactNode {
+  return (
+    <Switch>
+      <Route path="/" component={Board} />
+      <Route path="/new" component={NewTask} />
+      <Route path="/inbox/:item?">{({ item }) => <Inbox chosen={item} />}</Route>
+      <Route path="/runtimes" component={Runtimes} />
+      <Route path="/tasks/:id/:tab?">{({ id, tab }) => <TaskPage id={id} tab={tab} />}</Route>
+      <Route>
+        <PageHeader title="Not found" />
+        <Empty icon={Compass} title="There is no such page">
+          <Link href="/" className="button">
+            Go to the board
+          </Link>
+        </Empty>
+      </Route>
+    </Switch>
+  );
+}
+
+/** A view that fails leaves the way to the others. */
+class Contained extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error): { error: Error } {
+    return { error };
+  }
+
+  override render(): ReactNode {
+    const { error } = this.state;
+    return error ? (
+      <Notice tone="bad" message={`This view failed: ${error.message}`} hint="reload the page." />
+    ) : (
+      this.props.children
+    );
+  }
+}

@@ -1,0 +1,164 @@
+import { Menu } from "@base-ui/react/menu";
+import { Ellipsis } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useLocation } from "wouter";
+import { nextSteps, type Step } from "../../src/model/next.ts";
+import type { TaskDetail } from "../../src/server/replies.ts";
+import { useAction } from "../api/action.ts";
+import { call } from "../api/client.ts";
+import { useCommands } from "../ui/commands.ts";
+import { Button, IconButton } from "../ui/controls.tsx";
+import { toasts } from "../ui/toasts.tsx";
+import { saveEdit } from "./backlog.tsx";
+import { ControlsDialog } from "./controls-dialog.tsx";
+import { DeliverDialog } from "./deliver-dialog.tsx";
+import { type DialogProps, ForkDialog, RemoveDialog, ReviewDialog } from "./dialogs.tsx";
+import { useConflicts } from "./facts.tsx";
+
+type Name = Step | "accept" | "fork" | "update" | "prove" | "renew" | "copy";
+
+/** It either happens at once, or asks first. */
+interface Deed {
+  label: string;
+  keys?: string;
+  offered: boolean;
+  perform?(): unknown;
+  dialog?(props: DialogProps): ReactNode;
+}
+
+/** One clear next action, the other steps that make sense now, and all the rest in a menu. */
+export function TaskActions({ task }: { task: TaskDetail }): ReactNode {
+  const [path, navigate] = useLocation();
+  const [asking, setAsking] = useState<Name>();
+  const action = useAction(async (deed: Deed) => deed.perform?.());
+  // A stop must not wait for whatever else is pending.
+  const stopping = useAction(async (deed: Deed) => deed.perform?.());
+  const behind = useConflicts().some((conflict) => conflict.task === task.id && conflict.with === null);
+  const steps = nextSteps(task).map((step): Name => (behind && step === "merge" ? "update" : step));
+  const deeds = deedsOf(task, steps, { path, navigate });
+  const offered = (Object.entries(deeds) as [Name, Deed][])
+    .filter(([, deed]) => deed.offered)
+    .map(([name, deed]) => ({
+      ...deed,
+      name,
+      run: () => (deed.dialog ? setAsking(name) : (name === "stop" ? stopping : action).run(deed)),
+    }));
+  const next = steps.flatMap(
+    (step) => offered.find(({ name }) => name === step && !["rm", "send", "receipt"].includes(name)) ?? [],
+  );
+  const Dialog = asking && deeds[asking]?.dialog;
+  useCommands("Task", offered);
+  return (
+    <>
+      {next.toReversed().map(({ name, label, run }) => (
+        <Button
+          key={name}
+          look={name === next[0]?.name && name !== "stop" ? "primary" : undefined}
+          pending={name === "stop" ? stopping.pending : action.pending && name === next[0]?.name}
+          onClick={run}
+        >
+          {label}
+        </Button>
+      ))}
+      <Menu.Root>
+        <Menu.Trigger render={<IconButton label="More actions" icon={Ellipsis} />} />
+        <Menu.Portal>
+          <Menu.Positioner align="end" sideOffset={4} className="floating">
+            <Menu.Popup className="menu">
+              {offered
+                .filter((deed) => !next.includes(deed))
+                .map(({ name, label, run }) => (
+                  <Menu.Item key={name} onClick={run}>
+                    {label}
+                  </Menu.Item>
+                ))}
+            </Menu.Popup>
+          </Menu.Positioner>
+        </Menu.Portal>
+      </Menu.Root>
+      {asking && Dialog && <Dialog task={task} onClose={() => setAsking(undefined)} />}
+    </>
+  );
+}
+
+const MergeDialog = (props: DialogProps): ReactNode => <DeliverDialog kind="merge" {...props} />;
+const PullRequestDialog = (props: DialogProps): ReactNode => <DeliverDialog kind="pr" {...props} />;
+const AcceptDialog = (props: DialogProps): ReactNode => <DeliverDialog kind="accept" {...props} />;
+
+function deedsOf(
+  { id: task, busy, worktree, changes, commands, phase, target, run, delivery }: TaskDetail,
+  steps: Name[],
+  { path, navigate }: { path: string; navigate(path: string): void },
+): Partial<Record<Name, Deed>> {
+  const idle = !busy && worktree !== null;
+  const undelivered = idle && changes.length > 0 && (delivery?.state !== "merged" || delivery.stale);
+  const home = `/tasks/${task}`;
+  const when = (step: Step, label: string, perform: () => unknown): Deed => ({
+    label,
+    offered: steps.includes(step),
+    perform,
+  });
+  const write = (): void => {
+    navigate(home);
+    setTimeout(() => document.getElementById("composer")?.focus());
+  };
+  return {
+    start: when("start", "Start", () => saveEdit(task).then(() => call("POST /tasks/{task}/start", { task }))),
+    decide: { label: "Decide", offered: steps.includes("decide") && path !== home, perform: () => navigate(home) },
+    stop: when("stop", "Stop", () => call("POST /tasks/{task}/stop", { task })),
+    retry: when("retry", run?.state === "recovery-required" ? "Send it again" : "Retry", () =>
+      call("POST /tasks/{task}/retry", { task }),
+    ),
+    renew: when("retry", "Retry in a new conversation", () =>
+      call("POST /tasks/{task}/retry", { task, newSession: true }),
+    ),
+    "send-failed-checks": when("send-failed-checks", "Send the failures to the agent", () =>
+      call("POST /tasks/{task}/send", { task, failedChecks: true }),
+    ),
+    "send-findings": when("send-findings", "Send the findings to the agent", () =>
+      call("POST /tasks/{task}/send", { task, findings: "all" }),
+    ),
+    follow: when("follow", "Refresh the pull request", () => call("POST /tasks/{task}/follow", { task })),
+    send: {
+      label: "Write a follow-up",
+      keys: "f",
+      offered: phase !== "archived" && !steps.includes("start"),
+      perform: write,
+    },
+    check: {
+      label: "Run the checks",
+      offered: idle && commands.length > 0,
+      perform: () => call("POST /tasks/{task}/check", { task }),
+    },
+    prove: {
+      label: "Prove that its tests fail without it",
+      offered: undelivered && commands.length > 0,
+      perform: () => call("POST /tasks/{task}/check", { task, prove: true }),
+    },
+    review: { label: "Review…", keys: "R", offered: undelivered, dialog: ReviewDialog },
+    merge: { label: "Merge…", keys: "M", offered: undelivered, dialog: MergeDialog },
+    pr: { label: "Pull request…", keys: "P", offered: undelivered, dialog: PullRequestDialog },
+    accept: { label: "Accept without merging…", offered: undelivered && phase !== "done", dialog: AcceptDialog },
+    update: { label: `Update from ${target}`, offered: idle && target !== null, perform: () => update(task, target) },
+    fork: { label: "Fork…", offered: idle, dialog: ForkDialog },
+    controls: { label: "Model and controls…", offered: idle, dialog: ControlsDialog },
+    copy: {
+      label: "Copy the worktree's path",
+      offered: worktree !== null,
+      perform: () => navigator.clipboard.writeText(worktree ?? ""),
+    },
+    receipt: { label: "Download the receipt", offered: !busy && run !== null, perform: () => downloadReceipt(task) },
+    rm: { label: "Remove…", offered: !busy, dialog: RemoveDialog },
+  };
+}
+
+async function update(task: string, target: string | null): Promise<void> {
+  await call("POST /tasks/{task}/update", { task });
+  toasts.add({ title: `The task is on the newest commit of ${target}.` });
+}
+
+async function downloadReceipt(task: string): Promise<void> {
+  const href = URL.createObjectURL(new Blob([JSON.stringify(await call("GET /tasks/{task}/receipt", { task }))]));
+  Object.assign(document.createElement("a"), { href, download: `belay-${task}.json` }).click();
+  URL.revokeObjectURL(href);
+}

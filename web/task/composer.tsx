@@ -1,0 +1,56 @@
+import type { ReactNode } from "react";
+import { errorCode } from "../../src/model/error.ts";
+import type { TaskDetail } from "../../src/server/replies.ts";
+import { useAction } from "../api/action.ts";
+import { call } from "../api/client.ts";
+import { BLANK, draftOf, encodeFiles } from "../compose/draft.ts";
+import { PromptBox } from "../compose/prompt-box.tsx";
+import { useCell } from "../ui/cell.ts";
+import { MOD } from "../ui/commands.ts";
+import { Button } from "../ui/controls.tsx";
+import { Form } from "../ui/dialog.tsx";
+import { Refusal } from "../ui/status.tsx";
+
+/** Refusals that a new conversation, with the same files, gets past. */
+const SESSION_FAULTS = ["nothing-to-follow", "operation-unsupported", "session-lost"];
+
+export function Composer({ task: { id, busy, steerable } }: { task: TaskDetail }): ReactNode {
+  const draft = draftOf(id);
+  const { text, files } = useCell(draft);
+  const send = useAction(async (how: { steer?: boolean; newSession?: boolean }) => {
+    await call("POST /tasks/{task}/send", { task: id, prompt: text, attachments: await encodeFiles(files), ...how });
+    draft.set(BLANK);
+  }, "inline");
+  const blank = text.trim() === "";
+  return (
+    <Form className="stack" onSubmit={() => send.run({})}>
+      <Refusal error={send.error} />
+      <PromptBox
+        id="composer"
+        label="Follow-up"
+        draft={draft}
+        rows={1}
+        readOnly={send.pending}
+        placeholder={busy ? "Write a follow-up for after this run" : "Write a follow-up"}
+      >
+        {SESSION_FAULTS.includes(errorCode(send.error) ?? "") && (
+          <Button disabled={blank || send.pending} onClick={() => send.run({ newSession: true })}>
+            Send in a new conversation
+          </Button>
+        )}
+        {busy === "edit" && steerable && (
+          <Button
+            title="Add it to the turn in progress"
+            disabled={blank || send.pending}
+            onClick={() => send.run({ steer: true })}
+          >
+            Steer
+          </Button>
+        )}
+        <Button type="submit" keys={`${MOD} ↵`} disabled={blank} pending={send.pending}>
+          {busy ? "Queue" : "Send"}
+        </Button>
+      </PromptBox>
+    </Form>
+  );
+}

@@ -1,0 +1,82 @@
+import { type ReactNode, useState } from "react";
+import { errorCode } from "../../src/model/error.ts";
+import { count } from "../../src/model/wording.ts";
+import { useAction } from "../api/action.ts";
+import { call } from "../api/client.ts";
+import { Field, TextField, Tick } from "../ui/controls.tsx";
+import { ActionModal } from "../ui/dialog.tsx";
+import { Lines, Notice } from "../ui/status.tsx";
+import type { DialogProps } from "./dialogs.tsx";
+import { ChecksStatus, ReviewStatus } from "./facts.tsx";
+
+const KINDS = {
+  merge: { title: "Merge", verb: "Merge" },
+  pr: { title: "Push, and open a draft pull request", verb: "Push" },
+  accept: { title: "Accept these files", verb: "Accept" },
+};
+
+export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { kind: keyof typeof KINDS }): ReactNode {
+  // As it was when the person chose to deliver it. The server refuses any other tree.
+  const [task] = useState(current);
+  const [into, setInto] = useState(task.target ?? "");
+  const [message, setMessage] = useState("");
+  const [verify, setVerify] = useState(true);
+  const [objection, setObjection] = useState<string>();
+  const [force, setForce] = useState(false);
+  const action = useAction(async () => {
+    const accepted = { task: task.id, tree: task.tree ?? undefined, force };
+    try {
+      if (kind === "accept") await call("POST /tasks/{task}/accept", accepted);
+      else
+        await call(`POST /tasks/{task}/${kind}`, {
+          ...accepted,
+          verify,
+          into: into.trim() || undefined,
+          message: message.trim() || undefined,
+        });
+      onClose();
+    } catch (error) {
+      if (errorCode(error) !== "evidence-refuses") throw error;
+      setObjection((error as Error).message);
+    }
+  }, "inline");
+  return (
+    <ActionModal {...KINDS[kind]} {...{ action, onClose }} danger={force}>
+      <p className="marks">
+        <span>
+          {count(task.changes.length, "file")} <Lines {...task.lines} />
+        </span>
+        <ChecksStatus task={task} />
+        <ReviewStatus task={task} />
+      </p>
+      {kind !== "accept" && (
+        <>
+          <TextField label="Into the branch" required value={into} onChange={setInto} />
+          <Field label="Commit message">
+            {(id) => (
+              <textarea
+                id={id}
+                rows={3}
+                placeholder={task.title}
+                value={message}
+                onChange={({ target }) => setMessage(target.value)}
+              />
+            )}
+          </Field>
+          <Tick checked={verify} onChange={setVerify}>
+            Run the commit hooks
+          </Tick>
+        </>
+      )}
+      {objection && (
+        <div role="alert">
+          <Notice tone="bad" message={objection}>
+            <Tick checked={force} onChange={setForce}>
+              Go on anyway, which is recorded
+            </Tick>
+          </Notice>
+        </div>
+      )}
+    </ActionModal>
+  );
+}

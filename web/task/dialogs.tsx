@@ -1,0 +1,72 @@
+import { type ReactNode, useState } from "react";
+import { useLocation } from "wouter";
+import type { TaskDetail } from "../../src/server/replies.ts";
+import { useAction } from "../api/action.ts";
+import { call } from "../api/client.ts";
+import { type Agent, AgentPicker } from "../compose/agent-picker.tsx";
+import { Field, Tick } from "../ui/controls.tsx";
+import { ActionModal } from "../ui/dialog.tsx";
+import { toasts } from "../ui/toasts.tsx";
+
+export interface DialogProps {
+  task: TaskDetail;
+  onClose(): void;
+}
+
+export function ReviewDialog({ task, onClose }: DialogProps): ReactNode {
+  const [agent, setAgent] = useState<Agent>({ runtime: task.review?.runtime ?? task.runtime });
+  const action = useAction(
+    () => call("POST /tasks/{task}/review", { task: task.id, ...agent }).then(onClose),
+    "inline",
+  );
+  return (
+    <ActionModal title="Review the changes" verb="Start the review" {...{ action, onClose }}>
+      <p className="muted">The reviewer gets the diff in a conversation of its own, and can change nothing.</p>
+      <AgentPicker label="Reviewer" agent={agent} onChange={setAgent} />
+    </ActionModal>
+  );
+}
+
+export function ForkDialog({ task, onClose }: DialogProps): ReactNode {
+  const [, navigate] = useLocation();
+  const [agent, setAgent] = useState<Agent>({ runtime: task.runtime });
+  const [prompt, setPrompt] = useState("");
+  const [summary, setSummary] = useState(false);
+  const other = agent.runtime !== task.runtime;
+  const action = useAction(async () => {
+    const runtime = other || summary ? agent.runtime : undefined;
+    navigate(
+      `/tasks/${(await call("POST /tasks/{task}/fork", { task: task.id, ...agent, runtime, prompt: prompt.trim() || undefined })).id}`,
+    );
+  }, "inline");
+  return (
+    <ActionModal title="Fork into a new task" verb="Fork" {...{ action, onClose }}>
+      <Field label="Prompt (optional)">
+        {(id) => (
+          <textarea id={id} data-first rows={3} value={prompt} onChange={({ target }) => setPrompt(target.value)} />
+        )}
+      </Field>
+      <AgentPicker label="Runtime" agent={agent} onChange={setAgent} />
+      <Tick checked={other || summary} disabled={other} onChange={setSummary}>
+        Give it the files and a summary, in place of a branch of the conversation
+      </Tick>
+    </ActionModal>
+  );
+}
+
+export function RemoveDialog({ task, onClose }: DialogProps): ReactNode {
+  const [, navigate] = useLocation();
+  const action = useAction(async () => {
+    const { savedRef } = await call("DELETE /tasks/{task}", { task: task.id });
+    navigate("/");
+    toasts.add({
+      title: savedRef ? `Removed. Its files are saved: \`git show ${savedRef}\`` : "Removed.",
+      timeout: savedRef ? 0 : undefined,
+    });
+  }, "inline");
+  return (
+    <ActionModal title="Remove this task" verb="Remove" danger {...{ action, onClose }}>
+      <p>Its conversation and evidence go for good.{task.worktree && " Its files are saved under a Git ref first."}</p>
+    </ActionModal>
+  );
+}

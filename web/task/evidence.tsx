@@ -1,0 +1,196 @@
+import { GitMergeConflict } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { nameSome } from "../../src/model/abridge.ts";
+import { describeConcern, type PullRequest } from "../../src/model/evidence.ts";
+import { safe, safeLine } from "../../src/model/wording.ts";
+import type { TaskDetail } from "../../src/server/replies.ts";
+import { useGet } from "../api/queries.ts";
+import { WebLink } from "../ui/markdown.tsx";
+import { Output } from "../ui/output.tsx";
+import { Sentence, Status, type Tone } from "../ui/status.tsx";
+import { DeliveryStatus, ReviewStatus, toneOfCheck, useConflicts, useRuntimeName } from "./facts.tsx";
+import { FindingView } from "./finding.tsx";
+import { Runs } from "./runs.tsx";
+
+const NAMED_PATHS = 8;
+const STALE = "The files have changed since.";
+const REMOTE_TONES: Record<PullRequest["checks"][number]["status"], Tone> = {
+  pending: "waiting",
+  passed: "plain",
+  failed: "bad",
+  skipped: "plain",
+};
+
+export function Evidence({ task }: { task: TaskDetail }): ReactNode {
+  const { id, tree, proof, concerns = [], warnings, setupChanges, acceptance, delivery } = task;
+  const conflicts = useConflicts().filter((conflict) => [conflict.task, conflict.with].includes(id));
+  const cautions = [
+    ...concerns.map(describeConcern),
+    ...warnings,
+    ...(setupChanges.length > 0
+      ? [
+          `Setup changed ${nameSome(
+            setupChanges.map(({ path }) => path),
+            NAMED_PATHS,
+          )}, which is delivered too.`,
+        ]
+      : []),
+  ];
+  return (
+    <div className="page">
+      <div className="evidence">
+        <p className="muted">
+          {tree ? (
+            <>
+              What Belay observed itself, judged against the files as they are now: tree{" "}
+              <code>{tree.slice(0, 12)}</code>.
+            </>
+          ) : (
+            "This task has no files that Belay can read."
+          )}
+        </p>
+        {cautions.length + conflicts.length > 0 && (
+          <Part title="Look at">
+            {cautions.map((text) => (
+              <Status key={text} tone="warn">
+                <Sentence text={text} />
+              </Status>
+            ))}
+            {conflicts.map((conflict) => {
+              const other = conflict.task === id ? conflict.with : conflict.task;
+              return (
+                <Status key={other} tone="warn" icon={GitMergeConflict}>
+                  Conflicts with {other ? <Link href={`/tasks/${other}`}>task {other}</Link> : task.target} in{" "}
+                  {safeLine(nameSome(conflict.paths, NAMED_PATHS))}
+                </Status>
+              );
+            })}
+          </Part>
+        )}
+        <Part title="Checks">
+          <Checks task={task} />
+        </Part>
+        {proof && (
+          <Part title="Proof">
+            <Status tone={proof.stale ? "stale" : proof.status === "proven" ? "good" : "warn"}>
+              {proof.stale ? `It was ${proof.status}. ${STALE}` : safe(proof.reason)}
+            </Status>
+          </Part>
+        )}
+        <Part title="Review">
+          <ReviewPart task={task} />
+        </Part>
+        {(delivery || acceptance?.explicit) && (
+          <Part title="Delivery">
+            <p className="marks">
+              <DeliveryStatus task={task} /> {delivery && <code className="id">{delivery.commit.slice(0, 12)}</code>}
+            </p>
+            {acceptance?.stale && !delivery && <Status tone="stale">It was accepted. {STALE}</Status>}
+            {acceptance?.forced[0] && (
+              <Status tone="warn">By force, although {safeLine(acceptance.forced.join("; "))}</Status>
+            )}
+            {delivery?.advice && (
+              <p>
+                <Sentence text={delivery.advice} />
+              </p>
+            )}
+            {delivery?.pullRequest && (
+              <PullRequestPart
+                pullRequest={delivery.pullRequest}
+                ours={delivery.state === "merged" || delivery.pullRequest.head === delivery.commit}
+              />
+            )}
+          </Part>
+        )}
+        {task.runs?.[0] && (
+          <Part title="Runs">
+            <Runs task={task} />
+          </Part>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section aria-label={title}>
+      <h2>{title}</h2>
+      <div className="stack">{children}</div>
+    </section>
+  );
+}
+
+function Checks({ task: { id, checks, commands } }: { task: TaskDetail }): ReactNode {
+  const { data: logs } = useGet("GET /tasks/{task}/logs", { task: id });
+  if (commands.length === 0)
+    return (
+      <p className="muted">
+        This task has none, so nothing is verified. <code>belay init</code> proposes some for the next.
+      </p>
+    );
+  return commands.map(({ name, command }) => {
+    const check = checks.find((each) => each.name === name);
+    const tone = check ? toneOfCheck(check) : "waiting";
+    return (
+      <details key={name} open={tone === "bad"}>
+        <summary>
+          <Status tone={tone}>
+            {safeLine(name)} {tone === "stale" ? `had ${check?.status}. ${STALE}` : (check?.status ?? "has not run")}
+          </Status>
+        </summary>
+        <Output text={`$ ${command}\n${logs?.find((log) => log.name === name)?.output ?? ""}`} />
+      </details>
+    );
+  });
+}
+
+function ReviewPart({ task }: { task: TaskDetail }): ReactNode {
+  const { review, busy } = task;
+  const nameOf = useRuntimeName();
+  if (!review)
+    return busy === "review" ? (
+      <Status tone="busy">In review</Status>
+    ) : (
+      <p className="muted">No agent has reviewed this.</p>
+    );
+  return (
+    <>
+      <p className="marks">
+        <ReviewStatus task={task} />{" "}
+        <span className="muted">
+          The opinion of {nameOf(review.runtime)}.{review.stale && ` ${STALE}`}
+        </span>
+      </p>
+      {review.summary && <p className="lined">{safe(review.summary)}</p>}
+      {review.findings.map((finding, position) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: findings are known by their numbers.
+        <FindingView key={position} {...{ task, finding }} number={position + 1} linked />
+      ))}
+    </>
+  );
+}
+
+function PullRequestPart({
+  pullRequest: { url, checks, review },
+  ours,
+}: {
+  pullRequest: PullRequest;
+  ours: boolean;
+}): ReactNode {
+  return (
+    <>
+      <p>
+        <WebLink href={url} /> {review && <span className="muted">· review {review.replace("-", " ")}</span>}
+      </p>
+      {!ours && <Status tone="warn">It is at another commit than Belay pushed.</Status>}
+      {ours &&
+        checks.map(({ name, status, url }) => (
+          <Status key={`${name} ${url}`} tone={REMOTE_TONES[status]}>
+            <WebLink href={url ?? undefined}>{safeLine(name)}</WebLink> {status}, says GitHub
+          </Status>
+        ))}
+    </>
+  );
+}

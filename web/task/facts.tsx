@@ -1,0 +1,126 @@
+// What the board, the inbox and the task's page all say about a task.
+import { Archive, CircleStop, GitMerge, GitPullRequest } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Review } from "../../src/model/evidence.ts";
+import type { Check, Conflict, Purpose, RunState, Task } from "../../src/model/task.ts";
+import { count, describeWait, safeLine } from "../../src/model/wording.ts";
+import type { Card } from "../../src/server/replies.ts";
+import { useGet } from "../api/queries.ts";
+import { Status, type Tone } from "../ui/status.tsx";
+
+const SETUP_MS = 10_000;
+const CONFLICTS_MS = 60_000;
+
+export const PURPOSES: Record<Purpose, string> = {
+  edit: "Turn",
+  check: "Checks",
+  review: "Review",
+  refine: "Refinement",
+  merge: "Merge",
+  pr: "Pull request",
+  accept: "Acceptance",
+  rewind: "Rewind",
+  update: "Update",
+  follow: "Delivery",
+};
+
+export const STATES: Record<RunState, string> = {
+  queued: "is queued",
+  starting: "is starting",
+  running: "is running",
+  "awaiting-input": "waits for you",
+  stopping: "is stopping",
+  completed: "completed",
+  failed: "failed",
+  interrupted: "stopped",
+  "recovery-required": "needs recovery",
+};
+
+export const TROUBLES: Record<NonNullable<Card["trouble"]>["kind"], string> = {
+  failed: "Failed",
+  "recovery-required": "Needs recovery",
+  "checks-failed": "Checks failed",
+};
+
+const VERDICTS: Record<Review["verdict"], [Tone, string]> = {
+  passed: ["good", "Review passed"],
+  "needs-changes": ["bad", "Changes requested"],
+  inconclusive: ["warn", "Review inconclusive"],
+  failed: ["bad", "Review failed"],
+};
+
+export function useRuntimeName(): (id: string) => string {
+  const runtimes = useGet("GET /setup", {}, { staleTime: SETUP_MS }).data?.runtimes;
+  return (id) => runtimes?.find((runtime) => runtime.id === id)?.name ?? id;
+}
+
+export function useConflicts(): Conflict[] {
+  return useGet("GET /conflicts", {}, { staleTime: CONFLICTS_MS, refetchInterval: CONFLICTS_MS }).data ?? [];
+}
+
+/** What the task is doing, or why it is not. Nothing, if its phase and its evidence say it all. */
+export function CardState({ card }: { card: Card }): ReactNode {
+  const { run, busy, activity, requests, trouble, phase } = card;
+  if (requests.length > 0) return <Status tone="asks">Needs your decision</Status>;
+  if (activity) return <Status tone="busy">{busy === "review" ? "In review" : safeLine(activity)}</Status>;
+  if (busy)
+    return (
+      <Status tone="waiting" title={describeWait(card)}>
+        {card.after.length > 0 ? `After ${card.after.join(", ")}` : "Queued"}
+      </Status>
+    );
+  if (trouble && trouble.kind !== "checks-failed") return <Status tone="bad">{TROUBLES[trouble.kind]}</Status>;
+  if (phase !== "in-progress") return null;
+  if (run?.state === "failed" || run?.state === "recovery-required")
+    return <Status tone="bad">{TROUBLES[run.state]}</Status>;
+  return run?.state === "interrupted" ? (
+    <Status tone="plain" icon={CircleStop}>
+      Stopped
+    </Status>
+  ) : null;
+}
+
+export function toneOfCheck({ status, stale }: Check): Tone {
+  return status === "running" ? "busy" : stale ? "stale" : status === "passed" ? "good" : "bad";
+}
+
+export function ChecksStatus({ task: { checks, run, changes } }: { task: Task }): ReactNode {
+  const having = (tone: Tone): number => checks.filter((check) => toneOfCheck(check) === tone).length;
+  if (having("busy") > 0) return <Status tone="waiting">Checking</Status>;
+  if (having("stale") > 0) return <Status tone="stale">Checks stale</Status>;
+  if (having("bad") > 0) return <Status tone="bad">{count(having("bad"), "check")} failed</Status>;
+  if (checks.length > 0) return <Status tone="good">Checks passed</Status>;
+  return run?.state === "completed" && changes.length > 0 ? <Status tone="waiting">Not checked</Status> : null;
+}
+
+export function ReviewStatus({ task: { review } }: { task: Task }): ReactNode {
+  if (!review) return null;
+  const [tone, words] = review.stale ? (["stale", "Review stale"] as const) : VERDICTS[review.verdict];
+  return <Status tone={tone}>{words}</Status>;
+}
+
+export function DeliveryStatus({ task: { delivery, acceptance, phase, busy } }: { task: Task }): ReactNode {
+  if (phase === "archived")
+    return (
+      <Status tone="plain" icon={Archive}>
+        Merged and archived
+      </Status>
+    );
+  if (!delivery) return acceptance?.explicit && !acceptance.stale ? <Status tone="plain">Accepted</Status> : null;
+  const { state, stale, remote, branch, pullRequest } = delivery;
+  const place = safeLine(remote && state !== "merged" ? `${remote}/${branch}` : branch);
+  if (state === "merging" || state === "pushing")
+    return busy ? null : <Status tone="warn">The {state === "merging" ? "merge" : "push"} did not finish</Status>;
+  if (stale) return <Status tone="stale">Changed since it was {state}</Status>;
+  if (state === "merged")
+    return (
+      <Status tone="good" icon={GitMerge}>
+        Merged into {place}
+      </Status>
+    );
+  return (
+    <Status tone="plain" icon={GitPullRequest}>
+      {pullRequest ? `Pull request ${pullRequest.state}` : `Pushed to ${place}`}
+    </Status>
+  );
+}

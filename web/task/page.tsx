@@ -1,0 +1,120 @@
+import "./task.css";
+import { FileQuestion, ShieldCheck, ShieldOff } from "lucide-react";
+import { lazy, type ReactNode, Suspense } from "react";
+import { Link, Redirect, useLocation } from "wouter";
+import { errorCode } from "../../src/model/error.ts";
+import { count, describeConfinement, describeCost, describeTokens, safeLine } from "../../src/model/wording.ts";
+import type { TaskDetail } from "../../src/server/replies.ts";
+import { useGet } from "../api/queries.ts";
+import { folderName } from "../board/search.ts";
+import { useJournal } from "../transcript/journal.ts";
+import { useCommands } from "../ui/commands.ts";
+import { Empty, PageHeader } from "../ui/controls.tsx";
+import { Lines, Refusal, Status } from "../ui/status.tsx";
+import { TaskActions } from "./actions.tsx";
+import { Conversation } from "./conversation.tsx";
+import { Evidence } from "./evidence.tsx";
+import { ChecksStatus, DeliveryStatus, ReviewStatus, useRuntimeName } from "./facts.tsx";
+import { Race } from "./race.tsx";
+
+const Changes = lazy(async () => ({ default: (await import("../diff/changes.tsx")).Changes }));
+
+/** Files can change in an editor too, which nothing tells the board. */
+const LOOK_MS = 5000;
+
+export function TaskPage({ id, tab = "" }: { id: string; tab: string | undefined }): ReactNode {
+  const { data: task, error } = useGet("GET /tasks/{task}", { task: id }, { gcTime: 0, refetchInterval: LOOK_MS });
+  const journal = useJournal(id);
+  if (error && (!task || errorCode(error) === "unknown-task")) {
+    return (
+      <>
+        <PageHeader title="Task" />
+        <Empty icon={FileQuestion} title={error.message}>
+          <Link href="/" className="button">
+            Go to the board
+          </Link>
+        </Empty>
+      </>
+    );
+  }
+  if (!task) return null;
+  if (task.id !== id) return <Redirect href={`/tasks/${task.id}/${tab}`} replace />;
+  const views: Record<string, ReactNode> = {
+    changes: <Changes task={task} />,
+    evidence: <Evidence task={task} />,
+    race: <Race task={task} />,
+  };
+  return (
+    <>
+      <PageHeader title={safeLine(task.title)}>
+        <TaskActions task={task} />
+      </PageHeader>
+      <Facts task={task} />
+      <Tabs task={task} current={tab in views ? tab : ""} />
+      <Refusal error={error} />
+      <Suspense>{Object.hasOwn(views, tab) ? views[tab] : <Conversation {...{ task, journal }} />}</Suspense>
+    </>
+  );
+}
+
+function Facts({ task }: { task: TaskDetail }): ReactNode {
+  const { id, runtime, model, effort, repository, target, run, usage } = task;
+  const facts = [
+    [useRuntimeName()(runtime), model, effort].filter(Boolean).join(" "),
+    `${folderName(repository)}${target ? ` → ${target}` : ""}`,
+    describeTokens(usage),
+    describeCost(usage),
+  ];
+  return (
+    <p className="task-facts">
+      <code className="id">{id}</code>
+      <span>{safeLine(facts.filter(Boolean).join(" · "))}</span>
+      {run?.startedAt && (
+        <Status
+          tone={run.confined ? "plain" : "warn"}
+          icon={run.confined ? ShieldCheck : ShieldOff}
+          title={
+            run.confined
+              ? "A probe proved its sandbox"
+              : run.network
+                ? "It can reach this machine's services"
+                : "It has your rights, and can read this board's token"
+          }
+        >
+          {describeConfinement(run)}
+        </Status>
+      )}
+    </p>
+  );
+}
+
+function Tabs({ task, current }: { task: TaskDetail; current: string }): ReactNode {
+  const [, navigate] = useLocation();
+  const tabs = [
+    { name: "", label: "Conversation", keys: "g c" },
+    { name: "changes", label: "Changes", keys: "g d" },
+    { name: "evidence", label: "Evidence", keys: "g e" },
+    ...(task.race ? [{ name: "race", label: "Race", keys: "g a" }] : []),
+  ].map((tab) => ({ ...tab, href: `/tasks/${task.id}${tab.name && `/${tab.name}`}` }));
+  useCommands(
+    "Go to",
+    tabs.map(({ label, keys, href }) => ({ label, keys, run: () => navigate(href) })),
+  );
+  return (
+    <div className="tabs">
+      <nav aria-label="Task">
+        {tabs.map(({ name, label, href }) => (
+          <Link key={name} href={href} aria-current={name === current ? "page" : undefined}>
+            {label} {name === "changes" && task.changes.length > 0 && <Lines {...task.lines} />}
+          </Link>
+        ))}
+      </nav>
+      <p className="marks">
+        {task.concerns?.[0] && <Status tone="warn">{count(task.concerns.length, "concern")}</Status>}
+        <ChecksStatus task={task} />
+        <ReviewStatus task={task} />
+        <DeliveryStatus task={task} />
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,147 @@
+import { LoaderCircle, type LucideIcon } from "lucide-react";
+import { type ComponentProps, type ReactNode, useEffect, useId } from "react";
+
+interface ButtonProps extends ComponentProps<"button"> {
+  look?: "primary" | "quiet" | "danger" | undefined;
+  icon?: LucideIcon | undefined;
+  keys?: string | undefined;
+  pending?: boolean;
+}
+
+export function Button({ look, icon: Icon, keys, pending, disabled, children, ...rest }: ButtonProps): ReactNode {
+  return (
+    <button type="button" className="button" data-look={look} disabled={disabled || pending} {...rest}>
+      {pending ? <LoaderCircle className="spin" /> : Icon && <Icon />}
+      {children}
+      {keys && <Keys keys={keys} />}
+    </button>
+  );
+}
+
+export function IconButton({ label, ...rest }: ButtonProps & { label: string }): ReactNode {
+  return <Button look="quiet" data-square aria-label={label} title={label} {...rest} />;
+}
+
+/** A hint beside a control. The help dialog is where assistive technology finds the keys. */
+export function Keys({ keys, spoken = false }: { keys: string; spoken?: boolean }): ReactNode {
+  return (
+    <span className="keys" aria-hidden={!spoken}>
+      {keys.split(" ").map((key) => (
+        <kbd key={key}>{key}</kbd>
+      ))}
+    </span>
+  );
+}
+
+export function Field({ label, children }: { label: string; children: (id: string) => ReactNode }): ReactNode {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {children(id)}
+    </div>
+  );
+}
+
+interface Choice {
+  value: string;
+  label: string;
+  disabled?: boolean;
+}
+
+interface SelectProps extends Omit<ComponentProps<"select">, "onChange"> {
+  choices: Choice[];
+  onChange(value: string): void;
+}
+
+export function Select({ choices, onChange, ...rest }: SelectProps): ReactNode {
+  return (
+    <select {...rest} onChange={({ target }) => onChange(target.value)}>
+      {choices.map(({ value, label, disabled }) => (
+        <option key={value} value={value} disabled={disabled}>
+          {label}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function SelectField({ label, ...rest }: SelectProps & { label: string }): ReactNode {
+  return <Field label={label}>{(id) => <Select id={id} {...rest} />}</Field>;
+}
+
+interface TextProps extends Omit<ComponentProps<"input">, "onChange"> {
+  label: string;
+  suggestions?: string[] | undefined;
+  onChange(value: string): void;
+}
+
+export function TextField({ label, suggestions, onChange, ...rest }: TextProps): ReactNode {
+  return (
+    <Field label={label}>
+      {(id) => (
+        <>
+          <input
+            id={id}
+            list={suggestions && `${id}-list`}
+            autoComplete="off"
+            spellCheck={false}
+            {...rest}
+            onChange={({ target }) => onChange(target.value)}
+          />
+          {suggestions && (
+            <datalist id={`${id}-list`}>
+              {suggestions.map((value) => (
+                <option key={value} value={value} />
+              ))}
+            </datalist>
+          )}
+        </>
+      )}
+    </Field>
+  );
+}
+
+interface TickProps extends Omit<ComponentProps<"input">, "onChange"> {
+  onChange(checked: boolean): void;
+}
+
+export function Tick({ children, onChange, ...rest }: TickProps): ReactNode {
+  return (
+    <label className="tick">
+      <input type="checkbox" {...rest} onChange={({ target }) => onChange(target.checked)} />
+      <span>{children}</span>
+    </label>
+  );
+}
+
+export function Empty({
+  icon: Icon,
+  title,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <div className="empty">
+      <Icon />
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+/** The top of a view, which also names the browser's tab. */
+export function PageHeader({ title, children }: { title: string; children?: ReactNode }): ReactNode {
+  useEffect(() => {
+    document.title = `${title} · Belay`;
+  }, [title]);
+  return (
+    <header className="page-header">
+      <h1>{title}</h1>
+      {children}
+    </header>
+  );
+}

@@ -1,0 +1,78 @@
+import { Dialog } from "@base-ui/react/dialog";
+import { X } from "lucide-react";
+import type { ComponentProps, ReactNode } from "react";
+import type { Action } from "../api/action.ts";
+import { submitOnModEnter } from "./commands.ts";
+import { Button, IconButton } from "./controls.tsx";
+import { Refusal } from "./status.tsx";
+
+interface ModalProps {
+  title: string;
+  /** `bare` has no visible title. */
+  look?: "wide" | "bare";
+  onClose(): void;
+  children: ReactNode;
+}
+
+/** Open for as long as it is rendered. Focus goes to the first field, or to what has `data-first`. */
+export function Modal({ title, look, onClose, children }: ModalProps): ReactNode {
+  const first = (): HTMLElement | null =>
+    document.querySelector("[data-modal] [data-first]") ??
+    document.querySelector("[data-modal] :is(input, textarea, select, button)");
+  return (
+    <Dialog.Root open onOpenChange={onClose}>
+      <Dialog.Portal>
+        <Dialog.Backdrop className="backdrop" />
+        <Dialog.Popup className="modal" data-modal data-look={look} initialFocus={first}>
+          <header className={look === "bare" ? "unseen" : undefined}>
+            <Dialog.Title>{title}</Dialog.Title>
+            {look !== "bare" && <IconButton label="Close" icon={X} onClick={onClose} />}
+          </header>
+          {children}
+        </Dialog.Popup>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
+}
+
+export function Form({
+  onSubmit,
+  ...rest
+}: Omit<ComponentProps<"form">, "onSubmit"> & { onSubmit(): void }): ReactNode {
+  return (
+    <form
+      onKeyDown={submitOnModEnter}
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit();
+      }}
+      {...rest}
+    />
+  );
+}
+
+interface ActionModalProps extends ModalProps {
+  action: Action<[]>;
+  verb: string;
+  danger?: boolean;
+  /** More buttons. */
+  besides?: ReactNode;
+}
+
+/** A form that asks for one thing, and stays open with the reason if that is refused. */
+export function ActionModal({ action, verb, danger, besides, children, ...modal }: ActionModalProps): ReactNode {
+  return (
+    <Modal {...modal}>
+      <Form className="stack" onSubmit={action.run}>
+        {children}
+        <Refusal error={action.error} />
+        <footer>
+          {besides}
+          <Button type="submit" data-first look={danger ? "danger" : "primary"} pending={action.pending}>
+            {verb}
+          </Button>
+        </footer>
+      </Form>
+    </Modal>
+  );
+}
