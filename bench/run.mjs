@@ -132,3 +132,4 @@ try {
   rmSync(scratch, { recursive: true, force: true });
 }
 await import("./snapshot.mjs");
+await import("./board.mjs");

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the committed package as users do, from a tarball and from a Git URL, and tries its bin, library and types.
+# Installs the committed package as users do, from a tarball and from a Git URL, and tries its bin, board, library and types.
 # It is apart from CI because each install may compile SQLite.
 set -euo pipefail
 project=$(cd "$(dirname "$0")/.." && pwd)
@@ -14,6 +14,7 @@ for source in "$scratch/$tarball" "git+file://$project"; do
   echo '{ "type": "module" }' >package.json
   npm install --silent "$source"
   node_modules/.bin/belay demo
+  node "$project/scripts/try-board.mjs" node_modules/.bin/belay
 
   cat >use.ts <<'TS'
 import { openHome, type Task } from "belay-agents";

@@ -103,6 +103,9 @@ describe("access", () => {
     expect((await create({ attachments: [{ name: ".env", content: "eA==" }] })).error.code).toBe("attachment-refused");
     expect((await board.api("POST /tasks", [])).status).toBe(400);
     expect((await board.api("POST /tasks/x/stop", { padding: "x".repeat(2 ** 20) })).status).toBe(413);
+    const unsized = { method: "POST", body: new Blob(["x".repeat(2 ** 21)]).stream(), duplex: "half" };
+    const headers = { authorization: `Bearer ${board.token}` };
+    expect((await fetch(`${board.origin}/api/gc`, { ...unsized, headers })).status).toBe(413);
     expect((await board.api("GET /tasks/zzz")).status).toBe(404);
     expect(await world.json("list")).toEqual([]);
     const taken = await world.belay("board", "--no-open", "--port", board.port);
@@ -290,8 +293,14 @@ describe("the backlog", () => {
 });
 
 test("the OpenAPI document has every route, and real replies fit it", async () => {
-  const { board, world, finish } = await createBoard();
+  const { board, world, create, finish } = await createBoard({
+    turn: (agent, prompt) => (prompt === "ask" ? agent.ask({ kind: "execute" }) : agent.write("a.txt", "a\n")),
+  });
   const { id, run } = await finish({ checks: ["echo checked"] });
+  await world.belay("review", id);
+  await world.belay("accept", id, "--force");
+  await create({ prompt: "ask" });
+  await world.pendingRequest();
   const document = await board.get("/openapi.json");
   const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),

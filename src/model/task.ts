@@ -62,7 +62,9 @@ export interface CheckCommand {
   command: string;
 }
 
-export type Check = Omit<Dated<CheckResult>, "tree">;
+export interface Check extends Omit<CheckResult, "tree"> {
+  stale: boolean;
+}
 
 /** A run of any purpose, in brief. */
 export interface RunSummary {

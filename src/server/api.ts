@@ -66,7 +66,9 @@ export function respond(context: Context, { status, body }: Answer): Response {
 function limitBody(mebibytes: number): ReturnType<typeof bodyLimit> {
   return bodyLimit({
     maxSize: mebibytes * MIB,
-    onError() {
+    onError(context) {
+      // The rest of the body is not read, so the connection cannot carry another request.
+      context.header("connection", "close");
       throw new BelayError(
         "body-too-large",
         `The request is past the limit of ${mebibytes} MiB.`,

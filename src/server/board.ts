@@ -45,7 +45,7 @@ export async function serveBoard(store: Store, { port, cwd }: { port?: number; c
     )
     .get("*", cached("no-cache"), serveStatic({ path: page }))
     .onError((error, context) => respond(context, refusalOf(error)));
-  const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false });
+  const server = createAdaptorServer({ fetch: app.fetch });
   const listen = (at: number): Promise<unknown> => once(server.listen(at, HOST), "listening");
   await listen(port ?? DEFAULT_PORT).catch((cause: unknown) => {
     if (port === undefined) return listen(0);

@@ -97,7 +97,7 @@ test("a newcomer creates a task, decides, comments on a line, has it reviewed an
   await page.locator("strong", { hasText: "yes" }).waitFor();
   await page.keyboard.type("gd");
   await page.getByText("'hey'").hover();
-  await page.locator("[data-utility-button]").click();
+  await button(page, "Comment on this line").click();
   await page.getByLabel("Comment on line 2").fill("Say more.");
   await expectAccessible(page);
   await button(page, "Save").click();

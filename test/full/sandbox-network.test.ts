@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { startBoard } from "../support/board.ts";
 import { filesHolding, scratchFolder, writeFiles } from "../support/scratch.ts";
 import { createConfinedWorld, requireSandbox, serve } from "./support/confined-world.ts";
 import { startPostgres, whyNoPostgres } from "./support/postgres.ts";
@@ -52,6 +53,17 @@ describe("this machine's ports", () => {
     expect(await world.payloadsOf(task.id, "sandbox.blocked")).toEqual([
       { what: `connecting to localhost:${closed.port}`, hint: expect.stringContaining("sandbox.allowHosts") },
     ]);
+  });
+
+  it("never include the board's, whatever the settings say, and its token is hidden", async () => {
+    const world = createConfinedWorld();
+    const { origin, port, token } = await startBoard(world);
+    world.configure({ sandbox: { mode: "required", allowHosts: [`localhost:${port}`] } });
+    const script = `${direct(origin)}; ${proxied(origin)}; cat ${world.home}/board-token`;
+    const { run } = await world.sh(script, "--approvals", "ask");
+    expect(run.reply).toMatch(/it is Belay's board.*No such file/s);
+    expect(run.reply).not.toMatch(new RegExp(`doctype|${token.slice(0, 6)}`, "i"));
+    expect(run.blocked).toContainEqual({ what: expect.stringContaining("board"), hint: "no setting allows that." });
   });
 
   it("include the model endpoint that the user set, for the agent alone", async () => {

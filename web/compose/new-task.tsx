@@ -150,8 +150,8 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
         </p>
       )}
       {agents.map((agent, position) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: two entrants may be alike, and a picker holds no state.
         <AgentPicker
+          // biome-ignore lint/suspicious/noArrayIndexKey: two entrants may be alike, and a picker holds no state.
           key={position}
           label={racing ? `Runtime ${position + 1}` : "Runtime"}
           agent={agent}

@@ -2,7 +2,7 @@ import { registerCustomTheme } from "@pierre/diffs";
 
 /** Light, then dark. Each keeps its contrast on the tints of added and removed lines. */
 const COLOURS: [scopes: string[], light: string, dark: string][] = [
-  [["comment"], "#555b66", "#a6adba"],
+  [["comment"], "#4b505a", "#b1b8c4"],
   [["keyword", "preproc", "tag", "selector"], "#8a2a9c", "#dba6f5"],
   [["string", "text.literal", "link_uri"], "#17594f", "#8fdcc6"],
   [["number", "boolean", "constant", "attribute", "variant"], "#854000", "#f5bd85"],

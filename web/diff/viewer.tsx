@@ -1,5 +1,6 @@
 import type { CodeViewDiffItem, FileDiffLoadedFiles, FileDiffMetadata } from "@pierre/diffs";
 import { CodeView, type CodeViewHandle, type CodeViewReactOptions } from "@pierre/diffs/react";
+import { Plus } from "lucide-react";
 import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from "react";
 import { useSearchParams } from "wouter";
 import type { ChangedFile, Comment } from "../../src/model/diff.ts";
@@ -8,7 +9,7 @@ import type { TaskDetail } from "../../src/server/replies.ts";
 import { call } from "../api/client.ts";
 import { useCell } from "../ui/cell.ts";
 import { useCommands } from "../ui/commands.ts";
-import { Tick } from "../ui/controls.tsx";
+import { IconButton, Tick } from "../ui/controls.tsx";
 import { theme } from "../ui/theme.ts";
 import { FileTree } from "./file-tree.tsx";
 import { DIFF_THEME } from "./highlighting.ts";
@@ -88,8 +89,6 @@ export function Viewer({ task, files, comments, style, setViewed }: ViewerProps)
         layout: { paddingTop: 0, paddingBottom: 0, gap: 1 },
       },
       loadDiffFiles: (diff) => loadSides(task.id, diff),
-      onGutterUtilityClick: ({ end, endSide, side }, { item }) =>
-        setEditing({ path: item.id, line: end, side: (endSide ?? side) === "deletions" ? "old" : "new" }),
     }),
     [themeType, style, task.id],
   );
@@ -103,6 +102,18 @@ export function Viewer({ task, files, comments, style, setViewed }: ViewerProps)
         {...{ items, options }}
         renderAnnotation={(...[{ metadata }]) => (
           <NoteView task={task} note={metadata} onDone={() => setEditing(undefined)} />
+        )}
+        renderGutterUtility={(hovered, { id }) => (
+          <IconButton
+            label="Comment on this line"
+            icon={Plus}
+            look="primary"
+            data-gutter
+            onClick={() => {
+              const { lineNumber = 1, side } = { side: undefined, ...hovered() };
+              setEditing({ path: id, line: lineNumber, side: side === "deletions" ? "old" : "new" });
+            }}
+          />
         )}
         renderHeaderMetadata={({ id }) => {
           const file = files.find((each) => each.path === id);

@@ -1,10 +1,10 @@
 import axe from "axe-core";
-import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
-import which from "which";
+import { launchChromium } from "../../../scripts/chromium.mjs";
 import { requirePrerequisite, whyMissing } from "./prerequisites.ts";
 
-/** One Chromium for the enclosing suite, which can resolve no name and so reaches only the test's own servers. */
+/** One Chromium for the enclosing suite. */
 export function useBrowser() {
   requirePrerequisite(whyMissing("chromium"));
   let launched: Promise<Browser> | undefined;
@@ -12,12 +12,9 @@ export function useBrowser() {
 
   /** The test fails if the page throws, breaks its content security policy, or asks another origin for anything. */
   return async function open(url: string, options: BrowserContextOptions = {}) {
-    launched ??= chromium.launch({
-      executablePath: which.sync("chromium"),
-      args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-    });
+    launched ??= launchChromium();
     const context = await (await launched).newContext({ viewport: { width: 1280, height: 800 }, ...options });
-    context.setDefaultTimeout(45_000);
+    context.setDefaultTimeout(12_000);
     const faults: string[] = [];
     context.on("weberror", (error) => faults.push(String(error.error().stack)));
     context.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
