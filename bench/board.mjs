@@ -49,7 +49,9 @@ function run(home, chunks) {
   mkdirSync(join(scratch, home), { recursive: true });
   writeFileSync(join(scratch, home, "config.yaml"), JSON.stringify({ runtimes, sandbox: { mode: "off" } }));
   const args = [cli, "run", "A task for the benchmark", "--json", "--runtime", `chunks-${chunks}`, "--check", "true"];
-  return JSON.parse(execFileSync(process.execPath, args, { cwd: repository, env: envOf(home), maxBuffer: 2 ** 28 }));
+  return JSON.parse(
+    execFileSync(process.execPath, args, { cwd: repository, env: envOf(home), maxBuffer: 2 ** 28, stdio: "pipe" }),
+  );
 }
 
 /** Adds copies of one row, with some columns replaced by SQL in which `n` counts the copies. */

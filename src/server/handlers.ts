@@ -21,7 +21,7 @@ import type { Feed } from "./stream.ts";
 /** Each pair of them may take a trial merge. */
 const COMPARED_TASKS = 20;
 
-/** `signal` aborts if the caller goes away. Only a refinement heeds it: all else that was asked for goes on. */
+/** `signal` aborts if the caller goes away. Whatever changes a task goes on regardless. */
 export type Handlers = {
   [R in Route]: (
     input: Parsed<R>,
@@ -58,13 +58,14 @@ export function handlersFor({ store, cards, token, repository: here }: Served): 
         read: (cursor) => readEvents(store, id, cursor, omit).map((data) => ({ cursor: data.cursor, data })),
       };
     },
-    "GET /conflicts": () => {
+    "GET /conflicts": (_, signal) => {
       const open = cards
         .current()
         .cards.filter(({ phase, busy }) => !busy && ["in-progress", "review"].includes(phase));
       return findConflicts(
         store,
         open.slice(0, COMPARED_TASKS).map(({ id }) => find(id)),
+        signal,
       );
     },
     "GET /inbox": belay.inbox,

@@ -18,9 +18,14 @@ interface Live {
 }
 
 /** Trial merges of every task that has unmerged work, with its target and with each other such task. */
-export async function findConflicts(store: Store, newestFirst = listTasks(store)): Promise<Conflict[]> {
+export async function findConflicts(
+  store: Store,
+  newestFirst = listTasks(store),
+  signal?: AbortSignal,
+): Promise<Conflict[]> {
   const live: Live[] = [];
   for (const task of newestFirst.toReversed()) {
+    signal?.throwIfAborted();
     if (!task.worktree || !existsSync(task.worktree.path)) continue;
     const tree = await currentTree(task.worktree, task.id);
     const { delivery } = task.evidence;
@@ -33,6 +38,7 @@ export async function findConflicts(store: Store, newestFirst = listTasks(store)
   }
   const conflicts: Conflict[] = [];
   for (const [position, one] of live.entries()) {
+    signal?.throwIfAborted();
     const note = (other: string | null, paths: string[]): unknown =>
       paths.length > 0 &&
       conflicts.push({ task: one.task.id, with: other, paths: redactorOf(store, one.task.id).data(paths) });

@@ -2,7 +2,7 @@ import { errorCode } from "../../src/model/error.ts";
 import type { Card, CardChange } from "../../src/server/replies.ts";
 import { cell } from "../ui/cell.ts";
 import { call, follow } from "./client.ts";
-import { refresh } from "./queries.ts";
+import { queries, refresh } from "./queries.ts";
 
 /** A busy task changes many times a second, and each look at it runs Git. */
 const BUSY_LOOK_MS = 2000;
@@ -53,7 +53,8 @@ function lookAgain(task: string, delay: number): void {
   clearTimeout(looks.get(task));
   const look = (): void => {
     looks.delete(task);
-    void refresh(task);
+    // In a large repository a look can outlast the wait, and must still get to finish.
+    void (delay > 0 ? queries.invalidateQueries({ queryKey: [task] }, { cancelRefetch: false }) : refresh(task));
   };
   looks.set(task, window.setTimeout(look, delay));
 }

@@ -9,9 +9,10 @@ type Options<R extends Reading> = Omit<UseQueryOptions<Replies[R]>, "queryKey" |
   version?: unknown;
 };
 
-/** These run Git or an agent. Two at a time leave the browser connections for what the person does. */
-const SLOW: Route[] = ["GET /tasks/{task}/brief", "GET /conflicts", "GET /runtimes/{runtime}"];
+/** These run Git or an agent, the most urgent first. Two at a time leave the browser connections for what the person does. */
+const SLOW: Route[] = ["GET /tasks/{task}/brief", "GET /runtimes/{runtime}", "GET /conflicts"];
 const SLOW_AT_ONCE = 2;
+const GATHER_MS = 20;
 
 export const queries = new QueryClient({
   // The board is on this machine, so the network's state says nothing, and `call` does the retrying.
@@ -30,24 +31,37 @@ export function useGet<R extends Reading>(
     ...options,
     queryKey: ["task" in input ? input.task : null, route, input, options.version],
     queryFn: ({ signal }) =>
-      SLOW.includes(route) ? inTurn(() => call(route, input, signal)) : call(route, input, signal),
+      SLOW.includes(route) ? inTurn(route, () => call(route, input, signal)) : call(route, input, signal),
   });
 }
 
-/** Reads again what is on screen of one task, or with null of no task. */
-export function refresh(task: string | null, route?: Reading): Promise<void> {
-  return queries.invalidateQueries({ queryKey: route ? [task, route] : [task] });
+/** Reads again what is on screen of one task, or with null of no task. A read in progress may be from before. */
+export async function refresh(task: string | null, route?: Reading): Promise<void> {
+  const queryKey = route ? [task, route] : [task];
+  await queries.cancelQueries({ queryKey, predicate: (query) => !query.isStatic() });
+  await queries.invalidateQueries({ queryKey });
 }
 
-const waiting: (() => void)[] = [];
+const waiting: { rank: number; start(): void }[] = [];
 let running = 0;
 
-async function inTurn<T>(step: () => Promise<T>): Promise<T> {
-  if (running++ >= SLOW_AT_ONCE) await new Promise<void>((resolve) => waiting.push(resolve));
+async function inTurn<T>(route: Route, step: () => Promise<T>): Promise<T> {
+  await new Promise<void>((start) => {
+    waiting.push({ rank: SLOW.indexOf(route), start });
+    // After whatever else is being drawn has asked too.
+    setTimeout(startWaiting, GATHER_MS);
+  });
   try {
     return await step();
   } finally {
     running--;
-    waiting.shift()?.();
+    startWaiting();
+  }
+}
+
+function startWaiting(): void {
+  for (const { start } of waiting.sort((a, b) => a.rank - b.rank).splice(0, SLOW_AT_ONCE - running)) {
+    running++;
+    start();
   }
 }

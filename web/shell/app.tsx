@@ -1,6 +1,7 @@
+import { TaskPage } from "../task/page.tsx";
 import "./shell.css";
 import { Compass, KeyRound } from "lucide-react";
-import { Component, lazy, type ReactNode, Suspense, useEffect } from "react";
+import { Component, type ReactNode, useEffect } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { cards, connection } from "../api/live.ts";
 import { Board } from "../board/board.tsx";
@@ -13,8 +14,6 @@ import { Notice, Status } from "../ui/status.tsx";
 import { Toasts } from "../ui/toasts.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { watchBoard } from "./watch.ts";
-
-const TaskPage = lazy(async () => ({ default: (await import("../task/page.tsx")).TaskPage }));
 
 export function App(): ReactNode {
   const [state, loaded, [path]] = [useCell(connection), useCell(cards), useLocation()];
@@ -43,9 +42,7 @@ export function App(): ReactNode {
             </p>
           )}
         </div>
-        <Contained key={path.split("/", path.startsWith("/tasks") ? 3 : 1).join()}>
-          <Suspense>{loaded && <Views />}</Suspense>
-        </Contained>
+        <Contained key={path.split("/", path.startsWith("/tasks") ? 3 : 1).join()}>{loaded && <Views />}</Contained>
       </main>
       <Toasts />
     </div>

@@ -1,6 +1,7 @@
+import { useQuery } from "@tanstack/react-query";
 import "./task.css";
 import { FileQuestion, ShieldCheck, ShieldOff } from "lucide-react";
-import { lazy, type ReactNode, Suspense } from "react";
+import type { ReactNode } from "react";
 import { Link, Redirect, useLocation } from "wouter";
 import { errorCode } from "../../src/model/error.ts";
 import { count, describeConfinement, describeCost, describeTokens, safeLine } from "../../src/model/wording.ts";
@@ -17,14 +18,19 @@ import { Evidence } from "./evidence.tsx";
 import { ChecksStatus, DeliveryStatus, ReviewStatus, useRuntimeName } from "./facts.tsx";
 import { Race } from "./race.tsx";
 
-const Changes = lazy(async () => ({ default: (await import("../diff/changes.tsx")).Changes }));
-
 /** Files can change in an editor too, which nothing tells the board. */
 const LOOK_MS = 5000;
 
 export function TaskPage({ id, tab = "" }: { id: string; tab: string | undefined }): ReactNode {
   const { data: task, error } = useGet("GET /tasks/{task}", { task: id }, { gcTime: 0, refetchInterval: LOOK_MS });
   const journal = useJournal(id);
+  // The diff's code is as large as all the rest. React's own lazy loading would hold it back for 300 ms more.
+  const diff = useQuery({
+    queryKey: ["code"],
+    queryFn: () => import("../diff/changes.tsx"),
+    enabled: tab === "changes",
+    staleTime: "static",
+  });
   if (error && (!task || errorCode(error) === "unknown-task")) {
     return (
       <>
@@ -39,20 +45,22 @@ export function TaskPage({ id, tab = "" }: { id: string; tab: string | undefined
   }
   if (!task) return null;
   if (task.id !== id) return <Redirect href={`/tasks/${task.id}/${tab}`} replace />;
-  const views: Record<string, ReactNode> = {
-    changes: <Changes task={task} />,
-    evidence: <Evidence task={task} />,
-    race: <Race task={task} />,
-  };
+  const views = new Map<string, ReactNode>(
+    Object.entries({
+      changes: diff.data ? <diff.data.Changes task={task} /> : <Refusal error={diff.error} />,
+      evidence: <Evidence task={task} />,
+      race: <Race task={task} />,
+    }),
+  );
   return (
     <>
       <PageHeader title={safeLine(task.title)}>
         <TaskActions task={task} />
       </PageHeader>
       <Facts task={task} />
-      <Tabs task={task} current={tab in views ? tab : ""} />
+      <Tabs task={task} current={views.has(tab) ? tab : ""} />
       <Refusal error={error} />
-      <Suspense>{Object.hasOwn(views, tab) ? views[tab] : <Conversation {...{ task, journal }} />}</Suspense>
+      {views.get(tab) ?? <Conversation {...{ task, journal }} />}
     </>
   );
 }

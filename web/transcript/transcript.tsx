@@ -74,5 +74,6 @@ function Rows({ task, rows, loadEarlier }: RowsProps): ReactNode {
 }
 
 function estimateHeight(row: Row | undefined): number {
-  return LINE_PX * (row?.type === "message" ? 1 + Math.ceil(row.text.length / LINE_CHARACTERS) : 1.5);
+  if (row?.type !== "message") return 1.5 * LINE_PX;
+  return LINE_PX * (row.text.split("\n").length + Math.floor(row.text.length / LINE_CHARACTERS));
 }
