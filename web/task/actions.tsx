@@ -17,6 +17,9 @@ import { useConflicts } from "./facts.tsx";
 
 type Name = Step | "accept" | "fork" | "update" | "prove" | "renew" | "copy";
 
+/** Each begins a part of the menu. */
+const PARTED: Name[] = ["check", "merge", "update", "copy", "rm"];
+
 /** It either happens at once, or asks first. */
 interface Deed {
   label: string;
@@ -68,7 +71,7 @@ export function TaskActions({ task }: { task: TaskDetail }): ReactNode {
               {offered
                 .filter((deed) => !next.includes(deed))
                 .map(({ name, label, run }) => (
-                  <Menu.Item key={name} onClick={run}>
+                  <Menu.Item key={name} data-parted={PARTED.includes(name) || undefined} onClick={run}>
                     {label}
                   </Menu.Item>
                 ))}

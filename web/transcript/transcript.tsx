@@ -33,13 +33,21 @@ interface RowsProps {
 function Rows({ task, rows, loadEarlier }: RowsProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const [toggled, setToggled] = useState<ReadonlySet<string>>(new Set());
+  // A row that is unfolded stays under the pointer. New rows are followed again.
+  const [unfoldedIn, setUnfoldedIn] = useState<Row[]>();
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
     getItemKey: (index) => rows[index]?.key ?? index,
     estimateSize: (index) => estimateHeight(rows[index]),
     initialOffset: () => rows.reduce((sum, row) => sum + estimateHeight(row), 0),
-    ...{ anchorTo: "end", followOnAppend: true, scrollEndThreshold: NEAR_PX, paddingStart: 16, paddingEnd: 4 },
+    ...{
+      anchorTo: unfoldedIn === rows ? "start" : "end",
+      followOnAppend: true,
+      scrollEndThreshold: NEAR_PX,
+      paddingStart: 16,
+      paddingEnd: 4,
+    },
   });
   const items = list.getVirtualItems();
   useLayoutEffect(() => list.scrollToEnd(), [list]);
@@ -47,8 +55,10 @@ function Rows({ task, rows, loadEarlier }: RowsProps): ReactNode {
     if (rows.length === 0 || (items[0]?.index === 0 && (scroller.current?.scrollTop ?? 0) < innerHeight))
       void loadEarlier?.();
   });
-  const toggle = (key: string): void =>
+  const toggle = (key: string): void => {
+    setUnfoldedIn(rows);
     setToggled(new Set(toggled.has(key) ? [...toggled].filter((other) => other !== key) : [...toggled, key]));
+  };
   return (
     <>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard. */}

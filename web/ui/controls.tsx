@@ -27,7 +27,7 @@ export function Keys({ keys, spoken = false }: { keys: string; spoken?: boolean 
   return (
     <span className="keys" aria-hidden={!spoken}>
       {keys.split(" ").map((key) => (
-        <kbd key={key}>{key}</kbd>
+        <kbd key={key}>{/^[A-Z]$/.test(keys) ? `⇧${key}` : key}</kbd>
       ))}
     </span>
   );
