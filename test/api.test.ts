@@ -131,6 +131,10 @@ describe("a retried request", () => {
     await world.belay("wait", id);
     expect(world.prompts()).toEqual(["first", "second"]);
     expect(await world.json("list")).toHaveLength(1);
+    await world.belay("rm", id);
+    expect((await again.api("POST /tasks", body, key)).body).toEqual({
+      error: expect.objectContaining({ code: "outcome-unknown" }),
+    });
   });
 
   test("is not run again if the board died while it worked on it", async () => {

@@ -3,6 +3,7 @@ import type { Change } from "./task.ts";
 /** What a person wrote on a line of a task's diff, and has not sent yet. */
 export interface Comment {
   id: string;
+  taskId: string;
   path: string;
   /** Whether `line` counts in the file as it was, or as it is. */
   side: "old" | "new";
@@ -18,6 +19,8 @@ export interface ChangedFile extends Change {
   lines: { added: number; removed: number };
   /** Null if it is too large to show. */
   patch: string | null;
+  /** What its lines do not show, such as a change of mode. */
+  remarks: string[];
   /** Differs whenever the change does. */
   version: string;
   /** The person has marked this very version as seen. */

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { Redactor } from "./redactor.ts";
+import { MASK, Redactor } from "./redactor.ts";
 import { RedactedStream, RedactedTail } from "./stream.ts";
 import { secretValues } from "./variables.ts";
 
@@ -114,4 +114,11 @@ it("takes for secrets the values of sensitive variables, passed on or not", () =
   expect(secretValues(env, { sensitive: ["CUSTOM_HEADERS"], listed: ["LICENCE", "NODE_ENV"] })).toEqual(
     Object.values(env).slice(0, 4),
   );
+});
+
+it.for(["+", "-", " "])("a key of several lines is masked in a diff with the sign '%s', and no line moves", (sign) => {
+  const body = ["MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIB", "AQC7VJTUt9Us8cKjMzEfYyjiWA4R4/M2bS1GB4t7NXp98C3S"];
+  const diff = (lines: string[]) =>
+    `@@ -1 +1 @@\n${["-----BEGIN PRIVATE KEY-----", ...lines, "-----END PRIVATE KEY-----"].map((line) => `${sign}${line}\n`).join("")}+after\n`;
+  expect(new Redactor([]).patch(diff(body))).toBe(diff([MASK, MASK]));
 });

@@ -55,6 +55,31 @@ export class Redactor {
     return (result + text.slice(position, Math.max(position, to))).toWellFormed();
   }
 
+  /** Masks each line of a secret by itself, so that every line keeps its number. */
+  lines(text: string): string {
+    let result = "";
+    let position = 0;
+    for (const [start, end] of this.#spans(text)) {
+      result += text.slice(position, start) + text.slice(start, end).replace(/[^\r\n]+/g, MASK);
+      position = end;
+    }
+    return (result + text.slice(position)).toWellFormed();
+  }
+
+  /** Redacts a unified diff. The signs come off first, because they would hide a secret of several lines. */
+  patch(patch: string): string {
+    const maskFile = (file: string): string => {
+      const signs = file.split("\n").map((line) => /^[-+ ]?/.exec(line)?.[0] ?? "");
+      const masked = this.lines(file.replace(/(?<=^|\n)[-+ ]/g, "")).split("\n");
+      return masked.map((line, position) => signs[position] + line).join("\n");
+    };
+    // Apart, so that a key which a hunk cuts short cannot swallow the next file's header.
+    return patch
+      .split(/(?<=\n)(?=diff --git )/)
+      .map(maskFile)
+      .join("");
+  }
+
   /** Redacts every string in JSON data, and the value of any field that is named like a credential. */
   data<T>(value: T): T {
     return this.#walk(value, 0) as T;

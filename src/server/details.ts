@@ -23,7 +23,7 @@ export async function detailOf(store: Store, record: TaskRecord): Promise<TaskDe
   return {
     ...{ ...task, approvals, model, effort, commands: checks },
     plan: (latest && lastEntry(store, latest.id, ["plan.updated"])?.payload.entries) ?? [],
-    steerable: latest?.manifest?.runtime.operations.steer === "supported",
+    operations: latest?.manifest?.runtime.operations ?? null,
   };
 }
 

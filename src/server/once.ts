@@ -47,6 +47,7 @@ export class Once {
 }
 
 function unknownOutcome(): BelayError {
-  const message = "The board stopped while it worked on this request, so it may or may not have taken effect.";
+  const message =
+    "This request came before, and may have taken effect. The board stopped meanwhile, or its task is gone.";
   return new BelayError("outcome-unknown", message, "look at the tasks before you ask again.");
 }

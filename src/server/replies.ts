@@ -1,8 +1,10 @@
 // What the API answers. The build turns these types into the schemas of its OpenAPI document.
+
 import type { ControlSet } from "../model/control.ts";
 import type { ChangedFile, Comment } from "../model/diff.ts";
 import type { Problem, Verdict } from "../model/error.ts";
 import type { Event, PlanEntry } from "../model/event.ts";
+import type { RuntimeManifest } from "../model/manifest.ts";
 import type { Receipt } from "../model/receipt.ts";
 import type { FileDiff, Request } from "../model/request.ts";
 import type { RuntimeReport } from "../model/runtime-report.ts";
@@ -43,8 +45,8 @@ export interface CardChange {
 export interface TaskDetail extends Task {
   /** The agent's own, from its latest turn. */
   plan: PlanEntry[];
-  /** Whether its agent takes a message in the middle of a turn. */
-  steerable: boolean;
+  /** What its agent could do in its latest turn. */
+  operations: RuntimeManifest["operations"] | null;
   approvals: ApprovalPreset;
   model: string | null;
   effort: string | null;

@@ -88,6 +88,8 @@ export function updateTask(store: Store, id: string, change: Partial<TaskRecord>
 /** Takes the task's runs, events, requests and blobs with it. */
 export function deleteTask(store: Store, id: string): void {
   store.run("DELETE FROM tasks WHERE id = ?", id);
+  // The API's answers quote it. Their keys stay, so that a retry still does nothing.
+  store.run("UPDATE calls SET reply = NULL WHERE instr(reply, ?)", JSON.stringify(id));
 }
 
 export function worktreePath(store: Store, taskId: string): string {

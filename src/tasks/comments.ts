@@ -7,12 +7,12 @@ import { type HeldInput, holdInput, readHeldInput } from "../store/held.ts";
 import type { Store } from "../store/store.ts";
 import { redactorOf } from "./history.ts";
 
-export function saveComment(store: Store, taskId: string, written: Omit<Comment, "id">): Comment {
+export function saveComment(store: Store, taskId: string, written: Omit<Comment, "id" | "taskId">): Comment {
   const redactor = redactorOf(store, taskId);
-  const comment = { id: newId(10), ...redactor.data(written) };
+  const comment = { id: newId(10), taskId, ...redactor.data(written) };
   store.commit(() => {
-    store.insert("comments", { ...comment, taskId });
-    holdInput(store, { id: comment.id, taskId }, { text: written.text, secrets: redactor.valuesIn(written.text) });
+    store.insert("comments", comment);
+    holdInput(store, comment, { text: written.text, secrets: redactor.valuesIn(written.text) });
   });
   return comment;
 }

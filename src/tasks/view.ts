@@ -85,12 +85,10 @@ export async function viewPatch(store: Store, task: TaskRecord): Promise<{ patch
   const tree = worktree ? await withoutSetup(worktree, setupTree, await currentTree(worktree, id)) : archivedTree(task);
   if (!tree) return { patch: new Uint8Array(), redacted: false };
   const exact = await patch(task.repository, task.baseCommit, tree);
-  const redactor = redactorOf(store, id);
   const text = exact.toString();
+  const masked = redactorOf(store, id).patch(text);
   // Only a diff that holds a secret is decoded, so that any other keeps its bytes and still applies.
-  return redactor.finds(text)
-    ? { patch: Buffer.from(redactor.text(text)), redacted: true }
-    : { patch: exact, redacted: false };
+  return masked === text ? { patch: exact, redacted: false } : { patch: Buffer.from(masked), redacted: true };
 }
 
 function archivedTree({ archived, evidence }: TaskRecord): string | undefined {

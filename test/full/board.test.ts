@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startBoard } from "../support/board.ts";
@@ -102,7 +102,7 @@ test("a newcomer creates a task, decides, comments on a line, has it reviewed an
   await expectAccessible(page);
   await button(page, "Save").click();
   await page.getByLabel("Viewed", { exact: true }).check();
-  await page.keyboard.type("vnm");
+  await page.keyboard.type("m");
   await page.getByLabel("Comment on line 1").fill("Keep this.");
   await page.keyboard.press("Control+Enter");
   await button(page, "Send 2 comments…").waitFor();
@@ -368,6 +368,7 @@ test("at phone width the inbox takes a form and recovers a lost run, and notifie
   const { id } = await world.detach();
   await shows(page, "Set it up");
   await killHard((await world.show(id)).run.supervisorPid);
+  await page.getByRole("link", { name: "Needs recovery" }).tap();
   await enabled(page, "Send it again");
   await expectAccessible(page);
   expect(await page.evaluate("notified")).toEqual([
@@ -488,4 +489,75 @@ test("a browser without the token is told how to get in, and a link cannot take 
   const stranger = await open(board.origin);
   await shows(stranger, "no token for the board");
   await expectAccessible(stranger);
+  await stranger.goto(board.url);
+  await shows(stranger, "Give an agent its first task");
+});
+
+test("words that were meant for a question that has gone decide nothing else", async () => {
+  const { world, page, visit } = await createBoard({
+    turn: async (agent, prompt) => {
+      if (prompt === "command") await agent.ask({ kind: "execute", rawInput: { command: "echo unseen" } });
+      else await agent.request("elicitation/create", { message: "Why?", requestedSchema: { properties: { why: {} } } });
+    },
+  });
+  const { id } = await world.detach();
+  await world.pendingRequest();
+  const other = await world.json("run", "command", "--detach");
+  await visit("/inbox");
+  await page.getByRole("link", { name: "Approval" }).waitFor();
+  await page.getByLabel("why").pressSequentially("bec");
+  await world.belay("stop", id);
+  await shows(page, "That no longer waits for you");
+  await page.keyboard.type("ause a rat");
+  await button(page, "Next").click();
+  await enabled(page, "Approve");
+  expect(await world.json("inbox")).toMatchObject([{ taskId: other.id }]);
+});
+
+test("four windows on a task all stay current, also once the one that followed the board is closed", async () => {
+  const { world, board, page } = await createBoard({ turn: (agent) => agent.ask({ kind: "execute" }).then(() => {}) });
+  const { id } = await world.detach();
+  const pages = [page, ...(await Promise.all([1, 2, 3].map(() => page.context().newPage())))];
+  for (const each of pages) {
+    await each.goto(`${board.origin}/tasks/${id}`);
+    await enabled(each, "Approve");
+  }
+  await button(page, "Approve").click();
+  for (const each of pages) await button(each, "Stop").waitFor({ state: "detached" });
+  await pages.pop().close();
+  await world.json("send", id, "again", "--detach");
+  for (const each of pages) await enabled(each, "Approve");
+});
+
+test("the diff shows odd changes, acts on the file in sight, and keeps a comment on the line that it was begun on", async () => {
+  const numbered = (word: string) => Array.from({ length: 80 }, (_, n) => `${word} ${n + 1}\n`).join("");
+  const files = { "a.txt": numbered("old"), link: "text\n", "run.sh": "true\n", "z.txt": numbered("old") };
+  const { world, board, page, visit } = await createBoard({}, { files });
+  const { id, worktree } = (await world.run()).json;
+  writeFiles(worktree, { "a.txt": numbered("first"), "z.txt": numbered("last") });
+  chmodSync(join(worktree, "run.sh"), 0o755);
+  rmSync(join(worktree, "link"));
+  symlinkSync("a.txt", join(worktree, "link"));
+
+  await visit(`/tasks/${id}/changes?file=link`);
+  await shows(page, "Was a plain file, and is a link");
+  await shows(page, "Was a plain file, and is executable");
+  await page.locator(".diff").evaluate((diff) => diff.scrollBy(0, 1500));
+  await page.locator("[aria-current=true]", { hasText: "z.txt" }).waitFor();
+  await page.keyboard.press("v");
+  const viewed = async () =>
+    (await board.get(`/tasks/${id}/diff`)).files.flatMap((file) => (file.viewed ? file.path : []));
+  expect(await until(async () => (await viewed())[0])).toBe("z.txt");
+
+  await visit(`/tasks/${id}/changes?file=a.txt&line=2`);
+  await page.locator("[data-selected-line]").first().waitFor();
+  await page.keyboard.press("m");
+  await page.getByLabel("Comment on line 2").fill("About the second.");
+  await page.getByRole("link", { name: "Evidence" }).click();
+  writeFiles(worktree, { "a.txt": `inserted\n${numbered("first")}` });
+  await page.getByRole("link", { name: /^Changes \+162/ }).click();
+  await shows(page, "On a.txt:2 first 2");
+  await button(page, "Save").click();
+  await shows(page, "Not sent yet");
+  expect(await board.get(`/tasks/${id}/comments`)).toMatchObject([{ excerpt: "first 2", text: "About the second." }]);
 });

@@ -1,7 +1,7 @@
 import { errorCode } from "../../src/model/error.ts";
 import type { Card, CardChange } from "../../src/server/replies.ts";
 import { cell } from "../ui/cell.ts";
-import { call, follow } from "./client.ts";
+import { call, follow, takeToken } from "./client.ts";
 import { queries, refresh } from "./queries.ts";
 
 /** A busy task changes many times a second, and each look at it runs Git. */
@@ -11,41 +11,83 @@ const BUSY_LOOK_MS = 2000;
 export const cards = cell<Card[] | undefined>(undefined);
 export const connection = cell<"live" | "lost" | "unauthorized">("live");
 
-let cursor: number | undefined;
-const looks = new Map<string, number>();
+/** What the leading tab has heard. */
+type News = { state: ReturnType<typeof connection.get> } | { from: number; to: number; changes: CardChange[] };
+type OnChange = (before: Card, card: Card) => void;
 
-/** Keeps `cards`, and all that is shown of them, current until `signal` aborts. */
-export async function followCards(signal: AbortSignal, onChange: (before: Card, card: Card) => void): Promise<void> {
-  const onConnection = (problem: unknown): void =>
-    connection.set(problem ? (errorCode(problem) === "unauthorized" ? "unauthorized" : "lost") : "live");
-  while (cursor === undefined) {
-    try {
-      const loaded = await call("GET /cards", {}, signal);
-      cursor = loaded.cursor;
-      cards.set(loaded.cards);
-    } catch (problem) {
-      if (!signal.aborted) onConnection(problem);
-      if (errorCode(problem) !== "unreachable") return;
-    }
-  }
-  const onData = (changes: CardChange[], reached: number): void => {
-    cursor = reached;
-    const byId = new Map(cards.get()?.map((card) => [card.id, card]));
-    for (const { id, card } of changes) {
-      const before = byId.get(id);
-      if (card) byId.set(id, card);
-      else byId.delete(id);
-      if (card) onChange(before ?? { ...card, requests: [], trouble: null }, card);
-      if (String(before?.requests ?? "") !== String(card?.requests ?? "")) void refresh(null, "GET /inbox");
-      if (Boolean(before?.busy) !== Boolean(card?.busy) || !card) void refresh(null, "GET /conflicts");
-      lookAgain(
-        id,
-        card?.busy && card.busy === before?.busy && card.run?.state === before.run?.state ? BUSY_LOOK_MS : 0,
-      );
-    }
-    cards.set([...byId.values()].sort((a, b) => b.position - a.position));
+// A browser opens only six connections to a server, so one tab follows the board, and tells the others.
+const tabs = new BroadcastChannel("board");
+const looks = new Map<string, number>();
+let cursor = -1;
+let applied = takeToken().then(load);
+
+// An address that differs only in its token does not load the page again.
+addEventListener("hashchange", () => takeToken().then(() => location.reload()));
+tabs.addEventListener("message", ({ data }: MessageEvent<News>) => hear(data));
+
+/** Follows the board for all tabs until `signal` aborts. */
+export async function leadTabs(signal: AbortSignal, onChange: OnChange): Promise<void> {
+  await applied;
+  let from = cursor;
+  const tell = (news: News): void => {
+    tabs.postMessage(news);
+    hear(news, onChange);
   };
-  await follow("GET /changes", { after: cursor }, { onData, onConnection, signal });
+  const onData = (changes: CardChange[], to: number): void => {
+    tell({ from, to, changes });
+    from = to;
+  };
+  if (from < 0) return;
+  onData([], from);
+  await follow(
+    "GET /changes",
+    { after: from },
+    { onData, signal, onConnection: (problem) => tell({ state: stateAfter(problem) }) },
+  );
+}
+
+function stateAfter(problem: unknown): ReturnType<typeof connection.get> {
+  return problem ? (errorCode(problem) === "unauthorized" ? "unauthorized" : "lost") : "live";
+}
+
+function hear(news: News, onChange?: OnChange): void {
+  if ("state" in news) {
+    connection.set(news.state);
+    return;
+  }
+  applied = applied.then(async () => {
+    // Some changes fell between two leaders.
+    if (news.from > cursor) await load().then(() => void queries.invalidateQueries());
+    if (news.to <= cursor) return;
+    cursor = news.to;
+    apply(news.changes, onChange);
+  });
+}
+
+async function load(): Promise<void> {
+  try {
+    const loaded = await call("GET /cards", {});
+    cursor = loaded.cursor;
+    cards.set(loaded.cards);
+  } catch (problem) {
+    connection.set(stateAfter(problem));
+    if (errorCode(problem) === "unreachable") await load();
+  }
+}
+
+function apply(changes: CardChange[], onChange: OnChange | undefined): void {
+  const byId = new Map(cards.get()?.map((card) => [card.id, card]));
+  for (const { id, card } of changes) {
+    const before = byId.get(id);
+    if (card) byId.set(id, card);
+    else byId.delete(id);
+    if (card) onChange?.(before ?? { ...card, requests: [], trouble: null }, card);
+    if (String(before?.requests ?? "") !== String(card?.requests ?? "")) void refresh(null, "GET /inbox");
+    if (Boolean(before?.busy) !== Boolean(card?.busy) || !card) void refresh(null, "GET /conflicts");
+    const goesOn = card?.busy && card.busy === before?.busy && card.run?.state === before.run?.state;
+    lookAgain(id, goesOn ? BUSY_LOOK_MS : 0);
+  }
+  cards.set([...byId.values()].sort((a, b) => b.position - a.position));
 }
 
 function lookAgain(task: string, delay: number): void {

@@ -28,6 +28,8 @@ export function useGet<R extends Reading>(
   options: Options<R> = {},
 ): UseQueryResult<Replies[R]> {
   return useQuery({
+    // Nothing of a task is kept once it is off the screen, so that old evidence is never shown again.
+    ...("task" in input && { gcTime: 0 }),
     ...options,
     queryKey: ["task" in input ? input.task : null, route, input, options.version],
     queryFn: ({ signal }) =>

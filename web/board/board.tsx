@@ -53,7 +53,7 @@ export function Board(): ReactNode {
   const shown = all.filter(
     (card) =>
       matches(card, search) &&
-      STATES[state]?.has(card) &&
+      STATES[Object.hasOwn(STATES, state) ? state : ""]?.has(card) &&
       ["", card.repository].includes(repository) &&
       ["", card.runtime].includes(runtime),
   );

@@ -22,7 +22,7 @@ export const TaskCard = memo(function TaskCard({ card, conflicted, withRepositor
   const { data, error } = useGet(
     "GET /tasks/{task}/brief",
     { task: id },
-    { enabled: card.phase !== "backlog", gcTime: 0, refetchInterval: LOOK_MS },
+    { enabled: card.phase !== "backlog", refetchInterval: LOOK_MS },
   );
   const task = error ? undefined : data;
   const facts = [
@@ -51,6 +51,7 @@ export const TaskCard = memo(function TaskCard({ card, conflicted, withRepositor
         {task?.tree && task.changes.length === 0 && !card.busy && run?.state === "completed" && (
           <span className="muted">No changes</span>
         )}
+        {task?.worktree && !task.tree && <Status tone="bad">Worktree unreadable</Status>}
         {conflicted && (
           <Status tone="warn" icon={GitMergeConflict}>
             Conflicts

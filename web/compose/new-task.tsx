@@ -1,5 +1,5 @@
-import { Flag, Sparkles, Undo2, X } from "lucide-react";
-import { type ReactNode, useDeferredValue, useRef, useState } from "react";
+import { Flag, X } from "lucide-react";
+import { type ReactNode, useDeferredValue } from "react";
 import { useLocation } from "wouter";
 import { APPROVAL_PRESETS, type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../../src/model/task.ts";
 import type { Setup } from "../../src/server/replies.ts";
@@ -13,7 +13,9 @@ import { Form } from "../ui/dialog.tsx";
 import { Notice, Refusal, Sentence } from "../ui/status.tsx";
 import { type Agent, AgentPicker } from "./agent-picker.tsx";
 import { BLANK, draftOf, encodeFiles } from "./draft.ts";
+import { type Limits, MoreOptions } from "./more-options.tsx";
 import { PromptBox } from "./prompt-box.tsx";
+import { RefineButtons, useRefinement } from "./refine.tsx";
 
 const PRESETS: Record<ApprovalPreset, string> = {
   ask: "Ask about everything",
@@ -31,6 +33,8 @@ interface Choices {
   approvals: ApprovalPreset | "";
   sandbox: SandboxMode;
   check: string;
+  after: string;
+  limits: Limits;
 }
 
 const draft = draftOf("new");
@@ -53,7 +57,7 @@ export function NewTask(): ReactNode {
 function TaskForm({ setup }: { setup: Setup }): ReactNode {
   const [, navigate] = useLocation();
   const choices = { ...defaultsOf(setup), ...useCell(chosen) };
-  const { repository, base, agents, approvals, sandbox, check } = choices;
+  const { repository, base, agents, approvals, sandbox, check, after, limits } = choices;
   const choose = (change: Partial<Choices>): void => chosen.set({ ...chosen.get(), ...change });
   const { text, files } = useCell(draft);
   const path = useDeferredValue(repository);
@@ -61,12 +65,16 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
   const [racing, blank] = [agents.length > 1, text.trim() === ""];
   const message = async () => ({ repository, sandbox, prompt: text, attachments: await encodeFiles(files) });
 
+  const refinement = useRefinement(draft, async () => ({ ...(await message()), ...agents[0] }));
+  const { refine } = refinement;
   const create = useAction(async (backlog: boolean) => {
     const options = {
       ...(await message()),
       base: base.trim() || undefined,
       approvals: approvals || undefined,
       checks: check.trim() ? [check] : [],
+      after: after ? [after] : [],
+      ...limits,
     };
     const runtimes = agents.map(({ runtime, model }) => (model ? `${runtime}:${model}` : runtime));
     const [first] = racing
@@ -76,24 +84,6 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
     chosen.set({ repository, agents: [agents[0]] });
     navigate(backlog ? "/" : `/tasks/${first?.id}${racing ? "/race" : ""}`);
   }, "inline");
-
-  const [rough, setRough] = useState<string>();
-  const refining = useRef(new AbortController());
-  const refine = useAction(async () => {
-    const { signal } = Object.assign(refining, { current: new AbortController() }).current;
-    const refined = await call("POST /refinements", { ...(await message()), ...agents[0] }, signal).catch(
-      (error: unknown) => {
-        if (!signal.aborted) throw error;
-      },
-    );
-    if (!refined) return;
-    setRough(text);
-    draft.set({ ...draft.get(), text: `${refined.title}\n\n${refined.prompt}` });
-  }, "inline");
-  const undo = (): void => {
-    draft.set({ text: rough ?? "", files });
-    setRough(undefined);
-  };
 
   return (
     <Form className="stack new-task" onSubmit={() => create.run(false)}>
@@ -105,26 +95,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
         autoFocus
         readOnly={refine.pending}
       >
-        {rough !== undefined && (
-          <Button look="quiet" icon={Undo2} onClick={undo}>
-            Undo
-          </Button>
-        )}
-        {refine.pending && (
-          <Button look="quiet" onClick={() => refining.current.abort()}>
-            Cancel
-          </Button>
-        )}
-        <Button
-          look="quiet"
-          icon={Sparkles}
-          title="The agent reads the repository, and rewrites this as a fuller prompt"
-          disabled={blank || !agents[0].runtime}
-          pending={refine.pending}
-          onClick={() => refine.run()}
-        >
-          Refine
-        </Button>
+        <RefineButtons {...refinement} disabled={blank || !agents[0].runtime} />
       </PromptBox>
       <Refusal error={refine.error} />
       <div className="fields" data-first-wide>
@@ -190,6 +161,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
           onChange={(value) => choose({ check: value })}
         />
       </div>
+      <MoreOptions repository={found?.path} {...{ after, limits }} onChange={choose} />
       {sandbox === "off" && (
         <Notice
           tone="warn"
@@ -233,5 +205,7 @@ function defaultsOf({ repositories, runtimes, defaults }: Setup): Choices {
     approvals: defaults.approvals ?? "",
     sandbox: defaults.sandbox,
     check: "",
+    after: "",
+    limits: {},
   };
 }

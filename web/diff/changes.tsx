@@ -23,7 +23,7 @@ export function Changes({ task }: { task: TaskDetail }): ReactNode {
   const { data, error } = useGet(
     DIFF,
     { task: id },
-    { version: [tree, baseCommit], staleTime: "static", gcTime: 0, placeholderData: (earlier) => earlier },
+    { version: [tree, baseCommit], staleTime: "static", placeholderData: (earlier) => earlier },
   );
   const { data: comments = [] } = useGet("GET /tasks/{task}/comments", { task: id });
   const files = useMemo(() => inTreeOrder(data?.files ?? []), [data]);

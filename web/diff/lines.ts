@@ -6,6 +6,8 @@ export type Place = Pick<Comment, "path" | "side" | "line">;
 
 export const SIDES = { old: "deletions", new: "additions" } as const;
 
+const TYPES = { added: "new", deleted: "deleted", modified: "change", renamed: "rename-changed" } as const;
+
 const parsed = new Map<string, FileDiffMetadata>();
 
 /** One version of a file is parsed once, and so keeps the lines that were unfolded when the diff is read again. */
@@ -15,6 +17,7 @@ export function parseFile({ path, from, status, patch, version }: ChangedFile): 
     ...(processFile(safe(patch ?? "\n").replace(/^(diff --git .*)?/, "diff --git a/f b/f"), {
       isGitDiff: true,
     }) as FileDiffMetadata),
+    ...(patch === null && { type: TYPES[status] }),
     name: safeLine(path),
     prevName: status === "renamed" ? safeLine(from) : undefined,
   });

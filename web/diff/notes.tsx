@@ -15,19 +15,20 @@ import { MOD } from "../ui/commands.ts";
 import { Button, IconButton } from "../ui/controls.tsx";
 import { Form } from "../ui/dialog.tsx";
 import { Refusal, Status } from "../ui/status.tsx";
+import { type Anchor, closeEditor, focusIfNew, keyOf } from "./editors.ts";
 import { type Place, SIDES, textAt } from "./lines.ts";
 
 export type Note =
   | { type: "finding"; finding: Finding; number: number }
   | { type: "comment"; comment: Comment; astray: boolean }
-  | { type: "editor"; place: Place; excerpt: string };
+  | { type: "editor"; anchor: Anchor; astray: boolean };
 
 /** A note whose line is not shown, or no longer reads as it did, goes to the top of its file. */
 export function notesOn(
   file: ChangedFile,
   task: TaskDetail,
   comments: Comment[],
-  editing: Place | undefined,
+  editors: Anchor[],
 ): DiffLineAnnotation<Note>[] {
   const at = ({ side, line }: Omit<Place, "path">, shown: boolean, metadata: Note) => ({
     side: shown ? SIDES[side] : SIDES[file.status === "deleted" ? "old" : "new"],
@@ -35,7 +36,8 @@ export function notesOn(
     metadata,
   });
   const findings = task.review?.stale === false ? task.review.findings : [];
-  const excerpt = editing?.path === file.path ? textAt(file, editing) : undefined;
+  const isAstray = (anchor: Anchor): boolean => textAt(file, anchor) !== anchor.excerpt;
+  const here = ({ path }: Place): boolean => path === file.path;
   return [
     ...findings.flatMap((finding, position) => {
       const place = { side: "new" as const, line: finding.line ?? 0 };
@@ -43,25 +45,24 @@ export function notesOn(
         ? at(place, textAt(file, place) !== undefined, { type: "finding", finding, number: position + 1 })
         : [];
     }),
-    ...comments.flatMap((comment) => {
-      const shown = comment.path === file.path && textAt(file, comment) === comment.excerpt;
-      return comment.path === file.path ? at(comment, shown, { type: "comment", comment, astray: !shown }) : [];
-    }),
-    ...(editing?.path === file.path
-      ? [at(editing, excerpt !== undefined, { type: "editor", place: editing, excerpt: excerpt ?? "" })]
-      : []),
+    ...comments
+      .filter(here)
+      .map((comment) => at(comment, !isAstray(comment), { type: "comment", comment, astray: isAstray(comment) })),
+    ...editors
+      .filter(here)
+      .map((anchor) => at(anchor, !isAstray(anchor), { type: "editor", anchor, astray: isAstray(anchor) })),
   ] as DiffLineAnnotation<Note>[];
 }
 
-export function NoteView({ task, note, onDone }: { task: TaskDetail; note: Note; onDone(): void }): ReactNode {
+export function NoteView({ task, note }: { task: TaskDetail; note: Note }): ReactNode {
   if (note.type === "finding") return <FindingView task={task} finding={note.finding} number={note.number} />;
   if (note.type === "comment") return <CommentView task={task.id} comment={note.comment} astray={note.astray} />;
-  return <Editor task={task.id} place={note.place} excerpt={note.excerpt} onDone={onDone} />;
+  return <Editor key={keyOf(note.anchor)} anchor={note.anchor} astray={note.astray} />;
 }
 
 /** One that is `astray` is not beside its line, and so quotes it. */
 export function CommentView({ task, comment, astray }: { task: string; comment: Comment; astray: boolean }): ReactNode {
-  const { id, path, line, excerpt, text } = comment;
+  const { id, text } = comment;
   const remove = useAction(() =>
     call("DELETE /tasks/{task}/comments/{comment}", { task, comment: id }).then(() => refreshComments(task)),
   );
@@ -72,44 +73,37 @@ export function CommentView({ task, comment, astray }: { task: string; comment: 
         <Status tone="waiting">Not sent yet</Status>
         <IconButton label="Delete the comment" icon={Trash2} pending={remove.pending} onClick={() => remove.run()} />
       </header>
-      {astray && (
-        <p className="muted clip">
-          On {safeLine(path)}:{line} <code>{safeLine(excerpt)}</code>
-        </p>
-      )}
+      {astray && <Quote {...comment} />}
       <p className="lined">{safe(text)}</p>
     </article>
   );
 }
 
-function Editor({
-  task,
-  place,
-  excerpt,
-  onDone,
-}: {
-  task: string;
-  place: Place;
-  excerpt: string;
-  onDone(): void;
-}): ReactNode {
-  const draft = draftOf(`comment ${task}`);
+function Quote({ path, line, excerpt }: Anchor): ReactNode {
+  return (
+    <p className="muted clip">
+      On {safeLine(path)}:{line} <code>{safeLine(excerpt)}</code>
+    </p>
+  );
+}
+
+function Editor({ anchor, astray }: { anchor: Anchor; astray: boolean }): ReactNode {
+  const { taskId: task, ...place } = anchor;
+  const draft = draftOf(keyOf(anchor));
   const { text } = useCell(draft);
-  const close = (): void => {
-    draft.set(BLANK);
-    onDone();
-  };
+  const close = (): void => closeEditor(anchor);
   const save = useAction(
     () =>
-      call("POST /tasks/{task}/comments", { task, ...place, excerpt, text })
+      call("POST /tasks/{task}/comments", { task, ...place, text })
         .then(() => refreshComments(task))
         .then(close),
     "inline",
   );
   return (
     <Form className="note stack" onSubmit={save.run}>
+      {astray && <Quote {...anchor} />}
       <textarea
-        ref={focusOnce}
+        ref={(field) => focusIfNew(anchor, field)}
         aria-label={`Comment on line ${place.line}`}
         placeholder="What should change here?"
         rows={2}
@@ -128,11 +122,6 @@ function Editor({
       </footer>
     </Form>
   );
-}
-
-/** A frame later, once the diff has given the editor its place. */
-function focusOnce(field: HTMLElement | null): void {
-  requestAnimationFrame(() => field?.focus({ preventScroll: true }));
 }
 
 export function refreshComments(task: string): Promise<void> {

@@ -1,8 +1,7 @@
 import type { CodeViewDiffItem, FileDiffLoadedFiles, FileDiffMetadata } from "@pierre/diffs";
 import { CodeView, type CodeViewHandle, type CodeViewReactOptions } from "@pierre/diffs/react";
 import { Plus } from "lucide-react";
-import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from "react";
-import { useSearchParams } from "wouter";
+import { type ReactNode, useMemo, useRef, useState } from "react";
 import type { ChangedFile, Comment } from "../../src/model/diff.ts";
 import { safe } from "../../src/model/wording.ts";
 import type { TaskDetail } from "../../src/server/replies.ts";
@@ -11,10 +10,12 @@ import { useCell } from "../ui/cell.ts";
 import { useCommands } from "../ui/commands.ts";
 import { IconButton, Tick } from "../ui/controls.tsx";
 import { theme } from "../ui/theme.ts";
+import { editors, openEditor } from "./editors.ts";
 import { FileTree } from "./file-tree.tsx";
 import { DIFF_THEME } from "./highlighting.ts";
-import { changedLines, type Place, parseFile, SIDES } from "./lines.ts";
+import { type Place, parseFile, textAt } from "./lines.ts";
 import { type Note, NoteView, notesOn } from "./notes.tsx";
+import { usePlace } from "./place.ts";
 
 interface ViewerProps {
   task: TaskDetail;
@@ -26,52 +27,24 @@ interface ViewerProps {
 
 export function Viewer({ task, files, comments, style, setViewed }: ViewerProps): ReactNode {
   const view = useRef<CodeViewHandle<Note, undefined>>(null);
-  const [params, setParams] = useSearchParams();
-  const [editing, setEditing] = useState<Place>();
-  const [path, line, side] = [
-    params.get("file"),
-    Number(params.get("line")),
-    params.get("side") === "old" ? ("old" as const) : ("new" as const),
-  ];
-  const at = files.findIndex((file) => file.path === path);
-  const current = files[Math.max(at, 0)] as ChangedFile;
-
-  // The address holds the place, so that any file or line can be linked to.
-  const go = useCallback(
-    (file: string, place?: Place) => {
-      setParams({ file, ...(place && { line: String(place.line), side: place.side }) }, { replace: true });
-      if (!place) view.current?.scrollTo({ type: "item", id: file, align: "start" });
-    },
-    [setParams],
-  );
-  const shown = at >= 0;
-  useEffect(() => {
-    if (!shown || path === null) return;
-    view.current?.setSelectedLines(line ? { id: path, range: { start: line, end: line, side: SIDES[side] } } : null);
-    view.current?.scrollTo(
-      line
-        ? { type: "line", id: path, lineNumber: line, side: SIDES[side], align: "center" }
-        : { type: "item", id: path, align: "start" },
-    );
-  }, [shown, path, line, side]);
-
-  const stepFile = (by: number): void => go((files[at + by] ?? current).path);
-  const stepLine = (by: number): void => {
-    const lines = changedLines(current);
-    const place = lines[lines.findIndex((each) => each.line === line && each.side === side) + by];
-    if (place) go(current.path, place);
+  const writing = useCell(editors).filter(({ taskId }) => taskId === task.id);
+  const comment = (place: Place | undefined): void => {
+    const file = files.find(({ path }) => path === place?.path);
+    if (!file || !place) return;
+    if (file.viewed) setViewed(file, false);
+    openEditor({ ...place, taskId: task.id, excerpt: textAt(file, place) ?? "" });
   };
-  const comment = (): void => setEditing(line ? { path: current.path, side, line } : changedLines(current)[0]);
+  const { current, go, onScroll, stepFile, stepLine, selected } = usePlace(view, files);
   useCommands("Diff", [
     { label: "Next file", keys: "j", run: () => stepFile(1) },
     { label: "Previous file", keys: "k", run: () => stepFile(-1) },
     { label: "Next changed line", keys: "n", run: () => stepLine(1) },
     { label: "Previous changed line", keys: "p", run: () => stepLine(-1) },
-    { label: "Comment on the line", keys: "m", run: comment },
+    { label: "Comment on the line", keys: "m", run: () => comment(selected ?? stepLine(1)) },
     { label: "Mark the file as viewed", keys: "v", run: () => setViewed(current, !current.viewed) },
   ]);
 
-  const items = useItems(files, (file) => notesOn(file, task, comments, editing));
+  const items = useItems(files, (file) => notesOn(file, task, comments, writing));
   const themeType = useCell(theme);
   const options = useMemo(
     (): CodeViewReactOptions<Note, undefined> => ({
@@ -95,14 +68,12 @@ export function Viewer({ task, files, comments, style, setViewed }: ViewerProps)
   const noted = useMemo(() => items.flatMap(({ id, annotations }) => (annotations?.length ? id : [])), [items]);
   return (
     <div className="viewer">
-      <FileTree {...{ files, noted }} current={path ?? undefined} onChoose={go} />
+      <FileTree {...{ files, noted }} current={current.path} onChoose={go} />
       <CodeView<Note>
         ref={view}
         className="diff"
-        {...{ items, options }}
-        renderAnnotation={(...[{ metadata }]) => (
-          <NoteView task={task} note={metadata} onDone={() => setEditing(undefined)} />
-        )}
+        {...{ items, options, onScroll }}
+        renderAnnotation={(...[{ metadata }]) => <NoteView task={task} note={metadata} />}
         renderGutterUtility={(hovered, { id }) => (
           <IconButton
             label="Comment on this line"
@@ -111,7 +82,7 @@ export function Viewer({ task, files, comments, style, setViewed }: ViewerProps)
             data-gutter
             onClick={() => {
               const { lineNumber = 1, side } = { side: undefined, ...hovered() };
-              setEditing({ path: id, line: lineNumber, side: side === "deletions" ? "old" : "new" });
+              comment({ path: id, line: lineNumber, side: side === "deletions" ? "old" : "new" });
             }}
           />
         )}
@@ -121,7 +92,10 @@ export function Viewer({ task, files, comments, style, setViewed }: ViewerProps)
             file && (
               <span className="marks">
                 <span className="muted">
-                  {file.patch === null ? "Too large to show" : /^Binary files /m.test(file.patch) && "Binary"}
+                  {[
+                    ...file.remarks,
+                    ...(file.patch === null ? [`+${file.lines.added} −${file.lines.removed}, too large to show`] : []),
+                  ].join(" · ")}
                 </span>
                 <Tick checked={file.viewed} onChange={(viewed) => setViewed(file, viewed)}>
                   Viewed

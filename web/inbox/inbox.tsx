@@ -1,5 +1,6 @@
+import { decidedHere } from "./deciding.ts";
 import "./inbox.css";
-import { Bell, Inbox as InboxIcon } from "lucide-react";
+import { Bell, CircleOff, Inbox as InboxIcon } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
 import type { Request } from "../../src/model/request.ts";
@@ -39,14 +40,15 @@ export function Inbox({ chosen }: { chosen: string | undefined }): ReactNode {
     })),
     ...all.flatMap((card) => (card.trouble && requests ? { id: card.trouble.runId, card } : [])),
   ];
-  const at = Math.max(
-    0,
-    items.findIndex(({ id }) => id === chosen),
-  );
+  const at = items.findIndex(({ id }) => id === chosen);
   const item = items[at];
   const go = (to: Item | undefined): void => to && navigate(`/inbox/${to.id}`, { replace: true });
-  // The address holds the choice, so that a new arrival never takes the place of what is being read.
-  useEffect(() => go(item?.id === chosen ? undefined : item));
+  // Only the person moves on. Whatever else arrives or goes, no other item takes the place of the one being read.
+  const movesOn = chosen === undefined || decidedHere.has(chosen);
+  useEffect(() => {
+    if (!item && movesOn) go(items[0]);
+    if (requests && items.length === 0 && chosen) navigate("/inbox", { replace: true });
+  });
 
   useCommands("Inbox", [
     { label: "Next", keys: "j", run: () => go(items[at + 1]) },
@@ -59,12 +61,12 @@ export function Inbox({ chosen }: { chosen: string | undefined }): ReactNode {
         <NotificationSwitch />
       </PageHeader>
       <Refusal error={error} />
-      {requests && !item && (
+      {requests && items.length === 0 && (
         <Empty icon={InboxIcon} title="Nothing needs you">
           <p>Approvals, questions and failures of every task arrive here.</p>
         </Empty>
       )}
-      {item && (
+      {items.length > 0 && (
         <div className="inbox">
           <ul className="items">
             {items.map(({ id, card, request }) => (
@@ -72,8 +74,8 @@ export function Inbox({ chosen }: { chosen: string | undefined }): ReactNode {
                 <Link
                   href={`/inbox/${id}`}
                   replace
-                  aria-current={id === item.id}
-                  ref={(link) => void (id === item.id && link?.scrollIntoView({ block: "nearest" }))}
+                  aria-current={id === chosen}
+                  ref={(link) => void (id === chosen && link?.scrollIntoView({ block: "nearest" }))}
                 >
                   <Status tone={request ? "asks" : "bad"}>
                     {request ? KINDS[request.kind] : card?.trouble && TROUBLES[card.trouble.kind]}
@@ -84,14 +86,21 @@ export function Inbox({ chosen }: { chosen: string | undefined }): ReactNode {
               </li>
             ))}
           </ul>
-          <div className="item" key={item.id}>
-            {item.card && (
+          <div className="item" key={chosen}>
+            {!item && !movesOn && (
+              <Empty icon={CircleOff} title="That no longer waits for you">
+                <Button keys="j" onClick={() => go(items[0])}>
+                  Next
+                </Button>
+              </Empty>
+            )}
+            {item?.card && (
               <p className="muted">
                 <Link href={`/tasks/${item.card.id}`}>{safeLine(item.card.title)}</Link> · {nameOf(item.card.runtime)} ·{" "}
                 {folderName(item.card.repository)}
               </p>
             )}
-            {item.request ? <RequestView request={item.request} /> : item.card && <TroubleView card={item.card} />}
+            {item?.request ? <RequestView request={item.request} /> : item?.card && <TroubleView card={item.card} />}
           </div>
         </div>
       )}

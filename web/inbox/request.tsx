@@ -20,7 +20,7 @@ const CLASSES: Record<ApprovalSubject["actionClass"], string> = {
 
 /** Give it the request's id as its key. */
 export function RequestView({ request }: { request: Request }): ReactNode {
-  const decide = useDeciding((decision: Decision) =>
+  const decide = useDeciding(request.id, (decision: Decision) =>
     call("POST /requests/{request}/decision", { request: request.id, decision }).finally(() =>
       refresh(null, "GET /inbox"),
     ),

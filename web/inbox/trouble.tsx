@@ -14,7 +14,7 @@ import { useDeciding } from "./deciding.ts";
 export function TroubleView({ card: { id, trouble } }: { card: Card }): ReactNode {
   const { data: task } = useGet("GET /tasks/{task}", { task: id });
   const { data: logs } = useGet("GET /tasks/{task}/logs", { task: id });
-  const decide = useDeciding((step: () => Promise<unknown>) => step());
+  const decide = useDeciding(trouble?.runId ?? "", (step: () => Promise<unknown>) => step());
   const steps = task ? nextSteps(task) : [];
   const remedy = steps.includes("retry")
     ? {

@@ -42,7 +42,7 @@ export function App(): ReactNode {
             </p>
           )}
         </div>
-        <Contained key={path.split("/", path.startsWith("/tasks") ? 3 : 1).join()}>{loaded && <Views />}</Contained>
+        <Contained key={path.split("/", path.startsWith("/tasks") ? 3 : 2).join()}>{loaded && <Views />}</Contained>
       </main>
       <Toasts />
     </div>

@@ -1,55 +1,34 @@
 import { navigate } from "wouter/use-browser-location";
 import { safeLine } from "../../src/model/wording.ts";
 import type { Card } from "../../src/server/replies.ts";
-import { followCards } from "../api/live.ts";
+import { leadTabs } from "../api/live.ts";
 import { cell } from "../ui/cell.ts";
 
 export const visible = cell(!document.hidden);
 document.addEventListener("visibilitychange", () => visible.set(!document.hidden));
 
-/**
- * A browser opens only six connections to a server, so a hidden tab follows the board only if it leads. The tab that
- * was looked at last leads, and it alone notifies.
- */
+/** The tab that was looked at last leads the others, and it alone notifies. */
 export function watchBoard(): void {
+  let turn = new AbortController();
   let leads = false;
-  let following: AbortController | undefined;
-  const adjust = (): void => {
-    if (leads || visible.get()) {
-      if (following) return;
-      following = new AbortController();
-      void followCards(following.signal, (before, card) => leads && notify(before, card));
-    } else {
-      following?.abort();
-      following = undefined;
-    }
-  };
-
-  let queued = new AbortController();
   const lead = async (steal: boolean): Promise<void> => {
-    const request = new AbortController();
-    queued.abort();
-    queued = request;
-    await navigator.locks
-      .request("lead", steal ? { steal } : { signal: request.signal }, () => {
-        leads = true;
-        adjust();
-        return new Promise(() => {});
-      })
-      .catch(() => {});
+    turn.abort();
+    turn = new AbortController();
+    const { signal } = turn;
+    const hold = (): Promise<never> => {
+      leads = true;
+      void leadTabs(signal, notify);
+      return new Promise(() => {});
+    };
+    await navigator.locks.request("lead", steal ? { steal } : { signal }, hold).catch(() => {});
     // A newer request of this tab has taken its place.
-    if (request.signal.aborted) return;
+    if (signal.aborted) return;
     leads = false;
-    adjust();
     await lead(false);
   };
-  const onLook = (): void => {
-    adjust();
-    if (visible.get() && !leads) void lead(true);
-  };
+  const onLook = (): void => void (visible.get() && !leads && lead(true));
   visible.subscribe(onLook);
   addEventListener("focus", onLook);
-  adjust();
   void lead(visible.get());
 }
 

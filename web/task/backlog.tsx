@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import type { TaskDetail } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
@@ -23,6 +23,8 @@ export async function saveEdit(task: string): Promise<void> {
 export function Backlog({ task, prompt }: { task: TaskDetail; prompt: string }): ReactNode {
   const edit = editOf(task.id);
   const { text } = useCell(edit);
+  // An empty draft means no edit, so the stored prompt comes back once the emptied field is left.
+  const [cleared, setCleared] = useState(false);
   const save = useAction(() => saveEdit(task.id), "inline");
   return (
     <div className="page">
@@ -30,8 +32,12 @@ export function Backlog({ task, prompt }: { task: TaskDetail; prompt: string }):
         <textarea
           aria-label="Prompt"
           rows={10}
-          defaultValue={text || prompt}
-          onChange={({ target }) => edit.set({ ...BLANK, text: target.value === prompt ? "" : target.value || " " })}
+          value={cleared ? "" : text || prompt}
+          onChange={({ target }) => {
+            setCleared(target.value === "");
+            edit.set({ ...BLANK, text: target.value === prompt ? "" : target.value });
+          }}
+          onBlur={() => setCleared(false)}
         />
         <Refusal error={save.error} />
         <footer>

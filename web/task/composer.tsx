@@ -14,7 +14,7 @@ import { Refusal } from "../ui/status.tsx";
 /** Refusals that a new conversation, with the same files, gets past. */
 const SESSION_FAULTS = ["nothing-to-follow", "operation-unsupported", "session-lost"];
 
-export function Composer({ task: { id, busy, steerable } }: { task: TaskDetail }): ReactNode {
+export function Composer({ task: { id, busy, operations } }: { task: TaskDetail }): ReactNode {
   const draft = draftOf(id);
   const { text, files } = useCell(draft);
   const send = useAction(async (how: { steer?: boolean; newSession?: boolean }) => {
@@ -38,7 +38,7 @@ export function Composer({ task: { id, busy, steerable } }: { task: TaskDetail }
             Send in a new conversation
           </Button>
         )}
-        {busy === "edit" && steerable && (
+        {busy === "edit" && operations?.steer === "supported" && (
           <Button
             title="Add it to the turn in progress"
             disabled={blank || send.pending}

@@ -40,8 +40,7 @@ export function Conversation({
               <Status tone="waiting">{describeWait(card)}</Status>
             ))}
         </p>
-        {runs?.length === 1 &&
-          busy &&
+        {((runs?.length === 1 && busy) || (task.worktree && !task.tree)) &&
           warnings.map((warning) => <Notice key={warning} tone="warn" message={warning} />)}
         {failure && <Notice tone="bad" {...failure} />}
         {plan.length > 0 && <Plan entries={plan} />}

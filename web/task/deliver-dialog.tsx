@@ -1,11 +1,13 @@
 import { type ReactNode, useState } from "react";
 import { errorCode } from "../../src/model/error.ts";
-import { count } from "../../src/model/wording.ts";
+import { describeConcern } from "../../src/model/evidence.ts";
+import { count, safeLine } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
+import { useGet } from "../api/queries.ts";
 import { Field, TextField, Tick } from "../ui/controls.tsx";
 import { ActionModal } from "../ui/dialog.tsx";
-import { Lines, Notice } from "../ui/status.tsx";
+import { Lines, Notice, Status } from "../ui/status.tsx";
 import type { DialogProps } from "./dialogs.tsx";
 import { ChecksStatus, ReviewStatus } from "./facts.tsx";
 
@@ -18,6 +20,7 @@ const KINDS = {
 export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { kind: keyof typeof KINDS }): ReactNode {
   // As it was when the person chose to deliver it. The server refuses any other tree.
   const [task] = useState(current);
+  const unsent = useGet("GET /tasks/{task}/comments", { task: task.id }).data?.length ?? 0;
   const [into, setInto] = useState(task.target ?? "");
   const [message, setMessage] = useState("");
   const [verify, setVerify] = useState(true);
@@ -49,6 +52,12 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
         <ChecksStatus task={task} />
         <ReviewStatus task={task} />
       </p>
+      {task.concerns?.map(describeConcern).map((concern) => (
+        <Status key={concern} tone="warn">
+          {safeLine(concern)}
+        </Status>
+      ))}
+      {unsent > 0 && <Status tone="warn">You have not sent {count(unsent, "line comment")}.</Status>}
       {kind !== "accept" && (
         <>
           <TextField label="Into the branch" required value={into} onChange={setInto} />

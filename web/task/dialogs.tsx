@@ -32,9 +32,9 @@ export function ForkDialog({ task, onClose }: DialogProps): ReactNode {
   const [agent, setAgent] = useState<Agent>({ runtime: task.runtime });
   const [prompt, setPrompt] = useState("");
   const [summary, setSummary] = useState(false);
-  const other = agent.runtime !== task.runtime;
+  const unbranched = agent.runtime !== task.runtime || task.operations?.fork !== "supported";
   const action = useAction(async () => {
-    const runtime = other || summary ? agent.runtime : undefined;
+    const runtime = unbranched || summary ? agent.runtime : undefined;
     navigate(
       `/tasks/${(await call("POST /tasks/{task}/fork", { task: task.id, ...agent, runtime, prompt: prompt.trim() || undefined })).id}`,
     );
@@ -47,7 +47,7 @@ export function ForkDialog({ task, onClose }: DialogProps): ReactNode {
         )}
       </Field>
       <AgentPicker label="Runtime" agent={agent} onChange={setAgent} />
-      <Tick checked={other || summary} disabled={other} onChange={setSummary}>
+      <Tick checked={unbranched || summary} disabled={unbranched} onChange={setSummary}>
         Give it the files and a summary, in place of a branch of the conversation
       </Tick>
     </ActionModal>

@@ -26,7 +26,7 @@ export function Race({ task }: { task: TaskDetail }): ReactNode {
   } = useGet(
     "GET /tasks/{task}/rank",
     { task: task.id },
-    { version: running, gcTime: 0, refetchInterval: LOOK_MS, placeholderData: (earlier) => earlier },
+    { version: running, refetchInterval: LOOK_MS, placeholderData: (earlier) => earlier },
   );
   const settled = running === 0 && !isPlaceholderData;
   const entries = settled ? ranked : rivals.flatMap(({ id }) => ranked.find((entry) => entry.id === id) ?? []);

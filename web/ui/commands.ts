@@ -1,6 +1,7 @@
 import { useEffect, useRef } from "react";
 
 const SEQUENCE_MS = 1000;
+const TYPING_MS = 1500;
 
 /** One thing that can be done from the keyboard. The palette and the help list the same ones. */
 export interface Command {
@@ -36,14 +37,22 @@ export function offeredCommands(): CommandGroup[] {
 }
 
 let lead = { key: "", at: 0 };
+/** If a field goes away while someone types in it, the rest of their sentence must not act as commands. */
+let typingUntil = 0;
+
+addEventListener("pointerdown", () => {
+  typingUntil = 0;
+});
 
 addEventListener("keydown", (event) => {
   const { key, timeStamp, target } = event;
   const taken =
     target instanceof Element && target.closest("textarea, select, input:not([type=checkbox], [type=radio])");
   const covered = document.querySelector("[data-modal], [role=menu]");
+  const typing = taken || timeStamp < typingUntil;
+  typingUntil = typing && !["Escape", "Enter", "Tab"].includes(key) ? timeStamp + TYPING_MS : 0;
   if (event.ctrlKey || event.metaKey || event.altKey || covered) return;
-  if (taken) return void (key === "Escape" && (taken as HTMLElement).blur());
+  if (typing) return void (key === "Escape" && (taken as HTMLElement | null)?.blur());
   // A key that is held must not decide one request after another.
   if (event.repeat && key !== "j" && key !== "k") return;
   const typed = timeStamp - lead.at < SEQUENCE_MS && lead.key ? `${lead.key} ${key}` : key;

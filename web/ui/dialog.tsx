@@ -19,8 +19,16 @@ export function Modal({ title, look, onClose, children }: ModalProps): ReactNode
   const first = (): HTMLElement | null =>
     document.querySelector("[data-modal] [data-first]") ??
     document.querySelector("[data-modal] :is(input, textarea, select, button)");
+  // What was written is dropped only by the close button, or by an Escape outside its field.
+  const dismiss: Dialog.Root.Props["onOpenChange"] = (_, { reason }) => {
+    const written = [...document.querySelectorAll<HTMLTextAreaElement>("[data-modal] textarea")].find(
+      ({ value }) => value,
+    );
+    if (written === document.activeElement) document.querySelector<HTMLElement>("[data-modal]")?.focus();
+    else if (!written || reason === "escape-key") onClose();
+  };
   return (
-    <Dialog.Root open onOpenChange={onClose}>
+    <Dialog.Root open onOpenChange={dismiss}>
       <Dialog.Portal>
         <Dialog.Backdrop className="backdrop" />
         <Dialog.Popup className="modal" data-modal data-look={look} initialFocus={first}>

@@ -42,7 +42,7 @@ export async function startReview(store: Store, task: TaskRecord, choice: AgentC
   // With setup's changes, because they are delivered too, and after an update the agent may have had a hand in them.
   const exact = await patch(task.repository, task.baseCommit, tree);
   const bySetup = setupChanges.map(({ path }) => `The project's setup changed ${path}.\n`).join("");
-  const diff = withoutPlaceholders(redactorOf(store, task.id).text(bySetup + withinLimit(exact.toString())));
+  const diff = withoutPlaceholders(redactorOf(store, task.id).patch(bySetup + withinLimit(exact.toString())));
   const turn = planTurn(store, { ...task, settings: settingsOn(task, probed, choice) }, probed, {
     prompt: [INSTRUCTIONS, ...describeTask(store, task, tree)].join("\n\n"),
     attached: [attachText("change.diff", diff)],
