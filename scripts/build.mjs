@@ -15,6 +15,7 @@ const { metafile } = await build({
     supervisor: "src/supervisor.ts",
     inside: "src/sandbox/inside.ts",
     "tool-bridge": "src/tools/bridge.ts",
+    "preview-runner": "src/workflows/preview/runner.ts",
     "demo-agent": "src/demo/agent.ts",
   },
   outdir: "dist",

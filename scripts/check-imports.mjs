@@ -11,7 +11,7 @@ const LAYERS = [
   ["runs"],
   ["tasks"],
   ["workflows"],
-  ["library.ts"],
+  ["library"],
   ["index.ts", "supervisor.ts", "server", "demo"],
   ["cli"],
 ];

@@ -1,4 +1,4 @@
-import { libraryOn } from "./library.ts";
+import { libraryOn } from "./library/library.ts";
 import type { Belay } from "./model/belay.ts";
 import { defaultHome } from "./store/home.ts";
 import { Store } from "./store/store.ts";

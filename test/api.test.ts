@@ -315,7 +315,7 @@ test("the OpenAPI document has every route, and real replies fit it", async () =
   const ajv = new Ajv2020({ strict: false });
   const queries = { "/repository": `?path=${world.repository}`, "/tasks/{task}/tool-call": `?run=${run.id}&id=x` };
   const readable = Object.entries(ROUTES).filter(
-    ([route, { mode }]) => route.startsWith("GET") && !mode && !route.includes("{blob}"),
+    ([route, { mode }]) => route.startsWith("GET") && !mode && !/\{(blob|discussion|design)\}/.test(route),
   );
   for (const path of readable.map(([route]) => route.slice("GET ".length))) {
     const { status, body } = await board.api(

@@ -119,12 +119,17 @@ describe("a grant", () => {
   it("must be this run's own, and for a server of the gateway", async () => {
     const turn = async (agent) => {
       const [own] = agent.servers;
-      const kept = `${process.argv[2]}/earlier.json`;
-      if (!agent.fs.existsSync(kept)) return agent.write(kept, JSON.stringify(own.env));
+      const kept = `${process.argv[2]}/earlier`;
+      const [port, secret] = agent.fs.readFileSync(own.args[1], "utf8").split(" ");
+      if (!agent.fs.existsSync(kept)) return agent.write(kept, secret);
+      const holding = (name, other) => {
+        agent.write(`${kept}-${name}`, `${port} ${other}`);
+        return { args: own.args.with(1, `${kept}-${name}`) };
+      };
       for (const change of [
-        { env: JSON.parse(agent.fs.readFileSync(kept)) },
-        { env: [{ ...own.env[0], value: "0".repeat(48) }] },
-        { env: [] },
+        holding("old", agent.fs.readFileSync(kept)),
+        holding("wrong", "0".repeat(48)),
+        holding("empty", ""),
         { args: own.args.with(-1, "other") },
         {},
       ]) {

@@ -38,7 +38,7 @@ describe("routing", () => {
         name,
         command: process.execPath,
         args: [expect.stringContaining("tool-bridge"), expect.any(String), name],
-        env: [{ name: "BELAY_TOOL_GRANT", value: expect.any(String) }],
+        env: [],
       })),
     ]);
     expect([tracker.calls(), payloads(await world.events(json.id), "gateway.sent")]).toEqual([["read_issue"], []]);

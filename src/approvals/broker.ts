@@ -40,10 +40,11 @@ export class Broker {
   async ask(request: AgentRequest, withdrawn: AbortSignal, objection?: string): Promise<AgentAnswer> {
     const { manifest, ledger } = this.#options;
     const subject = await this.#subjectOf(request, objection);
+    const excuse = await this.#excuseFor(request);
     const record = this.#recordOf(request, subject);
     let resolution = this.#closedBecause
       ? cancelled(this.#closedBecause)
-      : decideByPreset(manifest.settings.approvals, subject, request.kind === "approval" && request.gated);
+      : decideByPreset(manifest.settings.approvals, subject, excuse);
     if (resolution) await ledger.openRequest(record, resolution);
     else resolution = await this.#putToPerson(record, withdrawn);
     this.lastWasRejected = resolution.status === "rejected";
@@ -83,6 +84,19 @@ export class Broker {
     } finally {
       this.#waiting.delete(record.id);
     }
+  }
+
+  /** Why nobody need be asked about a request. */
+  async #excuseFor(request: AgentRequest): Promise<string | undefined> {
+    const { boundary } = this.#options;
+    if (request.kind !== "approval") return undefined;
+    if (request.gated) return "the gateway decides on this call";
+    const { toolKind, command, paths } = request.action;
+    if (!boundary.readable?.length || toolKind !== "read" || command !== null || paths.length === 0) return undefined;
+    const { isReadable } = await import("./policy/paths.ts");
+    return paths.every((path) => isReadable(path, boundary.worktree, boundary))
+      ? "Belay gave it these files to read"
+      : undefined;
   }
 
   async #subjectOf(request: AgentRequest, objection?: string): Promise<ApprovalSubject | FormSubject> {

@@ -24,20 +24,19 @@ export function oneTimeOption(options: PermissionOption[], effect: "allow" | "re
 
 /**
  * What the preset decides, or null if a person must. Policy has had its say in `objection`.
- * A `gated` request leads to a call that the gateway decides on, so nobody is asked about it here as well.
+ * `excuse` is why nobody need be asked, such as that the gateway will decide on the call itself.
  */
 export function decideByPreset(
   preset: ApprovalPreset,
   subject: ApprovalSubject | FormSubject,
-  gated = false,
+  excuse?: string,
 ): Resolution | null {
   const option = subject.kind === "approval" ? oneTimeOption(subject.options, "reject") : undefined;
   if (preset === "deny") return { status: "rejected", by: "preset", reason: "approvals are set to deny", option };
   if (subject.kind !== "approval") return null;
 
   const allow = oneTimeOption(subject.options, "allow");
-  if (gated && allow !== undefined)
-    return { status: "approved", by: "belay", reason: "the gateway decides on this call", option: allow };
+  if (excuse && allow !== undefined) return { status: "approved", by: "belay", reason: excuse, option: allow };
   if (preset === "ask") return null;
   const objection =
     subject.objection ?? (allow === undefined ? "the agent offered no way to allow it just once" : null);

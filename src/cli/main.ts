@@ -6,7 +6,7 @@ import { EXIT, type ExitCode, jsonLine, note, renderProblem } from "./output.ts"
 import { createProgram } from "./program.ts";
 
 /** These come after something was sent or changed, so they are no refusals. */
-const FAILURES = ["refinement-failed", "update-conflicts"];
+const FAILURES = ["refinement-failed", "draft-failed", "update-conflicts"];
 
 const args = process.argv.slice(2);
 

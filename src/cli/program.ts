@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
+import { DISCUSSION_MODES } from "../model/discussion.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
 import { VERSION } from "../model/version.ts";
 import type { ExitCode } from "./output.ts";
@@ -10,6 +11,8 @@ const requests = () => import("./commands/requests.ts");
 const evidence = () => import("./commands/evidence.ts");
 const deliver = () => import("./commands/deliver.ts");
 const race = () => import("./commands/race.ts");
+const discuss = () => import("./commands/discuss.ts");
+const design = () => import("./commands/design.ts");
 
 const FORCE = ["--force", "go on despite failed or stale evidence; it is recorded"] as const;
 const DETACH = ["--detach", "return at once; the run goes on"] as const;
@@ -40,6 +43,7 @@ function withRunOptions(command: Command): Command {
     .option("--max-tokens <count>", "stop a run that reports more tokens", positiveInteger)
     .option("--max-cost <amount>", "stop a run that reports a higher cost", Number)
     .option("--base <ref>", "the commit to start from (default: HEAD)")
+    .option("--from <discussion>", "send a discussion along with the prompt")
     .option("--after <task>", "start once that task is merged (repeats)", repeated)
     .option(...DETACH)
     .option("--dry-run", "show the launch manifest and start nothing");
@@ -203,6 +207,49 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
   withDeliveryOptions(
     command("pr <task>", "push the task and open a draft pull request, or look at it again", deliver, "pr"),
   ).option("--watch", "follow it until it is merged or needs you");
+
+  program.commandsGroup("Discuss, preview and design:");
+  withModel(command("discuss <prompt>", "ask agents about the repository or a task, read-only", discuss, "discuss"))
+    .addOption(
+      new Option("--mode <mode>", "one agent, several side by side, or a lead with two critics").choices(
+        DISCUSSION_MODES,
+      ),
+    )
+    .option("--runtime <id[:model]>", "an agent to ask (repeats); a team takes lead, skeptic, verifier", repeated)
+    .option("--task <task>", "talk about this task's files")
+    .option("--continue <id>", "go on with a discussion")
+    .addOption(sandboxOption())
+    .option(...ATTACH)
+    .option(...DETACH);
+  command("discussions [id]", "list discussions, or show one", discuss, "discussions")
+    .option("--stop", "stop its agents")
+    .option("--rm", "remove it");
+  withModel(
+    command(
+      "preview <task>",
+      "run the task's application at its own address",
+      () => import("./commands/preview.ts"),
+      "preview",
+    )
+      .option("--approve <digest>", "approve the recipe that has this digest")
+      .addOption(new Option("--logs", "only show its state and output").conflicts(["stop", "draft"]))
+      .addOption(new Option("--stop", "stop it").conflicts("draft"))
+      .option("--draft", "have an agent draft .belay/preview.yaml")
+      .option("--runtime <id>", "the agent that drafts (default: the task's)"),
+  ).option("--detach", "return before it is ready");
+  withModel(
+    command("design <prompt>", "have an agent make a web page, and check it in a browser", design, "design")
+      .option("--continue <id>", "change an earlier design")
+      .option("--runtime <id>", "the agent to use"),
+  )
+    .addOption(approvalsOption())
+    .addOption(sandboxOption())
+    .option(...ATTACH)
+    .option(...DETACH);
+  command("designs [id]", "list designs, or show one and serve its canvas", design, "designs")
+    .option("--restore <revision>", "make an earlier revision the newest", positiveInteger)
+    .option("--export <folder>", "write its files into a new or empty folder")
+    .option("--revision <number>", "the revision to export (default: the newest)", positiveInteger);
 
   program.commandsGroup("Decide:");
   command("inbox [id]", "list pending approvals and questions, or show one in full", requests, "inbox");

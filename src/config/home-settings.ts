@@ -4,22 +4,8 @@ import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { NETWORK_MODES } from "../model/sandbox.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
-import { choice, readSettingsFile, section, texts, variableNames } from "./settings-file.ts";
+import { choice, duration, readSettingsFile, section, texts, variableNames } from "./settings-file.ts";
 import { toolServers } from "./tool-servers.ts";
-
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-// Below the longest delay that a timer can hold.
-const MAX_TIMEOUT_MS = 480 * 3_600_000;
-
-function duration(fallback: string): z.ZodPrefault<z.ZodType<number, string>> {
-  return z
-    .string()
-    .toLowerCase()
-    .regex(/^\d+ ?(ms|s|m|h)$/, "must be a number with a unit, such as 30s, 10m or 24h.")
-    .transform((text) => Number.parseInt(text, 10) * (UNIT_MS[text.replace(/[\d ]/g, "")] ?? 0))
-    .refine((ms) => ms > 0 && ms <= MAX_TIMEOUT_MS, "must be more than 0 and at most 480h.")
-    .prefault(fallback);
-}
 
 const amount = z
   .string()
@@ -74,6 +60,10 @@ const schema = section({
     )
     .default({}),
   toolServers,
+  design: section({
+    browser: z.string().optional(),
+    disabled: z.array(section({ runtime: z.string(), model: z.string().optional(), reason: z.string() })).default([]),
+  }).prefault({}),
   budget: section({ tokens: amount, cost: amount }).prefault({}),
   timeouts: section({
     startup: duration("30s"),
@@ -82,6 +72,7 @@ const schema = section({
     setup: duration("30m"),
     check: duration("30m"),
     delivery: duration("5m"),
+    design: duration("10m"),
   }).prefault({}),
 });
 

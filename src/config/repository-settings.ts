@@ -1,12 +1,10 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { readSettingsFile, section } from "./settings-file.ts";
-
-const command = z.string().trim().min(1, "must not be empty.");
+import { readSettingsFile, section, shellCommand } from "./settings-file.ts";
 
 const schema = section({
-  setup: command.optional(),
-  checks: z.record(z.string(), command).default({}),
+  setup: shellCommand.optional(),
+  checks: z.record(z.string(), shellCommand).default({}),
 });
 
 export type RepositorySettings = z.infer<typeof schema>;

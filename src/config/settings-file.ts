@@ -7,9 +7,25 @@ import { BelayError, errorCode } from "../model/error.ts";
 const MAX_BYTES = 1024 * 1024;
 
 export const texts = z.array(z.string()).default([]);
-export const variableNames = z
-  .array(z.string().regex(/^[A-Za-z_]\w*$/, "must be the exact name of a variable, with no value or wildcard."))
-  .default([]);
+export const variableName = z
+  .string()
+  .regex(/^[A-Za-z_]\w*$/, "must be the exact name of a variable, with no value or wildcard.");
+export const variableNames = z.array(variableName).default([]);
+export const shellCommand = z.string().trim().min(1, "must not be empty.");
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+// Below the longest delay that a timer can hold.
+const MAX_TIMEOUT_MS = 480 * 3_600_000;
+
+export function duration(fallback: string): z.ZodPrefault<z.ZodType<number, string>> {
+  return z
+    .string()
+    .toLowerCase()
+    .regex(/^\d+ ?(ms|s|m|h)$/, "must be a number with a unit, such as 30s, 10m or 24h.")
+    .transform((text) => Number.parseInt(text, 10) * (UNIT_MS[text.replace(/[\d ]/g, "")] ?? 0))
+    .refine((ms) => ms > 0 && ms <= MAX_TIMEOUT_MS, "must be more than 0 and at most 480h.")
+    .prefault(fallback);
+}
 
 /** A mapping that refuses an unknown key, and names the nearest valid one. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -32,12 +48,15 @@ export function choice<const Word extends string>(words: readonly Word[]): z.Zod
 
 /** Reads a YAML file into the schema's type. A missing file reads like an empty one. */
 export function readSettingsFile<T>(file: string, schema: z.ZodType<T>): T {
+  return parseSettings(file, readSource(file), schema);
+}
+
+export function parseSettings<T>(file: string, source: string, schema: z.ZodType<T>): T {
   const lineCounter = new LineCounter();
   const refuse = (offset: number, cause: string): never => {
     const line = Math.max(1, lineCounter.linePos(offset).line);
     throw new BelayError("invalid-settings", `${file}:${line}: ${cause}`, `fix line ${line} of ${file}.`);
   };
-  const source = readSource(file);
   if (source.length > MAX_BYTES) refuse(0, "the file is larger than 1 MiB.");
   if (/[\0\ufffd]/.test(source)) refuse(0, "the file is not UTF-8. Save it as UTF-8.");
 

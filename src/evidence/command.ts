@@ -59,6 +59,10 @@ export async function runCommand(
   }
 }
 
+export function commandEnvironment(settings: TaskSettings): Record<string, string> {
+  return pickVariables(process.env, [...BASE_VARIABLES, ...NETWORK_VARIABLES, ...settings.env]);
+}
+
 async function runIn(
   enclosure: Enclosure,
   { worktree, settings, tree, redactor, signal }: Observer,
@@ -66,7 +70,7 @@ async function runIn(
   onOutput: (text: string) => void,
 ): Promise<CommandResult> {
   const began = performance.now();
-  const env = { ...pickVariables(process.env, [...BASE_VARIABLES, ...NETWORK_VARIABLES, ...settings.env]), CI: "1" };
+  const env = { ...commandEnvironment(settings), CI: "1" };
   // One pipe for both streams keeps the output in the order that it was written.
   const { child, ready } = enclosure.start({
     executable: "/bin/sh",
@@ -97,7 +101,10 @@ async function runIn(
 }
 
 /** Passes on the start of an output as it comes, and its end once it is known. Redaction comes before the cut. */
-function keepEnds(redactor: Redactor, onOutput: (text: string) => void): { write(text: string): void; end(): void } {
+export function keepEnds(
+  redactor: Redactor,
+  onOutput: (text: string) => void,
+): { write(text: string): void; end(): void } {
   const stream = new RedactedStream(redactor);
   let passed = 0;
   let withheld = 0;

@@ -1,4 +1,6 @@
 import type { ControlChange, ControlSet } from "./control.ts";
+import type { Design, DesignOptions } from "./design.ts";
+import type { Discussion, DiscussOptions } from "./discussion.ts";
 import type { Event } from "./event.ts";
 import type { LaunchManifest } from "./manifest.ts";
 import type {
@@ -12,10 +14,11 @@ import type {
   SendOptions,
   TurnOptions,
 } from "./options.ts";
+import type { Preview, RecipeDraft, RecipeReport } from "./preview.ts";
 import type { Receipt } from "./receipt.ts";
 import type { Decision, Request } from "./request.ts";
 import type { RuntimeReport } from "./runtime-report.ts";
-import type { Conflict, RankedTask, Reclaimed, Refinement, Task } from "./task.ts";
+import type { Conflict, RankedTask, Reclaimed, Refinement, Removal, Task } from "./task.ts";
 
 /**
  * An open home. `task` and `request` are ids or unique prefixes. A method that starts a run returns once it has
@@ -51,7 +54,7 @@ export interface Belay {
   /** Returns once the task has no live or queued run. */
   wait(task: string, options?: { signal?: AbortSignal }): Promise<Task>;
   /** Removes a task's worktree and records, after saving its files under `savedRef`. */
-  remove(task: string): Promise<{ id: string; savedRef: string | null }>;
+  remove(task: string): Promise<Removal>;
   /** Removes the worktrees and caches of merged tasks. */
   gc(options?: { dryRun?: boolean }): Promise<Reclaimed>;
 
@@ -83,6 +86,48 @@ export interface Belay {
   /** Only while the task is idle. It takes effect with the next turn. */
   setControl(task: string, change: ControlChange): Promise<ControlSet>;
 
+  readonly discussions: Discussions;
+  readonly previews: Previews;
+  readonly designs: Designs;
+
   runtimes(name?: string): Promise<RuntimeReport[]>;
   close(): void;
+}
+
+/** Read-only conversations about a repository or a task. */
+export interface Discussions {
+  /** Returns once the first speakers have started. */
+  ask(options: DiscussOptions): Promise<Required<Discussion>>;
+  get(discussion: string): Promise<Required<Discussion>>;
+  /** Newest first. */
+  list(): Promise<Discussion[]>;
+  stop(discussion: string): Promise<Required<Discussion>>;
+  remove(discussion: string): Promise<void>;
+}
+
+/** A task's application, run by its repository's recipe. */
+export interface Previews {
+  /** Returns while it is `starting`. A recipe that is new or has changed needs its digest as `approve`. */
+  start(task: string, options?: { approve?: string }): Promise<Preview>;
+  get(task: string): Promise<Preview>;
+  stop(task: string): Promise<Preview>;
+  recipe(task: string): Promise<RecipeReport>;
+  /** Has an agent propose a recipe, and returns once it has answered. Nothing is saved. */
+  draft(task: string, options?: AgentChoice): Promise<RecipeDraft>;
+  /** Writes the repository's first recipe. */
+  save(task: string, yaml: string): Promise<RecipeReport>;
+}
+
+/** Web pages made by an agent. `send`, `retry`, `wait`, `stop`, `events` and `remove` take a design's id too. */
+export interface Designs {
+  start(options: DesignOptions): Promise<Design>;
+  get(design: string): Promise<Design>;
+  /** Newest first. */
+  list(): Promise<Design[]>;
+  /** Serves its canvas, so that it has a `url`. */
+  open(design: string): Promise<Design>;
+  /** Makes an earlier revision the newest. */
+  restore(design: string, revision: number): Promise<Design>;
+  /** Writes a revision, by default the newest, into a new or empty folder. */
+  export(design: string, folder: string, options?: { revision?: number }): Promise<void>;
 }

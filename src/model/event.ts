@@ -1,6 +1,8 @@
 import type { Control } from "./control.ts";
+import type { DesignPayloads } from "./design.ts";
 import type { CommandResult, WorkflowPayloads } from "./evidence.ts";
 import type { Attachment, LaunchManifest, Operation, SessionOperation } from "./manifest.ts";
+import type { PreviewPayloads } from "./preview.ts";
 import type { FileDiff, Request, Resolution, ToolKind } from "./request.ts";
 import type { Attestation, Blocked, Role } from "./sandbox.ts";
 import type { Outcome, Purpose, Usage } from "./task.ts";
@@ -88,7 +90,7 @@ interface BelayPayloads {
   "checks.changed-tree": { paths: string[]; tree: string; rerun: boolean };
 }
 
-type Payloads = AgentPayloads & BelayPayloads & GatewayPayloads & WorkflowPayloads;
+type Payloads = AgentPayloads & BelayPayloads & GatewayPayloads & WorkflowPayloads & PreviewPayloads & DesignPayloads;
 export type EventKind = keyof Payloads;
 
 /** An event before the journal gives it a place. */

@@ -1,3 +1,6 @@
+import type { Speaker } from "./discussion.ts";
+import type { Recipe } from "./preview.ts";
+
 /** What a run is for, with what that needs besides the task. */
 export type Job =
   /** `fix` counts the turns in a row that Belay started itself, to return failed checks. */
@@ -5,6 +8,9 @@ export type Job =
   | { purpose: "check"; prove: boolean }
   | { purpose: "review"; tree: string }
   | { purpose: "refine" }
+  | { purpose: "discuss"; round: number; role: Speaker }
+  | { purpose: "preview"; recipe: Recipe; tree: string }
+  | { purpose: "draft" | "canvas" }
   | DeliveryJob
   /** These take moments, so the command that asks for one does it. */
   | { purpose: "accept" | "rewind" | "update" | "follow" };

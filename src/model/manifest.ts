@@ -54,6 +54,7 @@ interface Timeouts {
   setup: number;
   check: number;
   delivery: number;
+  design: number;
 }
 
 /** What one run may use before it is stopped. `cost` is in the currency that the agent reports. */

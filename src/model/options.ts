@@ -35,6 +35,8 @@ export interface RunOptions extends PromptOptions {
   maxCost?: number;
   /** The revision to start from. The default is the checkout's HEAD. */
   base?: string;
+  /** A discussion that the agent gets along with the prompt. */
+  from?: string;
   /** Write the task now, and leave it for `start`. */
   backlog?: boolean;
 }

@@ -17,6 +17,8 @@ export interface RuntimeReport {
   models: Model[];
   /** Of a new session. */
   controls: Control[];
+  /** For each model, or for null if it lists none: why it cannot be used for Design, or null if it can. */
+  design: { model: string | null; refusal: string | null }[];
   /** What each preset comes to on this runtime. */
   approvals: Record<ApprovalPreset, string>;
   /** What the agent does without asking, under every preset. */

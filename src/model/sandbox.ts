@@ -2,7 +2,7 @@ export const NETWORK_MODES = ["public", "allowlist", "host"] as const;
 export type NetworkMode = (typeof NETWORK_MODES)[number];
 
 /** What a sandbox is for. */
-export type Role = "agent" | "setup" | "check" | "hooks";
+export type Role = "agent" | "setup" | "check" | "hooks" | "preview";
 
 /** Of the rules that cover a path, the deepest decides, and then the later one. With none, it can be read. */
 export interface PathRule {
@@ -70,4 +70,9 @@ export function endpointOf(url: string): string[] {
   if (!URL.canParse(url)) return [];
   const { hostname, port, protocol } = new URL(url);
   return [`${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
+}
+
+/** Any other Host header is a site whose name was pointed at this machine. Any port will do, for SSH tunnels. */
+export function isOwnHost(host = ""): boolean {
+  return /^(127\.0\.0\.1|localhost)(:\d+)?$/i.test(host);
 }

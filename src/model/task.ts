@@ -11,10 +11,17 @@ export type SandboxMode = (typeof SANDBOX_MODES)[number];
 
 export type Phase = "backlog" | "in-progress" | "review" | "delivered" | "done" | "archived";
 
+/** All but a `task` are kept out of lists. They use a task's record to have runs of their own. */
+export type TaskKind = "task" | "design" | "discussion" | "preview" | "refinement" | "draft";
+
 export type Purpose = Job["purpose"];
 
 export type EndState = "completed" | "failed" | "interrupted" | "recovery-required";
 export type RunState = "queued" | "starting" | "running" | "awaiting-input" | "stopping" | EndState;
+
+export function isEnded(state: RunState): state is EndState {
+  return ["completed", "failed", "interrupted", "recovery-required"].includes(state);
+}
 
 /** How a run ended. `stopReason` is the agent's own word for it. */
 export interface Outcome {
@@ -135,6 +142,13 @@ export interface RankedTask extends Task {
 export interface Refinement {
   title: string;
   prompt: string;
+}
+
+export interface Removal {
+  id: string;
+  repository: string;
+  /** The ref of that repository under which the files were saved first. */
+  savedRef: string | null;
 }
 
 /** What `gc` did with each task that still had a worktree. */

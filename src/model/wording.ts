@@ -1,5 +1,6 @@
 // How the terminal and the board both put things.
-import type { Run, Usage } from "./task.ts";
+import type { PreviewStep } from "./preview.ts";
+import type { Removal, Run, Usage } from "./task.ts";
 
 // Controls that a terminal would obey, and marks that would reorder what a person reads.
 const UNPRINTABLE = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
@@ -50,4 +51,26 @@ export function describeWait({ after }: { after: string[] }): string {
   return after.length > 0
     ? `It starts once ${after.join(" and ")} is merged.`
     : "It starts when fewer agents are running.";
+}
+
+/** Enough for a person to compare and to type. */
+export function shortDigest(digest: string): string {
+  return digest.replace("sha256:", "").slice(0, 16);
+}
+
+/** All that a recipe says of a step, but for its command. */
+export function describeStep({ name, type, cwd, env, needs, ready }: PreviewStep, open: string): string {
+  const parts = [
+    name === open ? "the service that you open" : `a ${type}`,
+    cwd !== "." && `in ${cwd}`,
+    needs.length > 0 && `after ${needs.join(", ")}`,
+    ...Object.entries(env).map(([variable, value]) => `${variable}=${value}`),
+    ready.http && `ready at ${ready.http}`,
+    ready.command && `ready by: ${ready.command}`,
+  ];
+  return safeLine(parts.filter(Boolean).join(" · "));
+}
+
+export function describeRemoval({ id, repository, savedRef }: Removal): string {
+  return `Removed ${id}.${savedRef ? ` Its files are saved in ${safeLine(repository)}: \`git show ${savedRef}\`.` : ""}`;
 }

@@ -14,6 +14,7 @@ import type { Assignment, Message, RunPort } from "./port.ts";
 import { probeAfresh } from "./probe-cache.ts";
 import { type Claim, holds, settleRun } from "./queue.ts";
 import { continuationOf, requireParentUnchanged } from "./session.ts";
+import { releaseCheckout } from "./workspace.ts";
 
 export function readAssignment(store: Store, claim: Claim): Assignment {
   const task = getTask(store, claim.taskId);
@@ -40,6 +41,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
     scratch,
     // What a read-only turn downloads must not reach the checks.
     cache: manifest?.launcher.readOnly ? join(scratch, "cache") : cachePath(store, task.id),
+    kind: task.kind,
     job: run.job,
     branch: task.branch,
     unmerged: task.unmerged === 1,
@@ -130,6 +132,7 @@ export function localPort(store: Store, claim: Claim): RunPort {
     boardPorts: async () => boardPorts(store),
 
     async settle(outcome, tree) {
+      await releaseCheckout(store, fence().taskId);
       await startWaiting(store, () => {
         fence();
         settleRun(store, claim, outcome, tree);

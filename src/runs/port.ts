@@ -4,7 +4,7 @@ import type { Entry } from "../model/event.ts";
 import type { Job } from "../model/job.ts";
 import type { EnvironmentContract, LaunchManifest, RuntimeManifest, TaskSettings } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
-import type { Outcome } from "../model/task.ts";
+import type { Outcome, TaskKind } from "../model/task.ts";
 import type { PromptPart } from "../runtimes/adapter.ts";
 
 /** What a person sent, exactly. */
@@ -37,6 +37,7 @@ export interface Turn {
 export interface Assignment {
   runId: string;
   taskId: string;
+  kind: TaskKind;
   job: Job;
   worktree: Worktree;
   branch: string | null;

@@ -24,10 +24,11 @@ export async function readOnlyTurn({ turn, worktree, assignment, journal }: Supe
     throw new BelayError("repository-changed", message, `the changes are left as they are, in ${worktree.path}.`);
   };
   const before = await read();
-  return turn.run((outcome) =>
-    requireUnchanged(before).then(
-      () => outcome,
-      (error: unknown) => outcomeOfError(error, true),
-    ),
-  );
+  return turn.run({
+    judge: (outcome) =>
+      requireUnchanged(before).then(
+        () => outcome,
+        (error: unknown) => outcomeOfError(error, true),
+      ),
+  });
 }

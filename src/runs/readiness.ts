@@ -1,6 +1,7 @@
 import { type HomeSettings, readHomeSettings } from "../config/home-settings.ts";
 import { toProblem } from "../model/error.ts";
 import type { RuntimeReport } from "../model/runtime-report.ts";
+import { whyNoDesign } from "../runtimes/design.ts";
 import { chooseRuntime, knownRuntimes, launcherFor, type Runtime } from "../runtimes/discovery.ts";
 import { probeKey, proveReady } from "../runtimes/probe.ts";
 import { shortName } from "../runtimes/registry.ts";
@@ -22,11 +23,15 @@ async function report(store: Store, settings: HomeSettings, runtime: Runtime): P
     const launcher = launcherFor(runtime, settings);
     const ready = await proveReady(launcher, { home: store.home, startupMs: settings.timeouts.startup });
     saveProbe(store, probeKey(launcher), ready.manifest);
-    return { ...known, status: "ready", problem: null, ...ready };
+    const design = (ready.models.length > 0 ? ready.models : [{ id: null, images: true }]).map(({ id, images }) => ({
+      model: id,
+      refusal: whyNoDesign(settings, ready.manifest, id, images)?.message ?? null,
+    }));
+    return { ...known, status: "ready", problem: null, ...ready, design };
   } catch (cause) {
     const problem = toProblem(cause);
     const status = !executable ? "missing" : problem.code === "runtime-unsupported" ? "unsupported" : "found";
-    return { ...known, status, problem, manifest: null, models: [], controls: [] };
+    return { ...known, status, problem, manifest: null, models: [], controls: [], design: [] };
   }
 }
 

@@ -45,6 +45,7 @@ async function recover(store: Store, orphan: LiveRun): Promise<void> {
   const { worktree, repository, baseCommit } = getTask(store, run.taskId);
   await discardWorktree(repository, trialPath(store, run.taskId), baseCommit).catch(() => {});
   const seen = worktree && (await witnessTree(worktree, run.taskId).catch(() => null));
+  await (await import("./workspace.ts")).releaseCheckout(store, run.taskId);
   const outcome = survivor ? outcomeOfError(survivor, true) : outcomeAfterLoss(run);
   store.commit(() => {
     appendEvents(

@@ -23,7 +23,8 @@ export async function only(run: Supervised, step: () => Promise<Outcome | undefi
   return { outcome: await attempt(run, step), tree: await gatherEvidence(run, false) };
 }
 
-async function attempt(run: Supervised, step: () => Promise<Outcome | undefined>): Promise<Outcome> {
+/** For a run that leaves no files to look at. */
+export async function attempt(run: Supervised, step: () => Promise<Outcome | undefined>): Promise<Outcome> {
   try {
     return (await step()) ?? COMPLETED;
   } catch (error) {

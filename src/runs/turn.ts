@@ -15,6 +15,7 @@ import { describeRuntime } from "../runtimes/probe.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import type { ServerDescriptor } from "../runtimes/tool-servers.ts";
 import { openTools, type RunTools } from "../tools/run-tools.ts";
+import type { ToolSource } from "../tools/source.ts";
 import { briefing } from "./briefing.ts";
 import { overrun } from "./budget.ts";
 import type { Extras } from "./confinement.ts";
@@ -32,11 +33,26 @@ export interface RunContext extends Observer {
   enclose(role: Role, extras?: Extras): Promise<Enclosure>;
 }
 
+/** What a workflow adds to a turn. */
+interface Additions {
+  /** Has the last word on the outcome, once all of the agent's processes are gone. */
+  judge?(outcome: Outcome): Promise<Outcome>;
+  /** Served through the gateway. */
+  tools?: ToolSource[];
+  /** Folders that the agent may read unasked. */
+  readable?: string[];
+  /** For the briefing. */
+  notes?: string[];
+  /** The model must take images, also if the prompt has none. */
+  seesImages?: boolean;
+}
+
 /** One prompt, in one fresh agent process, from its start until its whole process tree is gone. */
 export class AgentTurn {
   readonly #run: RunContext;
   readonly #turn: Turn;
   #manifest: LaunchManifest;
+  #additions: Additions = {};
   #agent: Agent | undefined;
   #broker: Broker | undefined;
   #enclosure: Enclosure | undefined;
@@ -51,8 +67,8 @@ export class AgentTurn {
     this.#manifest = turn.manifest;
   }
 
-  /** `judge` has the last word on the outcome, once all of the agent's processes are gone. */
-  async run(judge = async (outcome: Outcome): Promise<Outcome> => outcome): Promise<Outcome> {
+  async run(additions: Additions = {}): Promise<Outcome> {
+    this.#additions = additions;
     const { journal } = this.#run;
     const ended = await this.#converse().catch((error: unknown) => outcomeOfError(error, this.#steering !== undefined));
     const stderr = await this.#agent?.end();
@@ -62,7 +78,7 @@ export class AgentTurn {
     await this.#tools?.close();
     await journal.endStreams();
     if (stderr) journal.add({ kind: "agent.stderr", payload: { text: stderr } });
-    const outcome = await judge(ended);
+    const outcome = (await additions.judge?.(ended)) ?? ended;
     journal.add({ kind: "turn.ended", payload: outcome });
     await journal.flush();
     return outcome;
@@ -98,7 +114,7 @@ export class AgentTurn {
     if (operation === "fork") await port.confirmFork();
     const { message, recap } = this.#turn;
     const parts = [...message.parts, ...((operation !== this.#manifest.session && recap) || [])];
-    if (!agent.takes(parts)) {
+    if (!agent.takes(parts) || (this.#additions.seesImages && !connection.takesImages())) {
       const hint = "choose a model that does with `belay controls TASK model NAME`, then retry.";
       throw new BelayError(
         "images-unsupported",
@@ -109,7 +125,9 @@ export class AgentTurn {
     await agent.step("the check of its permissions", async () => connection.attest?.());
     return this.#prompt(agent, [
       ...parts,
-      ...briefing(this.#manifest, operation, this.#turn.notes).map((text) => ({ type: "text", text }) as const),
+      ...briefing(this.#manifest, operation, [...this.#turn.notes, ...(this.#additions.notes ?? [])]).map(
+        (text) => ({ type: "text", text }) as const,
+      ),
     ]);
   }
 
@@ -138,9 +156,11 @@ export class AgentTurn {
     const { launcher, settings } = this.#manifest;
     signal.throwIfAborted();
     const { guardedPaths } = profileOf(launcher.runtime);
+    const { tools: own = [], readable } = this.#additions;
+    const { scratch, forkedIn } = this.#turn;
     const broker = new Broker({
       manifest: this.#manifest,
-      boundary: { worktree: worktree.path, home: homedir(), guardedPaths, allowHosts: settings.allowHosts },
+      boundary: { worktree: worktree.path, home: homedir(), guardedPaths, readable, allowHosts: settings.allowHosts },
       ledger: {
         // What led up to a request is stored before the request is.
         openRequest: (record, resolution) => journal.flush().then(() => port.openRequest(record, resolution)),
@@ -151,6 +171,8 @@ export class AgentTurn {
     this.#broker = broker;
     const tools = await openTools({
       manifest: this.#manifest,
+      own,
+      scratch,
       agentFolders: this.#turn.agentFolders,
       tree,
       redactor,
@@ -159,7 +181,6 @@ export class AgentTurn {
       signal: AbortSignal.any([signal, this.#overBudget.signal]),
     });
     this.#tools = tools;
-    const { scratch, forkedIn } = this.#turn;
     const enclosure = await this.#run.enclose("agent", {
       folders: [scratch],
       alias: forkedIn,
@@ -208,6 +229,7 @@ export class AgentTurn {
         sessionId: this.#turn.sessionId,
         costSoFar: this.#turn.sessionCost,
         toolServers,
+        directories: this.#additions.readable,
       });
       journal.add({ kind: "session.opened", payload: { operation }, source: { sessionId } });
       return { operation, sessionId };

@@ -3,11 +3,15 @@ import { join } from "node:path";
 import { withTrustedFilters } from "../git/filters.ts";
 import { git } from "../git/git.ts";
 import { copyIncludedFiles } from "../git/include.ts";
+import { unpinTrees } from "../git/pins.ts";
 import { attachBranch, createWorktree, deleteUnusedBranch, discardWorktree, type Worktree } from "../git/worktree.ts";
 import { BelayError, toProblem } from "../model/error.ts";
+import { removeFolder } from "../process/remove.ts";
+import { readPayloads } from "../store/events.ts";
 import { exclusively } from "../store/lock.ts";
+import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { privatePath, type TaskRecord, updateTask, worktreePath } from "../store/tasks.ts";
+import { getTask, privatePath, type TaskRecord, updateTask, worktreePath } from "../store/tasks.ts";
 
 /** Gives the task its worktree and branch, whole or not at all. */
 export async function provideWorktree(store: Store, task: TaskRecord): Promise<void> {
@@ -48,6 +52,28 @@ function warnOfEmptySubmodules({ emptySubmodules, submodules }: Worktree): strin
 export async function removeWorktree(store: Store, { id, repository, branch, baseCommit }: TaskRecord): Promise<void> {
   await discardWorktree(repository, worktreePath(store, id), baseCommit);
   if (branch && existsSync(repository.gitDir)) await deleteUnusedBranch(repository, branch, baseCommit);
+}
+
+/** Whether an agent has had a read-only turn here that did not prove to have changed nothing. */
+export function mayHaveChanged(store: Store, taskId: string): boolean {
+  return runsOf(store, taskId).some(
+    (run) => run.promptSent && readPayloads(store, run.id, "repository.compared")[0]?.changed.length !== 0,
+  );
+}
+
+/** Removes a checkout that was made for one run, as that run ends. A speaker's changes stay, as evidence. */
+export async function releaseCheckout(store: Store, taskId: string): Promise<void> {
+  const task = getTask(store, taskId);
+  const { kind, repository } = task;
+  if (kind !== "preview" && kind !== "draft" && (kind !== "discussion" || mayHaveChanged(store, taskId))) return;
+  try {
+    await removeWorktree(store, task);
+    await unpinTrees(repository, taskId);
+    removeFolder(privatePath(store, taskId));
+    store.commit(() => updateTask(store, taskId, { worktree: null }));
+  } catch {
+    // The run must end all the same. What is left goes with the record.
+  }
 }
 
 export function worktreeLock(store: Store): <T>(step: () => Promise<T>) => Promise<T> {

@@ -93,6 +93,8 @@ export interface SessionRequest {
   costSoFar: number;
   /** For this process only: no settings file may keep them. */
   toolServers?: ServerDescriptor[];
+  /** Folders besides `cwd` that the agent is to read, for an agent that can be told so. */
+  directories?: string[];
 }
 
 export type PromptPart =

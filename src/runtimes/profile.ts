@@ -37,6 +37,8 @@ export interface Profile {
   onReject: string;
   /** What it is known to report while a turn goes on, so that a budget can stop the turn. */
   liveUsage?: (keyof Usage)[];
+  /** Its default effort in Design, and whether it can read Design's guides only as a directory of its session. */
+  design?: { effort?: string; needsDirectories?: boolean };
   /** How to install it and how to sign in, each worded to follow "hint:". */
   install: string;
   signIn: string;

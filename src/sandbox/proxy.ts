@@ -3,6 +3,7 @@ import * as http from "node:http";
 import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
 import { toProblem } from "../model/error.ts";
+import { splice } from "../process/splice.ts";
 import { hintFor, type Verdict } from "./gate.ts";
 import { formatTarget, parseHost, type Target } from "./hosts.ts";
 import { upstreamFor } from "./upstream.ts";
@@ -155,16 +156,4 @@ async function requestOf(upstream: URL, options: http.RequestOptions): Promise<h
   const headers = { ...options.headers, ...(upstream.username && { "proxy-authorization": `Basic ${credentials}` }) };
   const host = parseHost(upstream.host)?.name ?? "";
   return request({ ...options, host, servername: isIP(host) ? "" : host, port: upstream.port, headers, agent: false });
-}
-
-/** Each direction ends by itself, so a client that has finished writing still gets its answer. */
-function splice(client: Duplex, server: Duplex): void {
-  for (const [from, to] of [
-    [client, server],
-    [server, client],
-  ] as const) {
-    from.pipe(to);
-    if (from.destroyed) to.destroy();
-    from.once("close", () => from.readableEnded || to.destroy());
-  }
 }

@@ -21,3 +21,10 @@ export function secretValues(env: NodeJS.ProcessEnv, { sensitive, listed }: Sens
     return (suspect || opaque) && !plain ? [value.trim()] : [];
   });
 }
+
+const CREDENTIAL_FILE =
+  /^(\.env(\.(?!example$|sample$).*)?|\.npmrc|\.netrc|\.git-credentials|credentials(\.json)?|id_(rsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx))$/i;
+
+export function isCredentialFile(name: string): boolean {
+  return CREDENTIAL_FILE.test(name);
+}

@@ -19,6 +19,7 @@ const STATUSES: Record<string, number> = {
   "unknown-route": 404,
   "unknown-task": 404,
   "unknown-request": 404,
+  "unknown-discussion": 404,
   "body-too-large": 413,
 };
 

@@ -36,24 +36,38 @@ export function cardsAfter(store: Store, cursor: number): { cursor: number; data
   return store.read(() =>
     changesAfter(store, cursor).map(({ position, taskId }) => {
       const task = findTask(store, taskId);
-      return { cursor: position, data: { id: taskId, card: task?.listed ? cardOf(store, task) : null } };
+      return { cursor: position, data: { id: taskId, card: task ? cardOf(store, task) : null } };
     }),
   );
 }
 
 function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
-  const { id, title, runtime, race, after, position } = task;
+  const { id, kind, owner, title, runtime, race, after, position } = task;
   const runs = runsOf(store, id);
   const { busy, run, usage } = viewRuns(store, runs, "listed");
   const phase = phaseOf(task, run);
   const live = runs.find(({ startedAt, endedAt }) => startedAt && !endedAt);
   const latest = live && lastEntry(store, live.id, ACTIVITIES);
   return {
-    ...{ id, title, runtime, repository: task.repository.path, phase, busy, race, after, run, usage, position },
+    ...{
+      id,
+      kind,
+      owner,
+      title,
+      runtime,
+      repository: task.repository.path,
+      phase,
+      busy,
+      race,
+      after,
+      run,
+      usage,
+      position,
+    },
     model: task.settings.model,
     activity: (latest && activityAfter(latest)?.slice(0, MAX_ACTIVITY)) ?? null,
     requests: live ? pendingRequestIds(store, id) : [],
-    trouble: busy ? null : troubleOf(task, runs, phase),
+    trouble: busy || (kind !== "task" && kind !== "design") ? null : troubleOf(task, runs, phase),
   };
 }
 

@@ -45,7 +45,9 @@ export function setupOf(store: Store, cards: Card[], here: string | undefined): 
     installed: executable !== null,
   }));
   return {
-    repositories: [...new Set([here ?? [], cards.map(({ repository }) => repository)].flat())],
+    repositories: [
+      ...new Set([here ?? [], cards.flatMap(({ kind, repository }) => (kind === "task" ? repository : []))].flat()),
+    ],
     runtimes,
     defaults: {
       runtime: home.defaultRuntime === undefined ? null : profileOf(home.defaultRuntime).id,

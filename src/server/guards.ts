@@ -2,8 +2,8 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { BelayError } from "../model/error.ts";
+import { isOwnHost } from "../model/sandbox.ts";
 
-const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
 const [SELF, NONE] = [["'self'"], ["'none'"]];
 
 export const securityHeaders: MiddlewareHandler = secureHeaders({
@@ -17,16 +17,17 @@ export const securityHeaders: MiddlewareHandler = secureHeaders({
     imgSrc: SELF,
     fontSrc: SELF,
     connectSrc: SELF,
+    // A design's canvas.
+    frameSrc: ["http://127.0.0.1:*"],
     baseUri: NONE,
     formAction: NONE,
     frameAncestors: NONE,
   },
 });
 
-/** Another Host is a site whose name was pointed at this machine. Any port will do, for the sake of SSH tunnels. */
 export const requireOwnOrigin: MiddlewareHandler = (context, next) => {
   const { host = "", origin = `http://${host}` } = context.req.header();
-  if (LOOPBACK_HOST.test(host) && origin === `http://${host}`) return next();
+  if (isOwnHost(host) && origin === `http://${host}`) return next();
   throw new BelayError("forbidden", "The board answers only its own pages.", "open the address that it printed.");
 };
 

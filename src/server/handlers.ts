@@ -1,4 +1,4 @@
-import { libraryOn } from "../library.ts";
+import { libraryOn } from "../library/library.ts";
 import type { RuntimeReport } from "../model/runtime-report.ts";
 import { commentsOn, markViewed } from "../store/comments.ts";
 import { lastCursor, readEvents, readEventsBefore } from "../store/events.ts";
@@ -11,6 +11,7 @@ import { viewBlob, viewFiles } from "../tasks/files.ts";
 import { examineSandbox } from "../tasks/sandbox.ts";
 import { viewTask } from "../tasks/view.ts";
 import { findConflicts } from "../workflows/conflicts.ts";
+import { exportToZip } from "../workflows/design/export.ts";
 import { type Cards, cardsAfter } from "./cards.ts";
 import { detailOf, folderOf, reportRepository, setupOf, toolCallOf } from "./details.ts";
 import { describeApi } from "./openapi.ts";
@@ -39,6 +40,7 @@ export interface Served {
 
 export function handlersFor({ store, cards, token, repository: here }: Served): Handlers {
   const belay = libraryOn(store);
+  const { previews, discussions, designs } = belay;
   const find = (task: string): TaskRecord => getTask(store, task);
   const done = (): Record<string, never> => ({});
 
@@ -61,7 +63,7 @@ export function handlersFor({ store, cards, token, repository: here }: Served): 
     "GET /conflicts": (_, signal) => {
       const open = cards
         .current()
-        .cards.filter(({ phase, busy }) => !busy && ["in-progress", "review"].includes(phase));
+        .cards.filter(({ kind, phase, busy }) => kind === "task" && !busy && ["in-progress", "review"].includes(phase));
       return findConflicts(
         store,
         open.slice(0, COMPARED_TASKS).map(({ id }) => find(id)),
@@ -117,5 +119,28 @@ export function handlersFor({ store, cards, token, repository: here }: Served): 
     "POST /tasks/{task}/merge": ({ task, ...options }) => belay.merge(task, options),
     "POST /tasks/{task}/pr": ({ task, ...options }) => belay.pr(task, options),
     "POST /tasks/{task}/follow": ({ task }) => belay.followPr(task),
+    "GET /tasks/{task}/recipe": ({ task }) => previews.recipe(task),
+    "PUT /tasks/{task}/recipe": ({ task, yaml }) => previews.save(task, yaml),
+    "POST /tasks/{task}/recipe-draft": ({ task, ...choice }, signal) => previews.draft(task, { ...choice, signal }),
+    "GET /tasks/{task}/preview": ({ task }) => previews.get(task),
+    "POST /tasks/{task}/preview": ({ task, approve }) => previews.start(task, { approve }),
+    "DELETE /tasks/{task}/preview": ({ task }) => previews.stop(task),
+    "GET /discussions": discussions.list,
+    "POST /discussions": (options) =>
+      discussions.ask({
+        ...options,
+        cwd: (options.task ?? options.discussion) ? undefined : folderOf(options.repository ?? ""),
+      }),
+    "GET /discussions/{discussion}": ({ discussion }) => discussions.get(discussion),
+    "DELETE /discussions/{discussion}": ({ discussion }) => discussions.remove(discussion).then(done),
+    "POST /discussions/{discussion}/stop": ({ discussion }) => discussions.stop(discussion),
+    "GET /designs": designs.list,
+    "POST /designs": (options) => designs.start(options),
+    "GET /designs/{design}": ({ design }) => designs.get(design),
+    "POST /designs/{design}/canvas": ({ design }) => designs.open(design),
+    "POST /designs/{design}/restore": ({ design, revision }) => designs.restore(design, revision),
+    "GET /designs/{design}/export": async ({ design, revision }) => ({
+      zip: (await exportToZip(store, find(design), revision)).toString("base64"),
+    }),
   };
 }

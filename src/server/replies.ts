@@ -1,10 +1,13 @@
 // What the API answers. The build turns these types into the schemas of its OpenAPI document.
 
 import type { ControlSet } from "../model/control.ts";
+import type { Design } from "../model/design.ts";
 import type { ChangedFile, Comment } from "../model/diff.ts";
+import type { Discussion } from "../model/discussion.ts";
 import type { Problem, Verdict } from "../model/error.ts";
 import type { Event, PlanEntry } from "../model/event.ts";
 import type { RuntimeManifest } from "../model/manifest.ts";
+import type { Preview, RecipeDraft, RecipeReport } from "../model/preview.ts";
 import type { Receipt } from "../model/receipt.ts";
 import type { FileDiff, Request } from "../model/request.ts";
 import type { RuntimeReport } from "../model/runtime-report.ts";
@@ -15,8 +18,10 @@ import type {
   RankedTask,
   Reclaimed,
   Refinement,
+  Removal,
   SandboxMode,
   Task,
+  TaskKind,
 } from "../model/task.ts";
 
 /** A task as the store alone knows it. It has no evidence, because that is judged against the worktree. */
@@ -25,6 +30,10 @@ export interface Card
     Task,
     "id" | "title" | "runtime" | "repository" | "phase" | "busy" | "race" | "after" | "run" | "usage"
   > {
+  /** Only a `task` is on the board. The others hold the runs of designs, discussions and previews. */
+  kind: TaskKind;
+  /** The discussion that it speaks in, or the task or design that it serves. */
+  owner: string | null;
   model: string | null;
   /** What its live run is doing. A tool's title is the agent's own word. */
   activity: string | null;
@@ -96,7 +105,7 @@ export interface Replies {
   "GET /tasks": Task[];
   "POST /tasks": Task;
   "GET /tasks/{task}": TaskDetail;
-  "DELETE /tasks/{task}": { id: string; savedRef: string | null };
+  "DELETE /tasks/{task}": Removal;
   "GET /tasks/{task}/brief": Task;
   "GET /tasks/{task}/events": { events: JournalEvent[]; earlier: boolean };
   "GET /tasks/{task}/tool-call": { output: string; diffs: FileDiff[] };
@@ -126,5 +135,22 @@ export interface Replies {
   "POST /tasks/{task}/merge": Task;
   "POST /tasks/{task}/pr": Task;
   "POST /tasks/{task}/follow": Task;
+  "GET /tasks/{task}/recipe": RecipeReport;
+  "PUT /tasks/{task}/recipe": RecipeReport;
+  "POST /tasks/{task}/recipe-draft": RecipeDraft;
+  "GET /tasks/{task}/preview": Preview;
+  "POST /tasks/{task}/preview": Preview;
+  "DELETE /tasks/{task}/preview": Preview;
+  "GET /discussions": Discussion[];
+  "POST /discussions": Discussion;
+  "GET /discussions/{discussion}": Discussion;
+  "DELETE /discussions/{discussion}": Done;
+  "POST /discussions/{discussion}/stop": Discussion;
+  "GET /designs": Design[];
+  "POST /designs": Design;
+  "GET /designs/{design}": Design;
+  "POST /designs/{design}/canvas": Design;
+  "POST /designs/{design}/restore": Design;
+  "GET /designs/{design}/export": { zip: string };
   refusal: { error: Problem };
 }

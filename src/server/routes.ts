@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { DISCUSSION_MODES } from "../model/discussion.ts";
 import type { EventKind } from "../model/event.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
 import type { Replies } from "./replies.ts";
@@ -31,12 +32,14 @@ const attachments = z
 const value = z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]);
 
 const task = { task: name };
+const [discussion, design] = [{ discussion: name }, { design: name }];
 const model = { model: name.optional(), effort: name.optional() };
 const agent = { runtime: name.optional(), ...model };
 const prompting = { repository: name, prompt: z.string(), attachments, sandbox: z.enum(SANDBOX_MODES).optional() };
 const running = {
   ...prompting,
   base: name.optional(),
+  from: name.optional(),
   approvals: z.enum(APPROVAL_PRESETS).optional(),
   checks: z.array(z.string()).optional(),
   after: z.array(name).optional(),
@@ -170,6 +173,52 @@ export const ROUTES = {
   "POST /tasks/{task}/merge": route("Commit the task onto its branch", delivering),
   "POST /tasks/{task}/pr": route("Push the task, and open a draft pull request", delivering),
   "POST /tasks/{task}/follow": route("Read the pull request's state again", task),
+  "GET /tasks/{task}/recipe": route("The preview recipe of the task's repository, and whether it is approved", task),
+  "PUT /tasks/{task}/recipe": route("Write the repository's first preview recipe", { ...task, yaml: z.string() }),
+  "POST /tasks/{task}/recipe-draft": route("Have an agent draft a preview recipe", { ...task, ...agent }, "once"),
+  "GET /tasks/{task}/preview": route("The preview's state, address and output", task),
+  "POST /tasks/{task}/preview": route("Start or restart the preview, approving the recipe of this digest", {
+    ...task,
+    approve: name.optional(),
+  }),
+  "DELETE /tasks/{task}/preview": route("Stop the preview", task),
+  "GET /discussions": route("Discussions, newest first", {}),
+  "POST /discussions": route(
+    "Ask a question about a repository or a task, or in an earlier discussion",
+    {
+      ...prompting,
+      ...model,
+      repository: name.optional(),
+      task: name.optional(),
+      discussion: name.optional(),
+      mode: z.enum(DISCUSSION_MODES).optional(),
+      runtimes: z.array(name).optional(),
+    },
+    "once",
+  ),
+  "GET /discussions/{discussion}": route("A discussion with its messages", discussion),
+  "DELETE /discussions/{discussion}": route("Remove a discussion", discussion),
+  "POST /discussions/{discussion}/stop": route("Stop a discussion's agents", discussion),
+  "GET /designs": route(
+    "Designs, newest first. The routes that send to, stop and remove a task take their ids too",
+    {},
+  ),
+  "POST /designs": route(
+    "Make a design",
+    { ...agent, prompt: z.string(), attachments, approvals: running.approvals, sandbox: prompting.sandbox },
+    "once",
+  ),
+  "GET /designs/{design}": route("A design with its revisions", design),
+  "POST /designs/{design}/canvas": route("Serve the design's canvas, if it is not served", design),
+  "POST /designs/{design}/restore": route(
+    "Make an earlier revision the newest",
+    { ...design, revision: z.int() },
+    "once",
+  ),
+  "GET /designs/{design}/export": route("A revision's files as a ZIP archive, in Base64", {
+    ...design,
+    revision: whole,
+  }),
 } satisfies Record<Route, RouteSpec>;
 
 export type Input<R extends Route> = z.input<(typeof ROUTES)[R]["input"]>;

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Store } from "./store.ts";
 
 const INLINE_LIMIT = 4096;
@@ -23,7 +24,7 @@ export function packBody(store: Store, taskId: string, body: object): string {
 export function unpackBody(store: Store, packed: string): string {
   if (!packed.startsWith("[")) return packed;
   const sql = "SELECT data FROM json_each(?) AS piece JOIN blobs ON blobs.id = piece.value ORDER BY piece.key";
-  return Buffer.concat(store.all<{ data: Buffer }>(sql, packed).map(({ data }) => data)).toString();
+  return Buffer.concat(store.all<{ data: Buffer }>(sql, packed).map(({ data }) => inflateRawSync(data))).toString();
 }
 
 function storePiece(store: Store, taskId: string, data: Buffer): number | undefined {
@@ -34,7 +35,7 @@ function storePiece(store: Store, taskId: string, data: Buffer): number | undefi
       "INSERT INTO blobs (taskId, digest, data) VALUES (?, ?, ?) RETURNING id",
       taskId,
       digest,
-      data,
+      deflateRawSync(data, { level: 1 }),
     );
   return row?.id;
 }

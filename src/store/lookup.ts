@@ -1,7 +1,7 @@
 import { BelayError } from "../model/error.ts";
 import type { Store } from "./store.ts";
 
-const LISTED_BY = { task: "belay list", request: "belay inbox" };
+const LISTED_BY = { task: "belay list", request: "belay inbox", discussion: "belay discussions" };
 
 /** The full id that a person meant by an id or a unique prefix of one. */
 export function expandId(store: Store, noun: keyof typeof LISTED_BY, prefix: string): string {

@@ -6,6 +6,9 @@ export const MIGRATIONS: string[] = [
   `
   CREATE TABLE tasks (
     id            TEXT NOT NULL UNIQUE,
+    kind          TEXT NOT NULL,
+    owner         TEXT,
+    port          INTEGER,
     title         TEXT NOT NULL,
     runtime       TEXT NOT NULL,
     repository    JSON TEXT NOT NULL,
@@ -28,11 +31,11 @@ export const MIGRATIONS: string[] = [
     seen          JSON TEXT,
     dismissed     TEXT,
     unmerged      INTEGER NOT NULL DEFAULT 0,
-    listed        INTEGER NOT NULL DEFAULT 1,
     archived      INTEGER NOT NULL DEFAULT 0,
     removing      INTEGER NOT NULL DEFAULT 0,
     position      INTEGER PRIMARY KEY
   );
+  CREATE INDEX tasksByOwner ON tasks (owner) WHERE owner IS NOT NULL;
 
   CREATE TABLE runs (
     id            TEXT NOT NULL UNIQUE,
@@ -124,6 +127,33 @@ export const MIGRATIONS: string[] = [
     path    TEXT NOT NULL,
     version TEXT NOT NULL,
     PRIMARY KEY (taskId, path)
+  );
+
+  CREATE TABLE discussions (
+    id       TEXT NOT NULL UNIQUE,
+    title    TEXT NOT NULL,
+    checkout TEXT NOT NULL,
+    taskId   TEXT,
+    position INTEGER PRIMARY KEY
+  );
+
+  CREATE TABLE rounds (
+    discussionId TEXT NOT NULL REFERENCES discussions (id) ON DELETE CASCADE,
+    number       INTEGER NOT NULL,
+    question     TEXT NOT NULL,
+    mode         TEXT NOT NULL,
+    runtimes     JSON TEXT NOT NULL,
+    effort       TEXT,
+    sandbox      TEXT,
+    absent       JSON TEXT NOT NULL,
+    stopped      INTEGER NOT NULL,
+    PRIMARY KEY (discussionId, number)
+  );
+
+  CREATE TABLE recipes (
+    gitDir TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    PRIMARY KEY (gitDir, digest)
   );
 
   CREATE TABLE boards (

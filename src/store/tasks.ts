@@ -4,11 +4,17 @@ import type { Worktree } from "../git/worktree.ts";
 import type { Control } from "../model/control.ts";
 import type { Evidence } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
+import type { TaskKind } from "../model/task.ts";
 import { expandId } from "./lookup.ts";
 import type { Store } from "./store.ts";
 
 export interface TaskRecord {
   id: string;
+  kind: TaskKind;
+  /** The discussion that it speaks in, or the task or design that it serves. */
+  owner: string | null;
+  /** Of its preview or canvas, once it has had one. */
+  port: number | null;
   title: string;
   runtime: string;
   repository: Repository;
@@ -43,8 +49,6 @@ export interface TaskRecord {
   dismissed: string | null;
   /** An update left conflicts, so setup waits until the agent has had a turn. */
   unmerged: 0 | 1;
-  /** An unlisted one only holds a turn that belongs to no task. */
-  listed: 0 | 1;
   /** Its worktree was reclaimed, with the delivered tree in it. */
   archived: 0 | 1;
   removing: 0 | 1;
@@ -66,11 +70,24 @@ export function hasTask(store: Store, id: string): boolean {
 
 /** Newest first. */
 export function listTasks(store: Store, limit = -1): TaskRecord[] {
-  return store.all<TaskRecord>("SELECT * FROM tasks WHERE listed ORDER BY position DESC LIMIT ?", limit);
+  return tasksOfKind(store, "task", limit);
 }
 
-export function unlistedTasks(store: Store): TaskRecord[] {
-  return store.all<TaskRecord>("SELECT * FROM tasks WHERE NOT listed");
+/** Newest first. */
+export function tasksOfKind(store: Store, kind: TaskKind, limit = -1): TaskRecord[] {
+  return store.all<TaskRecord>("SELECT * FROM tasks WHERE kind = ? ORDER BY position DESC LIMIT ?", kind, limit);
+}
+
+/** Oldest first. */
+export function ownedBy(store: Store, owner: string): TaskRecord[] {
+  return store.all<TaskRecord>("SELECT * FROM tasks WHERE owner = ? ORDER BY position", owner);
+}
+
+/** Whether a preview, a canvas or a board has had this port. */
+export function isPortKnown(store: Store, port: number): boolean {
+  return (
+    store.get("SELECT 1 FROM tasks WHERE port = ? UNION SELECT 1 FROM boards WHERE port = ?", port, port) !== undefined
+  );
 }
 
 export function tasksWaitingFor(store: Store, id: string): TaskRecord[] {
@@ -88,7 +105,11 @@ export function updateTask(store: Store, id: string, change: Partial<TaskRecord>
 /** Takes the task's runs, events, requests and blobs with it. */
 export function deleteTask(store: Store, id: string): void {
   store.run("DELETE FROM tasks WHERE id = ?", id);
-  // The API's answers quote it. Their keys stay, so that a retry still does nothing.
+  forgetAnswers(store, id);
+}
+
+/** The API's kept answers may quote what is removed. Their keys stay, so that a retry still does nothing. */
+export function forgetAnswers(store: Store, id: string): void {
   store.run("UPDATE calls SET reply = NULL WHERE instr(reply, ?)", JSON.stringify(id));
 }
 
@@ -109,6 +130,11 @@ export function privatePath(store: Store, taskId: string): string {
 /** Files that last only as long as the task's live run. */
 export function scratchPath(store: Store, taskId: string): string {
   return join(privatePath(store, taskId), "scratch");
+}
+
+/** The repository of a `draft`, which is a filtered copy of another. */
+export function evidencePath(store: Store, taskId: string): string {
+  return join(privatePath(store, taskId), "evidence");
 }
 
 /** What package managers download for the task. */

@@ -4,12 +4,13 @@ import { basename } from "node:path";
 import { BelayError, errorCode } from "../model/error.ts";
 import type { Attachment } from "../model/manifest.ts";
 import type { AttachmentSource } from "../model/options.ts";
-import { sha256 } from "../store/attachments.ts";
+import { isCredentialFile } from "../secrets/variables.ts";
+import { readAttachment, sha256 } from "../store/attachments.ts";
+import type { RunRecord } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
 
 const MIB = 1024 * 1024;
 const LIMITS = { files: 10, total: 20 * MIB, image: 10 * MIB, text: 2 * MIB };
-const CREDENTIAL_FILE =
-  /^(\.env(\.(?!example$|sample$).*)?|\.npmrc|\.netrc|\.git-credentials|credentials(\.json)?|id_(rsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx))$/i;
 
 /** By their first bytes, because a name says nothing of what a model will be given. */
 const IMAGES: [RegExp, string][] = [
@@ -42,6 +43,14 @@ export function readAttachments(sources: AttachmentSource[] = []): Attached[] {
   return attached;
 }
 
+/** Those of an earlier run, to be sent again. */
+export function attachedTo(store: Store, { taskId, manifest }: RunRecord): Attached[] {
+  return (manifest?.attachments ?? []).map((attachment) => ({
+    attachment,
+    content: readAttachment(store, taskId, attachment),
+  }));
+}
+
 /** A text of Belay's own making. */
 export function attachText(name: string, text: string): Attached {
   const content = Buffer.from(text);
@@ -66,7 +75,7 @@ function readFile(path: string): Buffer {
 
 function examine(path: string, read: () => Buffer): Attached {
   const name = basename(path);
-  if (CREDENTIAL_FILE.test(name))
+  if (isCredentialFile(name))
     throw refusal(`${path} is named like a file of credentials.`, "attach a copy without them.");
   const content = read();
   const mimeType = IMAGES.find(([start]) => start.test(content.toString("hex", 0, 12)))?.[1];

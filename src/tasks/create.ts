@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { NO_EVIDENCE } from "../evidence/ledger.ts";
 import { unpinTrees } from "../git/pins.ts";
 import { newId } from "../model/id.ts";
@@ -5,25 +6,29 @@ import { removeFolder } from "../process/remove.ts";
 import { dispatch } from "../runs/dispatch.ts";
 import { claimNext, requestStop } from "../runs/queue.ts";
 import type { Standby } from "../runs/standby.ts";
-import { provideWorktree } from "../runs/workspace.ts";
+import { provideWorktree, removeWorktree } from "../runs/workspace.ts";
 import type { Store } from "../store/store.ts";
-import { deleteTask, hasTask, insertTask, privatePath, type TaskRecord } from "../store/tasks.ts";
+import { deleteTask, hasTask, insertTask, privatePath, type TaskRecord, worktreePath } from "../store/tasks.ts";
 import { requireStillWaiting } from "./parents.ts";
 import { branchFor } from "./prompt.ts";
 import { enqueueTurn, type PlannedTurn } from "./turns.ts";
 
 type Origin = Pick<TaskRecord, "title" | "runtime" | "repository" | "target" | "baseCommit" | "settings">;
 
-export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): TaskRecord {
+export function unusedTaskId(store: Store): string {
   const id = newId(6);
-  if (hasTask(store, id)) return newTask(store, origin);
+  return hasTask(store, id) ? unusedTaskId(store) : id;
+}
+
+export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): TaskRecord {
+  const id = unusedTaskId(store);
   return {
     id,
     branch: branchFor(id, origin.title),
     startTree: origin.baseCommit,
     ...{ race: null, after: [], forkedFrom: null, warnings: [], inherited: [], notes: [], evidence: NO_EVIDENCE },
     ...{ worktree: null, setupTree: null, controls: null, controlsRevision: 0, seen: null, dismissed: null },
-    ...({ unmerged: 0, listed: 1, archived: 0, removing: 0 } as const),
+    ...({ unmerged: 0, kind: "task", owner: null, port: null, archived: 0, removing: 0 } as const),
     ...origin,
   };
 }
@@ -60,6 +65,12 @@ export function addToBacklog(store: Store, task: TaskRecord, firstTurn: PlannedT
     enqueueTurn(store, firstTurn);
     requestStop(store, task.id);
   });
+}
+
+/** Removes a disposable checkout and its records, without saving anything. */
+export async function discardTask(store: Store, task: TaskRecord): Promise<void> {
+  if (existsSync(worktreePath(store, task.id))) await removeWorktree(store, task);
+  await forgetTask(store, task);
 }
 
 /** Drops every record of a task whose worktree is gone. */

@@ -7,13 +7,12 @@ import { dispatch } from "../runs/dispatch.ts";
 import type { Probed } from "../runs/manifest.ts";
 import { claimNext } from "../runs/queue.ts";
 import { continuationOf, requireParentUnchanged } from "../runs/session.ts";
-import { readAttachment } from "../store/attachments.ts";
 import { eraseComments } from "../store/comments.ts";
 import { eraseHeldInput, readHeldInput } from "../store/held.ts";
 import { deleteRun, isBusy, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
-import { readAttachments } from "./attachments.ts";
+import { attachedTo, readAttachments } from "./attachments.ts";
 import { describeComments, takeComments } from "./comments.ts";
 import { withFeedback } from "./feedback.ts";
 import { editingRuns, requireIdle, requireOpen } from "./history.ts";
@@ -98,7 +97,7 @@ function sessionAfter(task: TaskRecord, runs: RunRecord[]): SessionOperation {
 }
 
 export function requestToResend(store: Store, run: RunRecord): TurnRequest {
-  const { attachments = [], session = "create", resent = false } = run.manifest ?? {};
+  const { session = "create", resent = false } = run.manifest ?? {};
   if (run.promptSent && !run.promptIsExact) {
     const message = "The prompt held a secret, so Belay erased it once it was sent.";
     throw new BelayError(
@@ -108,11 +107,14 @@ export function requestToResend(store: Store, run: RunRecord): TurnRequest {
     );
   }
   const { text, secrets } = run.promptSent ? { text: run.prompt ?? "", secrets: [] } : readHeldInput(store, run);
-  const attached = attachments.map((attachment) => ({
-    attachment,
-    content: readAttachment(store, run.taskId, attachment),
-  }));
-  return { prompt: text, secrets, attached, session, job: run.job, resent: resent || Boolean(run.promptSent) };
+  return {
+    prompt: text,
+    secrets,
+    attached: attachedTo(store, run),
+    session,
+    job: run.job,
+    resent: resent || Boolean(run.promptSent),
+  };
 }
 
 /** `requests` is called inside the transaction, so what it reads of the task still holds when the runs are stored. */

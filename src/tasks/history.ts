@@ -35,8 +35,12 @@ export function requireOpen(store: Store, taskId: string): void {
 }
 
 /** The worktree of a task that has nothing else to do. */
-export function idleWorktree(store: Store, { id, worktree }: TaskRecord): Worktree {
-  requireIdle(store, id);
+export function idleWorktree(store: Store, task: TaskRecord): Worktree {
+  requireIdle(store, task.id);
+  return worktreeOf(store, task);
+}
+
+export function worktreeOf(store: Store, { id, worktree }: TaskRecord): Worktree {
   requireOpen(store, id);
   if (!worktree) throw new BelayError("not-started", `Task ${id} has not started.`, `\`belay start ${id}\` starts it.`);
   requirePresent(worktree, id);

@@ -12,11 +12,16 @@ export function claimJob(store: Store, taskId: string, job: Job): Claim {
   return store.commit(() => {
     requireIdle(store, taskId);
     requireOpen(store, taskId);
-    insertRun(store, { id: newId(12), taskId, job, admission: null, prompt: null, promptIsExact: 0, manifest: null });
-    const claim = claimNext(store, taskId);
-    if (!claim) throw new Error(`Task ${taskId} cannot start a run yet`);
-    return claim;
+    return enqueueJob(store, taskId, job);
   });
+}
+
+/** Call it inside a transaction, for a task that is idle. */
+export function enqueueJob(store: Store, taskId: string, job: Job): Claim {
+  insertRun(store, { id: newId(12), taskId, job, admission: null, prompt: null, promptIsExact: 0, manifest: null });
+  const claim = claimNext(store, taskId);
+  if (!claim) throw new Error(`Task ${taskId} cannot start a run yet`);
+  return claim;
 }
 
 /** A run that is nothing but one entry in the journal. */

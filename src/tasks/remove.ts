@@ -5,10 +5,11 @@ import { BelayError, toProblem } from "../model/error.ts";
 import { removeWorktree } from "../runs/workspace.ts";
 import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, type TaskRecord, updateTask } from "../store/tasks.ts";
-import { forgetTask } from "./create.ts";
+import { getTask, ownedBy, type TaskRecord, updateTask } from "../store/tasks.ts";
+import { discardTask, forgetTask } from "./create.ts";
 import { requireIdle } from "./history.ts";
 import { requireNoChildren } from "./parents.ts";
+import { stopTasks } from "./watch.ts";
 
 /** Removes a task's worktree and records. Returns the ref under which its files were saved first. */
 export async function removeTask(store: Store, { id }: TaskRecord): Promise<string | null> {
@@ -23,6 +24,7 @@ export async function removeTask(store: Store, { id }: TaskRecord): Promise<stri
     const message = `The worktree could not be saved, so nothing was removed: ${toProblem(cause).message}`;
     throw new BelayError("save-failed", message, `fix that, or move ${task.worktree?.path} away yourself.`, { cause });
   });
+  await discardPreviews(store, id);
   // From here the files go. A second attempt must not save what is left of them over the whole.
   store.commit(() => updateTask(store, id, { worktree: null }));
   await removeWorktree(store, task);
@@ -41,4 +43,10 @@ export async function saveWork(store: Store, { id, title, worktree, repository }
   const ref = `refs/belay/saved/${id}`;
   await saveTree(worktree, tree, ref, `${title}\n\nThe worktree of Belay task ${id} when it was removed.\n`);
   return ref;
+}
+
+/** Call it once the task is marked as being removed, so that no other can start. */
+export async function discardPreviews(store: Store, id: string): Promise<void> {
+  await stopTasks(store, ownedBy(store, id));
+  for (const preview of ownedBy(store, id)) await discardTask(store, preview);
 }

@@ -123,7 +123,7 @@ function settingsFor(
 }
 
 /** A caller in plain JavaScript can pass anything, and an unknown preset must never act as a lenient one. */
-function oneOf<Word extends string>(name: string, words: readonly Word[], value: Word): Word {
+export function oneOf<Word extends string>(name: string, words: readonly Word[], value: Word): Word {
   if (words.includes(value)) return value;
   throw new BelayError("usage", `"${value}" is not a choice for ${name}.`, `use one of: ${words.join(", ")}.`);
 }

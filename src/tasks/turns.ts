@@ -4,6 +4,7 @@ import type { Job } from "../model/job.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 import { admissionOf } from "../runs/admission.ts";
 import { compileLaunchManifest, type Probed } from "../runs/manifest.ts";
+import { requireDesign } from "../runtimes/design.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { storeAttachment } from "../store/attachments.ts";
 import { type HeldInput, holdInput } from "../store/held.ts";
@@ -48,7 +49,8 @@ export function planTurn(store: Store, task: TaskRecord, probed: Probed, request
   // Read for each run, so that a tool that is denied today is denied to the tasks of yesterday.
   const home = readHomeSettings(store.home);
   const { readOnly } = probed.launcher;
-  const toolServers = readOnly ? [] : locateServers(home, agentFolders(store, task));
+  if (task.kind === "design") requireDesign(home, probed.runtime, task.settings.model);
+  const toolServers = readOnly || task.kind === "design" ? [] : locateServers(home, agentFolders(store, task));
   const manifest = compileLaunchManifest({
     ...probed,
     home: store.home,

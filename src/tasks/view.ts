@@ -143,7 +143,7 @@ function viewRun(store: Store, run: RunRecord, withReply: boolean): Run {
   };
 }
 
-function liveState(store: Store, run: RunRecord): RunState {
+export function liveState(store: Store, run: RunRecord): RunState {
   if (run.startedAt === null) return "queued";
   if (run.stopRequested) return "stopping";
   if (pendingRequestIds(store, run.taskId).length > 0) return "awaiting-input";

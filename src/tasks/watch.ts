@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Event } from "../model/event.ts";
 import type { EventOptions } from "../model/options.ts";
+import { requestStop } from "../runs/queue.ts";
 import { reconcile } from "../runs/recovery.ts";
 import { cursorBefore, readEvents } from "../store/events.ts";
 import { isBusy, runsOf } from "../store/runs.ts";
@@ -40,4 +41,12 @@ function latestCursor(store: Store, taskId: string): number {
 async function pause(store: Store, polls: number, signal?: AbortSignal): Promise<void> {
   await sleep(POLL_MS, undefined, { signal });
   if (polls % POLLS_PER_RECONCILE === 0) await reconcile(store);
+}
+
+/** Returns once all their processes have ended. */
+export async function stopTasks(store: Store, tasks: { id: string }[]): Promise<void> {
+  store.commit(() => {
+    for (const { id } of tasks) requestStop(store, id);
+  });
+  for (const { id } of tasks) await untilIdle(store, id);
 }

@@ -5,13 +5,13 @@ import type { Grant } from "./grant.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "./limits.ts";
 import { errorResult, type ToolResult } from "./results.ts";
 import type { ToolOptions } from "./run-tools.ts";
-import type { Upstream } from "./upstream.ts";
+import type { ToolSource } from "./source.ts";
 
 const ALLOW: PermissionOption = { id: "allow", label: "Allow once", effect: "allow", remembered: false };
 const REJECT: PermissionOption = { id: "reject", label: "Reject", effect: "reject", remembered: false };
 
 interface Call {
-  upstream: Upstream;
+  upstream: ToolSource;
   tool: string;
   input: Record<string, unknown>;
   /** Aborts if the agent no longer waits for the result. */

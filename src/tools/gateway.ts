@@ -1,6 +1,8 @@
 import { once } from "node:events";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { type AddressInfo, createServer, type Socket } from "node:net";
+import { join } from "node:path";
 import type { ToolServer } from "../model/tool-server.ts";
 import type { ServerDescriptor } from "../runtimes/tool-servers.ts";
 import { Calls } from "./calls.ts";
@@ -8,6 +10,7 @@ import { Grant } from "./grant.ts";
 import { CALL_LIMIT_MS } from "./limits.ts";
 import type { ToolOptions } from "./run-tools.ts";
 import { serveAgent } from "./serve.ts";
+import type { ToolSource } from "./source.ts";
 import { Upstream } from "./upstream.ts";
 
 const MAX_CONNECTIONS = 256;
@@ -18,7 +21,7 @@ const GREETING_MS = 10_000;
 export class Gateway {
   readonly grant: Grant;
   readonly #options: ToolOptions;
-  readonly #upstreams: Upstream[];
+  readonly #upstreams: ToolSource[];
   readonly #calls: Calls;
   readonly #sockets = new Set<Socket>();
   readonly #listener = createServer({ noDelay: true }, (socket) => this.#admit(socket));
@@ -26,6 +29,11 @@ export class Gateway {
   static async listen(servers: ToolServer[], options: ToolOptions): Promise<Gateway> {
     const gateway = new Gateway(servers, options);
     await once(gateway.#listener.listen(0, "127.0.0.1"), "listening");
+    // Only this file differs from run to run, so a session is told the same when it is created, loaded or resumed.
+    // It is written before the agent starts, which could otherwise put a link in its place.
+    mkdirSync(options.scratch, { recursive: true });
+    rmSync(gateway.#pass, { force: true, recursive: true });
+    writeFileSync(gateway.#pass, `${gateway.#port} ${gateway.grant.secret}`, { mode: 0o600 });
     return gateway;
   }
 
@@ -33,7 +41,7 @@ export class Gateway {
     this.#options = options;
     this.grant = new Grant(options.signal);
     options.redactor.learn([this.grant.secret]);
-    this.#upstreams = servers.map((server) => new Upstream(server, options));
+    this.#upstreams = [...servers.map((server) => new Upstream(server, options)), ...options.own];
     this.#calls = new Calls(this.grant, options);
     this.#listener.maxConnections = MAX_CONNECTIONS;
   }
@@ -50,9 +58,8 @@ export class Gateway {
       name,
       transport: "stdio",
       command: process.execPath,
-      args: [bridge, String(this.#port), name],
-      // Not an argument, which every user of the machine could read.
-      env: { BELAY_TOOL_GRANT: this.grant.secret },
+      args: [bridge, this.#pass, name],
+      env: {},
       gateway: { tools: tools.map((tool) => tool.name), limitMs },
     }));
   }
@@ -63,6 +70,10 @@ export class Gateway {
     for (const socket of this.#sockets) socket.destroy();
     await this.#calls.settled();
     await Promise.all(this.#upstreams.map((upstream) => upstream.close()));
+  }
+
+  get #pass(): string {
+    return join(this.#options.scratch, "tool-grant");
   }
 
   get #port(): number {

@@ -6,9 +6,14 @@ import type { ProcessTree } from "../process/tree.ts";
 import type { AgentHost } from "../runtimes/adapter.ts";
 import type { ServerDescriptor } from "../runtimes/tool-servers.ts";
 import type { Redactor } from "../secrets/redactor.ts";
+import type { ToolSource } from "./source.ts";
 
 export interface ToolOptions {
   manifest: LaunchManifest;
+  /** Belay's own tools for this turn. */
+  own: ToolSource[];
+  /** A folder of the run's, which the agent's processes can read. */
+  scratch: string;
   /** Where agents write. No program is looked for there. */
   agentFolders: string[];
   tree: Pick<ProcessTree, "spawn">;
@@ -40,7 +45,10 @@ export async function openTools(options: ToolOptions): Promise<RunTools> {
   const native = catalog.filter(({ route }) => route === "native");
   const gated = catalog.filter(({ route }) => route === "gateway");
   // Loaded only when needed: it brings the MCP client.
-  const gateway = gated.length > 0 ? await (await import("./gateway.ts")).Gateway.listen(gated, options) : undefined;
+  const gateway =
+    gated.length + options.own.length > 0
+      ? await (await import("./gateway.ts")).Gateway.listen(gated, options)
+      : undefined;
   return {
     needs: {
       endpoints: [

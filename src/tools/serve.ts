@@ -5,14 +5,14 @@ import { VERSION } from "../model/version.ts";
 import { INVALID_PARAMS, JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../runtimes/json-rpc.ts";
 import { anyObject } from "../runtimes/wire.ts";
 import type { Calls } from "./calls.ts";
-import type { Upstream } from "./upstream.ts";
+import type { ToolSource } from "./source.ts";
 
 const initialization = z.object({ protocolVersion: z.enum(SUPPORTED_PROTOCOL_VERSIONS) });
 const toolCall = z.object({ name: z.string().max(256), arguments: anyObject.nullish() });
 const cancellation = z.object({ requestId: z.union([z.string(), z.number()]) });
 
 /** The server side of MCP for one connection. It offers tools only, and passes on no other request. */
-export function serveAgent(socket: Socket, upstream: Upstream, calls: Calls): void {
+export function serveAgent(socket: Socket, upstream: ToolSource, calls: Calls): void {
   const gone = new AbortController();
 
   async function request(method: string, params: unknown, withdrawn: AbortSignal): Promise<unknown> {

@@ -3,24 +3,24 @@ import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { closest } from "fastest-levenshtein";
 import * as z from "zod";
 import { BelayError } from "../model/error.ts";
-import { type GatewayPayloads, type ToolServer, variablesOf } from "../model/tool-server.ts";
+import { type ToolServer, variablesOf } from "../model/tool-server.ts";
 import { VERSION } from "../model/version.ts";
 import { formatDuration } from "../model/wording.ts";
 import { aborted, TIMED_OUT, within } from "../process/time.ts";
 import { type Diagnosis, httpTransport } from "./http-transport.ts";
 import { CALL_LIMIT_MS, MAX_MESSAGE_BYTES, tooLarge } from "./limits.ts";
-import { errorResult, redactResult, type ToolResult, toolResult } from "./results.ts";
+import { errorResult, redactResult, toolResult } from "./results.ts";
 import type { ToolOptions } from "./run-tools.ts";
+import type { CallEnding, ToolSource } from "./source.ts";
 import { StdioTransport } from "./stdio-transport.ts";
 
 const MAX_REASON = 2000;
 
 const toolPage = z.object({ tools: z.array(z.looseObject({ name: z.string() })), nextCursor: z.string().nullish() });
 type Tool = z.infer<typeof toolPage>["tools"][number];
-type Ending = Pick<GatewayPayloads["gateway.finished"], "status" | "reason"> & { result: ToolResult };
 
 /** The gateway's connection to one server. All that it returns is redacted. It sends no request twice. */
-export class Upstream {
+export class Upstream implements ToolSource {
   readonly server: ToolServer;
   /** What the agent may see, fixed once connected. */
   tools: Tool[] = [];
@@ -62,7 +62,7 @@ export class Upstream {
     this.instructions = redactor.data(this.#client.getInstructions());
   }
 
-  async call(name: string, input: Record<string, unknown>, cancelled: AbortSignal): Promise<Ending> {
+  async call(name: string, input: Record<string, unknown>, cancelled: AbortSignal): Promise<CallEnding> {
     try {
       const request = { method: "tools/call", params: { name, arguments: input } };
       const reply = await this.#await(CALL_LIMIT_MS, cancelled, (signal) =>

@@ -4,8 +4,7 @@ import { snapshot } from "../git/snapshot.ts";
 import { toProblem } from "../model/error.ts";
 import type { Reclaimed } from "../model/task.ts";
 import { removeFolder } from "../process/remove.ts";
-import { removeWorktree } from "../runs/workspace.ts";
-import { readPayloads } from "../store/events.ts";
+import { mayHaveChanged, removeWorktree } from "../runs/workspace.ts";
 import { isBusy, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import {
@@ -13,12 +12,12 @@ import {
   getTask,
   listTasks,
   type TaskRecord,
-  unlistedTasks,
+  tasksOfKind,
   updateTask,
   worktreePath,
 } from "../store/tasks.ts";
-import { forgetTask } from "../tasks/create.ts";
-import { saveWork } from "../tasks/remove.ts";
+import { discardTask } from "../tasks/create.ts";
+import { discardPreviews, saveWork } from "../tasks/remove.ts";
 
 /** Whoever asked for such a turn takes its answer within moments, unless it was killed. */
 const ABANDONED_MS = 60_000;
@@ -33,25 +32,21 @@ export async function reclaim(store: Store, dryRun: boolean): Promise<Reclaimed>
     if (reason) result.kept.push({ id: task.id, reason });
     else result.archived.push(task.id);
   }
-  for (const { id } of dryRun ? [] : unlistedTasks(store)) {
+  for (const { id } of dryRun ? [] : [...tasksOfKind(store, "refinement"), ...tasksOfKind(store, "draft")]) {
     const ended = runsOf(store, id).every(({ endedAt }) => endedAt && Date.now() - Date.parse(endedAt) > ABANDONED_MS);
     if (ended) await disposeOf(store, id);
   }
   return result;
 }
 
-/** Removes a disposable checkout. One that its turn may have changed becomes a task to look at, and false is returned. */
+/** Removes a disposable checkout. One that a refinement may have changed becomes a task to look at, and false is returned. */
 export async function disposeOf(store: Store, id: string): Promise<boolean> {
-  const changed = runsOf(store, id).some(
-    (run) => run.promptSent && readPayloads(store, run.id, "repository.compared")[0]?.changed.length !== 0,
-  );
-  if (changed) {
-    store.commit(() => updateTask(store, id, { listed: 1 }));
+  const task = getTask(store, id);
+  if (task.kind === "refinement" && mayHaveChanged(store, id)) {
+    store.commit(() => updateTask(store, id, { kind: "task" }));
     return false;
   }
-  const task = getTask(store, id);
-  await removeWorktree(store, task);
-  await forgetTask(store, task);
+  await discardTask(store, task);
   return true;
 }
 
@@ -77,6 +72,7 @@ async function archive(store: Store, id: string): Promise<string | undefined> {
     const reason = await reasonToKeep(store, task);
     if (reason) return reason;
     await saveWork(store, task);
+    await discardPreviews(store, id);
     store.commit(() => updateTask(store, id, { archived: 1, worktree: null }));
   } finally {
     store.commit(() => updateTask(store, id, { removing: 0 }));

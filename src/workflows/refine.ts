@@ -1,24 +1,15 @@
-import { join, resolve } from "node:path";
 import * as z from "zod";
-import { locateRepository } from "../git/repository.ts";
-import { snapshotCheckout } from "../git/snapshot.ts";
 import { BelayError } from "../model/error.ts";
-import { newId } from "../model/id.ts";
-import { parseJson } from "../model/json.ts";
 import type { PromptOptions } from "../model/options.ts";
 import type { Refinement } from "../model/task.ts";
-import { requestStop } from "../runs/queue.ts";
-import { readReply } from "../store/events.ts";
-import { findRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { readAttachments } from "../tasks/attachments.ts";
-import { createTask } from "../tasks/create.ts";
 import { titleOf } from "../tasks/prompt.ts";
 import { draftTask } from "../tasks/start.ts";
 import { planTurn } from "../tasks/turns.ts";
-import { untilIdle } from "../tasks/watch.ts";
+import { asideLike, askAside, freezeCheckout } from "./aside.ts";
 import { disposeOf } from "./gc.ts";
-import { objectsIn } from "./reply.ts";
+import { lastAnswer } from "./reply.ts";
 
 const INSTRUCTIONS = `Turn the rough request below into a prompt for a coding agent that will work in this repository. Do not do the work yourself.
 
@@ -34,38 +25,20 @@ const answer = z.object({ title: z.string().catch(""), prompt: z.string().trim()
 export async function refinePrompt(store: Store, options: PromptOptions): Promise<Refinement> {
   const attached = readAttachments(options.attachments);
   const { task: draft, probed } = await draftTask(store, options, true);
-  const { checkout } = await locateRepository(resolve(options.cwd ?? "."));
-  const baseCommit = await snapshotCheckout(checkout, draft.baseCommit, join(store.home, `index-${newId(8)}`));
-  const settings = { ...draft.settings, setup: null, checks: [] };
-  const task = {
-    ...draft,
-    baseCommit,
-    startTree: baseCommit,
-    settings,
-    branch: null,
-    target: null,
-    warnings: [],
-    listed: 0 as const,
-  };
+  const task = asideLike(store, draft, {
+    kind: "refinement",
+    baseCommit: await freezeCheckout(store, options.cwd, draft.baseCommit),
+  });
   const prompt = `${INSTRUCTIONS}\n\n${options.prompt}`;
   const turn = planTurn(store, task, probed, { prompt, attached, session: "create", job: { purpose: "refine" } });
-  await createTask(store, task, turn);
-  await untilIdle(store, task.id, options.signal).catch(() => {
-    store.commit(() => requestStop(store, task.id));
-    return untilIdle(store, task.id);
-  });
-
-  const { outcome } = findRun(store, turn.run.id) ?? {};
-  const reply = readReply(store, turn.run.id);
+  const { outcome, reply } = await askAside(store, task, turn, options.signal);
   const kept = !(await disposeOf(store, task.id));
   options.signal?.throwIfAborted();
   if (outcome?.state !== "completed") {
     const { message = "The turn did not complete.", hint = "" } = outcome?.error ?? {};
     throw new BelayError("refinement-failed", message, kept ? `its checkout is kept as task ${task.id}.` : hint);
   }
-  const refined = objectsIn(reply)
-    .flatMap((span) => answer.safeParse(parseJson(span)).data ?? [])
-    .at(-1);
+  const refined = lastAnswer(reply, answer);
   if (refined) return { title: titleOf(refined.title.trim() || refined.prompt), prompt: refined.prompt };
   const message = `The agent gave no prompt. It said: ${reply.trim().slice(-1000) || "nothing"}`;
   throw new BelayError("refinement-failed", message, "try again, or with another --runtime.");

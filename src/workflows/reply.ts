@@ -1,3 +1,13 @@
+import type * as z from "zod";
+import { parseJson } from "../model/json.ts";
+
+/** The last object in a model's reply that has the shape that was asked for. */
+export function lastAnswer<T>(reply: string, schema: z.ZodType<T>): T | undefined {
+  return objectsIn(reply)
+    .map((span) => schema.safeParse(parseJson(span)).data)
+    .findLast((answer) => answer !== undefined);
+}
+
 /** Each span of a model's reply that opens like a JSON object, whatever prose or fences are around it. */
 export function objectsIn(reply: string): string[] {
   const spans: string[] = [];

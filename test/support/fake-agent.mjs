@@ -96,6 +96,7 @@ createInterface({ input: process.stdin })
     if (!method) return replies.get(id)?.(message);
     if (method === "session/cancel") return onCancel("cancelled");
     agent.sessionId = params.sessionId;
+    agent.briefing = params.prompt?.at(-1).text;
     agent.servers = params.mcpServers ?? agent.servers;
     try {
       void agent.send({

@@ -7,7 +7,7 @@ import { queries, refresh } from "./queries.ts";
 /** A busy task changes many times a second, and each look at it runs Git. */
 const BUSY_LOOK_MS = 2000;
 
-/** Newest first. Undefined until they have loaded. */
+/** Of every kind, newest first. Undefined until they have loaded. */
 export const cards = cell<Card[] | undefined>(undefined);
 export const connection = cell<"live" | "lost" | "unauthorized">("live");
 
@@ -83,9 +83,13 @@ function apply(changes: CardChange[], onChange: OnChange | undefined): void {
     else byId.delete(id);
     if (card) onChange?.(before ?? { ...card, requests: [], trouble: null }, card);
     if (String(before?.requests ?? "") !== String(card?.requests ?? "")) void refresh(null, "GET /inbox");
-    if (Boolean(before?.busy) !== Boolean(card?.busy) || !card) void refresh(null, "GET /conflicts");
+    if ((card ?? before)?.kind === "task" && (Boolean(before?.busy) !== Boolean(card?.busy) || !card))
+      void refresh(null, "GET /conflicts");
     const goesOn = card?.busy && card.busy === before?.busy && card.run?.state === before.run?.state;
-    lookAgain(id, goesOn ? BUSY_LOOK_MS : 0);
+    const { kind = "task", owner = null } = card ?? before ?? {};
+    // A canvas or a preview is busy for as long as it serves, and tells its owner when it is ready.
+    lookAgain(owner ?? id, goesOn && kind !== "preview" ? BUSY_LOOK_MS : 0);
+    if (!goesOn && (kind === "design" || kind === "discussion")) void refresh(null, `GET /${kind}s`);
   }
   cards.set([...byId.values()].sort((a, b) => b.position - a.position));
 }

@@ -27,17 +27,19 @@ export function useGet<R extends Reading>(
   input: Input<R>,
   options: Options<R> = {},
 ): UseQueryResult<Replies[R]> {
+  const { task, discussion, design } = input as Partial<Record<"task" | "discussion" | "design", string>>;
+  const subject = task ?? discussion ?? design ?? null;
   return useQuery({
-    // Nothing of a task is kept once it is off the screen, so that old evidence is never shown again.
-    ...("task" in input && { gcTime: 0 }),
+    // Nothing of it is kept once it is off the screen, so that old evidence is never shown again.
+    ...(subject && { gcTime: 0 }),
     ...options,
-    queryKey: ["task" in input ? input.task : null, route, input, options.version],
+    queryKey: [subject, route, input, options.version],
     queryFn: ({ signal }) =>
       SLOW.includes(route) ? inTurn(route, () => call(route, input, signal)) : call(route, input, signal),
   });
 }
 
-/** Reads again what is on screen of one task, or with null of no task. A read in progress may be from before. */
+/** Reads again what is on screen of one task, discussion or design, or with null of none. A read in progress may be from before. */
 export async function refresh(task: string | null, route?: Reading): Promise<void> {
   const queryKey = route ? [task, route] : [task];
   await queries.cancelQueries({ queryKey, predicate: (query) => !query.isStatic() });

@@ -34,7 +34,7 @@ const STATES: Record<string, { label: string; has(card: Card): boolean }> = {
 const CARD_HEIGHT = 88;
 
 export function Board(): ReactNode {
-  const all = useCell(cards) ?? [];
+  const all = (useCell(cards) ?? []).filter(({ kind }) => kind === "task");
   const [params, setParams] = useSearchParams();
   const [nameOf, conflicts] = [useRuntimeName(), useConflicts()];
   const searchField = useRef<HTMLInputElement>(null);

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { RuntimeReport } from "../../src/model/runtime-report.ts";
+import type { Setup } from "../../src/server/replies.ts";
 import { useGet } from "../api/queries.ts";
 import { SelectField } from "../ui/controls.tsx";
 import { Notice } from "../ui/status.tsx";
@@ -11,6 +12,16 @@ export interface Agent {
   runtime: string;
   model?: string | undefined;
   effort?: string | undefined;
+}
+
+/** The default runtime, or else the only one installed, or else none. */
+export function usualAgent({ runtimes, defaults }: Setup): Agent {
+  const installed = runtimes.filter((runtime) => runtime.installed);
+  return { runtime: defaults.runtime ?? (installed.length === 1 ? installed[0]?.id : undefined) ?? "" };
+}
+
+export function entryOf({ runtime, model }: Agent): string {
+  return model ? `${runtime}:${model}` : runtime;
 }
 
 export function useReport(runtime: string): ReturnType<typeof useGet<"GET /runtimes/{runtime}">> {

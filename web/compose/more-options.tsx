@@ -18,7 +18,8 @@ interface MoreProps {
 export function MoreOptions({ repository, after, limits, onChange }: MoreProps): ReactNode {
   const unmerged = (useCell(cards) ?? []).filter(
     (card) =>
-      card.id === after || (card.repository === repository && card.phase !== "done" && card.phase !== "archived"),
+      card.id === after ||
+      (card.kind === "task" && card.repository === repository && card.phase !== "done" && card.phase !== "archived"),
   );
   return (
     <details>

@@ -1,6 +1,6 @@
 import { Flag, X } from "lucide-react";
 import { type ReactNode, useDeferredValue } from "react";
-import { useLocation } from "wouter";
+import { Link, useLocation, useSearchParams } from "wouter";
 import { APPROVAL_PRESETS, type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../../src/model/task.ts";
 import type { Setup } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
@@ -11,7 +11,7 @@ import { MOD } from "../ui/commands.ts";
 import { Button, IconButton, PageHeader, SelectField, TextField } from "../ui/controls.tsx";
 import { Form } from "../ui/dialog.tsx";
 import { Notice, Refusal, Sentence } from "../ui/status.tsx";
-import { type Agent, AgentPicker } from "./agent-picker.tsx";
+import { type Agent, AgentPicker, entryOf, usualAgent } from "./agent-picker.tsx";
 import { BLANK, draftOf, encodeFiles } from "./draft.ts";
 import { type Limits, MoreOptions } from "./more-options.tsx";
 import { PromptBox } from "./prompt-box.tsx";
@@ -56,7 +56,9 @@ export function NewTask(): ReactNode {
 
 function TaskForm({ setup }: { setup: Setup }): ReactNode {
   const [, navigate] = useLocation();
-  const choices = { ...defaultsOf(setup), ...useCell(chosen) };
+  const [params] = useSearchParams();
+  const [from, about] = [params.get("from") ?? undefined, params.get("repository")];
+  const choices = { ...defaultsOf(setup), ...useCell(chosen), ...(about && { repository: about }) };
   const { repository, base, agents, approvals, sandbox, check, after, limits } = choices;
   const choose = (change: Partial<Choices>): void => chosen.set({ ...chosen.get(), ...change });
   const { text, files } = useCell(draft);
@@ -70,13 +72,14 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
   const create = useAction(async (backlog: boolean) => {
     const options = {
       ...(await message()),
+      from,
       base: base.trim() || undefined,
       approvals: approvals || undefined,
       checks: check.trim() ? [check] : [],
       after: after ? [after] : [],
       ...limits,
     };
-    const runtimes = agents.map(({ runtime, model }) => (model ? `${runtime}:${model}` : runtime));
+    const runtimes = agents.map(entryOf);
     const [first] = racing
       ? await call("POST /races", { ...options, runtimes })
       : [await call("POST /tasks", { ...options, ...agents[0], backlog })];
@@ -97,10 +100,16 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
       >
         <RefineButtons {...refinement} disabled={blank || !agents[0].runtime} />
       </PromptBox>
+      {from && (
+        <p className="muted">
+          The agent also gets <Link href={`/discussions/${encodeURIComponent(from)}`}>the discussion</Link>.
+        </p>
+      )}
       <Refusal error={refine.error} />
       <div className="fields" data-first-wide>
         <TextField
           label="Repository"
+          disabled={Boolean(about)}
           required
           placeholder="~/code/shop"
           suggestions={setup.repositories}
@@ -195,13 +204,12 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
   );
 }
 
-function defaultsOf({ repositories, runtimes, defaults }: Setup): Choices {
-  const installed = runtimes.filter((runtime) => runtime.installed);
-  const runtime = defaults.runtime ?? (installed.length === 1 ? installed[0]?.id : undefined) ?? "";
+function defaultsOf(setup: Setup): Choices {
+  const { repositories, defaults } = setup;
   return {
     repository: repositories[0] ?? "",
     base: "",
-    agents: [{ runtime }],
+    agents: [usualAgent(setup)],
     approvals: defaults.approvals ?? "",
     sandbox: defaults.sandbox,
     check: "",

@@ -1,3 +1,4 @@
+import { pathOf } from "../shell/paths.ts";
 import { decidedHere } from "./deciding.ts";
 import "./inbox.css";
 import { Bell, CircleOff, Inbox as InboxIcon } from "lucide-react";
@@ -19,7 +20,7 @@ import { TroubleView } from "./trouble.tsx";
 
 interface Item {
   id: string;
-  /** Undefined for a request of a turn that belongs to no task. */
+  /** Undefined if the request has arrived before its card. */
   card: Card | undefined;
   request?: Request;
 }
@@ -53,7 +54,7 @@ export function Inbox({ chosen }: { chosen: string | undefined }): ReactNode {
   useCommands("Inbox", [
     { label: "Next", keys: "j", run: () => go(items[at + 1]) },
     { label: "Previous", keys: "k", run: () => go(items[at - 1]) },
-    item?.card && { label: "Open the task", keys: "o", run: () => navigate(`/tasks/${item.card?.id}`) },
+    item?.card && { label: "Open the task", keys: "o", run: () => navigate(pathOf(item.card as Card)) },
   ]);
   return (
     <>
@@ -80,7 +81,7 @@ export function Inbox({ chosen }: { chosen: string | undefined }): ReactNode {
                   <Status tone={request ? "asks" : "bad"}>
                     {request ? KINDS[request.kind] : card?.trouble && TROUBLES[card.trouble.kind]}
                   </Status>
-                  <b className="clip">{safeLine(card?.title ?? "No task")}</b>
+                  <b className="clip">{safeLine(card?.title ?? "")}</b>
                   <span className="muted clip">{safeLine(request?.title ?? card?.trouble?.message ?? "")}</span>
                 </Link>
               </li>
@@ -96,7 +97,7 @@ export function Inbox({ chosen }: { chosen: string | undefined }): ReactNode {
             )}
             {item?.card && (
               <p className="muted">
-                <Link href={`/tasks/${item.card.id}`}>{safeLine(item.card.title)}</Link> · {nameOf(item.card.runtime)} ·{" "}
+                <Link href={pathOf(item.card)}>{safeLine(item.card.title)}</Link> · {nameOf(item.card.runtime)} ·{" "}
                 {folderName(item.card.repository)}
               </p>
             )}

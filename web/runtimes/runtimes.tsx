@@ -120,6 +120,12 @@ function Abilities({ report }: { report: RuntimeReport }): ReactNode {
       ),
     ],
     ["Controls", controls.filter(({ category }) => category !== "model").map(describeControl)],
+    [
+      "Design",
+      report.design.some(({ refusal }) => refusal)
+        ? report.design.flatMap(({ refusal }) => refusal ?? [])
+        : ["With any model"],
+    ],
     ["Approvals", Object.entries(approvals).map(([preset, effect]) => `\`${preset}\` ${effect}`)],
     ["Unasked", [unasked]],
   ];

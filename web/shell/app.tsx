@@ -1,3 +1,7 @@
+import { Designs } from "../design/designs.tsx";
+import { DesignPage } from "../design/page.tsx";
+import { Discussions } from "../discuss/discussions.tsx";
+import { DiscussionPage } from "../discuss/page.tsx";
 import { TaskPage } from "../task/page.tsx";
 import "./shell.css";
 import { Compass, KeyRound } from "lucide-react";
@@ -42,7 +46,7 @@ export function App(): ReactNode {
             </p>
           )}
         </div>
-        <Contained key={path.split("/", path.startsWith("/tasks") ? 3 : 2).join()}>{loaded && <Views />}</Contained>
+        <Contained key={path.split("/", path.startsWith("/inbox") ? 2 : 3).join()}>{loaded && <Views />}</Contained>
       </main>
       <Toasts />
     </div>
@@ -55,6 +59,10 @@ function Views(): ReactNode {
       <Route path="/" component={Board} />
       <Route path="/new" component={NewTask} />
       <Route path="/inbox/:item?">{({ item }) => <Inbox chosen={item} />}</Route>
+      <Route path="/discussions" component={Discussions} />
+      <Route path="/discussions/:id">{({ id }) => <DiscussionPage id={id} />}</Route>
+      <Route path="/designs" component={Designs} />
+      <Route path="/designs/:id">{({ id }) => <DesignPage id={id} />}</Route>
       <Route path="/runtimes" component={Runtimes} />
       <Route path="/tasks/:id/:tab?">{({ id, tab }) => <TaskPage id={id} tab={tab} />}</Route>
       <Route>

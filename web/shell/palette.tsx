@@ -8,6 +8,7 @@ import { useCell } from "../ui/cell.ts";
 import { MOD, offeredCommands } from "../ui/commands.ts";
 import { Keys } from "../ui/controls.tsx";
 import { Modal } from "../ui/dialog.tsx";
+import { pathOf } from "./paths.ts";
 
 const LISTED_TASKS = 8;
 const OTHER_KEYS = [
@@ -19,7 +20,9 @@ const OTHER_KEYS = [
 export function Palette({ onClose }: { onClose(): void }): ReactNode {
   const [, navigate] = useLocation();
   const [search, setSearch] = useState("");
-  const tasks = (useCell(cards) ?? []).filter((card) => matches(card, search)).slice(0, LISTED_TASKS);
+  const tasks = (useCell(cards) ?? [])
+    .filter((card) => ["task", "design"].includes(card.kind) && matches(card, search))
+    .slice(0, LISTED_TASKS);
   const groups = offeredCommands()
     .map(({ name, commands }) => ({ name, commands: commands.filter(({ label }) => hasWords(label, search)) }))
     .filter(({ commands }) => commands.length > 0);
@@ -45,11 +48,11 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
             </Command.Group>
           ))}
           {tasks.length > 0 && (
-            <Command.Group heading="Tasks">
-              {tasks.map(({ id, title }) => (
-                <Command.Item key={id} value={id} onSelect={choose(() => navigate(`/tasks/${id}`))}>
-                  <span className="clip">{safeLine(title)}</span>
-                  <code className="id">{id}</code>
+            <Command.Group heading="Tasks and designs">
+              {tasks.map((card) => (
+                <Command.Item key={card.id} value={card.id} onSelect={choose(() => navigate(pathOf(card)))}>
+                  <span className="clip">{safeLine(card.title)}</span>
+                  <code className="id">{card.id}</code>
                 </Command.Item>
               ))}
             </Command.Group>

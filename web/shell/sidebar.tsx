@@ -3,8 +3,10 @@ import {
   Inbox,
   Keyboard,
   type LucideIcon,
+  MessagesSquare,
   Monitor,
   Moon,
+  PenTool,
   Search,
   SquareKanban,
   SquarePen,
@@ -24,6 +26,8 @@ const PLACES: { href: string; label: string; icon: LucideIcon; keys: string }[] 
   { href: "/new", label: "New task", icon: SquarePen, keys: "c" },
   { href: "/inbox", label: "Inbox", icon: Inbox, keys: "g i" },
   { href: "/", label: "Board", icon: SquareKanban, keys: "g b" },
+  { href: "/discussions", label: "Discuss", icon: MessagesSquare, keys: "g u" },
+  { href: "/designs", label: "Design", icon: PenTool, keys: "g n" },
   { href: "/runtimes", label: "Runtimes", icon: Bot, keys: "g r" },
 ];
 const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon };

@@ -3,6 +3,7 @@ import { safeLine } from "../../src/model/wording.ts";
 import type { Card } from "../../src/server/replies.ts";
 import { leadTabs } from "../api/live.ts";
 import { cell } from "../ui/cell.ts";
+import { pathOf } from "./paths.ts";
 
 export const visible = cell(!document.hidden);
 document.addEventListener("visibilitychange", () => visible.set(!document.hidden));
@@ -34,7 +35,7 @@ export function watchBoard(): void {
 
 function notify(before: Card, card: Card): void {
   const news = newsOf(before, card);
-  const onScreen = visible.get() && location.pathname.split("/")[2] === card.id;
+  const onScreen = visible.get() && location.pathname.split("/")[2] === (card.owner ?? card.id);
   if (!news || onScreen || window.Notification?.permission !== "granted") return;
   new Notification(safeLine(card.title), { body: news.body, tag: card.id }).addEventListener("click", () => {
     focus();
@@ -42,12 +43,10 @@ function notify(before: Card, card: Card): void {
   });
 }
 
-function newsOf(
-  before: Card,
-  { id, requests, trouble, busy, phase }: Card,
-): { body: string; path: string } | undefined {
+function newsOf(before: Card, card: Card): { body: string; path: string } | undefined {
+  const { requests, trouble, busy, phase } = card;
   const request = requests.find((each) => !before.requests.includes(each));
-  const path = `/tasks/${id}`;
+  const path = pathOf(card);
   if (request) return { body: "The agent needs your decision.", path: `/inbox/${request}` };
   if (trouble && trouble.runId !== before.trouble?.runId) return { body: trouble.message, path };
   const finished = !busy && phase === "review" && (before.busy === "edit" || before.busy === "review");

@@ -8,6 +8,7 @@ import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useCommands } from "../ui/commands.ts";
 import { Button, IconButton } from "../ui/controls.tsx";
+import { download } from "../ui/download.ts";
 import { toasts } from "../ui/toasts.tsx";
 import { saveEdit } from "./backlog.tsx";
 import { ControlsDialog } from "./controls-dialog.tsx";
@@ -15,7 +16,7 @@ import { DeliverDialog } from "./deliver-dialog.tsx";
 import { type DialogProps, ForkDialog, RemoveDialog, ReviewDialog } from "./dialogs.tsx";
 import { useConflicts } from "./facts.tsx";
 
-type Name = Step | "accept" | "fork" | "update" | "prove" | "renew" | "copy";
+type Name = Step | "accept" | "fork" | "update" | "prove" | "renew" | "copy" | "discuss";
 
 /** Each begins a part of the menu. */
 const PARTED: Name[] = ["check", "merge", "update", "copy", "rm"];
@@ -143,6 +144,7 @@ function deedsOf(
     pr: { label: "Pull request…", keys: "P", offered: undelivered, dialog: PullRequestDialog },
     accept: { label: "Accept without merging…", offered: undelivered && phase !== "done", dialog: AcceptDialog },
     update: { label: `Update from ${target}`, offered: idle && target !== null, perform: () => update(task, target) },
+    discuss: { label: "Discuss…", offered: worktree !== null, perform: () => navigate(`/discussions?task=${task}`) },
     fork: { label: "Fork…", offered: idle, dialog: ForkDialog },
     controls: { label: "Model and controls…", offered: idle, dialog: ControlsDialog },
     copy: {
@@ -161,7 +163,5 @@ async function update(task: string, target: string | null): Promise<void> {
 }
 
 async function downloadReceipt(task: string): Promise<void> {
-  const href = URL.createObjectURL(new Blob([JSON.stringify(await call("GET /tasks/{task}/receipt", { task }))]));
-  Object.assign(document.createElement("a"), { href, download: `belay-${task}.json` }).click();
-  URL.revokeObjectURL(href);
+  download(`belay-${task}.json`, JSON.stringify(await call("GET /tasks/{task}/receipt", { task })));
 }

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
+import { describeRemoval } from "../../src/model/wording.ts";
 import type { TaskDetail } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
@@ -57,15 +58,12 @@ export function ForkDialog({ task, onClose }: DialogProps): ReactNode {
 export function RemoveDialog({ task, onClose }: DialogProps): ReactNode {
   const [, navigate] = useLocation();
   const action = useAction(async () => {
-    const { savedRef } = await call("DELETE /tasks/{task}", { task: task.id });
+    const removal = await call("DELETE /tasks/{task}", { task: task.id });
     navigate("/");
-    toasts.add({
-      title: savedRef ? `Removed. Its files are saved: \`git show ${savedRef}\`` : "Removed.",
-      timeout: savedRef ? 0 : undefined,
-    });
+    toasts.add({ title: describeRemoval(removal), timeout: removal.savedRef ? 0 : undefined });
   }, "inline");
   return (
-    <ActionModal title="Remove this task" verb="Remove" danger {...{ action, onClose }}>
+    <ActionModal title={`Remove ${task.id}`} verb="Remove" danger {...{ action, onClose }}>
       <p>Its conversation and evidence go for good.{task.worktree && " Its files are saved under a Git ref first."}</p>
     </ActionModal>
   );

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
+import { PreviewView } from "../preview/preview.tsx";
 import "./task.css";
-import { FileQuestion, ShieldCheck, ShieldOff } from "lucide-react";
+import { ShieldCheck, ShieldOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, Redirect, useLocation } from "wouter";
 import { errorCode } from "../../src/model/error.ts";
@@ -10,7 +11,7 @@ import { useGet } from "../api/queries.ts";
 import { folderName } from "../board/search.ts";
 import { useJournal } from "../transcript/journal.ts";
 import { useCommands } from "../ui/commands.ts";
-import { Empty, PageHeader } from "../ui/controls.tsx";
+import { Missing, PageHeader } from "../ui/controls.tsx";
 import { Lines, Refusal, Status } from "../ui/status.tsx";
 import { TaskActions } from "./actions.tsx";
 import { Conversation } from "./conversation.tsx";
@@ -31,24 +32,14 @@ export function TaskPage({ id, tab = "" }: { id: string; tab: string | undefined
     enabled: tab === "changes",
     staleTime: "static",
   });
-  if (error && (!task || errorCode(error) === "unknown-task")) {
-    return (
-      <>
-        <PageHeader title="Task" />
-        <Empty icon={FileQuestion} title={error.message}>
-          <Link href="/" className="button">
-            Go to the board
-          </Link>
-        </Empty>
-      </>
-    );
-  }
+  if (error && (!task || errorCode(error) === "unknown-task")) return <Missing title="Task" error={error} />;
   if (!task) return null;
   if (task.id !== id) return <Redirect href={`/tasks/${task.id}/${tab}`} replace />;
   const views = new Map<string, ReactNode>(
     Object.entries({
       changes: diff.data ? <diff.data.Changes task={task} /> : <Refusal error={diff.error} />,
       evidence: <Evidence task={task} />,
+      preview: <PreviewView task={task} />,
       race: <Race task={task} />,
     }),
   );
@@ -102,6 +93,7 @@ function Tabs({ task, current }: { task: TaskDetail; current: string }): ReactNo
     { name: "", label: "Conversation", keys: "g c" },
     { name: "changes", label: "Changes", keys: "g d" },
     { name: "evidence", label: "Evidence", keys: "g e" },
+    ...(task.worktree ? [{ name: "preview", label: "Preview", keys: "g p" }] : []),
     ...(task.race ? [{ name: "race", label: "Race", keys: "g a" }] : []),
   ].map((tab) => ({ ...tab, href: `/tasks/${task.id}${tab.name && `/${tab.name}`}` }));
   useCommands(

@@ -67,6 +67,10 @@ export function remarkOn({ kind, payload }: Entry): Remark | false {
           `${payload.state === "merged" ? "Merged into" : "Pushed to"} ${payload.branch} as \`${payload.commit.slice(0, 12)}\`.`,
         )
       );
+    case "design.judged":
+      if (payload.outcome === "needs-attention")
+        return warn(`No new revision. ${payload.reason} Ask it to check its work.`);
+      return payload.outcome === "ready" && plain("A new revision: these are the files that the agent last opened.");
     case "goal.updated":
       return payload.goal !== null && plain(`The agent's goal (${payload.goal.status}): ${payload.goal.objective}`);
     case "agent.notice":

@@ -1,5 +1,6 @@
-import { LoaderCircle, type LucideIcon } from "lucide-react";
+import { FileQuestion, LoaderCircle, type LucideIcon } from "lucide-react";
 import { type ComponentProps, type ReactNode, useEffect, useId } from "react";
+import { Link } from "wouter";
 
 interface ButtonProps extends ComponentProps<"button"> {
   look?: "primary" | "quiet" | "danger" | undefined;
@@ -143,5 +144,19 @@ export function PageHeader({ title, children }: { title: string; children?: Reac
       <h1>{title}</h1>
       {children}
     </header>
+  );
+}
+
+/** In place of a view whose subject cannot be read. */
+export function Missing({ title, error }: { title: string; error: Error }): ReactNode {
+  return (
+    <>
+      <PageHeader title={title} />
+      <Empty icon={FileQuestion} title={error.message}>
+        <Link href="/" className="button">
+          Go to the board
+        </Link>
+      </Empty>
+    </>
   );
 }

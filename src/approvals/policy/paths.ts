@@ -15,7 +15,7 @@ const MAX_LINKS = 40;
 const MAX_PATH_LENGTH = 4096;
 
 export function objectToPath({ path, writes }: PathUse, cwd: string, boundary: Boundary): string | null {
-  if (DEVICE.test(path)) return null;
+  if (DEVICE.test(path) || (!writes && isReadable(path, cwd, boundary))) return null;
   if (writes && path.startsWith(`${UNKNOWN}/`)) return "it writes to a folder that is only known when it runs";
   const { worktree, guardedPaths } = boundary;
   const real = followPath(/^file:\//i.test(path) ? fileURLToPath(path) : path, cwd);
@@ -26,6 +26,10 @@ export function objectToPath({ path, writes }: PathUse, cwd: string, boundary: B
   const guards = (guarded: string): boolean =>
     contains((followPath(guarded, worktree) ?? join(worktree, guarded)).toLowerCase(), real.toLowerCase());
   return writes && guardedPaths.some(guards) ? `${path} can make an agent start programs later` : null;
+}
+
+export function isReadable(path: string, cwd: string, { readable = [] }: Boundary): boolean {
+  return readable.some((folder) => contains(folder, followPath(path, cwd) ?? "/"));
 }
 
 /**

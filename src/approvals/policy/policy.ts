@@ -22,6 +22,8 @@ export interface Boundary {
   home: string;
   /** Worktree-relative files or folders that make an agent start programs later, such as its hook settings. */
   guardedPaths: string[];
+  /** Real paths of folders that the agent was given to read. */
+  readable?: string[] | undefined;
   /** Each is "host" or "host:port". */
   allowHosts: string[];
 }

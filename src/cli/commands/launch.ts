@@ -114,7 +114,7 @@ export function announce(task: Task, flags: LaunchFlags): Task {
   return task;
 }
 
-async function readPrompt(argument: string): Promise<string> {
+export async function readPrompt(argument: string): Promise<string> {
   if (argument !== "-") return argument;
   const chunks: Buffer[] = [];
   let size = 0;

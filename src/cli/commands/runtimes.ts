@@ -27,6 +27,7 @@ function renderRuntime(report: RuntimeReport, inFull: boolean): string {
             [id, efforts.join("/"), images ? "" : "no images"].filter(Boolean).join("  "),
           ]),
           ["controls", controls.map(({ id }) => id).join(", ")],
+          ...report.design.map(({ refusal }) => ["design", refusal]),
           ...Object.entries(approvals),
           ["unasked", unasked],
         ]

@@ -1,5 +1,5 @@
 import { openHome } from "../../index.ts";
-import { safeLine } from "../../model/wording.ts";
+import { describeRemoval, safeLine } from "../../model/wording.ts";
 import { EXIT, type ExitCode, type Flags, jsonLine, note, print, warn, write } from "../output.ts";
 import { renderPatch } from "../render/patch.ts";
 import { renderDetails, renderSummary, renderTaskList } from "../render/summary.ts";
@@ -45,9 +45,7 @@ export async function diff(task: string, flags: Flags): Promise<ExitCode> {
 }
 
 export async function rm(task: string, flags: Flags): Promise<ExitCode> {
-  return print(flags, await (await openHome()).remove(task), ({ id, savedRef }) =>
-    savedRef ? `Removed ${id}. Its files are saved: \`git show ${savedRef}\`.` : `Removed ${id}.`,
-  );
+  return print(flags, await (await openHome()).remove(task), describeRemoval);
 }
 
 export async function rewind(reference: string, run: string, flags: Flags): Promise<ExitCode> {

@@ -1,4 +1,5 @@
 import { abridge } from "../../model/abridge.ts";
+import type { Finding } from "../../model/evidence.ts";
 import { describeConcern, type PullRequest } from "../../model/evidence.ts";
 import type { Task } from "../../model/task.ts";
 import { safe, safeLine } from "../../model/wording.ts";
@@ -28,11 +29,14 @@ export function renderReview({ review }: Task): string {
   const { verdict, stale, runtime, summary, findings } = review;
   const headline = `${renderResult(verdict, verdict === "passed", stale)} ${paint("dim", `by ${shortName(runtime)}`)}`;
   if (stale) return headline;
-  const listed = findings.map(({ severity, title, explanation, path, line }, index) => {
+  return [headline, safe(summary), ...renderFindings(findings)].filter(Boolean).join("\n");
+}
+
+export function renderFindings(findings: Finding[]): string[] {
+  return findings.map(({ severity, title, explanation, path, line }, index) => {
     const place = path ? paint("dim", `  ${safeLine(path)}${line ? `:${line}` : ""}`) : "";
     return `${index + 1}. ${paint("bold", severity)} ${safeLine(title)}${place}${explanation && `\n${indent(safe(explanation), "   ")}`}`;
   });
-  return [headline, safe(summary), ...listed].filter(Boolean).join("\n");
 }
 
 export function renderAcceptance({ acceptance }: Task): string {

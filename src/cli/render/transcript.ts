@@ -205,7 +205,7 @@ function toolLine(title: string, remark: string): string {
 }
 
 /** Programs colour their output, and redraw progress bars with a carriage return. */
-function commandOutput(text: string): string {
+export function commandOutput(text: string): string {
   return safe(stripVTControlCharacters(text).replace(/\r(?!\n)/g, "\n"));
 }
 
@@ -226,6 +226,10 @@ function detailOf(event: Event): string {
       );
     case "network.judged":
       return paint("dim", `network: ${safeLine(event.payload.host)} ${event.payload.refusal ? "refused" : "allowed"}`);
+    case "design.opened":
+      return paint("dim", `candidate: ${event.payload.tree}`);
+    case "design.judged":
+      return paint("dim", `design: ${event.payload.outcome}`);
     case "review.finished":
       return paint("dim", `review: ${event.payload.verdict}`);
     case "proof.finished":

@@ -119,7 +119,13 @@ class AcpConnection implements AgentConnection {
     return handshake;
   }
 
-  async openSession({ operation, sessionId, costSoFar, toolServers = [] }: SessionRequest): Promise<string> {
+  async openSession({
+    operation,
+    sessionId,
+    costSoFar,
+    toolServers = [],
+    directories,
+  }: SessionRequest): Promise<string> {
     const { cwd, profile } = this.#context;
     const resume = this.#advertised.sessionCapabilities.resume ? "session/resume" : "session/load";
     const method = { create: "session/new", resume, fork: "session/fork" }[operation];
@@ -128,7 +134,14 @@ class AcpConnection implements AgentConnection {
       this.#gatewayCalls = new GatewayCalls(toolServers, identity);
     const mcpServers = toolServers.map(toMcpServer);
     const _meta = this.#first(({ sessionMeta }) => sessionMeta);
-    const reply = await this.#call(method, { ...(operation !== "create" && { sessionId }), cwd, mcpServers, _meta });
+    const additionalDirectories = this.#advertised.sessionCapabilities.additionalDirectories ? directories : undefined;
+    const reply = await this.#call(method, {
+      ...(operation !== "create" && { sessionId }),
+      cwd,
+      mcpServers,
+      additionalDirectories,
+      _meta,
+    });
     this.#controls.observe(reply);
     for (const extension of this.#extensions) extension.sessionOpened?.(reply);
     this.#sessionId = readReply(

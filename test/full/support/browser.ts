@@ -10,17 +10,18 @@ export function useBrowser() {
   let launched: Promise<Browser> | undefined;
   afterAll(async () => (await launched)?.close());
 
-  /** The test fails if the page throws, breaks its content security policy, or asks another origin for anything. */
-  return async function open(url: string, options: BrowserContextOptions = {}) {
+  /** The test fails if the page throws, breaks its content security policy, or asks for an address that starts with none of its origin and `others`. */
+  return async function open(url: string, options: BrowserContextOptions = {}, others: string[] = []) {
     launched ??= launchChromium();
     const context = await (await launched).newContext({ viewport: { width: 1280, height: 800 }, ...options });
     context.setDefaultTimeout(12_000);
+    const allowed = [`${new URL(url).origin}/`, ...others];
     const faults: string[] = [];
     context.on("weberror", (error) => faults.push(String(error.error().stack)));
     context.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
     context.on(
       "request",
-      (request) => request.url().startsWith(`${new URL(url).origin}/`) || faults.push(request.url()),
+      (request) => allowed.some((start) => request.url().startsWith(start)) || faults.push(request.url()),
     );
     onTestFinished(async () => {
       await context.close();

@@ -53,6 +53,7 @@ export const grok: Profile = {
   guardedPaths: [".grok", ".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
   unasked: "reading, commands that it takes for harmless (`touch` and `mkdir` among them), and what its settings allow",
   onReject: "ends its turn",
+  design: { effort: "low" },
   install: "run `npm install -g @xai-official/grok`",
   signIn: "run `grok login` or set XAI_API_KEY",
   extensions: [

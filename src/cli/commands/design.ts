@@ -1,0 +1,90 @@
+import { resolve } from "node:path";
+import { type Belay, openHome } from "../../index.ts";
+import type { Design, DesignOptions, DesignOutcome } from "../../model/design.ts";
+import { BelayError } from "../../model/error.ts";
+import { safe, safeLine } from "../../model/wording.ts";
+import { shortName } from "../../runtimes/registry.ts";
+import { catchInterrupt, watchRuns } from "../attend.ts";
+import { EXIT, type ExitCode, type Flags, print, warn } from "../output.ts";
+import { clip, indent, paint, table } from "../text.ts";
+import { type LaunchFlags, readPrompt } from "./launch.ts";
+
+const STYLES: Record<DesignOutcome, "green" | "dim" | "yellow" | "red"> = {
+  ready: "green",
+  "no-change": "dim",
+  "needs-attention": "yellow",
+  failed: "red",
+  cancelled: "yellow",
+};
+const FIXED_AT_START = ["runtime", "model", "effort", "approvals", "sandbox"] as const;
+
+export async function design(
+  written: string,
+  flags: LaunchFlags & Omit<DesignOptions, "prompt"> & { continue?: string },
+): Promise<ExitCode> {
+  const belay = await openHome();
+  const interrupt = catchInterrupt();
+  const options = { ...flags, prompt: await readPrompt(written), attachments: flags.attach, signal: interrupt.signal };
+  const fixed = flags.continue !== undefined && FIXED_AT_START.find((name) => flags[name] !== undefined);
+  if (fixed)
+    throw new BelayError("usage", `A design keeps its ${fixed}.`, `leave --${fixed} out, or start a new design.`);
+  const { id } = await (flags.continue === undefined
+    ? belay.designs.start(options)
+    : belay.designs.get(flags.continue));
+  const started = await (flags.continue === undefined ? belay.task(id) : belay.send(id, options.prompt, options));
+  if (flags.continue === undefined) for (const warning of started.warnings) warn(warning);
+  if (flags.detach && !interrupt.signal.aborted) return print(flags, await belay.designs.get(id), renderDesign);
+
+  const { code } = await watchRuns(started, { belay, flags, interrupt, ownsRun: true });
+  const result = await withCanvas(belay, await belay.designs.get(id));
+  await print(flags, result, () => `\n${renderDesign(result)}`);
+  return code === EXIT.done && result.outcome === "needs-attention" ? EXIT.failed : code;
+}
+
+export async function designs(
+  id: string | undefined,
+  flags: Flags & { restore?: number; export?: string; revision?: number },
+): Promise<ExitCode> {
+  const belay = await openHome();
+  const { designs } = belay;
+  if (id === undefined && flags.restore === undefined && flags.export === undefined)
+    return print(flags, await designs.list(), renderList);
+  const shown = await (flags.restore === undefined ? designs.get(id ?? "") : designs.restore(id ?? "", flags.restore));
+  if (flags.export === undefined) return print(flags, await withCanvas(belay, shown), renderDesign);
+  const folder = resolve(flags.export);
+  await designs.export(shown.id, folder, flags);
+  const revision = flags.revision ?? shown.revision;
+  return print(flags, { id: shown.id, revision, folder }, () => `Wrote revision ${revision} to ${safeLine(folder)}.`);
+}
+
+async function withCanvas(belay: Belay, design: Design): Promise<Design> {
+  return design.revision === null ? design : belay.designs.open(design.id);
+}
+
+function renderOutcome({ outcome }: Design): string {
+  return outcome ? paint(STYLES[outcome], outcome) : "in progress";
+}
+
+function renderDesign(design: Design): string {
+  const { id, title, runtime, reason, revisions, url } = design;
+  const next = [`design "…" --continue ${id}`, ...(url ? [`designs ${id} --export FOLDER`] : [])];
+  const rows = [
+    ["outcome", `${renderOutcome(design)}${reason ? `: ${safe(reason)}` : ""}`],
+    ...revisions.map(({ number, title }) => [`revision ${number}`, safeLine(title)]),
+    ...(url ? [["canvas", url]] : []),
+    ["next", next.map((command) => paint("cyan", `belay ${command}`)).join(" · ")],
+  ];
+  return `${paint("bold", `${id}  ${safeLine(title)}`)}    ${shortName(runtime)}\n${indent(table(rows.map(([label = "", value = ""]) => [paint("dim", label), value])))}`;
+}
+
+function renderList(designs: Design[]): string {
+  if (designs.length === 0) return 'No designs yet. Start one with `belay design "a page for…"`.';
+  return table(
+    designs.map((each) => [
+      each.id,
+      clip(safeLine(each.title), 60),
+      renderOutcome(each),
+      each.revision ? `revision ${each.revision}` : "",
+    ]),
+  );
+}

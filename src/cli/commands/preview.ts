@@ -1,0 +1,87 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Belay, openHome } from "../../index.ts";
+import type { AgentChoice } from "../../model/options.ts";
+import type { Preview, Recipe } from "../../model/preview.ts";
+import { describeStep, safe, shortDigest } from "../../model/wording.ts";
+import { catchInterrupt, present } from "../attend.ts";
+import { canPrompt, EXIT, type ExitCode, type Flags, note, print, renderProblem, warn } from "../output.ts";
+import { commandOutput } from "../render/transcript.ts";
+import { indent, paint, table } from "../text.ts";
+
+const POLL_MS = 100;
+const FAILURE_LINES = 20;
+
+type PreviewFlags = Flags &
+  AgentChoice & { approve?: string; stop?: boolean; logs?: boolean; draft?: boolean; detach?: boolean };
+
+export async function preview(task: string, flags: PreviewFlags): Promise<ExitCode> {
+  const belay = await openHome();
+  const { previews } = belay;
+  if (flags.stop) return print(flags, await previews.stop(task), renderPreview);
+  if (flags.logs) return print(flags, await previews.get(task), (shown) => renderPreview(shown, true));
+  const interrupt = catchInterrupt();
+  if (flags.draft) return draft(belay, task, { ...flags, signal: interrupt.signal });
+
+  let current = await previews.start(task, { approve: flags.approve ?? (await seekApproval(belay, task, flags)) });
+  const presented = new Set<string>();
+  while (current.state === "starting" && !flags.detach) {
+    for (const id of current.requests.filter((each) => !presented.has(each))) {
+      presented.add(id);
+      await present(await belay.request(id), { belay, flags, interrupt });
+    }
+    await sleep(POLL_MS);
+    current = await (interrupt.signal.aborted ? previews.stop(task) : previews.get(task));
+  }
+  await print(flags, current, renderPreview);
+  return { stopped: EXIT.interrupted, failed: EXIT.failed, serving: EXIT.done, starting: EXIT.done }[current.state];
+}
+
+/** Shows a recipe that is not approved yet. Returns its digest if the person at the terminal approves it. */
+async function seekApproval(belay: Belay, task: string, flags: Flags): Promise<string | undefined> {
+  const { file, recipe, approved } = await belay.previews.recipe(task);
+  if (!recipe || approved) return undefined;
+  note(`${safe(file)} (${shortDigest(recipe.digest)}) would run:\n${indent(renderRecipe(recipe))}`);
+  if (!canPrompt(flags)) return undefined;
+  const { confirm } = await import("@clack/prompts");
+  return (await confirm({ message: "Run this, now and for any task of the repository?", initialValue: false })) === true
+    ? recipe.digest
+    : undefined;
+}
+
+async function draft(belay: Belay, task: string, flags: PreviewFlags): Promise<ExitCode> {
+  note(paint("dim", "An agent reads a copy of the task's files…", process.stderr));
+  const drafted = await belay.previews.draft(task, flags);
+  if (drafted.notes) note(`The agent notes: ${safe(drafted.notes)}\n`);
+  if (drafted.problem) warn(drafted.problem.message);
+  await print(flags, drafted, ({ yaml }) => safe(yaml.trimEnd()));
+  if (canPrompt(flags)) await (await import("../edit-recipe.ts")).offerRecipe(belay, task, drafted.yaml);
+  else note("Nothing was saved. To accept it, write it to .belay/preview.yaml.");
+  return EXIT.done;
+}
+
+function renderRecipe({ steps, open }: Recipe): string {
+  return steps
+    .map((step) => `${paint("bold", step.name)} ${describeStep(step, open)}\n${indent(safe(step.run), "  $ ")}`)
+    .join("\n");
+}
+
+function renderPreview({ task, state, url, stale, error, steps }: Preview, withLogs = false): string {
+  const logs = steps.flatMap(({ name, status, output }) => {
+    const lines = commandOutput(output).trimEnd().split("\n");
+    const shown = withLogs ? lines : status === "failed" ? lines.slice(-FAILURE_LINES) : [];
+    return shown.filter(Boolean).map((line) => `${paint("dim", `${name} |`)} ${line}`);
+  });
+  const again = stale ? ` It shows earlier files: \`belay preview ${task}\` starts it on the new ones.` : "";
+  const serving =
+    state === "serving"
+      ? `It goes on until \`belay preview ${task} --stop\`.${again}`
+      : "The earlier preview still serves there.";
+  return [
+    ...logs,
+    indent(table(steps.map(({ name, status }) => [name, status]))),
+    error && renderProblem(error, process.stdout),
+    url ? `${paint("bold", url)}\n${serving}` : !error && `The preview is ${state}.`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}

@@ -1,0 +1,49 @@
+// Work that belongs to no task still gets a task's record, and with it the queue, the journal and recovery.
+import { join, resolve } from "node:path";
+import { locateRepository } from "../git/repository.ts";
+import { snapshotCheckout } from "../git/snapshot.ts";
+import { newId } from "../model/id.ts";
+import type { Outcome, TaskKind } from "../model/task.ts";
+import { readReply } from "../store/events.ts";
+import { findRun } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import type { TaskRecord } from "../store/tasks.ts";
+import { createTask, newTask } from "../tasks/create.ts";
+import type { PlannedTurn } from "../tasks/turns.ts";
+import { stopTasks, untilIdle } from "../tasks/watch.ts";
+
+/** A disposable checkout of a commit, with the runtime, repository and sandbox of `like`. */
+export function asideLike(
+  store: Store,
+  like: TaskRecord,
+  own: { kind: TaskKind; baseCommit: string } & Partial<TaskRecord>,
+): TaskRecord {
+  const { title, runtime, repository, settings } = { ...like, ...own };
+  return newTask(store, {
+    title,
+    runtime,
+    repository,
+    target: null,
+    branch: null,
+    ...own,
+    settings: { ...settings, setup: null, checks: [] },
+  });
+}
+
+/** A commit of the user's checkout as it is now, so that they can go on editing while an agent reads. */
+export async function freezeCheckout(store: Store, cwd: string | undefined, head: string): Promise<string> {
+  const { checkout } = await locateRepository(resolve(cwd ?? "."));
+  return snapshotCheckout(checkout, head, join(store.home, `index-${newId(8)}`));
+}
+
+/** Runs one turn to its end. If `signal` aborts, the turn is stopped. */
+export async function askAside(
+  store: Store,
+  task: TaskRecord,
+  turn: PlannedTurn,
+  signal: AbortSignal | undefined,
+): Promise<{ outcome: Outcome | null; reply: string }> {
+  await createTask(store, task, turn);
+  await untilIdle(store, task.id, signal).catch(() => stopTasks(store, [task]));
+  return { outcome: findRun(store, turn.run.id)?.outcome ?? null, reply: readReply(store, turn.run.id) };
+}

@@ -1,0 +1,33 @@
+import { createServer, type IncomingMessage } from "node:http";
+import { isOwnHost } from "../../model/sandbox.ts";
+import type { Supervised } from "../../runs/supervise.ts";
+import type { Store } from "../../store/store.ts";
+import { getTask } from "../../store/tasks.ts";
+import { serveAt } from "../preview/address.ts";
+import { revisionsOf } from "./revisions.ts";
+import { plainReply, type Served, serveFile } from "./site.ts";
+
+const IDLE_MS = 60 * 60_000;
+
+/** Serves each revision of a design under its number, on an origin of its own, until nobody has looked for an hour. */
+export async function serveCanvas(store: Store, run: Supervised): Promise<undefined> {
+  const designId = getTask(store, run.taskId).owner ?? "";
+  let visited = performance.now();
+  const answer = async ({ url = "", headers }: IncomingMessage): Promise<Served> => {
+    if (!isOwnHost(headers.host)) return plainReply(403, "The canvas answers only at its own address.");
+    const revisions = revisionsOf(store, designId);
+    const [, number, path = ""] = /^\/(\d+)\/([^?]*)/.exec(url) ?? [];
+    const revision = revisions[Number(number) - 1];
+    if (revision) return serveFile(run.worktree.repository, revision.tree, path);
+    if (url !== "/" || revisions.length === 0) return plainReply(404, "The design has no such revision.");
+    return { ...plainReply(307, ""), headers: { location: `/${revisions.length}/` } };
+  };
+  const server = createServer((request, response) => {
+    visited = performance.now();
+    answer(request).then(
+      ({ status, headers, body }) => response.writeHead(status, headers).end(body),
+      () => response.destroy(),
+    );
+  });
+  await serveAt(store, run, server, () => performance.now() - visited > IDLE_MS);
+}

@@ -1,0 +1,17 @@
+import { deleteDiscussion, stopRounds } from "../../store/discussions.ts";
+import type { Store } from "../../store/store.ts";
+import { ownedBy } from "../../store/tasks.ts";
+import { discardTask } from "../../tasks/create.ts";
+import { stopTasks } from "../../tasks/watch.ts";
+
+export async function stopDiscussion(store: Store, id: string): Promise<void> {
+  // First, so that no speaker who is just ending can start another.
+  store.commit(() => stopRounds(store, id));
+  await stopTasks(store, ownedBy(store, id));
+}
+
+export async function removeDiscussion(store: Store, id: string): Promise<void> {
+  await stopDiscussion(store, id);
+  for (const speaker of ownedBy(store, id)) await discardTask(store, speaker);
+  store.commit(() => deleteDiscussion(store, id));
+}

@@ -1,0 +1,133 @@
+import { resolve } from "node:path";
+import { currentTree } from "../../evidence/tree.ts";
+import { commitTree } from "../../git/git.ts";
+import { locateRepository } from "../../git/repository.ts";
+import { DISCUSSION_MODES, type DiscussionMode, type DiscussOptions, MAX_PANEL, TEAM } from "../../model/discussion.ts";
+import { BelayError } from "../../model/error.ts";
+import { newId } from "../../model/id.ts";
+import { redactorFor } from "../../runtimes/environment.ts";
+import { type DiscussionRecord, getDiscussion, type Round, roundsOf } from "../../store/discussions.ts";
+import type { Store } from "../../store/store.ts";
+import { getTask, type TaskRecord } from "../../store/tasks.ts";
+import { readAttachments } from "../../tasks/attachments.ts";
+import { requestsMade, worktreeOf } from "../../tasks/history.ts";
+import { titleOf } from "../../tasks/prompt.ts";
+import { draftTask, oneOf } from "../../tasks/start.ts";
+import { planTurn } from "../../tasks/turns.ts";
+import { asideLike, freezeCheckout } from "../aside.ts";
+import { agentOf } from "../race/entrants.ts";
+import { promptFor } from "./prompts.ts";
+import { seat } from "./seats.ts";
+import { listedDiscussion, messagesOf } from "./view.ts";
+
+const MAX_REQUESTS = 20_000;
+
+/** Asks one question, in a new discussion or an earlier one, and returns the discussion's id. */
+export async function discuss(store: Store, options: DiscussOptions): Promise<string> {
+  const known = options.discussion === undefined ? undefined : getDiscussion(store, options.discussion);
+  if (known && options.task)
+    throw new BelayError("usage", "A discussion keeps its subject.", "leave --task out, or start a new one.");
+  const before = known && roundsOf(store, known.id).at(-1);
+  const taskId = known?.taskId ?? options.task;
+  const about = taskId ? getTask(store, taskId) : undefined;
+  const cwd =
+    known?.checkout ?? about?.repository.path ?? (await locateRepository(resolve(options.cwd ?? "."))).checkout.path;
+  const { mode, runtimes } = castOf(options, before);
+  const sandbox = options.sandbox ?? before?.sandbox ?? undefined;
+  const effort = options.effort ?? (options.runtimes?.length ? undefined : before?.effort) ?? undefined;
+  const attached = readAttachments(options.attachments);
+
+  // Also those who speak later, so that nobody is missing once the lead has been paid for.
+  const drafts: Awaited<ReturnType<typeof draftTask>>[] = [];
+  for (const entry of runtimes)
+    drafts.push(
+      await draftTask(
+        store,
+        { ...options, cwd, sandbox, effort, ...(entry !== undefined && agentOf(entry, options.model)) },
+        true,
+      ),
+    );
+  const [{ task: first }] = drafts as [(typeof drafts)[number]];
+  const baseCommit = about
+    ? await commitTree(
+        about.repository,
+        await currentTree(worktreeOf(store, about), about.id),
+        about.baseCommit,
+        "The task's work",
+      )
+    : await freezeCheckout(store, cwd, first.baseCommit);
+
+  const question = drafts.reduce(
+    (text, { probed }) => redactorFor(probed.launcher.environment).text(text),
+    options.prompt,
+  );
+  const discussion: DiscussionRecord = known ?? {
+    id: newId(6),
+    title: titleOf(question),
+    checkout: cwd,
+    taskId: about?.id ?? null,
+  };
+  const round: Round = {
+    ...{ discussionId: discussion.id, number: (before?.number ?? 0) + 1, question, mode, absent: {}, stopped: 0 },
+    runtimes: drafts.map(({ task }) => [task.runtime, task.settings.model].filter(Boolean).join(":")),
+    ...{ effort: effort ?? null, sandbox: sandbox ?? null },
+  };
+  const role = mode === "team" ? "lead" : "agent";
+  const prompt = promptFor(role, subjectOf(store, about), messagesOf(store, discussion.id), options.prompt);
+  const speakers = drafts.slice(0, mode === "team" ? 1 : undefined).map(({ task: draft, probed }) => {
+    const task = asideLike(store, draft, {
+      kind: "discussion",
+      owner: discussion.id,
+      title: discussion.title,
+      baseCommit,
+    });
+    const job = { purpose: "discuss", round: round.number, role } as const;
+    return { task, turn: planTurn(store, task, probed, { prompt, attached, session: "create", job }) };
+  });
+  options.signal?.throwIfAborted();
+  await seat(store, speakers, () => {
+    if (known && (listedDiscussion(store, known).busy || roundsOf(store, known.id).length >= round.number))
+      throw new BelayError(
+        "discussion-busy",
+        `Discussion ${known.id} has another question in progress.`,
+        "wait for its answers.",
+      );
+    if (!known) store.insert("discussions", discussion);
+    store.insert("rounds", round);
+    return true;
+  });
+  return discussion.id;
+}
+
+export function subjectOf(store: Store, task: TaskRecord | undefined): string {
+  if (!task) return "Your working directory holds a copy of the user's repository.";
+  const asked = requestsMade(store, task.id).join("\n\n").slice(0, MAX_REQUESTS).toWellFormed();
+  return `Your working directory holds a copy of a task's files. The last commit is the task's work, for which an agent was asked:\n\n${asked}`;
+}
+
+/** One entry for each seat. Undefined is the default runtime. */
+function castOf(
+  options: DiscussOptions,
+  before: Round | undefined,
+): { mode: DiscussionMode; runtimes: (string | undefined)[] } {
+  const named = options.runtimes?.length ? options.runtimes : undefined;
+  const given: (string | undefined)[] = named ?? before?.runtimes ?? [undefined];
+  const mode = oneOf(
+    "mode",
+    DISCUSSION_MODES,
+    options.mode ?? (named ? undefined : before?.mode) ?? (given.length > 1 ? "panel" : "direct"),
+  );
+  const [least, most] = { direct: [1, 1], panel: [2, MAX_PANEL], team: [1, TEAM.length] }[mode] as [number, number];
+  if (given.length < least || (named && given.length > most)) {
+    const wanted = least === most ? "one runtime" : `${least} to ${most} runtimes`;
+    throw new BelayError(
+      "usage",
+      `The mode ${mode} takes ${wanted}.`,
+      "give --runtime once for each, or choose another --mode.",
+    );
+  }
+  return {
+    mode,
+    runtimes: mode === "team" ? TEAM.map((_, position) => given[position % given.length]) : given.slice(0, most),
+  };
+}

@@ -1,0 +1,44 @@
+import { type Discussion, type DiscussionMessage, isCritic, type Speaker, TEAM } from "../../model/discussion.ts";
+import { type DiscussionRecord, type Round, roundsOf } from "../../store/discussions.ts";
+import { readReply } from "../../store/events.ts";
+import { isBusy, runsOf } from "../../store/runs.ts";
+import type { Store } from "../../store/store.ts";
+import { ownedBy } from "../../store/tasks.ts";
+import { liveState } from "../../tasks/view.ts";
+import { readVerdict } from "../review/verdict.ts";
+
+export function listedDiscussion(store: Store, { id, title, checkout, taskId }: DiscussionRecord): Discussion {
+  const { mode, runtimes } = roundsOf(store, id).at(-1) as Round;
+  const busy = ownedBy(store, id).some((seat) => isBusy(store, seat.id));
+  return { id, title, repository: checkout, task: taskId, mode, runtimes, busy };
+}
+
+export function viewDiscussion(store: Store, discussion: DiscussionRecord): Required<Discussion> {
+  return store.read(() => ({ ...listedDiscussion(store, discussion), messages: messagesOf(store, discussion.id) }));
+}
+
+/** Nothing is copied from the journals, so no crash can leave a discussion at odds with what its agents said. */
+export function messagesOf(store: Store, discussionId: string): DiscussionMessage[] {
+  const spoken = ownedBy(store, discussionId).flatMap(({ id, runtime, settings: { model } }) =>
+    runsOf(store, id).flatMap((run): DiscussionMessage | [] => {
+      if (run.job.purpose !== "discuss") return [];
+      const { role, round } = run.job;
+      const text = readReply(store, run.id);
+      const state = run.outcome?.state ?? (run.endedAt ? "interrupted" : liveState(store, run));
+      const critique = isCritic(role) && state === "completed" ? readVerdict(text) : null;
+      return { role, runtime, model, text, round, state, error: run.outcome?.error ?? null, critique };
+    }),
+  );
+  return roundsOf(store, discussionId).flatMap(({ number: round, question, absent, runtimes }): DiscussionMessage[] => {
+    const blank = { runtime: null, model: null, text: "", round, error: null, critique: null };
+    const missing = Object.entries(absent).map(([role, error]) => ({
+      ...{ ...blank, role: role as Speaker, state: "failed" as const, error },
+      runtime: runtimes[Math.max(0, TEAM.indexOf(role as Speaker))]?.split(":")[0] ?? null,
+    }));
+    return [
+      { ...blank, role: "user", state: "completed", text: question },
+      ...spoken.filter((each) => each.round === round),
+      ...missing,
+    ];
+  });
+}

@@ -1,0 +1,46 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { parseRecipe, readRecipe, recipeFile } from "../../config/recipe.ts";
+import { BelayError, errorCode } from "../../model/error.ts";
+import type { Recipe, RecipeReport } from "../../model/preview.ts";
+import { isRecipeApproved } from "../../store/recipes.ts";
+import type { Store } from "../../store/store.ts";
+import type { TaskRecord } from "../../store/tasks.ts";
+import { redactorOf } from "../../tasks/history.ts";
+
+/** It is read from the main checkout, where no agent can write. */
+export function reportRecipe(store: Store, task: TaskRecord): RecipeReport {
+  const file = recipeFile(task.repository.path);
+  const recipe = existsSync(file) ? withoutSecrets(store, task, readRecipe(file)) : null;
+  return { file, recipe, approved: recipe !== null && isRecipeApproved(store, task.repository, recipe.digest) };
+}
+
+export function checkRecipe(store: Store, task: TaskRecord, yaml: string): void {
+  withoutSecrets(store, task, parseRecipe("preview.yaml", yaml));
+}
+
+/** Writes the repository's first recipe. It never replaces one, and it approves nothing. */
+export function saveRecipe(store: Store, task: TaskRecord, yaml: string): RecipeReport {
+  checkRecipe(store, task, yaml);
+  const file = recipeFile(task.repository.path);
+  mkdirSync(dirname(file), { recursive: true });
+  try {
+    writeFileSync(file, `${yaml.trimEnd()}\n`, { flag: "wx" });
+  } catch (error) {
+    throw errorCode(error) === "EEXIST" ? recipeExists(file) : error;
+  }
+  return reportRecipe(store, task);
+}
+
+export function recipeExists(file: string): BelayError {
+  return new BelayError("recipe-exists", `${file} exists already.`, "edit it, or delete it to have a new one drafted.");
+}
+
+/** A recipe is stored and shown, and must run exactly as it was approved. */
+function withoutSecrets(store: Store, task: TaskRecord, recipe: Recipe): Recipe {
+  const redactor = redactorOf(store, task.id);
+  const leaking = recipe.steps.find((step) => JSON.stringify(redactor.data(step)) !== JSON.stringify(step));
+  if (!leaking) return recipe;
+  const hint = "put the value in a variable, and list that variable's name under `repositories` in your settings.";
+  throw new BelayError("secret-in-command", `The recipe's ${leaking.type} ${leaking.name} holds a secret.`, hint);
+}

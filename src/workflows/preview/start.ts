@@ -1,0 +1,43 @@
+import { currentTree } from "../../evidence/tree.ts";
+import { commitTree } from "../../git/git.ts";
+import { BelayError } from "../../model/error.ts";
+import { shortDigest } from "../../model/wording.ts";
+import { approveRecipe } from "../../store/recipes.ts";
+import type { Store } from "../../store/store.ts";
+import { ownedBy, type TaskRecord } from "../../store/tasks.ts";
+import { worktreeOf } from "../../tasks/history.ts";
+import { isStarting, startServing } from "./address.ts";
+import { reportRecipe } from "./recipe.ts";
+
+/** Starts the recipe on the task's files as they are now. `approve` is the digest that the person has seen. */
+export async function startPreview(store: Store, task: TaskRecord, approve: string | undefined): Promise<void> {
+  const worktree = worktreeOf(store, task);
+  const { file, recipe, approved } = reportRecipe(store, task);
+  if (!recipe) {
+    const hint = `write one, or have an agent draft it with \`belay preview ${task.id} --draft\`.`;
+    throw new BelayError("no-recipe", `There is no ${file}, which says how to run the application.`, hint);
+  }
+  const { digest } = recipe;
+  if (approve === undefined ? !approved : approve !== digest && approve !== shortDigest(digest)) {
+    const message =
+      approve === undefined
+        ? `You have not approved ${file} as it is now.`
+        : `${file} does not have the digest ${approve}.`;
+    throw new BelayError(
+      "recipe-unapproved",
+      message,
+      `read it, then run \`belay preview ${task.id} --approve ${shortDigest(digest)}\`.`,
+    );
+  }
+  if (!approved) approveRecipe(store, task.repository, digest);
+  const tree = await currentTree(worktree, task.id);
+  const commit = await commitTree(task.repository, tree, task.baseCommit, "Preview");
+  await startServing(store, task, commit, { purpose: "preview", recipe, tree }, () => {
+    if (!ownedBy(store, task.id).some((start) => isStarting(store, start))) return true;
+    throw new BelayError(
+      "preview-busy",
+      "The preview is starting already.",
+      `wait for it, or run \`belay preview ${task.id} --stop\`.`,
+    );
+  });
+}

@@ -1,0 +1,91 @@
+import type { ReactNode } from "react";
+import { type DiscussionMessage, describeStance, isCritic, materialConcerns } from "../../src/model/discussion.ts";
+import { isEnded } from "../../src/model/task.ts";
+import { safe, safeLine } from "../../src/model/wording.ts";
+import { STATES, useRuntimeName } from "../task/facts.tsx";
+import { splitBlocks } from "../transcript/blocks.ts";
+import { Markdown } from "../ui/markdown.tsx";
+import { Notice, Status } from "../ui/status.tsx";
+
+export const ROLES: Record<DiscussionMessage["role"], string> = {
+  user: "You",
+  agent: "",
+  lead: "Lead",
+  skeptic: "Skeptic",
+  verifier: "Verifier",
+  correction: "The lead's correction",
+};
+
+/** One question and all that was said to it. Those who spoke at once stand side by side. */
+export function Round({ messages, over }: { messages: DiscussionMessage[]; over: boolean }): ReactNode {
+  const corrected = messages.some(({ role, state }) => role === "correction" && state === "completed");
+  const rows = Map.groupBy(messages, ({ role }) => (isCritic(role) ? "critics" : role));
+  return (
+    <div className="stack round">
+      {[...rows].map(([row, said]) =>
+        row === "user" ? (
+          <div key={row} className="prompt">
+            <b>You</b>
+            <p className="lined">{safe(said[0]?.text.trim() ?? "")}</p>
+          </div>
+        ) : (
+          <div key={row} className="abreast">
+            {said.map((message, seat) => (
+              // biome-ignore lint/suspicious/noArrayIndexKey: a seat is known by its position.
+              <Message key={seat} message={message} superseded={corrected && message.role === "lead"} />
+            ))}
+          </div>
+        ),
+      )}
+      {over && !corrected && messages.flatMap(materialConcerns).length > 0 && (
+        <Notice tone="warn" message="A material concern stands, and the lead has not answered it." />
+      )}
+    </div>
+  );
+}
+
+function Message({ message, superseded }: { message: DiscussionMessage; superseded: boolean }): ReactNode {
+  const { role, runtime, model, text, state, error, critique } = message;
+  const name = safeLine([useRuntimeName()(runtime ?? ""), model].filter(Boolean).join(" "));
+  return (
+    <article aria-label={`${ROLES[role]} ${name}`.trim()}>
+      <header>
+        <b>{ROLES[role] || name}</b>
+        <span className="muted clip">{ROLES[role] && name}</span>
+        {state !== "completed" && (
+          <Status tone={!isEnded(state) ? "busy" : error ? "bad" : "plain"}>{STATES[state]}</Status>
+        )}
+        {superseded && <Status tone="stale">corrected below</Status>}
+        {critique && <Status tone={critique.verdict === "passed" ? "plain" : "warn"}>{describeStance(message)}</Status>}
+      </header>
+      {!isCritic(role) &&
+        splitBlocks({ lead: "", text }).map((block, position) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: text is only ever added at the end.
+          <Markdown key={position} text={block.lead + block.text} />
+        ))}
+      {critique?.verdict === "inconclusive" ? (
+        <details>
+          <summary>What it said</summary>
+          <p className="lined">{safe(critique.summary)}</p>
+        </details>
+      ) : (
+        critique && <Markdown text={critique.summary} />
+      )}
+      {critique?.findings.map(({ severity, title, explanation, path, line }) => (
+        <div key={`${title} ${explanation}`} className="concern">
+          <p>
+            <span className="muted">{severity}</span> <b>{safeLine(title)}</b>
+          </p>
+          <Markdown text={explanation} />
+          {path && (
+            <code className="muted">
+              {safeLine(path)}
+              {line && `:${line}`}
+            </code>
+          )}
+        </div>
+      ))}
+      {error && <Notice tone="bad" {...error} />}
+    </article>
+  );
+}

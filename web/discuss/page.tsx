@@ -1,0 +1,103 @@
+import "./discuss.css";
+import { SquarePen, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Link, useLocation } from "wouter";
+import { safeLine } from "../../src/model/wording.ts";
+import { useAction } from "../api/action.ts";
+import { call } from "../api/client.ts";
+import { useGet } from "../api/queries.ts";
+import { folderName } from "../board/search.ts";
+import { BLANK, draftOf, encodeFiles } from "../compose/draft.ts";
+import { PromptBox } from "../compose/prompt-box.tsx";
+import { useCell } from "../ui/cell.ts";
+import { MOD, useCommands } from "../ui/commands.ts";
+import { Button, IconButton, Missing, PageHeader } from "../ui/controls.tsx";
+import { ActionModal, Form } from "../ui/dialog.tsx";
+import { Refusal } from "../ui/status.tsx";
+import { Round } from "./messages.tsx";
+
+const STREAM_MS = 300;
+
+export function DiscussionPage({ id }: { id: string }): ReactNode {
+  const [, navigate] = useLocation();
+  const { data: discussion, error } = useGet(
+    "GET /discussions/{discussion}",
+    { discussion: id },
+    { refetchInterval: ({ state }) => (state.data?.busy ? STREAM_MS : false) },
+  );
+  const draft = draftOf(`discussion ${id}`);
+  const { text, files } = useCell(draft);
+  const [removing, setRemoving] = useState(false);
+  const stop = useAction(() => call("POST /discussions/{discussion}/stop", { discussion: id }));
+  const remove = useAction(
+    () => call("DELETE /discussions/{discussion}", { discussion: id }).then(() => navigate("/discussions")),
+    "inline",
+  );
+  const ask = useAction(async () => {
+    await call("POST /discussions", { discussion: id, prompt: text, attachments: await encodeFiles(files) });
+    draft.set(BLANK);
+  }, "inline");
+  const toTask = (): void =>
+    navigate(`/new?${new URLSearchParams({ from: id, repository: discussion?.repository ?? "" })}`);
+  useCommands("Discussion", [
+    { label: "Ask another question", keys: "f", run: () => document.getElementById("composer")?.focus() },
+    { label: "Make a task of it", run: toTask },
+  ]);
+  if (error) return <Missing title="Discussion" error={error} />;
+  if (!discussion) return null;
+  const { title, repository, task, mode, busy, messages = [] } = discussion;
+  const rounds = [...Map.groupBy(messages, ({ round }) => round)];
+  return (
+    <>
+      <PageHeader title={safeLine(title)}>
+        <span className="muted">
+          {mode} · {task ? <Link href={`/tasks/${task}`}>task {task}</Link> : folderName(repository)}
+        </span>
+        {busy ? (
+          <Button pending={stop.pending} onClick={() => stop.run()}>
+            Stop
+          </Button>
+        ) : (
+          <Button icon={SquarePen} onClick={toTask}>
+            Make a task
+          </Button>
+        )}
+        <IconButton label="Remove the discussion" icon={Trash2} onClick={() => setRemoving(true)} />
+      </PageHeader>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard. */}
+      <section className="rounds" aria-label="Messages" tabIndex={0}>
+        <div>
+          {rounds.map(([round, said]) => (
+            <Round key={round} messages={said} over={!busy || round < rounds.length} />
+          ))}
+        </div>
+      </section>
+      <Form className="dock measure stack" onSubmit={ask.run}>
+        <Refusal error={ask.error} />
+        <PromptBox
+          id="composer"
+          label="Question"
+          draft={draft}
+          rows={1}
+          readOnly={ask.pending}
+          placeholder="Ask another question"
+        >
+          <Button type="submit" keys={`${MOD} ↵`} disabled={busy || text.trim() === ""} pending={ask.pending}>
+            Ask
+          </Button>
+        </PromptBox>
+      </Form>
+      {removing && (
+        <ActionModal
+          title="Remove this discussion"
+          verb="Remove"
+          danger
+          action={remove}
+          onClose={() => setRemoving(false)}
+        >
+          <p>Its messages go for good.</p>
+        </ActionModal>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,125 @@
+import "./preview.css";
+import { ExternalLink } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Preview, Recipe, StepStatus } from "../../src/model/preview.ts";
+import { describeStep, safeLine, shortDigest } from "../../src/model/wording.ts";
+import type { TaskDetail } from "../../src/server/replies.ts";
+import { useAction } from "../api/action.ts";
+import { call } from "../api/client.ts";
+import { refresh, useGet } from "../api/queries.ts";
+import { RequestView } from "../inbox/request.tsx";
+import { Button } from "../ui/controls.tsx";
+import { Exact, Output } from "../ui/output.tsx";
+import { Notice, Refusal, Status, type Tone } from "../ui/status.tsx";
+import { RecipeEditor } from "./recipe-editor.tsx";
+
+const OUTPUT_MS = 1500;
+const TONES: Record<StepStatus, Tone> = {
+  waiting: "waiting",
+  running: "busy",
+  ready: "good",
+  succeeded: "good",
+  failed: "bad",
+  stopped: "plain",
+};
+
+export function PreviewView({ task }: { task: TaskDetail }): ReactNode {
+  const { data: report, error } = useGet("GET /tasks/{task}/recipe", { task: task.id });
+  const { data: preview } = useGet(
+    "GET /tasks/{task}/preview",
+    { task: task.id },
+    { refetchInterval: ({ state }) => (state.data?.url || state.data?.state === "starting" ? OUTPUT_MS : false) },
+  );
+  const request = useGet("GET /inbox", {}).data?.find(({ id }) => preview?.requests.includes(id));
+  const recipe = error ? undefined : report?.recipe;
+  const start = useAction(
+    () =>
+      call("POST /tasks/{task}/preview", { task: task.id, approve: recipe?.digest }).finally(() => refresh(task.id)),
+    "inline",
+  );
+  const stop = useAction(() => call("DELETE /tasks/{task}/preview", { task: task.id }));
+  if (!preview) return <Refusal error={error} />;
+  const { state, url } = preview;
+  return (
+    <div className="page">
+      <div className="stack preview">
+        {(recipe || url || state === "starting") && (
+          <header>
+            <Headline preview={preview} />
+            {(url || state === "starting") && (
+              <Button pending={stop.pending} onClick={() => stop.run()}>
+                Stop the preview
+              </Button>
+            )}
+            {recipe && state !== "starting" && (
+              <Button
+                look={url && !preview.stale ? undefined : "primary"}
+                pending={start.pending}
+                onClick={() => start.run()}
+              >
+                {report?.approved ? (url ? "Restart" : "Start the preview") : "Approve and start"}
+              </Button>
+            )}
+          </header>
+        )}
+        <Refusal error={error ?? start.error} />
+        {preview.error && (
+          <Notice tone="bad" {...preview.error}>
+            {url && <p>The earlier preview still serves.</p>}
+          </Notice>
+        )}
+        {request && <RequestView key={request.id} request={request} />}
+        {preview.steps.map(({ name, status, output }) => (
+          <details key={name} open={status === "failed" || status === "running" || status === "ready"}>
+            <summary>
+              <Status tone={TONES[status]}>
+                {name} · {status}
+              </Status>
+            </summary>
+            <Output text={output} />
+          </details>
+        ))}
+        {recipe && report && <RecipeView recipe={recipe} approved={report.approved} />}
+        {recipe === null && <RecipeEditor task={task} />}
+      </div>
+    </div>
+  );
+}
+
+function Headline({ preview: { state, url, stale } }: { preview: Preview }): ReactNode {
+  return (
+    <p className="marks">
+      {url && (
+        <a href={url} target="_blank" rel="noreferrer">
+          {url} <ExternalLink />
+        </a>
+      )}
+      {state === "starting" && <Status tone="busy">Starting</Status>}
+      {state !== "starting" && stale && <Status tone="stale">It shows earlier files</Status>}
+      {state !== "starting" && !url && (
+        <span className="muted">It runs a copy of the task's files, with the task's sandbox.</span>
+      )}
+    </p>
+  );
+}
+
+function RecipeView({ recipe: { steps, open, digest }, approved }: { recipe: Recipe; approved: boolean }): ReactNode {
+  return (
+    <details open={!approved}>
+      <summary>
+        {approved ? "The approved recipe" : "Read the recipe before you approve it"}{" "}
+        <code className="id">{shortDigest(digest)}</code>
+      </summary>
+      <div className="stack">
+        {steps.map((step) => (
+          <figure key={step.name}>
+            <figcaption>
+              <b>{safeLine(step.name)}</b> <span className="muted">{describeStep(step, open)}</span>
+            </figcaption>
+            <Exact text={step.run} />
+          </figure>
+        ))}
+      </div>
+    </details>
+  );
+}
