@@ -91,12 +91,9 @@ export class Broker {
     const { boundary } = this.#options;
     if (request.kind !== "approval") return undefined;
     if (request.gated) return "the gateway decides on this call";
-    const { toolKind, command, paths } = request.action;
-    if (!boundary.readable?.length || toolKind !== "read" || command !== null || paths.length === 0) return undefined;
-    const { isReadable } = await import("./policy/paths.ts");
-    return paths.every((path) => isReadable(path, boundary.worktree, boundary))
-      ? "Belay gave it these files to read"
-      : undefined;
+    if (!boundary.readable?.length) return undefined;
+    const { onlyReadsGiven } = await import("./policy/reading.ts");
+    return onlyReadsGiven(request.action, boundary) ? "Belay gave it these files to read" : undefined;
   }
 
   async #subjectOf(request: AgentRequest, objection?: string): Promise<ApprovalSubject | FormSubject> {

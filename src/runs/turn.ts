@@ -172,7 +172,7 @@ export class AgentTurn {
     const tools = await openTools({
       manifest: this.#manifest,
       own,
-      scratch,
+      scratch: `${scratch}-tools`,
       agentFolders: this.#turn.agentFolders,
       tree,
       redactor,
@@ -182,10 +182,10 @@ export class AgentTurn {
     });
     this.#tools = tools;
     const enclosure = await this.#run.enclose("agent", {
-      folders: [scratch],
       alias: forkedIn,
       readOnly: launcher.readOnly,
       ...tools.needs,
+      folders: [scratch, ...tools.needs.folders],
     });
     this.#enclosure = enclosure;
     let output = "";

@@ -12,7 +12,7 @@ export interface ToolOptions {
   manifest: LaunchManifest;
   /** Belay's own tools for this turn. */
   own: ToolSource[];
-  /** A folder of the run's, which the agent's processes can read. */
+  /** Where the grant is left for the agent's processes. It need not exist yet, and is removed however the run ends. */
   scratch: string;
   /** Where agents write. No program is looked for there. */
   agentFolders: string[];
@@ -28,7 +28,7 @@ export interface ToolOptions {
 /** The tool servers of one agent process. */
 export interface RunTools {
   /** What its sandbox must let the agent reach: the gateway, and the servers that it is handed. */
-  needs: { endpoints: string[]; programs: string[] };
+  needs: { endpoints: string[]; programs: string[]; folders: string[] };
   /** Starts the gateway's servers in the run's process tree, and returns what to tell the agent. */
   connect(): Promise<ServerDescriptor[]>;
   /** Calls are served from now on. */
@@ -55,6 +55,7 @@ export async function openTools(options: ToolOptions): Promise<RunTools> {
         ...(gateway ? [gateway.endpoint] : []),
         ...native.flatMap((server) => (server.transport === "stdio" ? [] : endpointOf(server.url))),
       ],
+      folders: gateway ? [options.scratch] : [],
       programs: native.filter(({ transport }) => transport === "stdio").flatMap(wordsOf),
     },
     connect: async () => [...native.map(describe), ...((await gateway?.connect()) ?? [])],

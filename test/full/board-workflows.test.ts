@@ -171,6 +171,6 @@ test("a design appears on the canvas, where it cannot reach the board, and is ch
   expect(Buffer.from(unzipSync(readFileSync(await saved.path()))["index.html"]).toString()).toContain("<h1>One");
   await button(page, "Remove the design").click();
   await button(page, "Remove").click();
-  await shows(page, "Its files are saved");
+  await shows(page, "git show refs/belay/saved");
   expect(await world.json("designs")).toEqual([]);
 });

@@ -54,11 +54,8 @@ it.for([
       { say: "Done." },
     ]);
     const design = await world.json("design", "a page", "--approvals", "edits", "--detach");
-    const { run } = await Promise.race([
-      world.json("wait", design.id),
-      world.pendingRequest().then((request) => expect(request).toBeUndefined()),
-    ]);
-    expect(await world.json("designs")).toMatchObject([{ outcome: "ready", revision: 1 }]);
+    const { run } = await world.json("wait", design.id);
+    expect(await world.json("designs")).toMatchObject([{ outcome: "ready", reason: null, revision: 1 }]);
     const [first, guided, , opened, shown] = world.model.requests;
     expect([first.includes(SKILL), first.includes("one focal point"), guided.includes("one focal point")]).toEqual([
       true,

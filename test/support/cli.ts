@@ -1,5 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import type { Event, Request, Task } from "../../src/index.ts";
@@ -40,6 +42,8 @@ export function cliIn(place: Place) {
   onTestFinished(async () => {
     const tasks = await json("list").catch(() => []);
     for (const task of Array.isArray(tasks) ? tasks : []) if (task.run?.supervisorPid) await belay("stop", task.id);
+    if (!existsSync(join(place.env.BELAY_HOME ?? "/", "designs"))) return;
+    for (const { id, outcome } of await json("designs")) if (outcome === null) await belay("stop", id);
   });
 
   return {

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { readlink, rm, rmdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type BrowserContext, chromium, type Locator, type Page } from "playwright-core";
 import type { Inspection } from "./operations.ts";
@@ -25,7 +26,7 @@ export interface BrowserOptions {
   env: Record<string, string>;
 }
 
-/** Chromium with one candidate in it, and no way to anything else. */
+/** Chromium with one candidate in it, and no way to anything else. It ends with the run's process tree. */
 export class DesignBrowser {
   readonly #options: BrowserOptions;
   #context: BrowserContext | undefined;
@@ -143,10 +144,6 @@ export class DesignBrowser {
     await page?.close();
   }
 
-  async close(): Promise<void> {
-    await this.#context?.close();
-  }
-
   get #current(): Page {
     return required(this.#page, "a candidate: call open_candidate first");
   }
@@ -170,6 +167,14 @@ export class DesignBrowser {
         handleSIGHUP: false,
       },
     });
+    // Chromium keeps a socket for later starts in the temporary folder, and leaves it there when it is killed.
+    await readlink(join(folder, "profile", "SingletonSocket"))
+      .then((socket) =>
+        Promise.all(["SingletonSocket", "SingletonCookie"].map((name) => rm(join(dirname(socket), name)))).then(() =>
+          rmdir(dirname(socket)),
+        ),
+      )
+      .catch(() => {});
     context.setDefaultTimeout(ACTION_MS);
     return context;
   }

@@ -43,9 +43,7 @@ export class Inspector implements ToolSource {
     );
   }
 
-  close(): Promise<void> {
-    return this.#browser.close();
-  }
+  async close(): Promise<void> {}
 
   async #attempt(input: Record<string, unknown>, cancelled: AbortSignal): Promise<CallEnding> {
     try {

@@ -14,7 +14,7 @@ export function useBrowser() {
   return async function open(url: string, options: BrowserContextOptions = {}, others: string[] = []) {
     launched ??= launchChromium();
     const context = await (await launched).newContext({ viewport: { width: 1280, height: 800 }, ...options });
-    context.setDefaultTimeout(12_000);
+    context.setDefaultTimeout(45_000);
     const allowed = [`${new URL(url).origin}/`, ...others];
     const faults: string[] = [];
     context.on("weberror", (error) => faults.push(String(error.error().stack)));

@@ -5,10 +5,9 @@ export const SEES = { loadSession: true, promptCapabilities: { image: true } };
 /** A world whose fake agent has `agent.inspect` and `agent.act`, which return a result's text or its picture. */
 export function createDesigner(script: object, setting?: Parameters<typeof createWorld>[1], create = createWorld) {
   const start = (agent) => {
-    let client;
     agent.inspect = async (operation, more) => {
-      client ??= await agent.connect();
-      const { content } = await client.callTool({ name: "inspect_design", arguments: { operation, ...more } });
+      agent.client ??= await agent.connect();
+      const { content } = await agent.client.callTool({ name: "inspect_design", arguments: { operation, ...more } });
       agent.seen = content[0].text?.includes("Elements:") ? content[0].text : agent.seen;
       return content[0].text ?? Buffer.from(content[0].data, "base64");
     };
