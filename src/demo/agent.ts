@@ -1,9 +1,9 @@
 // The agent of `belay demo`: a fixed script that speaks ACP. It asks, reads and writes for real, and calls no model.
-import { exec } from "node:child_process";
+import { exec, spawn } from "node:child_process";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { SessionUpdate, ToolCall } from "@agentclientprotocol/sdk";
+import type { McpServerStdio, SessionUpdate, ToolCall } from "@agentclientprotocol/sdk";
 import { VERSION } from "../model/version.ts";
 import { JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../runtimes/json-rpc.ts";
 import { SCENES, type Stage } from "./scenes.ts";
@@ -13,6 +13,7 @@ const WORD_SECONDS = 0.02;
 
 const cancellation = new AbortController();
 let calls = 0;
+let toolServer: McpServerStdio | undefined;
 
 const client = new JsonRpcPeer(
   { stdin: process.stdout, stdout: process.stdin },
@@ -22,10 +23,13 @@ const client = new JsonRpcPeer(
         return {
           protocolVersion: 1,
           agentInfo: { name: "belay-scripted-demo", version: VERSION },
-          agentCapabilities: { loadSession: true },
+          agentCapabilities: { loadSession: true, promptCapabilities: { image: true } },
         };
       }
-      if (method === "session/new" || method === "session/load") return SESSION;
+      if (method === "session/new" || method === "session/load") {
+        [toolServer] = (params as { mcpServers: McpServerStdio[] }).mcpServers;
+        return SESSION;
+      }
       if (method !== "session/prompt") throw new RpcError(METHOD_NOT_FOUND, "Method not found");
       try {
         await Object.entries(SCENES).find(([cue]) => JSON.stringify(params).includes(cue))?.[1](stage);
@@ -114,6 +118,23 @@ const stage: Stage = {
       { title: command, kind: "execute", rawInput: { command } },
       () => new Promise((done) => exec(command, (_, out, complaint) => done(out + complaint))),
     ),
+  async inspect(operation) {
+    const bridge = spawn(toolServer?.command ?? "", toolServer?.args);
+    const server = new JsonRpcPeer(bridge, {
+      request: async () => ({}),
+      notification() {},
+      noise() {},
+      async ready() {},
+    });
+    await server.request("tools/call", { name: "inspect_design", arguments: { operation } });
+    bridge.kill();
+    update({
+      sessionUpdate: "tool_call",
+      toolCallId: `call-${++calls}`,
+      title: `inspect_design: ${operation}`,
+      status: "completed",
+    });
+  },
   async choose(message, choices) {
     const oneOf = Object.entries(choices).map(([name, description]) => ({ const: name, title: name, description }));
     const requestedSchema = { type: "object", properties: { question_0: { type: "string", oneOf } } };

@@ -23,6 +23,7 @@ export async function createDemo(): Promise<{ folder: string; home: string; repo
     [join(repository, ".belay", "config.yaml")]: stringify({
       checks: { test: `"${process.execPath}" --test ${TESTS}` },
     }),
+    [join(repository, ".belay", "preview.yaml")]: stringify({ services: { web: `"${process.execPath}" server.mjs` } }),
     ...Object.fromEntries(Object.entries(CALENDAR).map(([name, content]) => [join(repository, name), content])),
   };
   for (const [file, content] of Object.entries(files)) {

@@ -1,5 +1,5 @@
 // What the demo's agent does for each of the demo's prompts.
-import { DATES, DEMO_PROMPT, TESTS } from "./calendar.ts";
+import { DATES, DEMO_PROMPT, PAGE, TESTS } from "./calendar.ts";
 
 /** All of it really happens: edits are asked for and written, and commands are run. */
 export interface Stage {
@@ -14,6 +14,8 @@ export interface Stage {
   edit(path: string, change: (text: string) => string): Promise<boolean>;
   run(command: string): Promise<boolean>;
   choose(question: string, choices: Record<string, string>): Promise<string | undefined>;
+  /** A call of Design's tool. */
+  inspect(operation: string): Promise<void>;
   pause(seconds: number): Promise<void>;
 }
 
@@ -95,6 +97,28 @@ async function review({ read, say }: Stage): Promise<void> {
 /** By a part of the prompt. The first that fits is played. */
 export const SCENES: Record<string, Scene> = {
   "Review the change in the attached diff": review,
+  "You are the skeptic": ({ say }) => {
+    const finding = {
+      severity: "major",
+      title: "It is not only 1900",
+      explanation: "The old rule is also wrong for **2100**, which a calendar will meet.",
+    };
+    return say(
+      JSON.stringify({ verdict: "needs-changes", summary: "The answer understates the fault.", findings: [finding] }),
+    );
+  },
+  "You are the verifier": ({ say }) =>
+    say(JSON.stringify({ verdict: "passed", summary: `The rule in \`${DATES}\` is as the lead says.`, findings: [] })),
+  "You are the lead": ({ say }) =>
+    say("I accept that. The old rule was wrong for **three century years in four**, the next of them 2100.\n"),
+  "This is a discussion": ({ say }) =>
+    say(`My script has one answer to any question: the rule in \`${DATES}\` was wrong only for the year 1900.\n`),
+  "You are designing a web page": async ({ edit, inspect, say }) => {
+    await edit("index.html", () => PAGE);
+    await inspect("open_candidate");
+    await inspect("screenshot");
+    await say("I drew the one page that my script has, and looked at it in the browser.\n");
+  },
   "Turn the rough request below": ({ say }) =>
     say(
       JSON.stringify({

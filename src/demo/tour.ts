@@ -1,4 +1,5 @@
 import type { Belay } from "../model/belay.ts";
+import { errorCode } from "../model/error.ts";
 import type { RunOptions } from "../model/options.ts";
 import type { Task } from "../model/task.ts";
 import { DEMO_PROMPT } from "./calendar.ts";
@@ -25,4 +26,16 @@ export async function fillBoard(belay: Belay, cwd: string, signal: AbortSignal):
   });
   await Promise.all([...race.map(({ id }) => belay.wait(id, { signal })), finish(run("Import a calendar file"))]);
   await run("Check every year since 1582");
+  await belay.discussions.ask({
+    prompt: "Which years did the old leap rule get wrong?",
+    cwd,
+    signal,
+    mode: "team",
+    runtimes: ["scripted", "rival"],
+  });
+  await belay.designs
+    .start({ prompt: "A page for the next leap day", approvals: "edits", signal })
+    .catch((error: unknown) => {
+      if (errorCode(error) !== "browser-missing") throw error;
+    });
 }

@@ -5,6 +5,9 @@ import { openHome } from "../../index.ts";
 import { toProblem } from "../../model/error.ts";
 import type { ApprovalPreset } from "../../model/task.ts";
 import { aborted } from "../../process/time.ts";
+import { liveRuns } from "../../store/runs.ts";
+import { Store } from "../../store/store.ts";
+import { stopTasks } from "../../tasks/watch.ts";
 import { catchInterrupt } from "../attend.ts";
 import { EXIT, type ExitCode, note } from "../output.ts";
 import type { BoardFlags } from "./board.ts";
@@ -39,6 +42,11 @@ async function showBoard(flags: BoardFlags, home: string, repository: string): P
   );
   await aborted(signal);
   await filled;
-  await Promise.all((await belay.tasks()).map(({ id, busy }) => busy && belay.stop(id)));
+  const store = await Store.open(home);
+  for (const { id } of await belay.discussions.list()) await belay.discussions.stop(id);
+  await stopTasks(
+    store,
+    liveRuns(store).map(({ taskId }) => ({ id: taskId })),
+  );
   return EXIT.done;
 }
