@@ -8,6 +8,7 @@ it.for([
   ["", ":1: services must have at least one"],
   ["services:\n  Web: a", ":2: services.Web must be a short name in lower case"],
   ["services:\n  a: x\n  b: y", "open must name the service to show, one of: a, b"],
+  ["services:\n  a: npm\u00a0start", "has a no-break space"],
   ["jobs:\n  a: x\nservices:\n  a: y", ":2: jobs.a has the name of a service"],
   ["services:\n  a:\n    run: x\n    needs: [b]", ':4: services.a.needs names "b"'],
   ["jobs:\n  b: { run: x, needs: [a] }\nservices:\n  a: { run: x, needs: [b] }", ":2: jobs.b.needs leads back to b"],

@@ -43,7 +43,7 @@ const steps = <Schema extends z.ZodType>(schema: Schema) =>
 const schema = section({
   jobs: steps(section({ ...step, timeout: duration("10m") })),
   services: steps(section({ ...step, timeout: duration("60s"), ready: ready.prefault({}) })),
-  open: z.string().optional(),
+  open: z.string().toLowerCase().optional(),
 }).transform(({ jobs, services, open }, context): Recipe => {
   const all = [
     ...Object.entries(jobs).map(([name, job]) => ({

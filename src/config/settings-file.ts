@@ -11,7 +11,11 @@ export const variableName = z
   .string()
   .regex(/^[A-Za-z_]\w*$/, "must be the exact name of a variable, with no value or wildcard.");
 export const variableNames = z.array(variableName).default([]);
-export const shellCommand = z.string().trim().min(1, "must not be empty.");
+export const shellCommand = z
+  .string()
+  .trim()
+  .min(1, "must not be empty.")
+  .regex(/^[^\u00a0]*$/, "has a no-break space, which a shell takes for a letter. Type a plain space there.");
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 // Below the longest delay that a timer can hold.
