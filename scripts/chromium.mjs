@@ -1,8 +1,8 @@
 import { chromium } from "playwright-core";
 import which from "which";
 
-/** The machine's Chromium. It can resolve no name, so it reaches only servers on 127.0.0.1. */
+/** The machine's Chromium. It can resolve no name but localhost, so it reaches only servers on the loopback. */
 export function launchChromium() {
-  const args = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+  const args = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"];
   return chromium.launch({ executablePath: which.sync("chromium"), args });
 }

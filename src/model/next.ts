@@ -39,6 +39,8 @@ export function nextSteps(task: Task): Step[] {
   if (checks.some(({ stale }) => stale)) return ["check", ...diff];
   if (checks.some(({ status }) => status === "failed")) return [...diff, "logs", "send-failed-checks"];
   if (changes.length === 0) return ["send"];
+  // A design has no branch to deliver.
+  if (task.branch === null) return diff;
   const deliver = delivery?.remote ? "pr" : "merge";
   if (!review) return [...diff, "review", deliver];
   if (review.stale) return [...diff, "review"];

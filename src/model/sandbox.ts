@@ -2,7 +2,7 @@ export const NETWORK_MODES = ["public", "allowlist", "host"] as const;
 export type NetworkMode = (typeof NETWORK_MODES)[number];
 
 /** What a sandbox is for. */
-export type Role = "agent" | "setup" | "check" | "hooks" | "preview";
+export type Role = "agent" | "setup" | "check" | "hooks" | "preview" | "browser";
 
 /** Of the rules that cover a path, the deepest decides, and then the later one. With none, it can be read. */
 export interface PathRule {

@@ -63,11 +63,6 @@ export class ProcessTree implements Starter {
     return { child: this.spawn(program), ready: Promise.resolve(), dial: dialLoopback };
   }
 
-  /** For a program that a library starts, so that it is a member too. */
-  marked(env: Record<string, string>): Record<string, string> {
-    return { ...env, [MARKER]: this.#id };
-  }
-
   /** The one place where an agent, a setup command or a check starts. */
   spawn(
     { executable, args, cwd, env }: Program,
@@ -75,7 +70,7 @@ export class ProcessTree implements Starter {
   ): ChildProcessWithoutNullStreams {
     const stdio = ["pipe", "pipe", "pipe", ...channels] satisfies StdioOptions;
     // Its own session keeps the terminal's signals from it, and marks its descendants as kin.
-    const options = { cwd, env: this.marked(env), detached: true, stdio };
+    const options = { cwd, env: { ...env, [MARKER]: this.#id }, detached: true, stdio };
     const child = spawn(executable, args, options) as ChildProcessWithoutNullStreams;
     if (isWrapper) this.#wrappers.add(child.pid);
     // A child that exits without reading its input is noticed by its exit, not by a failed write.

@@ -13,12 +13,14 @@ import type { RunContext } from "./turn.ts";
 
 const MAX_REPORTED = 20;
 
-export type Extras = Partial<Pick<SandboxRequest, "folders" | "programs" | "alias" | "readOnly" | "worktree">> & {
+export type Extras = Partial<
+  Pick<SandboxRequest, "folders" | "programs" | "alias" | "readOnly" | "worktree" | "scratch" | "cache">
+> & {
   endpoints?: string[];
 };
 type Run = Pick<RunContext, "journal" | "port" | "redactor" | "tree">;
 
-/** The sandboxes of one run, one at a time, and the decisions on where they may connect. */
+/** The sandboxes of one run, and the decisions on where they may connect. */
 export class Confinement {
   readonly #assignment: Assignment;
   readonly #run: Run;
@@ -64,7 +66,8 @@ export class Confinement {
     const base = this.#policyFor(role, extras);
     const policy = { ...base, endpoints: [...base.endpoints, ...endpoints] };
     const open = new AbortController();
-    this.#open = open;
+    // A browser runs beside the agent. All others run one at a time.
+    if (role !== "browser") this.#open = open;
     const sandbox = await Sandbox.open({
       ...{ policy, tree, worktree, scratch, cache, ...extras },
       gate: this.#gate,
@@ -90,6 +93,10 @@ export class Confinement {
     const planned = role === "agent" && turn?.manifest.sandbox;
     if (planned) return planned.policy;
     if (!sandbox) throw new Error("This task has no sandbox");
+    if (role === "browser") {
+      const closed = { ...sandbox, network: "allowlist" as const, writePaths: [] };
+      return compilePolicy({ home, settings: closed, allowHosts: [] });
+    }
     const registries = role === "setup" && untouched && !extras.worktree;
     return compilePolicy({ home, repository: worktree.repository, settings: sandbox, allowHosts, registries });
   }

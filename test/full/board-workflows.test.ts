@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { unzipSync } from "fflate";
 import { expect, onTestFinished, test } from "vitest";
+import { launchChromium } from "../../scripts/chromium.mjs";
 import { startBoard } from "../support/board.ts";
 import { APP, approveAndStart, setRecipe, textAt } from "../support/preview.ts";
 import { writeFiles } from "../support/scratch.ts";
@@ -147,16 +148,30 @@ test("a team's answer, criticism and correction stay visible, and the discussion
   expect(await page.locator(".card").count()).toBe(1);
 });
 
+test("a page on the canvas cannot lead the browser to another address", async () => {
+  const world = createDesigner({ turn: writesPrompt });
+  const elsewhere = await serve();
+  const { url } = await world.json("design", `<a href="${elsewhere.url}">Away</a>`);
+  const browser = await launchChromium();
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  await page.goto(url);
+  const refused = page.waitForEvent("console", (message) => message.text().includes("frame-src"));
+  await page.frameLocator("iframe").getByText("Away").click();
+  await refused;
+  expect(elsewhere.requests).toEqual([]);
+});
+
 test("a design appears on the canvas, where it cannot reach the board, and is changed, restored and exported", async () => {
   const world = createDesigner({ turn: writesPrompt });
-  const page = await open((await startBoard(world)).url, {}, ["http://127.0.0.1:2"]);
+  const page = await open((await startBoard(world)).url, {}, ["http://127.0.0.1:2", "http://localhost:2"]);
   await page.keyboard.type("gn");
   const probe =
     "try { parent.localStorage.token; word = 'reached'; } catch { word = 'apart'; } document.querySelector('h1').append(word)";
   await page.getByLabel("Brief").fill(`<html lang="en"><title>A</title><h1>One </h1><script>${probe}</script>`);
   await expectAccessible(page);
   await button(page, "Design").click();
-  const canvas = page.frameLocator("iframe");
+  const canvas = page.frameLocator("iframe").frameLocator("iframe");
   await canvas.getByText("One apart").waitFor();
   await shows(page, "Ready");
   await expectAccessible(page);

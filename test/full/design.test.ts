@@ -157,6 +157,7 @@ it("keeps the last Ready revision through every other ending, and restores and e
 
   const { repository, savedRef } = await world.json("rm", id);
   expect(git(repository, "show", `${savedRef}:index.html`)).toBe("one");
+  expect(git(repository, "show", "revision-1:index.html")).toBe("one");
   await expect(fetch(url)).rejects.toThrow();
 });
 

@@ -86,7 +86,7 @@ export function Canvas({ design: { id, revisions, revision: newest, outcome, url
           title={`Revision ${revision}`}
           src={address}
           data-narrow={narrow || undefined}
-          sandbox="allow-scripts allow-forms allow-same-origin"
+          sandbox="allow-scripts allow-forms allow-modals allow-same-origin"
         />
       )}
     </section>

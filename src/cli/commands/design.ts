@@ -47,6 +47,8 @@ export async function designs(
 ): Promise<ExitCode> {
   const belay = await openHome();
   const { designs } = belay;
+  if (flags.revision !== undefined && flags.export === undefined)
+    throw new BelayError("usage", "--revision says what to export.", "add --export FOLDER, or use --restore.");
   if (id === undefined && flags.restore === undefined && flags.export === undefined)
     return print(flags, await designs.list(), renderList);
   const shown = await (flags.restore === undefined ? designs.get(id ?? "") : designs.restore(id ?? "", flags.restore));

@@ -1,7 +1,5 @@
-import { readlink, rm, rmdir } from "node:fs/promises";
-import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type BrowserContext, chromium, type Locator, type Page } from "playwright-core";
+import type { BrowserContext, Locator, Page } from "playwright-core";
 import type { Inspection } from "./operations.ts";
 import type { Served } from "./site.ts";
 
@@ -9,26 +7,12 @@ const ACTION_MS = 5000;
 const KEPT_REMARKS = 50;
 const MAX_PAGE_HEIGHT = 6000;
 const MAX_AUDITED_NODES = 5;
+/** What Chromium says of Belay's own headers is no fault of the page. */
+const OWN_POLICY = /both allow-scripts and allow-same-origin/;
 
-/** Every request is answered or refused before it leaves. These close what that cannot see, such as WebRTC. */
-const NO_NETWORK = [
-  "--host-resolver-rules=MAP * ~NOTFOUND",
-  "--proxy-server=http://none.invalid",
-  "--proxy-bypass-list=<-loopback>",
-  "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-  "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-];
-
-export interface BrowserOptions {
-  executable: string;
-  /** For its profile. Its owner removes it. */
-  folder: string;
-  env: Record<string, string>;
-}
-
-/** Chromium with one candidate in it, and no way to anything else. It ends with the run's process tree. */
+/** Chromium with one candidate in it, and no way to anything else. */
 export class DesignBrowser {
-  readonly #options: BrowserOptions;
+  readonly #launch: () => Promise<BrowserContext>;
   #context: BrowserContext | undefined;
   #page: Page | undefined;
   #opened = 0;
@@ -36,8 +20,8 @@ export class DesignBrowser {
   #viewport = { width: 1280, height: 800 };
   #media: Parameters<Page["emulateMedia"]>[0] = {};
 
-  constructor(options: BrowserOptions) {
-    this.#options = options;
+  constructor(launch: () => Promise<BrowserContext>) {
+    this.#launch = launch;
   }
 
   /** Each candidate has an origin of its own, so nothing that one stored reaches the next. */
@@ -47,9 +31,10 @@ export class DesignBrowser {
     // Below the root, as on the canvas, so that a path which would break there breaks here.
     const base = `https://candidate-${++this.#opened}.invalid/1/`;
     const page = await this.#context.newPage();
+    page.setDefaultTimeout(ACTION_MS);
     const remark = (text: string): unknown =>
       this.#remarks.length < KEPT_REMARKS && this.#remarks.push(text.replaceAll(base, "").slice(0, 500));
-    page.on("console", (message) => remark(`${message.type()}: ${message.text()}`));
+    page.on("console", (message) => OWN_POLICY.test(message.text()) || remark(`${message.type()}: ${message.text()}`));
     page.on("pageerror", ({ message }) => remark(`uncaught: ${message}`));
     page.on("dialog", (dialog) =>
       dialog.accept().then(
@@ -146,37 +131,6 @@ export class DesignBrowser {
 
   get #current(): Page {
     return required(this.#page, "a candidate: call open_candidate first");
-  }
-
-  async #launch(): Promise<BrowserContext> {
-    const { executable, folder, env } = this.#options;
-    const context = await chromium.launchPersistentContext(join(folder, "profile"), {
-      ...{
-        executablePath: executable,
-        args: NO_NETWORK,
-        env: { ...env, HOME: folder },
-        artifactsDir: join(folder, "artifacts"),
-      },
-      // Chromium will not start as root with its own sandbox.
-      chromiumSandbox: process.getuid?.() !== 0,
-      ...{
-        acceptDownloads: false,
-        serviceWorkers: "block",
-        handleSIGINT: false,
-        handleSIGTERM: false,
-        handleSIGHUP: false,
-      },
-    });
-    // Chromium keeps a socket for later starts in the temporary folder, and leaves it there when it is killed.
-    await readlink(join(folder, "profile", "SingletonSocket"))
-      .then((socket) =>
-        Promise.all(["SingletonSocket", "SingletonCookie"].map((name) => rm(join(dirname(socket), name)))).then(() =>
-          rmdir(dirname(socket)),
-        ),
-      )
-      .catch(() => {});
-    context.setDefaultTimeout(ACTION_MS);
-    return context;
   }
 }
 

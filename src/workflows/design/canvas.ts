@@ -5,7 +5,7 @@ import type { Store } from "../../store/store.ts";
 import { getTask } from "../../store/tasks.ts";
 import { serveAt } from "../preview/address.ts";
 import { revisionsOf } from "./revisions.ts";
-import { plainReply, type Served, serveFile } from "./site.ts";
+import { frameAround, plainReply, type Served, serveFile } from "./site.ts";
 
 const IDLE_MS = 60 * 60_000;
 
@@ -18,6 +18,10 @@ export async function serveCanvas(store: Store, run: Supervised): Promise<undefi
     const revisions = revisionsOf(store, designId);
     const [, number, path = ""] = /^\/(\d+)\/([^?]*)/.exec(url) ?? [];
     const revision = revisions[Number(number) - 1];
+    // The frame has the machine's other name, so that the page in it cannot script the one around it.
+    const inner = headers.host?.replace("127.0.0.1", "localhost");
+    if (revision && inner !== headers.host && headers["sec-fetch-mode"] === "navigate")
+      return frameAround(new URL(`http://${inner}${url}`));
     if (revision) return serveFile(run.worktree.repository, revision.tree, path);
     if (url !== "/" || revisions.length === 0) return plainReply(404, "The design has no such revision.");
     return { ...plainReply(307, ""), headers: { location: `/${revisions.length}/` } };

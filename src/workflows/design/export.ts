@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { zipSync } from "fflate";
 import { plainFiles, readFiles } from "../../git/tree-files.ts";
@@ -24,8 +24,12 @@ export async function exportToFolder(
   revision?: number,
 ): Promise<void> {
   const files = await filesOf(store, design, revision);
-  if (existsSync(folder) && readdirSync(folder).length > 0)
-    throw new BelayError("folder-not-empty", `${folder} has files in it.`, "name a new or an empty folder.");
+  if (existsSync(folder) && (!statSync(folder).isDirectory() || readdirSync(folder).length > 0))
+    throw new BelayError(
+      "folder-not-empty",
+      `${folder} is a file, or has files in it.`,
+      "name a new or an empty folder.",
+    );
   for (const [path, content] of files) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), content);

@@ -24,6 +24,18 @@ export function plainReply(status: number, text: string): Served {
   return reply(status, TEXT, Buffer.from(text));
 }
 
+/** No policy of a page's own keeps it from navigating away. That of a page which frames it does. */
+export function frameAround({ href, origin }: URL): Served {
+  const style = "position:fixed;inset:0;width:100%;height:100%;border:0";
+  const page = `<!doctype html><html lang="en"><title>Design</title><meta name="viewport" content="width=device-width"><iframe title="Design" style="${style}" src="${href.replaceAll("&", "&amp;")}"></iframe>`;
+  return reply(
+    200,
+    "text/html; charset=utf-8",
+    Buffer.from(page),
+    `default-src 'none'; style-src 'unsafe-inline'; frame-src ${origin}`,
+  );
+}
+
 /** One file of a tree, by its path in an address. The agent's browser and the person's get the very same. */
 export async function serveFile(repository: Repository, tree: string, written: string): Promise<Served> {
   const path = decodePath(written).replace(/(?<=^|\/)$/, "index.html");
@@ -34,7 +46,7 @@ export async function serveFile(repository: Repository, tree: string, written: s
   return reply(200, getMimeType(path) ?? "application/octet-stream", body);
 }
 
-function reply(status: number, type: string, body: Buffer): Served {
-  const headers = { "content-type": type, "content-security-policy": POLICY, "x-content-type-options": "nosniff" };
+function reply(status: number, type: string, body: Buffer, policy = POLICY): Served {
+  const headers = { "content-type": type, "content-security-policy": policy, "x-content-type-options": "nosniff" };
   return { status, headers: { ...headers, "cache-control": "no-store", "referrer-policy": "no-referrer" }, body };
 }

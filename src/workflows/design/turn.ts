@@ -1,13 +1,14 @@
-import { join } from "node:path";
 import { readHomeSettings } from "../../config/home-settings.ts";
+import { commitTree, git } from "../../git/git.ts";
 import type { DesignPayloads } from "../../model/design.ts";
-import { BASE_VARIABLES, pickVariables } from "../../process/environment.ts";
 import { only } from "../../runs/steps.ts";
 import type { Ending, Supervised } from "../../runs/supervise.ts";
 import type { Store } from "../../store/store.ts";
+import { getTask } from "../../store/tasks.ts";
 import { DesignBrowser } from "./browser.ts";
 import { findChromium } from "./chromium.ts";
 import { Inspector } from "./inspector.ts";
+import { ChromiumLauncher } from "./launch.ts";
 import { revisionsOf } from "./revisions.ts";
 import { describeSkills, skillsFolder } from "./skills.ts";
 
@@ -20,12 +21,12 @@ const BRIEF = [
 ];
 
 export async function designTurn(store: Store, run: Supervised): Promise<Ending> {
-  const { assignment, journal, tree, turn } = run;
+  const { assignment, journal, worktree, turn } = run;
+  const chromium = new ChromiumLauncher(run);
   let inspector: Inspector | undefined;
   const ending = await only(run, async () => {
     const executable = findChromium(readHomeSettings(store.home), assignment.turn?.agentFolders);
-    const env = tree.marked(pickVariables(process.env, BASE_VARIABLES));
-    inspector = new Inspector(run, new DesignBrowser({ executable, env, folder: join(assignment.scratch, "browser") }));
+    inspector = new Inspector(run, new DesignBrowser(() => chromium.launch(executable)));
     return turn?.run({
       tools: [inspector],
       readable: [skillsFolder()],
@@ -33,11 +34,16 @@ export async function designTurn(store: Store, run: Supervised): Promise<Ending>
       seesImages: true,
     });
   });
-  const current = revisionsOf(store, run.taskId).at(-1)?.tree;
-  journal.add({
-    kind: "design.judged",
-    payload: { ...judge(ending, inspector?.candidate, current), tree: ending.tree },
-  });
+  chromium.close();
+  const revisions = revisionsOf(store, run.taskId);
+  const judged = judge(ending, inspector?.candidate, revisions.at(-1)?.tree);
+  if (judged.outcome === "ready" && ending.tree) {
+    // A tag keeps the revision in the design's repository after the design is removed.
+    const tag = `revision-${revisions.length + 1}`;
+    const commit = await commitTree(worktree.repository, ending.tree, getTask(store, run.taskId).baseCommit, tag);
+    await git(worktree.repository, ["update-ref", `refs/tags/${tag}`, commit]);
+  }
+  journal.add({ kind: "design.judged", payload: { ...judged, tree: ending.tree } });
   await journal.flush();
   return ending;
 }
