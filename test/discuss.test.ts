@@ -77,6 +77,25 @@ it("talks about a task's files, and changes nothing of the task", async () => {
   expect([world.prompts()[1].includes("do the work"), await world.show(id)]).toEqual([true, before]);
 });
 
+it("goes on with its attachments, on another model, and about the checkout once its task is gone", async () => {
+  const world = createDebate();
+  const task = (await world.run()).json;
+  writeFiles(task.worktree, { "README.md": "the task's\n" });
+  writeFiles(world.repository, { "README.md": "the checkout's\n", "log.txt": "a quince fell" });
+  const { id } = (await world.discuss("why?", "--task", task.id, "--attach", "log.txt")).json;
+  await world.belay("rm", task.id);
+  expect(said((await world.discuss("and?", "--continue", id)).json).at(-1)[2]).toBe("first read the checkout's");
+  await world.run("--from", id);
+  expect(world.received("session/prompt").map((sent) => JSON.stringify(sent).includes("a quince fell"))).toEqual([
+    false,
+    true,
+    true,
+    true,
+  ]);
+  await world.discuss("you?", "--continue", id, "--model", "one");
+  expect((await world.discuss("you?", "--continue", id, "--model", "two")).json.runtimes).toEqual(["fake:two"]);
+});
+
 it("keeps a panel's other answers when one agent fails or writes, and shows none the others'", async () => {
   const world = createDebate({ second: "crash", third: "write" });
   const { code, json } = await world.discuss("where?", "--runtime", "fake", "--runtime", "b", "--runtime", "c");

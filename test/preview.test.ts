@@ -35,7 +35,7 @@ it("runs nothing until its digest is approved, and asks again only when what it 
 
 it("starts steps in order on a copy with the ignored files, masks their output, and stops without leftovers", async () => {
   const recipe = {
-    jobs: { build: { run: "cat page.local > page.txt; echo $$ >&2", needs: ["api"] } },
+    jobs: { build: { run: "cat page.local > link.local; echo $$ >&2", needs: ["api"] } },
     services: {
       api: { run: "sleep 0.3; node app.mjs", ready: { http: "/health" } },
       web: {
@@ -52,6 +52,7 @@ it("starts steps in order on a copy with the ignored files, masks their output, 
   setRecipe(world, recipe);
   const { id, worktree, tree } = (await world.run()).json;
   writeFiles(worktree, { "page.local": " and built" });
+  symlinkSync(join(worktree, "page.txt"), join(worktree, "link.local"));
   const { url, steps } = (await approveAndStart(world, id)).json;
   expect([await textAt(url), steps.map(({ status }) => status)]).toEqual([
     "start and built",
@@ -78,7 +79,7 @@ it("keeps its address, and leaves the old one serving when a restart fails", asy
     expect.stringMatching(/The page is broken.*web exited with code 1.*still serves/s),
   ]);
   expect([await world.preview("--logs"), await textAt(url)]).toMatchObject([
-    { state: "failed", url, stale: true },
+    { state: "failed", url, stale: true, steps: [{ status: "failed" }], earlierSteps: [{ status: "ready" }] },
     "start",
   ]);
   writeFiles(worktree, { "page.txt": "mended" });
@@ -96,6 +97,18 @@ it("keeps its address, and leaves the old one serving when a restart fails", asy
   await world.belay("rm", id);
   await expect(fetch(moved.url)).rejects.toThrow();
   expect(world.checkouts()).toEqual([]);
+});
+
+it("stops a restart alone, and keeps a long log moving", async () => {
+  const web = "test -f slow && sleep 600; yes | head -c 1500000; echo at last; node app.mjs";
+  const world = await createApp({ services: { web } });
+  const { id, worktree } = world.task;
+  const { url } = (await approveAndStart(world, id)).json;
+  await until(async () => (await world.preview("--logs")).steps[0].output.includes("at last"));
+  writeFiles(worktree, { slow: "" });
+  expect((await world.preview("--detach")).state).toBe("starting");
+  const { body } = await (await startBoard(world)).api(`DELETE /tasks/${id}/preview/start`);
+  expect([body, await textAt(url)]).toMatchObject([{ state: "serving", url, steps: [{ status: "ready" }] }, "start"]);
 });
 
 it("leaves nothing once its supervisor is killed", async () => {
@@ -143,7 +156,11 @@ it.for([
 describe("a draft", () => {
   const turn = async (agent, prompt) => {
     if (!prompt.startsWith("Write a recipe")) return;
-    agent.log({ copy: process.cwd(), files: agent.fs.readdirSync(".", { recursive: true }).sort() });
+    agent.log({
+      copy: process.cwd(),
+      db: agent.fs.existsSync("db.yml") && agent.fs.readFileSync("db.yml", "utf8"),
+      files: agent.fs.readdirSync(".", { recursive: true }).sort(),
+    });
     if (agent.data === "crash") process.exit(1);
     if (agent.data === "hang") await agent.hang();
     if (agent.data === "write") agent.write("planted", "");
@@ -163,14 +180,18 @@ describe("a draft", () => {
       "src/ok.js": "",
       "logo.png": Buffer.from([0, 255]),
       "ignored.local": "",
-      ".mcp.json": "{}",
+      ...Object.fromEntries(
+        [".mcp.json", ".envrc", ".nvmrc", "prod.env", "secrets.yml", "opencode.json"].map((name) => [name, ""]),
+      ),
+      "db.yml": "host: db\r\npassword: quince\r\ntoken: $TOKEN\r\n",
     });
     symlinkSync("page.txt", join(worktree, "link"));
     expect(await world.preview("--draft")).toEqual({ yaml, notes: "I guessed the port.", problem: null });
     expect([(await seen(world)).files, leftOf(world)]).toEqual([
-      [".git", "app.mjs", "page.txt", "src", "src/ok.js"],
+      [".git", ".nvmrc", "app.mjs", "db.yml", "page.txt", "src", "src/ok.js"],
       [],
     ]);
+    expect((await seen(world)).db).toBe("host: db\r\n[a line with a secret is left out]\r\ntoken: $TOKEN\r\n");
     expect(existsSync(join(world.repository, ".belay"))).toBe(false);
 
     const board = await startBoard(world);

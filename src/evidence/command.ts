@@ -100,11 +100,11 @@ async function runIn(
   return { exitCode, failure, durationMs };
 }
 
-/** Passes on the start of an output as it comes, and its end once it is known. Redaction comes before the cut. */
+/** Passes on the start of an output as it comes, and its end when it is known or asked for. Redaction comes before the cut. */
 export function keepEnds(
   redactor: Redactor,
   onOutput: (text: string) => void,
-): { write(text: string): void; end(): void } {
+): { write(text: string): void; catchUp(most: number): void; end(): void } {
   const stream = new RedactedStream(redactor);
   let passed = 0;
   let withheld = 0;
@@ -118,12 +118,18 @@ export function keepEnds(
       tail = (tail + text).slice(-KEPT_TAIL);
     }
   };
+  const catchUp = (most: number): void => {
+    const kept = tail.slice(-most).toWellFormed();
+    if (withheld > kept.length) onOutput(`\n[${withheld - kept.length} characters left out]\n`);
+    if (kept) onOutput(kept);
+    [withheld, tail] = [0, ""];
+  };
   return {
     write: (text) => take(stream.write(text)),
+    catchUp,
     end() {
       take(stream.end());
-      if (withheld > tail.length) onOutput(`\n[${withheld - tail.length} characters left out]\n`);
-      if (tail) onOutput(tail);
+      catchUp(KEPT_TAIL);
     },
   };
 }

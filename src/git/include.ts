@@ -1,6 +1,6 @@
 import { constants, existsSync } from "node:fs";
-import { cp, lstat } from "node:fs/promises";
-import { join } from "node:path";
+import { cp, lstat, mkdir, readlink, rm, symlink } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { type GitPlace, gitRecords, joinRecords } from "./git.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -19,12 +19,22 @@ async function copyIgnored(from: GitPlace, to: Worktree, selection: string[]): P
   const matching = await gitRecords(from, ["ls-files", "-z", "--others", "--ignored", ...selection]);
   // The worktree's own rules decide, so that a copied secret can never become part of a snapshot.
   const input = joinRecords(matching.map((path) => `./${path}`));
+  const isCopied = async (source: string, copy: string): Promise<boolean> => {
+    const stats = await lstat(source);
+    const target = stats.isSymbolicLink() ? await readlink(source) : "";
+    if (!target.startsWith(`${from.path}/`)) return !stats.isSocket() && !stats.isFIFO();
+    // A link by full path, as some package managers make, would lead back to the original.
+    await mkdir(dirname(copy), { recursive: true });
+    await rm(copy, { force: true });
+    await symlink(join(to.path, target.slice(from.path.length)), copy);
+    return false;
+  };
   for (const path of await gitRecords(to, ["check-ignore", "-z", "--stdin"], { input, accept: [1] })) {
     await cp(join(from.path, path), join(to.path, path), {
       recursive: true,
       verbatimSymlinks: true,
       mode: constants.COPYFILE_FICLONE,
-      filter: (source) => lstat(source).then((stats) => !stats.isSocket() && !stats.isFIFO()),
+      filter: isCopied,
     });
   }
 }

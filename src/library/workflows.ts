@@ -42,9 +42,8 @@ export async function withDiscussion<Options extends Pick<RunOptions, "from" | "
   options: Options,
 ): Promise<Options> {
   if (options.from === undefined) return options;
-  const messages = (await discourse()).messagesOf(store, getDiscussion(store, options.from).id);
-  const content = Buffer.from((await import("../workflows/discourse/prompts.ts")).transcriptOf(messages));
-  return { ...options, attachments: [...(options.attachments ?? []), { name: "discussion.txt", content }] };
+  const { handOver } = await import("../workflows/discourse/hand-over.ts");
+  return { ...options, attachments: handOver(store, getDiscussion(store, options.from).id, options.attachments) };
 }
 
 export function previewsOn({ store, find }: Access): Previews {
@@ -56,8 +55,12 @@ export function previewsOn({ store, find }: Access): Previews {
       await (await import("../workflows/preview/start.ts")).startPreview(store, await find(task), options?.approve);
       return get(task);
     },
-    async stop(task) {
-      await (await import("../workflows/preview/address.ts")).stopServing(store, (await find(task)).id);
+    async stop(task, options) {
+      await (await import("../workflows/preview/address.ts")).stopServing(
+        store,
+        (await find(task)).id,
+        options?.starting,
+      );
       return get(task);
     },
     recipe: async (task) => (await recipes()).reportRecipe(store, await find(task)),

@@ -110,7 +110,8 @@ export interface Previews {
   /** Returns while it is `starting`. A recipe that is new or has changed needs its digest as `approve`. */
   start(task: string, options?: { approve?: string }): Promise<Preview>;
   get(task: string): Promise<Preview>;
-  stop(task: string): Promise<Preview>;
+  /** With `starting`, only a start in progress is stopped, and what serves goes on. */
+  stop(task: string, options?: { starting?: boolean }): Promise<Preview>;
   recipe(task: string): Promise<RecipeReport>;
   /** Has an agent propose a recipe, and returns once it has answered. Nothing is saved. */
   draft(task: string, options?: AgentChoice): Promise<RecipeDraft>;

@@ -35,6 +35,8 @@ export interface Discussion {
   /** Those of the latest round, which the next one takes unless it names others. */
   mode: DiscussionMode;
   runtimes: string[];
+  /** Its agents run in a sandbox. */
+  confined: boolean;
   busy: boolean;
   /** Left out of lists. */
   messages?: DiscussionMessage[];
@@ -59,6 +61,16 @@ export function isCritic(role: DiscussionMessage["role"]): boolean {
 export function materialConcerns({ critique }: DiscussionMessage): Review["findings"] {
   const findings = critique?.verdict === "needs-changes" ? critique.findings : [];
   return findings.filter(({ severity }) => severity === "blocker" || severity === "major");
+}
+
+export function isCorrected(round: DiscussionMessage[]): boolean {
+  return round.some(({ role, state }) => role === "correction" && state === "completed");
+}
+
+/** What a reader must be told of a round that is over, if anything. */
+export function openConcern(round: DiscussionMessage[]): string | undefined {
+  const stands = !isCorrected(round) && round.flatMap(materialConcerns).length > 0;
+  return stands ? "A material concern stands, and the lead has not answered it." : undefined;
 }
 
 /** Where a skeptic or a verifier stands, in words. A reply that cannot be used is never agreement. */

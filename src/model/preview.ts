@@ -30,6 +30,13 @@ export interface PreviewPayloads {
   "preview.serving": { url: string };
 }
 
+export interface StepReport {
+  name: string;
+  status: StepStatus;
+  /** Its end. */
+  output: string;
+}
+
 export interface Preview {
   task: string;
   /** Of the latest start. After one that `failed`, an earlier one may still serve. */
@@ -39,8 +46,11 @@ export interface Preview {
   /** The task's files have changed since those that are served. */
   stale: boolean;
   error: Problem | null;
-  /** With the end of each one's output. */
-  steps: { name: string; status: StepStatus; output: string }[];
+  /** It runs in a sandbox. */
+  confined: boolean;
+  steps: StepReport[];
+  /** Those of an earlier start that still serves. */
+  earlierSteps: StepReport[];
   /** The ids of what it asks of a person, such as leave to reach a local address. */
   requests: string[];
 }

@@ -7,6 +7,7 @@ import { unpinTrees } from "../git/pins.ts";
 import { attachBranch, createWorktree, deleteUnusedBranch, discardWorktree, type Worktree } from "../git/worktree.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import { removeFolder } from "../process/remove.ts";
+import { allButAttachments } from "../store/attachments.ts";
 import { readPayloads } from "../store/events.ts";
 import { exclusively } from "../store/lock.ts";
 import { runsOf } from "../store/runs.ts";
@@ -69,7 +70,8 @@ export async function releaseCheckout(store: Store, taskId: string): Promise<voi
   try {
     await removeWorktree(store, task);
     await unpinTrees(repository, taskId);
-    removeFolder(privatePath(store, taskId));
+    // A discussion's later questions are sent with its attachments.
+    for (const path of allButAttachments(store, taskId)) removeFolder(path);
     store.commit(() => updateTask(store, taskId, { worktree: null }));
   } catch {
     // The run must end all the same. What is left goes with the record.

@@ -125,6 +125,7 @@ export function handlersFor({ store, cards, token, repository: here }: Served): 
     "GET /tasks/{task}/preview": ({ task }) => previews.get(task),
     "POST /tasks/{task}/preview": ({ task, approve }) => previews.start(task, { approve }),
     "DELETE /tasks/{task}/preview": ({ task }) => previews.stop(task),
+    "DELETE /tasks/{task}/preview/start": ({ task }) => previews.stop(task, { starting: true }),
     "GET /discussions": discussions.list,
     "POST /discussions": (options) =>
       discussions.ask({

@@ -141,6 +141,7 @@ export interface Replies {
   "GET /tasks/{task}/preview": Preview;
   "POST /tasks/{task}/preview": Preview;
   "DELETE /tasks/{task}/preview": Preview;
+  "DELETE /tasks/{task}/preview/start": Preview;
   "GET /discussions": Discussion[];
   "POST /discussions": Discussion;
   "GET /discussions/{discussion}": Discussion;

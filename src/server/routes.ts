@@ -182,6 +182,7 @@ export const ROUTES = {
     approve: name.optional(),
   }),
   "DELETE /tasks/{task}/preview": route("Stop the preview", task),
+  "DELETE /tasks/{task}/preview/start": route("Stop a start in progress, and leave what serves", task),
   "GET /discussions": route("Discussions, newest first", {}),
   "POST /discussions": route(
     "Ask a question about a repository or a task, or in an earlier discussion",

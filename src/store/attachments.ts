@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BelayError } from "../model/error.ts";
 import type { Attachment } from "../model/manifest.ts";
@@ -10,8 +10,9 @@ export function sha256(content: Buffer): string {
   return createHash("sha256").update(content).digest("hex");
 }
 
-const pathOf = (store: Store, taskId: string, hash: string): string =>
-  join(privatePath(store, taskId), "attachments", hash);
+const FOLDER = "attachments";
+
+const pathOf = (store: Store, taskId: string, hash: string): string => join(privatePath(store, taskId), FOLDER, hash);
 
 /** Kept exact and read-only, outside the worktree, under its own hash. */
 export function storeAttachment(store: Store, taskId: string, content: Buffer): void {
@@ -28,4 +29,11 @@ export function readAttachment(store: Store, taskId: string, attachment: Attachm
   if (content && sha256(content) === attachment.sha256) return content;
   const message = `Belay's copy of the attachment ${attachment.name} has changed or is gone, so nothing was sent.`;
   throw new BelayError("attachment-altered", message, "send the message again, with --attach.");
+}
+
+/** A task's private files, but for its attachments. */
+export function allButAttachments(store: Store, taskId: string): string[] {
+  const folder = privatePath(store, taskId);
+  if (!existsSync(join(folder, FOLDER))) return [folder];
+  return readdirSync(folder).flatMap((name) => (name === FOLDER ? [] : join(folder, name)));
 }

@@ -126,6 +126,17 @@ export function lastEntry<K extends EventKind>(store: Store, runId: string, kind
   return readEntries(store, `position = (${latest})`, runId, kinds)[0] as Entry<K> | undefined;
 }
 
+/** A run's last entries of one kind, oldest first. */
+export function latestEntries<K extends EventKind>(store: Store, runId: string, kind: K, limit: number): Entry<K>[] {
+  return readEntries(
+    store,
+    "runId = ? AND kind = ? ORDER BY position DESC LIMIT ?",
+    runId,
+    kind,
+    limit,
+  ).reverse() as Entry<K>[];
+}
+
 /** What one tool call printed and changed, oldest first. */
 export function toolResults(store: Store, runId: string, toolCallId: string): Entry<"tool.output" | "tool.diff">[] {
   const where = "runId = ? AND kind IN ('tool.output', 'tool.diff') AND toolCall = ? ORDER BY position";

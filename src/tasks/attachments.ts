@@ -37,8 +37,7 @@ export function readAttachments(sources: AttachmentSource[] = []): Attached[] {
       ? examine(source, () => readFile(source))
       : examine(source.name, () => Buffer.from(source.content)),
   );
-  const total = attached.reduce((sum, { content }) => sum + content.length, 0);
-  if (total > LIMITS.total)
+  if (bytesOf(attached) > LIMITS.total)
     throw refusal("A message takes at most 20 MiB of attachments.", "send some in a follow-up.");
   return attached;
 }
@@ -49,6 +48,20 @@ export function attachedTo(store: Store, { taskId, manifest }: RunRecord): Attac
     attachment,
     content: readAttachment(store, taskId, attachment),
   }));
+}
+
+/** Adds as many of the earlier ones as a message takes. A new one replaces an earlier one of its name. */
+export function withEarlier(attached: Attached[], earlier: Attached[]): Attached[] {
+  const all = [...attached];
+  for (const next of earlier) {
+    const replaced = attached.some(({ attachment }) => attachment.name === next.attachment.name);
+    if (!replaced && all.length < LIMITS.files && bytesOf(all) + next.content.length <= LIMITS.total) all.push(next);
+  }
+  return all;
+}
+
+function bytesOf(attached: Attached[]): number {
+  return attached.reduce((sum, { content }) => sum + content.length, 0);
 }
 
 /** A text of Belay's own making. */

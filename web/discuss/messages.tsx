@@ -1,5 +1,11 @@
 import type { ReactNode } from "react";
-import { type DiscussionMessage, describeStance, isCritic, materialConcerns } from "../../src/model/discussion.ts";
+import {
+  type DiscussionMessage,
+  describeStance,
+  isCorrected,
+  isCritic,
+  openConcern,
+} from "../../src/model/discussion.ts";
 import { isEnded } from "../../src/model/task.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
 import { STATES, useRuntimeName } from "../task/facts.tsx";
@@ -18,7 +24,8 @@ export const ROLES: Record<DiscussionMessage["role"], string> = {
 
 /** One question and all that was said to it. Those who spoke at once stand side by side. */
 export function Round({ messages, over }: { messages: DiscussionMessage[]; over: boolean }): ReactNode {
-  const corrected = messages.some(({ role, state }) => role === "correction" && state === "completed");
+  const corrected = isCorrected(messages);
+  const concern = over && openConcern(messages);
   const rows = Map.groupBy(messages, ({ role }) => (isCritic(role) ? "critics" : role));
   return (
     <div className="stack round">
@@ -37,9 +44,7 @@ export function Round({ messages, over }: { messages: DiscussionMessage[]; over:
           </div>
         ),
       )}
-      {over && !corrected && messages.flatMap(materialConcerns).length > 0 && (
-        <Notice tone="warn" message="A material concern stands, and the lead has not answered it." />
-      )}
+      {concern && <Notice tone="warn" message={concern} />}
     </div>
   );
 }

@@ -45,13 +45,14 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
   ]);
   if (error) return <Missing title="Discussion" error={error} />;
   if (!discussion) return null;
-  const { title, repository, task, mode, busy, messages = [] } = discussion;
+  const { title, repository, task, mode, confined, busy, messages = [] } = discussion;
   const rounds = [...Map.groupBy(messages, ({ round }) => round)];
   return (
     <>
       <PageHeader title={safeLine(title)}>
         <span className="muted">
           {mode} · {task ? <Link href={`/tasks/${task}`}>task {task}</Link> : folderName(repository)}
+          {!confined && " · unconfined"}
         </span>
         {busy ? (
           <Button pending={stop.pending} onClick={() => stop.run()}>

@@ -38,6 +38,7 @@ export function PreviewView({ task }: { task: TaskDetail }): ReactNode {
     "inline",
   );
   const stop = useAction(() => call("DELETE /tasks/{task}/preview", { task: task.id }));
+  const cancel = useAction(() => call("DELETE /tasks/{task}/preview/start", { task: task.id }));
   if (!preview) return <Refusal error={error} />;
   const { state, url } = preview;
   return (
@@ -46,6 +47,11 @@ export function PreviewView({ task }: { task: TaskDetail }): ReactNode {
         {(recipe || url || state === "starting") && (
           <header>
             <Headline preview={preview} />
+            {url && state === "starting" && (
+              <Button pending={cancel.pending} onClick={() => cancel.run()}>
+                Cancel the restart
+              </Button>
+            )}
             {(url || state === "starting") && (
               <Button pending={stop.pending} onClick={() => stop.run()}>
                 Stop the preview
@@ -69,16 +75,18 @@ export function PreviewView({ task }: { task: TaskDetail }): ReactNode {
           </Notice>
         )}
         {request && <RequestView key={request.id} request={request} />}
-        {preview.steps.map(({ name, status, output }) => (
-          <details key={name} open={status === "failed" || status === "running" || status === "ready"}>
-            <summary>
-              <Status tone={TONES[status]}>
-                {name} · {status}
-              </Status>
-            </summary>
-            <Output text={output} />
-          </details>
-        ))}
+        {[...preview.steps, ...preview.earlierSteps.map((step) => ({ ...step, name: `earlier ${step.name}` }))].map(
+          ({ name, status, output }) => (
+            <details key={name} open={status === "failed" || status === "running" || status === "ready"}>
+              <summary>
+                <Status tone={TONES[status]}>
+                  {name} · {status}
+                </Status>
+              </summary>
+              <Output text={output} />
+            </details>
+          ),
+        )}
         {recipe && report && <RecipeView recipe={recipe} approved={report.approved} />}
         {recipe === null && <RecipeEditor task={task} />}
       </div>
@@ -86,7 +94,7 @@ export function PreviewView({ task }: { task: TaskDetail }): ReactNode {
   );
 }
 
-function Headline({ preview: { state, url, stale } }: { preview: Preview }): ReactNode {
+function Headline({ preview: { state, url, stale, confined } }: { preview: Preview }): ReactNode {
   return (
     <p className="marks">
       {url && (
@@ -96,9 +104,8 @@ function Headline({ preview: { state, url, stale } }: { preview: Preview }): Rea
       )}
       {state === "starting" && <Status tone="busy">Starting</Status>}
       {state !== "starting" && stale && <Status tone="stale">It shows earlier files</Status>}
-      {state !== "starting" && !url && (
-        <span className="muted">It runs a copy of the task's files, with the task's sandbox.</span>
-      )}
+      {state !== "starting" && !url && <span className="muted">It runs a copy of the task's files.</span>}
+      {!confined && <Status tone="warn">Unconfined</Status>}
     </p>
   );
 }

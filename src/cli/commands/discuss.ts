@@ -6,12 +6,13 @@ import {
   type DiscussOptions,
   describeStance,
   isCritic,
+  openConcern,
 } from "../../model/discussion.ts";
 import { isEnded } from "../../model/task.ts";
 import { safe, safeLine } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { catchInterrupt } from "../attend.ts";
-import { EXIT, type ExitCode, type Flags, note, print, write } from "../output.ts";
+import { EXIT, type ExitCode, type Flags, note, print, warn, write } from "../output.ts";
 import { renderFindings } from "../render/evidence.ts";
 import { clip, indent, paint, table } from "../text.ts";
 import { type LaunchFlags, readPrompt } from "./launch.ts";
@@ -32,7 +33,13 @@ export async function discuss(prompt: string, flags: DiscussFlags): Promise<Exit
   const round = discussion.messages.at(-1)?.round;
   const replies = (): DiscussionMessage[] =>
     discussion.messages.filter((each) => each.round === round && each.role !== "user");
-  note(paint("dim", [id, discussion.mode, ...discussion.runtimes].join(" · "), process.stderr));
+  note(
+    paint(
+      "dim",
+      [id, discussion.mode, ...discussion.runtimes, ...(discussion.confined ? [] : ["unconfined"])].join(" · "),
+      process.stderr,
+    ),
+  );
   // Several answers at once could not be read, so each is printed whole when it ends.
   const shown = new Set<string>();
   for (;;) {
@@ -46,6 +53,8 @@ export async function discuss(prompt: string, flags: DiscussFlags): Promise<Exit
     await sleep(POLL_MS);
     discussion = await (signal.aborted ? discussions.stop(id) : discussions.get(id));
   }
+  const concern = openConcern(replies());
+  if (concern) warn(concern);
   const next = [`discuss "…" --continue ${id}`, `run "…" --from ${id}`].map((command) =>
     paint("cyan", `belay ${command}`),
   );

@@ -17,12 +17,13 @@ type PreviewFlags = Flags &
 export async function preview(task: string, flags: PreviewFlags): Promise<ExitCode> {
   const belay = await openHome();
   const { previews } = belay;
-  if (flags.stop) return print(flags, await previews.stop(task), renderPreview);
+  if (flags.stop) return print(flags, await previews.stop(task), () => "The preview is stopped.");
   if (flags.logs) return print(flags, await previews.get(task), (shown) => renderPreview(shown, true));
   const interrupt = catchInterrupt();
   if (flags.draft) return draft(belay, task, { ...flags, signal: interrupt.signal });
 
   let current = await previews.start(task, { approve: flags.approve ?? (await seekApproval(belay, task, flags)) });
+  if (!current.confined) warn("The task has no sandbox, so its preview runs unconfined.");
   const presented = new Set<string>();
   while (current.state === "starting" && !flags.detach) {
     for (const id of current.requests.filter((each) => !presented.has(each))) {
@@ -30,9 +31,10 @@ export async function preview(task: string, flags: PreviewFlags): Promise<ExitCo
       await present(await belay.request(id), { belay, flags, interrupt });
     }
     await sleep(POLL_MS);
-    current = await (interrupt.signal.aborted ? previews.stop(task) : previews.get(task));
+    current = await (interrupt.signal.aborted ? previews.stop(task, { starting: true }) : previews.get(task));
   }
   await print(flags, current, renderPreview);
+  if (interrupt.signal.aborted) return EXIT.interrupted;
   return { stopped: EXIT.interrupted, failed: EXIT.failed, serving: EXIT.done, starting: EXIT.done }[current.state];
 }
 
@@ -65,8 +67,9 @@ function renderRecipe({ steps, open }: Recipe): string {
     .join("\n");
 }
 
-function renderPreview({ task, state, url, stale, error, steps }: Preview, withLogs = false): string {
-  const logs = steps.flatMap(({ name, status, output }) => {
+function renderPreview({ task, state, url, stale, error, steps, earlierSteps }: Preview, withLogs = false): string {
+  const earlier = earlierSteps.map((step) => ({ ...step, name: `earlier ${step.name}` }));
+  const logs = [...earlier, ...steps].flatMap(({ name, status, output }) => {
     const lines = commandOutput(output).trimEnd().split("\n");
     const shown = withLogs ? lines : status === "failed" ? lines.slice(-FAILURE_LINES) : [];
     return shown.filter(Boolean).map((line) => `${paint("dim", `${name} |`)} ${line}`);

@@ -8,8 +8,8 @@ import { newId } from "../../model/id.ts";
 import { redactorFor } from "../../runtimes/environment.ts";
 import { type DiscussionRecord, getDiscussion, type Round, roundsOf } from "../../store/discussions.ts";
 import type { Store } from "../../store/store.ts";
-import { getTask, type TaskRecord } from "../../store/tasks.ts";
-import { readAttachments } from "../../tasks/attachments.ts";
+import { findTask, getTask, type TaskRecord } from "../../store/tasks.ts";
+import { readAttachments, withEarlier } from "../../tasks/attachments.ts";
 import { requestsMade, worktreeOf } from "../../tasks/history.ts";
 import { titleOf } from "../../tasks/prompt.ts";
 import { draftTask, oneOf } from "../../tasks/start.ts";
@@ -18,7 +18,7 @@ import { asideLike, freezeCheckout } from "../aside.ts";
 import { agentOf } from "../race/entrants.ts";
 import { promptFor } from "./prompts.ts";
 import { seat } from "./seats.ts";
-import { listedDiscussion, messagesOf } from "./view.ts";
+import { attachedIn, listedDiscussion, messagesOf } from "./view.ts";
 
 const MAX_REQUESTS = 20_000;
 
@@ -28,14 +28,14 @@ export async function discuss(store: Store, options: DiscussOptions): Promise<st
   if (known && options.task)
     throw new BelayError("usage", "A discussion keeps its subject.", "leave --task out, or start a new one.");
   const before = known && roundsOf(store, known.id).at(-1);
-  const taskId = known?.taskId ?? options.task;
-  const about = taskId ? getTask(store, taskId) : undefined;
+  const about = options.task ? getTask(store, options.task) : known && taskOf(store, known);
   const cwd =
     known?.checkout ?? about?.repository.path ?? (await locateRepository(resolve(options.cwd ?? "."))).checkout.path;
   const { mode, runtimes } = castOf(options, before);
   const sandbox = options.sandbox ?? before?.sandbox ?? undefined;
-  const effort = options.effort ?? (options.runtimes?.length ? undefined : before?.effort) ?? undefined;
-  const attached = readAttachments(options.attachments);
+  const effort =
+    options.effort ?? (options.runtimes?.length || options.model ? undefined : before?.effort) ?? undefined;
+  const attached = withEarlier(readAttachments(options.attachments), known ? attachedIn(store, known.id) : []);
 
   // Also those who speak later, so that nobody is missing once the lead has been paid for.
   const drafts: Awaited<ReturnType<typeof draftTask>>[] = [];
@@ -99,6 +99,12 @@ export async function discuss(store: Store, options: DiscussOptions): Promise<st
   return discussion.id;
 }
 
+/** Once its task is archived or removed, a discussion goes on about the checkout. */
+export function taskOf(store: Store, { taskId }: DiscussionRecord): TaskRecord | undefined {
+  const task = findTask(store, taskId ?? "");
+  return task?.worktree ? task : undefined;
+}
+
 export function subjectOf(store: Store, task: TaskRecord | undefined): string {
   if (!task) return "Your working directory holds a copy of the user's repository.";
   const asked = requestsMade(store, task.id).join("\n\n").slice(0, MAX_REQUESTS).toWellFormed();
@@ -111,7 +117,8 @@ function castOf(
   before: Round | undefined,
 ): { mode: DiscussionMode; runtimes: (string | undefined)[] } {
   const named = options.runtimes?.length ? options.runtimes : undefined;
-  const given: (string | undefined)[] = named ?? before?.runtimes ?? [undefined];
+  const kept = before?.runtimes.map((entry) => (options.model ? agentOf(entry).runtime : entry));
+  const given: (string | undefined)[] = named ?? kept ?? [undefined];
   const mode = oneOf(
     "mode",
     DISCUSSION_MODES,

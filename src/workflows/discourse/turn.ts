@@ -7,7 +7,7 @@ import type { Ending, Supervised } from "../../runs/supervise.ts";
 import { getDiscussion, noteAbsence, type Round, roundsOf } from "../../store/discussions.ts";
 import { findRun, type RunRecord } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
-import { findTask, getTask } from "../../store/tasks.ts";
+import { getTask } from "../../store/tasks.ts";
 import { attachedTo } from "../../tasks/attachments.ts";
 import { probeRuntimeOf } from "../../tasks/runtime-of.ts";
 import type { PlannedTask } from "../../tasks/start.ts";
@@ -16,7 +16,7 @@ import { asideLike } from "../aside.ts";
 import { agentOf } from "../race/entrants.ts";
 import { promptFor } from "./prompts.ts";
 import { seat } from "./seats.ts";
-import { subjectOf } from "./start.ts";
+import { subjectOf, taskOf } from "./start.ts";
 import { messagesOf } from "./view.ts";
 
 /** One speaker's turn. It starts whoever speaks next before it ends, so the discussion is never seen idle between them. */
@@ -32,7 +32,7 @@ export async function discussionTurn(store: Store, run: Supervised, number: numb
 
   const roles = due();
   const speakers: PlannedTask[] = [];
-  const subject = subjectOf(store, findTask(store, discussion.taskId ?? ""));
+  const subject = subjectOf(store, taskOf(store, discussion));
   const earlier = messagesOf(store, discussion.id);
   for (const role of roles) {
     try {

@@ -4,17 +4,25 @@ import { readReply } from "../../store/events.ts";
 import { isBusy, runsOf } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import { ownedBy } from "../../store/tasks.ts";
+import { type Attached, attachedTo } from "../../tasks/attachments.ts";
 import { liveState } from "../../tasks/view.ts";
 import { readVerdict } from "../review/verdict.ts";
 
 export function listedDiscussion(store: Store, { id, title, checkout, taskId }: DiscussionRecord): Discussion {
   const { mode, runtimes } = roundsOf(store, id).at(-1) as Round;
-  const busy = ownedBy(store, id).some((seat) => isBusy(store, seat.id));
-  return { id, title, repository: checkout, task: taskId, mode, runtimes, busy };
+  const seats = ownedBy(store, id);
+  const busy = seats.some((seat) => isBusy(store, seat.id));
+  const confined = Boolean(seats.at(-1)?.settings.sandbox);
+  return { id, title, repository: checkout, task: taskId, mode, runtimes, confined, busy };
 }
 
 export function viewDiscussion(store: Store, discussion: DiscussionRecord): Required<Discussion> {
   return store.read(() => ({ ...listedDiscussion(store, discussion), messages: messagesOf(store, discussion.id) }));
+}
+
+/** Each question is sent with the attachments of the one before, so the last speaker has them all. */
+export function attachedIn(store: Store, discussionId: string): Attached[] {
+  return runsOf(store, ownedBy(store, discussionId).at(-1)?.id ?? "").flatMap((run) => attachedTo(store, run));
 }
 
 /** Nothing is copied from the journals, so no crash can leave a discussion at odds with what its agents said. */

@@ -54,8 +54,11 @@ export async function startServing(
   await dispatch(store, claim);
 }
 
-export function stopServing(store: Store, ownerId: string): Promise<void> {
-  return stopTasks(store, ownedBy(store, ownerId));
+export function stopServing(store: Store, ownerId: string, onlyStarting = false): Promise<void> {
+  return stopTasks(
+    store,
+    ownedBy(store, ownerId).filter((start) => !onlyStarting || isStarting(store, start)),
+  );
 }
 
 /** Serves on the owner's port until the run is stopped, or `isOver`. */

@@ -6,8 +6,15 @@ import type { Redactor } from "../../secrets/redactor.ts";
 import { isCredentialFile } from "../../secrets/variables.ts";
 
 const LIMITS = { files: 600, file: 256 * 1024, total: 8 * 1024 * 1024 };
-/** Other people's code, and the folders whose files would have an agent start programs. */
-const LEFT_OUT = /(^|\/)(node_modules|vendor|third_party|\.[^/]+)\/|(^|\/)(\.mcp\.json|\.git[^/]*)$/i;
+const LEFT_OUT = [
+  // Other people's code.
+  /(^|\/)(node_modules|vendor|third_party)\//i,
+  // What is hidden may hold a secret, or have an agent start programs. The few that are kept say how to run things.
+  /(^|\/)\.(?!(env\.(example|sample)|nvmrc|[a-z]+-versions?)$)/i,
+  /(^|\/)(secrets?([./_-]|$)|opencode\.jsonc?$)|\.(env|tfvars|tfstate)$/i,
+];
+/** A line that gives a password as it is, in no form that the redactor could know. */
+const PASSWORD_LINE = /^.*?(passw(or)?d|secret|token|api_?key)["']? *[:=] *(["'][^"'$\s]{4,}["']|[^\s"'$.(]{4,}$).*/gim;
 
 /** The text files of a tree that hold no secret, those nearest the top first. */
 export async function evidenceOf(
@@ -20,7 +27,10 @@ export async function evidenceOf(
   const chosen = (await plainFiles(repository, tree))
     .filter(
       ({ path, bytes }) =>
-        bytes <= LIMITS.file && !LEFT_OUT.test(path) && !isCredentialFile(basename(path)) && !redactor.finds(path),
+        bytes <= LIMITS.file &&
+        !LEFT_OUT.some((pattern) => pattern.test(path)) &&
+        !isCredentialFile(basename(path)) &&
+        !redactor.finds(path),
     )
     .sort((a, b) => depth(a.path) - depth(b.path))
     .slice(0, LIMITS.files)
@@ -32,7 +42,14 @@ export async function evidenceOf(
   return new Map(
     contents.flatMap((content, position) => {
       const isPlain = isUtf8(content) && !content.includes(0) && !redactor.finds(content.toString());
-      return isPlain ? [[chosen[position]?.path ?? "", content.toString()] as const] : [];
+      return isPlain
+        ? [
+            [
+              chosen[position]?.path ?? "",
+              content.toString().replace(PASSWORD_LINE, "[a line with a secret is left out]"),
+            ] as const,
+          ]
+        : [];
     }),
   );
 }

@@ -17,6 +17,8 @@ import { serveAt } from "./address.ts";
 import type { Report } from "./runner.ts";
 
 const LAST_WORDS = 4000;
+/** A service that has printed much keeps a log that moves on, and that grows slowly. */
+const CATCH_UP = { everyMs: 5000, characters: 4096 };
 
 /** Runs a recipe in a copy of a task's files, and passes connections on to it, until it is stopped or fails. */
 export async function servePreview(store: Store, run: Supervised, recipe: Recipe): Promise<undefined> {
@@ -91,6 +93,9 @@ function follow(
       ),
     ]),
   );
+  const timer = setInterval(() => {
+    for (const output of outputs.values()) output.catchUp(CATCH_UP.characters);
+  }, CATCH_UP.everyMs);
   const lines = createInterface(child.stdout).on("line", (line) => {
     const report = parseJson(line) as Report | undefined;
     if (report?.type === "ready") ready.resolve(report.port);
@@ -113,6 +118,7 @@ function follow(
     ready: ready.promise,
     failure: () => failure,
     close() {
+      clearInterval(timer);
       lines.close();
       for (const output of outputs.values()) output.end();
     },

@@ -1,6 +1,6 @@
 import { currentTree } from "../../evidence/tree.ts";
-import type { Preview } from "../../model/preview.ts";
-import { entriesOf } from "../../store/events.ts";
+import type { Preview, StepReport } from "../../model/preview.ts";
+import { entriesOf, latestEntries } from "../../store/events.ts";
 import { pendingRequestIds } from "../../store/requests.ts";
 import { type RunRecord, runsOf } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
@@ -8,19 +8,28 @@ import { ownedBy, type TaskRecord } from "../../store/tasks.ts";
 import { isStarting, servedBy } from "./address.ts";
 
 const SHOWN_OUTPUT = 64 * 1024;
+const READ_PIECES = 500;
 
 export async function viewPreview(store: Store, task: TaskRecord): Promise<Preview> {
   const { served, ...preview } = store.read(() => {
     const starts = ownedBy(store, task.id);
-    const [latest, serving] = [starts.at(-1), starts.findLast((start) => servedBy(store, start))];
-    const [run, servingRun] = [latest, serving].map((start) => start && runsOf(store, start.id)[0]);
+    const [starting, serving] = [isStarting, servedBy].map((test) => starts.findLast((start) => test(store, start)));
+    const [startingRun, servingRun] = [starting, serving].map((start) => start && runsOf(store, start.id)[0]);
+    const lastEnded = starts
+      .flatMap(({ id }) => runsOf(store, id))
+      .sort((a, b) => (a.endedAt ?? "").localeCompare(b.endedAt ?? ""))
+      .at(-1);
+    const failedRestart = lastEnded?.taskId === starts.at(-1)?.id && lastEnded?.outcome?.error;
+    const run = startingRun ?? (failedRestart ? lastEnded : (servingRun ?? lastEnded));
     const error = run?.outcome?.error ?? null;
     return {
       task: task.id,
-      state: latest && isStarting(store, latest) ? "starting" : error ? "failed" : serving ? "serving" : "stopped",
+      state: starting ? "starting" : error ? "failed" : serving ? "serving" : "stopped",
       url: (serving && servedBy(store, serving)) ?? null,
       error,
+      confined: task.settings.sandbox !== null,
       steps: run ? stepsOf(store, run) : [],
+      earlierSteps: servingRun && servingRun !== run ? stepsOf(store, servingRun) : [],
       requests: starts.flatMap(({ id }) => pendingRequestIds(store, id)),
       served: servingRun?.job.purpose === "preview" && servingRun.job.tree,
     } as const;
@@ -30,13 +39,16 @@ export async function viewPreview(store: Store, task: TaskRecord): Promise<Previ
   return { ...preview, stale: Boolean(stale) };
 }
 
-function stepsOf(store: Store, { id, job, endedAt }: RunRecord): Preview["steps"] {
-  const steps: Preview["steps"] = (job.purpose === "preview" ? job.recipe.steps : []).map(({ name }) => ({
+function stepsOf(store: Store, { id, job, endedAt }: RunRecord): StepReport[] {
+  const steps: StepReport[] = (job.purpose === "preview" ? job.recipe.steps : []).map(({ name }) => ({
     name,
     status: "waiting",
     output: "",
   }));
-  for (const { kind, payload } of entriesOf(store, id, ["preview.step", "preview.output"])) {
+  for (const { kind, payload } of [
+    ...entriesOf(store, id, ["preview.step"]),
+    ...latestEntries(store, id, "preview.output", READ_PIECES),
+  ]) {
     const step = steps.find(({ name }) => name === payload.name);
     if (step && kind === "preview.step") step.status = payload.status;
     if (step && kind === "preview.output") step.output = (step.output + payload.text).slice(-SHOWN_OUTPUT);
