@@ -180,9 +180,7 @@ describe("a draft", () => {
       "src/ok.js": "",
       "logo.png": Buffer.from([0, 255]),
       "ignored.local": "",
-      ...Object.fromEntries(
-        [".mcp.json", ".envrc", ".nvmrc", "prod.env", "secrets.yml", "opencode.json"].map((name) => [name, ""]),
-      ),
+      ...Object.fromEntries([".mcp.json", ".envrc", ".nvmrc", "prod.env", "secrets.yml"].map((name) => [name, ""])),
       "db.yml": "host: db\r\npassword: quince\r\ntoken: $TOKEN\r\n",
     });
     symlinkSync("page.txt", join(worktree, "link"));

@@ -6,6 +6,7 @@ import { createRepository } from "../../git/own-repository.ts";
 import { BelayError, toProblem } from "../../model/error.ts";
 import type { AgentChoice } from "../../model/options.ts";
 import type { RecipeDraft } from "../../model/preview.ts";
+import { profileOf } from "../../runtimes/registry.ts";
 import type { Store } from "../../store/store.ts";
 import { evidencePath, type TaskRecord } from "../../store/tasks.ts";
 import { discardTask } from "../../tasks/create.ts";
@@ -51,7 +52,8 @@ export async function draftRecipe(store: Store, about: TaskRecord, choice: Agent
     runtime: choice.runtime,
     readOnly: true,
   });
-  const files = await evidenceOf(about.repository, tree, redactorOf(store, about.id));
+  const { guardedPaths } = profileOf(probed.launcher.runtime);
+  const files = await evidenceOf(about.repository, tree, redactorOf(store, about.id), guardedPaths);
   const settings = settingsOn(about, probed, choice);
   const blank = asideLike(store, about, {
     kind: "draft",

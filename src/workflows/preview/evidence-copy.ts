@@ -11,7 +11,7 @@ const LEFT_OUT = [
   /(^|\/)(node_modules|vendor|third_party)\//i,
   // What is hidden may hold a secret, or have an agent start programs. The few that are kept say how to run things.
   /(^|\/)\.(?!(env\.(example|sample)|nvmrc|[a-z]+-versions?)$)/i,
-  /(^|\/)(secrets?([./_-]|$)|opencode\.jsonc?$)|\.(env|tfvars|tfstate)$/i,
+  /(^|\/)secrets?([./_-]|$)|\.(env|tfvars|tfstate)$/i,
 ];
 /** A line that gives a password as it is, in no form that the redactor could know. */
 const PASSWORD_LINE = /^.*?(passw(or)?d|secret|token|api_?key)["']? *[:=] *(["'][^"'$\s]{4,}["']|[^\s"'$.(]{4,}$).*/gim;
@@ -21,6 +21,7 @@ export async function evidenceOf(
   repository: Repository,
   tree: string,
   redactor: Redactor,
+  guardedPaths: string[],
 ): Promise<Map<string, string>> {
   const depth = (path: string): number => path.split("/").length;
   let room = LIMITS.total;
@@ -32,6 +33,7 @@ export async function evidenceOf(
         !isCredentialFile(basename(path)) &&
         !redactor.finds(path),
     )
+    .filter(({ path }) => !guardedPaths.includes(basename(path).toLowerCase()))
     .sort((a, b) => depth(a.path) - depth(b.path))
     .slice(0, LIMITS.files)
     .filter(({ bytes }) => {
