@@ -14,7 +14,8 @@ const LEFT_OUT = [
   /(^|\/)secrets?([./_-]|$)|\.(env|tfvars|tfstate)$/i,
 ];
 /** A line that gives a password as it is, in no form that the redactor could know. */
-const PASSWORD_LINE = /^.*?(passw(or)?d|secret|token|api_?key)["']? *[:=] *(["'][^"'$\s]{4,}["']|[^\s"'$.(]{4,}$).*/gim;
+const PASSWORD_LINE =
+  /^.*?(passw(or)?d|secret|token|api_?key)["']? *[:=] *(["'][^"'$\s]{4,200}["']|[^\s"'$.(]{4,200}$).*/gim;
 
 /** The text files of a tree that hold no secret, those nearest the top first. */
 export async function evidenceOf(
