@@ -68,6 +68,7 @@ describe.for(TRANSPORTS)("a server over %s", (transport) => {
         tools: (await client.listTools()).tools,
         instructions: client.getInstructions(),
         argv: process.argv,
+        grant: agent.fs.readFileSync(agent.servers[0].args[1], "utf8").split(" ")[1],
       });
       for (const [tool, title] of agent.data) agent.log({ result: await client.use(tool, title) });
     };
@@ -75,7 +76,7 @@ describe.for(TRANSPORTS)("a server over %s", (transport) => {
     const world = await withTracker({ turn }, { transport, server: { deny: ["delete_issue"] }, data });
     const { json, stdout, stderr } = await world.run();
 
-    const { tools, instructions } = world.log().find(({ note }) => note?.tools).note;
+    const { tools, instructions, grant } = world.log().find(({ note }) => note?.tools).note;
     expect(tools[0]).toMatchObject({ name: "read_issue", description: "Acts as [redacted]." });
     expect(tools.map(({ name }) => name)).not.toContain("delete_issue");
     expect(instructions).toBe("Signed in as [redacted].");
@@ -100,8 +101,7 @@ describe.for(TRANSPORTS)("a server over %s", (transport) => {
     // The root holds the store with its manifests, and the agent's log of its environment, arguments and messages.
     expect(JSON.stringify(world.tracker.log())).toContain(TOKEN);
     expect([filesHolding(world.root, TOKEN), (stdout + stderr).includes(TOKEN)]).toEqual([[], false]);
-    const [grant] = world.received("session/new").at(-1).params.mcpServers[0].env;
-    expect(filesHolding(world.home, grant.value)).toEqual([]);
+    expect(filesHolding(world.home, grant)).toEqual([]);
   });
 
   const lost = refused("the connection to the server was lost earlier in this run");
