@@ -112,3 +112,10 @@ export type Event = Entry & {
   /** Covers this event and the hash of the one before it. */
   hash: string;
 };
+
+/** An event with its place among those of all tasks. */
+export interface JournalEvent {
+  cursor: number;
+  taskId: string;
+  event: Event;
+}

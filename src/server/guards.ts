@@ -1,8 +1,8 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { BelayError } from "../model/error.ts";
 import { isOwnHost } from "../model/sandbox.ts";
+import { isSameSecret } from "../secrets/compare.ts";
 
 const [SELF, NONE] = [["'self'"], ["'none'"]];
 
@@ -36,8 +36,8 @@ export function requireToken(token: string, ticket: string): MiddlewareHandler {
   let unspent = true;
   return (context, next) => {
     const given = /^Bearer (.*)$/i.exec(context.req.header("authorization") ?? "")?.[1] ?? "";
-    if (isSame(given, token)) return next();
-    if (unspent && context.req.path === "/api/token" && isSame(given, ticket)) {
+    if (isSameSecret(given, token)) return next();
+    if (unspent && context.req.path === "/api/token" && isSameSecret(given, ticket)) {
       unspent = false;
       return next();
     }
@@ -45,9 +45,4 @@ export function requireToken(token: string, ticket: string): MiddlewareHandler {
     const hint = "send `Authorization: Bearer` with the one in the address that `belay board` printed.";
     throw new BelayError("unauthorized", "The request has no valid token.", hint);
   };
-}
-
-function isSame(given: string, secret: string): boolean {
-  const hash = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return timingSafeEqual(hash(given), hash(secret));
 }

@@ -5,7 +5,7 @@ import type { Design } from "../model/design.ts";
 import type { ChangedFile, Comment } from "../model/diff.ts";
 import type { Discussion } from "../model/discussion.ts";
 import type { Problem, Verdict } from "../model/error.ts";
-import type { Event, PlanEntry } from "../model/event.ts";
+import type { JournalEvent, PlanEntry } from "../model/event.ts";
 import type { RuntimeManifest } from "../model/manifest.ts";
 import type { Preview, RecipeDraft, RecipeReport } from "../model/preview.ts";
 import type { Receipt } from "../model/receipt.ts";
@@ -60,12 +60,6 @@ export interface TaskDetail extends Task {
   model: string | null;
   effort: string | null;
   commands: CheckCommand[];
-}
-
-export interface JournalEvent {
-  cursor: number;
-  taskId: string;
-  event: Event;
 }
 
 export interface Setup {

@@ -1,5 +1,5 @@
 import { linkOf } from "../model/chain.ts";
-import type { Entry, Event, EventKind } from "../model/event.ts";
+import type { Entry, Event, EventKind, JournalEvent } from "../model/event.ts";
 import { packBody, unpackBody } from "./blobs.ts";
 import type { Store } from "./store.ts";
 
@@ -39,18 +39,11 @@ export function appendEvents(store: Store, run: { id: string; taskId: string }, 
   }
 }
 
-/** An event with its place among those of all tasks. */
-export interface Placed {
-  cursor: number;
-  taskId: string;
-  event: Event;
-}
-
 const OF_KINDS = "runId = ? AND kind IN (SELECT value FROM json_each(?))";
 const NOT_OMITTED = "kind NOT IN (SELECT value FROM json_each(?))";
 
 /** The next events of a task, or with null of every task, in the order they were written. */
-export function readEvents(store: Store, taskId: string | null, after: number, omit: EventKind[] = []): Placed[] {
+export function readEvents(store: Store, taskId: string | null, after: number, omit: EventKind[] = []): JournalEvent[] {
   const ofTask = taskId === null ? "? IS NULL" : "taskId = ?";
   const sql = `SELECT * FROM events WHERE ${ofTask} AND position > ? AND ${NOT_OMITTED} ORDER BY position LIMIT ${PAGE_ROWS}`;
   return toPage(store, store.all<EventRow>(sql, taskId, after, omit), PAGE_BYTES);
@@ -62,7 +55,7 @@ export function readEventsBefore(
   taskId: string,
   before: number,
   omit: EventKind[],
-): { events: Placed[]; earlier: boolean } {
+): { events: JournalEvent[]; earlier: boolean } {
   const sql = `SELECT * FROM events WHERE taskId = ? AND position < ? AND ${NOT_OMITTED} ORDER BY position DESC LIMIT ${PAGE_ROWS + 1}`;
   const rows = store.all<EventRow>(sql, taskId, before, omit);
   const events = toPage(store, rows.slice(0, PAGE_ROWS), TAIL_BYTES).reverse();
@@ -70,8 +63,8 @@ export function readEventsBefore(
 }
 
 /** It ends with the event that takes it past `limit`. */
-function toPage(store: Store, rows: EventRow[], limit: number): Placed[] {
-  const page: Placed[] = [];
+function toPage(store: Store, rows: EventRow[], limit: number): JournalEvent[] {
+  const page: JournalEvent[] = [];
   let bytes = 0;
   for (const { position, taskId, runId, sequence, at, kind, hash, body } of rows) {
     const json = unpackBody(store, body);

@@ -1,4 +1,5 @@
-import { randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
+import { isSameSecret } from "../secrets/compare.ts";
 
 /** One run's leave to call tools. Its holder may list them at once, and call them from `activate` until `revoke`. */
 export class Grant {
@@ -27,7 +28,6 @@ export class Grant {
   }
 
   matches(presented: string): boolean {
-    const [given, wanted] = [Buffer.from(presented), Buffer.from(this.secret)];
-    return given.length === wanted.length && timingSafeEqual(given, wanted);
+    return isSameSecret(presented, this.secret);
   }
 }

@@ -1,5 +1,5 @@
 import { useEffect, useMemo } from "react";
-import type { JournalEvent } from "../../src/server/replies.ts";
+import type { JournalEvent } from "../../src/model/event.ts";
 import { call, follow } from "../api/client.ts";
 import { visible } from "../shell/watch.ts";
 import { cell, useCell } from "../ui/cell.ts";
