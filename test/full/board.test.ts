@@ -325,6 +325,8 @@ test("evidence turns stale when a file is edited, and then merging needs force",
   await shows(page, "Checks passed");
   await button(page, "Undo").click();
   await shows(page, "Checks stale");
+  // The files are back a moment before the task is idle, and only then can it be merged.
+  await button(page, "Run the checks").waitFor();
   await page.keyboard.press("M");
   await button(page, "Merge").click();
   await page.getByLabel("Go on anyway").check();

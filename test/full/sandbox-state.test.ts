@@ -37,7 +37,9 @@ it.for(LAYOUTS)(
       existsSync(join(folder, path)) ? readFileSync(join(folder, path), "utf8") : undefined;
 
     const { run, worktree } = await world.json("run", "work", "--approvals", "all");
-    expect([run.state, run.confined, read(worktree, "seen.txt")]).toEqual(["completed", true, ""]);
+    // Codex may notice the made-up credential in mid-turn, and then ends the turn as if the account had changed.
+    expect(run.error?.message ?? run.state).toMatch(/^completed$|network permission was revoked/);
+    expect([run.confined, read(worktree, "seen.txt")]).toEqual([true, ""]);
     expect(read(world.env.HOME, credential)).toContain("refreshed");
     expect(hooks.filter((path) => read(world.env.HOME, path)?.includes("planted"))).toEqual([]);
   },
