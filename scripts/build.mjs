@@ -13,6 +13,7 @@ const { metafile } = await build({
     cli: "src/cli/main.ts",
     index: "src/index.ts",
     supervisor: "src/supervisor.ts",
+    "remote-supervisor": "src/worker/supervisor.ts",
     inside: "src/sandbox/inside.ts",
     "tool-bridge": "src/tools/bridge.ts",
     "preview-runner": "src/workflows/preview/runner.ts",
@@ -41,6 +42,7 @@ chmodSync("dist/cli.js", 0o755);
 // A test runner sets another mode, which would bundle React's slow build.
 process.env.NODE_ENV = "production";
 await Promise.all([
+  build({ entryPoints: ["src/fleet/workflow.ts"], outdir: "dist", format: "esm" }),
   buildPages({ root: "web" }),
   promisify(execFile)(process.execPath, ["scripts/describe-replies.mjs"]),
 ]);

@@ -11,8 +11,8 @@ const LAYERS = [
   ["runs"],
   ["tasks"],
   ["workflows"],
-  ["library"],
-  ["index.ts", "supervisor.ts", "server", "demo"],
+  ["library", "fleet"],
+  ["index.ts", "supervisor.ts", "worker", "server", "demo"],
   ["cli"],
 ];
 

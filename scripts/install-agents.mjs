@@ -1,16 +1,18 @@
-// Installs the real agents that the full suite drives, and a Node that is new enough to run them.
+// Installs the real agents that the full suite drives, a Node that is new enough to run them, and Temporal.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { brotliDecompressSync } from "node:zlib";
+import which from "which";
 
 const agents = fileURLToPath(new URL("../test/agents", import.meta.url));
 const nodePrefix = join(agents, ".node");
 const node = join(nodePrefix, "bin", "node");
 
 provideNode();
+provideTemporal();
 installPackages();
 
 function provideNode() {
@@ -28,6 +30,22 @@ function provideNode() {
     );
   }
   run("micromamba", ["create", "-y", "-q", "-p", nodePrefix, "-c", "conda-forge", "nodejs=24"]);
+}
+
+function provideTemporal() {
+  const prefix = join(agents, ".temporal");
+  const link = join(prefix, "bin", "temporal");
+  if (existsSync(link)) return;
+  rmSync(prefix, { recursive: true, force: true });
+  const installed = which.sync("temporal", { nothrow: true });
+  if (installed) {
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(installed, link);
+    return;
+  }
+  if (spawnSync("micromamba", ["--version"]).error)
+    fail("The cluster's tests need Temporal's CLI.", "put `temporal` on PATH, or micromamba so that it can fetch it.");
+  run("micromamba", ["create", "-y", "-q", "-p", prefix, "-c", "conda-forge", "temporalio-cli"]);
 }
 
 /** Claude and acpx need Node 22.13, which is more than Belay does. */

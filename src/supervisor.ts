@@ -1,7 +1,8 @@
 // The entry of the detached process that owns one run. See `Standby` for how it is started.
 
 import { text } from "node:stream/consumers";
-import { localPort, readAssignment } from "./runs/local-port.ts";
+import { readAssignment } from "./runs/assignment.ts";
+import { localPort, settleLocal } from "./runs/local-port.ts";
 import { outcomeOfError, STOPPED } from "./runs/outcome.ts";
 import type { Claim } from "./runs/queue.ts";
 import { supervise } from "./runs/supervise.ts";
@@ -16,12 +17,16 @@ if (input === "") process.exit();
 const claim = JSON.parse(input) as Claim;
 
 const store = await Store.open(process.argv[2] as string);
-const port = localPort(store, claim);
 try {
-  await supervise(readAssignment(store, claim), port, halt, (run) => perform(store, run));
+  const port = localPort(store, claim);
+  await settleLocal(
+    store,
+    claim,
+    await supervise(readAssignment(store, claim), port, halt, (run) => perform(store, run)),
+  );
 } catch (error) {
   // If this fails too, the process ends, and the next way in recovers the run.
-  await port.settle(outcomeOfError(error, false), null);
+  await settleLocal(store, claim, { outcome: outcomeOfError(error, false), tree: null });
 }
 store.close();
 process.exit();

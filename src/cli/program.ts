@@ -13,6 +13,7 @@ const deliver = () => import("./commands/deliver.ts");
 const race = () => import("./commands/race.ts");
 const discuss = () => import("./commands/discuss.ts");
 const design = () => import("./commands/design.ts");
+const worker = () => import("./commands/worker.ts");
 
 const FORCE = ["--force", "go on despite failed or stale evidence; it is recorded"] as const;
 const DETACH = ["--detach", "return at once; the run goes on"] as const;
@@ -45,6 +46,7 @@ function withRunOptions(command: Command): Command {
     .option("--base <ref>", "the commit to start from (default: HEAD)")
     .option("--from <discussion>", "send a discussion along with the prompt")
     .option("--after <task>", "start once that task is merged (repeats)", repeated)
+    .option("--remote", "run it on a worker, through the running board")
     .option(...DETACH)
     .option("--dry-run", "show the launch manifest and start nothing");
 }
@@ -262,6 +264,20 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
     "choose another of the agent's options",
   );
   command("answer <id> [values...]", "answer a question or form, in order or as name=value", requests, "answer");
+
+  program.commandsGroup("Run on other machines:");
+  command(
+    "worker [token|revoke] [id]",
+    "take remote runs; or, beside the board, issue or revoke a worker's token",
+    worker,
+    "worker",
+  )
+    .option("--board <url>", "the board to work for, with the token in BELAY_WORKER_TOKEN")
+    .option("--temporal <address>", "Temporal's host:port (default: `cluster.temporal`)")
+    .option("--concurrency <count>", "how many runs at once (default: `maxConcurrentRuns`)", positiveInteger)
+    .option("--name <name>", "what evidence calls it (default: the machine's name)")
+    .option("--insecure", "allow http:// to a board on another machine");
+  command("workers", "show the workers and the queue", worker, "workers");
 
   program.commandsGroup("Set up:");
   withBoardOptions(

@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { NETWORK_MODES } from "../model/sandbox.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
+import { cluster } from "./cluster.ts";
 import { choice, duration, readSettingsFile, section, texts, variableNames } from "./settings-file.ts";
 import { toolServers } from "./tool-servers.ts";
 
@@ -60,6 +61,7 @@ const schema = section({
     )
     .default({}),
   toolServers,
+  cluster,
   design: section({
     browser: z.string().optional(),
     disabled: z.array(section({ runtime: z.string(), model: z.string().optional(), reason: z.string() })).default([]),
@@ -89,14 +91,14 @@ export function resolveSettingsPath(settings: HomeSettings, path: string): strin
   return resolve(dirname(settings.file), path.replace(/^~(?=\/|$)/, homedir));
 }
 
-/** The user's own additions for the repository whose main checkout is at the real path `repository`. */
+/** The user's own additions for the repository whose main checkout is at this real path, here or on the board's machine. */
 export function additionsFor(
   settings: HomeSettings,
   repository: string,
 ): Record<"env" | "allowHosts" | "readPaths" | "writePaths", string[]> {
   const matching = Object.entries(settings.repositories).flatMap(([key, additions]) => {
     const path = resolveSettingsPath(settings, key);
-    return existsSync(path) && realpathSync(path) === repository ? [additions] : [];
+    return (existsSync(path) ? realpathSync(path) : path) === repository ? [additions] : [];
   });
   return {
     env: matching.flatMap(({ env }) => env),

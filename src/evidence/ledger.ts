@@ -10,8 +10,10 @@ export function withEntry(evidence: Evidence, { kind, payload }: Entry): Evidenc
     checks: evidence.checks.map((check) => ({ ...check, ...change(check) })),
   });
   switch (kind) {
-    case "checks.started":
-      return { ...evidence, checks: payload.names.map((name) => ({ name, status: "running", tree: payload.tree })) };
+    case "checks.started": {
+      const { names, ...observed } = payload;
+      return { ...evidence, checks: names.map((name) => ({ name, status: "running", ...observed })) };
+    }
     case "check.finished": {
       const status = payload.failure ? "failed" : "passed";
       return eachCheck(({ name }) => name === payload.name && { status, tree: payload.tree });

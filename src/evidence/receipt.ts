@@ -71,8 +71,9 @@ function* alterations(receipt: Receipt): Generator<string> {
 
 function launchDigestOf(events: Event[]): string | null | undefined {
   return events
-    .flatMap(({ kind, payload }) =>
-      kind === "run.started" ? [payload.launchDigest] : kind === "runtime.reprobed" ? [payload.manifest?.digest] : [],
-    )
+    .flatMap(({ kind, payload }) => {
+      if (kind === "run.started") return [payload.launchDigest];
+      return kind === "run.placed" || kind === "runtime.reprobed" ? [payload.manifest?.digest] : [];
+    })
     .at(-1);
 }

@@ -120,6 +120,12 @@ export const BELAY_IDENTITY: Record<string, string> = Object.fromEntries(
   ]),
 );
 
-export function commitTree(place: GitPlace, tree: string, parent: string, message: string): Promise<string> {
-  return gitLine(place, ["commit-tree", "--no-gpg-sign", "-p", parent, tree], { input: message, env: BELAY_IDENTITY });
+export function commitTree(
+  place: GitPlace,
+  tree: string,
+  parents: string | string[],
+  message: string,
+): Promise<string> {
+  const flags = [parents].flat().flatMap((parent) => ["-p", parent]);
+  return gitLine(place, ["commit-tree", "--no-gpg-sign", ...flags, tree], { input: message, env: BELAY_IDENTITY });
 }

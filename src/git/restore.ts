@@ -9,20 +9,36 @@ import { linkedCommit, submodulesInPlace, type Worktree } from "./worktree.ts";
 
 /** Turns a worktree that holds the tree `from` into one that holds `to`. Ignored files stay. */
 export async function restoreTree(worktree: Worktree, from: string, to: string): Promise<void> {
-  const scratch = { ...(await withTrustedFilters(worktree)), index: `${worktree.index}-${newId(8)}` };
-  // Starting from Belay's index keeps what it knows of each file, so only those that differ are written.
-  await link(worktree.index, scratch.index);
-  try {
-    await git(scratch, ["read-tree", "--reset", from]);
-    await git(scratch, ["read-tree", "--reset", "-u", to]);
-  } finally {
-    await rm(scratch.index, { force: true });
-  }
+  await fromTree(worktree, from, (scratch) => git(scratch, ["read-tree", "--reset", "-u", to]));
   for (const submodule of submodulesInPlace(worktree)) {
     const commit = await linkedCommit(worktree, to, submodule);
     if (!commit) continue;
     await restoreTree(submodule, await snapshot(submodule), commit);
     await setHead(submodule, (await isUncommitted(submodule, commit)) ? `${commit}^` : commit);
+  }
+}
+
+/** The same, but Git refuses, before it touches any file, if one that it would replace is no longer as in `from`. */
+export function advanceTree(worktree: Worktree, from: string, to: string): Promise<void> {
+  return fromTree(worktree, from, async (scratch) => {
+    await git(scratch, ["update-index", "-q", "--ignore-submodules", "--refresh"]);
+    await git(scratch, ["read-tree", "-m", "-u", from, to]);
+  });
+}
+
+async function fromTree(
+  worktree: Worktree,
+  tree: string,
+  step: (scratch: Worktree) => Promise<unknown>,
+): Promise<void> {
+  const scratch = { ...(await withTrustedFilters(worktree)), index: `${worktree.index}-${newId(8)}` };
+  // Starting from Belay's index keeps what it knows of each file, so only those that differ are written.
+  await link(worktree.index, scratch.index);
+  try {
+    await git(scratch, ["read-tree", "--reset", tree]);
+    await step(scratch);
+  } finally {
+    await rm(scratch.index, { force: true });
   }
 }
 
@@ -39,7 +55,7 @@ export async function moveBranch(worktree: Worktree, from: string[], to: string)
     await setHead(worktree, to);
 }
 
-async function setHead(worktree: Worktree, commit: string): Promise<void> {
+export async function setHead(worktree: Worktree, commit: string): Promise<void> {
   await git(worktree, ["update-ref", "HEAD", commit]);
   // The index that a person's Git uses there, or it would show the move as staged changes.
   await git({ ...worktree, index: join(worktree.gitDir, "index") }, ["read-tree", "--reset", commit]);

@@ -43,7 +43,7 @@ export function libraryOn(store: Store): Belay {
 
   return {
     async run(options) {
-      const standby = new Standby(store.home);
+      const standby = options.remote ? undefined : new Standby(store.home);
       try {
         return await view(
           await (await import("../tasks/start.ts")).startTask(
@@ -53,12 +53,11 @@ export function libraryOn(store: Store): Belay {
           ),
         );
       } finally {
-        await standby.release();
+        await standby?.release();
       }
     },
     plan: async (options) =>
-      (await (await import("../tasks/start.ts")).planTask(await current(), await withDiscussion(store, options))).turn
-        .run.manifest,
+      (await import("../tasks/start.ts")).planLaunch(await current(), await withDiscussion(store, options)),
     start: (reference, options = {}) =>
       change(reference, async (task) => (await import("../tasks/backlog.ts")).startFromBacklog(store, task, options)),
     send: (reference, prompt, options = {}) =>
@@ -152,6 +151,7 @@ export function libraryOn(store: Store): Belay {
     previews: previewsOn({ store, current, find }),
     designs: designsOn({ store, current, find }),
 
+    cluster: async () => (await import("../tasks/cluster.ts")).viewCluster(await current()),
     runtimes: async (name) => (await import("../runs/readiness.ts")).reportRuntimes(await current(), name),
     close: () => store.close(),
   };

@@ -1,3 +1,4 @@
+import type { Cluster } from "./cluster.ts";
 import type { ControlChange, ControlSet } from "./control.ts";
 import type { Design, DesignOptions } from "./design.ts";
 import type { Discussion, DiscussOptions } from "./discussion.ts";
@@ -90,6 +91,8 @@ export interface Belay {
   readonly previews: Previews;
   readonly designs: Designs;
 
+  /** The workers, and the remote runs that wait for one. */
+  cluster(): Promise<Cluster>;
   runtimes(name?: string): Promise<RuntimeReport[]>;
   close(): void;
 }

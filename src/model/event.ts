@@ -1,6 +1,6 @@
 import type { Control } from "./control.ts";
 import type { DesignPayloads } from "./design.ts";
-import type { CommandResult, WorkflowPayloads } from "./evidence.ts";
+import type { CommandResult, Observed, WorkflowPayloads } from "./evidence.ts";
 import type { Attachment, LaunchManifest, Operation, SessionOperation } from "./manifest.ts";
 import type { PreviewPayloads } from "./preview.ts";
 import type { FileDiff, Request, Resolution, ToolKind } from "./request.ts";
@@ -50,8 +50,10 @@ export interface AgentPayloads {
 
 /** What Belay did or observed. */
 interface BelayPayloads {
-  /** `prompt` and `launchDigest` are null for a run without an agent. */
+  /** `prompt` and `launchDigest` are null for a run without an agent. A remote run's launch is in `run.placed`. */
   "run.started": { purpose: Purpose; prompt: string | null; launchDigest: string | null };
+  /** A worker has the files, and has compiled the launch for its own machine. */
+  "run.placed": Observed & { manifest: LaunchManifest };
   "run.ended": Outcome & { tree: string | null };
   "run.stop-requested": Record<string, never>;
   /** The runtime differed from its cached manifest, so it was probed again and the launch compiled anew. */
@@ -83,7 +85,7 @@ interface BelayPayloads {
   "agent.stderr": { text: string };
   "request.opened": Pick<Request, "id" | "kind" | "title" | "digest">;
   "request.closed": Pick<Request, "id" | "kind" | "title"> & Resolution;
-  "checks.started": { names: string[]; tree: string };
+  "checks.started": Observed & { names: string[]; tree: string };
   "check.started": { name: string; command: string };
   "check.output": { name: string; text: string };
   "check.finished": CommandResult & { name: string; tree: string };

@@ -8,7 +8,12 @@ export interface CommandResult {
   durationMs: number;
 }
 
-export interface CheckResult {
+export interface Observed {
+  /** The worker that observed it. Left out for the machine that holds the store. */
+  host?: string;
+}
+
+export interface CheckResult extends Observed {
   name: string;
   status: "running" | "passed" | "failed";
   tree: string;
@@ -22,7 +27,7 @@ export interface Finding {
   line?: number;
 }
 
-export interface Review {
+export interface Review extends Observed {
   /** `inconclusive` is a reply that could not be used, and `failed` a turn that did not complete. */
   verdict: "passed" | "needs-changes" | "inconclusive" | "failed";
   summary: string;
@@ -104,7 +109,7 @@ export interface Checkpoint {
 export interface WorkflowPayloads {
   /** Ends a read-only turn. It names what differs from before the turn, at most 50 of them. */
   "repository.compared": { changed: string[] };
-  "review.started": Pick<Review, "runtime" | "tree">;
+  "review.started": Pick<Review, "runtime" | "tree" | "host">;
   "review.finished": Review;
   /** Setup and checks are about to run in a disposable checkout of another tree. */
   "trial.started": { subject: string; tree: string };

@@ -37,6 +37,8 @@ export interface RunOptions extends PromptOptions {
   base?: string;
   /** A discussion that the agent gets along with the prompt. */
   from?: string;
+  /** Run its agents on workers, through the running board. */
+  remote?: boolean;
   /** Write the task now, and leave it for `start`. */
   backlog?: boolean;
 }

@@ -50,6 +50,8 @@ export interface Run extends Usage {
   confined: boolean;
   /** Of its sandbox, or null if it has none. */
   network: NetworkMode | null;
+  /** The worker that took it. Null for a run on this machine. */
+  host: string | null;
   supervisorPid: number | null;
   startedAt: string | null;
   endedAt: string | null;
@@ -100,6 +102,10 @@ export interface Task {
   phase: Phase;
   /** What its live or queued run is for. */
   busy: Purpose | null;
+  /** Its agents run on workers. */
+  remote: boolean;
+  /** What its next run waits for, in words. */
+  waiting: string | null;
   /** Oldest first. Left out of lists. */
   runs?: RunSummary[];
   /** The latest editing run. */

@@ -47,12 +47,6 @@ export function describeConfinement({ confined, network }: Pick<Run, "confined" 
   return confined ? "confined" : network === "host" ? "unconfined (host network)" : "unconfined";
 }
 
-export function describeWait({ after }: { after: string[] }): string {
-  return after.length > 0
-    ? `It starts once ${after.join(" and ")} is merged.`
-    : "It starts when fewer agents are running.";
-}
-
 /** Enough for a person to compare and to type. */
 export function shortDigest(digest: string): string {
   return digest.replace("sha256:", "").slice(0, 16);

@@ -24,8 +24,9 @@ function markOfVariables({ runId, launcher: { environment } }: LaunchManifest): 
   return digest({ runId, values: pickVariables(process.env, names) }).slice(-MARK_DIGITS);
 }
 
-export function mayStart(store: Store, { taskId, admission }: RunRecord): boolean {
-  if (liveRunOf(store, taskId) || getTask(store, taskId).after.length > 0) return false;
+/** On this machine. A remote run starts when a worker takes it. */
+export function mayStart(store: Store, { taskId, admission, remote }: RunRecord): boolean {
+  if (remote || liveRunOf(store, taskId) || getTask(store, taskId).after.length > 0) return false;
   return !admission || countLiveAgents(store) < admission.limit;
 }
 

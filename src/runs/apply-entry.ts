@@ -7,10 +7,14 @@ import { appendEvents } from "../store/events.ts";
 import type { OfRun } from "../store/requests.ts";
 import { dropRun, findRun, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, tasksWaitingFor, updateTask } from "../store/tasks.ts";
+import { addWarnings, getTask, tasksWaitingFor, updateTask } from "../store/tasks.ts";
 
 /** Intents and outcomes, which must survive a power cut. */
-export const DURABLE: EventKind[] = ["prompt.sent", "gateway.sent", "turn.ended", "setup.finished", "delivery.updated"];
+const DURABLE: EventKind[] = ["prompt.sent", "gateway.sent", "turn.ended", "setup.finished", "delivery.updated"];
+
+export function isDurable({ kind }: Entry): boolean {
+  return DURABLE.includes(kind);
+}
 
 /** Journals redacted entries, and brings the rows that are read often up to date. Call it inside a transaction. */
 export function record(store: Store, run: OfRun, entries: Entry[]): void {
@@ -24,11 +28,19 @@ export function record(store: Store, run: OfRun, entries: Entry[]): void {
 function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
   const edits = (): boolean => findRun(store, id)?.job.purpose === "edit";
   switch (entry.kind) {
+    case "run.placed": {
+      const { manifest } = entry.payload;
+      updateRun(store, id, { manifest });
+      addWarnings(store, taskId, manifest.warnings);
+      break;
+    }
     case "runtime.reprobed":
       updateRun(store, id, { manifest: entry.payload.manifest });
       break;
     case "setup.finished":
-      updateTask(store, taskId, { setupTree: entry.payload.tree, unmerged: 0 });
+      updateTask(store, taskId, { unmerged: 0 });
+      // A worker's tree is of no use until it has come back with the run's files.
+      if (entry.payload.tree && !findRun(store, id)?.worker) recordSetup(store, taskId, entry.payload.tree, null);
       break;
     case "session.opened":
       updateRun(store, id, { sessionId: entry.source?.sessionId ?? null });
@@ -75,6 +87,12 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
       if (entry.payload.state === "merged") releaseChildren(store, taskId, entry.payload.commit);
       break;
   }
+}
+
+/** Setup on a second machine finds its own changes already made, so the first one's tree stands. */
+export function recordSetup(store: Store, taskId: string, tree: string, worker: string | null): void {
+  const { setupTree, setupOn } = getTask(store, taskId);
+  updateTask(store, taskId, setupTree ? { setupOn: [...setupOn, worker] } : { setupTree: tree, setupOn: [worker] });
 }
 
 /** A task that waits has no worktree yet, so it can still be given the merge as its base. */

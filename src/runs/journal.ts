@@ -81,7 +81,8 @@ export class Journal {
   }
 
   #schedule(): void {
-    this.#timer ??= setTimeout(() => this.flush().catch(() => {}), BATCH_MS);
+    // While a write is slow the next batch grows, until it holds the agent back.
+    this.#timer ??= setTimeout(() => this.#written.then(() => this.flush()).catch(() => {}), BATCH_MS);
   }
 
   #send(entries: Entry[]): Promise<void> {

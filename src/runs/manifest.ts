@@ -1,7 +1,9 @@
+import type { Offer } from "../model/cluster.ts";
 import { digest, sealed } from "../model/digest.ts";
 import { BelayError } from "../model/error.ts";
 import type {
   Attachment,
+  EnvironmentContract,
   Launcher,
   LaunchManifest,
   Operation,
@@ -27,7 +29,7 @@ export interface Probed {
 
 export interface LaunchRequest extends Probed {
   home: string;
-  task: TaskRecord;
+  task: Pick<TaskRecord, "id" | "repository" | "branch" | "baseCommit" | "settings" | "warnings">;
   worktree: string;
   runId: string;
   /** Redacted. */
@@ -44,11 +46,7 @@ export function compileLaunchManifest(request: LaunchRequest): LaunchManifest {
   const { settings } = task;
   requireOperation(runtime, session);
   if (attachments.some(({ mimeType }) => mimeType.startsWith("image/"))) requireOperation(runtime, "images");
-  refuseSecretsIn(
-    [...launcher.args, settings.setup ?? "", ...settings.checks.flatMap(({ name, command }) => [name, command])],
-    launcher,
-  );
-  refuseSecretsIn(request.toolServers.flatMap(wordsOf), launcher);
+  refuseSecretsIn(settings, launcher.environment, [...launcher.args, ...request.toolServers.flatMap(wordsOf)]);
   const { sandbox } = settings;
   const place = { home: request.home, repository: task.repository, launcher };
   return sealed({
@@ -97,7 +95,7 @@ const REFUSALS: Partial<Record<Operation, [lack: string, hint: string]>> = {
   images: ["take images", "describe the image in words, or use another runtime."],
 };
 
-export function requireOperation({ runtime, operations }: RuntimeManifest, operation: Operation): void {
+export function requireOperation({ runtime, operations }: Offer, operation: Operation): void {
   if (operations[operation] === "supported") return;
   const [lack, hint] = REFUSALS[operation] ?? [`${operation} a session`, WITHOUT_SESSION];
   throw new BelayError(
@@ -108,8 +106,13 @@ export function requireOperation({ runtime, operations }: RuntimeManifest, opera
 }
 
 /** These are stored to be run later, so they can be neither redacted nor kept as they are. */
-function refuseSecretsIn(commands: string[], launcher: Launcher): void {
-  const redactor = redactorFor(launcher.environment);
+export function refuseSecretsIn(
+  { setup, checks }: TaskSettings,
+  environment: EnvironmentContract,
+  args: string[] = [],
+): void {
+  const redactor = redactorFor(environment);
+  const commands = [...args, setup ?? "", ...checks.flatMap(({ name, command }) => [name, command])];
   const leaking = commands.find((command) => redactor.finds(command));
   if (leaking === undefined) return;
   const hint = "put the value in a variable, and list that variable's name under `env` in the settings.";

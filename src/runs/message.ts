@@ -2,7 +2,7 @@ import type { Attachment } from "../model/manifest.ts";
 import type { PromptPart } from "../runtimes/adapter.ts";
 import { readAttachment } from "../store/attachments.ts";
 import { readHeldInput } from "../store/held.ts";
-import type { RunRecord } from "../store/runs.ts";
+import { type RunRecord, turnOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { Message } from "./port.ts";
 
@@ -24,9 +24,9 @@ export function readRecap(store: Store, cutOff: RunRecord[], run: RunRecord): Pr
   ]);
 }
 
-function attachedTo(store: Store, { manifest, taskId }: RunRecord): PromptPart[] {
-  return (manifest?.attachments ?? []).map((attachment) =>
-    toPart(attachment, readAttachment(store, taskId, attachment)),
+function attachedTo(store: Store, run: RunRecord): PromptPart[] {
+  return (turnOf(run)?.attachments ?? []).map((attachment) =>
+    toPart(attachment, readAttachment(store, run.taskId, attachment)),
   );
 }
 

@@ -11,7 +11,7 @@ export const COMPLETED: Outcome = { state: "completed", stopReason: null, error:
 /** After these, nobody knows what the agent did or is still doing. */
 const ALWAYS_UNCERTAIN = ["change-uncertain", "process-survived"];
 /** These leave a prompt that was sent without its reply. */
-const UNANSWERED = ["agent-exited", "supervisor-lost"];
+const UNANSWERED = ["agent-exited", "supervisor-lost", "worker-lost"];
 
 /** How a run ends when something cut it short. */
 export function outcomeOfError(error: unknown, promptSent: boolean): Outcome {

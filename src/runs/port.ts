@@ -4,7 +4,7 @@ import type { Entry } from "../model/event.ts";
 import type { Job } from "../model/job.ts";
 import type { EnvironmentContract, LaunchManifest, RuntimeManifest, TaskSettings } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
-import type { Outcome, TaskKind } from "../model/task.ts";
+import type { TaskKind } from "../model/task.ts";
 import type { PromptPart } from "../runtimes/adapter.ts";
 
 /** What a person sent, exactly. */
@@ -14,13 +14,9 @@ export interface Message {
   secrets: string[];
 }
 
-export interface Turn {
-  manifest: LaunchManifest;
+/** What the store knows of a turn. */
+export interface Conversation {
   message: Message;
-  /** For the adapter's own files. */
-  scratch: string;
-  /** Where the agents of all tasks write. */
-  agentFolders: string[];
   /** The session to resume or fork. */
   sessionId: string | null;
   /** Where the session to fork has worked so far. */
@@ -31,6 +27,14 @@ export interface Turn {
   sessionCost: number;
   /** What happened to the task that the agent does not know of. */
   notes: string[];
+}
+
+export interface Turn extends Conversation {
+  manifest: LaunchManifest;
+  /** For the adapter's own files. */
+  scratch: string;
+  /** Where the agents of all tasks write. */
+  agentFolders: string[];
 }
 
 /** Everything that a supervisor is told about its run. */
@@ -60,7 +64,7 @@ export interface Assignment {
   turn: Turn | null;
 }
 
-type Command =
+export type Command =
   | { type: "stop" }
   | { type: "resolve"; id: string; resolution: Resolution; secrets: string[] }
   | { type: "steer"; id: string; message: Message };
@@ -78,7 +82,8 @@ export interface RunPort extends RequestLedger {
   reprobe(manifest: LaunchManifest, signal: AbortSignal): Promise<RuntimeManifest>;
   /** Rejects if the conversation that was just forked had gone on since the task was. */
   confirmFork(): Promise<void>;
+  /** The agent's answer, as it was stored. */
+  reply(): Promise<string>;
   /** The ports of this machine on which a board listens now. */
   boardPorts(): Promise<number[]>;
-  settle(outcome: Outcome, tree: string | null): Promise<void>;
 }

@@ -1,4 +1,4 @@
-import type { Launcher } from "../model/manifest.ts";
+import type { Launcher, LaunchManifest, RuntimeManifest } from "../model/manifest.ts";
 import { probeKey, probeRuntime } from "../runtimes/probe.ts";
 import { findProbe, saveProbe } from "../store/probes.ts";
 import type { Store } from "../store/store.ts";
@@ -20,4 +20,12 @@ export async function probeAfresh(store: Store, launcher: Launcher, limits: Limi
   const runtime = await probeRuntime(launcher, { home: store.home, ...limits });
   saveProbe(store, key, runtime);
   return { launcher, runtime, freshProbe: true };
+}
+
+export async function reprobe(
+  store: Store,
+  { launcher, settings }: LaunchManifest,
+  signal: AbortSignal,
+): Promise<RuntimeManifest> {
+  return (await probeAfresh(store, launcher, { startupMs: settings.timeouts.startup, signal })).runtime;
 }

@@ -4,7 +4,7 @@ import { identify } from "../process/table.ts";
 import { appendEvents } from "../store/events.ts";
 import { forgetTrials } from "../store/probes.ts";
 import { cancelRequests, dropUntakenResolutions } from "../store/requests.ts";
-import { dropRun, type LiveRun, liveRunOf, runsOf, updateRun } from "../store/runs.ts";
+import { dropRun, type LiveRun, liveRunOf, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, scratchPath } from "../store/tasks.ts";
 import { mayStart, startable } from "./admission.ts";
@@ -30,10 +30,14 @@ export function takeOver(store: Store, { id, taskId, generation }: Claim): Claim
 export function claimNext(store: Store, taskId: string): Claim | undefined {
   const next = runsOf(store, taskId).find(({ endedAt }) => endedAt === null);
   if (!next || !mayStart(store, next)) return undefined;
-  updateRun(store, next.id, { startedAt: new Date().toISOString() });
-  const payload = { purpose: next.job.purpose, prompt: next.prompt, launchDigest: next.manifest?.digest ?? null };
-  appendEvents(store, next, [{ kind: "run.started", payload }]);
+  beginRun(store, next);
   return takeOver(store, next);
+}
+
+export function beginRun(store: Store, run: RunRecord): void {
+  updateRun(store, run.id, { startedAt: new Date().toISOString() });
+  const payload = { purpose: run.job.purpose, prompt: run.prompt, launchDigest: run.manifest?.digest ?? null };
+  appendEvents(store, run, [{ kind: "run.started", payload }]);
 }
 
 /** Starts the queued runs of all tasks that this process may start, oldest first. `own` is the task that it ran. */
@@ -58,12 +62,12 @@ export function settleRun(store: Store, claim: Claim, outcome: Outcome, tree: st
   updateRun(store, id, { outcome, checkpoint, endedAt, owner: null, supervisorPid: null });
   record(store, claim, [{ kind: "run.ended", payload: { ...outcome, tree } }]);
   // Follow-ups were written for a turn that would complete, and one that had to be recovered needs a look first.
-  if (outcome.state !== "completed" || outcome.error || live.stopRequested || live.supervisorPid === null)
-    holdBack(store, taskId);
+  const recovered = live.supervisorPid === null && live.worker === null;
+  if (outcome.state !== "completed" || outcome.error || live.stopRequested || recovered) holdBack(store, taskId);
 }
 
 /** Queued messages are kept, and only `retry` sends them. */
-function holdBack(store: Store, taskId: string): void {
+export function holdBack(store: Store, taskId: string): void {
   for (const run of runsOf(store, taskId).filter(({ endedAt }) => endedAt === null)) {
     if (run.job.purpose === "edit") updateRun(store, run.id, { endedAt: new Date().toISOString() });
     else dropRun(store, run);

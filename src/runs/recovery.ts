@@ -26,8 +26,9 @@ export async function reconcile(store: Store): Promise<void> {
   if (store.read(() => startable(store)).length > 0) await (await import("./dispatch.ts")).startWaiting(store);
 }
 
-function isOrphan({ owner }: LiveRun): boolean {
-  return !owner || !isAlive(owner);
+/** A worker's run is judged by its lease, which the board follows. */
+function isOrphan({ owner, worker }: LiveRun): boolean {
+  return !worker && (!owner || !isAlive(owner));
 }
 
 async function recover(store: Store, orphan: LiveRun): Promise<void> {
@@ -57,7 +58,7 @@ async function recover(store: Store, orphan: LiveRun): Promise<void> {
   });
 }
 
-function outcomeAfterLoss({ outcome, stopRequested, promptSent }: RunRecord): Outcome {
+export function outcomeAfterLoss({ outcome, stopRequested, promptSent }: RunRecord): Outcome {
   if (outcome) return outcome;
   const when = promptSent ? "during the agent's turn" : "before any prompt was sent";
   const lost = new BelayError("supervisor-lost", `The process that supervised this run ended ${when}.`, "");

@@ -10,6 +10,8 @@ export interface Continuation {
   /** The runs that the conversation consists of, if all were cut off. Null if the agent has had a whole turn. */
   cutOff: RunRecord[] | null;
   cost: number;
+  /** The worker that holds it, or null for this machine. */
+  worker: string | null;
 }
 
 /** The conversation that the task's next turn goes on from, if there is one. */
@@ -19,11 +21,12 @@ export function continuationOf(task: TaskRecord, runs: RunRecord[]): Continuatio
     (run) => run.job.purpose === "edit" && run.promptSent && run.outcome?.error?.code !== "sign-in-required",
   );
   const last = prompted.at(-1);
-  if (!last)
-    return task.forkedFrom
-      ? { operation: "fork", sessionId: task.forkedFrom.sessionId, cutOff: null, cost: 0 }
-      : undefined;
-  const inSession = prompted.filter(({ sessionId }) => sessionId === last.sessionId);
+  if (!last) {
+    if (!task.forkedFrom) return undefined;
+    const { sessionId, worker } = task.forkedFrom;
+    return { operation: "fork", sessionId, cutOff: null, cost: 0, worker };
+  }
+  const inSession = prompted.filter(({ sessionId, worker }) => sessionId === last.sessionId && worker === last.worker);
   const conversation = prompted.slice(
     Math.max(
       0,
@@ -35,7 +38,8 @@ export function continuationOf(task: TaskRecord, runs: RunRecord[]): Continuatio
     ({ outcome, manifest }) => (outcome?.stopReason && outcome.state !== "interrupted") || manifest?.session === "fork",
   );
   const cost = inSession.reduce((sum, run) => sum + (run.cost?.amount ?? 0), 0);
-  return { operation: "resume", sessionId: last.sessionId, cutOff: hasHistory ? null : conversation, cost };
+  const { sessionId, worker } = last;
+  return { operation: "resume", sessionId, cutOff: hasHistory ? null : conversation, cost, worker };
 }
 
 /** A conversation is branched at the fork's first turn, and must not bring turns whose files the fork lacks. */

@@ -21,13 +21,13 @@ export interface Ending {
   tree: string | null;
 }
 
-/** Carries one run to its end. `perform` is what the run is for. Aborting `halt` with `STOPPED` stops it. */
+/** Carries one run to its end, for the caller to settle. `perform` is what the run is for. Aborting `halt` with `STOPPED` stops it. */
 export async function supervise(
   assignment: Assignment,
   port: RunPort,
   halt: AbortController,
   perform: (run: Supervised) => Promise<Ending>,
-): Promise<void> {
+): Promise<Ending> {
   const { runId, taskId, worktree, settings } = assignment;
   const redactor = redactorFor(assignment.environment);
   redactor.learn(assignment.turn?.message.secrets ?? []);
@@ -59,5 +59,5 @@ export async function supervise(
 
   const { outcome, tree } = await perform({ ...run, assignment, turn });
   over = true;
-  await port.settle(redactor.data(outcome), tree);
+  return { outcome: redactor.data(outcome), tree };
 }

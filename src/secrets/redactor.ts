@@ -34,9 +34,14 @@ export class Redactor {
     }
   }
 
+  /** In every spelling. */
+  values(): string[] {
+    return [...this.#values];
+  }
+
   /** The known values that the text holds, for another process to learn. */
   valuesIn(text: string): string[] {
-    return [...this.#values].filter((value) => text.includes(value));
+    return this.values().filter((value) => text.includes(value));
   }
 
   finds(text: string): boolean {

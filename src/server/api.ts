@@ -1,6 +1,7 @@
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type * as z from "zod";
 import { BelayError, toProblem } from "../model/error.ts";
 import { parseJson } from "../model/json.ts";
 import { redactorFor } from "../runtimes/environment.ts";
@@ -34,12 +35,8 @@ export function createApi(served: Served): Hono {
     const limit = limitBody("prompt" in input.shape ? MESSAGE_MIB : 1);
     api.on(method, path.replace(/\{(\w+)\}/g, ":$1"), limit, async (context) => {
       const given = await readInput(context, mode);
-      const parsed = input.safeParse(given);
-      if (!parsed.success) {
-        const faults = parsed.error.issues.slice(0, 3).map((issue) => [...issue.path, issue.message].join(": "));
-        throw new BelayError("usage", `${faults.join("; ")}.`, "/api/openapi.json describes this route.");
-      }
-      const call = async (): Promise<unknown> => handle(parsed.data, context.req.raw.signal);
+      const parsed = parseInput(input, given);
+      const call = async (): Promise<unknown> => handle(parsed, context.req.raw.signal);
       if (mode === "stream") return streamFeed(context, (await call()) as Feed<unknown>);
       const perform = (): Promise<Answer> => call().then((body) => ({ status: 200, body }), refusalOf);
       // An answer that is kept must not be the token.
@@ -55,6 +52,13 @@ export function createApi(served: Served): Hono {
   });
 }
 
+export function parseInput<T>(schema: z.ZodType<T>, given: unknown): T {
+  const parsed = schema.safeParse(given);
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.slice(0, 3).map((issue) => [...issue.path, issue.message].join(": "));
+  throw new BelayError("usage", `${faults.join("; ")}.`, "/api/openapi.json describes this route.");
+}
+
 export function refusalOf(error: unknown): Answer {
   const status = error instanceof BelayError ? (STATUSES[error.code] ?? 409) : 500;
   return { status, body: { error: redactorFor().data(toProblem(error)) } };
@@ -64,7 +68,7 @@ export function respond(context: Context, { status, body }: Answer): Response {
   return context.json(body, status as ContentfulStatusCode, { "cache-control": "no-store" });
 }
 
-function limitBody(mebibytes: number): ReturnType<typeof bodyLimit> {
+export function limitBody(mebibytes: number): ReturnType<typeof bodyLimit> {
   return bodyLimit({
     maxSize: mebibytes * MIB,
     onError(context) {

@@ -6,15 +6,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createAdaptorServer } from "@hono/node-server";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono, type MiddlewareHandler } from "hono";
+import { readHomeSettings } from "../config/home-settings.ts";
 import { locateRepository } from "../git/repository.ts";
-import { BelayError, errorCode, toProblem } from "../model/error.ts";
+import { BelayError, errorCode, type Problem, toProblem } from "../model/error.ts";
 import { reconcile } from "../runs/recovery.ts";
+import { newSecret } from "../secrets/tokens.ts";
 import { boardPorts, registerBoard } from "../store/boards.ts";
 import type { Store } from "../store/store.ts";
 import { createApi, refusalOf, respond } from "./api.ts";
 import { Cards } from "./cards.ts";
 import { requireOwnOrigin, requireToken, securityHeaders } from "./guards.ts";
-import { newSecret, tokenOf } from "./token.ts";
+import { tokenOf } from "./token.ts";
 
 const HOST = "127.0.0.1";
 const DEFAULT_PORT = 4680;
@@ -25,6 +27,8 @@ export interface Board {
   url: string;
   /** The same with a ticket that works once, because other users can read the arguments that a browser is given. */
   ticketUrl: string;
+  /** Why remote runs cannot start, although they are set up. */
+  problem: Problem | null;
 }
 
 /** Serves the board and its API until this process ends. Without `port`, any will do if the usual one is taken. */
@@ -35,8 +39,13 @@ export async function serveBoard(store: Store, { port, cwd }: { port?: number; c
   await reconcile(store);
   cards.current();
 
+  const settings = readHomeSettings(store.home);
+  const { temporal } = settings.cluster;
+  const cluster = temporal ? await (await import("./cluster.ts")).serveCluster(store, settings, temporal) : undefined;
+
   const page = createRequire(import.meta.url).resolve("#board");
   const app = new Hono()
+    .route("/", cluster?.routes ?? new Hono())
     .use(securityHeaders, requireOwnOrigin)
     .use("/api/*", requireToken(token, ticket))
     .route("/api", createApi({ store, cards, token, repository }))
@@ -55,8 +64,16 @@ export async function serveBoard(store: Store, { port, cwd }: { port?: number; c
   });
   const taken = (server.address() as AddressInfo).port;
   registerBoard(store, taken);
+  const problem = await cluster?.start(taken).catch((error: unknown) => {
+    server.close();
+    throw error;
+  });
   void keepReconciling(store);
-  return { url: `http://${HOST}:${taken}/#token=${token}`, ticketUrl: `http://${HOST}:${taken}/#ticket=${ticket}` };
+  return {
+    problem: problem ?? null,
+    url: `http://${HOST}:${taken}/#token=${token}`,
+    ticketUrl: `http://${HOST}:${taken}/#ticket=${ticket}`,
+  };
 }
 
 function cached(rule: string): MiddlewareHandler {

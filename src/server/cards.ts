@@ -44,7 +44,7 @@ export function cardsAfter(store: Store, cursor: number): { cursor: number; data
 function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
   const { id, kind, owner, title, runtime, race, after, position } = task;
   const runs = runsOf(store, id);
-  const { busy, run, usage } = viewRuns(store, runs, "listed");
+  const { busy, run, usage, remote } = viewRuns(store, task, runs, "listed");
   const phase = phaseOf(task, run);
   const live = runs.find(({ startedAt, endedAt }) => startedAt && !endedAt);
   const latest = live && lastEntry(store, live.id, ACTIVITIES);
@@ -62,6 +62,7 @@ function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
       after,
       run,
       usage,
+      remote,
       position,
     },
     model: task.settings.model,

@@ -49,6 +49,7 @@ export function setupOf(store: Store, cards: Card[], here: string | undefined): 
       ...new Set([here ?? [], cards.flatMap(({ kind, repository }) => (kind === "task" ? repository : []))].flat()),
     ],
     runtimes,
+    cluster: home.cluster.temporal !== undefined,
     defaults: {
       runtime: home.defaultRuntime === undefined ? null : profileOf(home.defaultRuntime).id,
       approvals: home.approvals ?? null,

@@ -1,8 +1,8 @@
-import type { MiddlewareHandler } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { BelayError } from "../model/error.ts";
 import { isOwnHost } from "../model/sandbox.ts";
-import { isSameSecret } from "../secrets/compare.ts";
+import { isSameSecret } from "../secrets/tokens.ts";
 
 const [SELF, NONE] = [["'self'"], ["'none'"]];
 
@@ -31,11 +31,15 @@ export const requireOwnOrigin: MiddlewareHandler = (context, next) => {
   throw new BelayError("forbidden", "The board answers only its own pages.", "open the address that it printed.");
 };
 
+export function bearerOf({ req }: Context): string {
+  return /^Bearer (.*)$/i.exec(req.header("authorization") ?? "")?.[1] ?? "";
+}
+
 /** The ticket stands in for the token once, and only to fetch it. */
 export function requireToken(token: string, ticket: string): MiddlewareHandler {
   let unspent = true;
   return (context, next) => {
-    const given = /^Bearer (.*)$/i.exec(context.req.header("authorization") ?? "")?.[1] ?? "";
+    const given = bearerOf(context);
     if (isSameSecret(given, token)) return next();
     if (unspent && context.req.path === "/api/token" && isSameSecret(given, ticket)) {
       unspent = false;

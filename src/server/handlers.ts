@@ -51,6 +51,7 @@ export function handlersFor({ store, cards, token, repository: here }: Served): 
     "GET /repository": ({ path }) => reportRepository(path),
     "GET /runtimes/{runtime}": async ({ runtime }) => (await belay.runtimes(runtime))[0] as RuntimeReport,
     "GET /sandbox": () => examineSandbox(store),
+    "GET /cluster": belay.cluster,
     "GET /cards": () => cards.current(),
     "GET /changes": ({ after = cards.current().cursor }) => ({ after, read: (cursor) => cardsAfter(store, cursor) }),
     "GET /events": ({ task, after = lastCursor(store), omit }) => {

@@ -1,5 +1,6 @@
 // What the API answers. The build turns these types into the schemas of its OpenAPI document.
 
+import type { Cluster } from "../model/cluster.ts";
 import type { ControlSet } from "../model/control.ts";
 import type { Design } from "../model/design.ts";
 import type { ChangedFile, Comment } from "../model/diff.ts";
@@ -28,7 +29,7 @@ import type {
 export interface Card
   extends Pick<
     Task,
-    "id" | "title" | "runtime" | "repository" | "phase" | "busy" | "race" | "after" | "run" | "usage"
+    "id" | "title" | "runtime" | "repository" | "phase" | "busy" | "race" | "after" | "run" | "usage" | "remote"
   > {
   /** Only a `task` is on the board. The others hold the runs of designs, discussions and previews. */
   kind: TaskKind;
@@ -66,6 +67,8 @@ export interface Setup {
   /** The one that the board was started in, then those of recent tasks. */
   repositories: string[];
   runtimes: { id: string; name: string; installed: boolean }[];
+  /** Remote runs are set up. */
+  cluster: boolean;
   defaults: { runtime: string | null; approvals: ApprovalPreset | null; sandbox: SandboxMode };
 }
 
@@ -87,6 +90,7 @@ export interface Replies {
   "GET /repository": RepositoryReport;
   "GET /runtimes/{runtime}": RuntimeReport;
   "GET /sandbox": Verdict;
+  "GET /cluster": Cluster;
   "GET /cards": { cards: Card[]; cursor: number };
   "GET /changes": CardChange;
   "GET /events": JournalEvent;

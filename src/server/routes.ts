@@ -43,6 +43,7 @@ const running = {
   approvals: z.enum(APPROVAL_PRESETS).optional(),
   checks: z.array(z.string()).optional(),
   after: z.array(name).optional(),
+  remote: flag,
   fix: z.number().optional(),
   maxTokens: z.number().optional(),
   maxCost: z.number().optional(),
@@ -61,6 +62,7 @@ export const ROUTES = {
   "GET /repository": route("A repository's branches and checks", { path: name }),
   "GET /runtimes/{runtime}": route("Try a runtime as far as an open session", { runtime: name }),
   "GET /sandbox": route("Whether new tasks will be confined", {}),
+  "GET /cluster": route("The workers, and the remote runs that wait for one", {}),
   "GET /cards": route("Every task in brief, and the cursor to follow changes from", {}),
   "GET /changes": route("Each task's card whenever it changes", { after: whole.optional() }, "stream"),
   "GET /events": route(

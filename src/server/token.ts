@@ -1,15 +1,10 @@
-import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError } from "../model/error.ts";
+import { newSecret } from "../secrets/tokens.ts";
 import { exclusively } from "../store/lock.ts";
 
 const SHAPE = /^belay_[0-9a-f]{64}$/;
-
-/** The prefix lets the redactor know one, wherever it turns up. */
-export function newSecret(): string {
-  return `belay_${randomBytes(32).toString("hex")}`;
-}
 
 /** It is kept in the home, which no sandbox can see, so that an open page goes on after a restart. */
 export function tokenOf(home: string): Promise<string> {

@@ -4,3 +4,7 @@ import type { Store } from "./store.ts";
 export function changesAfter(store: Store, position: number): { position: number; taskId: string }[] {
   return store.all("SELECT * FROM changes WHERE position > ? ORDER BY position", position);
 }
+
+export function lastChange(store: Store): number {
+  return store.get<{ position: number | null }>("SELECT max(position) AS position FROM changes")?.position ?? 0;
+}

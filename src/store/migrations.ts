@@ -23,6 +23,8 @@ export const MIGRATIONS: string[] = [
     warnings      JSON TEXT NOT NULL,
     worktree      JSON TEXT,
     setupTree     TEXT,
+    setupOn       JSON TEXT NOT NULL,
+    remote        JSON TEXT,
     controls      JSON TEXT,
     controlsRevision INTEGER NOT NULL DEFAULT 0,
     evidence      JSON TEXT NOT NULL,
@@ -45,6 +47,10 @@ export const MIGRATIONS: string[] = [
     prompt        TEXT,
     promptIsExact INTEGER NOT NULL,
     manifest      JSON TEXT,
+    remote        JSON TEXT,
+    worker        TEXT REFERENCES workers (id),
+    sentTree      TEXT,
+    lastWrite     INTEGER NOT NULL DEFAULT 0,
     generation    INTEGER NOT NULL DEFAULT 0,
     owner         JSON TEXT,
     supervisorPid INTEGER,
@@ -63,6 +69,7 @@ export const MIGRATIONS: string[] = [
   );
   CREATE INDEX runsByTask ON runs (taskId);
   CREATE INDEX queuedRuns ON runs (position) WHERE startedAt IS NULL AND endedAt IS NULL;
+  CREATE INDEX openRemoteRuns ON runs (position) WHERE remote IS NOT NULL AND endedAt IS NULL;
   CREATE UNIQUE INDEX oneLiveRunPerTask ON runs (taskId) WHERE startedAt IS NOT NULL AND endedAt IS NULL;
 
   CREATE TABLE events (
@@ -157,8 +164,28 @@ export const MIGRATIONS: string[] = [
   );
 
   CREATE TABLE boards (
-    port  INTEGER PRIMARY KEY,
-    owner JSON TEXT NOT NULL
+    port     INTEGER PRIMARY KEY,
+    owner    JSON TEXT NOT NULL,
+    temporal JSON TEXT
+  );
+
+  CREATE TABLE tokens (
+    id       TEXT PRIMARY KEY,
+    digest   TEXT NOT NULL UNIQUE,
+    issuedAt TEXT NOT NULL,
+    revoked  INTEGER NOT NULL DEFAULT 0
+  );
+
+  CREATE TABLE workers (
+    id          TEXT PRIMARY KEY,
+    name        TEXT NOT NULL UNIQUE,
+    token       TEXT NOT NULL REFERENCES tokens (id),
+    offers      JSON TEXT NOT NULL,
+    confines    INTEGER NOT NULL,
+    concurrency INTEGER NOT NULL,
+    said        TEXT NOT NULL,
+    seenAt      TEXT NOT NULL,
+    expiresAt   TEXT NOT NULL
   );
 
   CREATE TABLE calls (
@@ -177,7 +204,8 @@ export const MIGRATIONS: string[] = [
   CREATE TRIGGER taskChanged AFTER UPDATE ON tasks BEGIN REPLACE INTO changes (taskId) VALUES (new.id); END;
   CREATE TRIGGER taskRemoved AFTER DELETE ON tasks BEGIN REPLACE INTO changes (taskId) VALUES (old.id); END;
   CREATE TRIGGER runAdded AFTER INSERT ON runs BEGIN REPLACE INTO changes (taskId) VALUES (new.taskId); END;
-  CREATE TRIGGER runChanged AFTER UPDATE ON runs BEGIN REPLACE INTO changes (taskId) VALUES (new.taskId); END;
+  CREATE TRIGGER runChanged AFTER UPDATE ON runs WHEN new.lastWrite = old.lastWrite
+  BEGIN REPLACE INTO changes (taskId) VALUES (new.taskId); END;
   CREATE TRIGGER runRemoved AFTER DELETE ON runs BEGIN REPLACE INTO changes (taskId) VALUES (old.taskId); END;
   CREATE TRIGGER eventAdded AFTER INSERT ON events WHEN new.kind NOT LIKE '%.delta' AND new.kind NOT LIKE '%.output'
   BEGIN REPLACE INTO changes (taskId) VALUES (new.taskId); END;

@@ -73,23 +73,22 @@ export function cancelRequests(store: Store, taskId: string, reason: string): vo
 
 const UNTAKEN = "SELECT id, taskId, resolution FROM requests WHERE runId = ? AND taken = 0 AND resolution IS NOT NULL";
 
-export function hasUntakenResolutions(store: Store, runId: string): boolean {
-  return store.get(UNTAKEN, runId) !== undefined;
-}
-
-/** Hands out each resolution once, with the exact answers in place of the stored ones. */
-export function takeResolutions(
+/** The resolutions that the run's supervisor is not known to have, with the exact answers in place of the stored ones. */
+export function untakenResolutions(
   store: Store,
   runId: string,
 ): { id: string; resolution: Resolution; secrets: string[] }[] {
   return store.all<RequestRow & { resolution: Resolution }>(UNTAKEN, runId).map((row) => {
     const { id, resolution } = row;
-    store.update("requests", id, { taken: 1 });
     if (!resolution.answers) return { id, resolution, secrets: [] };
     const { text, secrets } = readHeldInput(store, row);
-    eraseHeldInput(store, row);
     return { id, resolution: { ...resolution, answers: JSON.parse(text) }, secrets };
   });
+}
+
+export function markTaken(store: Store, run: OfRun, id: string): void {
+  const sql = "UPDATE requests SET taken = 1 WHERE id = ? AND runId = ? AND resolution IS NOT NULL";
+  if (store.run(sql, id, run.id) > 0) eraseHeldInput(store, { id, taskId: run.taskId });
 }
 
 /** For a run that has ended: answers that it never took can no longer be sent. */

@@ -1,3 +1,4 @@
+import type { RemoteTurn } from "../model/cluster.ts";
 import type { Checkpoint } from "../model/evidence.ts";
 import type { Job } from "../model/job.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
@@ -10,7 +11,7 @@ export interface NewRun {
   id: string;
   taskId: string;
   job: Job;
-  /** When it may start. This, the prompt and the manifest are null for a run without an agent. */
+  /** When its agent may start on this machine. This, the prompt and the manifest are null for a run without one. */
   admission: {
     /** Fewer agents than this must be running. */
     limit: number;
@@ -24,6 +25,8 @@ export interface NewRun {
   /** Redaction changed nothing, so the stored prompt may be sent again. */
   promptIsExact: 0 | 1;
   manifest: LaunchManifest | null;
+  /** For a turn on a worker, which has no manifest until one has taken it. */
+  remote?: RemoteTurn | null;
   /** For a queued run that should join the turn in progress. If that turn ends first, it is a run like any other. */
   steer?: "wanted" | "taken" | null;
 }
@@ -34,6 +37,12 @@ export interface RunRecord extends NewRun, Usage {
   /** The process that answers for the run: its launcher, then its supervisor, or whoever recovers it. */
   owner: ProcessIdentity | null;
   supervisorPid: number | null;
+  /** The worker that took it. Such a run has no owner here, and lives by its lease. */
+  worker: string | null;
+  /** What that worker was given to start from. */
+  sentTree: string | null;
+  /** The number of that worker's latest write, by which a repeat is known. */
+  lastWrite: number;
   sessionId: string | null;
   /** Set before the prompt leaves, so it means "may have been sent". */
   promptSent: 0 | 1;
@@ -47,6 +56,11 @@ export interface RunRecord extends NewRun, Usage {
   /** Null while queued, and for a run that never had its turn. */
   startedAt: string | null;
   endedAt: string | null;
+}
+
+/** What was asked of the run's turn, wherever that runs. */
+export function turnOf({ remote, manifest }: NewRun): Pick<RemoteTurn, "attachments" | "session" | "resent"> | null {
+  return remote ?? manifest;
 }
 
 export function insertRun(store: Store, run: NewRun): void {
@@ -87,10 +101,13 @@ export function runsOf(store: Store, taskId: string): RunRecord[] {
   return store.all<RunRecord>("SELECT * FROM runs WHERE taskId = ? ORDER BY position", taskId);
 }
 
-export type LiveRun = Pick<RunRecord, "id" | "taskId" | "generation" | "owner" | "supervisorPid" | "stopRequested">;
+export type LiveRun = Pick<
+  RunRecord,
+  "id" | "taskId" | "generation" | "owner" | "supervisorPid" | "worker" | "lastWrite" | "stopRequested"
+>;
 
-const LIVE =
-  "SELECT id, taskId, generation, owner, supervisorPid, stopRequested FROM runs WHERE startedAt IS NOT NULL AND endedAt IS NULL";
+const BRIEF = "SELECT id, taskId, generation, owner, supervisorPid, worker, lastWrite, stopRequested FROM runs";
+const LIVE = `${BRIEF} WHERE startedAt IS NOT NULL AND endedAt IS NULL`;
 
 export function liveRuns(store: Store): LiveRun[] {
   return store.all<LiveRun>(LIVE);
@@ -104,9 +121,19 @@ export function countLiveAgents(store: Store): number {
   return store.all(`${LIVE} AND admission IS NOT NULL`).length;
 }
 
-/** Of all tasks, oldest first. */
+/** Those that wait for this machine, oldest first. */
 export function queuedRuns(store: Store): RunRecord[] {
-  return store.all<RunRecord>("SELECT * FROM runs WHERE startedAt IS NULL AND endedAt IS NULL ORDER BY position");
+  const sql = "SELECT * FROM runs WHERE startedAt IS NULL AND endedAt IS NULL AND remote IS NULL ORDER BY position";
+  return store.all<RunRecord>(sql);
+}
+
+/** The remote runs that a worker has, or that wait for nothing but one. Oldest first. */
+export function dueRemoteRuns(store: Store): LiveRun[] {
+  return store.all<LiveRun>(
+    `${BRIEF} AS run WHERE remote IS NOT NULL AND endedAt IS NULL
+     AND NOT EXISTS (SELECT 1 FROM runs WHERE taskId = run.taskId AND endedAt IS NULL AND position < run.position)
+     AND (SELECT after FROM tasks WHERE id = run.taskId) = '[]' ORDER BY position`,
+  );
 }
 
 /** Whether the task has a live or queued run. */

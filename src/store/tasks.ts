@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Repository } from "../git/repository.ts";
 import type { Worktree } from "../git/worktree.ts";
+import type { Terms } from "../model/cluster.ts";
 import type { Control } from "../model/control.ts";
 import type { Evidence } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
@@ -28,13 +29,17 @@ export interface TaskRecord {
   /** What the worktree is filled with: the base commit, or for a fork the tree of its parent's work. */
   startTree: string;
   /** The session that a fork's first run branches from, and how many prompts it had had at the fork. */
-  forkedFrom: { sessionId: string; prompts: number; directory: string } | null;
+  forkedFrom: { sessionId: string; prompts: number; directory: string; worker: string | null } | null;
+  /** Null if its agents run on this machine. */
+  remote: Terms | null;
   settings: TaskSettings;
   warnings: string[];
   /** Null until the worktree is complete. */
   worktree: Worktree | null;
   /** The base with what setup changed. Null until setup has passed. */
   setupTree: string | null;
+  /** The workers on which setup has passed since, with null for this machine. What it installs does not travel. */
+  setupOn: (string | null)[];
   /** As the session last showed them. */
   controls: { sessionId: string | null; controls: Control[] } | null;
   controlsRevision: number;
@@ -102,6 +107,10 @@ export function updateTask(store: Store, id: string, change: Partial<TaskRecord>
   store.update("tasks", id, change);
 }
 
+export function addWarnings(store: Store, id: string, warnings: string[]): void {
+  updateTask(store, id, { warnings: [...new Set([...getTask(store, id).warnings, ...warnings])] });
+}
+
 /** Takes the task's runs, events, requests and blobs with it. */
 export function deleteTask(store: Store, id: string): void {
   store.run("DELETE FROM tasks WHERE id = ?", id);
@@ -111,6 +120,11 @@ export function deleteTask(store: Store, id: string): void {
 /** The API's kept answers may quote what is removed. Their keys stay, so that a retry still does nothing. */
 export function forgetAnswers(store: Store, id: string): void {
   store.run("UPDATE calls SET reply = NULL WHERE instr(reply, ?)", JSON.stringify(id));
+}
+
+/** The setup command, if it has yet to pass on that worker, or with null on this machine. */
+export function pendingSetup({ settings, setupTree, setupOn }: TaskRecord, worker: string | null): string | null {
+  return setupTree !== null && setupOn.includes(worker) ? null : settings.setup;
 }
 
 export function worktreePath(store: Store, taskId: string): string {
@@ -143,7 +157,7 @@ export function cachePath(store: Store, taskId: string): string {
 }
 
 /** The folders in which this task's agent, or that of another, can write. */
-export function agentFolders(store: Store, { settings: { sandbox } }: TaskRecord): string[] {
+export function agentFolders(store: Store, { settings: { sandbox } }: Pick<TaskRecord, "settings">): string[] {
   const opened = sandbox ? [...sandbox.statePaths, ...sandbox.writePaths] : [];
   return [worktreePath(store, ""), privatePath(store, ""), ...opened];
 }

@@ -6,7 +6,7 @@ import type { Attachment } from "../model/manifest.ts";
 import type { AttachmentSource } from "../model/options.ts";
 import { isCredentialFile } from "../secrets/variables.ts";
 import { readAttachment, sha256 } from "../store/attachments.ts";
-import type { RunRecord } from "../store/runs.ts";
+import { type RunRecord, turnOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 
 const MIB = 1024 * 1024;
@@ -43,10 +43,10 @@ export function readAttachments(sources: AttachmentSource[] = []): Attached[] {
 }
 
 /** Those of an earlier run, to be sent again. */
-export function attachedTo(store: Store, { taskId, manifest }: RunRecord): Attached[] {
-  return (manifest?.attachments ?? []).map((attachment) => ({
+export function attachedTo(store: Store, run: RunRecord): Attached[] {
+  return (turnOf(run)?.attachments ?? []).map((attachment) => ({
     attachment,
-    content: readAttachment(store, taskId, attachment),
+    content: readAttachment(store, run.taskId, attachment),
   }));
 }
 

@@ -10,7 +10,7 @@ import { getTask, type TaskRecord, updateTask } from "../store/tasks.ts";
 import { requestToResend, retryTask } from "./follow-up.ts";
 import { editingRuns, requireIdle, requireOpen } from "./history.ts";
 import { branchFor, titleOf } from "./prompt.ts";
-import { probeRuntimeOf } from "./runtime-of.ts";
+import { performerOf } from "./runtime-of.ts";
 import { enqueueTurn, planTurn } from "./turns.ts";
 
 /** Its branch may have moved since it was written, and the work should begin from there. */
@@ -32,12 +32,12 @@ export async function rewriteBacklog(store: Store, task: TaskRecord, prompt: str
     const message = `The prompt holds "${MASK}" in place of a secret, which would mean nothing to the agent.`;
     throw new BelayError("placeholder-in-prompt", message, "write the secret again, or take that part out.");
   }
-  const probed = await probeRuntimeOf(store, task, "create");
+  const performer = await performerOf(store, task, "create");
   const replaced = store.commit(() => {
     const first = firstTurnOf(store, task.id);
     if (runsOf(store, task.id).length > 1)
       throw new BelayError("task-busy", "Follow-ups wait behind this prompt.", "start the task, or write a new one.");
-    const turn = planTurn(store, task, probed, { ...requestToResend(store, first), prompt });
+    const turn = planTurn(store, task, performer, { ...requestToResend(store, first), prompt });
     const title = titleOf(turn.run.prompt ?? "");
     deleteRun(store, first.id);
     enqueueTurn(store, turn);

@@ -26,8 +26,25 @@ export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): Tas
     id,
     branch: branchFor(id, origin.title),
     startTree: origin.baseCommit,
-    ...{ race: null, after: [], forkedFrom: null, warnings: [], inherited: [], notes: [], evidence: NO_EVIDENCE },
-    ...{ worktree: null, setupTree: null, controls: null, controlsRevision: 0, seen: null, dismissed: null },
+    ...{
+      race: null,
+      remote: null,
+      after: [],
+      forkedFrom: null,
+      warnings: [],
+      inherited: [],
+      notes: [],
+      evidence: NO_EVIDENCE,
+    },
+    ...{
+      worktree: null,
+      setupTree: null,
+      setupOn: [],
+      controls: null,
+      controlsRevision: 0,
+      seen: null,
+      dismissed: null,
+    },
     ...({ unmerged: 0, kind: "task", owner: null, port: null, archived: 0, removing: 0 } as const),
     ...origin,
   };
@@ -40,6 +57,11 @@ export async function createTask(
   firstTurn?: PlannedTurn,
   standby?: Standby,
 ): Promise<void> {
+  if (task.remote && firstTurn && task.after.length === 0) {
+    // The board would start on the worktree too, as soon as it saw the turn.
+    await createTask(store, task);
+    return store.commit(() => enqueueTurn(store, firstTurn));
+  }
   const claim = store.commit(() => {
     requireStillWaiting(store, task.after);
     insertTask(store, task);

@@ -4,12 +4,11 @@ import type { SessionOperation } from "../model/manifest.ts";
 import type { SendOptions, TurnOptions } from "../model/options.ts";
 import type { Purpose } from "../model/task.ts";
 import { dispatch } from "../runs/dispatch.ts";
-import type { Probed } from "../runs/manifest.ts";
 import { claimNext } from "../runs/queue.ts";
 import { continuationOf, requireParentUnchanged } from "../runs/session.ts";
 import { eraseComments } from "../store/comments.ts";
 import { eraseHeldInput, readHeldInput } from "../store/held.ts";
-import { deleteRun, isBusy, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
+import { deleteRun, isBusy, type RunRecord, runsOf, turnOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { attachedTo, readAttachments } from "./attachments.ts";
@@ -17,7 +16,7 @@ import { describeComments, takeComments } from "./comments.ts";
 import { withFeedback } from "./feedback.ts";
 import { editingRuns, requireIdle, requireOpen } from "./history.ts";
 import { requireUsablePrompt } from "./prompt.ts";
-import { probeRuntimeOf, requireSupport } from "./runtime-of.ts";
+import { type Performer, performerOf, requireSupport } from "./runtime-of.ts";
 import { enqueueTurn, planTurn, type TurnRequest } from "./turns.ts";
 
 const MAY_BE_FOLLOWED: Purpose[] = ["edit", "check", "review"];
@@ -38,10 +37,10 @@ export async function sendFollowUp(
   const attached = readAttachments(options.attachments);
   const nextSession = (): SessionOperation =>
     options.newSession ? "create" : sessionAfter(task, runsOf(store, task.id));
-  const probed = await probeRuntimeOf(store, task, nextSession(), options.signal);
-  if (options.steer) requireSupport(store, task, probed, "steer");
-  requireSupport(store, task, probed, nextSession());
-  await enqueue(store, task, probed, () => {
+  const performer = await performerOf(store, task, nextSession(), options.signal);
+  if (options.steer) requireSupport(store, task, performer, "steer");
+  requireSupport(store, task, performer, nextSession());
+  await enqueue(store, task, performer, () => {
     const live = runsOf(store, task.id).find(({ endedAt }) => endedAt === null);
     if (live && (live.stopRequested || !MAY_BE_FOLLOWED.includes(live.job.purpose))) requireIdle(store, task.id);
     const steer = options.steer && !options.newSession && live?.job.purpose === "edit";
@@ -67,12 +66,12 @@ export async function retryTask(store: Store, task: TaskRecord, options: TurnOpt
   const continuation = continuationOf(task, runs);
   const wantedNew = options.newSession || (first.session === "create" && !again[0]?.promptSent);
   first.session = wantedNew ? "create" : (continuation?.operation ?? "create");
-  const probed = await probeRuntimeOf(store, task, first.session, options.signal);
+  const performer = await performerOf(store, task, first.session, options.signal);
   // A first turn carries the whole request, so an agent that cannot resume loses nothing by starting over.
   const standsAlone = continuation?.cutOff?.every(({ prompt }) => prompt === again[0]?.prompt);
-  if (probed.runtime.operations[first.session] === "unsupported" && standsAlone) first.session = "create";
-  requireSupport(store, task, probed, first.session);
-  await enqueue(store, task, probed, () => {
+  if (performer.runtime?.operations[first.session] === "unsupported" && standsAlone) first.session = "create";
+  requireSupport(store, task, performer, first.session);
+  await enqueue(store, task, performer, () => {
     // Two people who retry at once must not both send it.
     if (runsOf(store, task.id).at(-1)?.id === runs.at(-1)?.id) return [first, ...rest];
     throw new BelayError(
@@ -97,7 +96,7 @@ function sessionAfter(task: TaskRecord, runs: RunRecord[]): SessionOperation {
 }
 
 export function requestToResend(store: Store, run: RunRecord): TurnRequest {
-  const { session = "create", resent = false } = run.manifest ?? {};
+  const { session = "create", resent = false } = turnOf(run) ?? {};
   if (run.promptSent && !run.promptIsExact) {
     const message = "The prompt held a secret, so Belay erased it once it was sent.";
     throw new BelayError(
@@ -118,21 +117,27 @@ export function requestToResend(store: Store, run: RunRecord): TurnRequest {
 }
 
 /** `requests` is called inside the transaction, so what it reads of the task still holds when the runs are stored. */
-async function enqueue(store: Store, task: TaskRecord, probed: Probed, requests: () => TurnRequest[]): Promise<void> {
+async function enqueue(
+  store: Store,
+  task: TaskRecord,
+  performer: Performer,
+  requests: () => TurnRequest[],
+): Promise<void> {
   if (task.worktree) requirePresent(task.worktree, task.id);
   const { claim, superseded } = store.commit(() => {
     requireOpen(store, task.id);
     // A probe says nothing of a process that starts after other turns have run.
     const waits = isBusy(store, task.id);
-    const turns = requests().map((request, index) =>
+    const asked = requests();
+    const turns = asked.map((request, index) =>
       planTurn(
         store,
         getTask(store, task.id),
-        { ...probed, freshProbe: probed.freshProbe && !waits && index === 0 },
+        waits || index > 0 ? { ...performer, freshProbe: false } : performer,
         request,
       ),
     );
-    if (turns[0]?.run.manifest.session === "fork") requireParentUnchanged(store, task);
+    if (asked[0]?.session === "fork") requireParentUnchanged(store, task);
     const superseded = runsOf(store, task.id).filter((run) => run.endedAt !== null && !run.superseded);
     for (const { id, startedAt } of superseded) {
       if (startedAt === null) deleteRun(store, id);

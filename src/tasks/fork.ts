@@ -10,7 +10,7 @@ import type { TaskRecord } from "../store/tasks.ts";
 import { createTask, newTask } from "./create.ts";
 import { idleWorktree, requestsMade } from "./history.ts";
 import { titleOf } from "./prompt.ts";
-import { probeRuntimeOf, requireSupport, settingsOn } from "./runtime-of.ts";
+import { performerOf, requireSupport, settingsOn } from "./runtime-of.ts";
 import { planTurn } from "./turns.ts";
 import { viewTask } from "./view.ts";
 
@@ -30,31 +30,32 @@ export async function forkTask(
   const worktree = idleWorktree(store, parent);
   const forkedFrom = options.newSession || options.runtime ? null : branchPoint(store, parent);
   const session = forkedFrom ? "fork" : "create";
-  const probed = await probeRuntimeOf(store, parent, session, options.signal, { runtime: options.runtime });
-  requireSupport(store, parent, probed, session);
+  const performer = await performerOf(store, parent, session, options.signal, { runtime: options.runtime });
+  requireSupport(store, parent, performer, session);
 
-  const { repository, baseCommit, target, unmerged } = parent;
+  const { repository, baseCommit, target, unmerged, remote } = parent;
   // Setup runs again in the new worktree, so its changes are not carried over as if they were work.
   const startTree = await withoutSetup(worktree, parent.setupTree, await currentTree(worktree, parent.id));
   const task = newTask(store, {
-    ...{ repository, baseCommit, target, unmerged, startTree, forkedFrom },
-    title: prompt ? titleOf(redactorFor(probed.launcher.environment).text(prompt)) : parent.title,
-    runtime: probed.launcher.runtime,
-    settings: settingsOn(parent, probed, options),
+    ...{ repository, baseCommit, target, unmerged, remote, startTree, forkedFrom },
+    title: prompt ? titleOf(redactorFor(performer.launcher.environment).text(prompt)) : parent.title,
+    runtime: performer.launcher.runtime,
+    settings: settingsOn(parent, performer, options),
     inherited: requestsMade(store, parent.id),
     notes: options.runtime ? [await summarise(store, parent)] : forkedFrom ? parent.notes : [],
   });
-  const turn = prompt === undefined ? undefined : planTurn(store, task, probed, { prompt, session });
+  const turn = prompt === undefined ? undefined : planTurn(store, task, performer, { prompt, session });
   await pinTree(repository, task.id, startTree);
   await createTask(store, task, turn);
   return task.id;
 }
 
 function branchPoint(store: Store, parent: TaskRecord): TaskRecord["forkedFrom"] {
-  const { operation, sessionId } = continuationOf(parent, runsOf(store, parent.id)) ?? {};
+  const runs = runsOf(store, parent.id);
+  const { operation, sessionId, worker = null } = continuationOf(parent, runs) ?? {};
   if (operation === "fork") return parent.forkedFrom;
-  if (!sessionId || !parent.worktree) return null;
-  return { sessionId, prompts: promptsIn(store, sessionId), directory: parent.worktree.path };
+  const directory = runs.findLast((run) => run.sessionId === sessionId)?.manifest?.workspace.worktree;
+  return sessionId && directory ? { sessionId, prompts: promptsIn(store, sessionId), directory, worker } : null;
 }
 
 async function summarise(store: Store, parent: TaskRecord): Promise<string> {

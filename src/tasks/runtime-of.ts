@@ -1,22 +1,49 @@
 import { readHomeSettings } from "../config/home-settings.ts";
-import type { Operation, TaskSettings } from "../model/manifest.ts";
+import type { Operation, SessionOperation, TaskSettings } from "../model/manifest.ts";
 import type { AgentChoice } from "../model/options.ts";
 import { type Probed, requireOperation } from "../runs/manifest.ts";
+import { holderOf, requireCluster, workerGone } from "../runs/placement.ts";
 import { probeAfresh, probeUnlessCached } from "../runs/probe-cache.ts";
 import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
 import { appendEvents } from "../store/events.ts";
 import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { isPresent } from "../store/workers.ts";
 import { editingRuns } from "./history.ts";
+import { type Pooled, pooledRuntime } from "./pool.ts";
 
-/** The task's own runtime or another, as it is installed now. */
+/** The runtime that is to take a turn. */
+export type Performer = Probed | Pooled;
+
+interface Choice {
+  runtime?: string | undefined;
+  readOnly?: boolean;
+}
+
+/** The task's own runtime or another, where the task's agents run. */
+export async function performerOf(
+  store: Store,
+  task: TaskRecord,
+  needed: SessionOperation,
+  signal?: AbortSignal,
+  choice: Choice = {},
+): Promise<Performer> {
+  if (!task.remote) return probeRuntimeOf(store, task, needed, signal, choice);
+  requireCluster(store);
+  const holder = needed === "create" ? undefined : holderOf(store, task, runsOf(store, task.id));
+  if (holder && !isPresent(holder)) throw workerGone(task, holder);
+  const { runtime: name = task.runtime, readOnly = false } = choice;
+  return pooledRuntime(store, readHomeSettings(store.home), { name, readOnly, listed: task.settings.env, holder });
+}
+
+/** The same, as it is installed on this machine now. */
 export async function probeRuntimeOf(
   store: Store,
   task: TaskRecord,
   needed: Operation,
   signal?: AbortSignal,
-  { runtime = task.runtime, readOnly = false }: { runtime?: string | undefined; readOnly?: boolean } = {},
+  { runtime = task.runtime, readOnly = false }: Choice = {},
 ): Promise<Probed> {
   const home = readHomeSettings(store.home);
   const launcher = launcherFor(
@@ -33,7 +60,9 @@ export async function probeRuntimeOf(
 }
 
 /** Refuses an operation that the runtime lacks, and keeps the refusal as evidence. */
-export function requireSupport(store: Store, task: TaskRecord, { runtime }: Probed, operation: Operation): void {
+export function requireSupport(store: Store, task: TaskRecord, { runtime }: Performer, operation: Operation): void {
+  // Then the worker that takes the turn refuses it.
+  if (!runtime) return;
   const { latest } = editingRuns(runsOf(store, task.id));
   if (latest && runtime.operations[operation] === "unsupported") {
     const payload = { operation, capabilityDigest: runtime.capabilityDigest };
@@ -43,7 +72,11 @@ export function requireSupport(store: Store, task: TaskRecord, { runtime }: Prob
 }
 
 /** A model or a control means something only to the runtime that it was chosen for. */
-export function settingsOn({ runtime, settings }: TaskRecord, { launcher }: Probed, choice: AgentChoice): TaskSettings {
+export function settingsOn(
+  { runtime, settings }: TaskRecord,
+  { launcher }: Performer,
+  choice: AgentChoice,
+): TaskSettings {
   const kept = launcher.runtime === runtime ? settings : { ...settings, model: null, effort: null, controls: {} };
   return { ...kept, model: choice.model ?? kept.model, effort: choice.effort ?? (choice.model ? null : kept.effort) };
 }

@@ -3,6 +3,7 @@ import { BelayError, toProblem, type Verdict } from "../model/error.ts";
 import type { SandboxPolicy, SandboxSettings } from "../model/sandbox.ts";
 import type { ApprovalPreset, SandboxMode } from "../model/task.ts";
 import { proveConfinable } from "../runs/confinable.ts";
+import { isConfined } from "../runs/manifest.ts";
 import { knownStatePaths } from "../runtimes/needs.ts";
 import { compilePolicy } from "../sandbox/policy.ts";
 import type { Store } from "../store/store.ts";
@@ -57,6 +58,10 @@ export async function chooseSandbox(
       `${hint} Or pass \`--sandbox off\` to give the agent your rights.`,
     );
   }
+}
+
+export function defaultPreset(sandbox: SandboxSettings | null): ApprovalPreset {
+  return isConfined(sandbox) ? "edits" : "ask";
 }
 
 /** Whether new tasks will be confined on this machine. */

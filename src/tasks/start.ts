@@ -1,27 +1,32 @@
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { additionsFor, type HomeSettings, readHomeSettings } from "../config/home-settings.ts";
 import { readRepositorySettings } from "../config/repository-settings.ts";
-import { branchOf, locateRepository, resolveBase, uncommittedPaths } from "../git/repository.ts";
+import { branchOf, locateRepository, type Repository, resolveBase, uncommittedPaths } from "../git/repository.ts";
 import { nameSome } from "../model/abridge.ts";
 import { BelayError } from "../model/error.ts";
-import type { TaskSettings } from "../model/manifest.ts";
+import type { LaunchManifest, TaskSettings } from "../model/manifest.ts";
 import type { RunOptions } from "../model/options.ts";
-import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
+import { APPROVAL_PRESETS, type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../model/task.ts";
 import { warnOfIdleBudget } from "../runs/budget.ts";
-import { agentPolicy, isConfined, type Probed } from "../runs/manifest.ts";
+import { agentPolicy, type Probed } from "../runs/manifest.ts";
+import { requireCluster } from "../runs/placement.ts";
 import { probeUnlessCached } from "../runs/probe-cache.ts";
 import type { Standby } from "../runs/standby.ts";
 import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { profileOf } from "../runtimes/registry.ts";
+import { compilePolicy } from "../sandbox/policy.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { warnOfWithheld } from "../tools/catalog.ts";
 import { readAttachments } from "./attachments.ts";
 import { addToBacklog, createTask, newTask } from "./create.ts";
 import { startAfter } from "./parents.ts";
+import { type Pooled, pooledRuntime } from "./pool.ts";
 import { requireUsablePrompt, titleOf } from "./prompt.ts";
-import { chooseSandbox, wantedSandbox } from "./sandbox.ts";
+import type { Performer } from "./runtime-of.ts";
+import { chooseSandbox, defaultPreset, wantedSandbox } from "./sandbox.ts";
 import { type PlannedTurn, planTurn } from "./turns.ts";
 
 const NAMED_PATHS = 3;
@@ -32,11 +37,30 @@ export interface PlannedTask {
   turn: PlannedTurn;
 }
 
+/** What a new task takes from the repository and the settings, wherever its agent runs. */
+interface Groundwork {
+  home: HomeSettings;
+  repository: Repository;
+  asked: Omit<TaskSettings, "approvals" | "sandbox">;
+  mode: SandboxMode;
+  approvals: ApprovalPreset | undefined;
+  /** Completes the record, with what depends on the runtime. */
+  toTask(performer: Performer, rest: Pick<TaskRecord, "settings" | "warnings" | "remote">): TaskRecord;
+}
+
 /** Everything that can refuse a new task. It changes nothing but the probe cache. */
 export async function planTask(store: Store, options: RunOptions): Promise<PlannedTask> {
   const attached = readAttachments(options.attachments);
-  const { task, probed } = await draftTask(store, options);
+  const { task, probed } = await (options.remote ? draftRemoteTask : draftTask)(store, options);
   return { task, turn: planTurn(store, task, probed, { prompt: options.prompt, attached, session: "create" }) };
+}
+
+/** What `startTask` would launch. */
+export async function planLaunch(store: Store, options: RunOptions): Promise<LaunchManifest> {
+  const { manifest } = (await planTask(store, options)).turn.run;
+  if (manifest) return manifest;
+  const message = "A remote run has no launch manifest until a worker takes it.";
+  throw new BelayError("usage", message, "leave out --dry-run. The manifest is in the event `run.placed`.");
 }
 
 /** A task's record, before it has a turn. */
@@ -45,6 +69,46 @@ export async function draftTask(
   options: RunOptions,
   readOnly = false,
 ): Promise<{ task: TaskRecord; probed: Probed }> {
+  const { home, repository, asked, mode, toTask, ...chosen } = await layGroundwork(store, options);
+  const approvals = readOnly ? "deny" : chosen.approvals;
+  const runtime = chooseRuntime(home, options.runtime);
+  let launcher = launcherFor(runtime, home, asked.env);
+  const limitMs = asked.timeouts.startup;
+  const wanted = wantedSandbox(home, repository.path);
+  const policy = agentPolicy({ home: store.home, repository, launcher }, { ...asked, sandbox: wanted });
+  const { sandbox, warnings } = await chooseSandbox(store, { mode, approvals, wanted, policy, limitMs });
+  const settings = { ...asked, sandbox, approvals: approvals ?? defaultPreset(sandbox) };
+  if (readOnly) launcher = launcherFor(runtime, home, asked.env, { sandboxed: sandbox !== null });
+  const probed = await probeUnlessCached(store, launcher, { startupMs: limitMs, signal: options.signal });
+  const task = toTask(probed, { settings, remote: null, warnings: [...warnings, ...warnOfWithheld(launcher)] });
+  return { task, probed };
+}
+
+/** Its `settings.sandbox` is for what still runs on this machine, such as commit hooks. Each worker makes its own. */
+async function draftRemoteTask(store: Store, options: RunOptions): Promise<{ task: TaskRecord; probed: Pooled }> {
+  requireCluster(store);
+  const { home, repository, asked, mode, approvals, toTask } = await layGroundwork(store, options);
+  const probed = pooledRuntime(store, home, { name: options.runtime, readOnly: false, listed: asked.env });
+  const wanted = wantedSandbox(home, repository.path);
+  const policy = compilePolicy({ home: store.home, repository, settings: wanted, allowHosts: asked.allowHosts });
+  const limitMs = asked.timeouts.startup;
+  const { sandbox } = await chooseSandbox(store, { mode, approvals: undefined, wanted, policy, limitMs });
+  const left = (name: string, warning: string): string[] => (existsSync(join(repository.path, name)) ? [warning] : []);
+  const task = toTask(probed, {
+    settings: { ...asked, sandbox, approvals: approvals ?? defaultPreset(sandbox) },
+    remote: { sandbox: mode, network: wanted.network, approvals: approvals ?? null },
+    warnings: [
+      ...(sandbox || mode === "off"
+        ? []
+        : ["This machine has no sandbox, so checks and hooks that run here have your rights."]),
+      ...left(".worktreeinclude", "The ignored files of .worktreeinclude are not sent to workers."),
+      ...left(".gitmodules", "Submodules are empty on a worker."),
+    ],
+  });
+  return { task, probed };
+}
+
+async function layGroundwork(store: Store, options: RunOptions): Promise<Groundwork> {
   requireUsablePrompt(options.prompt);
   const home = readHomeSettings(store.home);
   const { repository, checkout } = await locateRepository(resolve(options.cwd ?? "."));
@@ -55,36 +119,24 @@ export async function draftTask(
     uncommittedPaths(checkout),
   ]);
   const start = await startAfter(store, repository, { baseCommit, target, after: options.after ?? [] });
-  const runtime = chooseRuntime(home, options.runtime);
-  let launcher = launcherFor(runtime, home, asked.env);
-  const limitMs = asked.timeouts.startup;
-  const mode = oneOf("sandbox", SANDBOX_MODES, options.sandbox ?? home.sandbox.mode);
-  const preset = readOnly ? "deny" : (options.approvals ?? home.approvals);
-  const approvals = preset && oneOf("approvals", APPROVAL_PRESETS, preset);
-  const wanted = wantedSandbox(home, repository.path);
-  const policy = agentPolicy({ home: store.home, repository, launcher }, { ...asked, sandbox: wanted });
-  const { sandbox, warnings } = await chooseSandbox(store, { mode, approvals, wanted, policy, limitMs });
-  const settings = { ...asked, sandbox, approvals: approvals ?? (isConfined(sandbox) ? "edits" : "ask") };
-  if (readOnly) launcher = launcherFor(runtime, home, asked.env, { sandboxed: sandbox !== null });
-  const probed = await probeUnlessCached(store, launcher, { startupMs: limitMs, signal: options.signal });
-  const redactor = redactorFor(launcher.environment);
-  const task = newTask(store, {
-    title: titleOf(redactor.text(options.prompt)),
-    runtime: launcher.runtime,
-    repository,
-    ...start,
-    settings,
-    warnings: redactor.data([
-      ...warnings,
-      ...warnOfWithheld(launcher),
-      ...warnOfUncommitted(uncommitted),
-      ...warnOfIdleBudget(settings.budget, profileOf(launcher.runtime)),
-    ]),
-  });
-  return { task, probed };
+  const preset = options.approvals ?? home.approvals;
+  return {
+    ...{ home, repository, asked },
+    mode: oneOf("sandbox", SANDBOX_MODES, options.sandbox ?? home.sandbox.mode),
+    approvals: preset && oneOf("approvals", APPROVAL_PRESETS, preset),
+    toTask({ launcher: { runtime, environment } }, { warnings, ...rest }) {
+      const redactor = redactorFor(environment);
+      const idle = warnOfIdleBudget(asked.budget, profileOf(runtime));
+      return newTask(store, {
+        ...{ runtime, repository, ...start, ...rest },
+        title: titleOf(redactor.text(options.prompt)),
+        warnings: redactor.data([...warnings, ...warnOfUncommitted(uncommitted), ...idle]),
+      });
+    },
+  };
 }
 
-export async function startTask(store: Store, options: RunOptions, standby: Standby): Promise<string> {
+export async function startTask(store: Store, options: RunOptions, standby?: Standby): Promise<string> {
   const { task, turn } = await planTask(store, options);
   options.signal?.throwIfAborted();
   if (options.backlog) addToBacklog(store, task, turn);

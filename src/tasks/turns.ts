@@ -1,9 +1,9 @@
 import { readHomeSettings } from "../config/home-settings.ts";
 import { newId } from "../model/id.ts";
 import type { Job } from "../model/job.ts";
-import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
+import type { SessionOperation } from "../model/manifest.ts";
 import { admissionOf } from "../runs/admission.ts";
-import { compileLaunchManifest, type Probed } from "../runs/manifest.ts";
+import { compileLaunchManifest, type LaunchRequest, type Probed, refuseSecretsIn } from "../runs/manifest.ts";
 import { requireDesign } from "../runtimes/design.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { storeAttachment } from "../store/attachments.ts";
@@ -13,7 +13,9 @@ import type { Store } from "../store/store.ts";
 import { agentFolders, type TaskRecord, worktreePath } from "../store/tasks.ts";
 import { locateServers } from "../tools/catalog.ts";
 import type { Attached } from "./attachments.ts";
+import type { Pooled } from "./pool.ts";
 import { requireUsablePrompt } from "./prompt.ts";
+import type { Performer } from "./runtime-of.ts";
 
 export interface TurnRequest {
   prompt: string;
@@ -29,54 +31,63 @@ export interface TurnRequest {
 
 /** A run that is compiled and not yet stored, with its input as the person gave it. */
 export interface PlannedTurn {
-  run: NewRun & { manifest: LaunchManifest };
+  run: NewRun;
   input: HeldInput;
   attached: Attached[];
 }
 
-export function planTurn(store: Store, task: TaskRecord, probed: Probed, request: TurnRequest): PlannedTurn {
+type Launch = Pick<LaunchRequest, "runId" | "prompt" | "attachments" | "session" | "resent"> & { task: TaskRecord };
+type Placed = Pick<NewRun, "admission" | "manifest" | "remote">;
+
+export function planTurn(store: Store, task: TaskRecord, performer: Performer, request: TurnRequest): PlannedTurn {
   const { prompt: text, attached = [], session, resent = false, steer = false, secrets = [] } = request;
+  const { environment, readOnly } = performer.launcher;
   requireUsablePrompt(text);
-  const redactor = redactorFor(probed.launcher.environment);
+  const redactor = redactorFor(environment);
   redactor.learn(secrets);
-  const prompt = redactor.text(text);
-  const runId = newId(12);
-  const attachments = attached.map(({ attachment }) => ({
-    ...attachment,
-    name: redactor.finds(attachment.name) ? "attachment" : attachment.name,
-  }));
-  const worktree = worktreePath(store, task.id);
-  // Read for each run, so that a tool that is denied today is denied to the tasks of yesterday.
-  const home = readHomeSettings(store.home);
-  const { readOnly } = probed.launcher;
-  if (task.kind === "design") requireDesign(home, probed.runtime, task.settings.model);
-  const toolServers = readOnly || task.kind === "design" ? [] : locateServers(home, agentFolders(store, task));
-  const manifest = compileLaunchManifest({
-    ...probed,
-    home: store.home,
+  const launch: Launch = {
     task: readOnly ? { ...task, settings: { ...task.settings, approvals: "deny" } } : task,
-    worktree,
-    runId,
-    prompt,
-    attachments,
+    runId: newId(12),
+    prompt: redactor.text(text),
+    attachments: attached.map(({ attachment }) => ({
+      ...attachment,
+      name: redactor.finds(attachment.name) ? "attachment" : attachment.name,
+    })),
     session,
     resent,
-    toolServers,
-  });
+  };
   return {
     run: {
-      id: runId,
+      ...("pooled" in performer ? forWorker(performer, launch) : forThisMachine(store, performer, launch)),
+      id: launch.runId,
       taskId: task.id,
       job: request.job ?? { purpose: "edit", fix: 0 },
-      admission: admissionOf(manifest, home.maxConcurrentRuns),
-      prompt,
-      promptIsExact: prompt === text ? 1 : 0,
-      manifest,
+      prompt: launch.prompt,
+      promptIsExact: launch.prompt === text ? 1 : 0,
       steer: steer ? "wanted" : null,
     },
     input: { text, secrets: redactor.valuesIn(text) },
     attached,
   };
+}
+
+function forThisMachine(store: Store, probed: Probed, launch: Launch): Placed {
+  const { task } = launch;
+  // Read for each run, so that a tool that is denied today is denied to the tasks of yesterday.
+  const home = readHomeSettings(store.home);
+  if (task.kind === "design") requireDesign(home, probed.runtime, task.settings.model);
+  const hasTools = !probed.launcher.readOnly && task.kind !== "design";
+  const manifest = compileLaunchManifest({
+    ...{ ...probed, ...launch, home: store.home, worktree: worktreePath(store, task.id) },
+    toolServers: hasTools ? locateServers(home, agentFolders(store, task)) : [],
+  });
+  return { manifest, admission: admissionOf(manifest, home.maxConcurrentRuns) };
+}
+
+function forWorker({ launcher }: Pooled, { task: { settings }, attachments, session, resent }: Launch): Placed {
+  const { runtime, readOnly, environment } = launcher;
+  refuseSecretsIn(settings, environment);
+  return { manifest: null, admission: null, remote: { runtime, readOnly, settings, attachments, session, resent } };
 }
 
 /** Call it inside a transaction. */

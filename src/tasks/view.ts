@@ -6,18 +6,20 @@ import { toProblem } from "../model/error.ts";
 import type { Dated } from "../model/evidence.ts";
 import type { Phase, Run, RunState, RunSummary, Task, Usage } from "../model/task.ts";
 import { hasVariablesOf } from "../runs/admission.ts";
+import { whyWaiting } from "../runs/placement.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { readPayloads, readReply } from "../store/events.ts";
 import { pendingRequestIds } from "../store/requests.ts";
 import { type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { findTask, type TaskRecord, updateTask } from "../store/tasks.ts";
+import { getWorker } from "../store/workers.ts";
 import { editingRuns, redactorOf, redactorOfRuns } from "./history.ts";
 
 type Observed = Pick<Task, "tree" | "changes" | "setupChanges" | "lines" | "warnings" | "concerns">;
 /** `detailed` adds the runs and the concerns to `listed`, and `whole` adds what must be read from the journal. */
 type Depth = "listed" | "detailed" | "whole";
-type Stored = Pick<Task, "busy" | "run" | "usage" | "unsent">;
+type Stored = Pick<Task, "busy" | "remote" | "waiting" | "run" | "usage" | "unsent">;
 
 const OTHER_VARIABLES =
   "It was queued with other variables than this shell has, so only a Belay command from its own shell can start it.";
@@ -28,7 +30,7 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
     const task = findTask(store, known.id) ?? known;
     const runs = runsOf(store, task.id);
     const stored = {
-      ...viewRuns(store, runs, depth),
+      ...viewRuns(store, task, runs, depth),
       ...(depth !== "listed" && {
         runs: runs.filter((run) => run.startedAt || !run.endedAt).map((run) => summarise(store, run)),
       }),
@@ -49,7 +51,7 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
     branch: worktree && task.branch,
     worktree: worktree?.path ?? null,
     ...{ baseCommit, target, race, after, ...stored, ...observed },
-    checks: evidence.checks.map(({ name, status, tree }) => ({ name, status, stale: tree !== observed.tree })),
+    checks: evidence.checks.map(({ tree, ...check }) => ({ ...check, stale: tree !== observed.tree })),
     review: stored.busy === "review" ? null : dated(evidence.review),
     proof: dated(evidence.proof),
     acceptance: dated(evidence.acceptance),
@@ -59,12 +61,14 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
 }
 
 /** The part of a view that needs no look at the worktree. */
-export function viewRuns(store: Store, runs: RunRecord[], depth: Depth): Stored {
+export function viewRuns(store: Store, task: TaskRecord, runs: RunRecord[], depth: Depth): Stored {
   const { latest, unsent } = editingRuns(runs);
   const queued = unsent.find(({ endedAt }) => endedAt === null);
   const shown = latest?.endedAt === null ? latest : (queued ?? latest);
   return {
     busy: runs.find(({ endedAt }) => endedAt === null)?.job.purpose ?? null,
+    remote: task.remote !== null,
+    waiting: whyWaiting(store, task, runs),
     run: shown ? viewRun(store, shown, depth === "whole") : null,
     usage: runs.reduce(addUsage, { tokens: null, cost: null }),
     unsent: unsent.map(({ prompt }) => prompt ?? ""),
@@ -134,6 +138,7 @@ function viewRun(store: Store, run: RunRecord, withReply: boolean): Run {
     error: outcome?.error ?? null,
     confined: run.manifest?.confined === true && outcome?.error?.code !== "sandbox-failed",
     network: run.manifest?.sandbox?.policy.network ?? null,
+    host: run.worker && getWorker(store, run.worker).name,
     supervisorPid: run.supervisorPid,
     startedAt: run.startedAt,
     endedAt: run.endedAt,

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { BelayError } from "../model/error.ts";
 import type { Event } from "../model/event.ts";
 import type { EventOptions } from "../model/options.ts";
 import { requestStop } from "../runs/queue.ts";
 import { reconcile } from "../runs/recovery.ts";
+import { boardPorts } from "../store/boards.ts";
 import { cursorBefore, readEvents } from "../store/events.ts";
-import { isBusy, runsOf } from "../store/runs.ts";
+import { isBusy, liveRunOf, runsOf } from "../store/runs.ts";
 import { POLL_MS, type Store } from "../store/store.ts";
 
 const POLLS_PER_RECONCILE = 10;
@@ -48,5 +50,9 @@ export async function stopTasks(store: Store, tasks: { id: string }[]): Promise<
   store.commit(() => {
     for (const { id } of tasks) requestStop(store, id);
   });
+  if (tasks.some(({ id }) => liveRunOf(store, id)?.worker) && boardPorts(store).length === 0) {
+    const message = "The stop is recorded, but it reaches the worker only through the board, which is not running.";
+    throw new BelayError("no-board", message, "start `belay board`.");
+  }
   for (const { id } of tasks) await untilIdle(store, id);
 }

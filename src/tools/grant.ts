@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { isSameSecret } from "../secrets/compare.ts";
+import { isSameSecret } from "../secrets/tokens.ts";
 
 /** One run's leave to call tools. Its holder may list them at once, and call them from `activate` until `revoke`. */
 export class Grant {

@@ -1,8 +1,9 @@
 import { toProblem } from "../model/error.ts";
+import type { Job } from "../model/job.ts";
 import type { Ending } from "../runs/supervise.ts";
 import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, updateTask } from "../store/tasks.ts";
+import { addWarnings, getTask } from "../store/tasks.ts";
 import { sendFollowUp } from "../tasks/follow-up.ts";
 import { editingRuns, redactorOf } from "../tasks/history.ts";
 
@@ -10,18 +11,19 @@ import { editingRuns, redactorOf } from "../tasks/history.ts";
 export async function returnFailedChecks(
   store: Store,
   taskId: string,
+  job: Job,
   { outcome, tree }: Ending,
-  fix: number,
 ): Promise<void> {
   const task = getTask(store, taskId);
+  if (job.purpose !== "edit" || job.fix >= task.settings.fix) return;
   const failed = task.evidence.checks.some((check) => check.status === "failed" && check.tree === tree);
   // A person's own follow-up goes first, and its checks can be returned in their turn.
   const followed = editingRuns(runsOf(store, taskId)).unsent.length > 0;
   if (outcome.state !== "completed" || outcome.error || !failed || followed) return;
   try {
-    await sendFollowUp(store, task, "", { failedChecks: true }, fix);
+    await sendFollowUp(store, task, "", { failedChecks: true }, job.fix + 1);
   } catch (error) {
     const warning = redactorOf(store, taskId).text(`The failed checks did not go back: ${toProblem(error).message}`);
-    store.commit(() => updateTask(store, taskId, { warnings: [...new Set([...task.warnings, warning])] }));
+    store.commit(() => addWarnings(store, taskId, [warning]));
   }
 }

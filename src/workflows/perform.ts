@@ -14,8 +14,8 @@ export async function perform(store: Store, run: Supervised): Promise<Ending> {
     case "edit": {
       if (run.assignment.kind === "design") return (await import("./design/turn.ts")).designTurn(store, run);
       const ending = await editAndCheck(run);
-      if (job.fix < run.settings.fix && !run.signal.aborted)
-        await (await import("./fix.ts")).returnFailedChecks(store, run.taskId, ending, job.fix + 1);
+      if (run.settings.fix > 0 && !run.signal.aborted)
+        await (await import("./fix.ts")).returnFailedChecks(store, run.taskId, job, ending);
       return ending;
     }
     case "check": {
@@ -25,7 +25,7 @@ export async function perform(store: Store, run: Supervised): Promise<Ending> {
       return only(run, async () => (await import("./prove.ts")).prove(store, run, tree));
     }
     case "review":
-      return only(run, async () => (await import("./review/turn.ts")).reviewTurn(store, run, job.tree));
+      return only(run, async () => (await import("./review/turn.ts")).reviewTurn(run, job.tree));
     case "refine":
     case "draft":
       return only(run, () => readOnlyTurn(run));

@@ -4,7 +4,7 @@ import Sqlite from "better-sqlite3";
 import { describe, expect, it } from "vitest";
 import { payloads } from "../support/cli.ts";
 import { png } from "../support/image.ts";
-import { filesHolding, filesUnder, git, until, writeFiles } from "../support/scratch.ts";
+import { filesHolding, filesUnder, gate, git, until, writeFiles } from "../support/scratch.ts";
 import { isRunning } from "../support/world.ts";
 import { codex, cursor } from "./support/agents.ts";
 import { MATRIX } from "./support/matrix.ts";
@@ -12,12 +12,6 @@ import { requireRealAgents } from "./support/prerequisites.ts";
 import { leftOver, withAgent } from "./support/real-world.ts";
 
 requireRealAgents();
-
-function gate() {
-  let open: () => void;
-  const opened = new Promise((resolve) => (open = resolve));
-  return { opened, open };
-}
 
 describe.for(MATRIX)("$name", (runtime) => {
   const { agent } = runtime;

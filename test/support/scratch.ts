@@ -70,3 +70,10 @@ export function createRepository(
 export function until<T>(condition: () => T | Promise<T>) {
   return vi.waitUntil(condition, { timeout: 60_000, interval: 20 });
 }
+
+/** Something that happens when the test says so. */
+export function gate() {
+  let open: () => void;
+  const opened = new Promise((resolve) => (open = resolve));
+  return { opened, open };
+}

@@ -27,9 +27,10 @@ export const TaskCard = memo(function TaskCard({ card, conflicted, withRepositor
   const task = error ? undefined : data;
   const facts = [
     useRuntimeName()(card.runtime),
+    run?.host && `on ${run.host}`,
     card.race && "race",
     withRepository && folderName(card.repository),
-    run?.startedAt && !run.confined && "unconfined",
+    run?.startedAt && run.state !== "starting" && !run.confined && "unconfined",
     describeCost(card.usage),
   ];
   return (

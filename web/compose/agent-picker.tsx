@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { RuntimeReport } from "../../src/model/runtime-report.ts";
 import type { Setup } from "../../src/server/replies.ts";
 import { useGet } from "../api/queries.ts";
-import { SelectField } from "../ui/controls.tsx";
+import { SelectField, TextField } from "../ui/controls.tsx";
 import { Notice } from "../ui/status.tsx";
 
 /** A report starts the agent's program, so it is not asked for again at every turn. */
@@ -38,11 +38,55 @@ interface PickerProps {
   onChange(agent: Agent): void;
   /** False where one effort cannot be chosen for each agent. */
   withEffort?: boolean;
+  /** It will run on a worker. */
+  remote?: boolean;
   children?: ReactNode;
 }
 
 /** A runtime, with the models and efforts that it offers right now. */
-export function AgentPicker({ label, agent, onChange, withEffort = true, children }: PickerProps): ReactNode {
+export function AgentPicker(props: PickerProps): ReactNode {
+  return props.remote ? <WorkerPicker {...props} /> : <LocalPicker {...props} />;
+}
+
+/** Workers may differ in their models, so the one that takes the run checks what is typed here. */
+function WorkerPicker({ label, agent, onChange, withEffort = true, children }: PickerProps): ReactNode {
+  const { runtime, model = "", effort = "" } = agent;
+  const known = useGet("GET /setup", {}).data?.runtimes ?? [];
+  const workers = useGet("GET /cluster", {}).data?.workers ?? [];
+  const offered = workers.flatMap(({ state, runtimes }) => (state === "online" ? runtimes : []));
+  const choices = [...new Set([...offered, ...known.map(({ id }) => id), runtime])].filter(Boolean).map((value) => {
+    const name = known.find(({ id }) => id === value)?.name ?? value;
+    return { value, label: offered.includes(value) ? name : `${name} (on no worker now)` };
+  });
+  return (
+    <div className="fields">
+      <SelectField
+        label={label}
+        value={runtime}
+        required
+        onChange={(id) => onChange({ runtime: id })}
+        choices={[...(runtime ? [] : [{ value: "", label: "Choose one" }]), ...choices]}
+      />
+      <TextField
+        label="Model"
+        placeholder="Its default"
+        value={model}
+        onChange={(id) => onChange({ ...agent, model: id.trim() || undefined })}
+      />
+      {withEffort && (
+        <TextField
+          label="Effort"
+          placeholder="Its default"
+          value={effort}
+          onChange={(level) => onChange({ ...agent, effort: level.trim() || undefined })}
+        />
+      )}
+      {children}
+    </div>
+  );
+}
+
+function LocalPicker({ label, agent, onChange, withEffort = true, children }: PickerProps): ReactNode {
   const { runtime, model = "", effort = "" } = agent;
   const runtimes = useGet("GET /setup", {}).data?.runtimes ?? [];
   const { data: report, isLoading } = useReport(runtime);

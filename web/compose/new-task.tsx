@@ -8,7 +8,7 @@ import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
 import { cell, useCell } from "../ui/cell.ts";
 import { MOD } from "../ui/commands.ts";
-import { Button, IconButton, PageHeader, SelectField, TextField } from "../ui/controls.tsx";
+import { Button, IconButton, PageHeader, SelectField, TextField, Tick } from "../ui/controls.tsx";
 import { Form } from "../ui/dialog.tsx";
 import { Notice, Refusal, Sentence } from "../ui/status.tsx";
 import { type Agent, AgentPicker, entryOf, usualAgent } from "./agent-picker.tsx";
@@ -32,6 +32,7 @@ interface Choices {
   agents: [Agent, ...Agent[]];
   approvals: ApprovalPreset | "";
   sandbox: SandboxMode;
+  remote: boolean;
   check: string;
   after: string;
   limits: Limits;
@@ -59,7 +60,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
   const [params] = useSearchParams();
   const [from, about] = [params.get("from") ?? undefined, params.get("repository")];
   const choices = { ...defaultsOf(setup), ...useCell(chosen), ...(about && { repository: about }) };
-  const { repository, base, agents, approvals, sandbox, check, after, limits } = choices;
+  const { repository, base, agents, approvals, sandbox, remote, check, after, limits } = choices;
   const choose = (change: Partial<Choices>): void => chosen.set({ ...chosen.get(), ...change });
   const { text, files } = useCell(draft);
   const path = useDeferredValue(repository);
@@ -73,6 +74,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
     const options = {
       ...(await message()),
       from,
+      remote,
       base: base.trim() || undefined,
       approvals: approvals || undefined,
       checks: check.trim() ? [check] : [],
@@ -84,7 +86,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
       ? await call("POST /races", { ...options, runtimes })
       : [await call("POST /tasks", { ...options, ...agents[0], backlog })];
     draft.set(BLANK);
-    chosen.set({ repository, agents: [agents[0]] });
+    chosen.set({ repository, remote, agents: [agents[0]] });
     navigate(backlog ? "/" : `/tasks/${first?.id}${racing ? "/race" : ""}`);
   }, "inline");
 
@@ -129,12 +131,17 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
           <Sentence text={notFound.message} />
         </p>
       )}
+      {setup.cluster && (
+        <Tick checked={remote} onChange={(checked) => choose({ remote: checked })}>
+          Run it on a worker
+        </Tick>
+      )}
       {agents.map((agent, position) => (
         <AgentPicker
           // biome-ignore lint/suspicious/noArrayIndexKey: two entrants may be alike, and a picker holds no state.
           key={position}
           label={racing ? `Runtime ${position + 1}` : "Runtime"}
-          agent={agent}
+          {...{ agent, remote }}
           withEffort={!racing}
           onChange={(changed) => choose({ agents: agents.with(position, changed) as Choices["agents"] })}
         >
@@ -171,7 +178,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
         />
       </div>
       <MoreOptions repository={found?.path} {...{ after, limits }} onChange={choose} />
-      {sandbox === "off" && (
+      {sandbox === "off" && !remote && (
         <Notice
           tone="warn"
           message="Without a sandbox the agent has your rights. It can read your files and this board's token, and so decide its own requests."
@@ -212,6 +219,7 @@ function defaultsOf(setup: Setup): Choices {
     agents: [usualAgent(setup)],
     approvals: defaults.approvals ?? "",
     sandbox: defaults.sandbox,
+    remote: false,
     check: "",
     after: "",
     limits: {},

@@ -16,6 +16,7 @@ import { useCell } from "../ui/cell.ts";
 import { Empty, PageHeader } from "../ui/controls.tsx";
 import { Notice, Status } from "../ui/status.tsx";
 import { Toasts } from "../ui/toasts.tsx";
+import { Workers } from "../workers/workers.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { watchBoard } from "./watch.ts";
 
@@ -64,6 +65,7 @@ function Views(): ReactNode {
       <Route path="/designs" component={Designs} />
       <Route path="/designs/:id">{({ id }) => <DesignPage id={id} />}</Route>
       <Route path="/runtimes" component={Runtimes} />
+      <Route path="/workers" component={Workers} />
       <Route path="/tasks/:id/:tab?">{({ id, tab }) => <TaskPage id={id} tab={tab} />}</Route>
       <Route>
         <PageHeader title="Not found" />

@@ -8,6 +8,7 @@ import {
   Moon,
   PenTool,
   Search,
+  Server,
   SquareKanban,
   SquarePen,
   Sun,
@@ -15,6 +16,7 @@ import {
 import { type ReactNode, useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { cards } from "../api/live.ts";
+import { useGet } from "../api/queries.ts";
 import icon from "../icon.svg";
 import { useCell } from "../ui/cell.ts";
 import { MOD, useCommands } from "../ui/commands.ts";
@@ -29,6 +31,7 @@ const PLACES: { href: string; label: string; icon: LucideIcon; keys: string }[] 
   { href: "/discussions", label: "Discuss", icon: MessagesSquare, keys: "g u" },
   { href: "/designs", label: "Design", icon: PenTool, keys: "g n" },
   { href: "/runtimes", label: "Runtimes", icon: Bot, keys: "g r" },
+  { href: "/workers", label: "Workers", icon: Server, keys: "g w" },
 ];
 const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon };
 
@@ -38,10 +41,12 @@ export function Sidebar(): ReactNode {
   const current = useCell(theme);
   const waiting = (useCell(cards) ?? []).reduce((sum, card) => sum + card.requests.length + Number(!!card.trouble), 0);
   const section = `/${path.split("/")[1]}`.replace("/tasks", "/");
+  const hasCluster = useGet("GET /setup", {}).data?.cluster;
+  const places = PLACES.filter(({ href }) => href !== "/workers" || hasCluster);
   const close = (): void => setOpen(undefined);
 
   useCommands("Everywhere", [
-    ...PLACES.map(({ href, label, keys }) => ({ label, keys, run: () => navigate(href) })),
+    ...places.map(({ href, label, keys }) => ({ label, keys, run: () => navigate(href) })),
     { label: "Keyboard shortcuts", keys: "?", run: () => setOpen("help") },
     ...THEMES.map((name) => name !== current && { label: `Use the ${name} theme`, run: () => theme.set(name) }),
   ]);
@@ -61,7 +66,7 @@ export function Sidebar(): ReactNode {
         <img src={icon} alt="" />
         <span>Belay</span>
       </div>
-      {PLACES.map(({ href, label, icon: Icon }) => (
+      {places.map(({ href, label, icon: Icon }) => (
         <Link key={href} href={href} className="place" aria-current={section === href ? "page" : undefined}>
           <Icon />
           <span>{label}</span>

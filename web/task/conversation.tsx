@@ -1,7 +1,7 @@
 import { Circle, CircleDot, CircleSlash, Clock } from "lucide-react";
 import type { ReactNode } from "react";
 import type { PlanEntry } from "../../src/model/event.ts";
-import { describeWait, safeLine } from "../../src/model/wording.ts";
+import { safeLine } from "../../src/model/wording.ts";
 import type { TaskDetail } from "../../src/server/replies.ts";
 import { cards } from "../api/live.ts";
 import { useGet } from "../api/queries.ts";
@@ -9,7 +9,7 @@ import { RequestView } from "../inbox/request.tsx";
 import type { useJournal } from "../transcript/journal.ts";
 import { Transcript } from "../transcript/transcript.tsx";
 import { useCell } from "../ui/cell.ts";
-import { Notice, Status } from "../ui/status.tsx";
+import { Notice, Sentence, Status } from "../ui/status.tsx";
 import { Backlog } from "./backlog.tsx";
 import { Composer } from "./composer.tsx";
 
@@ -37,7 +37,9 @@ export function Conversation({
             (card.activity ? (
               <Status tone="busy">{safeLine(card.activity)}</Status>
             ) : (
-              <Status tone="waiting">{describeWait(card)}</Status>
+              <Status tone="waiting">
+                <Sentence text={task.waiting ?? "Queued."} />
+              </Status>
             ))}
         </p>
         {((runs?.length === 1 && busy) || (task.worktree && !task.tree)) &&

@@ -23,7 +23,7 @@ export function ReviewDialog({ task, onClose }: DialogProps): ReactNode {
   return (
     <ActionModal title="Review the changes" verb="Start the review" {...{ action, onClose }}>
       <p className="muted">The reviewer gets the diff in a conversation of its own, and can change nothing.</p>
-      <AgentPicker label="Reviewer" agent={agent} onChange={setAgent} />
+      <AgentPicker remote={task.remote} label="Reviewer" agent={agent} onChange={setAgent} />
     </ActionModal>
   );
 }
@@ -47,7 +47,7 @@ export function ForkDialog({ task, onClose }: DialogProps): ReactNode {
           <textarea id={id} data-first rows={3} value={prompt} onChange={({ target }) => setPrompt(target.value)} />
         )}
       </Field>
-      <AgentPicker label="Runtime" agent={agent} onChange={setAgent} />
+      <AgentPicker remote={task.remote} label="Runtime" agent={agent} onChange={setAgent} />
       <Tick checked={unbranched || summary} disabled={unbranched} onChange={setSummary}>
         Give it the files and a summary, in place of a branch of the conversation
       </Tick>

@@ -122,7 +122,7 @@ function Part({ title, children }: { title: string; children: ReactNode }): Reac
   );
 }
 
-function Checks({ task: { id, checks, commands } }: { task: TaskDetail }): ReactNode {
+function Checks({ task: { id, checks, commands, remote } }: { task: TaskDetail }): ReactNode {
   const { data: logs } = useGet("GET /tasks/{task}/logs", { task: id });
   if (commands.length === 0)
     return (
@@ -139,6 +139,7 @@ function Checks({ task: { id, checks, commands } }: { task: TaskDetail }): React
           <Status tone={tone}>
             {safeLine(name)} {tone === "stale" ? `had ${check?.status}. ${STALE}` : (check?.status ?? "has not run")}
           </Status>
+          {remote && check && <span className="muted">&nbsp;on {check.host ?? "this machine"}</span>}
         </summary>
         <Output text={`$ ${command}\n${logs?.find((log) => log.name === name)?.output ?? ""}`} />
       </details>
@@ -160,7 +161,8 @@ function ReviewPart({ task }: { task: TaskDetail }): ReactNode {
       <p className="marks">
         <ReviewStatus task={task} />{" "}
         <span className="muted">
-          The opinion of {nameOf(review.runtime)}.{review.stale && ` ${STALE}`}
+          The opinion of {nameOf(review.runtime)}
+          {review.host && `, on ${review.host}`}.{review.stale && ` ${STALE}`}
         </span>
       </p>
       {review.summary && <p className="lined">{safe(review.summary)}</p>}

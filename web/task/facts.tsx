@@ -3,7 +3,7 @@ import { Archive, CircleStop, GitMerge, GitPullRequest } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Review } from "../../src/model/evidence.ts";
 import type { Check, Conflict, Purpose, RunState, Task } from "../../src/model/task.ts";
-import { count, describeWait, safeLine } from "../../src/model/wording.ts";
+import { count, safeLine } from "../../src/model/wording.ts";
 import type { Card } from "../../src/server/replies.ts";
 import { useGet } from "../api/queries.ts";
 import { Status, type Tone } from "../ui/status.tsx";
@@ -69,8 +69,8 @@ export function CardState({ card }: { card: Card }): ReactNode {
   if (activity) return <Status tone="busy">{busy === "review" ? "In review" : safeLine(activity)}</Status>;
   if (busy)
     return (
-      <Status tone="waiting" title={describeWait(card)}>
-        {card.after.length > 0 ? `After ${card.after.join(", ")}` : "Queued"}
+      <Status tone="waiting">
+        {card.after.length > 0 ? `After ${card.after.join(", ")}` : card.remote ? "Waits for a worker" : "Queued"}
       </Status>
     );
   if (trouble && trouble.kind !== "checks-failed") return <Status tone="bad">{TROUBLES[trouble.kind]}</Status>;

@@ -60,6 +60,7 @@ function Facts({ task }: { task: TaskDetail }): ReactNode {
   const { id, runtime, model, effort, repository, target, run, usage } = task;
   const facts = [
     [useRuntimeName()(runtime), model, effort].filter(Boolean).join(" "),
+    run?.host && `on ${run.host}`,
     `${folderName(repository)}${target ? ` → ${target}` : ""}`,
     describeTokens(usage),
     describeCost(usage),
@@ -68,7 +69,7 @@ function Facts({ task }: { task: TaskDetail }): ReactNode {
     <p className="task-facts">
       <code className="id">{id}</code>
       <span>{safeLine(facts.filter(Boolean).join(" · "))}</span>
-      {run?.startedAt && (
+      {run?.startedAt && (!task.remote || (run.host && run.state !== "starting")) && (
         <Status
           tone={run.confined ? "plain" : "warn"}
           icon={run.confined ? ShieldCheck : ShieldOff}

@@ -14,6 +14,12 @@ const warn = (text: string): Remark => ({ tone: "warn", text });
 /** One line on an event that is neither a stream nor a command. */
 export function remarkOn({ kind, payload }: Entry): Remark | false {
   switch (kind) {
+    case "run.placed": {
+      const { host, manifest } = payload;
+      return (manifest.warnings.length > 0 ? warn : plain)(
+        [`Worker ${host} took this run.`, ...manifest.warnings].join(" "),
+      );
+    }
     case "request.closed": {
       const { status, by, reason, title, answers } = payload;
       // The tool call's own row says enough about what was allowed unasked.

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { serveBoard } from "../../server/board.ts";
 import { defaultHome } from "../../store/home.ts";
 import { Store } from "../../store/store.ts";
-import { EXIT, type ExitCode, type Flags, jsonLine, note, write } from "../output.ts";
+import { EXIT, type ExitCode, type Flags, jsonLine, note, warn, write } from "../output.ts";
 
 export interface BoardFlags extends Flags {
   port?: number;
@@ -17,8 +17,9 @@ export async function board(flags: BoardFlags): Promise<ExitCode> {
 
 /** Returns once the board listens, which keeps the process alive. */
 export async function openBoard({ port, open, json }: BoardFlags, home: string, cwd: string): Promise<void> {
-  const { url, ticketUrl } = await serveBoard(await Store.open(home), { port, cwd });
+  const { url, ticketUrl, problem } = await serveBoard(await Store.open(home), { port, cwd });
   await write(json ? jsonLine({ url }) : `${url}\n`);
+  if (problem) warn(`${problem.message} For remote runs, ${problem.hint}`);
   if (open) {
     spawn(process.platform === "darwin" ? "open" : "xdg-open", [ticketUrl], { detached: true, stdio: "ignore" })
       .on("error", () => note("No browser could be started, so open the address yourself."))

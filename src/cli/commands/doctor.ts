@@ -4,9 +4,12 @@ import { gitLine } from "../../git/git.ts";
 import { locateRepository, resolveBase } from "../../git/repository.ts";
 import { openHome } from "../../index.ts";
 import { findBrokenLink } from "../../model/chain.ts";
+import type { Cluster } from "../../model/cluster.ts";
 import { BelayError, toProblem, type Verdict } from "../../model/error.ts";
-import { safe } from "../../model/wording.ts";
+import type { RuntimeReport } from "../../model/runtime-report.ts";
+import { count, safe } from "../../model/wording.ts";
 import { chooseRuntime, knownRuntimes } from "../../runtimes/discovery.ts";
+import { shortName } from "../../runtimes/registry.ts";
 import { allEvents } from "../../store/events.ts";
 import { defaultHome } from "../../store/home.ts";
 import { forgetTrials } from "../../store/probes.ts";
@@ -36,7 +39,7 @@ export async function doctor(flags: Flags): Promise<ExitCode> {
   const findings = [
     ...basics,
     await examine("repository", checkRepository),
-    ...(usable ? [await examine("sandbox", checkSandbox), ...(await checkRuntimes())] : []),
+    ...(usable ? [await examine("sandbox", checkSandbox), ...(await checkAgents())] : []),
   ];
   const healthy = findings.every(({ status }) => status !== "problem");
   await print(flags, { ok: healthy, findings }, () => findings.map(renderFinding).join("\n"));
@@ -102,10 +105,41 @@ async function checkSandbox(): Promise<Verdict> {
   return examineSandbox(store);
 }
 
-async function checkRuntimes(): Promise<Finding[]> {
-  const reports = await (await openHome()).runtimes();
-  // One runtime that works is enough to use Belay.
-  const status = reports.some((report) => report.status === "ready") ? "warning" : "problem";
+async function checkAgents(): Promise<Finding[]> {
+  const belay = await openHome();
+  const [reports, cluster] = await Promise.all([belay.runtimes(), belay.cluster()]);
+  const remote = readHomeSettings(defaultHome()).cluster.temporal ? checkCluster(cluster) : [];
+  // One runtime that works, here or on a worker, is enough to use Belay.
+  const usable =
+    reports.some(({ status }) => status === "ready") || cluster.workers.some(({ state }) => state === "online");
+  return [...checkRuntimes(reports, usable ? "warning" : "problem"), ...remote];
+}
+
+function checkCluster({ problem, workers, queue }: Cluster): Finding[] {
+  const present = workers.filter(({ state }) => state !== "revoked");
+  const described = present.map(
+    ({ name, state, running, concurrency, runtimes }) =>
+      `${name} is ${state}, with ${running.length} of ${count(concurrency, "run")}: ${runtimes.map(shortName).join(", ")}`,
+  );
+  const reasons = [...new Set(queue.map(({ waiting }) => waiting))].join("\n");
+  return [
+    { name: "temporal", ...(problem ? warning(problem.message, problem.hint) : ok("the board is connected")) },
+    {
+      name: "workers",
+      ...(present.some(({ state }) => state === "online")
+        ? ok(described.join("\n"))
+        : warning(described.join("\n") || "None has joined.", "start one with `belay worker`.")),
+    },
+    {
+      name: "queue",
+      ...(reasons
+        ? warning(`${count(queue.length, "run")} waiting\n${reasons}`, "`belay workers` lists them.")
+        : ok("empty")),
+    },
+  ];
+}
+
+function checkRuntimes(reports: RuntimeReport[], status: Verdict["status"]): Finding[] {
   return reports.map(({ name, tier, executable, manifest, problem }) =>
     problem
       ? { name, status, message: problem.message, hint: problem.hint }

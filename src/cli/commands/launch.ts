@@ -1,5 +1,5 @@
 import { type Belay, type LaunchManifest, openHome, type RunOptions, type Task } from "../../index.ts";
-import { describeConfinement, describeWait, safeLine } from "../../model/wording.ts";
+import { describeConfinement, safeLine } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { MAX_PROMPT_BYTES } from "../../tasks/prompt.ts";
 import { attend, catchInterrupt } from "../attend.ts";
@@ -41,7 +41,7 @@ export async function send(task: string, prompt: string | undefined, flags: Send
   return launch(flags, async (belay, signal) => {
     const sent = await belay.send(task, text, { ...flags, findings, attachments: flags.attach, signal });
     if (sent.unsent.length > 0 && !flags.steer)
-      note(sent.run?.state === "queued" ? "Queued." : "Queued behind the run in progress.");
+      note(sent.waiting ? `Queued. ${sent.waiting}` : "Queued behind the run in progress.");
     return sent;
   });
 }
@@ -62,7 +62,7 @@ export function check(task: string, flags: LaunchFlags & { prove?: boolean }): P
 export function review(task: string, flags: LaunchFlags): Promise<ExitCode> {
   return launch(flags, async (belay, signal) => {
     const started = await belay.review(task, { ...flags, signal });
-    if (started.runs?.at(-1)?.state === "queued") note(describeWait(started));
+    if (started.waiting) note(started.waiting);
     return started;
   });
 }
@@ -102,12 +102,13 @@ export async function launch(
 export function announce(task: Task, flags: LaunchFlags): Task {
   for (const warning of task.warnings) warn(warning);
   if (flags.detach || !task.run) return task;
-  if (task.run.state === "queued")
-    note(`${describeWait(task)} Ctrl-C takes it out of the queue; --detach leaves it there.`);
+  if (task.waiting) note(`${task.waiting} Ctrl-C takes it out of the queue; --detach leaves it there.`);
   note(
     paint(
       "dim",
-      [task.id, shortName(task.runtime), describeConfinement(task.run), task.branch].filter(Boolean).join(" · "),
+      [task.id, shortName(task.runtime), task.remote ? "remote" : describeConfinement(task.run), task.branch]
+        .filter(Boolean)
+        .join(" · "),
       process.stderr,
     ),
   );

@@ -27,8 +27,9 @@ export async function race(
   // Several transcripts at once could not be read, and the person answers one request at a time.
   let asking = Promise.resolve();
   await Promise.all(
-    tasks.map(async ({ id, runtime }) => {
+    tasks.map(async ({ id, runtime, waiting }) => {
       const say = (text: string): void => note(`${id} ${shortName(runtime)}: ${text}`);
+      if (waiting) say(waiting);
       stopOnInterrupt(belay, id, interrupt.signal);
       for await (const { kind, payload } of belay.events(id, { follow: true, omit: ["tool.diff", "tool.output"] })) {
         if (kind === "run.started") say("started");

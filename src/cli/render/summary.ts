@@ -6,7 +6,6 @@ import {
   describeConfinement,
   describeCost,
   describeTokens,
-  describeWait,
   formatDuration,
   safe,
   safeLine,
@@ -33,7 +32,8 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
   const { run } = task;
   const facts = dot([
     shortName(task.runtime),
-    run && run.error?.code !== "sandbox-failed" && describeConfinement(run),
+    run?.host && `on ${run.host}`,
+    run && run.error?.code !== "sandbox-failed" && (run.host || !task.remote) && describeConfinement(run),
     run && elapsed(run),
     run && renderUsage(run),
   ]);
@@ -45,7 +45,7 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
         ? `${renderState(task)}${run.error ? `: ${safe(run.error.message)}` : ""}`
         : "",
     hint: safe(run?.error?.hint ?? ""),
-    waits: run?.state === "queued" ? describeWait(task) : "",
+    waits: safeLine(task.waiting ?? ""),
     changes: renderChanges(task),
     setup:
       task.setupChanges.length > 0
@@ -53,7 +53,10 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
         : "",
     checks:
       task.checks.length > 0
-        ? dot(task.checks.map(renderCheck))
+        ? dot([
+            ...task.checks.map(renderCheck),
+            task.remote && paint("dim", `on ${task.checks[0]?.host ?? "this machine"}`),
+          ])
         : run?.state === "completed"
           ? paint("dim", "none, so nothing was verified")
           : "",

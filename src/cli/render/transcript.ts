@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { activityAfter } from "../../model/activity.ts";
 import type { Event, PlanEntry } from "../../model/event.ts";
 import type { CommandResult } from "../../model/evidence.ts";
-import { formatDuration, safe, safeLine } from "../../model/wording.ts";
+import { describeConfinement, formatDuration, safe, safeLine } from "../../model/wording.ts";
 import { clip, columns, indent, paint } from "../text.ts";
 import { renderGatewayCall } from "./tool-servers.ts";
 
@@ -81,6 +81,12 @@ export class Transcript {
             ? paint("bold", indent(safe(event.payload.prompt.trim()), "> "))
             : "";
         return first || !prompt ? prompt : `\n${prompt}`;
+      }
+      case "run.placed": {
+        const { host, manifest } = event.payload;
+        const confinement = describeConfinement({ ...manifest, network: manifest.sandbox?.policy.network ?? null });
+        const warnings = manifest.warnings.map((warning) => paint("yellow", `! ${safeLine(warning)}`));
+        return [paint("dim", `On worker ${host}, ${confinement}`), ...warnings].join("\n");
       }
       case "setup.started":
       case "check.started":

@@ -9,10 +9,16 @@ import type { Supervised } from "../../runs/supervise.ts";
 const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"] as const;
 const MAX_MESSAGE_BYTES = 1024 * 1024;
 
+/** Whether there are hooks, or setup may install some. */
+export async function mayHaveHooks(worktree: Worktree): Promise<boolean> {
+  const usual = join(worktree.repository.gitDir, "hooks");
+  return (await hookFolders(worktree)).some((folder) => folder !== usual || hooksIn(folder).length > 0);
+}
+
 /** Runs the hooks of a commit on the worktree, in the task's sandbox. Returns the message as they leave it. */
 export async function runCommitHooks(run: Supervised, message: string): Promise<string> {
   const { journal, assignment } = run;
-  const folder = await findHooks(run.worktree);
+  const folder = (await hookFolders(run.worktree)).find((each) => hooksIn(each).length > 0);
   if (!folder) return message;
   const exchange = join(assignment.scratch, "hooks");
   const file = join(exchange, "COMMIT_EDITMSG");
@@ -47,14 +53,13 @@ export async function runCommitHooks(run: Supervised, message: string): Promise<
 }
 
 /** The main checkout's come first, so that an agent cannot switch a hook off by editing it. */
-async function findHooks({ repository, path, base }: Worktree): Promise<string | undefined> {
+async function hookFolders({ repository, path, base }: Worktree): Promise<string[]> {
   const configured = await gitSetting(repository, "core.hooksPath", "path");
   // Setup may have installed husky, whose setting lasts only as long as setup's sandbox.
   const husky = (await git(repository, ["ls-tree", base, ".husky"])) ? [join(path, ".husky/_")] : [];
-  const folders = configured
+  return configured
     ? [resolve(repository.path, configured), resolve(path, configured)]
     : [join(repository.gitDir, "hooks"), ...husky];
-  return folders.find((folder) => hooksIn(folder).length > 0);
 }
 
 function hooksIn(folder: string): (typeof HOOKS)[number][] {

@@ -10,7 +10,7 @@ import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { attachText } from "../../tasks/attachments.ts";
 import { idleWorktree, redactorOf, requestsMade, requireIdle, requireOpen } from "../../tasks/history.ts";
-import { probeRuntimeOf, settingsOn } from "../../tasks/runtime-of.ts";
+import { performerOf, settingsOn } from "../../tasks/runtime-of.ts";
 import { enqueueTurn, planTurn } from "../../tasks/turns.ts";
 
 /** In characters. It leaves a model room to read other files too. */
@@ -35,7 +35,7 @@ export async function startReview(store: Store, task: TaskRecord, choice: AgentC
   const { changes, setupChanges } = await describeChanges(worktree, task.setupTree, tree);
   if (changes.length === 0)
     throw new BelayError("no-changes", `Task ${task.id} has no changes to review.`, `see \`belay show ${task.id}\`.`);
-  const probed = await probeRuntimeOf(store, task, "create", choice.signal, {
+  const performer = await performerOf(store, task, "create", choice.signal, {
     runtime: choice.runtime,
     readOnly: true,
   });
@@ -43,7 +43,7 @@ export async function startReview(store: Store, task: TaskRecord, choice: AgentC
   const exact = await patch(task.repository, task.baseCommit, tree);
   const bySetup = setupChanges.map(({ path }) => `The project's setup changed ${path}.\n`).join("");
   const diff = withoutPlaceholders(redactorOf(store, task.id).patch(bySetup + withinLimit(exact.toString())));
-  const turn = planTurn(store, { ...task, settings: settingsOn(task, probed, choice) }, probed, {
+  const turn = planTurn(store, { ...task, settings: settingsOn(task, performer, choice) }, performer, {
     prompt: [INSTRUCTIONS, ...describeTask(store, task, tree)].join("\n\n"),
     attached: [attachText("change.diff", diff)],
     session: "create",

@@ -3,12 +3,10 @@ import { BelayError } from "../../model/error.ts";
 import type { Outcome } from "../../model/task.ts";
 import { readOnlyTurn } from "../../runs/read-only.ts";
 import type { Supervised } from "../../runs/supervise.ts";
-import { readReply } from "../../store/events.ts";
-import type { Store } from "../../store/store.ts";
 import { readVerdict, type Verdict } from "./verdict.ts";
 
 /** `tree` is the one whose diff the reviewer was given. */
-export async function reviewTurn(store: Store, run: Supervised, tree: string): Promise<Outcome> {
+export async function reviewTurn(run: Supervised, tree: string): Promise<Outcome> {
   const { journal, assignment } = run;
   if ((await observeTree(run)) !== tree)
     throw new BelayError("stale-evidence", "The files changed before the review could start.", "ask for it again.");
@@ -17,7 +15,7 @@ export async function reviewTurn(store: Store, run: Supervised, tree: string): P
   const outcome = await readOnlyTurn(run);
   const verdict: Verdict =
     outcome.state === "completed"
-      ? readVerdict(readReply(store, assignment.runId))
+      ? readVerdict(await run.port.reply())
       : { verdict: "failed", summary: outcome.error?.message ?? "The review was stopped.", findings: [] };
   journal.add({ kind: "review.finished", payload: { ...verdict, ...subject } });
   return outcome;

@@ -1,9 +1,9 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, readdirSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { freePort } from "../../../scripts/temporal.mjs";
 import { scratchFolder, until } from "../../support/scratch.ts";
 
 const DEBIAN = "/usr/lib/postgresql";
@@ -28,12 +28,4 @@ export async function startPostgres() {
   server.stderr.on("data", (text) => (log += text));
   await until(() => log.includes("ready to accept connections"));
   return { port, psql: join(bin, "psql") };
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }

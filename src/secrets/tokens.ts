@@ -1,4 +1,9 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+
+/** The prefix lets the redactor know one, wherever it turns up. */
+export function newSecret(): string {
+  return `belay_${randomBytes(32).toString("hex")}`;
+}
 
 /** Takes the same time wherever the two differ. */
 export function isSameSecret(given: string, secret: string): boolean {

@@ -1,0 +1,78 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { type HomeSettings, resolveSettingsPath } from "../config/home-settings.ts";
+import { BelayError, errorCode, toProblem } from "../model/error.ts";
+
+const SDK = "@temporalio/worker";
+
+export interface Sdk {
+  worker: typeof import("@temporalio/worker");
+  client: typeof import("@temporalio/client");
+  activity: typeof import("@temporalio/activity");
+  /** The file of the workflow library that goes with them. */
+  workflowLibrary: string;
+}
+
+export interface Link {
+  address: string;
+  apiKey: string | undefined;
+  tls: false | { serverRootCACertificate?: Buffer; clientCertPair?: { crt: Buffer; key: Buffer } };
+}
+
+let loaded: Sdk | undefined;
+
+/** The other parts are taken from beside the worker's, so that one package is enough and all versions match. */
+export function loadSdk(): Sdk {
+  if (loaded) return loaded;
+  const load = createRequire(locateSdk());
+  const worker: Sdk["worker"] = load(SDK);
+  // Belay reports failures itself, and decides what a signal means.
+  const logging = { filter: worker.makeTelemetryFilterString({ core: "ERROR", other: "ERROR" }), forward: {} };
+  const logger = new worker.DefaultLogger("ERROR", () => {});
+  worker.Runtime.install({ shutdownSignals: [], logger, telemetryOptions: { logging } });
+  loaded = {
+    worker,
+    client: load("@temporalio/client"),
+    activity: load("@temporalio/activity"),
+    workflowLibrary: load.resolve("@temporalio/workflow"),
+  };
+  return loaded;
+}
+
+function locateSdk(): string {
+  try {
+    return createRequire(import.meta.url).resolve(SDK);
+  } catch (cause) {
+    const hint = `install it beside Belay, as with \`npm install -g ${SDK}\`, then start this board or worker again.`;
+    throw new BelayError("temporal-missing", "Remote runs need Temporal's SDK, which is not installed.", hint, {
+      cause,
+    });
+  }
+}
+
+/** An API key or any certificate turns TLS on. */
+export function linkTo(settings: HomeSettings, address: string): Link {
+  const { tls, ca, certificate, key } = settings.cluster;
+  const apiKey = process.env.TEMPORAL_API_KEY || undefined;
+  if (!tls && !ca && !certificate && !apiKey) return { address, apiKey, tls: false };
+  const read = (path: string): Buffer => readPem(settings, path);
+  const clientCertPair = certificate && key ? { crt: read(certificate), key: read(key) } : undefined;
+  return { address, apiKey, tls: { serverRootCACertificate: ca ? read(ca) : undefined, clientCertPair } };
+}
+
+export function readPem(settings: HomeSettings, written: string): Buffer {
+  const path = resolveSettingsPath(settings, written);
+  try {
+    return readFileSync(path);
+  } catch (cause) {
+    const message = `${path} cannot be read (${errorCode(cause)}).`;
+    throw new BelayError("invalid-settings", message, `correct the path under \`cluster\` in ${settings.file}.`);
+  }
+}
+
+export function unreachable({ address }: Link, cause: unknown): BelayError {
+  const hint =
+    "start it, as with `temporal server start-dev`, or check the address, namespace and TLS under `cluster`.";
+  const [reason] = toProblem(cause).message.split(/\.? Resolution note|\n/);
+  return new BelayError("temporal-unreachable", `Temporal at ${address} cannot be used: ${reason}`, hint, { cause });
+}

@@ -1,0 +1,70 @@
+import { join } from "node:path";
+import { BelayError } from "../model/error.ts";
+import { type RunRecord, runsOf, turnOf } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import { agentFolders, cachePath, getTask, pendingSetup, scratchPath, type TaskRecord } from "../store/tasks.ts";
+import { readMessage, readRecap } from "./message.ts";
+import type { Assignment, Conversation } from "./port.ts";
+import type { Claim } from "./queue.ts";
+import { continuationOf } from "./session.ts";
+
+/** For a run on this machine. */
+export function readAssignment(store: Store, claim: Claim): Assignment {
+  const task = getTask(store, claim.taskId);
+  const runs = runsOf(store, task.id);
+  const run = runs.find(({ id }) => id === claim.id);
+  const { worktree } = task;
+  if (!run || !worktree) throw new Error(`Run ${claim.id} was dispatched without a worktree`);
+  const { manifest } = run;
+  const settings = manifest?.launcher.readOnly ? manifest.settings : task.settings;
+  const scratch = scratchPath(store, task.id);
+  const launch = manifest ?? runs.findLast((other) => other.startedAt && other.job.purpose === "edit")?.manifest;
+  // A worker's contract lacks the names that are listed here.
+  const { names = [], sensitive = [] } = launch?.launcher.environment ?? {};
+  return {
+    launchDigest: launch?.digest ?? "",
+    home: store.home,
+    scratch,
+    // What a read-only turn downloads must not reach the checks.
+    cache: manifest?.launcher.readOnly ? join(scratch, "cache") : cachePath(store, task.id),
+    kind: task.kind,
+    job: run.job,
+    branch: task.branch,
+    unmerged: task.unmerged === 1,
+    untouched: isUntouched(task, runs),
+    runId: claim.id,
+    taskId: task.id,
+    worktree,
+    settings,
+    setup: pendingSetup(task, null),
+    environment: { names: [...names, ...settings.env], sensitive },
+    turn: manifest && {
+      ...readConversation(store, task, runs, run),
+      manifest,
+      scratch: join(scratch, "agent"),
+      agentFolders: agentFolders(store, task),
+    },
+  };
+}
+
+export function isUntouched({ startTree, baseCommit }: TaskRecord, runs: RunRecord[]): boolean {
+  return startTree === baseCommit && !runs.some(({ promptSent }) => promptSent);
+}
+
+export function readConversation(store: Store, task: TaskRecord, runs: RunRecord[], run: RunRecord): Conversation {
+  const edits = run.job.purpose === "edit";
+  const session = turnOf(run)?.session;
+  const { sessionId = null, cutOff = null, cost = 0 } = (edits && continuationOf(task, runs)) || {};
+  if (session !== "create" && sessionId === null) {
+    const message = "The session's id held a secret, so Belay did not keep it.";
+    throw new BelayError("session-lost", message, "pass --new-session.");
+  }
+  return {
+    message: readMessage(store, run),
+    sessionId,
+    forkedIn: session === "fork" ? task.forkedFrom?.directory : undefined,
+    recap: cutOff && readRecap(store, cutOff, run),
+    sessionCost: cost,
+    notes: edits ? task.notes : [],
+  };
+}

@@ -1,0 +1,94 @@
+// Which worker a remote run is for, and why none has it yet. Temporal decides among those that could take it.
+import { readHomeSettings } from "../config/home-settings.ts";
+import type { Offer } from "../model/cluster.ts";
+import { BelayError } from "../model/error.ts";
+import { shortName } from "../runtimes/registry.ts";
+import { liveBoards } from "../store/boards.ts";
+import { liveRuns, type RunRecord } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import type { TaskRecord } from "../store/tasks.ts";
+import { allWorkers, getWorker, isPresent, stateOf, type WorkerRecord } from "../store/workers.ts";
+import { continuationOf } from "./session.ts";
+
+/** Why no remote run can start now, if none can. */
+export function whyNoCluster(store: Store): BelayError | undefined {
+  const boards = liveBoards(store);
+  const links = boards.flatMap(({ temporal }) => temporal ?? []);
+  if (links.some(({ problem }) => !problem)) return undefined;
+  const problem = links[0]?.problem;
+  if (problem) return new BelayError(problem.code, problem.message, problem.hint);
+  const { cluster, file } = readHomeSettings(store.home);
+  if (!cluster.temporal) {
+    const hint = `run \`temporal server start-dev\`, put \`cluster: { temporal: "localhost:7233" }\` in ${file}, and start \`belay board\`.`;
+    return new BelayError("no-cluster", "Remote runs need Temporal, and none is set.", hint);
+  }
+  return boards.length === 0
+    ? new BelayError("no-board", "Remote runs go through the board, which is not running.", "start `belay board`.")
+    : new BelayError("no-board", "The board was started before `cluster.temporal` was set.", "restart `belay board`.");
+}
+
+export function requireCluster(store: Store): void {
+  const problem = whyNoCluster(store);
+  if (problem) throw problem;
+}
+
+export function offerOf({ offers }: WorkerRecord, runtime: string): Offer | undefined {
+  return offers.find((offer) => offer.runtime === runtime);
+}
+
+/** The worker that has the task's session. */
+export function holderOf(store: Store, task: TaskRecord, runs: RunRecord[]): WorkerRecord | undefined {
+  const id = continuationOf(task, runs)?.worker;
+  return id ? getWorker(store, id) : undefined;
+}
+
+/** The one worker that must take the run, or none if any will do. */
+export function workerFor(
+  store: Store,
+  task: TaskRecord,
+  runs: RunRecord[],
+  { remote }: RunRecord,
+): WorkerRecord | undefined {
+  const holder = holderOf(store, task, runs);
+  if (!holder || !remote || remote.readOnly) return undefined;
+  // A new session needs no holder, but that one has run setup, and may have edits that never came back.
+  const fits = stateOf(holder) === "online" && offerOf(holder, remote.runtime);
+  return remote.session !== "create" || fits ? holder : undefined;
+}
+
+export function workerGone(task: TaskRecord, worker: WorkerRecord): BelayError {
+  const message = `Worker ${worker.name} has this task's session, and is ${stateOf(worker)}. Nothing was sent.`;
+  const hint =
+    "start that worker again, or hand the files to another: --new-session begins a new conversation there, and " +
+    `\`belay fork ${task.id} "…" --runtime ${shortName(task.runtime)}\` adds a summary of this one.`;
+  return new BelayError("worker-gone", message, hint);
+}
+
+/** What the task's next run waits for, if anything. */
+export function whyWaiting(store: Store, task: TaskRecord, runs: RunRecord[]): string | null {
+  const next = runs.find(({ endedAt }) => endedAt === null);
+  if (next?.worker && liveBoards(store).length === 0) return "Its worker waits for the board: start `belay board`.";
+  if (!next || next.startedAt) return null;
+  if (task.after.length > 0) return `It starts once ${task.after.join(" and ")} is merged.`;
+  if (!next.remote) return "It starts when fewer agents are running.";
+  const problem = whyNoCluster(store);
+  return problem?.message ?? whyUntaken(store, next.remote.runtime, workerFor(store, task, runs, next));
+}
+
+function whyUntaken(store: Store, runtime: string, holder: WorkerRecord | undefined): string {
+  const live = liveRuns(store);
+  const isBusy = ({ id, concurrency }: WorkerRecord): boolean =>
+    live.filter(({ worker }) => worker === id).length >= concurrency;
+  if (holder) {
+    const state = stateOf(holder) === "online" ? isBusy(holder) && "busy" : stateOf(holder);
+    return `It waits for worker ${holder.name}, which has its session${state ? ` and is ${state}` : ""}.`;
+  }
+  const name = shortName(runtime);
+  const present = allWorkers(store).filter(isPresent);
+  const fitting = present.filter((worker) => offerOf(worker, runtime));
+  const taking = fitting.filter((worker) => stateOf(worker) === "online");
+  if (present.length === 0) return "No worker is online. `belay worker` starts one.";
+  if (fitting.length === 0) return `No worker that is online has ${name} ready.`;
+  if (taking.length === 0) return `Every worker with ${name} is draining.`;
+  return taking.every(isBusy) ? `Every worker with ${name} is busy.` : "A worker is about to take it.";
+}

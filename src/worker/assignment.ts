@@ -1,0 +1,93 @@
+import { additionsFor, type HomeSettings, readHomeSettings } from "../config/home-settings.ts";
+import type { Order, Ticket } from "../fleet/protocol.ts";
+import type { Terms } from "../model/cluster.ts";
+import { BelayError } from "../model/error.ts";
+import type { LaunchManifest } from "../model/manifest.ts";
+import type { NetworkMode } from "../model/sandbox.ts";
+import { agentPolicy, compileLaunchManifest } from "../runs/manifest.ts";
+import type { Assignment } from "../runs/port.ts";
+import { probeUnlessCached } from "../runs/probe-cache.ts";
+import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
+import type { Store } from "../store/store.ts";
+import { agentFolders } from "../store/tasks.ts";
+import { chooseSandbox, defaultPreset, wantedSandbox } from "../tasks/sandbox.ts";
+import { locateServers, warnOfWithheld } from "../tools/catalog.ts";
+import type { Checkout } from "./checkout.ts";
+import type { Places } from "./places.ts";
+
+const STRICTEST_FIRST: NetworkMode[] = ["allowlist", "public", "host"];
+
+interface Placement {
+  store: Store;
+  places: Places;
+  ticket: Ticket;
+  order: Order;
+  checkout: Checkout;
+  signal: AbortSignal;
+}
+
+/** Compiles an order for this machine. Only this machine's settings open a variable, a path, a host or a tool server. */
+export async function assign(placement: Placement): Promise<Assignment & { manifest: LaunchManifest }> {
+  const { store, places, ticket, order, checkout, signal } = placement;
+  const { taskId, runId } = ticket;
+  const { turn, terms, job, branch, baseCommit, prompt, untouched, unmerged } = order;
+  const { worktree } = checkout;
+  const { repository } = worktree;
+  const home = readHomeSettings(store.home);
+  const { env, allowHosts } = additionsFor(home, order.repository.path);
+  const asked = { ...turn.settings, env, allowHosts: [...home.sandbox.allowHosts, ...allowHosts] };
+  const runtime = chooseRuntime(home, turn.runtime);
+  const limitMs = asked.timeouts.startup;
+
+  const network = STRICTEST_FIRST.find((mode) => [terms.network, home.sandbox.network].includes(mode)) ?? "allowlist";
+  const wanted = { ...wantedSandbox(home, order.repository.path), network };
+  const policy = agentPolicy(
+    { home: store.home, repository, launcher: launcherFor(runtime, home, env) },
+    { ...asked, sandbox: wanted },
+  );
+  const approvals = turn.readOnly ? "deny" : (terms.approvals ?? undefined);
+  const { sandbox, warnings } = await chooseSandbox(store, {
+    mode: sandboxMode(home, terms),
+    approvals,
+    wanted,
+    policy,
+    limitMs,
+  });
+  const settings = { ...asked, sandbox, approvals: approvals ?? defaultPreset(sandbox) };
+
+  const launcher = launcherFor(runtime, home, env, turn.readOnly ? { sandboxed: sandbox !== null } : undefined);
+  const folders = [places.root, ...agentFolders(store, { settings })];
+  const manifest = compileLaunchManifest({
+    ...(await probeUnlessCached(store, launcher, { startupMs: limitMs, signal })),
+    ...{ runId, prompt, attachments: turn.attachments, session: turn.session, resent: turn.resent },
+    home: store.home,
+    worktree: worktree.path,
+    task: {
+      id: taskId,
+      repository,
+      branch,
+      baseCommit,
+      settings,
+      warnings: [...warnings, ...checkout.warnings, ...warnOfWithheld(launcher)],
+    },
+    toolServers: turn.readOnly ? [] : locateServers(home, folders),
+  });
+  return {
+    ...{ runId, taskId, kind: "task", job, worktree, branch, settings, untouched, unmerged, manifest },
+    home: store.home,
+    scratch: places.scratch(taskId),
+    cache: turn.readOnly ? places.scratch(taskId, "cache") : places.task(taskId, "cache"),
+    environment: launcher.environment,
+    launchDigest: manifest.digest,
+    setup: order.prepared && !checkout.fresh ? null : settings.setup,
+    turn: { ...order.conversation, manifest, scratch: places.scratch(taskId, "agent"), agentFolders: folders },
+  };
+}
+
+/** Either side can insist on a sandbox. A worker that has it off is like one that cannot confine. */
+function sandboxMode({ sandbox: { mode }, file }: HomeSettings, terms: Terms): Terms["sandbox"] {
+  if (mode !== "off" || terms.sandbox === "off") return mode === "required" ? mode : terms.sandbox;
+  if (terms.sandbox === "auto" && terms.approvals !== "all") return "off";
+  const hint = `set \`sandbox.mode: auto\` in that worker's ${file}, or start a task with \`--sandbox off\`.`;
+  throw new BelayError("sandbox-unavailable", "This task needs a sandbox, and the worker has it off.", hint);
+}

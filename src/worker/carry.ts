@@ -1,0 +1,134 @@
+import { mkdirSync } from "node:fs";
+import * as z from "zod";
+import { id, type Order, objectId, type Ticket } from "../fleet/protocol.ts";
+import { BelayError } from "../model/error.ts";
+import type { Outcome } from "../model/task.ts";
+import { outcomeOfError } from "../runs/outcome.ts";
+import { reprobe } from "../runs/probe-cache.ts";
+import { editAndCheck, only } from "../runs/steps.ts";
+import { type Ending, type Supervised, supervise } from "../runs/supervise.ts";
+import { redactorFor } from "../runtimes/environment.ts";
+import { boardPorts } from "../store/boards.ts";
+import type { Store } from "../store/store.ts";
+import { assign } from "./assignment.ts";
+import { type Credentials, RunClient } from "./board-client.ts";
+import { checkOut } from "./checkout.ts";
+import { fetchOrder } from "./mirror.ts";
+import { Places } from "./places.ts";
+import { remotePort } from "./remote-port.ts";
+import { finishRun, noteOpenRun, type OpenRun, openRunOf } from "./result.ts";
+
+/** The reason with which a run halts when its worker has ended, or has lost its lease. */
+export const ORPHANED = new BelayError("worker-lost", "The worker of this run ended, or lost its lease.", "");
+
+/** The parts of an order that become paths and Git's arguments here. */
+const outline = z.looseObject({
+  repository: z.looseObject({ key: id }),
+  baseCommit: objectId,
+  tree: objectId,
+  unreturned: id.nullable(),
+});
+
+/** What a worker knows of its cluster. */
+export interface Membership {
+  credentials: Credentials;
+  board: string;
+  leaseMs: number;
+  /** The board's and Temporal's. No agent may reach them on this machine. */
+  ports: number[];
+}
+
+interface Controls {
+  halt: AbortController;
+  /** Aborts when the board is no longer to be waited for. */
+  giveUp: AbortSignal;
+}
+
+/** Takes a run from the board, and carries it to its end. */
+export async function carry(
+  store: Store,
+  membership: Membership,
+  ticket: Ticket,
+  { halt, giveUp }: Controls,
+): Promise<void> {
+  const places = new Places(store.home, membership.board);
+  const client = new RunClient(membership.credentials, ticket, giveUp);
+  const order = await client.call("take", {});
+  await places.locked(
+    ticket.taskId,
+    async () => {
+      await finishLeftRun(places, membership, ticket.taskId);
+      const open: OpenRun = { ticket };
+      mkdirSync(places.scratch(ticket.taskId), { recursive: true, mode: 0o700 });
+      noteOpenRun(places, open);
+      const outcome = await perform({ store, membership, places, client, order, open, halt }).catch((error: unknown) =>
+        redactorFor().data(outcomeOfError(error, false)),
+      );
+      await finishRun(places, client, open, { outcome, orphaned: halt.signal.reason === ORPHANED });
+    },
+    giveUp,
+  );
+}
+
+/** Finishes a run whose supervisor died. Call it with the task's lock, which proves that. */
+export async function finishLeftRun(
+  places: Places,
+  { credentials, leaseMs }: Membership,
+  taskId: string,
+): Promise<void> {
+  const left = openRunOf(places, taskId);
+  if (!left) return;
+  const client = new RunClient(credentials, left.ticket, AbortSignal.timeout(leaseMs));
+  // Its files are under a ref whether or not the board answers.
+  await finishRun(places, client, left, { outcome: null, orphaned: false }).catch(() => {});
+}
+
+interface Carried extends Pick<Controls, "halt"> {
+  store: Store;
+  membership: Membership;
+  places: Places;
+  client: RunClient;
+  order: Order;
+  open: OpenRun;
+}
+
+async function perform({ store, membership, places, client, order, open, halt }: Carried): Promise<Outcome> {
+  const { ticket } = open;
+  outline.parse(order);
+  const repository = await fetchOrder(places, client, ticket.taskId, order);
+  const checkout = await checkOut(places, ticket.taskId, repository, order);
+  const { manifest, ...assignment } = await assign({ store, places, ticket, order, checkout, signal: halt.signal });
+  if (!order.turn.readOnly) {
+    open.files = {
+      worktree: checkout.worktree,
+      sent: order.tree,
+      start: checkout.start,
+      environment: assignment.environment,
+    };
+    noteOpenRun(places, open);
+  }
+
+  const port = remotePort(client, {
+    reprobe: (launch, signal) => reprobe(store, launch, signal),
+    boardPorts: async () => [...membership.ports, ...boardPorts(store)],
+  });
+  const append: typeof port.append = (entries) => {
+    for (const { kind, payload } of entries) {
+      if (kind !== "setup.finished" || !payload.tree || !open.files) continue;
+      open.files.setupTree = payload.tree;
+      noteOpenRun(places, open);
+    }
+    return port.append(entries);
+  };
+  const { outcome } = await supervise(assignment, { ...port, append }, halt, (run) => {
+    run.journal.add({ kind: "run.placed", payload: { manifest } });
+    return work(run);
+  });
+  return outcome;
+}
+
+function work(run: Supervised): Promise<Ending> {
+  const { job } = run.assignment;
+  if (job.purpose !== "review") return editAndCheck(run);
+  return only(run, async () => (await import("../workflows/review/turn.ts")).reviewTurn(run, job.tree));
+}

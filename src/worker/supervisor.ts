@@ -1,0 +1,35 @@
+// The entry of the process that owns one run on a worker. Its input is one line, and stays open while the lease holds.
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import type { Ticket } from "../fleet/protocol.ts";
+import { toProblem } from "../model/error.ts";
+import { STOPPED } from "../runs/outcome.ts";
+import { Store } from "../store/store.ts";
+import { carry, type Membership, ORPHANED } from "./carry.ts";
+
+export interface Briefing {
+  membership: Membership;
+  ticket: Ticket;
+}
+
+const [halt, giveUp] = [new AbortController(), new AbortController()];
+for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => halt.abort(STOPPED));
+
+const input = createInterface(process.stdin);
+const closed = once(input, "close");
+const [line] = await Promise.race([once(input, "line"), closed]);
+if (!line) process.exit();
+const { membership, ticket } = JSON.parse(line) as Briefing;
+void closed.then(() => {
+  halt.abort(ORPHANED);
+  setTimeout(() => giveUp.abort(), membership.leaseMs);
+});
+
+try {
+  await carry(await Store.open(process.argv[2] as string), membership, ticket, { halt, giveUp: giveUp.signal });
+} catch (error) {
+  // The worker logs it. A run that another has taken, or that was stopped in the queue, is no news.
+  const { code, message } = toProblem(error);
+  if (code !== "fenced") process.stderr.on("error", () => {}).write(message);
+}
+process.exit();
