@@ -22,6 +22,7 @@ it("carries a real agent on two workers through an approval, a partition, a boar
     { write: { path: "answer.txt", content: "42\n" } },
     { say: "Written." },
     { sayLater: "During the cut.", when: partition.opened },
+    { sayLater: "First.", when: steering.opened },
     { say: "Steered." },
     { shell: "echo half > half.txt" },
     { hang: "Half way" },
@@ -66,8 +67,6 @@ it("carries a real agent on two workers through an approval, a partition, a boar
   const replied = (text: string) => until(async () => (await world.show(id)).run.reply.includes(text));
   await world.belay("send", id, "Go on.", "--detach");
   await model.request(2);
-  await world.belay("send", id, "And this.", "--steer", "--detach");
-  await until(async () => payloads(await world.events(id), "steer.accepted")[0]);
   await holder.setLink("down");
   partition.open();
   await model.answered(2);
@@ -75,12 +74,19 @@ it("carries a real agent on two workers through an approval, a partition, a boar
   await holder.setLink("up");
   await startBoard(world, board.port);
   const second = await world.json("wait", id);
-  expect(second.run).toMatchObject({
-    state: "completed",
-    host,
-    reply: expect.stringMatching(/^During the cut.\s*Steered.$/),
+  expect(second.run).toMatchObject({ state: "completed", host, reply: "During the cut." });
+  expect(model.requests[2]).toMatch(/Write the answer.*Go on/s);
+
+  await world.belay("send", id, "Once more.", "--detach");
+  await model.request(3);
+  await world.belay("send", id, "And this.", "--steer", "--detach");
+  await until(async () => payloads(await world.events(id), "steer.accepted")[0]);
+  steering.open();
+  expect(await world.json("wait", id)).toMatchObject({
+    unsent: [],
+    run: { host, reply: expect.stringMatching(/Steered.$/) },
   });
-  expect(JSON.stringify(model.requests[3])).toMatch(/Write the answer.*Go on.*And this/s);
+  expect(model.requests[4].match(/And this/g)).toHaveLength(1);
 
   await world.belay("send", id, "Do more.", "--detach");
   await world.belay("approve", (await world.pendingRequest()).id);
