@@ -3,7 +3,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { serve } from "./acp.mjs";
 
 serve(async (prompt, { say }) => {
-  appendFileSync(`${process.argv[2]}/prompts`, `${prompt}\n`);
+  appendFileSync(`${process.argv[2]}/heard.log`, `${prompt}\n`);
   writeFileSync("answer.txt", prompt);
   for (let n = 0; n < 20; n++) await say(`chunk ${n}\n`);
 });

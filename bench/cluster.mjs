@@ -74,7 +74,7 @@ function putThrough(remote) {
 
     const all = await timed(() => inTurns(TASKS, 2, (n) => start(`task ${n}`)).then(() => idle(250)));
     const tasks = await board.api("GET /tasks");
-    const prompts = readFileSync(join(noted, "prompts"), "utf8").trim().split("\n");
+    const prompts = readFileSync(join(noted, "heard.log"), "utf8").trim().split("\n");
     const whole = tasks.filter(
       ({ run, checks: [check], worktree, title }) =>
         run.state === "completed" &&
@@ -154,6 +154,9 @@ function findCeiling() {
     console.log("\nOne board, with every run streaming");
     for (const level of LEVELS) {
       await inTurns(level - runs.length, 2, addRun);
+      const send = (run) => post(`${run.path}/write`, { number: ++run.number, write });
+      // So that every run has its connection before the clock starts.
+      await Promise.all(runs.map(send));
       const [writes, reads] = [[], []];
       const [before, end] = [usageOf(board.pid), performance.now() + LEVEL_MS];
       const keepTiming = async (times, everyMs, step) => {
@@ -166,9 +169,7 @@ function findCeiling() {
       };
       await Promise.all([
         keepTiming(reads, 200, () => board.api("GET /inbox")),
-        ...runs.map((run) =>
-          keepTiming(writes, BATCH_MS, () => post(`${run.path}/write`, { number: ++run.number, write })),
-        ),
+        ...runs.map((run) => keepTiming(writes, BATCH_MS, () => send(run))),
       ]);
       const after = usageOf(board.pid);
       const figures = [

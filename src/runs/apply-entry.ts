@@ -19,6 +19,8 @@ export function isDurable({ kind }: Entry): boolean {
 /** Journals redacted entries, and brings the rows that are read often up to date. Call it inside a transaction. */
 export function record(store: Store, run: OfRun, entries: Entry[]): void {
   appendEvents(store, run, entries);
+  // Most batches only stream, and bear on no row.
+  if (entries.every(({ kind }) => kind.endsWith(".delta"))) return;
   const before = getTask(store, run.taskId).evidence;
   const evidence = entries.reduce(withEntry, before);
   if (evidence !== before) updateTask(store, run.taskId, { evidence });

@@ -1,4 +1,4 @@
-import { type Context, Hono } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type * as z from "zod";
@@ -68,8 +68,8 @@ export function respond(context: Context, { status, body }: Answer): Response {
   return context.json(body, status as ContentfulStatusCode, { "cache-control": "no-store" });
 }
 
-export function limitBody(mebibytes: number): ReturnType<typeof bodyLimit> {
-  return bodyLimit({
+export function limitBody(mebibytes: number): MiddlewareHandler {
+  const counting = bodyLimit({
     maxSize: mebibytes * MIB,
     onError(context) {
       // The rest of the body is not read, so the connection cannot carry another request.
@@ -81,6 +81,9 @@ export function limitBody(mebibytes: number): ReturnType<typeof bodyLimit> {
       );
     },
   });
+  // Counting makes a stream of the body, which costs more than all the rest of a small request.
+  return (context, next) =>
+    Number(context.req.header("content-length")) <= mebibytes * MIB ? next() : counting(context, next);
 }
 
 async function readInput({ req }: Context, mode: RouteSpec["mode"]): Promise<object> {

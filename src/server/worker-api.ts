@@ -32,7 +32,7 @@ type Handlers = {
   [Call in keyof RunReplies]: (
     lease: Lease,
     input: z.infer<(typeof RUN_CALLS)[Call]>,
-    signal: AbortSignal,
+    request: Request,
   ) => Promise<RunReplies[Call]>;
 };
 
@@ -84,7 +84,7 @@ export function createWorkerApi(fleet: Fleet): Hono<Env> {
       applyWrite(store, lease, number, write);
       return {};
     },
-    commands: (lease, { received }, signal) => awaitCommands(fleet, lease, received, signal),
+    commands: (lease, { received }, { signal }) => awaitCommands(fleet, lease, received, signal),
     async fork(lease) {
       requireParentUnchanged(store, getTask(store, requireLease(store, lease).taskId));
       return {};
@@ -93,10 +93,10 @@ export function createWorkerApi(fleet: Fleet): Hono<Env> {
     settle: async (lease, settlement) => ({ returned: await settleRemote(store, lease, settlement) }),
   };
   for (const name of Object.keys(handlers) as (keyof Handlers)[]) {
-    const handle = handlers[name] as (lease: Lease, input: unknown, signal: AbortSignal) => Promise<object>;
+    const handle = handlers[name] as (lease: Lease, input: unknown, request: Request) => Promise<object>;
     api.post(`${RUN}/${name}`, limitBody(name === "write" ? WRITE_MIB : 1), async (context) => {
       const input = await bodyOf<unknown>(context, RUN_CALLS[name]);
-      return context.json(await handle(leaseIn(context), input, context.req.raw.signal));
+      return context.json(await handle(leaseIn(context), input, context.req.raw));
     });
   }
   return api;

@@ -1,0 +1,58 @@
+// Which faults a campaign deals: first each durable step in turn, then random ones for as long as they are asked for.
+import { createHash } from "node:crypto";
+import { inTurns } from "../../bench/rig.mjs";
+import { SCENES } from "./scenes.mjs";
+
+/** The same numbers from 0 to 1 for the same seed. */
+function randomFrom(seed) {
+  let drawn = 0;
+  return () => createHash("sha256").update(`${seed} ${drawn++}`).digest().readUInt32BE() / 2 ** 32;
+}
+
+/** Plays each scene without a fault, to learn how long it lasts and how many steps each process takes. */
+export async function rehearse(names, lanes, trial) {
+  const plays = names.flatMap((scene) =>
+    (SCENES[scene].remote ? ["cli"] : ["cli", "board"]).map((via) => ({ scene, via })),
+  );
+  return inTurns(plays.length, lanes, async (n) => {
+    const { violation, steps, ms } = await trial({ ...plays[n], confined: true });
+    if (violation) throw violation;
+    const counts = {};
+    for (const [role, step] of steps.map((line) => line.split(" ")))
+      counts[role] = Math.max(counts[role] ?? 0, Number(step));
+    return { ...plays[n], counts, ms };
+  });
+}
+
+export function* planFaults(seed, plays, { sweep }) {
+  const random = randomFrom(seed);
+  const pick = (list) => list[Math.floor(random() * list.length)];
+  const staged = ({ scene, via }) => ({ scene, via, confined: random() < 0.5 });
+  const stepsOf = ({ counts }, role) =>
+    Array.from({ length: counts[role] ?? 0 }, (_, n) =>
+      ["before", "after"].map((side) => ({ role, step: n + 1, side })),
+    ).flat();
+
+  for (const play of sweep ? plays : []) {
+    // A supervisor's steps are the same whoever started it.
+    for (const role of play.via === "cli" ? Object.keys(play.counts) : ["board"])
+      for (const at of stepsOf(play, role)) yield { ...staged(play), kind: "kill", victim: role, at };
+  }
+  for (;;) {
+    const play = pick(plays);
+    const { remote } = SCENES[play.scene];
+    const kind = pick([
+      "kill",
+      "kill",
+      "kill",
+      "fill",
+      "suspend",
+      ...(remote ? ["outlast", "outlast", "outlast"] : []),
+    ]);
+    const victim = pick(["agent", "supervisor", play.via, ...(remote ? ["board", "worker"] : [])]);
+    const at = pick(stepsOf(play, kind === "fill" ? pick(Object.keys(play.counts)) : "supervisor"));
+    if (kind !== "kill") yield { ...staged(play), kind, at };
+    else if (victim === "agent" && random() < 0.7) yield { ...staged(play), kind, victim, at };
+    else yield { ...staged(play), kind, victim, afterMs: Math.round(random() * play.ms) };
+  }
+}

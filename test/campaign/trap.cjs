@@ -1,0 +1,86 @@
+// Loaded into each of Belay's processes, which have no hooks of their own for this. It counts the durable steps that a process
+// takes while the trap is set, and freezes the process just before or after the chosen one, for the campaign to do its worst.
+const childProcess = require("node:child_process");
+const fs = require("node:fs");
+const { syncBuiltinESMExports } = require("node:module");
+const { basename, join } = require("node:path");
+const Sqlite = require("better-sqlite3");
+
+const { CAMPAIGN_FOLDER: folder, CAMPAIGN_ACTS: acts, CAMPAIGN_BREAKS: breaks } = process.env;
+const [, entry = "", command] = process.argv;
+const ROLES = {
+  "supervisor.js": "supervisor",
+  "remote-supervisor.js": "supervisor",
+  "cli.js": command === "board" ? "board" : acts && "cli",
+};
+const role = ROLES[basename(entry)];
+const WRITES = /^(update-ref|symbolic-ref|worktree|read-tree|merge|fetch|push|bundle)$/;
+
+let count = 0;
+
+/** Returns what to call once the step is done. */
+function step(label) {
+  const set = join(folder, "trap");
+  const trap = role && fs.existsSync(set) && JSON.parse(fs.readFileSync(set, "utf8"));
+  if (!trap) return () => {};
+  const number = ++count;
+  fs.appendFileSync(join(folder, "steps"), `${role} ${number} ${label}\n`);
+  const pass = (side) => {
+    if (trap.role !== role || trap.step !== number || trap.side !== side || fs.existsSync(join(folder, "caught")))
+      return;
+    fs.writeFileSync(join(folder, "caught"), `${process.pid} ${label}`);
+    process.kill(process.pid, "SIGSTOP");
+  };
+  pass("before");
+  return () => pass("after");
+}
+
+const { transaction, prepare } = Sqlite.prototype;
+Sqlite.prototype.transaction = function (body) {
+  const { deferred, immediate } = transaction.call(this, body);
+  return {
+    deferred,
+    immediate() {
+      const done = step("store");
+      const result = immediate();
+      done();
+      return result;
+    },
+  };
+};
+
+const { spawn } = childProcess;
+childProcess.spawn = (program, args, options) => {
+  const verb = program === "git" ? args.find((arg) => WRITES.test(arg)) : "start";
+  const done = verb && step(verb);
+  const child = spawn(program, args, options);
+  if (done) child.once(program === "git" ? "exit" : "spawn", done);
+  if (breaks === "prompt-twice" && child.stdin) {
+    const write = child.stdin.write.bind(child.stdin);
+    child.stdin.write = (text) => write(String(text).includes('"session/prompt"') ? text + text : text);
+  }
+  return child;
+};
+syncBuiltinESMExports();
+
+if (basename(entry) === "remote-supervisor.js") {
+  const { fetch } = globalThis;
+  globalThis.fetch = async (url, init) => {
+    const done = url.endsWith("/commands") ? () => {} : step(basename(url));
+    const response = await fetch(url, init);
+    done();
+    return response;
+  };
+}
+
+// Faults in Belay itself, which the campaign must notice.
+if (breaks === "request-left") {
+  Sqlite.prototype.prepare = function (sql) {
+    return prepare.call(this, sql.startsWith("SELECT id FROM requests WHERE taskId") ? `${sql} AND 0` : sql);
+  };
+}
+if (breaks === "process-left") {
+  const { readFileSync } = fs;
+  fs.readFileSync = (path, ...rest) => (/^\/proc\/\d+\/environ$/.test(path) ? "" : readFileSync(path, ...rest));
+  syncBuiltinESMExports();
+}
