@@ -10,7 +10,7 @@ import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 import { id, objectId, outcome } from "./protocol.ts";
 
-const { looseObject: object, string, number } = z;
+const [object, string, number] = [z.looseObject, z.string, z.number];
 const texts = z.array(string());
 const text = object({ text: string() });
 const other = object({});

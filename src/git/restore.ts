@@ -1,8 +1,7 @@
-import { link, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { newId } from "../model/id.ts";
-import { withTrustedFilters } from "./filters.ts";
 import { BELAY_IDENTITY, git, gitLine } from "./git.ts";
+import { withIndexCopy } from "./index-copy.ts";
 import { findCommit, isAncestor } from "./repository.ts";
 import { snapshot } from "./snapshot.ts";
 import { linkedCommit, submodulesInPlace, type Worktree } from "./worktree.ts";
@@ -31,9 +30,7 @@ async function fromTree(
   tree: string,
   step: (scratch: Worktree) => Promise<unknown>,
 ): Promise<void> {
-  const scratch = { ...(await withTrustedFilters(worktree)), index: `${worktree.index}-${newId(8)}` };
-  // Starting from Belay's index keeps what it knows of each file, so only those that differ are written.
-  await link(worktree.index, scratch.index);
+  const scratch = await withIndexCopy(worktree);
   try {
     await git(scratch, ["read-tree", "--reset", tree]);
     await step(scratch);

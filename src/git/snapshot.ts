@@ -1,8 +1,7 @@
 import { cp, link, readdir, rename, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { newId } from "../model/id.ts";
-import { withTrustedFilters } from "./filters.ts";
 import { commitTree, type GitPlace, git, gitLine, gitRecords, joinRecords } from "./git.ts";
+import { withIndexCopy } from "./index-copy.ts";
 import { findCommit, treeOf } from "./repository.ts";
 import { submodulesInPlace, type Worktree } from "./worktree.ts";
 
@@ -13,10 +12,8 @@ const BYTES = { encoding: "latin1" } as const;
  * files that differ from HEAD. Belay's index always lists HEAD alone, so no snapshot depends on an earlier one.
  */
 export async function snapshot(worktree: Worktree): Promise<string> {
-  // Git replaces an index and never edits one, so a hard link is a private copy that any number of readers can take.
-  const scratch = { ...(await withTrustedFilters(worktree)), index: `${worktree.index}-${newId(8)}` };
+  const scratch = await withIndexCopy(worktree);
   const refreshed = `${scratch.index}-refreshed`;
-  await link(worktree.index, scratch.index);
   try {
     let records = await status(scratch);
     if (records.some((record) => !" ?".includes(record[0] ?? ""))) {

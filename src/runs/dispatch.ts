@@ -4,13 +4,17 @@ import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 import { environmentFor } from "./admission.ts";
 import { outcomeOfError } from "./outcome.ts";
+import { answerFor } from "./ownership.ts";
 import { type Claim, claimWaiting, settleRun } from "./queue.ts";
 import { Standby } from "./standby.ts";
 import { provideWorktree } from "./workspace.ts";
 
 /** Hands a claimed run to a supervisor of its own, which outlives this process. If that fails, so does the run. */
 export async function dispatch(store: Store, claim: Claim | undefined, standby?: Standby): Promise<void> {
-  if (!claim) return;
+  if (claim) await answerFor(claim, () => handOn(store, claim, standby));
+}
+
+async function handOn(store: Store, claim: Claim, standby: Standby | undefined): Promise<void> {
   const supervisor = standby ?? new Standby(store.home, environmentFor(findRun(store, claim.id)));
   try {
     await provideWorktree(store, getTask(store, claim.taskId));

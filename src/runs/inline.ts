@@ -6,6 +6,7 @@ import { getTask } from "../store/tasks.ts";
 import { record } from "./apply-entry.ts";
 import { startWaiting } from "./dispatch.ts";
 import { COMPLETED, outcomeOfError } from "./outcome.ts";
+import { answerFor } from "./ownership.ts";
 import { type Claim, settleRun } from "./queue.ts";
 
 /** Does a run that takes moments in this very process. As a run it has the task to itself, a journal, and recovery. */
@@ -22,11 +23,13 @@ export async function runInline<T>(
     outcome = redactor.data(outcomeOfError(error, false));
     throw error;
   } finally {
-    const { worktree } = getTask(store, claim.taskId);
-    const tree = worktree && (await witnessTree(worktree, claim.taskId).catch(() => null));
-    await startWaiting(store, () => {
-      settleRun(store, claim, outcome, tree);
-      return claim.taskId;
+    await answerFor(claim, async () => {
+      const { worktree } = getTask(store, claim.taskId);
+      const tree = worktree && (await witnessTree(worktree, claim.taskId).catch(() => null));
+      await startWaiting(store, () => {
+        settleRun(store, claim, outcome, tree);
+        return claim.taskId;
+      });
     });
   }
 }

@@ -2,7 +2,6 @@ import { witnessTree } from "../evidence/tree.ts";
 import { discardWorktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
-import { isAlive } from "../process/table.ts";
 import { ProcessTree } from "../process/tree.ts";
 import { reapProbes } from "../runtimes/probe-folder.ts";
 import { restoreGuardedLinks } from "../sandbox/guarded-links.ts";
@@ -13,7 +12,8 @@ import type { Store } from "../store/store.ts";
 import { getTask, scratchPath, trialPath } from "../store/tasks.ts";
 import { startable } from "./admission.ts";
 import { outcomeOfError, STOPPED } from "./outcome.ts";
-import { holds, settleRun, takeOver } from "./queue.ts";
+import { answerFor, isOrphan } from "./ownership.ts";
+import { type Claim, holds, settleRun, takeOver } from "./queue.ts";
 
 /** Ends the runs whose owner has died, and starts those that may. No clock is involved, so sleep kills no run. */
 export async function reconcile(store: Store): Promise<void> {
@@ -26,17 +26,15 @@ export async function reconcile(store: Store): Promise<void> {
   if (store.read(() => startable(store)).length > 0) await (await import("./dispatch.ts")).startWaiting(store);
 }
 
-/** A worker's run is judged by its lease, which the board follows. */
-function isOrphan({ owner, worker }: LiveRun): boolean {
-  return !worker && (!owner || !isAlive(owner));
-}
-
 async function recover(store: Store, orphan: LiveRun): Promise<void> {
   const claim = store.commit(() => {
     const live = holds(store, orphan);
     return live && isOrphan(live) ? takeOver(store, live) : undefined;
   });
-  if (!claim) return;
+  if (claim) await answerFor(claim, () => endOrphan(store, claim));
+}
+
+async function endOrphan(store: Store, claim: Claim): Promise<void> {
   const survivor = await new ProcessTree(claim.id).end().catch((error: unknown) => error);
   const links = Promise.resolve(scratchPath(store, claim.taskId)).then(restoreGuardedLinks);
   // A link that cannot be put back must not keep the run alive for ever.

@@ -4,6 +4,7 @@ import { unpinTrees } from "../git/pins.ts";
 import { newId } from "../model/id.ts";
 import { removeFolder } from "../process/remove.ts";
 import { dispatch } from "../runs/dispatch.ts";
+import { answerFor } from "../runs/ownership.ts";
 import { claimNext, requestStop } from "../runs/queue.ts";
 import type { Standby } from "../runs/standby.ts";
 import { provideWorktree, removeWorktree } from "../runs/workspace.ts";
@@ -70,12 +71,12 @@ export async function createTask(
   });
   // Whoever starts a queued run makes its worktree.
   if (firstTurn && !claim) return;
-  try {
-    await provideWorktree(store, task);
-  } catch (error) {
-    await forgetTask(store, task);
-    throw error;
-  }
+  const provide = (): Promise<void> =>
+    provideWorktree(store, task).catch(async (error: unknown) => {
+      await forgetTask(store, task);
+      throw error;
+    });
+  await (claim ? answerFor(claim, provide) : provide());
   await dispatch(store, claim, standby);
 }
 
