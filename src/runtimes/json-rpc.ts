@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { BelayError } from "../model/error.ts";
-import { parseJson } from "../model/json.ts";
 import { within } from "../process/time.ts";
 import type { AgentStreams } from "./adapter.ts";
 import { readLines } from "./lines.ts";
 import { agentExited } from "./profile.ts";
+import { parseBounded } from "./wire.ts";
 
 export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
@@ -113,7 +113,7 @@ export class JsonRpcPeer {
     const { method, params } = message;
     const id = typeof message.id === "string" || typeof message.id === "number" ? message.id : undefined;
     if (typeof method === "string") {
-      if (id === undefined) this.#handlers.notification(method, params);
+      if (id === undefined) this.#notice(method, params);
       else void this.#answer(id, method, params);
       return true;
     }
@@ -124,6 +124,15 @@ export class JsonRpcPeer {
     if (error) waiting.reject(new RpcError(error.code, error.message, error.data));
     else waiting.resolve(message.result);
     return true;
+  }
+
+  #notice(method: string, params: unknown): void {
+    try {
+      this.#handlers.notification(method, params);
+    } catch {
+      // One message must not cost the run. Its text is left out, because it may hold part of a secret.
+      this.#noise(`Belay could not read a ${method} message.`);
+    }
   }
 
   async #answer(id: Id, method: string, params: unknown): Promise<void> {
@@ -153,6 +162,6 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 }
 
 function parseObject(text: string): Record<string, unknown> | undefined {
-  const value = parseJson(text);
+  const value = parseBounded(text);
   return isObject(value) ? value : undefined;
 }

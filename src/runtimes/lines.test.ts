@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { cutBytes, holds } from "../../test/support/fuzz.ts";
 import { readLines } from "./lines.ts";
 
 async function linesOf(chunks: Buffer[], limit?: number) {
@@ -11,13 +12,10 @@ async function linesOf(chunks: Buffer[], limit?: number) {
 
 it("gives the same lines wherever the bytes are cut", async () => {
   const line = fc.string({ unit: "binary", minLength: 1 }).map((text) => text.replaceAll("\n", " "));
-  await fc.assert(
+  await holds(
     fc.asyncProperty(fc.array(line), fc.array(fc.nat(200)), fc.constantFrom("", "\n"), async (lines, cuts, ending) => {
-      const bytes = Buffer.from(lines.join("\n") + (lines.length > 0 ? ending : ""));
-      const edges = [0, ...cuts.sort((a, b) => a - b)];
-      expect(await linesOf(edges.map((start, index) => bytes.subarray(start, edges[index + 1])))).toEqual(lines);
+      expect(await linesOf(cutBytes(lines.join("\n") + (lines.length > 0 ? ending : ""), cuts))).toEqual(lines);
     }),
-    { seed: 1 },
   );
 });
 

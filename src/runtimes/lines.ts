@@ -10,10 +10,7 @@ export async function* readLines(input: AsyncIterable<Buffer>, limit = MAX_FRAME
   for await (const chunk of input) {
     const first = chunk.indexOf(NEWLINE);
     size += first < 0 ? chunk.length : first;
-    if (size > limit) {
-      const message = `The agent sent a message larger than the limit of ${limit / 1024 / 1024} MiB.`;
-      throw new BelayError("frame-too-large", message, "ask it to work on that content in smaller parts.");
-    }
+    if (size > limit) throw tooLarge(limit);
     if (first < 0) {
       partial.push(chunk);
       continue;
@@ -25,4 +22,21 @@ export async function* readLines(input: AsyncIterable<Buffer>, limit = MAX_FRAME
     yield text.split("\n");
   }
   if (size > 0) yield [Buffer.concat(partial).toString()];
+}
+
+/** All of the input, as one frame. */
+export async function readWhole(input: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of input) {
+    size += chunk.length;
+    if (size > MAX_FRAME_BYTES) throw tooLarge(MAX_FRAME_BYTES);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function tooLarge(limit: number): BelayError {
+  const message = `The agent sent a message larger than the limit of ${limit / 1024 / 1024} MiB.`;
+  return new BelayError("frame-too-large", message, "ask it to work on that content in smaller parts.");
 }

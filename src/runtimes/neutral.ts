@@ -1,3 +1,4 @@
+import type { PlanEntry } from "../model/event.ts";
 import type { Action, Field } from "../model/request.ts";
 import type { PromptPart } from "./adapter.ts";
 
@@ -5,6 +6,10 @@ import type { PromptPart } from "./adapter.ts";
 
 export function actionOf(known: Partial<Action>): Action {
   return { toolKind: "other", command: null, cwd: null, paths: [], urls: [], diffs: [], input: null, ...known };
+}
+
+export function planEntry({ content, status }: { content: string; status: string }): PlanEntry {
+  return { text: content, status: status === "in_progress" ? "running" : status === "completed" ? status : "pending" };
 }
 
 interface Question {

@@ -1,6 +1,23 @@
 import * as z from "zod";
 import { BelayError } from "../model/error.ts";
+import { parseJson } from "../model/json.ts";
 import type { Profile } from "./profile.ts";
+
+/** Twice what is stored, and far less than overflows the stack. */
+const MAX_DEPTH = 128;
+
+/** An agent's JSON, or undefined. `JSON.parse` takes any nesting, but whatever compares or writes the result recurses. */
+export function parseBounded(json: string): unknown {
+  const value = parseJson(json);
+  if (json.length > 2 * MAX_DEPTH) cutBelow(value, MAX_DEPTH);
+  return value;
+}
+
+function cutBelow(value: unknown, depth: number): void {
+  if (typeof value !== "object" || value === null) return;
+  if (depth > 0) for (const child of Array.isArray(value) ? value : Object.values(value)) cutBelow(child, depth - 1);
+  else for (const key of Object.keys(value)) Reflect.set(value, key, "[nested too deeply]");
+}
 
 /** A field that agents leave out, send as null or get wrong. None of that may cost the rest of the message. */
 export function maybe<T>(schema: z.ZodType<T>): z.ZodCatch<z.ZodOptional<z.ZodType<T>>> {
@@ -13,6 +30,8 @@ export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
 }
 
 export const text = maybe(z.string());
+/** Tokens or money. Bounded, so that no sum of them is infinite. */
+export const quantity = z.number().min(0).max(Number.MAX_SAFE_INTEGER);
 export const anyObject = z.record(z.string(), z.unknown());
 
 /** A reply that Belay cannot go on without. */

@@ -29,7 +29,9 @@ const form = z.object({
   message: text,
   requestedSchema: z.object({
     properties: z.record(z.string(), property).default({}),
-    required: listOf(z.string()).catch([]),
+    required: listOf(z.string())
+      .catch([])
+      .transform((names) => new Set(names)),
   }),
 });
 
@@ -43,7 +45,7 @@ export function readElicitation(params: object): Elicitation | undefined {
   const { data } = form.safeParse(params);
   if (!data) return undefined;
   const { properties, required } = data.requestedSchema;
-  const all = Object.entries(properties).map(([name, schema]) => toField(name, schema, required.includes(name)));
+  const all = Object.entries(properties).map(([name, schema]) => toField(name, schema, required.has(name)));
   const questions = asQuestions(all, properties, data.message);
   return {
     request: {
@@ -94,8 +96,8 @@ function asQuestions(
   message?: string,
 ): Field[] | undefined {
   const questions = fields.filter(({ name, choices }) => QUESTION.test(name) && choices.length > 0);
-  const expected = questions.flatMap(({ name }) => [name, name + OWN_WORDS]);
-  if (questions.length === 0 || !fields.every(({ name }) => expected.includes(name))) return undefined;
+  const expected = new Set(questions.flatMap(({ name }) => [name, name + OWN_WORDS]));
+  if (questions.length === 0 || !fields.every(({ name }) => expected.has(name))) return undefined;
   return questions.map((field) => ({
     ...field,
     label: properties[field.name]?.description ?? (questions.length === 1 ? message : undefined) ?? field.label,

@@ -154,6 +154,10 @@ function outputOf({ content = [], rawOutput }: ToolCallUpdate): string {
 }
 
 function asText(value: unknown): unknown {
-  const bytes = Array.isArray(value) && value.length > 0 && value.every((item) => item === (item & 0xff));
+  const bytes = Array.isArray(value) && value.length > 0 && value.every(isByte);
   return bytes ? Buffer.from(value).toString() : value;
+}
+
+function isByte(item: unknown): boolean {
+  return typeof item === "number" && item === (item & 0xff);
 }

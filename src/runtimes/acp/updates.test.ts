@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { holds } from "../../../test/support/fuzz.ts";
 import { readElicitation } from "./elicitation.ts";
 import { readPermission } from "./permission.ts";
 import { ToolCalls } from "./tool-calls.ts";
@@ -22,9 +23,9 @@ const FIELDS = [
 ];
 const garbled = fc.dictionary(fc.constantFrom(...FIELDS), fc.jsonValue({ maxDepth: 2 }));
 
-it("makes at least one event of any update, however garbled, and reads any request", () => {
+it("makes at least one event of any update, however garbled, and reads any request", async () => {
   const name = fc.constantFrom("agent_message_chunk", "tool_call", "tool_call_update", "plan", "usage_update", "other");
-  fc.assert(
+  await holds(
     fc.property(fc.array(fc.tuple(name, garbled)), (messages) => {
       const tools = new ToolCalls();
       for (const [sessionUpdate, fields] of messages) {
@@ -35,7 +36,6 @@ it("makes at least one event of any update, however garbled, and reads any reque
         expect(readElicitation(fields)?.request.title).not.toBe("");
       }
     }),
-    { seed: 1 },
   );
 });
 

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { AgentEntry } from "../adapter.ts";
 import { isObject } from "../json-rpc.ts";
-import { listOf, maybe, text } from "../wire.ts";
+import { planEntry } from "../neutral.ts";
+import { listOf, maybe, quantity, text } from "../wire.ts";
 import { type ToolCalls, toolCallUpdate } from "./tool-calls.ts";
 
 /** What a load or a resume replays, and what is therefore in the journal already. */
@@ -25,23 +26,19 @@ const STATUS = new Set([
 
 const chunk = z.object({ content: z.object({ type: z.literal("text"), text: z.string() }), messageId: text });
 
-const planStatus = z
-  .enum(["pending", "in_progress", "completed"])
-  .catch("pending")
-  .transform((status) => (status === "in_progress" ? "running" : status));
-const plan = z.object({ entries: listOf(z.object({ content: z.string(), status: planStatus })) });
+const plan = z.object({ entries: listOf(z.object({ content: z.string(), status: z.string().catch("pending") })) });
 
-const count = z.number().catch(0);
+const count = quantity.catch(0);
 const usage = z.object({
-  used: maybe(z.number()),
-  size: maybe(z.number()),
-  cost: maybe(z.object({ amount: z.number(), currency: z.string() })),
+  used: maybe(quantity),
+  size: maybe(quantity),
+  cost: maybe(z.object({ amount: quantity, currency: z.string() })),
 });
 
 const turnUsage = z.object({
   usage: z.object({
-    inputTokens: z.number(),
-    outputTokens: z.number(),
+    inputTokens: quantity,
+    outputTokens: quantity,
     cachedReadTokens: count,
     cachedWriteTokens: count,
   }),
@@ -91,9 +88,7 @@ export function translateUpdate(
       return entries.map((entry, index) => ({ ...entry, source, ...(index === entries.length - 1 && { raw }) }));
     }
     case "plan": {
-      const entries = plan
-        .safeParse(update)
-        .data?.entries.map(({ content, status }) => ({ text: content, status }) as const);
+      const entries = plan.safeParse(update).data?.entries.map(planEntry);
       if (!entries) break;
       return [{ kind: "plan.updated", payload: { entries }, source: { sessionId }, raw: update }];
     }

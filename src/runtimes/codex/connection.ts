@@ -236,7 +236,7 @@ export class CodexConnection implements AgentConnection {
     this.#gatewayCalls?.observe(method, params);
     const { requestId, threadId, item } = params;
     if (method === "serverRequest/resolved")
-      this.#peer.withdraw(typeof requestId === "number" ? requestId : String(requestId));
+      this.#peer.withdraw(typeof requestId === "number" ? requestId : (text.parse(requestId) ?? ""));
     else if (method.startsWith("thread/goal/")) this.#onGoal(params);
     else if (threadId !== this.#transcript.threadId) return;
     else if (method === "thread/settings/updated") this.#onSettings(params.threadSettings);

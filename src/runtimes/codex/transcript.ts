@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ToolCall } from "../../model/event.ts";
 import type { AgentEntry } from "../adapter.ts";
-import { listOf, maybe, text } from "../wire.ts";
+import { listOf, maybe, quantity, text } from "../wire.ts";
 import { type Item, outputOf, type Tool, threadItem, toolOf } from "./items.ts";
 
 /** Repeats what other messages say, concerns Codex's own apps, or names the user's account or machine. */
@@ -16,8 +16,8 @@ const SILENT_ITEMS = ["userMessage", "hookPrompt", "functionCallOutput"];
 const STATUS_ITEMS = ["contextCompaction", "subAgentActivity", "sleep", "enteredReviewMode", "exitedReviewMode"];
 const STEP_STATUSES = { pending: "pending", inProgress: "running", completed: "completed" } as const;
 
-const tokens = z.object({ inputTokens: z.number(), outputTokens: z.number(), totalTokens: z.number() });
-const tokenUsage = z.object({ total: tokens, last: tokens, modelContextWindow: maybe(z.number()) });
+const tokens = z.object({ inputTokens: quantity, outputTokens: quantity, totalTokens: quantity });
+const tokenUsage = z.object({ total: tokens, last: tokens, modelContextWindow: maybe(quantity) });
 export const turnError = z
   .object({ message: z.string(), additionalDetails: text })
   .transform(({ message, additionalDetails }) => (additionalDetails ? `${message} (${additionalDetails})` : message));

@@ -146,7 +146,7 @@ function readQuestions({ questions: asked, sessionID, tool }: z.infer<typeof que
 const nameOf = (index: number): string => `question_${index + 1}`;
 
 function replyTo(asked: OpenRequest, answer: AgentAnswer): { sent: "once" | "reject"; path: string; body: object } {
-  const id = encodeURIComponent(asked.id);
+  const id = encodeURIComponent(asked.id.toWellFormed());
   if (!("questions" in asked)) {
     const reply = answer.type === "option" && answer.id === "once" ? "once" : "reject";
     return { sent: reply, path: `/permission/${id}/reply`, body: { reply } };

@@ -3,11 +3,10 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { BelayError } from "../../model/error.ts";
-import { parseJson } from "../../model/json.ts";
 import type { AgentStreams, LaunchContext } from "../adapter.ts";
-import { readLines } from "../lines.ts";
+import { readLines, readWhole } from "../lines.ts";
 import { agentError, agentExited } from "../profile.ts";
-import { anyObject, readReply } from "../wire.ts";
+import { anyObject, parseBounded, readReply } from "../wire.ts";
 
 const LISTENING = /^opencode server listening on http:\/\/127\.0\.0\.1:(\d+)\s*$/;
 const MAX_RECONNECTS = 5;
@@ -45,14 +44,11 @@ export class Server {
   /** Sends once. If no whole reply comes, nobody knows whether the request took effect. */
   async send(method: "GET" | "POST" | "PATCH", path: string, body?: object): Promise<unknown> {
     const response = await this.#open(method, path, body);
-    let reply = "";
-    try {
-      for await (const lines of readLines(response)) reply += lines.join("");
-    } catch (error) {
+    const reply = await readWhole(response).catch((error: unknown) => {
       throw error instanceof BelayError ? error : agentExited();
-    }
+    });
     const status = response.statusCode ?? 0;
-    if (status < 300) return parseJson(reply);
+    if (status < 300) return parseBounded(reply);
     throw agentError(this.#context.profile, `${method} ${path}`, `${status} ${reply}`.trim());
   }
 
@@ -62,7 +58,7 @@ export class Server {
       try {
         for await (const lines of readLines(await this.#open("GET", "/event"))) {
           for (const line of lines) {
-            const event = line.startsWith("data:") && serverEvent.safeParse(parseJson(line.slice(5))).data;
+            const event = line.startsWith("data:") && serverEvent.safeParse(parseBounded(line.slice(5))).data;
             if (!event) continue;
             // Heartbeats are seconds apart, so a stream that lasts until one was healthy.
             if (event.type === "server.heartbeat") drops = 0;

@@ -3,10 +3,11 @@ import * as z from "zod";
 import type { PlanEntry, ToolCall } from "../../model/event.ts";
 import type { FileDiff } from "../../model/request.ts";
 import type { LaunchContext } from "../adapter.ts";
-import { anyObject, listOf, maybe, text } from "../wire.ts";
+import { planEntry } from "../neutral.ts";
+import { anyObject, listOf, maybe, quantity, text } from "../wire.ts";
 import { diffsOf, kindOf, pathsOf, toolDetails } from "./tools.ts";
 
-const count = z.number().catch(0);
+const count = quantity.catch(0);
 const tokens = z.object({
   input: count,
   output: count,
@@ -47,7 +48,6 @@ const toolPart = z.object({
 const anyPart = z.discriminatedUnion("type", [textPart, toolPart]);
 const textDelta = z.object({ partID: z.string(), field: z.literal("text"), delta: z.string() });
 const todos = listOf(z.object({ content: z.string(), status: z.string() })).catch([]);
-const PLAN_STATUS: Record<string, PlanEntry["status"]> = { in_progress: "running", completed: "completed" };
 type TextPart = z.infer<typeof textPart>;
 export type ToolPart = z.infer<typeof toolPart>;
 
@@ -172,7 +172,7 @@ export class Transcript {
 
 function planOf(list: unknown): { entries: PlanEntry[] } {
   const open = todos.parse(list).filter(({ status }) => status !== "cancelled");
-  return { entries: open.map(({ content, status }) => ({ text: content, status: PLAN_STATUS[status] ?? "pending" })) };
+  return { entries: open.map(planEntry) };
 }
 
 function inputOf({ tokens: used }: MessageInfo): number {

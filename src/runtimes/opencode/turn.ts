@@ -9,7 +9,7 @@ import type { ServerEvent } from "./server.ts";
 import { failure, messageInfo, Transcript } from "./transcript.ts";
 
 const FIRST_PAGE = 2;
-const STACK = /\n\s+at .*/g;
+const STACK = /\n[ \t]+at .*/g;
 
 const status = z.object({ type: z.string(), attempt: z.number().catch(1), message: text });
 const messageList = listOf(z.object({ info: messageInfo, parts: z.array(z.unknown()) }));
@@ -59,9 +59,9 @@ export class Turn {
     if (isLive && (type === "server.connected" || (type === "server.heartbeat" && this.#isInDoubt))) {
       await this.#reconcile();
     } else if (isLive && /^(permission|question)\.asked$/.test(type)) this.#ask(properties);
-    else if (type === "permission.replied") this.#requests.onClosed(String(requestID), reply);
-    else if (type === "question.replied") this.#requests.onClosed(String(requestID), "once");
-    else if (type === "question.rejected") this.#requests.onClosed(String(requestID), "reject");
+    else if (type === "permission.replied") this.#requests.onClosed(idOf(requestID), reply);
+    else if (type === "question.replied") this.#requests.onClosed(idOf(requestID), "once");
+    else if (type === "question.rejected") this.#requests.onClosed(idOf(requestID), "reject");
     else if (sessionID !== this.#sessionId) return;
     else if (type === "message.updated") this.#transcript.onMessage(messageInfo.safeParse(info).data);
     else if (type === "message.part.updated") this.#transcript.onPart(part, "stream");
@@ -140,4 +140,8 @@ export class Turn {
   #abort(): void {
     this.stopped = this.#context.server.send("POST", `/session/${this.#sessionId}/abort`, {}).catch(this.#end.reject);
   }
+}
+
+function idOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
 }

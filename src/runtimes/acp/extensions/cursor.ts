@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { BelayError } from "../../../model/error.ts";
-import type { PlanEntry } from "../../../model/event.ts";
 import type { PermissionOption } from "../../../model/request.ts";
-import { actionOf, questionField, questionTitle } from "../../neutral.ts";
+import { actionOf, planEntry, questionField, questionTitle } from "../../neutral.ts";
 import { listOf, maybe, readReply, text } from "../../wire.ts";
 import { readConfigOptions } from "../session-controls.ts";
 import type { Extension, ExtensionContext } from "./index.ts";
@@ -52,7 +51,6 @@ const request = z
   .catch({});
 type Params = z.infer<typeof request>;
 
-const PLAN_STATUS: Record<string, PlanEntry["status"]> = { in_progress: "running", completed: "completed" };
 const PLAN_OPTIONS: PermissionOption[] = [
   { id: "accepted", label: "Accept the plan", effect: "allow", remembered: false },
   { id: "rejected", label: "Reject the plan", effect: "reject", remembered: false },
@@ -69,10 +67,7 @@ export function cursorRequests({ host, sessionId }: ExtensionContext): Extension
   function showTodos(params: Params): object {
     if (!params.merge) todos.clear();
     for (const item of params.todos ?? []) todos.set(item.id, item);
-    const live = [...todos.values()].filter(({ status }) => status !== "cancelled");
-    const entries = live.map(
-      ({ content, status }): PlanEntry => ({ text: content, status: PLAN_STATUS[status] ?? "pending" }),
-    );
+    const entries = [...todos.values()].filter(({ status }) => status !== "cancelled").map(planEntry);
     host.emit({ kind: "plan.updated", payload: { entries }, raw: params });
     return { outcome: "accepted", todos: [...todos.values()] };
   }

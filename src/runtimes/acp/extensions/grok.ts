@@ -3,7 +3,7 @@ import type { Control } from "../../../model/control.ts";
 import { Expected } from "../../../process/time.ts";
 import { INVALID_PARAMS, isObject, RpcError } from "../../json-rpc.ts";
 import { questionField, questionTitle } from "../../neutral.ts";
-import { listOf, maybe, text } from "../../wire.ts";
+import { listOf, maybe, quantity, text } from "../../wire.ts";
 import type { Extension, ExtensionContext } from "./index.ts";
 
 const EFFORT = "reasoningEffort";
@@ -133,7 +133,7 @@ export function grokImages(): Extension {
 }
 
 const promptReply = z.object({
-  _meta: z.object({ usage: z.object({ inputTokens: z.number(), outputTokens: z.number() }) }),
+  _meta: z.object({ usage: z.object({ inputTokens: quantity, outputTokens: quantity }) }),
 });
 
 /** Usage comes with the prompt's reply. Its many status notifications name the host, and are not journaled. */
