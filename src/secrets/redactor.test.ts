@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { holds, textOf } from "../../test/support/fuzz.ts";
 import { MASK, Redactor } from "./redactor.ts";
 import { RedactedStream, RedactedTail } from "./stream.ts";
 import { secretValues } from "./variables.ts";
@@ -52,6 +53,21 @@ describe("redaction", () => {
     });
     expect(data.headers["X-Api-Key"]).toBe("abc");
   });
+
+  it("masks each value of a credential field that has several", () => {
+    expect(redactor.data({ "set-cookie": ["a=1", "b=2"] })).toEqual({ "set-cookie": [MASK, MASK] });
+  });
+
+  it("keeps each line of a diff and its sign, and no secret", async () => {
+    const content = textOf([...SECRETS, ...SHAPED.map(([text]) => text), ..."+- \r\n"], 6);
+    const property = fc.property(content, fc.constantFrom(..."+- "), (text, sign) => {
+      const patch = text.replace(/(?<=^|\n)/g, sign);
+      const masked = redactor.patch(patch);
+      expect(masked.split("\n").map((line) => line[0])).toEqual(patch.split("\n").map(() => sign));
+      for (const secret of SECRETS) expect(masked).not.toContain(secret);
+    });
+    await holds(property, 300);
+  });
 });
 
 describe("a stream", () => {
@@ -68,28 +84,63 @@ describe("a stream", () => {
         chunks.push(text.slice(at, at + sizes[chunks.length % sizes.length]));
       return chunks;
     });
-  const options = { seed: 1, numRuns: 1000 };
 
-  it("gives the same text wherever it is cut", () => {
-    fc.assert(
+  it("gives the same text wherever it is cut", async () => {
+    await holds(
       fc.property(cutText, (chunks) => {
         const stream = new RedactedStream(redactor);
         expect(chunks.map((chunk) => stream.write(chunk)).join("") + stream.end()).toBe(redactor.text(chunks.join("")));
       }),
-      options,
+      1000,
     );
   });
 
-  it("lets no secret out when it pauses after every chunk", () => {
-    fc.assert(
+  it("lets no secret out when it pauses after every chunk", async () => {
+    await holds(
       fc.property(cutText, (chunks) => {
         const stream = new RedactedStream(redactor);
         const given = chunks.map((chunk) => stream.write(chunk) + stream.pause()).join("") + stream.end();
         for (const secret of SECRETS) expect(given).not.toContain(secret.slice(4));
         expect(given.isWellFormed()).toBe(true);
       }),
-      options,
+      1000,
     );
+  });
+
+  it("gives the same text wherever it is cut, also where credentials run into each other", async () => {
+    const leads = [
+      "sk-",
+      "ghp_",
+      "AKIA",
+      "eyJ",
+      "Bearer ",
+      "Authorization: basic ",
+      "://",
+      "-----BEGIN PRIVATE KEY-----",
+    ];
+    const text = textOf([
+      ...leads,
+      ...leads,
+      ...":@-. \n",
+      "\\n",
+      "\x1b[0m",
+      "hunter2",
+      body(9),
+      body(33),
+      "A1".repeat(8),
+    ]);
+    const property = fc.property(text, fc.integer({ min: 1, max: 40 }), (whole, size) => {
+      const stream = new RedactedStream(redactor);
+      const chunks = whole.match(new RegExp(`.{1,${size}}`, "gs")) ?? [];
+      expect(chunks.map((chunk) => stream.write(chunk)).join("") + stream.end()).toBe(redactor.text(whole));
+    });
+    await holds(property, 300);
+  });
+
+  // If each lead were followed to the end at each write, this would outlast the test's limit.
+  it("keeps up with output that is full of leads", () => {
+    const output = `${"-eyJ".repeat(4000)} and more`;
+    for (let write = 0; write < 4000; write++) expect(redactor.settledLength(output)).toBe(output.length);
   });
 
   it("that is cut to its end never starts inside a secret", () => {

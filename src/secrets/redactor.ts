@@ -1,4 +1,4 @@
-import { MAX_LEAD, MAX_SHAPE, OPEN_SHAPES, WHOLE_SHAPES } from "./shapes.ts";
+import { MAX_LEAD, MAX_SHAPE, openShapeStart, WHOLE_SHAPES } from "./shapes.ts";
 
 export const MASK = "[redacted]";
 const CREDENTIAL_FIELD =
@@ -98,7 +98,7 @@ export class Redactor {
 
   #settledLength(text: string): number {
     let settled = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.length - 1 : text.length;
-    for (const shape of OPEN_SHAPES) settled = Math.min(settled, shape.exec(text)?.indices?.[1]?.[0] ?? settled);
+    settled = Math.min(settled, openShapeStart(text));
     for (const value of this.#values) {
       for (let start = Math.max(0, text.length - value.length); start < settled; start++) {
         if (text[start] === value[0] && value.startsWith(text.slice(start))) settled = start;
@@ -111,16 +111,16 @@ export class Redactor {
     );
   }
 
-  #walk(value: unknown, depth: number): unknown {
-    if (typeof value === "string") return this.text(value);
+  #walk(value: unknown, depth: number, isCredential = false): unknown {
+    if (typeof value === "string") return isCredential ? MASK : this.text(value);
     if (typeof value === "number" && !Number.isFinite(value)) return null;
     if (value === null || typeof value !== "object") return value;
     if (depth > MAX_DEPTH) return "[nested too deeply]";
-    if (Array.isArray(value)) return value.map((item) => this.#walk(item, depth + 1));
+    if (Array.isArray(value)) return value.map((item) => this.#walk(item, depth + 1, isCredential));
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => [
         this.text(key),
-        typeof item === "string" && CREDENTIAL_FIELD.test(key) ? MASK : this.#walk(item, depth + 1),
+        this.#walk(item, depth + 1, CREDENTIAL_FIELD.test(key)),
       ]),
     );
   }

@@ -48,5 +48,15 @@ export const WHOLE_SHAPES: RegExp[] = ALL.map(
     new RegExp(`${lead}(${body}{${min},${MAX_BODY}})${before ? `(?=${before})` : ""}`, "gd"),
 );
 
-/** Each matches the end of a text where more input could still make a credential; group 1 is its secret part. */
-export const OPEN_SHAPES: RegExp[] = ALL.map(({ lead, body }) => new RegExp(`${lead}(${body}{1,${MAX_BODY}})$`, "d"));
+// Matched backwards from the end: a search forwards would follow each of many leads to the end of their body.
+const OPEN_SHAPES = ALL.map(({ lead, body }) => new RegExp(`(?<=${lead}(${body}{1,${MAX_BODY}}))`, "dy"));
+
+/** Where the secret part starts of an ending that more input could still make a credential, or else the length. */
+export function openShapeStart(text: string): number {
+  let start = text.length;
+  for (const shape of OPEN_SHAPES) {
+    shape.lastIndex = text.length;
+    start = Math.min(start, shape.exec(text)?.indices?.[1]?.[0] ?? start);
+  }
+  return start;
+}
