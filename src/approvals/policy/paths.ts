@@ -1,5 +1,5 @@
 import { lstatSync, readlinkSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { contains } from "../../process/paths.ts";
 import type { Boundary } from "./policy.ts";
@@ -38,25 +38,35 @@ export function isReadable(path: string, cwd: string, { readable = [] }: Boundar
  */
 function followPath(path: string, cwd: string): string | null {
   const pending = (isAbsolute(path) ? path : `${cwd}/${path}`).split("/").reverse();
-  let current = "/";
+  // The root is the empty string here, so that a name is simply appended: `join` would read the whole path each time.
+  let current = "";
   let links = 0;
+  /** The length of the first part of `current` that does not exist. Nothing below it need be looked up. */
+  let missing = Number.POSITIVE_INFINITY;
   for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
     if (links > MAX_LINKS || current.length > MAX_PATH_LENGTH) return null;
-    current = join(current, name);
+    if (name === "" || name === ".") continue;
+    const parent = current;
+    current = name === ".." ? current.slice(0, Math.max(0, current.lastIndexOf("/"))) : `${current}/${name}`;
+    if (current.length < missing) missing = Number.POSITIVE_INFINITY;
+    if (name === ".." || current.length >= missing) continue;
     const target = readLink(current);
-    if (target === null) continue;
+    if (target === undefined) missing = current.length;
+    if (!target) continue;
     links += 1;
-    current = isAbsolute(target) ? "/" : dirname(current);
+    current = isAbsolute(target) ? "" : parent;
     pending.push(...target.split("/").reverse());
   }
-  return current;
+  return current || "/";
 }
 
-function readLink(path: string): string | null {
+/** Null for what is no link, and undefined for what is not there. */
+function readLink(path: string): string | null | undefined {
   try {
     // Asked first because most names are not links, and an exception for each is slow.
-    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : null;
+    const found = lstatSync(path, { throwIfNoEntry: false });
+    return found && (found.isSymbolicLink() ? readlinkSync(path) : null);
   } catch {
-    return null;
+    return undefined;
   }
 }

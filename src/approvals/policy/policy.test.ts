@@ -1,8 +1,9 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, it } from "vitest";
+import { holds, textOf } from "../../../test/support/fuzz.ts";
 import { type Boundary, findObjection, type Reach } from "./policy.ts";
 
 // Commands and URLs in this file are only parsed: nothing runs, and nothing connects.
@@ -288,22 +289,66 @@ describe("commands", () => {
   it.each(["eval ", "env ", "(", "$(", "cd a;"])("gives up on %j repeated without end", (text) => {
     expect(judge({ command: `${text.repeat(10_000)}ls` })).toBe(UNCLEAR);
   });
+
+  const fanOut = (script: string, level: number) =>
+    `find ${"-exec sh ';' ".repeat(9)}<<E${level}\n${script}\nE${level}`;
+  it.for<[string, Partial<Reach>]>([
+    ["scripts that each run the next many times", { command: [1, 2, 3, 4, 5, 6, 7, 8, 9].reduce(fanOut, "ls") }],
+    ["many paths in a deep folder", { command: `cd ${"a/".repeat(400)}; cat ${"b ".repeat(30_000)}` }],
+    ["many paths in a folder with a long name", { cwd: "./".repeat(100_000), paths: Array(10_000).fill("a") }],
+    ["many copies to a long path", { command: `cp ${"a ".repeat(15_000)}${"./".repeat(15_000)}` }],
+  ])("gives up on %s", ([, reach]) => {
+    expect(judge(reach)).toBe(UNCLEAR);
+  });
+
+  it("reads a command that names a thousand files", () => {
+    expect(judge({ command: `rm ${"sub/deep/a-file-with-a-long-name.ts ".repeat(1000)}` })).toBeNull();
+  });
 });
 
 describe("properties", () => {
-  const settings = { seed: 1, numRuns: 500 };
   const quote = (text: string): string => `'${text.replaceAll("'", `'"'"'`)}'`;
 
-  it("answers for any input", () => {
+  it("answers for any input", async () => {
     const syntax = fc.constantFrom(..."$(){}[]<>|&;'\"`\\/*~= \n\0", "git ", "sh -c ", "cd ", "file:", "..");
     const text = fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: syntax, maxLength: 30 }));
     const property = fc.property(text, fc.constantFrom("command", "cwd", "paths", "urls"), (value, field) => {
       expect(judge({ [field]: field.endsWith("s") ? [value] : value })).not.toBe("");
     });
-    fc.assert(property, settings);
+    await holds(property, 500);
   });
 
-  it("gives the same answer however a command is quoted and wrapped", () => {
+  it("objects to a push on the first line, whatever follows it", async () => {
+    const rest = textOf([
+      ..."$(){}[]<>|&;'\"`\\#! \n",
+      "<<E",
+      "\nE\n",
+      "if ",
+      "then ",
+      "fi",
+      "case ",
+      "for ",
+      "eval ",
+      "a",
+    ]);
+    await holds(
+      fc.property(rest, (text) => judge({ command: `git push\n${text}` }) !== null),
+      500,
+    );
+  });
+
+  it("lets a path be written only if the kernel keeps it inside the worktree", async () => {
+    const names = fc.array(fc.constantFrom("..", ".", "", "sub", "deep", "tree", "tree-evil", ...Object.keys(links)));
+    const property = fc.property(names, (parts) => {
+      const path = `${worktree}/${parts.join("/")}`;
+      fc.pre(existsSync(path));
+      const inside = /^(\/sub(\/deep)?)?$/.test(realpathSync.native(path).replace(worktree, ""));
+      expect(judge({ paths: [path] }) === null).toBe(inside);
+    });
+    await holds(property, 200);
+  });
+
+  it("gives the same answer however a command is quoted and wrapped", async () => {
     const command = fc.constantFrom("git push", "git config a.b c", "cat /etc/hosts", "curl 10.0.0.1", "git status");
     const spelling = fc.constantFrom("_", "'_'", '"_"', "\\_", "$'_'");
     const prefix = fc.constantFrom(
@@ -344,6 +389,6 @@ describe("properties", () => {
         expect(judge({ command: wrapped }), wrapped).toBe(judge({ command: plain }));
       },
     );
-    fc.assert(property, settings);
+    await holds(property, 500);
   });
 });

@@ -15,7 +15,7 @@ interface Scope extends Place {
   depth: number;
 }
 
-// Both bound the work that a hostile script can cause.
+// With the budget, these bound the work that a hostile script can cause.
 const MAX_DEPTH = 32;
 const MAX_CWD_LENGTH = 1024;
 
@@ -70,7 +70,7 @@ function run(argv: string[], scope: Scope, stdin: string): Step[] {
   if (/^(cd|pushd|popd)$/.test(program)) return changeDirectory(program === "popd" ? ["-"] : args, scope);
   const { own, commands = [], script } = unwrap(program, args, stdin);
   const nested = commands.flatMap((command) => run(command, inner, stdin));
-  const scripted = script === undefined ? [] : visit(parse(script), inner);
+  const scripted = script === undefined ? [] : visit(parse(scope.budget.spend(script)), inner);
   if (/^(eval|builtin|command)$/.test(program)) Object.assign(scope, inner, { depth });
   return [{ type: "run", program, args: own, cwd }, ...nested, ...scripted];
 }

@@ -1,12 +1,14 @@
 import type { CommandArgument, HereDoc, WordPart } from "unbash";
+import type { Budget } from "./budget.ts";
 
 /** Stands for text that is only known at run time. Being a glob, it stays unknown when a nested shell parses it. */
 export const UNKNOWN = "*";
 
-/** The only variables whose values are known before a command runs. */
 export interface Place {
+  /** This and `cwd` are the only variables whose values are known before a command runs. */
   home: string;
   cwd: string;
+  budget: Budget;
 }
 
 /** The text that a program receives for this argument. */
@@ -29,7 +31,7 @@ export function expandTilde(path: string, home: string): string {
 }
 
 function expandParts(parts: readonly WordPart[], place: Place): string {
-  return parts.map((part) => expandPart(part, place)).join("");
+  return parts.map((part) => place.budget.spend(expandPart(part, place))).join("");
 }
 
 function expandPart(part: WordPart, place: Place): string {
