@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type Finding, type Review, SEVERITIES } from "../../model/evidence.ts";
-import { parseJson } from "../../model/json.ts";
+import { parseBounded } from "../../runtimes/wire.ts";
 import { objectsIn } from "../reply.ts";
 
 export type Verdict = Pick<Review, "verdict" | "summary" | "findings">;
@@ -43,16 +43,18 @@ export function readVerdict(reply: string): Verdict {
 }
 
 function readAnswer(span: string): Verdict | undefined {
-  const { data } = answer.safeParse(parseJson(span));
+  const { data } = answer.safeParse(parseBounded(span));
   if (!data) return undefined;
   const given = data.findings ?? [];
   const findings = given.flatMap((each): Finding | [] => finding.safeParse(each).data ?? []);
   const unread = given.filter((each) => !finding.safeParse(each).success);
+  // Of a repeated key, JSON keeps only the last.
+  const repeats = [/"verdict"\s*:/g, /"findings"\s*:/g].some((key) => (span.match(key)?.length ?? 0) > 1);
   const said = (Object.hasOwn(VERDICTS, data.verdict) && VERDICTS[data.verdict]) || "inconclusive";
   const grave = findings.some(({ severity }) => severity === "blocker" || severity === "major");
   const doubt = unread.length > 0 && `Findings that could not be read: ${JSON.stringify(unread).slice(0, KEPT_REPLY)}`;
   return {
-    verdict: grave ? "needs-changes" : doubt && said === "passed" ? "inconclusive" : said,
+    verdict: grave ? "needs-changes" : (doubt || repeats) && said === "passed" ? "inconclusive" : said,
     summary: [data.summary, doubt].filter(Boolean).join("\n"),
     findings,
   };
