@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { holds, textOf } from "../../test/support/fuzz.ts";
 import type { SandboxPolicy } from "../model/sandbox.ts";
 import { Gate } from "./gate.ts";
 import { formatTarget, isListed, parseHost } from "./hosts.ts";
@@ -98,17 +99,45 @@ describe("an allowlist", () => {
 });
 
 describe("hosts", () => {
-  it("read back as they were written", () => {
+  it("read back as they were written", async () => {
     const name = fc.oneof(fc.domain(), fc.ipV4(), fc.constantFrom("::1", "fd00::1"));
     const target = fc.record({ name, port: fc.oneof(fc.integer({ min: 1, max: 65535 }), fc.constantFrom(80, 443)) });
-    fc.assert(
+    await holds(
       fc.property(target, (each) => {
         expect(parseHost(formatTarget(each))).toEqual({ ...each });
         expect(isListed([formatTarget(each).toUpperCase()], each)).toBe(true);
         expect(isListed([formatTarget(each)], { ...each, port: each.port + 1 })).toBe(false);
       }),
-      { seed: 1 },
     );
+  });
+
+  it("mean the same to the next reader, such as an upstream proxy, however they were written", async () => {
+    const written = textOf([..."..:@[]/\\#%*。ßé１ \t", "localhost", "127", "0x7f", "1", "::", "%2e", "xn--", "a"], 6);
+    const property = fc.property(written, (text) => {
+      const name = parseHost(text)?.name;
+      if (name !== undefined) expect(parseHost(formatTarget({ name, port: 81 }))).toEqual({ name, port: 81 });
+    });
+    await holds(property, 2000);
+  });
+
+  it("are refused in every spelling of a local address", async () => {
+    const networks = fc.constantFrom([127, 0], [10, 9], [172, 31], [192, 168], [169, 254], [100, 64], [0, 0]);
+    const hex = (bytes: number[]) => Buffer.from(bytes).toString("hex");
+    const spelling = fc.constantFrom<(bytes: number[]) => string>(
+      (bytes) => `${bytes.join(".")}.`,
+      (bytes) => bytes.join("。"),
+      (bytes) => bytes.map((byte) => `0${byte.toString(8)}`).join("%2e"),
+      (bytes) => `0X${hex(bytes)}`,
+      (bytes) => `shop.test@${Number.parseInt(hex(bytes), 16)}`,
+      (bytes) => `[::${bytes.join(".")}]`,
+      (bytes) => `[::FFFF:${hex(bytes.slice(0, 2))}:${hex(bytes.slice(2))}]`,
+      (bytes) => `[64:ff9b::${bytes.join(".")}]`,
+    );
+    const property = fc.asyncProperty(networks, fc.nat(255), fc.nat(255), spelling, async (network, c, d, spell) => {
+      const { name } = parseHost(spell([...network, c, d]));
+      expect((await open([]).admit(name)).refusal).toBe("it is a local or private address");
+    });
+    await holds(property, 300);
   });
 
   it("go through this machine's proxy unless they are exempt", () => {

@@ -38,7 +38,10 @@ export function parseHost(text: string): { name: string; port: number | undefine
   const { hostname, port } = new URL(`http://${text}`);
   // Each scheme drops its own default port, so it takes two to see every port.
   const written = port || new URL(`https://${text}`).port;
-  return { name: hostname.replace(/^\[|\]$|\.$/g, ""), port: written ? Number(written) : undefined };
+  const name = hostname.replace(/^\[|\]$|\.$/g, "");
+  // With a second dot, "127.0.0.1.." would be judged as a name, and read as an address by whoever parses it next.
+  if (name === "" || name.endsWith(".")) return null;
+  return { name, port: written ? Number(written) : undefined };
 }
 
 /** Each entry is `host` or `host:port`, and may start with `*.`. */

@@ -86,6 +86,8 @@ export class ProxyServer {
     const name = url?.protocol === "http:" && parseHost(url.host)?.name;
     if (!url || !name) throw new Refusal(400, "A request needs a whole http: address. Use CONNECT for any other.");
     const target = { name, port: Number(url.port || 80) };
+    // Node would dial port 80 instead, which is not the one that was judged.
+    if (target.port === 0) throw new Refusal(400, "There is no port 0.");
     const { upstream, lookup } = await this.#route(target, "http");
     const passed = Object.entries(incoming.headers).filter(([header]) => !HOP_HEADERS.includes(header));
     const options = { method: incoming.method, headers: { ...Object.fromEntries(passed), host: url.host } };
@@ -95,7 +97,11 @@ export class ProxyServer {
       : http.request({ ...options, host: name, port: target.port, path, lookup, agent: false });
     response.once("close", () => outgoing.destroy());
     incoming.pipe(outgoing.on("error", () => {}));
-    const [reply] = (await once(outgoing, "response")) as [http.IncomingMessage];
+    const reply = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      outgoing.once("response", resolve).once("error", reject);
+      // A server that switches protocols unasked causes neither of those.
+      outgoing.once("close", () => reject(new Error("the server sent no HTTP reply")));
+    });
     const headers = Object.entries(reply.headers).filter(([header]) => !HOP_HEADERS.includes(header));
     response.writeHead(reply.statusCode ?? 502, Object.fromEntries(headers)).flushHeaders();
     pipeline(reply, response, () => {});
