@@ -25,6 +25,18 @@ describe("rewind", () => {
     expect(world.lastPrompt()).not.toContain("rewound");
     expect(await world.refusal("rewind", id, "nothing")).toEqual([2, "unknown-run"]);
   });
+
+  it("saves the ignored files that are in its way, whether as a file or as a folder", async () => {
+    const world = createShellWorld();
+    const { id, worktree, run } = await world.sh("echo 1 > same; echo 1 > file; mkdir folder; echo 1 > folder/a");
+    await world.belay("send", id, "rm -r same file folder; printf 'same\\nfile\\nfolder\\n' > .gitignore");
+    const mine = { same: "a", "file/[b]": "b", folder: "c" };
+    writeFiles(worktree, mine);
+    const { tree } = await world.show(id);
+    expect((await world.json("rewind", id, run.id)).changes).toHaveLength(3);
+    expect((await world.json("rewind", id, "undo")).tree).toBe(tree);
+    expect(Object.keys(mine).map((path) => read(worktree, path))).toEqual(Object.values(mine));
+  });
 });
 
 describe("a base that has moved", () => {

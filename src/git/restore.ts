@@ -1,12 +1,13 @@
+import { lstatSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { BELAY_IDENTITY, git, gitLine } from "./git.ts";
+import { BELAY_IDENTITY, git, gitLine, gitRecords, joinRecords } from "./git.ts";
 import { withIndexCopy } from "./index-copy.ts";
 import { findCommit, isAncestor } from "./repository.ts";
 import { snapshot } from "./snapshot.ts";
 import { linkedCommit, submodulesInPlace, type Worktree } from "./worktree.ts";
 
-/** Turns a worktree that holds the tree `from` into one that holds `to`. Ignored files stay. */
+/** Turns a worktree that holds the tree `from` into one that holds `to`. Ignored files stay, but for `withObstacles`. */
 export async function restoreTree(worktree: Worktree, from: string, to: string): Promise<void> {
   await fromTree(worktree, from, (scratch) => git(scratch, ["read-tree", "--reset", "-u", to]));
   for (const submodule of submodulesInPlace(worktree)) {
@@ -25,15 +26,35 @@ export function advanceTree(worktree: Worktree, from: string, to: string): Promi
   });
 }
 
-async function fromTree(
-  worktree: Worktree,
-  tree: string,
-  step: (scratch: Worktree) => Promise<unknown>,
-): Promise<void> {
+/** `from`, with the ignored files that lie where `to` has others. Git would replace those without a word. */
+export async function withObstacles(worktree: Worktree, from: string, to: string): Promise<string> {
+  const added = await gitRecords(worktree, ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", from, to]);
+  const obstacles = new Set(added.flatMap((path) => obstacleTo(worktree.path, path) ?? []));
+  if (obstacles.size === 0) return from;
+  return fromTree(worktree, from, async (scratch) => {
+    const input = joinRecords([...obstacles].map((path) => `:(literal)${path}`));
+    await git(scratch, ["add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"], { input });
+    return gitLine(scratch, ["write-tree"]);
+  });
+}
+
+/** Whatever is at the path, or a file where the path needs a folder. */
+function obstacleTo(root: string, path: string): string | undefined {
+  const names = path.split("/");
+  for (let depth = 1; depth <= names.length; depth++) {
+    const part = names.slice(0, depth).join("/");
+    const found = lstatSync(join(root, part), { throwIfNoEntry: false });
+    if (!found) return undefined;
+    if (!found.isDirectory()) return part;
+  }
+  return path;
+}
+
+async function fromTree<T>(worktree: Worktree, tree: string, step: (scratch: Worktree) => Promise<T>): Promise<T> {
   const scratch = await withIndexCopy(worktree);
   try {
     await git(scratch, ["read-tree", "--reset", tree]);
-    await step(scratch);
+    return await step(scratch);
   } finally {
     await rm(scratch.index, { force: true });
   }
