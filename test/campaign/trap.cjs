@@ -76,7 +76,9 @@ if (basename(entry) === "remote-supervisor.js") {
 // Faults in Belay itself, which the campaign must notice.
 if (breaks === "request-left") {
   Sqlite.prototype.prepare = function (sql) {
-    return prepare.call(this, sql.startsWith("SELECT id FROM requests WHERE taskId") ? `${sql} AND 0` : sql);
+    const statement = prepare.call(this, sql);
+    if (!sql.startsWith("UPDATE requests")) return statement;
+    return { run: (...args) => (JSON.stringify(args).includes("cancelled") ? { changes: 1 } : statement.run(...args)) };
   };
 }
 if (breaks === "process-left") {
