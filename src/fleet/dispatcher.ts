@@ -5,7 +5,7 @@ import { beginRun, settleRun } from "../runs/queue.ts";
 import { dueRemoteRuns, findRun, type LiveRun, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
-import { allWorkers, isExpired, markOffline } from "../store/workers.ts";
+import { allWorkers, isExpired, markOffline, stateOf } from "../store/workers.ts";
 import type { Changes } from "./changes.ts";
 import type { Temporal } from "./connection.ts";
 import { loseRun } from "./landing.ts";
@@ -14,6 +14,7 @@ import { queues, type Ticket } from "./protocol.ts";
 const LOOK_MS = 1000;
 /** Before a run is offered again, or Temporal is asked again. */
 const PAUSE_MS = 250;
+const SILENT = "stopped answering";
 
 interface Followed {
   ticket: Ticket;
@@ -46,16 +47,25 @@ export class Dispatcher {
   async #look(): Promise<void> {
     const store = this.#store;
     const due = new Map(dueRemoteRuns(store).map((run) => [run.id, run]));
-    const gone = allWorkers(store).filter((worker) => worker.revoked || isExpired(worker));
+    const workers = allWorkers(store);
+    const gone = workers.filter((worker) => worker.revoked || isExpired(worker));
     for (const { id, said } of gone) if (said !== "offline") markOffline(store, id);
     for (const run of due.values()) if (!this.#followed.has(run.id)) void this.#follow(run);
 
     for (const [id, followed] of this.#followed) {
       const run = due.get(id);
-      const worker = gone.find((each) => each.id === (run?.worker ?? followed.worker));
       if (!run || run.stopRequested) this.#cancel(followed);
-      if (run?.worker && worker?.revoked) await loseRun(store, followed.ticket, "had its token revoked");
-      if (run && !run.worker && worker) failUntaken(store, run, workerGone(getTask(store, run.taskId), worker));
+      const worker = workers.find((each) => each.id === (run?.worker ?? followed.worker));
+      if (!run || !worker) continue;
+      if (run.worker) {
+        if (worker.revoked) await loseRun(store, followed.ticket, "had its token revoked");
+        // Or a stop would wait for ever when Temporal is away too.
+        else if (run.stopRequested && isExpired(worker)) await loseRun(store, followed.ticket, SILENT);
+      } else if (stateOf(worker) !== "online") {
+        // With its workflow ended, a run that any worker can take is offered again.
+        if (findRun(store, id)?.remote?.session === "create") this.#cancel(followed);
+        else if (gone.includes(worker)) failUntaken(store, run, workerGone(getTask(store, run.taskId), worker));
+      }
     }
   }
 
@@ -76,7 +86,7 @@ export class Dispatcher {
       }
       await this.#temporal.over(ticket);
       followed.cancelled = true;
-      if (!offerAgain(store, ticket)) await loseRun(store, ticket, "stopped answering");
+      if (!offerAgain(store, ticket)) await loseRun(store, ticket, SILENT);
     } catch {
       // Temporal or the store is unavailable, which says nothing of the run.
     }

@@ -1,11 +1,13 @@
 // What a worker may put in a journal. It reports a turn and its checks, and never a decision, an acceptance or a delivery.
+
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { BelayError } from "../model/error.ts";
 import type { Entry, EventKind } from "../model/event.ts";
 import { SEVERITIES } from "../model/evidence.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
-import { findRun, type RunRecord } from "../store/runs.ts";
+import { termsNow } from "../runs/placement.ts";
+import { findRun, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 import { id, objectId, outcome } from "./protocol.ts";
@@ -128,7 +130,7 @@ function keepsTerms(
   { taskId, remote }: RunRecord,
   { launcher, settings, sandbox }: LaunchManifest,
 ): boolean {
-  const terms = getTask(store, taskId).remote;
+  const terms = termsNow(getTask(store, taskId), runsOf(store, taskId));
   const presets = remote?.readOnly ? ["deny"] : terms?.approvals ? [terms.approvals] : ["edits", "ask"];
   return (
     launcher.runtime === remote?.runtime &&

@@ -1,6 +1,4 @@
 // How a remote run ends: with its files in the task's worktree, or lost.
-import { lstatSync } from "node:fs";
-import { join } from "node:path";
 import { witnessTree } from "../evidence/tree.ts";
 import { presentObjects, sentCommit, unbundle, withRef } from "../git/bundle.ts";
 import { compareTrees } from "../git/diff.ts";
@@ -8,7 +6,7 @@ import type { GitPlace } from "../git/git.ts";
 import { applyWork } from "../git/merge.ts";
 import { pinTree } from "../git/pins.ts";
 import { treeOf } from "../git/repository.ts";
-import { advanceTree } from "../git/restore.ts";
+import { advanceTree, withObstacles } from "../git/restore.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { nameSome } from "../model/abridge.ts";
 import { BelayError, toProblem } from "../model/error.ts";
@@ -84,28 +82,17 @@ async function bringIn(
   run: RunRecord,
   work: { baseCommit: string; tree: string },
 ): Promise<string> {
-  const { repository, path } = worktree;
+  const { repository } = worktree;
   const now = await witnessTree(worktree, run.taskId);
   const untouched = now === (await treeOf(repository, work.baseCommit));
   const { tree, conflicts } = untouched ? { ...work, conflicts: [] } : await applyWork(repository, work, now);
   if (tree === now && conflicts.length === 0) return now;
-  // Git would replace an ignored file without a word.
-  const ignored = (await compareTrees(repository, now, tree)).changes.flatMap((change) =>
-    ["added", "renamed"].includes(change.status) && isFile(join(path, change.path)) ? change.path : [],
-  );
-  const clashes = [...conflicts, ...ignored];
+  const ignored = await compareTrees(repository, now, await withObstacles(worktree, now, tree));
+  const clashes = [...conflicts, ...ignored.changes.map(({ path }) => path)];
   if (clashes.length > 0) throw new Error(`it would overwrite your own edits to ${nameSome(clashes, NAMED_PATHS)}.`);
   await pinTree(repository, run.taskId, tree);
   await advanceTree(worktree, now, tree);
   return tree;
-}
-
-function isFile(path: string): boolean {
-  try {
-    return !lstatSync(path).isDirectory();
-  } catch {
-    return false;
-  }
 }
 
 function notApplied({ id, taskId }: RunRecord, cause: unknown): BelayError {
@@ -124,7 +111,8 @@ export async function loseRun(store: Store, ticket: Ticket, why: string): Promis
   await withFiles(store, ticket, async () => {
     if (!leasedRun(store, { ...ticket, worker })) return;
     const run = findRun(store, ticket.runId) as RunRecord;
-    const when = run.promptSent ? "Its edits are still on that machine." : "No prompt was sent.";
+    const edits = `${run.outcome ? "The agent's turn was over, but its" : "Its"} edits are still on that machine.`;
+    const when = run.promptSent ? edits : "No prompt was sent.";
     const error = new BelayError("worker-lost", `Worker ${getWorker(store, worker).name} ${why}. ${when}`, "");
     const hint = "nothing is sent again unless you ask. The task's next turn on that worker takes up those edits.";
     const outcome = outcomeOfError(error, run.promptSent === 1);

@@ -7,7 +7,7 @@ import { commitTree } from "../git/git.ts";
 import { digest } from "../model/digest.ts";
 import { isUntouched, readConversation } from "../runs/assignment.ts";
 import { outcomeOfError } from "../runs/outcome.ts";
-import { offerOf, workerFor } from "../runs/placement.ts";
+import { offerOf, termsNow, workerFor } from "../runs/placement.ts";
 import { beginRun, settleRun } from "../runs/queue.ts";
 import { provideWorktree } from "../runs/workspace.ts";
 import { fenced } from "../runs/writes.ts";
@@ -52,7 +52,8 @@ async function writeOrder(store: Store, { taskId, runId, worker }: Lease): Promi
   const task = getTask(store, taskId);
   const runs = runsOf(store, taskId);
   const run = runs.find(({ id }) => id === runId);
-  const { worktree, repository, remote: terms, branch, baseCommit } = task;
+  const { worktree, repository, branch, baseCommit } = task;
+  const terms = termsNow(task, runs);
   if (!worktree || !terms || !run?.remote) throw new Error(`Run ${runId} is not for a worker`);
   const tree = run.sentTree ?? (await witnessTree(worktree, taskId));
   store.commit(() => updateRun(store, runId, { sentTree: tree }));
@@ -60,8 +61,7 @@ async function writeOrder(store: Store, { taskId, runId, worker }: Lease): Promi
   return {
     ...{ job: run.job, turn: run.remote, prompt: run.prompt ?? "", branch, baseCommit, tree },
     repository: { key: digest({ gitDir: repository.gitDir }).slice(-16), path: repository.path, shallow },
-    // What was once confined never runs in the open.
-    terms: runs.some(({ manifest }) => manifest?.sandbox) ? { ...terms, sandbox: "required" } : terms,
+    terms,
     conversation: readConversation(store, task, runs, run),
     untouched: isUntouched(task, runs),
     unmerged: task.unmerged === 1,

@@ -1,6 +1,6 @@
 // Which worker a remote run is for, and why none has it yet. Temporal decides among those that could take it.
 import { readHomeSettings } from "../config/home-settings.ts";
-import type { Offer } from "../model/cluster.ts";
+import type { Offer, Terms } from "../model/cluster.ts";
 import { BelayError } from "../model/error.ts";
 import { shortName } from "../runtimes/registry.ts";
 import { liveBoards } from "../store/boards.ts";
@@ -34,6 +34,12 @@ export function requireCluster(store: Store): void {
 
 export function offerOf({ offers }: WorkerRecord, runtime: string): Offer | undefined {
   return offers.find((offer) => offer.runtime === runtime);
+}
+
+/** What an agent wrote in a sandbox never runs in the open. */
+export function termsNow({ remote }: TaskRecord, runs: RunRecord[]): Terms | null {
+  const confined = runs.some(({ job, manifest }) => job.purpose === "edit" && manifest?.sandbox);
+  return remote && confined ? { ...remote, sandbox: "required" } : remote;
 }
 
 /** The worker that has the task's session. */

@@ -1,6 +1,7 @@
 import { currentTree, withoutSetup } from "../evidence/tree.ts";
 import { pinTree } from "../git/pins.ts";
 import type { ForkOptions } from "../model/options.ts";
+import { termsNow } from "../runs/placement.ts";
 import { continuationOf } from "../runs/session.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { withoutPlaceholders } from "../secrets/redactor.ts";
@@ -33,7 +34,8 @@ export async function forkTask(
   const performer = await performerOf(store, parent, session, options.signal, { runtime: options.runtime });
   requireSupport(store, parent, performer, session);
 
-  const { repository, baseCommit, target, unmerged, remote } = parent;
+  const { repository, baseCommit, target, unmerged } = parent;
+  const remote = termsNow(parent, runsOf(store, parent.id));
   // Setup runs again in the new worktree, so its changes are not carried over as if they were work.
   const startTree = await withoutSetup(worktree, parent.setupTree, await currentTree(worktree, parent.id));
   const task = newTask(store, {

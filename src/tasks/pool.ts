@@ -45,14 +45,18 @@ function chooseOffered(store: Store, home: HomeSettings, name: string | undefine
     workers.flatMap(({ offers }) => offers.map(({ runtime }) => runtime));
   const workers = allWorkers(store);
   const offered = [...new Set(offeredBy(workers.filter(isPresent)))];
-  const offers = `Workers offer: ${offered.map(shortName).join(", ") || "none, as none is online"}.`;
+  const offers = offered.length > 0 ? `Workers offer ${offered.map(shortName).join(", ")}.` : "No worker is online.";
   if (name === undefined) {
     if (offered[0] && offered.length === 1) return offered[0];
-    throw new BelayError("runtime-required", offers, `pass --runtime, or set \`defaultRuntime\` in ${home.file}.`);
+    throw new BelayError(
+      "runtime-required",
+      `No runtime is chosen. ${offers}`,
+      `pass --runtime, or set \`defaultRuntime\` in ${home.file}.`,
+    );
   }
   const known = [...offeredBy(workers), ...knownRuntimes(home).map(({ profile }) => profile.id)];
   const id = known.find((each) => each.toLowerCase() === profileOf(name).id.toLowerCase());
   if (id) return id;
-  const hint = "choose one of those, or add it under `runtimes` in a worker's settings and restart that worker.";
+  const hint = "choose another, or add it under `runtimes` in a worker's settings and restart that worker.";
   throw new BelayError("unknown-runtime", `There is no runtime "${name}". ${offers}`, hint);
 }

@@ -53,7 +53,11 @@ export async function carry(
 ): Promise<void> {
   const places = new Places(store.home, membership.board);
   const client = new RunClient(membership.credentials, ticket, giveUp);
-  const order = await client.call("take", {});
+  // Until it is taken, the run is better off with a worker that reaches the board.
+  const order = await new RunClient(membership.credentials, ticket, AbortSignal.timeout(membership.leaseMs)).call(
+    "take",
+    {},
+  );
   await places.locked(
     ticket.taskId,
     async () => {

@@ -139,12 +139,17 @@ it("ends the runs of a revoked token, and fails a follow-up that waited for that
   expect((await world.json("retry", idle.id)).run).toMatchObject({ state: "completed", reply: "kept", host: "one" });
 });
 
-it("refuses new runs while Temporal is away, and queues again what a Temporal without its data has forgotten", async () => {
+it("refuses new runs while Temporal is away, still stops a lost one, and queues again what Temporal has forgotten", async () => {
   const temporal = await startTemporal();
   onTestFinished(temporal.stop);
-  const { world, run, detach, addWorker } = await createCluster({ temporal });
+  const { world, run, detach, addWorker } = await createCluster({ temporal, lease: "6s" });
+  const lost = await addWorker("lost", { flags: ["--concurrency", "1"] });
+  const stuck = await detach("await agent.hang()");
+  await hanging(lost);
   const { id } = await detach('agent.write("a", "once")');
   await temporal.stop();
+  await lost.setLink("down");
+  expect((await world.json("stop", stuck.id)).run.state).toBe("recovery-required");
   await until(async () => (await world.json("workers")).problem);
   expect((await run(";")).json.error.code).toBe("temporal-unreachable");
 
@@ -152,4 +157,23 @@ it("refuses new runs while Temporal is away, and queues again what a Temporal wi
   const { machine } = await addWorker("one");
   const task = await world.json("wait", id);
   expect([readFileSync(join(task.worktree, "a"), "utf8"), machine.prompts().length]).toEqual(["once", 1]);
+});
+
+it("passes a run on from a worker that cannot reach the board, and a new session from one that drains", async () => {
+  const { world, detach, addWorker } = await createCluster({ lease: "4s" });
+  const cut = await addWorker("cut");
+  await cut.setLink("half");
+  const { id } = await detach(";");
+  await until(() => cut.output.stderr.includes("begins"));
+  const holder = await addWorker("holder", { flags: ["--concurrency", "1"] });
+  expect((await world.json("wait", id)).run).toMatchObject({ state: "completed", host: "holder" });
+  cut.child.kill("SIGTERM");
+  expect((await cut.done).code).toBe(0);
+
+  await detach("await agent.hang()");
+  await hanging(holder);
+  await addWorker("other");
+  await world.belay("send", id, ";", "--new-session", "--detach");
+  holder.child.kill("SIGTERM");
+  expect((await world.json("wait", id)).run).toMatchObject({ state: "completed", host: "other" });
 });

@@ -137,7 +137,7 @@ it("confines a run if either side insists, and keeps the board from an agent on 
     runtimes: { fake: { ...machine.fake, statePaths: [machine.agentFolder] } },
     sandbox: { mode: "required", allowHosts: ["127.0.0.1"] },
   });
-  const { child } = await addWorker("open", open);
+  const { child, done } = await addWorker("open", open);
   const board = child.spawnargs.find((arg) => arg.startsWith("http://"));
   const look = `agent.say(JSON.stringify([agent.fs.existsSync("${machine.home}/store.db"), "BELAY_WORKER_TOKEN" in process.env]))`;
   const { json: task } = await run(
@@ -155,6 +155,11 @@ it("confines a run if either side insists, and keeps the board from an agent on 
     ["failed", "passed"],
   ]);
   expect(payloads(await world.events(task.id), "network.judged")).toMatchObject([{ refusal: "it is Belay's board" }]);
+
+  child.kill("SIGTERM");
+  await done;
+  await addWorker("another");
+  expect((await world.json("fork", task.id, ";", "--new-session")).run.error.code).toBe("sandbox-unavailable");
 });
 
 it("serves other machines over TLS and nothing but the workers' routes, and reaches Temporal with a client certificate", async () => {

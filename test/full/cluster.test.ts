@@ -108,6 +108,9 @@ it("sends a worker only what it lacks, also from a shallow clone, and never over
     expect.stringContaining("edits to .env"),
     "mine",
   ]);
+  await world.belay("rewind", id, ignored.json.run.id);
+  await world.belay("rewind", id, "undo");
+  expect(read(worktree, ".env")).toBe("mine");
   const clash = await during("3", 'agent.write("b.txt", "theirs\\n"); agent.write("e.txt", "e")', {
     "b.txt": "mine, again\n",
   });
@@ -121,9 +124,12 @@ it("sends a worker only what it lacks, also from a shallow clone, and never over
 
 it("keeps a worker's credential on the worker, also when the agent writes it to a file", async () => {
   const { world, run, addWorker } = await createCluster();
-  const { machine, token } = await addWorker("one", { env: { MODEL_KEY: "made-up-model-key" }, passed: ["MODEL_KEY"] });
+  const { machine, token } = await addWorker("one", {
+    env: { MODEL_KEY: "made-up-model-key", DB_PASSWORD: "postgres" },
+    passed: ["MODEL_KEY"],
+  });
   const { json: task } = await run(
-    'agent.say(process.env.MODEL_KEY); agent.write("key.bin", "\\0" + process.env.MODEL_KEY); agent.write("good", "")',
+    'agent.say(process.env.MODEL_KEY); agent.write("key.bin", "\\0" + process.env.MODEL_KEY); agent.write("good", "postgres")',
   );
   expect(task.run).toMatchObject({ state: "completed", reply: "[redacted]", error: { code: "credential-in-files" } });
   expect(task.changes).toEqual([]);

@@ -37,7 +37,7 @@ export async function startWorker(machine: Pick<Cli, "start">, { token, ports, p
   };
   onTestFinished(() => kill().finally(() => link.kill("SIGKILL")));
   await until(() => output.stdout.includes("\n") || child.exitCode !== null);
-  const setLink = async (state: "up" | "down" | "lossy") => {
+  const setLink = async (state: "up" | "down" | "half" | "lossy") => {
     link.stdin.write(`${state}\n`);
     await lines.next();
   };
