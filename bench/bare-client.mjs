@@ -2,11 +2,12 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
-const agent = spawn(process.execPath, process.argv.slice(2), { stdio: ["pipe", "pipe", "inherit"] });
+const [script, text] = process.argv.slice(2);
+const agent = spawn(process.execPath, [script], { stdio: ["pipe", "pipe", "inherit"] });
 const requests = [
   ["initialize", { protocolVersion: 1 }],
   ["session/new", { cwd: process.cwd(), mcpServers: [] }],
-  ["session/prompt", { sessionId: "bench", prompt: [{ type: "text", text: "hi" }] }],
+  ["session/prompt", { sessionId: "bench", prompt: [{ type: "text", text }] }],
 ];
 const answer = [];
 

@@ -1,29 +1,13 @@
-// Times the board in Chromium, large against small. See docs/performance.md.
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
-import Sqlite from "better-sqlite3";
+// Times the board in Chromium, large against small.
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { launchChromium } from "../scripts/chromium.mjs";
+import { alternate, benchAgent, copyRows, copyTask, median, percentile, report, withMachines } from "./rig.mjs";
 
 const [ROUNDS, TARGET, CHUNKS, FEW_CHUNKS, TASKS, FEW_TASKS, FILES] = [9, 1.5, 200_000, 20, 1000, 12, 300];
 /** Two frames at 60 Hz, for 95 of 100. */
 const FRAME_TARGET_MS = 34;
-
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const cli = here("../dist/cli.js");
-const scratch = mkdtempSync(join(tmpdir(), "belay-bench-"));
-const repository = join(scratch, "repository");
-const envOf = (home) => ({
-  PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
-  HOME: scratch,
-  BELAY_HOME: join(scratch, home),
-});
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-const boards = [];
 
 const source = (n, edited) =>
   Array.from(
@@ -39,48 +23,18 @@ function writeSources(root, edited) {
   }
 }
 
-function run(home, chunks) {
-  const runtimes = Object.fromEntries(
-    [FEW_CHUNKS, CHUNKS].map((count) => [
-      `chunks-${count}`,
-      { adapter: "acp-stdio", command: process.execPath, args: [here("agent.mjs"), count] },
-    ]),
-  );
-  mkdirSync(join(scratch, home), { recursive: true });
-  writeFileSync(join(scratch, home, "config.yaml"), JSON.stringify({ runtimes, sandbox: { mode: "off" } }));
-  const args = [cli, "run", "A task for the benchmark", "--json", "--runtime", `chunks-${chunks}`, "--check", "true"];
-  return JSON.parse(
-    execFileSync(process.execPath, args, { cwd: repository, env: envOf(home), maxBuffer: 2 ** 28, stdio: "pipe" }),
-  );
+const run = (machine, chunks) => machine.json("run", `chunks ${chunks}`, "--check", "true");
+
+async function serve(machine) {
+  const { url } = await machine.startBoard();
+  return (path) => url.replace("/#", `${path}#`);
 }
 
-/** Adds copies of one row, with some columns replaced by SQL in which `n` counts the copies. */
-function copyRow(home, table, where, copies, replaced) {
-  const db = new Sqlite(join(scratch, home, "store.db"));
-  const columns = db.pragma(`table_info(${table})`).flatMap(({ name }) => (name === "position" ? [] : name));
-  db.exec(`WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ${copies})
-    INSERT INTO ${table} (${columns}) SELECT ${columns.map((name) => replaced[name] ?? name)}
-    FROM copies, (SELECT * FROM ${table} WHERE ${where} LIMIT 1)`);
-  db.close();
-}
-
-/** Real tasks would take minutes to make, so all but the first are copies, which share its worktree. */
-function fillBoard(home, tasks) {
-  const { worktree } = run(home, FEW_CHUNKS);
-  writeFileSync(join(worktree, "new.txt"), "new\n");
-  copyRow(home, "tasks", "true", tasks - 1, { id: "printf('t%05d', n)" });
-  copyRow(home, "runs", "true", tasks - 1, { id: "printf('r%05d', n)", taskId: "printf('t%05d', n)" });
-}
-
-async function serve(home) {
-  const began = performance.now();
-  const board = spawn(process.execPath, [cli, "board", "--no-open", "--port", "0"], {
-    cwd: repository,
-    env: envOf(home),
-  });
-  boards.push(board);
-  const [url] = await once(createInterface(board.stdout), "line");
-  return { at: (path) => url.replace("/#", `${path}#`), startMs: performance.now() - began };
+function serveTasks(machine, count) {
+  const task = run(machine, FEW_CHUNKS);
+  writeFileSync(join(task.worktree, "new.txt"), "new\n");
+  copyTask(machine, task, count - 1);
+  return serve(machine);
 }
 
 /** From the start of navigation, with nothing cached, to the frame in which `text` is inside `selector`. */
@@ -95,22 +49,14 @@ async function open(browser, url, selector, text) {
   return { page, ms: await shown.jsonValue() };
 }
 
-async function compare(browser, name, small, large) {
-  const samples = [[], []];
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [side, view] of [small, large].entries()) {
-      const { page, ms } = await open(browser, ...view);
-      samples[side].push(ms);
-      await page.close();
-    }
-  }
-  const [few, many] = samples.map(median);
+async function compare(browser, name, ...views) {
+  const time = (view) => async () => {
+    const { page, ms } = await open(browser, ...view);
+    await page.close();
+    return ms;
+  };
+  const [few, many] = (await alternate(ROUNDS, views.map(time))).map(median);
   report(`${name}: ${many.toFixed(0)} ms against ${few.toFixed(0)} ms, ratio`, many / few, TARGET);
-}
-
-function report(name, figure, most) {
-  console.log(`  ${name} ${figure.toFixed(2)} (target ${most}: ${figure <= most ? "met" : "MISSED"})`);
-  if (figure > most) process.exitCode = 1;
 }
 
 async function scrollDiff(browser, url) {
@@ -132,51 +78,34 @@ async function scrollDiff(browser, url) {
   });
   if (reached < 50_000) throw new Error(`The diff scrolled only ${reached} pixels`);
   const others = `opens in ${ms.toFixed(0)} ms; median frame ${median(frames).toFixed(1)} ms, longest ${frames.at(-1).toFixed(0)} ms`;
-  report(
-    `a diff of ${FILES} files ${others}, 95th percentile`,
-    frames[Math.floor(frames.length * 0.95)],
-    FRAME_TARGET_MS,
-  );
+  report(`a diff of ${FILES} files ${others}, 95th percentile`, percentile(frames, 0.95), FRAME_TARGET_MS);
 }
 
 const browser = await launchChromium();
-try {
-  writeSources(repository, false);
+await withMachines(async (create) => {
+  const [machine, small, large] = ["tasks", "small", "large"].map((name) => create(name, benchAgent("off")));
+  writeSources(machine.cwd, false);
   for (const args of [
-    ["init"],
     ["add", "."],
-    ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "commit", "-m", "Start"],
+    ["commit", "-m", "Add sources"],
   ])
-    execFileSync("git", args, { cwd: repository, env: envOf(""), stdio: "ignore" });
-  const [short, long, unmerged, wide] = [FEW_CHUNKS, CHUNKS, FEW_CHUNKS, FEW_CHUNKS].map((chunks) =>
-    run("tasks", chunks),
-  );
+    execFileSync("git", args, { cwd: machine.cwd, env: machine.env, stdio: "ignore" });
+  const [short, long, unmerged, wide] = [FEW_CHUNKS, CHUNKS, 1, FEW_CHUNKS].map((chunks) => run(machine, chunks));
   // An agent that streams slowly leaves an event for each chunk.
-  copyRow("tasks", "events", `taskId = '${unmerged.id}' AND kind = 'message.delta'`, CHUNKS, {
+  copyRows(machine, "events", `taskId = '${unmerged.id}' AND kind = 'message.delta'`, CHUNKS, {
     sequence: "1000 + n",
     body: `json_object('payload', json_object('text', 'chunk ' || (n - 1) || char(10)))`,
   });
   writeSources(wide.worktree, true);
-  fillBoard("small", FEW_TASKS);
-  fillBoard("large", TASKS);
-  const [tasks, small, large] = [await serve("tasks"), await serve("small"), await serve("large")];
+  const at = await serve(machine);
+  const boards = [await serveTasks(small, FEW_TASKS), await serveTasks(large, TASKS)];
 
-  console.log(`\nThe board in Chromium ${browser.version()}, median of ${ROUNDS}`);
-  const transcript = ({ id }, chunks) => [tasks.at(`/tasks/${id}`), ".markdown", `chunk ${chunks - 1}`];
-  await compare(browser, `${CHUNKS} chunks`, transcript(short, FEW_CHUNKS), transcript(long, CHUNKS));
-  await compare(
-    browser,
-    `${CHUNKS} chunks, each an event`,
-    transcript(short, FEW_CHUNKS),
-    transcript(unmerged, CHUNKS),
-  );
-  await scrollDiff(browser, tasks.at(`/tasks/${wide.id}/changes`));
-  await compare(browser, `${TASKS} tasks`, ...[small, large].map(({ at }) => [at("/"), ".card", "Checks stale"]));
-  console.log(
-    `  the server starts in ${large.startMs.toFixed(0)} ms with ${TASKS} tasks, and ${small.startMs.toFixed(0)} ms with ${FEW_TASKS}`,
-  );
-} finally {
-  await browser.close();
-  await Promise.all(boards.map((board) => board.kill() && once(board, "exit")));
-  rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
-}
+  console.log(`
+The board in Chromium ${browser.version()}, median of ${ROUNDS}`);
+  const transcript = ({ id }, chunks) => [at(`/tasks/${id}`), ".markdown", `chunk ${chunks - 1}`];
+  const few = transcript(short, FEW_CHUNKS);
+  await compare(browser, `${CHUNKS} chunks`, few, transcript(long, CHUNKS));
+  await compare(browser, `${CHUNKS} chunks, each an event`, few, transcript(unmerged, CHUNKS));
+  await scrollDiff(browser, at(`/tasks/${wide.id}/changes`));
+  await compare(browser, `${TASKS} tasks`, ...boards.map((board) => [board("/"), ".card", "Checks stale"]));
+}).finally(() => browser.close());

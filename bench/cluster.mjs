@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startTemporal } from "../scripts/temporal.mjs";
-import { here, inTurns, median, percentile, scripted, until, usageOf, withMachines } from "./rig.mjs";
+import { here, inTurns, median, percentile, scripted, timed, until, usageOf, withMachines } from "./rig.mjs";
 
 const TASKS = 200;
 const WORKERS = 4;
@@ -66,11 +66,6 @@ function putThrough(remote) {
       });
     const idle = (everyMs) =>
       until(async () => (await board.api("GET /cards")).cards.every(({ busy }) => !busy), everyMs);
-    const timed = async (step) => {
-      const began = performance.now();
-      await step();
-      return (performance.now() - began) / 1000;
-    };
 
     const all = await timed(() => inTurns(TASKS, 2, (n) => start(`task ${n}`)).then(() => idle(250)));
     const tasks = await board.api("GET /tasks");
@@ -91,7 +86,7 @@ function putThrough(remote) {
       `\n${TASKS} tasks ${remote ? `through ${WORKERS} workers` : "on this machine"}, ${WORKERS * RUNS_EACH} at once`,
     );
     console.log(
-      `  ${TASKS - whole.length} lost, ${twice} run twice; ${all.toFixed(0)} s in all, and ${alone.toFixed(2)} s for a task alone`,
+      `  ${TASKS - whole.length} lost, ${twice} run twice; ${(all / 1000).toFixed(0)} s in all, and ${alone.toFixed(0)} ms for a task alone`,
     );
     for (const { name, pid } of workers)
       console.log(

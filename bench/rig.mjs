@@ -8,6 +8,7 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import Sqlite from "better-sqlite3";
 
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const CLI = here("../dist/cli.js");
@@ -15,6 +16,26 @@ export const CLI = here("../dist/cli.js");
 export const percentile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
 export const median = (values) => percentile(values, 0.5);
+
+/** Prints a figure beside its target, and fails the benchmark if it is higher. */
+export function report(name, figure, most) {
+  const verdict = figure <= most ? "met" : "MISSED";
+  console.log(`  ${name}: ${figure.toFixed(figure < 10 ? 2 : 0)} (target ${most}: ${verdict})`);
+  if (!(figure <= most)) process.exitCode = 1;
+}
+
+export async function timed(step) {
+  const began = performance.now();
+  await step();
+  return performance.now() - began;
+}
+
+/** The results of each step. They take turns, so that a slow spell hits them alike, and a first round only warms caches. */
+export async function alternate(rounds, steps) {
+  const samples = steps.map(() => []);
+  for (let round = 0; round <= rounds; round++) for (const [n, step] of steps.entries()) samples[n].push(await step());
+  return samples.map((all) => all.slice(1));
+}
 
 export async function until(condition, everyMs = 50) {
   for (;;) {
@@ -54,10 +75,9 @@ function createMachine(folder, settings, children) {
   for (const args of [["init"], ["add", "."], ["commit", "-m", "Start"]])
     execFileSync("git", args, { cwd, env, stdio: "ignore" });
 
-  const json = (...args) =>
-    JSON.parse(
-      execFileSync(process.execPath, [CLI, ...args, "--json"], { cwd, env, stdio: "pipe", maxBuffer: 2 ** 30 }),
-    );
+  const belay = (...args) =>
+    execFileSync(process.execPath, [CLI, ...args], { cwd, env, stdio: "pipe", maxBuffer: 2 ** 30 });
+  const json = (...args) => JSON.parse(belay(...args, "--json"));
   /** For a command that prints one line and keeps running. */
   const serve = async (args, more) => {
     const child = spawn(process.execPath, [CLI, ...args, "--json"], {
@@ -87,7 +107,44 @@ function createMachine(folder, settings, children) {
     };
     return { url, origin, pid, headers, api };
   };
-  return { cwd, home, env, json, serve, startBoard };
+  return { cwd, home, env, belay, json, serve, startBoard };
+}
+
+/** Adds copies of the rows that fit `where`, with some columns replaced by SQL in which `n` counts the copies. */
+export function copyRows({ home }, table, where, copies, replaced) {
+  const db = new Sqlite(join(home, "store.db"));
+  const columns = db.pragma(`table_info(${table})`).flatMap(({ name }) => (name === "position" ? [] : name));
+  db.exec(`WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ${copies})
+    INSERT INTO ${table} (${columns}) SELECT ${columns.map((name) => replaced[name] ?? name)}
+    FROM copies CROSS JOIN (SELECT * FROM ${table} WHERE ${where} LIMIT 1000)`);
+  db.close();
+}
+
+/** Real tasks would take hours to make, so these are copies of one with a single run, and share its worktree. */
+export function copyTask(machine, { id }, copies) {
+  const [taskId, runId] = ["printf('t%05d', n)", "printf('r%05d', n)"];
+  copyRows(machine, "tasks", `id = '${id}'`, copies, { id: taskId });
+  copyRows(machine, "runs", `taskId = '${id}'`, copies, { id: runId, taskId });
+  copyRows(machine, "events", `taskId = '${id}'`, copies, { runId, taskId });
+}
+
+/** The variables that make each Node process note its peak memory, and a way to wait for the peak of one, in MB. */
+export function watchPeaks({ home }) {
+  const file = join(home, "peaks");
+  writeFileSync(file, "");
+  const noted = () => readFileSync(file, "utf8").split("\n");
+  return {
+    variables: { NODE_OPTIONS: `--require "${here("peak-memory.cjs")}"`, PEAK_MEMORY_FILE: file },
+    peakOf: (script) =>
+      until(
+        () =>
+          Number.parseInt(
+            noted().find((line) => line.endsWith(script)),
+            10,
+          ) / 1024,
+        10,
+      ),
+  };
 }
 
 /** Calls `step` for 0 to `count` - 1, a few at a time. */
@@ -105,4 +162,11 @@ export const scripted = (file, ...args) => ({
   adapter: "acp-stdio",
   command: process.execPath,
   args: [here(file), ...args.map(String)],
+});
+
+/** The settings of a machine whose one runtime is `agent.mjs`. */
+export const benchAgent = (mode = "required") => ({
+  runtimes: { bench: scripted("agent.mjs") },
+  defaultRuntime: "bench",
+  sandbox: { mode },
 });

@@ -1,12 +1,12 @@
-// Compares a snapshot of a large worktree with `git status` on it. See docs/performance.md.
+// Compares a snapshot of a large worktree with `git status` on it.
 import { execFile, execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { buildSync } from "esbuild";
+import { here, median, report, timed } from "./rig.mjs";
 
 const [FILES, EDITS, ROUNDS, TARGET] = [30_000, 20, 15, 3];
 
@@ -19,7 +19,7 @@ const nameOf = (n) => `package-${n % 30}/folder-${n % 1000}/file-${n}.txt`;
 function loadGitLayer() {
   const outfile = join(scratch, "git.mjs");
   const contents = ["snapshot", "worktree", "repository"].map((name) => `export * from "./${name}.ts";`).join("");
-  const resolveDir = fileURLToPath(new URL("../src/git", import.meta.url));
+  const resolveDir = here("../src/git");
   buildSync({ stdin: { contents, resolveDir }, bundle: true, platform: "node", format: "esm", outfile });
   return import(outfile);
 }
@@ -27,12 +27,6 @@ function loadGitLayer() {
 function writeFile(root, n, content) {
   mkdirSync(join(root, nameOf(n), ".."), { recursive: true });
   writeFileSync(join(root, nameOf(n)), content);
-}
-
-async function time(step) {
-  const began = performance.now();
-  await step();
-  return performance.now() - began;
 }
 
 try {
@@ -54,18 +48,17 @@ try {
   for (let round = 0; round <= ROUNDS; round++) {
     // Half are edits and half are new files, with new content in each round.
     for (let n = 0; n < EDITS; n++) writeFile(worktree.path, FILES - EDITS / 2 + n, `${round} ${n}\n`);
-    samples.status.push(await time(() => promisify(execFile)("git", ["status"], { cwd: worktree.path })));
-    samples.snapshot.push(await time(async () => trees.add(await snapshot(worktree))));
+    samples.status.push(await timed(() => promisify(execFile)("git", ["status"], { cwd: worktree.path })));
+    samples.snapshot.push(await timed(async () => trees.add(await snapshot(worktree))));
   }
   if (trees.size !== ROUNDS + 1) throw new Error("A snapshot missed an edit");
-  const [status, taken] = Object.values(samples).map((all) => all.slice(1).toSorted((a, b) => a - b)[ROUNDS >> 1]);
-  const ratio = taken / status;
+  const [status, taken] = Object.values(samples).map((all) => median(all.slice(1)));
   console.log(`\n${FILES} files, ${EDITS} of them changed, median of ${ROUNDS}`);
-  console.log(`  git status ${status.toFixed(0)} ms, snapshot ${taken.toFixed(0)} ms`);
-  console.log(
-    `  time against git status: ${ratio.toFixed(2)} (target ${TARGET}: ${ratio <= TARGET ? "met" : "MISSED"})`,
+  report(
+    `a snapshot: ${taken.toFixed(0)} ms against ${status.toFixed(0)} ms for git status, ratio`,
+    taken / status,
+    TARGET,
   );
-  if (ratio > TARGET) process.exitCode = 1;
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }
