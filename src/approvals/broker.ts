@@ -7,7 +7,7 @@ import { aborted, TIMED_OUT, within } from "../process/time.ts";
 import type { AgentAnswer, AgentRequest } from "../runtimes/adapter.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import type { Boundary } from "./policy/policy.ts";
-import { CLASSES, decideByPreset } from "./presets.ts";
+import { CLASSES, decideByPreset, GATED } from "./presets.ts";
 
 /** Where requests are made durable. */
 export interface RequestLedger {
@@ -90,7 +90,7 @@ export class Broker {
   async #excuseFor(request: AgentRequest): Promise<string | undefined> {
     const { boundary } = this.#options;
     if (request.kind !== "approval") return undefined;
-    if (request.gated) return "the gateway decides on this call";
+    if (request.gated) return GATED;
     if (!boundary.readable?.length) return undefined;
     const { onlyReadsGiven } = await import("./policy/reading.ts");
     return onlyReadsGiven(request.action, boundary) ? "Belay gave it these files to read" : undefined;

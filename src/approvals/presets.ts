@@ -16,6 +16,9 @@ export const CLASSES: Record<ToolKind, Classes> = {
   other: { actionClass: "tool", risk: "medium" },
 };
 
+/** The excuse for a call on which the gateway opens a request of its own. */
+export const GATED = "the gateway decides on this call";
+
 /** Options differ in order and id between agents, so they are chosen by what they do. */
 export function oneTimeOption(options: PermissionOption[], effect: "allow" | "reject"): number | undefined {
   const position = options.findIndex((option) => option.effect === effect && !option.remembered);

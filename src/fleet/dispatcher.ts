@@ -18,8 +18,6 @@ const SILENT = "stopped answering";
 
 interface Followed {
   ticket: Ticket;
-  /** The worker that has it, or that alone may take it. */
-  worker: string | undefined;
   cancelled: boolean;
 }
 
@@ -55,16 +53,17 @@ export class Dispatcher {
     for (const [id, followed] of this.#followed) {
       const run = due.get(id);
       if (!run || run.stopRequested) this.#cancel(followed);
-      const worker = workers.find((each) => each.id === (run?.worker ?? followed.worker));
+      const worker = workers.find((each) => each.id === (run?.worker ?? run?.offeredTo));
       if (!run || !worker) continue;
       if (run.worker) {
         if (worker.revoked) await loseRun(store, followed.ticket, "had its token revoked");
         // Or a stop would wait for ever when Temporal is away too.
         else if (run.stopRequested && isExpired(worker)) await loseRun(store, followed.ticket, SILENT);
       } else if (stateOf(worker) !== "online") {
-        // With its workflow ended, a run that any worker can take is offered again.
-        if (findRun(store, id)?.remote?.session === "create") this.#cancel(followed);
-        else if (gone.includes(worker)) failUntaken(store, run, workerGone(getTask(store, run.taskId), worker));
+        const anyWillDo = findRun(store, id)?.remote?.session === "create";
+        if (anyWillDo && offerAgain(store, followed.ticket)) this.#cancel(followed);
+        if (!anyWillDo && gone.includes(worker))
+          failUntaken(store, run, workerGone(getTask(store, run.taskId), worker));
       }
     }
   }
@@ -72,15 +71,16 @@ export class Dispatcher {
   async #follow({ id, taskId, generation, worker: taker }: LiveRun): Promise<void> {
     const store = this.#store;
     const ticket = { runId: id, taskId, generation };
-    const followed: Followed = { ticket, worker: undefined, cancelled: false };
+    const followed: Followed = { ticket, cancelled: false };
     this.#followed.set(id, followed);
     try {
       const runs = runsOf(store, taskId);
       const run = runs.find((each) => each.id === id);
       if (run?.remote && !taker) {
-        followed.worker = workerFor(store, getTask(store, taskId), runs, run)?.id;
-        const queue = followed.worker
-          ? queues.worker(this.#board, followed.worker)
+        const offeredTo = run.offeredTo ?? workerFor(store, getTask(store, taskId), runs, run)?.id;
+        if (offeredTo) store.write(() => updateRun(store, id, { offeredTo }));
+        const queue = offeredTo
+          ? queues.worker(this.#board, offeredTo)
           : queues.runtime(this.#board, run.remote.runtime);
         await this.#temporal.offer(ticket, queue);
       }
@@ -111,7 +111,7 @@ function offerAgain(store: Store, { runId, generation }: Ticket): boolean {
   return store.write(() => {
     const run = findRun(store, runId);
     if (run?.worker) return false;
-    if (run?.generation === generation) updateRun(store, runId, { generation: generation + 1 });
+    if (run?.generation === generation) updateRun(store, runId, { generation: generation + 1, offeredTo: null });
     return true;
   });
 }

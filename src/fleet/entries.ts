@@ -7,6 +7,7 @@ import type { Entry, EventKind } from "../model/event.ts";
 import { SEVERITIES } from "../model/evidence.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import { termsNow } from "../runs/placement.ts";
+import { lastEntry } from "../store/events.ts";
 import { findRun, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
@@ -111,11 +112,14 @@ function belongsTo(store: Store, run: RunRecord, { kind, payload }: Entry): bool
       const steer = findRun(store, payload.id);
       return steer?.taskId === run.taskId && steer.steer === "taken";
     }
-    case "checks.started":
-      return isDeepStrictEqual(
-        payload.names,
-        run.remote?.settings.checks.map(({ name }) => name),
-      );
+    case "checks.started": {
+      const names = run.remote?.settings.checks.map(({ name }) => name);
+      return run.job.purpose === "edit" && isDeepStrictEqual(payload.names, names);
+    }
+    case "check.finished":
+    case "checks.changed-tree":
+      // Or they would change the results of another host.
+      return lastEntry(store, run.id, ["checks.started"]) !== undefined;
     case "review.started":
     case "review.finished":
       return run.job.purpose === "review" && payload.tree === run.job.tree;

@@ -1,5 +1,5 @@
 // The board's half of a remote supervisor's port.
-import { decideByPreset } from "../approvals/presets.ts";
+import { decideByPreset, GATED } from "../approvals/presets.ts";
 import { BelayError } from "../model/error.ts";
 import type { RequestRecord, Resolution } from "../model/request.ts";
 import { isDurable, record } from "../runs/apply-entry.ts";
@@ -33,11 +33,7 @@ function perform(store: Store, { worker }: Lease, run: RunRecord, write: Write):
   switch (write.type) {
     case "entries": {
       const { name } = getWorker(store, worker);
-      record(
-        store,
-        run,
-        write.entries.map((entry) => admitEntry(store, run, name, entry)),
-      );
+      for (const entry of write.entries) record(store, run, [admitEntry(store, run, name, entry)]);
       break;
     }
     case "open":
@@ -59,8 +55,8 @@ function perform(store: Store, { worker }: Lease, run: RunRecord, write: Write):
 /** A worker only relays what the person's preset has decided, and the board works that out again. */
 function presetAllows({ manifest }: RunRecord, request: RequestRecord, { by, reason, option }: Resolution): boolean {
   if (!manifest) return false;
-  // The gateway opens a request of its own for such a call.
-  const excuse = by === "belay" && manifest.toolServers.length > 0 ? reason : undefined;
+  const isToolCall = request.kind === "approval" && request.action.command === null && manifest.toolServers.length > 0;
+  const excuse = isToolCall && reason === GATED ? GATED : undefined;
   const own = decideByPreset(manifest.settings.approvals, request, excuse);
   return own?.status === "approved" && own.by === by && own.option === option;
 }

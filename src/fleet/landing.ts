@@ -18,13 +18,15 @@ import { redactorFor } from "../runtimes/environment.ts";
 import { lastEntry } from "../store/events.ts";
 import { findRun, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask } from "../store/tasks.ts";
+import { getTask, updateTask } from "../store/tasks.ts";
 import { getWorker, markOffline } from "../store/workers.ts";
 import { returnFailedChecks } from "../workflows/fix.ts";
 import { type Lease, leasedRun, requireLease, withFiles } from "./lease.ts";
 import type { Settlement, Ticket } from "./protocol.ts";
 
 const NAMED_PATHS = 5;
+const NOT_APPLIED =
+  "The edits of your last turn clashed with the user's, and may be gone. Read files again before you edit.";
 
 export async function receiveBundle(store: Store, lease: Lease, file: string): Promise<void> {
   const { repository, baseCommit } = getTask(store, requireLease(store, lease).taskId);
@@ -57,7 +59,10 @@ async function land(store: Store, lease: Lease, { outcome: reported, commit, orp
   } catch (cause) {
     const error = redactorFor().data(toProblem(tree ? notApplied(run, cause) : cause));
     outcome = { ...outcome, error };
-    store.commit(() => record(store, run, [{ kind: "evidence.failed", payload: { message: error.message } }]));
+    store.commit(() => {
+      record(store, run, [{ kind: "evidence.failed", payload: { message: error.message } }]);
+      if (tree) updateTask(store, run.taskId, { notes: [...getTask(store, run.taskId).notes, NOT_APPLIED] });
+    });
   }
   const whole = reported !== null && !orphaned;
   if (whole && !run.stopRequested) await returnFailedChecks(store, run.taskId, run.job, { outcome, tree });

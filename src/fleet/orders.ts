@@ -1,8 +1,10 @@
 // What the board gives a worker: a run, and the files that it starts from.
+
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { witnessTree } from "../evidence/tree.ts";
 import { createBundle, presentObjects } from "../git/bundle.ts";
+import { readExcludes } from "../git/excludes.ts";
 import { commitTree } from "../git/git.ts";
 import { digest } from "../model/digest.ts";
 import { isUntouched, readConversation } from "../runs/assignment.ts";
@@ -60,7 +62,12 @@ async function writeOrder(store: Store, { taskId, runId, worker }: Lease): Promi
   const shallow = await readFile(join(repository.gitDir, "shallow"), "utf8").catch(() => "");
   return {
     ...{ job: run.job, turn: run.remote, prompt: run.prompt ?? "", branch, baseCommit, tree },
-    repository: { key: digest({ gitDir: repository.gitDir }).slice(-16), path: repository.path, shallow },
+    repository: {
+      key: digest({ gitDir: repository.gitDir }).slice(-16),
+      path: repository.path,
+      shallow,
+      excludes: await readExcludes(repository),
+    },
     terms,
     conversation: readConversation(store, task, runs, run),
     untouched: isUntouched(task, runs),

@@ -118,8 +118,8 @@ export interface RunReplies {
 
 /** What a worker needs to carry a run. It names no path on the worker, and holds no variable's value. */
 export interface Order extends Pick<Assignment, "job" | "branch" | "untouched" | "unmerged"> {
-  /** `path` is the main checkout on the board's machine, and `shallow` is where its history is cut off. */
-  repository: { key: string; path: string; shallow: string };
+  /** `path` is the main checkout on the board's machine, `shallow` where its history is cut off, and `excludes` its own ignore rules. */
+  repository: { key: string; path: string; shallow: string; excludes: string };
   baseCommit: string;
   tree: string;
   terms: Terms;

@@ -93,3 +93,6 @@ async function readInput({ req }: Context, mode: RouteSpec["mode"]): Promise<obj
   if (typeof body === "object" && body !== null && !Array.isArray(body)) return { ...body, ...req.param() };
   throw new BelayError("usage", "The body is not a JSON object.", "/api/openapi.json describes this route.");
 }
+
+/** A worker's bundle may take longer than Node's five minutes. */
+export const SLOW_UPLOADS = { requestTimeout: 0, headersTimeout: 60_000 };

@@ -13,7 +13,7 @@ import { reconcile } from "../runs/recovery.ts";
 import { newSecret } from "../secrets/tokens.ts";
 import { boardPorts, registerBoard } from "../store/boards.ts";
 import type { Store } from "../store/store.ts";
-import { createApi, refusalOf, respond } from "./api.ts";
+import { createApi, refusalOf, respond, SLOW_UPLOADS } from "./api.ts";
 import { Cards } from "./cards.ts";
 import { requireOwnOrigin, requireToken, securityHeaders } from "./guards.ts";
 import { tokenOf } from "./token.ts";
@@ -54,7 +54,7 @@ export async function serveBoard(store: Store, { port, cwd }: { port?: number; c
     )
     .get("*", cached("no-cache"), serveStatic({ path: page }))
     .onError((error, context) => respond(context, refusalOf(error)));
-  const server = createAdaptorServer({ fetch: app.fetch });
+  const server = createAdaptorServer({ fetch: app.fetch, serverOptions: SLOW_UPLOADS });
   const listen = (at: number): Promise<unknown> => once(server.listen(at, HOST), "listening");
   await listen(port ?? DEFAULT_PORT).catch((cause: unknown) => {
     if (port === undefined) return listen(0);

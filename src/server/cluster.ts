@@ -12,7 +12,7 @@ import { isLoopback, parseHost } from "../sandbox/hosts.ts";
 import { registerBoard } from "../store/boards.ts";
 import { identityOf } from "../store/identity.ts";
 import type { Store } from "../store/store.ts";
-import { refusalOf, respond } from "./api.ts";
+import { refusalOf, respond, SLOW_UPLOADS } from "./api.ts";
 import { createWorkerApi } from "./worker-api.ts";
 
 export interface ServedCluster {
@@ -46,9 +46,10 @@ async function listenForWorkers(store: Store, settings: HomeSettings, { fetch }:
     const hint = `set \`cluster.api.certificate\` and \`key\` in ${settings.file}, or \`insecure: true\` if the network itself encrypts.`;
     throw new BelayError("tls-required", message, hint);
   }
-  const serverOptions = certificate && key && { cert: readPem(settings, certificate), key: readPem(settings, key) };
+  const tls = certificate && key && { cert: readPem(settings, certificate), key: readPem(settings, key) };
   try {
-    const server = createAdaptorServer(serverOptions ? { fetch, createServer, serverOptions } : { fetch });
+    const serverOptions = { ...SLOW_UPLOADS, ...tls };
+    const server = createAdaptorServer({ fetch, serverOptions, ...(tls && { createServer }) });
     await once(server.listen(at.port, at.name), "listening");
     registerBoard(store, (server.address() as AddressInfo).port);
   } catch (cause) {

@@ -73,8 +73,9 @@ export function createWorkerApi(fleet: Fleet): Hono<Env> {
     .put(`${RUN}/bundle`, limitBody(BUNDLE_MIB), async (context) => {
       const lease = leaseIn(context);
       const file = newFile(lease);
-      await pipeline(context.req.raw.body ?? [], createWriteStream(file));
-      await receiveBundle(store, lease, file);
+      await pipeline(context.req.raw.body ?? [], createWriteStream(file))
+        .then(() => receiveBundle(store, lease, file))
+        .finally(() => rmSync(file, { force: true }));
       return context.json({});
     });
 

@@ -49,6 +49,7 @@ export const MIGRATIONS: string[] = [
     manifest      JSON TEXT,
     remote        JSON TEXT,
     worker        TEXT REFERENCES workers (id),
+    offeredTo     TEXT,
     sentTree      TEXT,
     lastWrite     INTEGER NOT NULL DEFAULT 0,
     generation    INTEGER NOT NULL DEFAULT 0,

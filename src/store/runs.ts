@@ -39,7 +39,9 @@ export interface RunRecord extends NewRun, Usage {
   supervisorPid: number | null;
   /** The worker that took it. Such a run has no owner here, and lives by its lease. */
   worker: string | null;
-  /** What that worker was given to start from. */
+  /** The worker on whose own queue this generation waits. */
+  offeredTo: string | null;
+  /** What the worker was given to start from. */
   sentTree: string | null;
   /** The number of that worker's latest write, by which a repeat is known. */
   lastWrite: number;
@@ -103,10 +105,11 @@ export function runsOf(store: Store, taskId: string): RunRecord[] {
 
 export type LiveRun = Pick<
   RunRecord,
-  "id" | "taskId" | "generation" | "owner" | "supervisorPid" | "worker" | "lastWrite" | "stopRequested"
+  "id" | "taskId" | "generation" | "owner" | "supervisorPid" | "worker" | "offeredTo" | "lastWrite" | "stopRequested"
 >;
 
-const BRIEF = "SELECT id, taskId, generation, owner, supervisorPid, worker, lastWrite, stopRequested FROM runs";
+const BRIEF =
+  "SELECT id, taskId, generation, owner, supervisorPid, worker, offeredTo, lastWrite, stopRequested FROM runs";
 const LIVE = `${BRIEF} WHERE startedAt IS NOT NULL AND endedAt IS NULL`;
 
 export function liveRuns(store: Store): LiveRun[] {

@@ -1,9 +1,11 @@
 // A worker's own repository for each of the board's, filled from bundles.
+
 import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Order } from "../fleet/protocol.ts";
 import { presentObjects, unbundle } from "../git/bundle.ts";
+import { writeExcludes } from "../git/excludes.ts";
 import { git } from "../git/git.ts";
 import { pinTree, taskRefs } from "../git/pins.ts";
 import type { Repository } from "../git/repository.ts";
@@ -22,7 +24,7 @@ export function lastResultRef(taskId: string): string {
 /** Returns the repository once it has the order's base and tree. */
 export function fetchOrder(places: Places, client: RunClient, taskId: string, order: Order): Promise<Repository> {
   const {
-    repository: { key, shallow },
+    repository: { key, shallow, excludes },
     baseCommit,
     tree,
   } = order;
@@ -34,6 +36,8 @@ export function fetchOrder(places: Places, client: RunClient, taskId: string, or
       const format = `--object-format=${baseCommit.length === SHA1_DIGITS ? "sha1" : "sha256"}`;
       await git({ path: places.root }, ["init", "--template=", format, path]);
     }
+    // Or the two machines would see different trees in the same files.
+    await writeExcludes(repository, excludes);
     if ((await presentObjects(repository, [baseCommit, tree])).length < 2) {
       const file = places.scratch(taskId, "sent.bundle");
       await client.download(await commitsHeld(repository, taskId), file);

@@ -74,15 +74,13 @@ async function sendFiles(
   const { repository } = worktree;
   const [tree, sent] = await Promise.all([snapshot(worktree), sentCommit(repository, files.sent, worktree.base)]);
   let commit = sent;
-  for (const step of [setupTree ?? [], start, tree].flat()) commit = await commitTree(repository, step, commit, runId);
+  const steps = [setupTree ?? [], start, tree].flat();
+  for (const step of steps) commit = await commitTree(repository, step, commit, runId);
   await git(repository, ["update-ref", unreturnedRef(runId), commit]);
 
-  const redactor = redactorFor(environment);
-  const leaks = (
-    await Promise.all([setupTree ?? [], tree].flat().map((each) => findLeaks(repository, start, each, redactor)))
-  ).flat();
+  const leaks = await findLeaks(repository, [worktree.base, files.sent], steps, redactorFor(environment));
   if (leaks.length > 0) {
-    const message = `The files stay on the worker, because one of its credentials is in ${nameSome([...new Set(leaks)], NAMED_PATHS)}.`;
+    const message = `The files stay on the worker, because one of its credentials is in ${nameSome(leaks, NAMED_PATHS)}.`;
     throw new BelayError(
       "credential-in-files",
       message,

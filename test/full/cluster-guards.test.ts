@@ -70,7 +70,7 @@ it("lets a worker's token touch only that worker's runs, and decide nothing", as
   };
   const add = (kind: string, payload: object) => write({ type: "entries", entries: [{ kind, payload }] });
   const manifest = (approvals: string) => ({
-    ...{ digest: "", warnings: [], confined: false, sandbox: null, toolServers: [], settings: { approvals } },
+    ...{ digest: "", warnings: [], confined: false, sandbox: null, toolServers: [{}], settings: { approvals } },
     ...{ runtime: { operations: {} }, workspace: { worktree: "/" } },
     launcher: { runtime: "fake", environment: { names: [], sensitive: [] } },
   });
@@ -108,10 +108,12 @@ it("lets a worker's token touch only that worker's runs, and decide nothing", as
     "checks.started": { names: [], tree },
     "check.finished": { name: "true", tree: "--output=/tmp/x", failure: null, durationMs: 1 },
     "steer.read": { id: bystander.run.id },
+    "checks.changed-tree": { paths: [], tree, rerun: true },
     constructor: {},
   };
   for (const [kind, payload] of Object.entries(forgeries))
     expect([kind, await add(kind, payload)]).toEqual([kind, "forbidden"]);
+  expect(await add("check.finished", { name: "true", tree, failure: null, durationMs: 1 })).toBe("forbidden");
   number++;
   expect(await add("message.delta", { text: "after a gap" })).toBe("journal-gap");
 

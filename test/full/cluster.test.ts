@@ -83,8 +83,12 @@ it("sends a worker only what it lacks, also from a shallow clone, and never over
   const run = async (prompt: string) =>
     (await world.start(["run", prompt, "--remote", "--json", "--check", "git log"], { cwd: clone }).done).json;
 
-  const first = await run('agent.write("own", agent.fs.readFileSync("large").reverse())');
-  expect(first.checks[0].status).toBe("passed");
+  writeFiles(clone, { ".git/info/exclude": "cache\n" });
+  const first = await run('agent.write("own", agent.fs.readFileSync("large").reverse()); agent.write("cache", "")');
+  expect([first.checks[0], existsSync(join(first.worktree, "cache"))]).toMatchObject([
+    { status: "passed", stale: false },
+    false,
+  ]);
   commitFiles(clone, { "d.txt": "d\n" });
   await run('agent.say(agent.fs.readFileSync("d.txt", "utf8"))');
   const { id, worktree } = first;
@@ -116,6 +120,7 @@ it("sends a worker only what it lacks, also from a shallow clone, and never over
   });
   expect([clash.code, clash.json.run.error.code]).toEqual([1, "not-applied"]);
   expect([read(worktree, "b.txt"), existsSync(join(worktree, "e.txt"))]).toEqual(["mine, again\n", false]);
+  expect((await world.json("merge", id)).error.message).toContain("did not arrive");
   await world.belay("rewind", id, clash.json.run.id);
   expect([read(worktree, "b.txt"), read(worktree, "e.txt")]).toEqual(["theirs\n", "e"]);
   await world.belay("rewind", id, "undo");
@@ -137,6 +142,11 @@ it("keeps a worker's credential on the worker, also when the agent writes it to 
 
   const mended = await world.json("send", task.id, 'agent.fs.rmSync("key.bin")');
   expect([mended.run.error, mended.changes]).toEqual([null, [{ path: "good", status: "added" }]]);
+  await world.belay("send", task.id, 'agent.write(".env", process.env.MODEL_KEY); agent.write(".gitignore", ".env")');
+  await world.belay("rewind", task.id, mended.run.id);
+  expect((await world.json("send", task.id, 'agent.fs.rmSync(".env")')).run.error.code).toBe("credential-in-files");
+  expect((await world.json("send", task.id, ";")).run.error).toBe(null);
+  expect(git(world.repository, "cat-file", "--batch-all-objects", "--batch")).not.toContain("made-up-model-key");
   expect(filesHolding(world.home, "made-up-model-key")).toEqual([]);
   for (const folder of [world.home, machine.root]) expect(filesHolding(folder, token)).toEqual([]);
 });

@@ -49,6 +49,7 @@ function objectionsTo(task: Task, hasChecks: boolean): Objection[] {
   if (run && run.state !== "completed" && !isRewoundToCompleted(task))
     object(`its last run is ${run.state}`, `retry ${id}`);
   else if (unsent.length > 0) object("a follow-up was never sent", `retry ${id}`);
+  if (lacksLastTurn(task)) object("the files of its last turn did not arrive from the worker", `show ${id}`);
   if (hasChecks && checks.length === 0) object("the checks have not run", `check ${id}`);
   for (const { name, status, stale } of checks) {
     if (stale) object(`check ${name} is stale`, `check ${id}`);
@@ -62,6 +63,12 @@ function objectionsTo(task: Task, hasChecks: boolean): Objection[] {
     );
   for (const fact of graveConcerns(concerns)) object(fact, `diff ${id}`);
   return found;
+}
+
+/** A rewind since then is the person's own choice of files. */
+function lacksLastTurn({ remote, runs = [] }: Task): boolean {
+  const last = runs.findLast(({ purpose }) => purpose === "edit" || purpose === "rewind");
+  return remote && last?.state === "completed" && (last.tree === null || last.error?.code === "not-applied");
 }
 
 /** The other concerns are often what was asked for. These two never are, and a push cannot be taken back. */
