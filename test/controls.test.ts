@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { openHome } from "../src/index.ts";
+import { openLibrary } from "../src/library/library.ts";
 import { png } from "./support/image.ts";
 import { filesUnder, writeFiles } from "./support/scratch.ts";
 import { createWorld } from "./support/world.ts";
@@ -52,7 +52,7 @@ describe("controls", () => {
   it("refuse a stale revision, an unknown control, a wrong type, an unoffered choice, and any change during a run", async () => {
     const world = createWorld(script, { data: options });
     const { id } = (await world.run()).json;
-    const belay = await openHome(world.home);
+    const belay = await openLibrary(world.home);
     onTestFinished(() => belay.close());
     const refusal = (control, value, revision = 1) =>
       belay.setControl(id, { id: control, value, revision }).catch(({ code }) => code);

@@ -52,8 +52,8 @@ describe("a base that has moved", () => {
     await world.sh("echo new > c.txt");
     commitFiles(world.repository, { "b.txt": "moved\n" });
     expect(await world.json("conflicts")).toEqual([
-      { task: a.id, with: b.id, paths: ["a.txt"] },
-      { task: c.id, with: null, paths: ["b.txt"] },
+      { taskId: a.id, with: b.id, paths: ["a.txt"] },
+      { taskId: c.id, with: null, paths: ["b.txt"] },
     ]);
     expect([(await world.show(c.id)).tree, world.git("status", "--short")]).toEqual([c.tree, ""]);
   });

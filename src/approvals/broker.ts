@@ -3,7 +3,7 @@ import { newId } from "../model/id.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import type { ApprovalSubject, Field, FormSubject, RequestRecord, Resolution } from "../model/request.ts";
 import { formatDuration } from "../model/wording.ts";
-import { aborted, TIMED_OUT, within } from "../process/time.ts";
+import { TIMED_OUT, within } from "../process/time.ts";
 import type { AgentAnswer, AgentRequest } from "../runtimes/adapter.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import type { Boundary } from "./policy/policy.ts";
@@ -71,7 +71,7 @@ export class Broker {
     const decided = new Promise<Resolution>((resolve) => this.#waiting.set(record.id, resolve));
     try {
       await ledger.openRequest(record, null);
-      const first = await within(limit, Promise.race([decided, aborted(withdrawn)]));
+      const first = await within(limit, decided, withdrawn);
       const expired = {
         status: "expired",
         by: "belay",

@@ -1,23 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Belay, Request, Task } from "../index.ts";
+import type { Library } from "../library/operations.ts";
 import { BelayError } from "../model/error.ts";
-import type { Purpose, RunState, RunSummary } from "../model/task.ts";
+import type { Request } from "../model/request.ts";
+import type { Purpose, RunState, RunSummary, Task } from "../model/task.ts";
 import { aborted } from "../process/time.ts";
-import { canPrompt, EXIT, type ExitCode, type Flags, note, print, warn, write } from "./output.ts";
+import { canPrompt, EXIT, type ExitCode, exitCodeFor, type Flags, note, print, warn, write } from "./output.ts";
 import { renderSummary } from "./render/summary.ts";
 import { Transcript } from "./render/transcript.ts";
 import { Screen } from "./screen.ts";
 
 const DECIDED_ELSEWHERE_POLL_MS = 200;
-const EXIT_CODES: Partial<Record<RunState, ExitCode>> = {
-  completed: EXIT.done,
-  failed: EXIT.failed,
-  interrupted: EXIT.interrupted,
-  "recovery-required": EXIT.recoveryRequired,
-};
 
 export interface Attendance {
-  belay: Belay;
+  belay: Library;
   flags: Flags;
   /** Aborts on Ctrl-C. */
   interrupt: AbortController;
@@ -50,7 +45,7 @@ export async function attend(started: Task, attendance: Attendance): Promise<Exi
 }
 
 /** Following reports what becomes of the stop, and meets any failure of the store as well. */
-export function stopOnInterrupt(belay: Belay, taskId: string, signal: AbortSignal): void {
+export function stopOnInterrupt(belay: Library, taskId: string, signal: AbortSignal): void {
   aborted(signal)
     .then(() => belay.stop(taskId))
     .catch(() => {});
@@ -67,7 +62,7 @@ export async function watchRuns(started: Task, attendance: Attendance): Promise<
         )
       : undefined;
   const show = async (text: string): Promise<void> =>
-    screen ? screen.write(text) : flags.json || !text ? undefined : write(text);
+    screen ? screen.write(text) : text ? write(text, flags.json ? process.stderr : process.stdout) : undefined;
   const stepAside = async (): Promise<void> => show(transcript.breakLine()).then(() => screen?.release());
   if (ownsRun) stopOnInterrupt(belay, started.id, interrupt.signal);
 
@@ -99,7 +94,7 @@ export async function watchRuns(started: Task, attendance: Attendance): Promise<
 /** A command answers for its own run. `wait` also answers for the task's turn and checks, whatever has run since. */
 function exitCodeOf({ run, checks, review, unsent }: Task, seen: Seen): ExitCode {
   const { purpose, state, awaited, ownsRun, unverified } = seen;
-  const codes = [ownsRun ? undefined : run?.state, state].map((each) => (each && EXIT_CODES[each]) ?? EXIT.done);
+  const codes = [ownsRun ? undefined : run?.state, state].map(exitCodeFor);
   const cutShort = codes.find((code) => code !== EXIT.done);
   if (cutShort) return cutShort;
   // A follow-up that is neither seen nor unsent was steered in.

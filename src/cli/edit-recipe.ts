@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { select } from "@clack/prompts";
-import type { Belay } from "../index.ts";
+import type { Library } from "../library/operations.ts";
 import { BelayError } from "../model/error.ts";
 import { safe } from "../model/wording.ts";
 import { note, warn } from "./output.ts";
@@ -15,7 +15,7 @@ const OPTIONS = [
 ];
 
 /** Lets the person at the terminal edit a draft until they accept or discard it. */
-export async function offerRecipe(belay: Belay, task: string, yaml: string): Promise<void> {
+export async function offerRecipe(belay: Library, task: string, yaml: string): Promise<void> {
   const choice = await select({ message: "What should become of this draft?", options: OPTIONS });
   if (choice === "edit") {
     const edited = edit(yaml);

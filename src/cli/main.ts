@@ -1,12 +1,9 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { BelayError, errorCode, type Problem, toProblem } from "../model/error.ts";
+import { errorCode, isAbort, isRefusal, type Problem, toProblem } from "../model/error.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { EXIT, type ExitCode, jsonLine, note, renderProblem } from "./output.ts";
 import { createProgram } from "./program.ts";
-
-/** These come after something was sent or changed, so they are no refusals. */
-const FAILURES = ["refinement-failed", "draft-failed", "update-conflicts"];
 
 const args = process.argv.slice(2);
 
@@ -22,7 +19,7 @@ try {
 }
 
 function report(error: unknown): ExitCode {
-  if (error instanceof Error && error.name === "AbortError") {
+  if (isAbort(error)) {
     complain({ code: "interrupted", message: "Interrupted.", hint: "`belay list` shows what is still running." });
     return EXIT.interrupted;
   }
@@ -39,7 +36,7 @@ function report(error: unknown): ExitCode {
     return EXIT.refused;
   }
   complain(toProblem(error));
-  return error instanceof BelayError && !FAILURES.includes(error.code) ? EXIT.refused : EXIT.failed;
+  return isRefusal(error) ? EXIT.refused : EXIT.failed;
 }
 
 function complain(problem: Problem): void {

@@ -1,18 +1,39 @@
 import { once } from "node:events";
-import type { Problem } from "../model/error.ts";
+import { BelayError, type Problem } from "../model/error.ts";
+import type { RunState } from "../model/task.ts";
 import { escapeUnprintable, safe } from "../model/wording.ts";
 import { paint } from "./text.ts";
 
 export const EXIT = { done: 0, failed: 1, refused: 2, recoveryRequired: 3, interrupted: 130 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
+const EXIT_CODES: Partial<Record<RunState, ExitCode>> = {
+  failed: EXIT.failed,
+  interrupted: EXIT.interrupted,
+  "recovery-required": EXIT.recoveryRequired,
+};
+
+export function exitCodeFor(state: RunState | undefined): ExitCode {
+  return (state && EXIT_CODES[state]) ?? EXIT.done;
+}
+
 export interface Flags {
   json?: boolean;
 }
 
+/** For flags that would do nothing. `why` completes "--flag …". */
+export function refuseFlags<Given extends Flags>(
+  flags: Given,
+  names: readonly (keyof Given & string)[],
+  why: string,
+): void {
+  const given = names.find((name) => flags[name] !== undefined);
+  if (given) throw new BelayError("usage", `--${given} ${why}.`, "`--help` lists what goes together.");
+}
+
 /** Waits for a slow reader, so that a long journal never piles up in memory. */
-export async function write(output: string | Uint8Array): Promise<void> {
-  if (!process.stdout.write(output)) await once(process.stdout, "drain");
+export async function write(output: string | Uint8Array, stream: NodeJS.WriteStream = process.stdout): Promise<void> {
+  if (!stream.write(output)) await once(stream, "drain");
 }
 
 export function jsonLine(value: unknown, spaces?: number): string {

@@ -120,10 +120,12 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
     ),
   );
   withModel(
-    command("refine <prompt>", "have an agent turn a rough request into a prompt", evidence, "refine").option(
-      "--runtime <id>",
-      "the agent to ask",
-    ),
+    command(
+      "refine <prompt>",
+      "have an agent turn a rough request into a prompt",
+      () => import("./commands/refine.ts"),
+      "refine",
+    ).option("--runtime <id>", "the agent to ask"),
   )
     .addOption(sandboxOption())
     .option(...ATTACH);
@@ -156,7 +158,7 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
     launch,
     "update",
   )
-    .option("--from <ref>", "another commit to move it onto")
+    .option("--onto <ref>", "another commit to move it onto")
     .option(...DETACH);
 
   program.commandsGroup("Follow it:");

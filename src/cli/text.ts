@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
 import stringWidth from "fast-string-width";
+import { safe } from "../model/wording.ts";
 
 type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
@@ -43,4 +44,17 @@ export function table(rows: string[][]): string {
 
 export function columns(): number {
   return process.stdout.columns || 100;
+}
+
+export function titled(header: string[], rows: string[][]): string {
+  return table([header.map((name) => paint("dim", name)), ...rows]);
+}
+
+/** Rows of a label and a value. */
+export function labelled(rows: string[][]): string {
+  return table(rows.map(([label = "", value = ""]) => [paint("dim", label), value]));
+}
+
+export function withHint({ message, hint }: { message: string; hint: string | null }): string {
+  return hint ? `${safe(message)}\n${paint("dim", "hint:")} ${safe(hint)}` : safe(message);
 }

@@ -91,8 +91,8 @@ export function resolveSettingsPath(settings: HomeSettings, path: string): strin
   return resolve(dirname(settings.file), path.replace(/^~(?=\/|$)/, homedir));
 }
 
-/** The user's own additions for the repository whose main checkout is at this real path, here or on the board's machine. */
-export function additionsFor(
+/** What the user opens for the repository whose main checkout is at this real path, here or on the board's machine. */
+export function openedFor(
   settings: HomeSettings,
   repository: string,
 ): Record<"env" | "allowHosts" | "readPaths" | "writePaths", string[]> {
@@ -102,8 +102,8 @@ export function additionsFor(
   });
   return {
     env: matching.flatMap(({ env }) => env),
-    allowHosts: matching.flatMap(({ sandbox }) => sandbox.allowHosts),
-    readPaths: matching.flatMap(({ sandbox }) => sandbox.readPaths),
-    writePaths: matching.flatMap(({ sandbox }) => sandbox.writePaths),
+    allowHosts: [settings, ...matching].flatMap(({ sandbox }) => sandbox.allowHosts),
+    readPaths: [settings, ...matching].flatMap(({ sandbox }) => sandbox.readPaths),
+    writePaths: [settings, ...matching].flatMap(({ sandbox }) => sandbox.writePaths),
   };
 }

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { parse } from "yaml";
 import * as z from "zod";
 import { endpointOf } from "../model/sandbox.ts";
-import { additionsFor, type HomeSettings } from "./home-settings.ts";
+import { type HomeSettings, openedFor } from "./home-settings.ts";
 import { type ReadFile, readerOf } from "./proposal.ts";
 
 const ENV_FILES = [".env.example", ".env.sample", ".env.template", ".env.test", ".env"];
@@ -63,10 +63,10 @@ export function proposeNeeds(repository: string, settings: HomeSettings): { allo
     ...(settings.sandbox.network === "allowlist" ? known : []),
   ];
   const names = [...services, ...matches(registrySettings, REFERENCE)].map(([, name = ""]) => name);
-  const allowed = additionsFor(settings, repository);
+  const allowed = openedFor(settings, repository);
   const without = (wanted: string[], had: string[]): string[] => [...new Set(wanted)].filter((it) => !had.includes(it));
   return {
-    allowHosts: without(hosts, [...allowed.allowHosts, ...settings.sandbox.allowHosts]),
+    allowHosts: without(hosts, allowed.allowHosts),
     env: without(names, allowed.env),
   };
 }

@@ -1,11 +1,11 @@
-import type { Belay } from "../model/belay.ts";
+import type { Library } from "../library/operations.ts";
 import { errorCode } from "../model/error.ts";
 import type { RunOptions } from "../model/options.ts";
 import type { Task } from "../model/task.ts";
 import { DEMO_PROMPT } from "./calendar.ts";
 
 /** Really runs tasks until each kind of card is on the board. Returns once only those that go on for long are left. */
-export async function fillBoard(belay: Belay, cwd: string, signal: AbortSignal): Promise<void> {
+export async function fillBoard(belay: Library, cwd: string, signal: AbortSignal): Promise<void> {
   const run = (prompt: string, options?: Partial<RunOptions>): Promise<Task> =>
     belay.run({ prompt, cwd, signal, approvals: "edits", ...options });
   const finish = async (started: Promise<Task>): Promise<Task> => belay.wait((await started).id, { signal });

@@ -5,9 +5,9 @@ import type { Entry } from "../model/event.ts";
 import type { CommandResult } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import type { Role } from "../model/sandbox.ts";
-import { formatDuration } from "../model/wording.ts";
+import { describeExit, formatDuration } from "../model/wording.ts";
 import { BASE_VARIABLES, NETWORK_VARIABLES, pickVariables } from "../process/environment.ts";
-import { aborted, TIMED_OUT, within } from "../process/time.ts";
+import { TIMED_OUT, within } from "../process/time.ts";
 import type { ProcessTree, Starter } from "../process/tree.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { RedactedStream } from "../secrets/stream.ts";
@@ -29,7 +29,7 @@ export interface Observer {
   taskId: string;
   worktree: Worktree;
   settings: TaskSettings;
-  tree: ProcessTree;
+  processes: ProcessTree;
   redactor: Redactor;
   signal: AbortSignal;
   journal: { add(entry: Entry): void; flush(): Promise<void> };
@@ -54,7 +54,7 @@ export async function runCommand(
     if (result.failure) enclosure.explain(lastWords);
     return result;
   } finally {
-    await observer.tree.end();
+    await observer.processes.end();
     enclosure.close();
   }
 }
@@ -65,7 +65,7 @@ export function commandEnvironment(settings: TaskSettings): Record<string, strin
 
 async function runIn(
   enclosure: Enclosure,
-  { worktree, settings, tree, redactor, signal }: Observer,
+  { worktree, settings, processes, redactor, signal }: Observer,
   { command, limitMs }: { command: string; limitMs: number },
   onOutput: (text: string) => void,
 ): Promise<CommandResult> {
@@ -85,9 +85,13 @@ async function runIn(
   const closed = new Promise((resolve) => child.once("close", resolve));
   for (const stream of [child.stdout, child.stderr] as Readable[]) stream.setEncoding("utf8").on("data", output.write);
 
-  const ending = await within(limitMs, Promise.race([ready.then(() => exited), aborted(signal)]));
+  const ending = await within(
+    limitMs,
+    ready.then(() => exited),
+    signal,
+  );
   const durationMs = Math.round(performance.now() - began);
-  await tree.end();
+  await processes.end();
   await within(DRAIN_MS, closed);
   for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
   output.end();
@@ -96,7 +100,7 @@ async function runIn(
     return { exitCode: null, failure: `ran past the limit of ${formatDuration(limitMs)}`, durationMs };
   if (ending === undefined) return { exitCode: null, failure: "was stopped", durationMs };
   const { exitCode, signalCode } = child;
-  const failure = exitCode === 0 ? null : signalCode ? `was ended by ${signalCode}` : `exited with code ${exitCode}`;
+  const failure = exitCode === 0 ? null : describeExit(exitCode, signalCode);
   return { exitCode, failure, durationMs };
 }
 

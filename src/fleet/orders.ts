@@ -14,7 +14,7 @@ import { beginRun, settleRun } from "../runs/queue.ts";
 import { provideWorktree } from "../runs/workspace.ts";
 import { fenced } from "../runs/writes.ts";
 import { redactorFor } from "../runtimes/environment.ts";
-import { findRun, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
+import { findRun, nextRun, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, pendingSetup } from "../store/tasks.ts";
 import { getWorker } from "../store/workers.ts";
@@ -24,7 +24,7 @@ import type { Order } from "./protocol.ts";
 /** Of all who are offered a run, at most one ever gets it. That one may ask again, if the answer was lost. */
 export async function takeRun(store: Store, lease: Lease): Promise<Order> {
   store.commit(() => {
-    const run = runsOf(store, lease.taskId).find(({ endedAt }) => endedAt === null);
+    const run = nextRun(runsOf(store, lease.taskId));
     if (run?.id === lease.runId && run.generation === lease.generation && mayTake(store, lease, run)) {
       beginRun(store, run);
       updateRun(store, run.id, { worker: lease.worker });

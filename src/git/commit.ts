@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { nameSome } from "../model/abridge.ts";
 import { BelayError } from "../model/error.ts";
 import { overlap } from "./diff.ts";
 import { type GitPlace, git, gitLine, gitRecords, gitSetting } from "./git.ts";
@@ -41,7 +42,7 @@ export async function requireRoom(repository: Repository, branch: string, paths:
     ).filter((path) => existsSync(join(checkout.path, path))),
   ];
   if (inTheWay.length === 0) return;
-  const message = `The merge would overwrite your uncommitted work in ${checkout.path}: ${inTheWay.slice(0, 10).join(", ")}.`;
+  const message = `The merge would overwrite your uncommitted work in ${checkout.path}: ${nameSome(inTheWay, 10)}.`;
   throw new BelayError("uncommitted-work", message, "commit or stash it, then merge again.");
 }
 

@@ -1,14 +1,15 @@
 import { decideRequest } from "../approvals/decide.ts";
-import type { Belay } from "../model/belay.ts";
 import { BelayError } from "../model/error.ts";
 import type { Task, TaskKind } from "../model/task.ts";
 import { reconcile } from "../runs/recovery.ts";
 import { Standby } from "../runs/standby.ts";
+import { defaultHome } from "../store/home.ts";
 import { getRequest, pendingRequests } from "../store/requests.ts";
-import type { Store } from "../store/store.ts";
+import { Store } from "../store/store.ts";
 import { getTask, listTasks, type TaskRecord } from "../store/tasks.ts";
 import { viewPatch, viewTask } from "../tasks/view.ts";
 import { stopTasks, taskEvents, untilIdle } from "../tasks/watch.ts";
+import type { Library } from "./operations.ts";
 import { designsOn, discussionsOn, previewsOn, withDiscussion } from "./workflows.ts";
 
 /** Each view runs Git in a worktree. */
@@ -17,7 +18,11 @@ const VIEWS_AT_ONCE = 4;
 const restoring = () => import("../workflows/restore.ts");
 const delivery = () => import("../workflows/delivery/start.ts");
 
-export function libraryOn(store: Store): Belay {
+export async function openLibrary(home: string = defaultHome()): Promise<Library> {
+  return libraryOn(await Store.open(home));
+}
+
+export function libraryOn(store: Store): Library {
   // Every way in first settles the runs whose supervisor has died. Code that launches is loaded only when it is used.
   const current = async (): Promise<Store> => reconcile(store).then(() => store);
   const find = async (reference: string, ...kinds: TaskKind[]): Promise<TaskRecord> => {
@@ -91,7 +96,7 @@ export function libraryOn(store: Store): Belay {
       ),
     rewind: (reference, run) => change(reference, async (task) => (await restoring()).rewindTask(store, task, run)),
     update: (reference, options) =>
-      change(reference, async (task) => (await restoring()).updateFromBase(store, task, options?.from)),
+      change(reference, async (task) => (await restoring()).updateFromBase(store, task, options?.onto)),
     stop: (reference) => change(reference, (task) => stopTasks(store, [task]), findChat),
     wait: (reference, options) => change(reference, ({ id }) => untilIdle(store, id, options?.signal), findChat),
     async remove(reference) {

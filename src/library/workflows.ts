@@ -1,9 +1,9 @@
-import type { Designs, Discussions, Previews } from "../model/belay.ts";
 import type { RunOptions } from "../model/options.ts";
 import type { TaskKind } from "../model/task.ts";
 import { getDiscussion, listDiscussions } from "../store/discussions.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord, tasksOfKind } from "../store/tasks.ts";
+import type { Designs, Discussions, Previews } from "./operations.ts";
 
 /** Each first settles the runs whose supervisor has died. */
 export interface Access {

@@ -23,8 +23,7 @@ export type Offer = Pick<RuntimeManifest, "runtime" | "operations" | "capability
 export interface Worker {
   id: string;
   name: string;
-  /** The id of its token. */
-  token: string;
+  tokenId: string;
   state: "online" | "draining" | "offline" | "revoked";
   runtimes: string[];
   /** Whether it has a sandbox. */

@@ -1,6 +1,8 @@
 import type { Problem } from "./error.ts";
 import type { Review } from "./evidence.ts";
+import { isGrave } from "./evidence.ts";
 import type { PromptOptions } from "./options.ts";
+import { agentOf } from "./options.ts";
 import type { RunState } from "./task.ts";
 
 export const DISCUSSION_MODES = ["direct", "panel", "team"] as const;
@@ -31,7 +33,7 @@ export interface Discussion {
   title: string;
   repository: string;
   /** The task that it is about, if any. */
-  task: string | null;
+  taskId: string | null;
   /** Those of the latest round, which the next one takes unless it names others. */
   mode: DiscussionMode;
   runtimes: string[];
@@ -60,7 +62,7 @@ export function isCritic(role: DiscussionMessage["role"]): boolean {
 /** The concerns that call for a correction. */
 export function materialConcerns({ critique }: DiscussionMessage): Review["findings"] {
   const findings = critique?.verdict === "needs-changes" ? critique.findings : [];
-  return findings.filter(({ severity }) => severity === "blocker" || severity === "major");
+  return findings.filter(isGrave);
 }
 
 export function isCorrected(round: DiscussionMessage[]): boolean {
@@ -79,4 +81,9 @@ export function describeStance(message: DiscussionMessage): string {
   if (!critique || critique.verdict === "inconclusive") return "gave no usable judgement";
   if (materialConcerns(message).length > 0) return "has a material concern";
   return critique.verdict === "passed" ? "found nothing material" : "objects, but names nothing material";
+}
+
+/** The correction is the lead's. */
+export function agentFor(runtimes: string[], role: Speaker): ReturnType<typeof agentOf> {
+  return agentOf(runtimes[Math.max(0, TEAM.indexOf(role))] ?? "");
 }

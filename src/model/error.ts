@@ -11,6 +11,23 @@ export class BelayError extends Error {
   }
 }
 
+/** No refusal, because something was sent or changed before it. */
+export class Failure extends BelayError {
+  /** For an error in a later step of something. `done` says what stands. */
+  static after(done: string, cause: unknown): Failure {
+    const { code, message, hint } = toProblem(cause);
+    return new Failure(code, `${done} ${message}`, hint, { cause });
+  }
+}
+
+export function isAbort(error: unknown): boolean {
+  return error instanceof Error && error.name === "AbortError";
+}
+
+export function isRefusal(error: unknown): error is BelayError {
+  return error instanceof BelayError && !(error instanceof Failure);
+}
+
 export interface Problem {
   code: string;
   message: string;
@@ -18,7 +35,7 @@ export interface Problem {
 }
 
 /** How one thing that Belay depends on stands. */
-export interface Verdict {
+export interface Health {
   status: "ok" | "warning" | "problem";
   message: string;
   hint: string | null;
@@ -41,4 +58,8 @@ export function toProblem(error: unknown): Problem {
     };
   }
   return { code: "unexpected", message, hint: "run `belay doctor`." };
+}
+
+export function toError({ code, message, hint }: Problem): BelayError {
+  return new BelayError(code, message, hint);
 }

@@ -127,3 +127,8 @@ export interface WorkflowPayloads {
   /** `conflicts` are the files that an update left with markers, and `note` is what the agent will be told. */
   "tree.restored": Checkpoint & { conflicts: string[]; note: string };
 }
+
+/** Such a finding stands in the way of a pass. */
+export function isGrave({ severity }: Pick<Finding, "severity">): boolean {
+  return severity === "blocker" || severity === "major";
+}

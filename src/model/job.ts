@@ -10,7 +10,7 @@ export type Job =
   | { purpose: "refine" }
   | { purpose: "discuss"; round: number; role: Speaker }
   | { purpose: "preview"; recipe: Recipe; tree: string }
-  | { purpose: "draft" | "canvas" }
+  | { purpose: "recipe" | "canvas" }
   | DeliveryJob
   /** These take moments, so the command that asks for one does it. */
   | { purpose: "accept" | "rewind" | "update" | "follow" };

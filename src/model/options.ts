@@ -61,6 +61,9 @@ export interface SendOptions extends TurnOptions {
   findings?: number[] | "all";
   /** Send along the output of the checks that failed. */
   failedChecks?: boolean;
+}
+
+export interface FollowUpOptions extends SendOptions {
   /** The ids of saved line comments to send along. */
   comments?: string[];
 }
@@ -86,4 +89,10 @@ export interface EventOptions extends Abortable {
   latest?: boolean;
   /** Kinds to leave out. They are not read at all, which matters for `tool.diff`. */
   omit?: EventKind[];
+}
+
+/** Reads `runtime` or `runtime:model`. `usual` is the model for the first. */
+export function agentOf(entry: string, usual?: string): Pick<RunOptions, "runtime" | "model"> {
+  const [runtime, ...model] = entry.split(":");
+  return { runtime, model: model.join(":") || usual };
 }

@@ -38,7 +38,7 @@ export interface StepReport {
 }
 
 export interface Preview {
-  task: string;
+  taskId: string;
   /** Of the latest start. After one that `failed`, an earlier one may still serve. */
   state: "stopped" | "starting" | "serving" | "failed";
   /** Null unless something serves. */

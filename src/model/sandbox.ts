@@ -76,3 +76,8 @@ export function endpointOf(url: string): string[] {
 export function isOwnHost(host = ""): boolean {
   return /^(127\.0\.0\.1|localhost)(:\d+)?$/i.test(host);
 }
+
+/** A program that shares the machine's network can reach services that act for the user. */
+export function isConfined(sandbox: { network: NetworkMode } | null): boolean {
+  return sandbox !== null && sandbox.network !== "host";
+}

@@ -12,7 +12,7 @@ export type SandboxMode = (typeof SANDBOX_MODES)[number];
 export type Phase = "backlog" | "in-progress" | "review" | "delivered" | "done" | "archived";
 
 /** All but a `task` are kept out of lists. They use a task's record to have runs of their own. */
-export type TaskKind = "task" | "design" | "discussion" | "preview" | "refinement" | "draft";
+export type TaskKind = "task" | "design" | "discussion" | "preview" | "refinement" | "recipe";
 
 export type Purpose = Job["purpose"];
 
@@ -71,7 +71,9 @@ export interface CheckCommand {
   command: string;
 }
 
-export interface Check extends Omit<CheckResult, "tree"> {
+export interface Check extends Pick<CheckResult, "name" | "status"> {
+  /** The worker that ran it. */
+  host?: string;
   stale: boolean;
 }
 
@@ -134,7 +136,7 @@ export interface Task {
 
 /** Files that cannot be merged without a decision. */
 export interface Conflict {
-  task: string;
+  taskId: string;
   /** Another task's id, or null for the task's target branch. */
   with: string | null;
   paths: string[];

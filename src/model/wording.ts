@@ -68,3 +68,8 @@ export function describeStep({ name, type, cwd, env, needs, ready }: PreviewStep
 export function describeRemoval({ id, repository, savedRef }: Removal): string {
   return `Removed ${id}.${savedRef ? ` Its files are saved in ${safeLine(repository)}: \`git show ${savedRef}\`.` : ""}`;
 }
+
+/** Completes "It …" for a process that has ended. */
+export function describeExit(code: number | null, signal: string | null): string {
+  return signal ? `was ended by ${signal}` : `exited with code ${code}`;
+}

@@ -2,21 +2,28 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 export const TIMED_OUT: unique symbol = Symbol("timed out");
 
-/** The promise's value, or `TIMED_OUT`. The work behind the promise is not cancelled. */
-export async function within<T>(ms: number, promise: Promise<T>): Promise<T | typeof TIMED_OUT> {
-  const timer = new AbortController();
+/** The promise's value, `TIMED_OUT`, or undefined once `signal` aborts. The work behind the promise is not cancelled. */
+export function within<T>(ms: number, promise: Promise<T>): Promise<T | typeof TIMED_OUT>;
+export function within<T>(
+  ms: number,
+  promise: Promise<T>,
+  signal: AbortSignal,
+): Promise<T | typeof TIMED_OUT | undefined>;
+export async function within<T>(ms: number, promise: Promise<T>, signal?: AbortSignal): Promise<unknown> {
+  const over = new AbortController();
   try {
-    return await Promise.race([promise, sleep(ms, TIMED_OUT, { signal: timer.signal })]);
+    const stopped = signal ? [aborted(signal, over.signal)] : [];
+    return await Promise.race([promise, ...stopped, sleep(ms, TIMED_OUT, { signal: over.signal })]);
   } finally {
-    timer.abort();
+    over.abort();
   }
 }
 
-/** Resolves when the signal aborts, also if it already has. */
-export function aborted(signal: AbortSignal): Promise<void> {
+/** Resolves when the signal aborts, also if it already has. After `until` it no longer listens. */
+export function aborted(signal: AbortSignal, until?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     if (signal.aborted) resolve();
-    else signal.addEventListener("abort", () => resolve(), { once: true });
+    else signal.addEventListener("abort", () => resolve(), { once: true, signal: until });
   });
 }
 

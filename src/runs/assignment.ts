@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { BelayError } from "../model/error.ts";
+import { agentFolders, cachePath, scratchPath } from "../store/paths.ts";
 import { type RunRecord, runsOf, turnOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { agentFolders, cachePath, getTask, pendingSetup, scratchPath, type TaskRecord } from "../store/tasks.ts";
+import { getTask, pendingSetup, type TaskRecord } from "../store/tasks.ts";
 import { readMessage, readRecap } from "./message.ts";
 import type { Assignment, Conversation } from "./port.ts";
 import type { Claim } from "./queue.ts";

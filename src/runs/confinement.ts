@@ -18,7 +18,7 @@ export type Extras = Partial<
 > & {
   endpoints?: string[];
 };
-type Run = Pick<RunContext, "journal" | "port" | "redactor" | "tree">;
+type Run = Pick<RunContext, "journal" | "port" | "redactor" | "processes">;
 
 /** The sandboxes of one run, and the decisions on where they may connect. */
 export class Confinement {
@@ -62,14 +62,14 @@ export class Confinement {
 
   async enclose(role: Role, { endpoints = [], ...extras }: Extras = {}): Promise<Enclosure> {
     const { worktree, settings, scratch, cache } = this.#assignment;
-    const { journal, tree } = this.#run;
+    const { journal, processes } = this.#run;
     const base = this.#policyFor(role, extras);
     const policy = { ...base, endpoints: [...base.endpoints, ...endpoints] };
     const open = new AbortController();
     // A browser runs beside the agent. All others run one at a time.
     if (role !== "browser") this.#open = open;
     const sandbox = await Sandbox.open({
-      ...{ policy, tree, worktree, scratch, cache, ...extras },
+      ...{ policy, processes, worktree, scratch, cache, ...extras },
       gate: this.#gate,
       writableGit: role === "setup" || role === "hooks",
       limitMs: settings.timeouts.startup,

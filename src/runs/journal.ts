@@ -64,7 +64,7 @@ export class Journal {
       return true;
     }
     if (last?.kind !== entry.kind || last.source?.messageId !== entry.source?.messageId) return false;
-    if (!("text" in last.payload && "text" in entry.payload)) return false;
+    if (entry.kind === "agent.notice" || !("text" in last.payload && "text" in entry.payload)) return false;
     last.payload.text += entry.payload.text;
     return true;
   }

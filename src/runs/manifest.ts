@@ -11,7 +11,8 @@ import type {
   SessionOperation,
   TaskSettings,
 } from "../model/manifest.ts";
-import type { SandboxPolicy, SandboxSettings } from "../model/sandbox.ts";
+import type { SandboxPolicy } from "../model/sandbox.ts";
+import { isConfined } from "../model/sandbox.ts";
 import { type ToolServer, wordsOf } from "../model/tool-server.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { needsOf } from "../runtimes/needs.ts";
@@ -74,11 +75,6 @@ export function agentPolicy(
   { sandbox, allowHosts, env }: Pick<TaskSettings, "allowHosts" | "env"> & { sandbox: PolicyRequest["settings"] },
 ): SandboxPolicy {
   return compilePolicy({ ...place, settings: sandbox, allowHosts, needs: needsOf(launcher, env) });
-}
-
-/** A program that shares the machine's network can reach services that act for the user. */
-export function isConfined(sandbox: SandboxSettings | null): boolean {
-  return sandbox !== null && sandbox.network !== "host";
 }
 
 /** The same launch, for a runtime that has been probed again. */

@@ -12,12 +12,16 @@ export function readMessage(store: Store, run: RunRecord): Message {
   return { parts: [{ type: "text", text }, ...attachedTo(store, run)], secrets };
 }
 
-/** The messages that came before `run`, in turns that were cut off. Null if one was erased for holding a secret. */
+/**
+ * The messages that came before `run`, in turns that were stopped. Null if one was erased for holding a secret,
+ * or if nobody knows what became of it: only a person sends that again.
+ */
 export function readRecap(store: Store, cutOff: RunRecord[], run: RunRecord): PromptPart[] | null {
   const earlier = [...new Map(cutOff.map((each) => [each.prompt, each])).values()].filter(
     ({ prompt }) => prompt !== run.prompt,
   );
-  if (earlier.some(({ promptIsExact }) => !promptIsExact)) return null;
+  if (earlier.some(({ promptIsExact, outcome }) => !promptIsExact || outcome?.state === "recovery-required"))
+    return null;
   return earlier.flatMap((each) => [
     { type: "text", text: `Before that, the user wrote this. Work on it began, and was cut off:\n\n${each.prompt}` },
     ...attachedTo(store, each),

@@ -1,10 +1,11 @@
 // Which worker a remote run is for, and why none has it yet. Temporal decides among those that could take it.
+
 import { readHomeSettings } from "../config/home-settings.ts";
 import type { Offer, Terms } from "../model/cluster.ts";
-import { BelayError } from "../model/error.ts";
+import { BelayError, toError } from "../model/error.ts";
 import { shortName } from "../runtimes/registry.ts";
 import { liveBoards } from "../store/boards.ts";
-import { liveRuns, type RunRecord } from "../store/runs.ts";
+import { liveRuns, nextRun, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { allWorkers, getWorker, isPresent, stateOf, type WorkerRecord } from "../store/workers.ts";
@@ -16,7 +17,7 @@ export function whyNoCluster(store: Store): BelayError | undefined {
   const links = boards.flatMap(({ temporal }) => temporal ?? []);
   if (links.some(({ problem }) => !problem)) return undefined;
   const problem = links[0]?.problem;
-  if (problem) return new BelayError(problem.code, problem.message, problem.hint);
+  if (problem) return toError(problem);
   const { cluster, file } = readHomeSettings(store.home);
   if (!cluster.temporal) {
     const hint = `run \`temporal server start-dev\`, put \`cluster: { temporal: "localhost:7233" }\` in ${file}, and start \`belay board\`.`;
@@ -72,10 +73,11 @@ export function workerGone(task: TaskRecord, worker: WorkerRecord): BelayError {
 
 /** What the task's next run waits for, if anything. */
 export function whyWaiting(store: Store, task: TaskRecord, runs: RunRecord[]): string | null {
-  const next = runs.find(({ endedAt }) => endedAt === null);
+  const next = nextRun(runs);
   if (next?.worker && liveBoards(store).length === 0) return "Its worker waits for the board: start `belay board`.";
   if (!next || next.startedAt) return null;
-  if (task.after.length > 0) return `It starts once ${task.after.join(" and ")} is merged.`;
+  if (task.after.length > 0)
+    return `It starts once ${task.after.join(" and ")} ${task.after.length > 1 ? "are" : "is"} merged.`;
   if (!next.remote) return "It starts when fewer agents are running.";
   const problem = whyNoCluster(store);
   return problem?.message ?? whyUntaken(store, next.remote.runtime, workerFor(store, task, runs, next));

@@ -70,7 +70,7 @@ export type Command =
   | { type: "steer"; id: string; message: Message };
 
 /**
- * A supervisor's only way to the store. Every write carries the run's generation, and rejects with `fenced` once the
+ * A run's only way to its own records, here or from a worker. Every write carries the run's generation, and rejects with `fenced` once the
  * run has ended or changed hands.
  */
 export interface RunPort extends RequestLedger {

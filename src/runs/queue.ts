@@ -2,11 +2,12 @@ import type { Outcome } from "../model/task.ts";
 import { removeFolder } from "../process/remove.ts";
 import { identify } from "../process/table.ts";
 import { appendEvents } from "../store/events.ts";
+import { scratchPath } from "../store/paths.ts";
 import { forgetTrials } from "../store/probes.ts";
 import { cancelRequests, dropUntakenResolutions } from "../store/requests.ts";
-import { dropRun, type LiveRun, liveRunOf, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
+import { dropRun, type LiveRun, liveRunOf, nextRun, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, scratchPath } from "../store/tasks.ts";
+import { getTask } from "../store/tasks.ts";
 import { mayStart, startable } from "./admission.ts";
 import { record } from "./apply-entry.ts";
 
@@ -28,7 +29,7 @@ export function takeOver(store: Store, { id, taskId, generation }: Claim): Claim
 
 /** Starts the task's oldest queued run, if it may start. The caller must `dispatch` it after the transaction. */
 export function claimNext(store: Store, taskId: string): Claim | undefined {
-  const next = runsOf(store, taskId).find(({ endedAt }) => endedAt === null);
+  const next = nextRun(runsOf(store, taskId));
   if (!next || !mayStart(store, next)) return undefined;
   beginRun(store, next);
   return takeOver(store, next);

@@ -28,7 +28,7 @@ export async function attempt(run: Supervised, step: () => Promise<Outcome | und
   try {
     return (await step()) ?? COMPLETED;
   } catch (error) {
-    const survivor = await run.tree.end().catch((failure: unknown) => failure);
+    const survivor = await run.processes.end().catch((failure: unknown) => failure);
     await run.journal.endStreams().catch(() => {});
     return outcomeOfError(survivor ?? error, false);
   }

@@ -34,9 +34,9 @@ export async function supervise(
   // A run that cannot be recorded must not go on.
   const fail = (error: unknown): void => halt.abort(error);
   const journal = new Journal(redactor, (entries) => port.append(entries), fail);
-  const base = { journal, port, redactor, tree: new ProcessTree(runId) };
+  const base = { journal, port, redactor, processes: new ProcessTree(runId) };
   const confinement = settings.sandbox && new Confinement(assignment, base);
-  const inTheOpen: Enclosure = { start: (program) => base.tree.start(program), explain() {}, close() {} };
+  const inTheOpen: Enclosure = { start: (program) => base.processes.start(program), explain() {}, close() {} };
   const run: RunContext = {
     ...{ ...base, taskId, worktree, settings, signal: halt.signal },
     enclose: async (role, extras) => confinement?.enclose(role, extras) ?? inTheOpen,

@@ -7,10 +7,11 @@ import type { Resolution } from "../model/request.ts";
 import type { Role } from "../model/sandbox.ts";
 import type { Outcome } from "../model/task.ts";
 import { formatDuration } from "../model/wording.ts";
-import { aborted, TIMED_OUT, within } from "../process/time.ts";
+import { TIMED_OUT, within } from "../process/time.ts";
 import type { PromptPart, TurnEnd } from "../runtimes/adapter.ts";
 import { Agent } from "../runtimes/agent.ts";
 import { applyControls, offerControls } from "../runtimes/controls.ts";
+import { whyNoGuides } from "../runtimes/design.ts";
 import { describeRuntime } from "../runtimes/probe.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import type { ServerDescriptor } from "../runtimes/tool-servers.ts";
@@ -122,7 +123,7 @@ export class AgentTurn {
         hint,
       );
     }
-    await agent.step("the check of its permissions", async () => connection.attest?.());
+    await agent.attest();
     return this.#prompt(agent, [
       ...parts,
       ...briefing(this.#manifest, operation, [...this.#turn.notes, ...(this.#additions.notes ?? [])]).map(
@@ -148,11 +149,13 @@ export class AgentTurn {
     this.#manifest = withFreshProbe(this.#manifest, await port.reprobe(this.#manifest, signal));
     journal.add({ kind: "runtime.reprobed", payload: { manifest: this.#manifest } });
     requireOperation(this.#manifest.runtime, session);
+    const refusal = this.#additions.readable && whyNoGuides(this.#manifest.runtime);
+    if (refusal) throw refusal;
     return this.#startVerifiedAgent();
   }
 
   async #startAgent(): Promise<Agent> {
-    const { journal, port, redactor, signal, tree, worktree } = this.#run;
+    const { journal, port, redactor, signal, processes, worktree } = this.#run;
     const { launcher, settings } = this.#manifest;
     signal.throwIfAborted();
     const { guardedPaths } = profileOf(launcher.runtime);
@@ -174,7 +177,7 @@ export class AgentTurn {
       own,
       scratch: `${scratch}-tools`,
       agentFolders: this.#turn.agentFolders,
-      tree,
+      processes,
       redactor,
       journal,
       ask: (...args) => broker.ask(...args),
@@ -197,7 +200,7 @@ export class AgentTurn {
       scratch,
       repository: worktree.repository.path,
       approvals: settings.approvals,
-      tree,
+      processes,
       redactor,
       host: {
         emit: (entry) => {
@@ -260,13 +263,11 @@ export class AgentTurn {
 
     this.#tools?.activate();
     const reply = agent.explained(agent.connection.prompt(parts).finally(this.#tools?.revoke));
-    const end = await within(settings.timeouts.turn, Promise.race([reply, aborted(signal)])).catch(
-      async (error: unknown) => {
-        steering.open = false;
-        if (toProblem(error).code === "agent-error") await steering.returnUnread();
-        throw error;
-      },
-    );
+    const end = await within(settings.timeouts.turn, reply, signal).catch(async (error: unknown) => {
+      steering.open = false;
+      if (toProblem(error).code === "agent-error") await steering.returnUnread();
+      throw error;
+    });
     this.#tools?.revoke();
     steering.open = false;
     if (end !== TIMED_OUT && end !== undefined) {

@@ -10,9 +10,10 @@ import { removeFolder } from "../process/remove.ts";
 import { allButAttachments } from "../store/attachments.ts";
 import { readPayloads } from "../store/events.ts";
 import { exclusively } from "../store/lock.ts";
+import { privatePath, worktreePath } from "../store/paths.ts";
 import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, privatePath, type TaskRecord, updateTask, worktreePath } from "../store/tasks.ts";
+import { getTask, type TaskRecord, updateTask } from "../store/tasks.ts";
 
 /** Gives the task its worktree and branch, whole or not at all. */
 export async function provideWorktree(store: Store, task: TaskRecord): Promise<void> {
@@ -66,7 +67,7 @@ export function mayHaveChanged(store: Store, taskId: string): boolean {
 export async function releaseCheckout(store: Store, taskId: string): Promise<void> {
   const task = getTask(store, taskId);
   const { kind, repository } = task;
-  if (kind !== "preview" && kind !== "draft" && (kind !== "discussion" || mayHaveChanged(store, taskId))) return;
+  if (kind !== "preview" && kind !== "recipe" && (kind !== "discussion" || mayHaveChanged(store, taskId))) return;
   try {
     await removeWorktree(store, task);
     await unpinTrees(repository, taskId);

@@ -1,7 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
-import { formatDuration } from "../model/wording.ts";
+import { describeExit, formatDuration } from "../model/wording.ts";
 import { pickVariables } from "../process/environment.ts";
 import { aborted, TIMED_OUT, within } from "../process/time.ts";
 import type { ProcessTree, Starter } from "../process/tree.ts";
@@ -28,7 +28,7 @@ export interface AgentOptions
   extends Pick<LaunchContext, "cwd" | "scratch" | "repository" | "approvals" | "sandboxed"> {
   starter: Starter;
   launcher: Launcher;
-  tree: ProcessTree;
+  processes: ProcessTree;
   redactor: Redactor;
   host: Omit<AgentHost, "hide">;
   /** The limit for each `step`. */
@@ -84,7 +84,7 @@ export class Agent {
       this.#exit = `could not be started (${error.message})`;
     });
     child.once("exit", (code, signal) => {
-      this.#exit = signal ? `was ended by ${signal}` : `exited with code ${code}`;
+      this.#exit = describeExit(code, signal);
       // Its children may hold its output open, and then no reader would notice. Whoever awaits `end` sees a failure.
       this.end().catch(() => {});
     });
@@ -99,6 +99,15 @@ export class Agent {
     return this.step("the request for a session", () => this.connection.openSession(request));
   }
 
+  /** Rejects unless the restrictions that the agent was started with are in force. */
+  async attest(): Promise<void> {
+    await this.step("the check of its permissions", async () => this.connection.attest?.());
+    const { launcher, sandboxed } = this.#options;
+    if (!launcher.readOnly || sandboxed || !this.profile.readOnly?.unsandboxed?.test(this.#stderr.text)) return;
+    const message = `${this.profile.label}'s own sandbox does not work here, so it cannot be kept from writing.`;
+    throw new BelayError("read-only-unsupported", message, "use Belay's sandbox, or another runtime.");
+  }
+
   takes(parts: PromptPart[]): boolean {
     return this.connection.takesImages() || parts.every(({ type }) => type !== "image");
   }
@@ -107,7 +116,7 @@ export class Agent {
   async step<T>(name: string, request: () => Promise<T>): Promise<T> {
     const { startupMs, signal } = this.#options;
     signal.throwIfAborted();
-    const result = await within(startupMs, Promise.race([this.explained(request()), aborted(signal)]));
+    const result = await within(startupMs, this.explained(request()), signal);
     signal.throwIfAborted();
     if (result !== TIMED_OUT) return result as T;
     const message = `${this.profile.label} did not answer ${name} within ${formatDuration(startupMs)}.`;
@@ -139,7 +148,7 @@ export class Agent {
 
   /** Gives a healthy agent time to say the rest and to save its session. */
   async finish(): Promise<void> {
-    this.#options.tree.census();
+    this.#options.processes.census();
     // The outcome is known, and the process is about to be ended either way.
     await within(FINISH_MS, this.connection.finish()).catch(() => {});
     this.#child.stdin.end();
@@ -155,7 +164,7 @@ export class Agent {
   async #end(): Promise<string> {
     this.#options.beforeEnd?.();
     try {
-      await this.#options.tree.end();
+      await this.#options.processes.end();
       await within(EXIT_GRACE_MS, this.#closed);
     } finally {
       for (const stream of [this.#child.stdin, this.#child.stdout, this.#child.stderr]) stream.destroy();

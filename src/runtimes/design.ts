@@ -1,7 +1,7 @@
 import type { HomeSettings } from "../config/home-settings.ts";
 import { BelayError } from "../model/error.ts";
+import { isObject } from "../model/json.ts";
 import type { RuntimeManifest } from "../model/manifest.ts";
-import { isObject } from "./json-rpc.ts";
 import { profileOf } from "./registry.ts";
 
 /** Why this runtime cannot design with this model, if so. `images` is what its live catalog says of the model. */
@@ -11,7 +11,7 @@ export function whyNoDesign(
   model: string | null | undefined,
   images = true,
 ): BelayError | undefined {
-  const { id, label, design } = profileOf(runtime.runtime);
+  const { id, label } = profileOf(runtime.runtime);
   const pair = model ? `${label} with ${model}` : label;
   const refusal = (message: string, hint: string): BelayError => new BelayError("design-unavailable", message, hint);
   const disabled = settings.design.disabled.find(
@@ -29,13 +29,17 @@ export function whyNoDesign(
       `${pair} takes no images, so it could not see its design.`,
       "choose a model that does: `belay runtimes ID` lists them.",
     );
-  const { sessionCapabilities: session } = runtime.capabilities;
-  if (design?.needsDirectories && !(isObject(session) && session.additionalDirectories))
-    return refusal(
-      `This release of ${label} takes no additional directories, so it could not read Design's guides.`,
-      "use another release or runtime.",
-    );
-  return undefined;
+  return whyNoGuides(runtime);
+}
+
+export function whyNoGuides({
+  runtime,
+  capabilities: { sessionCapabilities: session },
+}: RuntimeManifest): BelayError | undefined {
+  const { label, design } = profileOf(runtime);
+  if (!design?.needsDirectories || (isObject(session) && session.additionalDirectories)) return undefined;
+  const message = `This release of ${label} takes no additional directories, so it could not read Design's guides.`;
+  return new BelayError("design-unavailable", message, "use another release or runtime.");
 }
 
 export function requireDesign(...pair: Parameters<typeof whyNoDesign>): void {

@@ -9,7 +9,7 @@ import { profileFor, shortName } from "./registry.ts";
 /** Refuses an executable that is not the program which its profile describes. Returns the version that it prints. */
 export async function verifyIdentity(
   launcher: Launcher,
-  { cwd, tree }: ProbeFolder,
+  { cwd, processes }: ProbeFolder,
   limitMs: number,
 ): Promise<string | undefined> {
   const { identity, args, label, install, environment } = profileFor(launcher);
@@ -18,7 +18,7 @@ export async function verifyIdentity(
   const names = launcher.environment.names.filter((name) => !environment.names.includes(`${name}*`));
   const leading = launcher.args.slice(0, launcher.args.length - args.length);
   const printed = async (more: string[]): Promise<string> => {
-    const child = tree.spawn({
+    const child = processes.spawn({
       executable: launcher.executable,
       args: [...leading, ...more],
       cwd,

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { BelayError } from "../model/error.ts";
+import { isObject } from "../model/json.ts";
 import { within } from "../process/time.ts";
 import type { AgentStreams } from "./adapter.ts";
 import { readLines } from "./lines.ts";
@@ -155,10 +156,6 @@ export class JsonRpcPeer {
   #send(message: object): void {
     if (this.#streams.stdin.writable) this.#streams.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   }
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function parseObject(text: string): Record<string, unknown> | undefined {

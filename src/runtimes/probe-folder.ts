@@ -8,14 +8,14 @@ import { ProcessTree } from "../process/tree.ts";
 export interface ProbeFolder {
   cwd: string;
   scratch: string;
-  tree: ProcessTree;
+  processes: ProcessTree;
   remove(): Promise<void>;
 }
 
 function folderNamed(home: string, name: string): ProbeFolder {
   const root = join(home, "probes", name);
   const remove = (): Promise<void> => rm(root, { recursive: true, force: true });
-  return { cwd: join(root, "empty"), scratch: join(root, "scratch"), tree: new ProcessTree(name), remove };
+  return { cwd: join(root, "empty"), scratch: join(root, "scratch"), processes: new ProcessTree(name), remove };
 }
 
 export async function openProbeFolder(home: string): Promise<ProbeFolder> {
@@ -31,7 +31,7 @@ export async function reapProbes(home: string): Promise<void> {
     const [pid, started = ""] = name.split("-");
     if (isAlive({ pid: Number(pid), started })) continue;
     const folder = folderNamed(home, name);
-    await folder.tree.end();
+    await folder.processes.end();
     await folder.remove();
   }
 }

@@ -69,7 +69,7 @@ async function withProbe<T>(
   body: (agent: Agent, manifest: RuntimeManifest, redactor: Redactor) => Promise<T>,
 ): Promise<T> {
   const folder = await openProbeFolder(home);
-  const { cwd, scratch, tree } = folder;
+  const { cwd, scratch, processes } = folder;
   const redactor = redactorFor(launcher.environment);
   let agent: Agent | undefined;
   try {
@@ -81,8 +81,8 @@ async function withProbe<T>(
       repository: null,
       approvals: "deny",
       sandboxed: false,
-      starter: tree,
-      tree,
+      starter: processes,
+      processes,
       redactor,
       host: DEAF_HOST,
       startupMs,
@@ -95,7 +95,7 @@ async function withProbe<T>(
     // It may quote the agent.
     throw error instanceof BelayError ? new BelayError(error.code, redactor.text(error.message), error.hint) : error;
   } finally {
-    await (agent ?? tree).end();
+    await (agent ?? processes).end();
     await folder.remove();
   }
 }

@@ -26,6 +26,8 @@ export interface Profile {
   readOnly?: Partial<Pick<Profile, "args" | "requiredControls">> & {
     /** Arguments for a sandbox of its own, which cannot start inside Belay's. There a read-only mount takes its place. */
     ownSandbox?: string[];
+    /** What it writes to standard error if it goes on without that sandbox. */
+    unsandboxed?: RegExp;
   };
   /** Files in the worktree through which the agent would start programs unasked on a later turn. */
   guardedPaths: string[];

@@ -1,6 +1,6 @@
+import { isObject } from "../model/json.ts";
 import type { Launcher, RuntimeManifest } from "../model/manifest.ts";
 import type { ToolServer } from "../model/tool-server.ts";
-import { isObject } from "./json-rpc.ts";
 
 /** An MCP server, as an agent is told of it. */
 export type ServerDescriptor = (

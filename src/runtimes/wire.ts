@@ -35,7 +35,7 @@ export const quantity = z.number().min(0).max(Number.MAX_SAFE_INTEGER);
 export const anyObject = z.record(z.string(), z.unknown());
 
 /** A reply that Belay cannot go on without. */
-export function readReply<T>(profile: Profile, what: string, schema: z.ZodType<T>, reply: unknown): T {
+export function parseReply<T>(profile: Profile, what: string, schema: z.ZodType<T>, reply: unknown): T {
   const result = schema.safeParse(reply);
   if (result.success) return result.data;
   const field = result.error.issues[0]?.path.join(".") || "content";

@@ -23,7 +23,7 @@ export interface GateOptions {
   resolve?(name: string): Promise<string[]>;
 }
 
-export type Verdict = { refusal: string } | { refusal: null; addresses: string[] };
+export type Ruling = { refusal: string } | { refusal: null; addresses: string[] };
 
 /** Decides where a run's programs may connect. A person's answer stands for the rest of the run. */
 export class Gate {
@@ -37,7 +37,7 @@ export class Gate {
   }
 
   /** The addresses are the ones that were judged, so only they may be dialled. None means that it did not resolve. */
-  async admit(target: Target, policy: SandboxPolicy): Promise<Verdict> {
+  async admit(target: Target, policy: SandboxPolicy): Promise<Ruling> {
     const host = formatTarget(target);
     const full = this.#reported.size >= MAX_HOSTS && !this.#reported.has(`${host} null`);
     if (full) return { refusal: `this run has reached the limit of ${MAX_HOSTS} hosts` };
@@ -52,7 +52,7 @@ export class Gate {
     return (await this.#options.boardPorts?.())?.includes(port) ?? false;
   }
 
-  async #judge(target: Target, policy: SandboxPolicy): Promise<Verdict> {
+  async #judge(target: Target, policy: SandboxPolicy): Promise<Ruling> {
     const { resolve = resolveName } = this.#options;
     const allowed = [...policy.allowHosts, ...policy.endpoints];
     const listed = isListed(allowed, target);

@@ -5,11 +5,11 @@ import { text } from "node:stream/consumers";
 import fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
 import { holds, textOf } from "../../test/support/fuzz.ts";
-import type { Verdict } from "./gate.ts";
+import type { Ruling } from "./gate.ts";
 import type { Target } from "./hosts.ts";
 import { ProxyServer } from "./proxy.ts";
 
-const LOOPBACK: Verdict = { refusal: null, addresses: ["127.0.0.1"] };
+const LOOPBACK: Ruling = { refusal: null, addresses: ["127.0.0.1"] };
 
 async function listen(server: Server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -24,7 +24,7 @@ const shouting = () =>
     socket.on("data", (chunk) => (heard += chunk)).on("end", () => socket.end(heard.toUpperCase()));
   });
 
-async function openProxy(verdict: Verdict, env = {}) {
+async function openProxy(verdict: Ruling, env = {}) {
   const judged: Target[] = [];
   const proxy = new ProxyServer(async (target) => {
     judged.push(target);

@@ -4,11 +4,11 @@ import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
 import { toProblem } from "../model/error.ts";
 import { splice } from "../process/splice.ts";
-import { hintFor, type Verdict } from "./gate.ts";
+import { hintFor, type Ruling } from "./gate.ts";
 import { formatTarget, parseHost, type Target } from "./hosts.ts";
 import { upstreamFor } from "./upstream.ts";
 
-type Admit = (target: Target) => Promise<Verdict>;
+type Admit = (target: Target) => Promise<Ruling>;
 
 const HOP_HEADERS = ["proxy-authorization", "proxy-connection", "connection", "keep-alive"];
 

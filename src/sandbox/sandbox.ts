@@ -37,7 +37,7 @@ read -r _ <&4 && exec "$@" 4<&-`;
 
 export interface SandboxRequest {
   policy: SandboxPolicy;
-  tree: ProcessTree;
+  processes: ProcessTree;
   gate: Gate;
   /** Null in a trial of this machine. */
   worktree: Worktree | null;
@@ -77,7 +77,7 @@ export class Sandbox {
 
   /** The program starts only after a probe in this very sandbox has proven the boundary. Until then `ready` waits. */
   start(program: Program): Started {
-    const { tree, cache, onAttested } = this.#request;
+    const { processes, cache, onAttested } = this.#request;
     const inside = createRequire(import.meta.url).resolve("#inside");
     const caches = provideCaches(cache);
     const plan = this.#plan([process.execPath, dirname(dirname(inside)), program.executable, ...program.args], program);
@@ -86,7 +86,7 @@ export class Sandbox {
     const own = { ...program.env, ...caches, ...wrapped };
     const env = { ...own, ...this.#exits?.variables(own) };
     const [executable, ...args] = [...command, "/bin/sh", "-c", PRELUDE, "sh", program.cwd, process.execPath, inside];
-    const child = tree.spawn(
+    const child = processes.spawn(
       { executable, args: [...args, program.executable, ...program.args], cwd: "/", env },
       { channels: ["ipc", "pipe", ...inputs.map(() => "pipe" as const)], isWrapper: MECHANISM.ownLoopback },
     );

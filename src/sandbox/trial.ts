@@ -7,18 +7,27 @@ import { Sandbox } from "./sandbox.ts";
 /** Opens a sandbox around nothing, to learn whether this machine can enforce a policy. Rejects with the reason. */
 export async function tryPolicy(
   policy: SandboxPolicy,
-  { cwd, scratch, tree }: { cwd: string; scratch: string; tree: ProcessTree },
+  { cwd, scratch, processes }: { cwd: string; scratch: string; processes: ProcessTree },
   limitMs: number,
 ): Promise<Attestation> {
   const attested = new Expected<Attestation>();
   const gate = new Gate({ ask: async () => false, report() {} });
-  const request = { policy, tree, gate, worktree: null, scratch, cache: cwd, limitMs, onAttested: attested.resolve };
+  const request = {
+    policy,
+    processes,
+    gate,
+    worktree: null,
+    scratch,
+    cache: cwd,
+    limitMs,
+    onAttested: attested.resolve,
+  };
   const sandbox = await Sandbox.open(request);
   try {
     await sandbox.start({ executable: "/bin/sh", args: ["-c", ":"], cwd, env: { PATH: process.env.PATH ?? "" } }).ready;
     return await attested.promise;
   } finally {
-    await tree.end();
+    await processes.end();
     sandbox.close();
   }
 }

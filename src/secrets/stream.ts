@@ -58,6 +58,11 @@ export class RedactedTail {
     this.#limit = limit;
   }
 
+  /** So far, without an ending that may be the start of a secret. */
+  get text(): string {
+    return this.#tail;
+  }
+
   write(text: string): void {
     this.#tail = (this.#tail + this.#stream.write(text)).slice(-this.#limit);
   }

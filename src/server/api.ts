@@ -2,11 +2,12 @@ import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type * as z from "zod";
-import { BelayError, toProblem } from "../model/error.ts";
-import { parseJson } from "../model/json.ts";
+import { BelayError, isAbort, isRefusal, toProblem } from "../model/error.ts";
+import { isObject, parseJson } from "../model/json.ts";
 import { redactorFor } from "../runtimes/environment.ts";
+import type { Answer } from "../store/calls.ts";
 import { handlersFor, type Served } from "./handlers.ts";
-import { type Answer, Once } from "./once.ts";
+import { Once } from "./once.ts";
 import { partsOf, ROUTES, type Route, type RouteSpec } from "./routes.ts";
 import { type Feed, streamFeed } from "./stream.ts";
 
@@ -38,7 +39,11 @@ export function createApi(served: Served): Hono {
       const parsed = parseInput(input, given);
       const call = async (): Promise<unknown> => handle(parsed, context.req.raw.signal);
       if (mode === "stream") return streamFeed(context, (await call()) as Feed<unknown>);
-      const perform = (): Promise<Answer> => call().then((body) => ({ status: 200, body }), refusalOf);
+      const perform = (): Promise<Answer> =>
+        call().then(
+          (body) => ({ status: 200, body }),
+          (error: unknown) => (isAbort(error) ? Promise.reject(error) : refusalOf(error)),
+        );
       // An answer that is kept must not be the token.
       const key = method === "GET" || route === "POST /token" ? undefined : context.req.header("idempotency-key");
       if (key) return respond(context, await once.answer(key, { route, given }, perform));
@@ -60,7 +65,7 @@ export function parseInput<T>(schema: z.ZodType<T>, given: unknown): T {
 }
 
 export function refusalOf(error: unknown): Answer {
-  const status = error instanceof BelayError ? (STATUSES[error.code] ?? 409) : 500;
+  const status = isRefusal(error) ? (STATUSES[error.code] ?? 409) : 500;
   return { status, body: { error: redactorFor().data(toProblem(error)) } };
 }
 
@@ -90,7 +95,7 @@ async function readInput({ req }: Context, mode: RouteSpec["mode"]): Promise<obj
   const resumed = mode === "stream" && req.header("last-event-id");
   if (req.method === "GET") return { ...req.query(), ...req.param(), ...(resumed && { after: resumed }) };
   const body = parseJson((await req.text()) || "{}");
-  if (typeof body === "object" && body !== null && !Array.isArray(body)) return { ...body, ...req.param() };
+  if (isObject(body)) return { ...body, ...req.param() };
   throw new BelayError("usage", "The body is not a JSON object.", "/api/openapi.json describes this route.");
 }
 

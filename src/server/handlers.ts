@@ -78,13 +78,14 @@ export function handlersFor({ store, cards, token, repository: here }: Served): 
     "POST /gc": () => belay.gc(),
     "GET /tasks": belay.tasks,
     "POST /tasks": (options) => belay.run({ ...options, cwd: folderOf(options.repository) }),
-    "GET /tasks/{task}": ({ task }) => detailOf(store, find(task)),
+    "GET /tasks/{task}": ({ task }) => belay.task(task),
+    "GET /tasks/{task}/detail": ({ task }) => detailOf(store, find(task)),
     "DELETE /tasks/{task}": ({ task }) => belay.remove(task),
     "GET /tasks/{task}/brief": ({ task }) => viewTask(store, find(task), "listed"),
     "GET /tasks/{task}/events": ({ task, before = Number.MAX_SAFE_INTEGER, omit = [] }) =>
       readEventsBefore(store, find(task).id, before, omit),
     "GET /tasks/{task}/tool-call": ({ run, id }) => toolCallOf(store, run, id),
-    "GET /tasks/{task}/logs": ({ task }) =>
+    "GET /tasks/{task}/check-output": ({ task }) =>
       [...lastRound(store, find(task).id).outputs].map(([name, output]) => ({ name, output })),
     "GET /tasks/{task}/diff": ({ task }) => viewFiles(store, find(task)),
     "GET /tasks/{task}/blobs/{blob}": async ({ task, blob }) => ({ text: await viewBlob(store, find(task), blob) }),

@@ -1,15 +1,10 @@
 import { digest } from "../model/digest.ts";
 import { BelayError } from "../model/error.ts";
+import { type Answer, beginCall, dropCall, finishCall } from "../store/calls.ts";
 import type { Store } from "../store/store.ts";
 
-const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 /** Enough to tell two requests apart, and too little to confirm a guess at a secret in one. */
 const MARK_DIGITS = 4;
-
-export interface Answer {
-  status: number;
-  body: unknown;
-}
 
 /** Gives every request with one Idempotency-Key the first one's answer. */
 export class Once {
@@ -20,25 +15,23 @@ export class Once {
     this.#store = store;
   }
 
-  /** `perform` must not reject. The key is on the disk before it starts, so a crash cannot make it run twice. */
+  /** The key is on the disk before `perform` starts, so a crash cannot make it run twice. It rejects only if it left no trace. */
   async answer(key: string, request: object, perform: () => Promise<Answer>): Promise<Answer> {
     const store = this.#store;
     const [id, mark] = [digest({ key }), digest({ key, request }).slice(-MARK_DIGITS)];
-    const earlier = store.commit(() => {
-      store.run("DELETE FROM calls WHERE at < ?", new Date(Date.now() - KEPT_MS).toISOString());
-      const call = store.get<{ mark: string; reply: Answer | null }>("SELECT mark, reply FROM calls WHERE id = ?", id);
-      if (!call) store.insert("calls", { id, mark, at: new Date().toISOString() });
-      return call;
-    });
+    const earlier = beginCall(store, id, mark);
     if (earlier && earlier.mark !== mark)
       throw new BelayError("usage", "This Idempotency-Key was used for another request.", "make a new key for each.");
     if (earlier) return earlier.reply ?? this.#running.get(id) ?? Promise.reject(unknownOutcome());
 
-    const running = perform();
+    const running = perform().catch((error: unknown) => {
+      dropCall(store, id);
+      throw error;
+    });
     this.#running.set(id, running);
     try {
       const reply = await running;
-      store.commit(() => store.update("calls", id, { reply }));
+      finishCall(store, id, reply);
       return reply;
     } finally {
       this.#running.delete(id);

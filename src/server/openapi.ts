@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import * as z from "zod";
 import { VERSION } from "../model/version.ts";
-import { partsOf, ROUTES, type RouteSpec } from "./routes.ts";
+import { INTERNAL, partsOf, ROUTES, type Route, type RouteSpec } from "./routes.ts";
 
 type Schemas = Record<string, object>;
 
@@ -37,6 +37,7 @@ function describeRoute(route: string, { summary, input, mode }: RouteSpec, repli
   const reply = replies[route];
   return {
     summary,
+    ...(INTERNAL.includes(route as Route) && { "x-internal": true }),
     parameters: [
       ...Object.entries(properties)
         .filter(([name]) => !isInBody(name))

@@ -88,7 +88,8 @@ export const ROUTES = {
     { ...running, ...agent, backlog: flag },
     "once",
   ),
-  "GET /tasks/{task}": route("A task in detail, judged against its worktree as it is now", task),
+  "GET /tasks/{task}": route("A task, judged against its worktree as it is now", task),
+  "GET /tasks/{task}/detail": route("The same with its plan and settings, and without the agent's answer", task),
   "DELETE /tasks/{task}": route("Save a task's files under a ref, then remove it", task),
   "GET /tasks/{task}/brief": route("A task as it is listed", task),
   "GET /tasks/{task}/events": route("The last page of the journal, or the one before a cursor", {
@@ -101,7 +102,7 @@ export const ROUTES = {
     run: name,
     id: z.string(),
   }),
-  "GET /tasks/{task}/logs": route("How each check's output ended, the last time that it ran", task),
+  "GET /tasks/{task}/check-output": route("How each check's output ended, the last time that it ran", task),
   "GET /tasks/{task}/diff": route("The task's changes, file by file", task),
   "GET /tasks/{task}/blobs/{blob}": route("One side of a changed file", {
     ...task,
@@ -166,7 +167,7 @@ export const ROUTES = {
   ),
   "POST /tasks/{task}/update": route(
     "Move the task onto its branch's newest commit",
-    { ...task, from: name.optional() },
+    { ...task, onto: name.optional() },
     "once",
   ),
   "POST /tasks/{task}/check": route("Run the checks again", { ...task, prove: flag }),
@@ -223,6 +224,21 @@ export const ROUTES = {
     revision: whole,
   }),
 } satisfies Record<Route, RouteSpec>;
+
+/** These serve the board's own pages, and change with them. */
+export const INTERNAL: Route[] = [
+  "POST /token",
+  "GET /setup",
+  "GET /repository",
+  "GET /sandbox",
+  "GET /tasks/{task}/detail",
+  "GET /tasks/{task}/brief",
+  "GET /tasks/{task}/tool-call",
+  "GET /tasks/{task}/blobs/{blob}",
+  "PUT /tasks/{task}/viewed",
+  "PUT /tasks/{task}/dismissed",
+  "DELETE /tasks/{task}/preview/start",
+];
 
 export type Input<R extends Route> = z.input<(typeof ROUTES)[R]["input"]>;
 export type Parsed<R extends Route> = z.output<(typeof ROUTES)[R]["input"]>;

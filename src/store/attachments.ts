@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFile
 import { dirname, join } from "node:path";
 import { BelayError } from "../model/error.ts";
 import type { Attachment } from "../model/manifest.ts";
+import { privatePath } from "./paths.ts";
 import type { Store } from "./store.ts";
-import { privatePath } from "./tasks.ts";
 
 export function sha256(content: Buffer): string {
   return createHash("sha256").update(content).digest("hex");

@@ -1,9 +1,9 @@
 import type { DiscussionMode, Speaker } from "../model/discussion.ts";
 import type { Problem } from "../model/error.ts";
 import type { SandboxMode } from "../model/task.ts";
+import { forgetAnswers } from "./calls.ts";
 import { expandId } from "./lookup.ts";
 import type { Store } from "./store.ts";
-import { forgetAnswers } from "./tasks.ts";
 
 export interface DiscussionRecord {
   id: string;

@@ -1,7 +1,7 @@
 import { closeSync, fsyncSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { privatePath } from "./paths.ts";
 import type { Store } from "./store.ts";
-import { privatePath } from "./tasks.ts";
 
 /**
  * A prompt or an answer may hold a secret that the agent must get exactly. It waits in a file of its own, and not in

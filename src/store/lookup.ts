@@ -6,8 +6,10 @@ const LISTED_BY = { task: "belay list", request: "belay inbox", discussion: "bel
 /** The full id that a person meant by an id or a unique prefix of one. */
 export function expandId(store: Store, noun: keyof typeof LISTED_BY, prefix: string): string {
   const start = prefix.toLowerCase();
-  const sql = `SELECT id FROM ${noun}s WHERE id >= ? AND id < ? LIMIT 5`;
-  const ids = start === "" ? [] : store.all<{ id: string }>(sql, start, `${start}~`).map(({ id }) => id);
+  // What no list shows must not make a prefix ambiguous.
+  const listed = noun === "task" ? "kind IN ('task', 'design')" : "true";
+  const sql = `SELECT id FROM ${noun}s WHERE id >= ? AND id < ? AND (id = ? OR ${listed}) LIMIT 5`;
+  const ids = start === "" ? [] : store.all<{ id: string }>(sql, start, `${start}~`, start).map(({ id }) => id);
   if (ids.length > 1) {
     throw new BelayError(
       `ambiguous-${noun}`,

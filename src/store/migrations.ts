@@ -113,7 +113,7 @@ export const MIGRATIONS: string[] = [
     manifest JSON TEXT NOT NULL
   );
 
-  CREATE TABLE trials (
+  CREATE TABLE attestations (
     key         TEXT PRIMARY KEY,
     attestation JSON TEXT NOT NULL
   );

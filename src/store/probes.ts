@@ -11,13 +11,14 @@ export function saveProbe(store: Store, key: string, manifest: RuntimeManifest):
 }
 
 export function findTrial(store: Store, key: string): Attestation | undefined {
-  return store.get<{ attestation: Attestation }>("SELECT attestation FROM trials WHERE key = ?", key)?.attestation;
+  return store.get<{ attestation: Attestation }>("SELECT attestation FROM attestations WHERE key = ?", key)
+    ?.attestation;
 }
 
 export function saveTrial(store: Store, key: string, attestation: Attestation): void {
-  store.run("REPLACE INTO trials VALUES (?, ?)", key, attestation);
+  store.run("REPLACE INTO attestations VALUES (?, ?)", key, attestation);
 }
 
 export function forgetTrials(store: Store): void {
-  store.run("DELETE FROM trials");
+  store.run("DELETE FROM attestations");
 }

@@ -65,6 +65,11 @@ export function turnOf({ remote, manifest }: NewRun): Pick<RemoteTurn, "attachme
   return remote ?? manifest;
 }
 
+/** The live run, or else the oldest queued one. */
+export function nextRun(runs: RunRecord[]): RunRecord | undefined {
+  return runs.find(({ endedAt }) => endedAt === null);
+}
+
 export function insertRun(store: Store, run: NewRun): void {
   store.insert("runs", run);
 }

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { Repository } from "../git/repository.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { Terms } from "../model/cluster.ts";
@@ -6,6 +5,7 @@ import type { Control } from "../model/control.ts";
 import type { Evidence } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import type { TaskKind } from "../model/task.ts";
+import { forgetAnswers } from "./calls.ts";
 import { expandId } from "./lookup.ts";
 import type { Store } from "./store.ts";
 
@@ -117,47 +117,7 @@ export function deleteTask(store: Store, id: string): void {
   forgetAnswers(store, id);
 }
 
-/** The API's kept answers may quote what is removed. Their keys stay, so that a retry still does nothing. */
-export function forgetAnswers(store: Store, id: string): void {
-  store.run("UPDATE calls SET reply = NULL WHERE instr(reply, ?)", JSON.stringify(id));
-}
-
 /** The setup command, if it has yet to pass on that worker, or with null on this machine. */
 export function pendingSetup({ settings, setupTree, setupOn }: TaskRecord, worker: string | null): string | null {
   return setupTree !== null && setupOn.includes(worker) ? null : settings.setup;
-}
-
-export function worktreePath(store: Store, taskId: string): string {
-  return join(store.home, "worktrees", taskId);
-}
-
-/** A disposable checkout of some other tree, while the task's live run tries it. */
-export function trialPath(store: Store, taskId: string): string {
-  return worktreePath(store, `${taskId}-trial`);
-}
-
-/** Belay's own files for a task, which are kept out of its worktree. */
-export function privatePath(store: Store, taskId: string): string {
-  return join(store.home, "tasks", taskId);
-}
-
-/** Files that last only as long as the task's live run. */
-export function scratchPath(store: Store, taskId: string): string {
-  return join(privatePath(store, taskId), "scratch");
-}
-
-/** The repository of a `draft`, which is a filtered copy of another. */
-export function evidencePath(store: Store, taskId: string): string {
-  return join(privatePath(store, taskId), "evidence");
-}
-
-/** What package managers download for the task. */
-export function cachePath(store: Store, taskId: string): string {
-  return join(privatePath(store, taskId), "cache");
-}
-
-/** The folders in which this task's agent, or that of another, can write. */
-export function agentFolders(store: Store, { settings: { sandbox } }: Pick<TaskRecord, "settings">): string[] {
-  const opened = sandbox ? [...sandbox.statePaths, ...sandbox.writePaths] : [];
-  return [worktreePath(store, ""), privatePath(store, ""), ...opened];
 }

@@ -1,7 +1,9 @@
 import type { Offer, Worker } from "../model/cluster.ts";
 import type { Store } from "./store.ts";
 
-export interface WorkerRecord extends Pick<Worker, "id" | "name" | "token" | "concurrency" | "seenAt"> {
+export interface WorkerRecord extends Pick<Worker, "id" | "name" | "concurrency" | "seenAt"> {
+  /** The id of its token. */
+  token: string;
   offers: Offer[];
   confines: 0 | 1;
   /** Its own last word on how it stands. */

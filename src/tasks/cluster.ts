@@ -16,7 +16,7 @@ export function viewCluster(store: Store): Cluster {
       workers: allWorkers(store).map((worker) => {
         const { id, name, token, offers, confines, concurrency, seenAt } = worker;
         return {
-          ...{ id, name, token, state: stateOf(worker), confines: confines === 1, concurrency, seenAt },
+          ...{ id, name, tokenId: token, state: stateOf(worker), confines: confines === 1, concurrency, seenAt },
           runtimes: offers.map(({ runtime }) => runtime),
           running: due.flatMap((run) => (run.worker === id ? run.taskId : [])),
         };

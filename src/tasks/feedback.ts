@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { currentTree } from "../evidence/tree.ts";
 import { BelayError } from "../model/error.ts";
 import type { Finding } from "../model/evidence.ts";
-import type { SendOptions } from "../model/options.ts";
+import type { FollowUpOptions } from "../model/options.ts";
 import { withoutPlaceholders } from "../secrets/redactor.ts";
 import { entriesOf, lastEntry } from "../store/events.ts";
 import { runsOf } from "../store/runs.ts";
@@ -17,7 +17,7 @@ export async function withFeedback(
   store: Store,
   task: TaskRecord,
   written: string,
-  { findings = [], failedChecks = false }: SendOptions,
+  { findings = [], failedChecks = false }: FollowUpOptions,
 ): Promise<string> {
   if (findings.length === 0 && !failedChecks) return written;
   const tree = task.worktree && (await currentTree(task.worktree, task.id));

@@ -1,14 +1,14 @@
 import { requirePresent } from "../evidence/tree.ts";
 import { BelayError } from "../model/error.ts";
 import type { SessionOperation } from "../model/manifest.ts";
-import type { SendOptions, TurnOptions } from "../model/options.ts";
+import type { FollowUpOptions, TurnOptions } from "../model/options.ts";
 import type { Purpose } from "../model/task.ts";
 import { dispatch } from "../runs/dispatch.ts";
 import { claimNext } from "../runs/queue.ts";
 import { continuationOf, requireParentUnchanged } from "../runs/session.ts";
 import { eraseComments } from "../store/comments.ts";
 import { eraseHeldInput, readHeldInput } from "../store/held.ts";
-import { deleteRun, isBusy, type RunRecord, runsOf, turnOf, updateRun } from "../store/runs.ts";
+import { deleteRun, isBusy, nextRun, type RunRecord, runsOf, turnOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { attachedTo, readAttachments } from "./attachments.ts";
@@ -26,7 +26,7 @@ export async function sendFollowUp(
   store: Store,
   task: TaskRecord,
   written: string,
-  options: SendOptions,
+  options: FollowUpOptions,
   fix = 0,
 ): Promise<void> {
   requireOpen(store, task.id);
@@ -41,7 +41,7 @@ export async function sendFollowUp(
   if (options.steer) requireSupport(store, task, performer, "steer");
   requireSupport(store, task, performer, nextSession());
   await enqueue(store, task, performer, () => {
-    const live = runsOf(store, task.id).find(({ endedAt }) => endedAt === null);
+    const live = nextRun(runsOf(store, task.id));
     if (live && (live.stopRequested || !MAY_BE_FOLLOWED.includes(live.job.purpose))) requireIdle(store, task.id);
     const steer = options.steer && !options.newSession && live?.job.purpose === "edit";
     takeComments(store, task.id, comments);

@@ -16,7 +16,6 @@ export interface Pooled {
   launcher: Pick<Launcher, "runtime" | "readOnly" | "environment">;
   /** What it can do, if the worker is known already. */
   runtime: Offer | undefined;
-  freshProbe: false;
 }
 
 interface Wanted {
@@ -33,7 +32,6 @@ export function pooledRuntime(store: Store, home: HomeSettings, { name, readOnly
   const environment = environmentContract(profileOf(id), [...own, ...listed]);
   return {
     pooled: true,
-    freshProbe: false,
     launcher: { runtime: id, readOnly, environment },
     runtime: holder && offerOf(holder, id),
   };

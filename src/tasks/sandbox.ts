@@ -1,12 +1,17 @@
-import { additionsFor, type HomeSettings, readHomeSettings, resolveSettingsPath } from "../config/home-settings.ts";
-import { BelayError, toProblem, type Verdict } from "../model/error.ts";
+import { type HomeSettings, openedFor, readHomeSettings, resolveSettingsPath } from "../config/home-settings.ts";
+import type { Repository } from "../git/repository.ts";
+import { BelayError, type Health, toProblem } from "../model/error.ts";
+import type { Launcher, TaskSettings } from "../model/manifest.ts";
 import type { SandboxPolicy, SandboxSettings } from "../model/sandbox.ts";
+import { isConfined } from "../model/sandbox.ts";
 import type { ApprovalPreset, SandboxMode } from "../model/task.ts";
 import { proveConfinable } from "../runs/confinable.ts";
-import { isConfined } from "../runs/manifest.ts";
+import { agentPolicy } from "../runs/manifest.ts";
+import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
 import { knownStatePaths } from "../runtimes/needs.ts";
 import { compilePolicy } from "../sandbox/policy.ts";
 import type { Store } from "../store/store.ts";
+import { warnOfWithheld } from "../tools/catalog.ts";
 
 type Wanted = Omit<SandboxSettings, "attestation">;
 
@@ -20,12 +25,12 @@ interface Choice {
 
 /** What the user's settings ask of a sandbox in one repository. */
 export function wantedSandbox(home: HomeSettings, repository: string): Wanted {
-  const additions = additionsFor(home, repository);
+  const { readPaths, writePaths } = openedFor(home, repository);
   const resolved = (paths: string[]): string[] => paths.map((path) => resolveSettingsPath(home, path));
   return {
     network: home.sandbox.network,
-    readPaths: resolved([...home.sandbox.readPaths, ...additions.readPaths]),
-    writePaths: resolved([...home.sandbox.writePaths, ...additions.writePaths]),
+    readPaths: resolved(readPaths),
+    writePaths: resolved(writePaths),
     statePaths: [
       ...knownStatePaths(),
       ...resolved(Object.values(home.runtimes).flatMap(({ statePaths }) => statePaths)),
@@ -60,12 +65,36 @@ export async function chooseSandbox(
   }
 }
 
+interface Agent extends Pick<Choice, "mode" | "approvals" | "wanted"> {
+  home: HomeSettings;
+  repository: Repository;
+  runtime: string | undefined;
+  asked: Omit<TaskSettings, "approvals" | "sandbox">;
+  readOnly: boolean;
+}
+
+/** Completes a task's settings for an agent on this machine, and says how that agent is started. */
+export async function confineAgent(
+  store: Store,
+  { home, repository, asked, mode, wanted, readOnly, ...chosen }: Agent,
+): Promise<{ settings: TaskSettings; launcher: Launcher; warnings: string[] }> {
+  const runtime = chooseRuntime(home, chosen.runtime);
+  const approvals = readOnly ? "deny" : chosen.approvals;
+  const editing = launcherFor(runtime, home, asked.env);
+  const policy = agentPolicy({ home: store.home, repository, launcher: editing }, { ...asked, sandbox: wanted });
+  const limitMs = asked.timeouts.startup;
+  const { sandbox, warnings } = await chooseSandbox(store, { mode, approvals, wanted, policy, limitMs });
+  const launcher = readOnly ? launcherFor(runtime, home, asked.env, { sandboxed: sandbox !== null }) : editing;
+  const settings = { ...asked, sandbox, approvals: approvals ?? defaultPreset(sandbox) };
+  return { settings, launcher, warnings: [...warnings, ...warnOfWithheld(launcher)] };
+}
+
 export function defaultPreset(sandbox: SandboxSettings | null): ApprovalPreset {
   return isConfined(sandbox) ? "edits" : "ask";
 }
 
 /** Whether new tasks will be confined on this machine. */
-export async function examineSandbox(store: Store): Promise<Verdict> {
+export async function examineSandbox(store: Store): Promise<Health> {
   const home = readHomeSettings(store.home);
   const { mode, network, allowHosts } = home.sandbox;
   if (mode === "off")

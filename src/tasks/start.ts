@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { additionsFor, type HomeSettings, readHomeSettings } from "../config/home-settings.ts";
+import { type HomeSettings, openedFor, readHomeSettings } from "../config/home-settings.ts";
 import { readRepositorySettings } from "../config/repository-settings.ts";
 import { branchOf, locateRepository, type Repository, resolveBase, uncommittedPaths } from "../git/repository.ts";
 import { nameSome } from "../model/abridge.ts";
@@ -9,24 +9,22 @@ import type { LaunchManifest, TaskSettings } from "../model/manifest.ts";
 import type { RunOptions } from "../model/options.ts";
 import { APPROVAL_PRESETS, type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../model/task.ts";
 import { warnOfIdleBudget } from "../runs/budget.ts";
-import { agentPolicy, type Probed } from "../runs/manifest.ts";
+import type { Probed } from "../runs/manifest.ts";
 import { requireCluster } from "../runs/placement.ts";
 import { probeUnlessCached } from "../runs/probe-cache.ts";
 import type { Standby } from "../runs/standby.ts";
-import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import { compilePolicy } from "../sandbox/policy.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
-import { warnOfWithheld } from "../tools/catalog.ts";
 import { readAttachments } from "./attachments.ts";
 import { addToBacklog, createTask, newTask } from "./create.ts";
 import { startAfter } from "./parents.ts";
 import { type Pooled, pooledRuntime } from "./pool.ts";
 import { requireUsablePrompt, titleOf } from "./prompt.ts";
 import type { Performer } from "./runtime-of.ts";
-import { chooseSandbox, defaultPreset, wantedSandbox } from "./sandbox.ts";
+import { chooseSandbox, confineAgent, defaultPreset, wantedSandbox } from "./sandbox.ts";
 import { type PlannedTurn, planTurn } from "./turns.ts";
 
 const NAMED_PATHS = 3;
@@ -69,19 +67,19 @@ export async function draftTask(
   options: RunOptions,
   readOnly = false,
 ): Promise<{ task: TaskRecord; probed: Probed }> {
-  const { home, repository, asked, mode, toTask, ...chosen } = await layGroundwork(store, options);
-  const approvals = readOnly ? "deny" : chosen.approvals;
-  const runtime = chooseRuntime(home, options.runtime);
-  let launcher = launcherFor(runtime, home, asked.env);
-  const limitMs = asked.timeouts.startup;
-  const wanted = wantedSandbox(home, repository.path);
-  const policy = agentPolicy({ home: store.home, repository, launcher }, { ...asked, sandbox: wanted });
-  const { sandbox, warnings } = await chooseSandbox(store, { mode, approvals, wanted, policy, limitMs });
-  const settings = { ...asked, sandbox, approvals: approvals ?? defaultPreset(sandbox) };
-  if (readOnly) launcher = launcherFor(runtime, home, asked.env, { sandboxed: sandbox !== null });
-  const probed = await probeUnlessCached(store, launcher, { startupMs: limitMs, signal: options.signal });
-  const task = toTask(probed, { settings, remote: null, warnings: [...warnings, ...warnOfWithheld(launcher)] });
-  return { task, probed };
+  const { toTask, ...groundwork } = await layGroundwork(store, options);
+  const wanted = wantedSandbox(groundwork.home, groundwork.repository.path);
+  const { launcher, settings, warnings } = await confineAgent(store, {
+    ...groundwork,
+    wanted,
+    readOnly,
+    runtime: options.runtime,
+  });
+  const probed = await probeUnlessCached(store, launcher, {
+    startupMs: settings.timeouts.startup,
+    signal: options.signal,
+  });
+  return { task: toTask(probed, { settings, warnings, remote: null }), probed };
 }
 
 /** Its `settings.sandbox` is for what still runs on this machine, such as commit hooks. Each worker makes its own. */
@@ -150,7 +148,7 @@ function settingsFor(
   options: RunOptions,
 ): Omit<TaskSettings, "approvals" | "sandbox"> {
   const { setup = null, checks } = readRepositorySettings(repository);
-  const { env, allowHosts } = additionsFor(home, repository);
+  const { env, allowHosts } = openedFor(home, repository);
   const extra = [...new Set(options.checks?.map((command) => command.trim()))];
   if (extra.includes("")) throw new BelayError("usage", "A check's command is empty.", "give --check a shell command.");
   const named = Object.entries(checks).map(([name, command]) => ({ name, command }));
@@ -158,7 +156,7 @@ function settingsFor(
     .filter((command) => !Object.values(checks).includes(command))
     .map((command) => ({ name: Object.hasOwn(checks, command) ? `${command} (--check)` : command, command }));
   return {
-    allowHosts: [...home.sandbox.allowHosts, ...allowHosts],
+    allowHosts,
     model: options.model ?? null,
     effort: options.effort ?? null,
     controls: {},

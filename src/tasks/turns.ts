@@ -1,16 +1,17 @@
 import { readHomeSettings } from "../config/home-settings.ts";
 import { newId } from "../model/id.ts";
 import type { Job } from "../model/job.ts";
-import type { SessionOperation } from "../model/manifest.ts";
+import type { SessionOperation, TaskSettings } from "../model/manifest.ts";
 import { admissionOf } from "../runs/admission.ts";
 import { compileLaunchManifest, type LaunchRequest, type Probed, refuseSecretsIn } from "../runs/manifest.ts";
 import { requireDesign } from "../runtimes/design.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { storeAttachment } from "../store/attachments.ts";
 import { type HeldInput, holdInput } from "../store/held.ts";
+import { agentFolders, worktreePath } from "../store/paths.ts";
 import { insertRun, type NewRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { agentFolders, type TaskRecord, worktreePath } from "../store/tasks.ts";
+import type { TaskRecord } from "../store/tasks.ts";
 import { locateServers } from "../tools/catalog.ts";
 import type { Attached } from "./attachments.ts";
 import type { Pooled } from "./pool.ts";
@@ -46,7 +47,7 @@ export function planTurn(store: Store, task: TaskRecord, performer: Performer, r
   const redactor = redactorFor(environment);
   redactor.learn(secrets);
   const launch: Launch = {
-    task: readOnly ? { ...task, settings: { ...task.settings, approvals: "deny" } } : task,
+    task: readOnly ? { ...task, settings: readOnlySettings(task.settings) } : task,
     runId: newId(12),
     prompt: redactor.text(text),
     attachments: attached.map(({ attachment }) => ({
@@ -69,6 +70,11 @@ export function planTurn(store: Store, task: TaskRecord, performer: Performer, r
     input: { text, secrets: redactor.valuesIn(text) },
     attached,
   };
+}
+
+/** The mode that was chosen for the author may be one that never asks. */
+function readOnlySettings({ controls: { mode: _authors, ...controls }, ...settings }: TaskSettings): TaskSettings {
+  return { ...settings, controls, approvals: "deny" };
 }
 
 function forThisMachine(store: Store, probed: Probed, launch: Launch): Placed {

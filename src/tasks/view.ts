@@ -10,7 +10,7 @@ import { whyWaiting } from "../runs/placement.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { readPayloads, readReply } from "../store/events.ts";
 import { pendingRequestIds } from "../store/requests.ts";
-import { type RunRecord, runsOf } from "../store/runs.ts";
+import { nextRun, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { findTask, type TaskRecord, updateTask } from "../store/tasks.ts";
 import { getWorker } from "../store/workers.ts";
@@ -41,7 +41,7 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
   const observed = redactor.data(await observe(task, depth === "listed" ? undefined : redactor));
   const seen = observed.tree === null ? null : { tree: observed.tree, changed: observed.changes.length > 0 };
   remember(store, task, seen);
-  const next = runs.find(({ endedAt }) => endedAt === null);
+  const next = nextRun(runs);
   if (next?.startedAt === null && !hasVariablesOf(next)) observed.warnings.push(OTHER_VARIABLES);
   const dated = <Part extends { tree: string }>(part: Part | null): Dated<Part> | null =>
     part && { ...part, stale: part.tree !== observed.tree };
@@ -63,10 +63,10 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
 /** The part of a view that needs no look at the worktree. */
 export function viewRuns(store: Store, task: TaskRecord, runs: RunRecord[], depth: Depth): Stored {
   const { latest, unsent } = editingRuns(runs);
-  const queued = unsent.find(({ endedAt }) => endedAt === null);
+  const queued = nextRun(unsent);
   const shown = latest?.endedAt === null ? latest : (queued ?? latest);
   return {
-    busy: runs.find(({ endedAt }) => endedAt === null)?.job.purpose ?? null,
+    busy: nextRun(runs)?.job.purpose ?? null,
     remote: task.remote !== null,
     waiting: whyWaiting(store, task, runs),
     run: shown ? viewRun(store, shown, depth === "whole") : null,

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { BelayError } from "../model/error.ts";
+import { Failure } from "../model/error.ts";
 import type { Event } from "../model/event.ts";
 import type { EventOptions } from "../model/options.ts";
 import { requestStop } from "../runs/queue.ts";
 import { reconcile } from "../runs/recovery.ts";
 import { boardPorts } from "../store/boards.ts";
 import { cursorBefore, readEvents } from "../store/events.ts";
-import { isBusy, liveRunOf, runsOf } from "../store/runs.ts";
+import { isBusy, liveRunOf, nextRun, runsOf } from "../store/runs.ts";
 import { POLL_MS, type Store } from "../store/store.ts";
 
 const POLLS_PER_RECONCILE = 10;
@@ -35,7 +35,7 @@ export async function* taskEvents(store: Store, taskId: string, options: EventOp
 
 function latestCursor(store: Store, taskId: string): number {
   const runs = runsOf(store, taskId);
-  const from = runs.find(({ endedAt }) => endedAt === null) ?? runs.findLast(({ startedAt }) => startedAt !== null);
+  const from = nextRun(runs) ?? runs.findLast(({ startedAt }) => startedAt !== null);
   return from ? cursorBefore(store, from.id) : 0;
 }
 
@@ -52,7 +52,7 @@ export async function stopTasks(store: Store, tasks: { id: string }[]): Promise<
   });
   if (tasks.some(({ id }) => liveRunOf(store, id)?.worker) && boardPorts(store).length === 0) {
     const message = "The stop is recorded, but it reaches the worker only through the board, which is not running.";
-    throw new BelayError("no-board", message, "start `belay board`.");
+    throw new Failure("no-board", message, "start `belay board`.");
   }
   for (const { id } of tasks) await untilIdle(store, id);
 }

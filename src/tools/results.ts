@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isObject } from "../runtimes/json-rpc.ts";
+import { isObject } from "../model/json.ts";
 import { anyObject } from "../runtimes/wire.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 

@@ -16,7 +16,7 @@ export interface ToolOptions {
   scratch: string;
   /** Where agents write. No program is looked for there. */
   agentFolders: string[];
-  tree: Pick<ProcessTree, "spawn">;
+  processes: Pick<ProcessTree, "spawn">;
   redactor: Redactor;
   journal: { add(entry: Entry): void; flush(): Promise<void> };
   /** The broker. */

@@ -4,6 +4,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { BelayError } from "../model/error.ts";
 import type { StdioEndpoint } from "../model/tool-server.ts";
+import { describeExit } from "../model/wording.ts";
 import { BASE_VARIABLES, NETWORK_VARIABLES, pickVariables } from "../process/environment.ts";
 import { Expected, within } from "../process/time.ts";
 import { readLines } from "../runtimes/lines.ts";
@@ -26,7 +27,7 @@ export class StdioTransport implements Transport {
   constructor({ command, args, env }: StdioEndpoint, options: ToolOptions, lose: (reason: string) => void) {
     const variables = pickVariables(process.env, [...BASE_VARIABLES, ...NETWORK_VARIABLES, ...env]);
     this.#lose = lose;
-    this.#child = options.tree.spawn({
+    this.#child = options.processes.spawn({
       executable: command,
       args,
       // It is not confined, and launchers such as `npx` look for programs in the working directory and above it.
@@ -42,7 +43,7 @@ export class StdioTransport implements Transport {
       // Its children may hold its output open.
       await within(DRAIN_MS, closed.promise);
       const lastWords = stderr.end().trim();
-      const exit = signal ? `it was ended by ${signal}` : `it exited with code ${code}`;
+      const exit = `it ${describeExit(code, signal)}`;
       lose(`${exit}.${lastWords && ` It last wrote:\n${lastWords}`}`);
     });
   }

@@ -1,17 +1,16 @@
-import { additionsFor, type HomeSettings, readHomeSettings } from "../config/home-settings.ts";
+import { type HomeSettings, openedFor, readHomeSettings } from "../config/home-settings.ts";
 import type { Order, Ticket } from "../fleet/protocol.ts";
 import type { Terms } from "../model/cluster.ts";
 import { BelayError } from "../model/error.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import type { NetworkMode } from "../model/sandbox.ts";
-import { agentPolicy, compileLaunchManifest } from "../runs/manifest.ts";
+import { compileLaunchManifest } from "../runs/manifest.ts";
 import type { Assignment } from "../runs/port.ts";
 import { probeUnlessCached } from "../runs/probe-cache.ts";
-import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
+import { agentFolders } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
-import { agentFolders } from "../store/tasks.ts";
-import { chooseSandbox, defaultPreset, wantedSandbox } from "../tasks/sandbox.ts";
-import { locateServers, warnOfWithheld } from "../tools/catalog.ts";
+import { confineAgent, wantedSandbox } from "../tasks/sandbox.ts";
+import { locateServers } from "../tools/catalog.ts";
 import type { Checkout } from "./checkout.ts";
 import type { Places } from "./places.ts";
 
@@ -34,31 +33,18 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
   const { worktree } = checkout;
   const { repository } = worktree;
   const home = readHomeSettings(store.home);
-  const { env, allowHosts } = additionsFor(home, order.repository.path);
-  const asked = { ...turn.settings, env, allowHosts: [...home.sandbox.allowHosts, ...allowHosts] };
-  const runtime = chooseRuntime(home, turn.runtime);
-  const limitMs = asked.timeouts.startup;
-
+  const { env, allowHosts } = openedFor(home, order.repository.path);
   const network = STRICTEST_FIRST.find((mode) => [terms.network, home.sandbox.network].includes(mode)) ?? "allowlist";
-  const wanted = { ...wantedSandbox(home, order.repository.path), network };
-  const policy = agentPolicy(
-    { home: store.home, repository, launcher: launcherFor(runtime, home, env) },
-    { ...asked, sandbox: wanted },
-  );
-  const approvals = turn.readOnly ? "deny" : (terms.approvals ?? undefined);
-  const { sandbox, warnings } = await chooseSandbox(store, {
+  const { launcher, settings, warnings } = await confineAgent(store, {
+    ...{ home, repository, runtime: turn.runtime, readOnly: turn.readOnly },
+    asked: { ...turn.settings, env, allowHosts },
     mode: sandboxMode(home, terms),
-    approvals,
-    wanted,
-    policy,
-    limitMs,
+    approvals: terms.approvals ?? undefined,
+    wanted: { ...wantedSandbox(home, order.repository.path), network },
   });
-  const settings = { ...asked, sandbox, approvals: approvals ?? defaultPreset(sandbox) };
-
-  const launcher = launcherFor(runtime, home, env, turn.readOnly ? { sandboxed: sandbox !== null } : undefined);
   const folders = [places.root, ...agentFolders(store, { settings })];
   const manifest = compileLaunchManifest({
-    ...(await probeUnlessCached(store, launcher, { startupMs: limitMs, signal })),
+    ...(await probeUnlessCached(store, launcher, { startupMs: settings.timeouts.startup, signal })),
     ...{ runId, prompt, attachments: turn.attachments, session: turn.session, resent: turn.resent },
     home: store.home,
     worktree: worktree.path,
@@ -68,7 +54,7 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
       branch,
       baseCommit,
       settings,
-      warnings: [...warnings, ...checkout.warnings, ...warnOfWithheld(launcher)],
+      warnings: [...warnings, ...checkout.warnings],
     },
     toolServers: turn.readOnly ? [] : locateServers(home, folders),
   });

@@ -13,7 +13,7 @@ import {
   WORKER_API,
   WORKER_HEADER,
 } from "../fleet/protocol.ts";
-import { BelayError, toProblem } from "../model/error.ts";
+import { BelayError, toError, toProblem } from "../model/error.ts";
 import { parseJson } from "../model/json.ts";
 
 /** After this a call is taken for lost, and made again. */
@@ -117,9 +117,7 @@ async function exchange<T>(
     });
     if (response.ok) return await read(response);
     const error = refusal.safeParse(parseJson(await response.text())).data?.error;
-    throw error
-      ? new BelayError(error.code, error.message, error.hint)
-      : new Error(`it answers with status ${response.status}`);
+    throw error ? toError(error) : new Error(`it answers with status ${response.status}`);
   } catch (cause) {
     if (cause instanceof BelayError) throw cause;
     const reason = toProblem((cause as Error).cause ?? cause).message;

@@ -41,7 +41,7 @@ export async function findConflicts(
     signal?.throwIfAborted();
     const note = (other: string | null, paths: string[]): unknown =>
       paths.length > 0 &&
-      conflicts.push({ task: one.task.id, with: other, paths: redactorOf(store, one.task.id).data(paths) });
+      conflicts.push({ taskId: one.task.id, with: other, paths: redactorOf(store, one.task.id).data(paths) });
     note(null, (await applyWork(one.task.repository, one.work, one.tip)).conflicts);
     for (const other of live.slice(position + 1)) note(other.task.id, await withEachOther(one, other));
   }

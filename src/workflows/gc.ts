@@ -5,17 +5,10 @@ import { toProblem } from "../model/error.ts";
 import type { Reclaimed } from "../model/task.ts";
 import { removeFolder } from "../process/remove.ts";
 import { mayHaveChanged, removeWorktree } from "../runs/workspace.ts";
+import { cachePath, worktreePath } from "../store/paths.ts";
 import { isBusy, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import {
-  cachePath,
-  getTask,
-  listTasks,
-  type TaskRecord,
-  tasksOfKind,
-  updateTask,
-  worktreePath,
-} from "../store/tasks.ts";
+import { getTask, listTasks, type TaskRecord, tasksOfKind, updateTask } from "../store/tasks.ts";
 import { discardTask } from "../tasks/create.ts";
 import { discardPreviews, saveWork } from "../tasks/remove.ts";
 
@@ -32,7 +25,7 @@ export async function reclaim(store: Store, dryRun: boolean): Promise<Reclaimed>
     if (reason) result.kept.push({ id: task.id, reason });
     else result.archived.push(task.id);
   }
-  for (const { id } of dryRun ? [] : [...tasksOfKind(store, "refinement"), ...tasksOfKind(store, "draft")]) {
+  for (const { id } of dryRun ? [] : [...tasksOfKind(store, "refinement"), ...tasksOfKind(store, "recipe")]) {
     const ended = runsOf(store, id).every(({ endedAt }) => endedAt && Date.now() - Date.parse(endedAt) > ABANDONED_MS);
     if (ended) await disposeOf(store, id);
   }

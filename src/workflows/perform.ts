@@ -27,7 +27,7 @@ export async function perform(store: Store, run: Supervised): Promise<Ending> {
     case "review":
       return only(run, async () => (await import("./review/turn.ts")).reviewTurn(run, job.tree));
     case "refine":
-    case "draft":
+    case "recipe":
       return only(run, () => readOnlyTurn(run));
     case "discuss":
       return (await import("./discourse/turn.ts")).discussionTurn(store, run, job.round);

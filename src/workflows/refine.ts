@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { BelayError } from "../model/error.ts";
+import { Failure } from "../model/error.ts";
 import type { PromptOptions } from "../model/options.ts";
 import type { Refinement } from "../model/task.ts";
 import type { Store } from "../store/store.ts";
@@ -36,10 +36,10 @@ export async function refinePrompt(store: Store, options: PromptOptions): Promis
   options.signal?.throwIfAborted();
   if (outcome?.state !== "completed") {
     const { message = "The turn did not complete.", hint = "" } = outcome?.error ?? {};
-    throw new BelayError("refinement-failed", message, kept ? `its checkout is kept as task ${task.id}.` : hint);
+    throw new Failure("refinement-failed", message, kept ? `its checkout is kept as task ${task.id}.` : hint);
   }
   const refined = lastAnswer(reply, answer);
   if (refined) return { title: titleOf(refined.title.trim() || refined.prompt), prompt: refined.prompt };
   const message = `The agent gave no prompt. It said: ${reply.trim().slice(-1000) || "nothing"}`;
-  throw new BelayError("refinement-failed", message, "try again, or with another --runtime.");
+  throw new Failure("refinement-failed", message, "try again, or with another --runtime.");
 }

@@ -4,7 +4,7 @@ import { pinTree } from "../git/pins.ts";
 import { findCommit } from "../git/repository.ts";
 import { restoreTree, withObstacles } from "../git/restore.ts";
 import type { Worktree } from "../git/worktree.ts";
-import { BelayError, toProblem } from "../model/error.ts";
+import { BelayError, Failure, toProblem } from "../model/error.ts";
 import type { Checkpoint, WorkflowPayloads } from "../model/evidence.ts";
 import { runInline } from "../runs/inline.ts";
 import { runsOf } from "../store/runs.ts";
@@ -29,11 +29,11 @@ export async function rewindTask(store: Store, task: TaskRecord, run: string): P
 }
 
 /** Moves the task's work onto its target as that is now. Conflicts go to the agent, and otherwise the checks run. */
-export async function updateFromBase(store: Store, task: TaskRecord, from: string | undefined): Promise<void> {
+export async function updateFromBase(store: Store, task: TaskRecord, onto: string | undefined): Promise<void> {
   idleWorktree(store, task);
-  const baseCommit = from ? await findCommit(task.repository, from) : await tipOf(task, targetOf(task, from, "--from"));
+  const baseCommit = onto ? await findCommit(task.repository, onto) : await tipOf(task, targetOf(task, onto, "--onto"));
   if (!baseCommit)
-    throw new BelayError("unknown-base", `"${from}" names no commit.`, "give --from a branch or commit.");
+    throw new BelayError("unknown-base", `"${onto}" names no commit.`, "give --onto a branch or commit.");
   if (baseCommit === task.baseCommit) return;
   const { conflicts } = await replaceFiles(store, task, "update", async (worktree, now) => {
     const work = await unmergedWork(store, task, now.tree, baseCommit);
@@ -57,7 +57,7 @@ async function handOver(store: Store, task: TaskRecord, conflicts: string[]): Pr
   await sendFollowUp(store, task, prompt.join("\n\n"), {}).catch((cause: unknown) => {
     const message = `The update left conflicts in ${conflicts.join(", ")}, and the agent could not be asked to resolve them.`;
     const hint = `resolve them yourself, ask with \`belay send\`, or run \`belay rewind ${task.id} undo\`.`;
-    throw new BelayError("update-conflicts", `${message} ${toProblem(cause).message}`, hint, { cause });
+    throw new Failure("update-conflicts", `${message} ${toProblem(cause).message}`, hint, { cause });
   });
 }
 

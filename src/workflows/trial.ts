@@ -9,8 +9,8 @@ import { newId } from "../model/id.ts";
 import type { CheckCommand } from "../model/task.ts";
 import type { Supervised } from "../runs/supervise.ts";
 import { worktreeLock } from "../runs/workspace.ts";
+import { trialPath } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
-import { trialPath } from "../store/tasks.ts";
 
 export interface Trial {
   /** Completes "the checks on …". */

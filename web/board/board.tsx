@@ -158,7 +158,7 @@ function Column({ title, empty, cards, conflicts, withRepository }: ColumnProps)
         <ul className="virtual" style={{ height: rows.getTotalSize() }}>
           {rows.getVirtualItems().map(({ key, index, start }) => {
             const card = cards[index] as Card;
-            const conflicted = conflicts.some((conflict) => [conflict.task, conflict.with].includes(card.id));
+            const conflicted = conflicts.some((conflict) => [conflict.taskId, conflict.with].includes(card.id));
             return (
               <li key={key} ref={rows.measureElement} data-index={index} style={{ top: start }}>
                 <TaskCard {...{ card, conflicted, withRepository }} />

@@ -16,7 +16,7 @@ import { Outcome } from "./outcome.tsx";
 
 export function DesignPage({ id }: { id: string }): ReactNode {
   const { data: design, error } = useGet("GET /designs/{design}", { design: id });
-  const { data: task } = useGet("GET /tasks/{task}", { task: id });
+  const { data: task } = useGet("GET /tasks/{task}/detail", { task: id });
   const [journal, nameOf] = [useJournal(id), useRuntimeName()];
   const [removing, setRemoving] = useState(false);
   const stop = useAction(() => call("POST /tasks/{task}/stop", { task: id }));

@@ -45,7 +45,7 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
   ]);
   if (error) return <Missing title="Discussion" error={error} />;
   if (!discussion) return null;
-  const { title, repository, task, mode, confined, busy, messages = [] } = discussion;
+  const { title, repository, taskId: task, mode, confined, busy, messages = [] } = discussion;
   const rounds = [...Map.groupBy(messages, ({ round }) => round)];
   return (
     <>

@@ -12,8 +12,8 @@ import { Notice, Refusal } from "../ui/status.tsx";
 import { useDeciding } from "./deciding.ts";
 
 export function TroubleView({ card: { id, trouble } }: { card: Card }): ReactNode {
-  const { data: task } = useGet("GET /tasks/{task}", { task: id });
-  const { data: logs } = useGet("GET /tasks/{task}/logs", { task: id });
+  const { data: task } = useGet("GET /tasks/{task}/detail", { task: id });
+  const { data: logs } = useGet("GET /tasks/{task}/check-output", { task: id });
   const decide = useDeciding(trouble?.runId ?? "", (step: () => Promise<unknown>) => step());
   const steps = task ? nextSteps(task) : [];
   const remedy = steps.includes("retry")

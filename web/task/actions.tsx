@@ -37,7 +37,7 @@ export function TaskActions({ task }: { task: TaskDetail }): ReactNode {
   const action = useAction(async (deed: Deed) => deed.perform?.());
   // A stop must not wait for whatever else is pending.
   const stopping = useAction(async (deed: Deed) => deed.perform?.());
-  const behind = useConflicts().some((conflict) => conflict.task === task.id && conflict.with === null);
+  const behind = useConflicts().some((conflict) => conflict.taskId === task.id && conflict.with === null);
   const steps = nextSteps(task).map((step): Name => (behind && step === "merge" ? "update" : step));
   const deeds = deedsOf(task, steps, { path, navigate });
   const offered = (Object.entries(deeds) as [Name, Deed][])

@@ -24,7 +24,7 @@ const REMOTE_TONES: Record<PullRequest["checks"][number]["status"], Tone> = {
 
 export function Evidence({ task }: { task: TaskDetail }): ReactNode {
   const { id, tree, proof, concerns = [], warnings, setupChanges, acceptance, delivery } = task;
-  const conflicts = useConflicts().filter((conflict) => [conflict.task, conflict.with].includes(id));
+  const conflicts = useConflicts().filter((conflict) => [conflict.taskId, conflict.with].includes(id));
   const cautions = [
     ...concerns.map(describeConcern),
     ...warnings,
@@ -58,7 +58,7 @@ export function Evidence({ task }: { task: TaskDetail }): ReactNode {
               </Status>
             ))}
             {conflicts.map((conflict) => {
-              const other = conflict.task === id ? conflict.with : conflict.task;
+              const other = conflict.taskId === id ? conflict.with : conflict.taskId;
               return (
                 <Status key={other} tone="warn" icon={GitMergeConflict}>
                   Conflicts with {other ? <Link href={`/tasks/${other}`}>task {other}</Link> : task.target} in{" "}
@@ -123,7 +123,7 @@ function Part({ title, children }: { title: string; children: ReactNode }): Reac
 }
 
 function Checks({ task: { id, checks, commands, remote } }: { task: TaskDetail }): ReactNode {
-  const { data: logs } = useGet("GET /tasks/{task}/logs", { task: id });
+  const { data: logs } = useGet("GET /tasks/{task}/check-output", { task: id });
   if (commands.length === 0)
     return (
       <p className="muted">

@@ -18,7 +18,7 @@ export const PURPOSES: Record<Purpose, string> = {
   refine: "Refinement",
   discuss: "Answer",
   preview: "Preview",
-  draft: "Draft",
+  recipe: "Draft",
   canvas: "Canvas",
   merge: "Merge",
   pr: "Pull request",

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Finding } from "../../src/model/evidence.ts";
+import { isGrave } from "../../src/model/evidence.ts";
 import { safeLine } from "../../src/model/wording.ts";
 import type { TaskDetail } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
@@ -24,7 +25,7 @@ export function FindingView({ task, finding, number, linked }: FindingProps): Re
   return (
     <article className="note">
       <header>
-        <Status tone={severity === "blocker" || severity === "major" ? "bad" : "plain"}>{severity}</Status>
+        <Status tone={isGrave({ severity }) ? "bad" : "plain"}>{severity}</Status>
         <b>{safeLine(title)}</b>
         {!task.review?.stale && !task.busy && (
           <Button look="quiet" pending={send.pending} onClick={() => send.run()}>

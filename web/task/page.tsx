@@ -23,7 +23,7 @@ import { Race } from "./race.tsx";
 const LOOK_MS = 5000;
 
 export function TaskPage({ id, tab = "" }: { id: string; tab: string | undefined }): ReactNode {
-  const { data: task, error } = useGet("GET /tasks/{task}", { task: id }, { refetchInterval: LOOK_MS });
+  const { data: task, error } = useGet("GET /tasks/{task}/detail", { task: id }, { refetchInterval: LOOK_MS });
   const journal = useJournal(id);
   // The diff's code is as large as all the rest. React's own lazy loading would hold it back for 300 ms more.
   const diff = useQuery({

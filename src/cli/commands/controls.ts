@@ -1,4 +1,4 @@
-import { openHome } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
 import type { ControlSet } from "../../model/control.ts";
 import { BelayError } from "../../model/error.ts";
 import { safeLine } from "../../model/wording.ts";
@@ -14,7 +14,7 @@ export async function controls(
   word: string | undefined,
   flags: ControlFlags,
 ): Promise<ExitCode> {
-  const belay = await openHome();
+  const belay = await openLibrary();
   const current = await belay.controls(task);
   if (id === undefined) return print(flags, current, renderControls);
   if ((word === undefined) !== Boolean(flags.reset))

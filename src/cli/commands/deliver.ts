@@ -1,8 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Belay, openHome, type Task } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
+import type { Library } from "../../library/operations.ts";
+import { Failure } from "../../model/error.ts";
 import type { DeliveryOptions } from "../../model/options.ts";
+import type { Task } from "../../model/task.ts";
 import { catchInterrupt, watchRuns } from "../attend.ts";
-import { EXIT, type ExitCode, type Flags, note, print } from "../output.ts";
+import { EXIT, type ExitCode, type Flags, note, print, refuseFlags } from "../output.ts";
 import { renderDelivery } from "../render/evidence.ts";
 import { renderSummary } from "../render/summary.ts";
 import { type LaunchFlags, launch } from "./launch.ts";
@@ -12,7 +15,7 @@ const WATCH_MS = 15_000;
 type DeliveryFlags = LaunchFlags & DeliveryOptions & { watch?: boolean };
 
 export async function accept(task: string, flags: Flags & { force?: boolean }): Promise<ExitCode> {
-  return print(flags, await (await openHome()).accept(task, flags), renderSummary);
+  return print(flags, await (await openLibrary()).accept(task, flags), renderSummary);
 }
 
 export function merge(task: string, flags: DeliveryFlags): Promise<ExitCode> {
@@ -20,7 +23,8 @@ export function merge(task: string, flags: DeliveryFlags): Promise<ExitCode> {
 }
 
 export async function pr(reference: string, flags: DeliveryFlags): Promise<ExitCode> {
-  const belay = await openHome();
+  if (flags.detach) refuseFlags(flags, ["watch"], "cannot go with --detach");
+  const belay = await openLibrary();
   const interrupt = catchInterrupt();
   const runs = (await belay.task(reference)).runs?.length;
   const started = await belay.pr(reference, flags);
@@ -34,13 +38,16 @@ export async function pr(reference: string, flags: DeliveryFlags): Promise<ExitC
   return code === EXIT.done && flags.watch && needsPerson(task) ? EXIT.failed : code;
 }
 
-async function follow(belay: Belay, task: Task, signal: AbortSignal, shown = ""): Promise<Task> {
+async function follow(belay: Library, task: Task, signal: AbortSignal, shown = ""): Promise<Task> {
   const pullRequest = task.delivery?.pullRequest;
   if (!pullRequest || pullRequest.state === "merged" || needsPerson(task)) return task;
   const state = renderDelivery(task);
   if (state !== shown) note(state);
   await sleep(WATCH_MS, undefined, { signal });
-  return follow(belay, await belay.followPr(task.id), signal, state);
+  const latest = await belay.followPr(task.id).catch((error: unknown) => {
+    throw Failure.after("The pull request is open, but cannot be followed.", error);
+  });
+  return follow(belay, latest, signal, state);
 }
 
 function needsPerson({ delivery }: Task): boolean {

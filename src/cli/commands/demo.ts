@@ -1,7 +1,7 @@
 import { DEMO_PROMPT } from "../../demo/calendar.ts";
 import { createDemo } from "../../demo/project.ts";
 import { fillBoard } from "../../demo/tour.ts";
-import { openHome } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
 import { toProblem } from "../../model/error.ts";
 import type { ApprovalPreset } from "../../model/task.ts";
 import { aborted } from "../../process/time.ts";
@@ -33,7 +33,7 @@ export async function demo(flags: BoardFlags & { approvals: ApprovalPreset; boar
 /** Unlike a real board it ends its runs when it closes, because nobody would come back for them. */
 async function showBoard(flags: BoardFlags, home: string, repository: string): Promise<ExitCode> {
   const { signal } = catchInterrupt();
-  const belay = await openHome(home);
+  const belay = await openLibrary(home);
   await (await import("./board.ts")).openBoard(flags, home, repository);
   note("The tasks are starting. Ctrl-C stops them, and closes the board.");
   const filled = fillBoard(belay, repository, signal).then(

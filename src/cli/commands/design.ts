@@ -1,12 +1,13 @@
 import { resolve } from "node:path";
-import { type Belay, openHome } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
+import type { Library } from "../../library/operations.ts";
 import type { Design, DesignOptions, DesignOutcome } from "../../model/design.ts";
-import { BelayError } from "../../model/error.ts";
+import { toProblem } from "../../model/error.ts";
 import { safe, safeLine } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { catchInterrupt, watchRuns } from "../attend.ts";
-import { EXIT, type ExitCode, type Flags, print, warn } from "../output.ts";
-import { clip, indent, paint, table } from "../text.ts";
+import { EXIT, type ExitCode, type Flags, print, refuseFlags, warn } from "../output.ts";
+import { clip, indent, labelled, paint, table } from "../text.ts";
 import { type LaunchFlags, readPrompt } from "./launch.ts";
 
 const STYLES: Record<DesignOutcome, "green" | "dim" | "yellow" | "red"> = {
@@ -22,12 +23,10 @@ export async function design(
   written: string,
   flags: LaunchFlags & Omit<DesignOptions, "prompt"> & { continue?: string },
 ): Promise<ExitCode> {
-  const belay = await openHome();
+  const belay = await openLibrary();
   const interrupt = catchInterrupt();
   const options = { ...flags, prompt: await readPrompt(written), attachments: flags.attach, signal: interrupt.signal };
-  const fixed = flags.continue !== undefined && FIXED_AT_START.find((name) => flags[name] !== undefined);
-  if (fixed)
-    throw new BelayError("usage", `A design keeps its ${fixed}.`, `leave --${fixed} out, or start a new design.`);
+  if (flags.continue !== undefined) refuseFlags(flags, FIXED_AT_START, "cannot change once a design has started");
   const { id } = await (flags.continue === undefined
     ? belay.designs.start(options)
     : belay.designs.get(flags.continue));
@@ -36,7 +35,11 @@ export async function design(
   if (flags.detach && !interrupt.signal.aborted) return print(flags, await belay.designs.get(id), renderDesign);
 
   const { code } = await watchRuns(started, { belay, flags, interrupt, ownsRun: true });
-  const result = await withCanvas(belay, await belay.designs.get(id));
+  const made = await belay.designs.get(id);
+  const result = await withCanvas(belay, made).catch((error: unknown) => {
+    warn(toProblem(error).message);
+    return made;
+  });
   await print(flags, result, () => `\n${renderDesign(result)}`);
   return code === EXIT.done && result.outcome === "needs-attention" ? EXIT.failed : code;
 }
@@ -45,13 +48,14 @@ export async function designs(
   id: string | undefined,
   flags: Flags & { restore?: number; export?: string; revision?: number },
 ): Promise<ExitCode> {
-  const belay = await openHome();
+  const belay = await openLibrary();
   const { designs } = belay;
-  if (flags.revision !== undefined && flags.export === undefined)
-    throw new BelayError("usage", "--revision says what to export.", "add --export FOLDER, or use --restore.");
-  if (id === undefined && flags.restore === undefined && flags.export === undefined)
+  if (flags.export === undefined) refuseFlags(flags, ["revision"], "needs --export FOLDER");
+  if (id === undefined) {
+    refuseFlags(flags, ["restore", "export"], "needs a design's id");
     return print(flags, await designs.list(), renderList);
-  const shown = await (flags.restore === undefined ? designs.get(id ?? "") : designs.restore(id ?? "", flags.restore));
+  }
+  const shown = await (flags.restore === undefined ? designs.get(id) : designs.restore(id, flags.restore));
   if (flags.export === undefined) return print(flags, await withCanvas(belay, shown), renderDesign);
   const folder = resolve(flags.export);
   await designs.export(shown.id, folder, flags);
@@ -59,7 +63,7 @@ export async function designs(
   return print(flags, { id: shown.id, revision, folder }, () => `Wrote revision ${revision} to ${safeLine(folder)}.`);
 }
 
-async function withCanvas(belay: Belay, design: Design): Promise<Design> {
+async function withCanvas(belay: Library, design: Design): Promise<Design> {
   return design.revision === null ? design : belay.designs.open(design.id);
 }
 
@@ -76,7 +80,7 @@ function renderDesign(design: Design): string {
     ...(url ? [["canvas", url]] : []),
     ["next", next.map((command) => paint("cyan", `belay ${command}`)).join(" · ")],
   ];
-  return `${paint("bold", `${id}  ${safeLine(title)}`)}    ${shortName(runtime)}\n${indent(table(rows.map(([label = "", value = ""]) => [paint("dim", label), value])))}`;
+  return `${paint("bold", `${id}  ${safeLine(title)}`)}    ${shortName(runtime)}\n${indent(labelled(rows))}`;
 }
 
 function renderList(designs: Design[]): string {

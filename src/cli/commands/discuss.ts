@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { openHome } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
 import {
   type Discussion,
   type DiscussionMessage,
@@ -12,9 +12,9 @@ import { isEnded } from "../../model/task.ts";
 import { safe, safeLine } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { catchInterrupt } from "../attend.ts";
-import { EXIT, type ExitCode, type Flags, note, print, warn, write } from "../output.ts";
+import { EXIT, type ExitCode, exitCodeFor, type Flags, note, print, refuseFlags, warn, write } from "../output.ts";
 import { renderFindings } from "../render/evidence.ts";
-import { clip, indent, paint, table } from "../text.ts";
+import { clip, indent, paint, table, withHint } from "../text.ts";
 import { type LaunchFlags, readPrompt } from "./launch.ts";
 
 const POLL_MS = 100;
@@ -22,7 +22,7 @@ const POLL_MS = 100;
 type DiscussFlags = LaunchFlags & Omit<DiscussOptions, "prompt"> & { runtime?: string[]; continue?: string };
 
 export async function discuss(prompt: string, flags: DiscussFlags): Promise<ExitCode> {
-  const { discussions } = await openHome();
+  const { discussions } = await openLibrary();
   const { signal } = catchInterrupt();
   const options = { ...flags, prompt: await readPrompt(prompt), runtimes: flags.runtime, attachments: flags.attach };
   let discussion = await discussions.ask({ ...options, discussion: flags.continue, signal });
@@ -60,16 +60,19 @@ export async function discuss(prompt: string, flags: DiscussFlags): Promise<Exit
   );
   await print(flags, discussion, () => `\n${paint("dim", "next")}  ${next.join(" · ")}`);
   if (signal.aborted) return EXIT.interrupted;
-  return replies().some(({ state }) => state === "completed") ? EXIT.done : EXIT.failed;
+  return exitCodeFor((replies().find(({ state }) => state === "completed") ?? replies()[0])?.state);
 }
 
 export async function discussions(
   id: string | undefined,
   flags: Flags & { stop?: boolean; rm?: boolean },
 ): Promise<ExitCode> {
-  const { discussions } = await openHome();
-  if (id === undefined && !flags.stop && !flags.rm) return print(flags, await discussions.list(), renderList);
-  const discussion = await (flags.stop ? discussions.stop(id ?? "") : discussions.get(id ?? ""));
+  const { discussions } = await openLibrary();
+  if (id === undefined) {
+    refuseFlags(flags, ["stop", "rm"], "needs a discussion's id");
+    return print(flags, await discussions.list(), renderList);
+  }
+  const discussion = await (flags.stop ? discussions.stop(id) : discussions.get(id));
   if (!flags.rm) return print(flags, discussion, ({ messages }) => messages.map(renderMessage).join("\n\n"));
   await discussions.remove(discussion.id);
   return print(flags, { id: discussion.id }, () => `Removed ${discussion.id}.`);
@@ -91,8 +94,6 @@ function renderMessage(message: DiscussionMessage): string {
   );
   const remark = state !== "completed" ? paint("yellow", state) : isCritic(role) ? describeStance(message) : "";
   const body = critique ? [safe(critique.summary), ...renderFindings(critique.findings)] : [safe(text.trim())];
-  const fault = error
-    ? [`${safe(error.message)}${error.hint && `\n${paint("dim", "hint:")} ${safe(error.hint)}`}`]
-    : [];
+  const fault = error ? [withHint(error)] : [];
   return [`${who}  ${remark}`.trimEnd(), ...[...body, ...fault].filter(Boolean).map((part) => indent(part))].join("\n");
 }

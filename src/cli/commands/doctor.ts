@@ -2,12 +2,12 @@ import { readHomeSettings } from "../../config/home-settings.ts";
 import { readRepositorySettings } from "../../config/repository-settings.ts";
 import { gitLine } from "../../git/git.ts";
 import { locateRepository, resolveBase } from "../../git/repository.ts";
-import { openHome } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
 import { findBrokenLink } from "../../model/chain.ts";
 import type { Cluster } from "../../model/cluster.ts";
-import { BelayError, toProblem, type Verdict } from "../../model/error.ts";
+import { BelayError, type Health, toProblem } from "../../model/error.ts";
 import type { RuntimeReport } from "../../model/runtime-report.ts";
-import { count, safe } from "../../model/wording.ts";
+import { count } from "../../model/wording.ts";
 import { chooseRuntime, knownRuntimes } from "../../runtimes/discovery.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { allEvents } from "../../store/events.ts";
@@ -17,17 +17,17 @@ import { Store } from "../../store/store.ts";
 import { listTasks } from "../../store/tasks.ts";
 import { examineSandbox } from "../../tasks/sandbox.ts";
 import { EXIT, type ExitCode, type Flags, print } from "../output.ts";
-import { indent, paint } from "../text.ts";
+import { indent, paint, withHint } from "../text.ts";
 
 const VERIFIED_TASKS = 20;
 const MIN_GIT = "2.38";
 
-interface Finding extends Verdict {
+interface Finding extends Health {
   name: string;
 }
 
-const ok = (message: string): Verdict => ({ status: "ok", message, hint: null });
-const warning = (message: string, hint: string): Verdict => ({ status: "warning", message, hint });
+const ok = (message: string): Health => ({ status: "ok", message, hint: null });
+const warning = (message: string, hint: string): Health => ({ status: "warning", message, hint });
 
 export async function doctor(flags: Flags): Promise<ExitCode> {
   const basics = [
@@ -46,7 +46,7 @@ export async function doctor(flags: Flags): Promise<ExitCode> {
   return healthy ? EXIT.done : EXIT.failed;
 }
 
-async function examine(name: string, check: () => Promise<Verdict>): Promise<Finding> {
+async function examine(name: string, check: () => Promise<Health>): Promise<Finding> {
   try {
     return { name, ...(await check()) };
   } catch (error) {
@@ -55,13 +55,13 @@ async function examine(name: string, check: () => Promise<Verdict>): Promise<Fin
   }
 }
 
-async function checkGit(): Promise<Verdict> {
+async function checkGit(): Promise<Health> {
   const version = (await gitLine({ path: "/" }, ["version"])).replace("git version ", "");
   if (version.localeCompare(MIN_GIT, "en", { numeric: true }) >= 0) return ok(version);
   throw new BelayError("git-too-old", `Git ${version} is too old.`, `install Git ${MIN_GIT} or later.`);
 }
 
-async function checkStore(): Promise<Verdict> {
+async function checkStore(): Promise<Health> {
   const store = await Store.open(defaultHome());
   const damage = store.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
   if (damage !== "ok")
@@ -78,7 +78,7 @@ async function checkStore(): Promise<Verdict> {
   );
 }
 
-async function checkSettings(): Promise<Verdict> {
+async function checkSettings(): Promise<Health> {
   const settings = readHomeSettings(defaultHome());
   // Asking for the default also proves that every configured runtime is complete.
   if (settings.defaultRuntime !== undefined) chooseRuntime(settings);
@@ -86,7 +86,7 @@ async function checkSettings(): Promise<Verdict> {
   return ok(settings.file);
 }
 
-async function checkRepository(): Promise<Verdict> {
+async function checkRepository(): Promise<Health> {
   const location = await locateRepository(process.cwd()).catch((error: unknown) => {
     if (toProblem(error).code !== "not-a-repository") throw error;
   });
@@ -99,14 +99,14 @@ async function checkRepository(): Promise<Verdict> {
     : warning(`${path} has no checks.`, "`belay init` proposes some.");
 }
 
-async function checkSandbox(): Promise<Verdict> {
+async function checkSandbox(): Promise<Health> {
   const store = await Store.open(defaultHome());
   forgetTrials(store);
   return examineSandbox(store);
 }
 
 async function checkAgents(): Promise<Finding[]> {
-  const belay = await openHome();
+  const belay = await openLibrary();
   const [reports, cluster] = await Promise.all([belay.runtimes(), belay.cluster()]);
   const remote = readHomeSettings(defaultHome()).cluster.temporal ? checkCluster(cluster) : [];
   // One runtime that works, here or on a worker, is enough to use Belay.
@@ -139,7 +139,7 @@ function checkCluster({ problem, workers, queue }: Cluster): Finding[] {
   ];
 }
 
-function checkRuntimes(reports: RuntimeReport[], status: Verdict["status"]): Finding[] {
+function checkRuntimes(reports: RuntimeReport[], status: Health["status"]): Finding[] {
   return reports.map(({ name, tier, executable, manifest, problem }) =>
     problem
       ? { name, status, message: problem.message, hint: problem.hint }
@@ -157,6 +157,5 @@ function checkRuntimes(reports: RuntimeReport[], status: Verdict["status"]): Fin
 
 function renderFinding({ name, status, message, hint }: Finding): string {
   const mark = { ok: paint("green", "✓"), warning: paint("yellow", "!"), problem: paint("red", "✗") }[status];
-  const body = [safe(message), ...(hint ? [`${paint("dim", "hint:")} ${safe(hint)}`] : [])].join("\n");
-  return `${mark} ${name.padEnd(10)}  ${indent(body, " ".repeat(14)).trimStart()}`;
+  return `${mark} ${name.padEnd(10)}  ${indent(withHint({ message, hint }), " ".repeat(14)).trimStart()}`;
 }

@@ -1,29 +1,19 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { verifyReceipt } from "../../evidence/receipt.ts";
-import { openHome } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
 import { BelayError, errorCode } from "../../model/error.ts";
 import type { Verification } from "../../model/receipt.ts";
 import type { Conflict } from "../../model/task.ts";
-import { safe, safeLine } from "../../model/wording.ts";
-import { catchInterrupt } from "../attend.ts";
-import { EXIT, type ExitCode, type Flags, jsonLine, note, print, write } from "../output.ts";
-import { paint, table } from "../text.ts";
-import { type RunFlags, runOptions } from "./launch.ts";
-
-/** Only the title and the prompt go to standard output, so that they can be piped into `belay run -`. */
-export async function refine(rough: string, flags: RunFlags): Promise<ExitCode> {
-  const options = await runOptions(rough, flags);
-  note(paint("dim", "The agent is reading the repository.", process.stderr));
-  const refined = await (await openHome()).refine({ ...options, signal: catchInterrupt().signal });
-  return print(flags, refined, ({ title, prompt }) => safe(`${title}\n\n${prompt}`));
-}
+import { safeLine } from "../../model/wording.ts";
+import { EXIT, type ExitCode, type Flags, jsonLine, print, write } from "../output.ts";
+import { indent, labelled, paint, titled } from "../text.ts";
 
 export async function conflicts(flags: Flags): Promise<ExitCode> {
-  return print(flags, await (await openHome()).conflicts(), renderConflicts);
+  return print(flags, await (await openLibrary()).conflicts(), renderConflicts);
 }
 
 export async function receipt(task: string, flags: Flags & { out?: string }): Promise<ExitCode> {
-  const made = await (await openHome()).receipt(task);
+  const made = await (await openLibrary()).receipt(task);
   const { out } = flags;
   if (!out) return write(jsonLine(made, 1)).then(() => EXIT.done);
   withFile(out, "written", () => writeFileSync(out, jsonLine(made, 1)));
@@ -67,13 +57,17 @@ function renderVerification(verification: Verification): string {
     ...(delivery ? [["delivery", `${dated(delivery.state, delivery.tree)} as ${delivery.commit}`]] : []),
     ["digest", digest],
   ];
-  const facts = table(rows.map(([label = "", value = ""]) => [`  ${paint("dim", label)}`, safeLine(value)]));
+  const facts = indent(labelled(rows.map((row) => row.map(safeLine))));
   return `${paint("green", "✓")} This receipt agrees with its digest. It does not show who made it.\n${facts}`;
 }
 
 function renderConflicts(found: Conflict[]): string {
   if (found.length === 0) return "No conflicts.";
-  const rows = found.map(({ task, with: other, paths }) => [task, other ?? "its branch", safeLine(paths.join(", "))]);
+  const rows = found.map(({ taskId, with: other, paths }) => [
+    taskId,
+    other ?? "its branch",
+    safeLine(paths.join(", ")),
+  ]);
   const hint = "`belay update TASK` has the agent resolve those with its branch.";
-  return `${table([["task", "conflicts with", "in"].map((name) => paint("dim", name)), ...rows])}\n\n${hint}`;
+  return `${titled(["task", "conflicts with", "in"], rows)}\n\n${hint}`;
 }

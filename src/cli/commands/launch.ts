@@ -1,12 +1,15 @@
-import { type Belay, type LaunchManifest, openHome, type RunOptions, type Task } from "../../index.ts";
-import { describeConfinement, safeLine } from "../../model/wording.ts";
+import { openLibrary } from "../../library/library.ts";
+import type { Library } from "../../library/operations.ts";
+import type { RunOptions } from "../../model/options.ts";
+import type { Task } from "../../model/task.ts";
+import { describeConfinement } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { MAX_PROMPT_BYTES } from "../../tasks/prompt.ts";
 import { attend, catchInterrupt } from "../attend.ts";
 import { type ExitCode, type Flags, note, print, warn } from "../output.ts";
+import { renderManifest } from "../render/manifest.ts";
 import { renderSummary } from "../render/summary.ts";
-import { describeToolServer } from "../render/tool-servers.ts";
-import { paint, table } from "../text.ts";
+import { paint } from "../text.ts";
 
 export interface LaunchFlags extends Flags {
   detach?: boolean;
@@ -24,7 +27,7 @@ export async function runOptions(prompt: string, flags: RunFlags): Promise<RunOp
 
 export async function run(prompt: string, flags: RunFlags): Promise<ExitCode> {
   const options = await runOptions(prompt, flags);
-  if (flags.dryRun) return print(flags, await (await openHome()).plan(options), renderManifest);
+  if (flags.dryRun) return print(flags, await (await openLibrary()).plan(options), renderManifest);
   const detach = flags.detach || flags.backlog;
   return launch({ ...flags, detach }, async (belay, signal) =>
     announce(await belay.run({ ...options, signal }), flags),
@@ -67,8 +70,8 @@ export function review(task: string, flags: LaunchFlags): Promise<ExitCode> {
   });
 }
 
-export async function update(task: string, flags: LaunchFlags & { from?: string }): Promise<ExitCode> {
-  const belay = await openHome();
+export async function update(task: string, flags: LaunchFlags & { onto?: string }): Promise<ExitCode> {
+  const belay = await openLibrary();
   const interrupt = catchInterrupt();
   const { baseCommit } = await belay.task(task);
   const updated = await belay.update(task, flags);
@@ -83,16 +86,16 @@ export async function update(task: string, flags: LaunchFlags & { from?: string 
 }
 
 export async function wait(task: string, flags: Flags): Promise<ExitCode> {
-  const belay = await openHome();
+  const belay = await openLibrary();
   return attend(await belay.task(task), { belay, flags, interrupt: catchInterrupt(), ownsRun: false });
 }
 
 export async function launch(
   flags: LaunchFlags,
-  begin: (belay: Belay, signal: AbortSignal) => Promise<Task>,
+  begin: (belay: Library, signal: AbortSignal) => Promise<Task>,
   home?: string,
 ): Promise<ExitCode> {
-  const belay = await openHome(home);
+  const belay = await openLibrary(home);
   const interrupt = catchInterrupt();
   const task = await begin(belay, interrupt.signal);
   if (flags.detach && !interrupt.signal.aborted) return print(flags, task, renderSummary);
@@ -126,53 +129,4 @@ export async function readPrompt(argument: string): Promise<string> {
     if (size > 2 * MAX_PROMPT_BYTES) break;
   }
   return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
-export function renderManifest({
-  launcher,
-  runtime,
-  workspace,
-  settings,
-  toolServers,
-  sandbox,
-  warnings,
-  digest,
-}: LaunchManifest): string {
-  const supported = Object.entries(runtime.operations).flatMap(([name, state]) => (state === "supported" ? name : []));
-  const rows = [
-    [
-      "runtime",
-      [launcher.runtime, runtime.agent && `(${runtime.agent.name} ${runtime.agent.version})`].filter(Boolean).join(" "),
-    ],
-    ["command", [launcher.executable, ...launcher.args].join(" ")],
-    ["supports", supported.join(", ")],
-    ["model", [settings.model ?? "the agent's default", settings.effort].filter(Boolean).join(", effort ")],
-    ["repository", `${workspace.repository} at ${workspace.baseCommit.slice(0, 12)}`],
-    ["approvals", settings.approvals],
-    ...sandboxRows(sandbox),
-    [
-      "budget",
-      Object.entries(settings.budget)
-        .flatMap(([kind, limit]) => (limit === null ? [] : `${kind} ${limit}`))
-        .join(", ") || "none",
-    ],
-    ["variables", launcher.environment.names.filter((name) => name in process.env).join(" ")],
-    ...toolServers.map((server) => ["tools", describeToolServer(server)]),
-    ["setup", settings.setup ?? "none"],
-    ["checks", settings.checks.map(({ command }) => command).join(" · ") || "none"],
-    ...warnings.map((warning) => ["warning", warning]),
-    ["digest", digest],
-  ];
-  return `Nothing was started. This is what would be:\n${table(rows.map(([label = "", value = ""]) => [`  ${paint("dim", label)}`, safeLine(value)]))}`;
-}
-
-function sandboxRows(sandbox: LaunchManifest["sandbox"]): string[][] {
-  if (!sandbox) return [["sandbox", "unconfined: the agent has your rights"]];
-  const { paths, network, allowHosts, endpoints } = sandbox.policy;
-  const writable = paths.flatMap(({ path, access }) => (access === "write" ? path : []));
-  return [
-    ["sandbox", `${describeConfinement({ confined: network !== "host", network })}, by ${sandbox.mechanism}`],
-    ["writable", ["the worktree", "a cache", "a temporary folder", ...writable].join(", ")],
-    ["network", [network, ...(network === "host" ? [] : [...endpoints, ...allowHosts])].join(", ")],
-  ];
 }

@@ -1,10 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Belay, openHome } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
+import type { Library } from "../../library/operations.ts";
 import type { AgentChoice } from "../../model/options.ts";
 import type { Preview, Recipe } from "../../model/preview.ts";
 import { describeStep, safe, shortDigest } from "../../model/wording.ts";
 import { catchInterrupt, present } from "../attend.ts";
-import { canPrompt, EXIT, type ExitCode, type Flags, note, print, renderProblem, warn } from "../output.ts";
+import {
+  canPrompt,
+  EXIT,
+  type ExitCode,
+  type Flags,
+  note,
+  print,
+  refuseFlags,
+  renderProblem,
+  warn,
+} from "../output.ts";
 import { commandOutput } from "../render/transcript.ts";
 import { indent, paint, table } from "../text.ts";
 
@@ -15,7 +26,8 @@ type PreviewFlags = Flags &
   AgentChoice & { approve?: string; stop?: boolean; logs?: boolean; draft?: boolean; detach?: boolean };
 
 export async function preview(task: string, flags: PreviewFlags): Promise<ExitCode> {
-  const belay = await openHome();
+  if (!flags.draft) refuseFlags(flags, ["runtime", "model", "effort"], "needs --draft");
+  const belay = await openLibrary();
   const { previews } = belay;
   if (flags.stop) return print(flags, await previews.stop(task), () => "The preview is stopped.");
   if (flags.logs) return print(flags, await previews.get(task), (shown) => renderPreview(shown, true));
@@ -23,7 +35,7 @@ export async function preview(task: string, flags: PreviewFlags): Promise<ExitCo
   if (flags.draft) return draft(belay, task, { ...flags, signal: interrupt.signal });
 
   let current = await previews.start(task, { approve: flags.approve ?? (await seekApproval(belay, task, flags)) });
-  if (!current.confined) warn("The task has no sandbox, so its preview runs unconfined.");
+  if (!current.confined) warn("The task is unconfined, and so is its preview.");
   const presented = new Set<string>();
   while (current.state === "starting" && !flags.detach) {
     for (const id of current.requests.filter((each) => !presented.has(each))) {
@@ -39,7 +51,7 @@ export async function preview(task: string, flags: PreviewFlags): Promise<ExitCo
 }
 
 /** Shows a recipe that is not approved yet. Returns its digest if the person at the terminal approves it. */
-async function seekApproval(belay: Belay, task: string, flags: Flags): Promise<string | undefined> {
+async function seekApproval(belay: Library, task: string, flags: Flags): Promise<string | undefined> {
   const { file, recipe, approved } = await belay.previews.recipe(task);
   if (!recipe || approved) return undefined;
   note(`${safe(file)} (${shortDigest(recipe.digest)}) would run:\n${indent(renderRecipe(recipe))}`);
@@ -50,7 +62,7 @@ async function seekApproval(belay: Belay, task: string, flags: Flags): Promise<s
     : undefined;
 }
 
-async function draft(belay: Belay, task: string, flags: PreviewFlags): Promise<ExitCode> {
+async function draft(belay: Library, task: string, flags: PreviewFlags): Promise<ExitCode> {
   note(paint("dim", "An agent reads a copy of the task's files…", process.stderr));
   const drafted = await belay.previews.draft(task, flags);
   if (drafted.notes) note(`The agent notes: ${safe(drafted.notes)}\n`);
@@ -67,7 +79,10 @@ function renderRecipe({ steps, open }: Recipe): string {
     .join("\n");
 }
 
-function renderPreview({ task, state, url, stale, error, steps, earlierSteps }: Preview, withLogs = false): string {
+function renderPreview(
+  { taskId: task, state, url, stale, error, steps, earlierSteps }: Preview,
+  withLogs = false,
+): string {
   const earlier = earlierSteps.map((step) => ({ ...step, name: `earlier ${step.name}` }));
   const logs = [...earlier, ...steps].flatMap(({ name, status, output }) => {
     const lines = commandOutput(output).trimEnd().split("\n");

@@ -1,20 +1,21 @@
-import { openHome } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
 import type { RankedTask } from "../../model/task.ts";
 import { safeLine } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { entrantsOf } from "../../workflows/race/entrants.ts";
 import { catchInterrupt, present, stopOnInterrupt } from "../attend.ts";
-import { EXIT, type ExitCode, type Flags, note, print, warn } from "../output.ts";
+import { EXIT, type ExitCode, exitCodeFor, type Flags, note, print, warn } from "../output.ts";
+import { renderManifest } from "../render/manifest.ts";
 import { renderTaskList } from "../render/summary.ts";
 import { paint, table } from "../text.ts";
-import { type RunFlags, renderManifest, runOptions } from "./launch.ts";
+import { type RunFlags, runOptions } from "./launch.ts";
 
 export async function race(
   prompt: string,
   { runtime: runtimes = [], ...flags }: Omit<RunFlags, "runtime"> & { runtime?: string[] },
 ): Promise<ExitCode> {
   const options = await runOptions(prompt, flags);
-  const belay = await openHome();
+  const belay = await openLibrary();
   if (flags.dryRun) {
     const plans = await Promise.all(entrantsOf({ ...options, runtimes }).map(belay.plan));
     return print(flags, plans, () => plans.map(renderManifest).join("\n\n"));
@@ -48,13 +49,12 @@ export async function race(
   await print(flags, ranked, renderRanking);
   if (interrupt.signal.aborted) return EXIT.interrupted;
   const [best] = ranked;
-  return best?.run?.state === "completed" && best.checks.every(({ status }) => status === "passed")
-    ? EXIT.done
-    : EXIT.failed;
+  const failed = best?.checks.some(({ status }) => status !== "passed");
+  return exitCodeFor(best?.run?.state ?? "failed") || (failed ? EXIT.failed : EXIT.done);
 }
 
 export async function rank(task: string, flags: Flags): Promise<ExitCode> {
-  return print(flags, await (await openHome()).rank(task), renderRanking);
+  return print(flags, await (await openLibrary()).rank(task), renderRanking);
 }
 
 function renderRanking(tasks: RankedTask[]): string {

@@ -1,5 +1,6 @@
 import { wordsToValues } from "../../approvals/answers.ts";
-import { openHome, type Request } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
+import type { Request } from "../../model/request.ts";
 import { safeLine } from "../../model/wording.ts";
 import { type ExitCode, type Flags, print } from "../output.ts";
 import { renderHowToDecide, renderRequest } from "../render/request.ts";
@@ -8,7 +9,7 @@ import { clip } from "../text.ts";
 type OptionFlags = Flags & { option?: string };
 
 export async function inbox(id: string | undefined, flags: Flags): Promise<ExitCode> {
-  const belay = await openHome();
+  const belay = await openLibrary();
   const render = (request: Request): string =>
     `${renderRequest(request, id !== undefined)}\n${request.status === "pending" ? renderHowToDecide(request) : `  ${request.status}`}`;
   const requests = id === undefined ? await belay.inbox() : [await belay.request(id)];
@@ -16,15 +17,15 @@ export async function inbox(id: string | undefined, flags: Flags): Promise<ExitC
 }
 
 export async function approve(id: string, flags: OptionFlags): Promise<ExitCode> {
-  return print(flags, await (await openHome()).decide(id, { type: "approve", option: flags.option }), renderDecided);
+  return print(flags, await (await openLibrary()).decide(id, { type: "approve", option: flags.option }), renderDecided);
 }
 
 export async function reject(id: string, flags: OptionFlags): Promise<ExitCode> {
-  return print(flags, await (await openHome()).decide(id, { type: "reject", option: flags.option }), renderDecided);
+  return print(flags, await (await openLibrary()).decide(id, { type: "reject", option: flags.option }), renderDecided);
 }
 
 export async function answer(id: string, words: string[], flags: Flags): Promise<ExitCode> {
-  const belay = await openHome();
+  const belay = await openLibrary();
   const request = await belay.request(id);
   const values = request.kind === "approval" ? {} : wordsToValues(request.fields, words);
   return print(flags, await belay.decide(request.id, { type: "answer", values }), renderDecided);

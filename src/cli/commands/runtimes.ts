@@ -1,11 +1,11 @@
-import { openHome } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
 import type { RuntimeReport } from "../../model/runtime-report.ts";
-import { safe, safeLine } from "../../model/wording.ts";
+import { safeLine } from "../../model/wording.ts";
 import { type ExitCode, type Flags, print } from "../output.ts";
-import { clip, indent, paint, table } from "../text.ts";
+import { clip, indent, labelled, paint, withHint } from "../text.ts";
 
 export async function runtimes(name: string | undefined, flags: Flags): Promise<ExitCode> {
-  return print(flags, await (await openHome()).runtimes(name), (reports) =>
+  return print(flags, await (await openLibrary()).runtimes(name), (reports) =>
     reports.map((report) => renderRuntime(report, name !== undefined)).join("\n\n"),
   );
 }
@@ -32,8 +32,8 @@ function renderRuntime(report: RuntimeReport, inFull: boolean): string {
           ["unasked", unasked],
         ]
       : [["models", clip(models.map(({ id }) => id).join(", "), 200)]]),
-  ].flatMap(([label, value]) => (value ? [[paint("dim", label ?? ""), safeLine(value)]] : []));
+  ].flatMap(([label, value]) => (value ? [[label ?? "", safeLine(value)]] : []));
   const head = `${paint("bold", name)}  ${paint(status === "ready" ? "green" : "yellow", status)}  ${paint("dim", tier)}`;
-  const body = [table(rows), problem && `${safe(problem.message)}\n${paint("dim", "hint:")} ${safe(problem.hint)}`];
+  const body = [labelled(rows), problem && withHint(problem)];
   return `${head}\n${indent(body.filter(Boolean).join("\n"))}`;
 }

@@ -1,4 +1,4 @@
-import { openHome } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
 import { describeRemoval, safeLine } from "../../model/wording.ts";
 import { EXIT, type ExitCode, type Flags, jsonLine, note, print, warn, write } from "../output.ts";
 import { renderPatch } from "../render/patch.ts";
@@ -8,24 +8,24 @@ import { Transcript } from "../render/transcript.ts";
 const LISTED_TASKS = 30;
 
 export async function show(task: string, flags: Flags): Promise<ExitCode> {
-  return print(flags, await (await openHome()).task(task), renderDetails);
+  return print(flags, await (await openLibrary()).task(task), renderDetails);
 }
 
 export async function list(flags: Flags & { limit?: number }): Promise<ExitCode> {
   const limit = flags.limit ?? (flags.json ? undefined : LISTED_TASKS);
-  const tasks = await (await openHome()).tasks({ limit });
+  const tasks = await (await openLibrary()).tasks({ limit });
   await print(flags, tasks, renderTaskList);
   if (flags.limit === undefined && tasks.length === limit) note(`These are the newest ${limit}. --limit shows more.`);
   return EXIT.done;
 }
 
 export async function stop(task: string, flags: Flags): Promise<ExitCode> {
-  return print(flags, await (await openHome()).stop(task), renderSummary);
+  return print(flags, await (await openLibrary()).stop(task), renderSummary);
 }
 
 export async function logs(task: string, flags: Flags & { follow?: boolean }): Promise<ExitCode> {
   const transcript = new Transcript("full");
-  const events = (await openHome()).events(task, {
+  const events = (await openLibrary()).events(task, {
     follow: flags.follow,
     omit: flags.json ? [] : ["tool.diff", "tool.output"],
   });
@@ -35,7 +35,7 @@ export async function logs(task: string, flags: Flags & { follow?: boolean }): P
 }
 
 export async function diff(task: string, flags: Flags): Promise<ExitCode> {
-  const { patch, redacted } = await (await openHome()).diff(task);
+  const { patch, redacted } = await (await openLibrary()).diff(task);
   const text = (): string => Buffer.from(patch).toString();
   if (flags.json) await write(jsonLine({ patch: text(), redacted }));
   else await write(process.stdout.isTTY ? renderPatch(text()) : patch);
@@ -45,17 +45,17 @@ export async function diff(task: string, flags: Flags): Promise<ExitCode> {
 }
 
 export async function rm(task: string, flags: Flags): Promise<ExitCode> {
-  return print(flags, await (await openHome()).remove(task), describeRemoval);
+  return print(flags, await (await openLibrary()).remove(task), describeRemoval);
 }
 
 export async function rewind(reference: string, run: string, flags: Flags): Promise<ExitCode> {
-  const task = await (await openHome()).rewind(reference, run);
+  const task = await (await openLibrary()).rewind(reference, run);
   note(`Rewound. The agent is told on its next turn. \`belay rewind ${task.id} undo\` takes it back.`);
   return print(flags, task, renderSummary);
 }
 
 export async function gc(flags: Flags & { dryRun?: boolean }): Promise<ExitCode> {
-  return print(flags, await (await openHome()).gc(flags), ({ archived, kept }) =>
+  return print(flags, await (await openLibrary()).gc(flags), ({ archived, kept }) =>
     [
       archived.length === 0
         ? "Nothing to reclaim."

@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import { isHostAndPort } from "../../config/cluster.ts";
 import { readHomeSettings } from "../../config/home-settings.ts";
 import { WORKER_NAME } from "../../fleet/protocol.ts";
-import { openHome } from "../../index.ts";
+import { openLibrary } from "../../library/library.ts";
 import { BelayError } from "../../model/error.ts";
 import { count, safe } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
@@ -48,7 +48,7 @@ export async function worker(
 }
 
 export async function workers(flags: Flags): Promise<ExitCode> {
-  return print(flags, await (await openHome()).cluster(), renderCluster);
+  return print(flags, await (await openLibrary()).cluster(), renderCluster);
 }
 
 async function work(store: Store, flags: WorkerFlags): Promise<ExitCode> {

@@ -1,21 +1,18 @@
 import type { Cluster, Worker } from "../../model/cluster.ts";
-import { formatDuration, safe, safeLine } from "../../model/wording.ts";
+import { formatDuration, safeLine } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
-import { clip, paint, table } from "../text.ts";
+import { clip, paint, titled, withHint } from "../text.ts";
 
 const LISTED_RUNS = 20;
 const STYLES = { online: "green", draining: "yellow", offline: "red", revoked: "dim" } as const;
-
-const titled = (header: string[], rows: string[][]): string =>
-  table([header.map((name) => paint("dim", name)), ...rows]);
 
 export function renderCluster({ problem, workers, queue, tokens }: Cluster): string {
   const waiting = queue
     .slice(0, LISTED_RUNS)
     .map(({ taskId, title, waiting }) => [taskId, clip(safeLine(title), 40), safeLine(waiting)]);
-  const unused = tokens.filter(({ id }) => !workers.some(({ token }) => token === id));
+  const unused = tokens.filter(({ id }) => !workers.some(({ tokenId }) => tokenId === id));
   return [
-    problem && `${safe(problem.message)}\n  ${paint("dim", "hint:")} ${safe(problem.hint)}`,
+    problem && withHint(problem),
     workers.length > 0
       ? titled(["worker", "state", "runs", "runtimes", "sandbox", "token"], workers.map(rowOf))
       : "No worker has joined. `belay worker token` makes the token that `belay worker` needs.",
@@ -27,7 +24,7 @@ export function renderCluster({ problem, workers, queue, tokens }: Cluster): str
     .join("\n\n");
 }
 
-function rowOf({ name, state, running, concurrency, runtimes, confines, token, seenAt }: Worker): string[] {
+function rowOf({ name, state, running, concurrency, runtimes, confines, tokenId, seenAt }: Worker): string[] {
   const since = state === "offline" ? `, seen ${formatDuration(Date.now() - Date.parse(seenAt))} ago` : "";
   const offered = safeLine(runtimes.map(shortName).join(", "));
   return [
@@ -36,6 +33,6 @@ function rowOf({ name, state, running, concurrency, runtimes, confines, token, s
     `${running.length} of ${concurrency}`,
     offered,
     confines ? "yes" : "no",
-    token,
+    tokenId,
   ];
 }

@@ -11,7 +11,7 @@ import {
   safeLine,
 } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
-import { clip, columns, indent, paint, table } from "../text.ts";
+import { clip, columns, indent, paint, titled, withHint } from "../text.ts";
 import { renderAcceptance, renderConcerns, renderDelivery, renderProof, renderReview } from "./evidence.ts";
 
 const LISTED_FILES = 40;
@@ -65,9 +65,7 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
     review: renderReview(task),
     accepted: renderAcceptance(task),
     delivery: renderDelivery(task),
-    failed: failure
-      ? `${other?.purpose}: ${safe(failure.message)}${failure.hint && `\n${paint("dim", "hint:")} ${safe(failure.hint)}`}`
-      : "",
+    failed: failure ? `${other?.purpose}: ${withHint(failure)}` : "",
     unsent:
       run?.state === "queued" && task.unsent.length === 1
         ? ""
@@ -123,7 +121,7 @@ export function renderTaskList(tasks: Task[]): string {
     "checks",
     ...(tasks.some(({ review }) => review) ? ["review"] : []),
   ];
-  return table([header.map((name) => paint("dim", name)), ...rows]);
+  return titled(header, rows);
 }
 
 function renderState({ run, phase }: Task): string {

@@ -2,6 +2,7 @@ import type { ClientCapabilities, InitializeRequest, PromptRequest } from "@agen
 import * as z from "zod";
 import type { Control, ControlValue, Model } from "../../model/control.ts";
 import { BelayError } from "../../model/error.ts";
+import { isObject } from "../../model/json.ts";
 import { VERSION } from "../../model/version.ts";
 import type {
   Adapter,
@@ -14,9 +15,9 @@ import type {
   SessionRequest,
   TurnEnd,
 } from "../adapter.ts";
-import { INVALID_PARAMS, isObject, JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../json-rpc.ts";
+import { INVALID_PARAMS, JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../json-rpc.ts";
 import { agentError, notSignedIn } from "../profile.ts";
-import { anyObject, maybe, QUIET_LIMIT_MS, QUIET_MS, readReply, text } from "../wire.ts";
+import { anyObject, maybe, parseReply, QUIET_LIMIT_MS, QUIET_MS, text } from "../wire.ts";
 import { toContentBlock } from "./content.ts";
 import { readElicitation } from "./elicitation.ts";
 import { EXTENSIONS, type Extension } from "./extensions/index.ts";
@@ -91,7 +92,7 @@ class AcpConnection implements AgentConnection {
       clientInfo: { name: "belay", version: VERSION },
     };
     const reply = await this.#call("initialize", request);
-    const { protocolVersion, agentInfo, agentCapabilities } = readReply(profile, "initialize", initializeReply, reply);
+    const { protocolVersion, agentInfo, agentCapabilities } = parseReply(profile, "initialize", initializeReply, reply);
     if (protocolVersion !== PROTOCOL_VERSION) {
       const message = `${profile.label} speaks ACP version ${protocolVersion}, and Belay speaks version 1.`;
       throw new BelayError("protocol-unsupported", message, "use a release of the agent that offers version 1.");
@@ -144,7 +145,7 @@ class AcpConnection implements AgentConnection {
     });
     this.#controls.observe(reply);
     for (const extension of this.#extensions) extension.sessionOpened?.(reply);
-    this.#sessionId = readReply(
+    this.#sessionId = parseReply(
       profile,
       method,
       sessionReply,
@@ -196,7 +197,7 @@ class AcpConnection implements AgentConnection {
       prompt: parts.map((part) => toContentBlock(part, embed)),
     };
     const reply = await this.#call("session/prompt", request);
-    const { stopReason } = readReply(this.#context.profile, "session/prompt", promptReply, reply);
+    const { stopReason } = parseReply(this.#context.profile, "session/prompt", promptReply, reply);
     for (const entry of readTurnUsage(reply)) this.#emit(entry);
     for (const extension of this.#extensions) extension.turnEnded?.(reply);
     return {
@@ -233,7 +234,7 @@ class AcpConnection implements AgentConnection {
       return;
     }
     if (name === "tool_call" || name === "tool_call_update") this.#gatewayCalls?.observe(update);
-    if (name === "config_option_update") this.#controls.observe(update);
+    if (name === "config_option_update" || name === "current_mode_update") this.#controls.observe(update);
     for (const entry of translateUpdate(name, update, { sessionId, tools: this.#tools, costSoFar: this.#costSoFar }))
       this.#emit(entry);
   }

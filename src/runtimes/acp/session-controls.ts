@@ -21,6 +21,7 @@ const option = z.object({
 });
 const withOptions = z.object({ configOptions: listOf(option) });
 const withOlder = z.object({
+  currentModeId: text,
   modes: maybe(
     z.object({ currentModeId: z.string(), availableModes: listOf(z.object({ id: z.string(), name: text })) }),
   ),
@@ -50,7 +51,9 @@ export class SessionControls {
   /** Takes in whatever selectors a session reply or an update carries. */
   observe(message: unknown): void {
     this.#options = readConfigOptions(message) ?? this.#options;
-    const { modes, models } = withOlder.safeParse(message).data ?? {};
+    const { modes, models, currentModeId } = withOlder.safeParse(message).data ?? {};
+    const mode = this.#older.get("mode");
+    if (mode && currentModeId) mode.value = currentModeId;
     if (modes)
       this.#keepOlder(
         "mode",

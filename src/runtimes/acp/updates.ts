@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { isObject } from "../../model/json.ts";
 import type { AgentEntry } from "../adapter.ts";
-import { isObject } from "../json-rpc.ts";
 import { planEntry } from "../neutral.ts";
 import { listOf, maybe, quantity, text } from "../wire.ts";
 import { type ToolCalls, toolCallUpdate } from "./tool-calls.ts";
@@ -25,6 +25,8 @@ const STATUS = new Set([
 ]);
 
 const chunk = z.object({ content: z.object({ type: z.literal("text"), text: z.string() }), messageId: text });
+
+const outline = z.object({ type: z.string(), uri: text, name: text, mimeType: text });
 
 const plan = z.object({ entries: listOf(z.object({ content: z.string(), status: z.string().catch("pending") })) });
 
@@ -101,6 +103,6 @@ export function translateUpdate(
     }
   }
   // Streamed text stays out of `raw`, where a secret split over two chunks would escape redaction.
-  const raw = name.endsWith("_chunk") ? { ...update, content: undefined } : update;
+  const raw = name.endsWith("_chunk") ? { ...update, content: outline.safeParse(update.content).data } : update;
   return [{ kind: STATUS.has(name) ? "agent.status" : "agent.unknown", payload: { name }, source: { sessionId }, raw }];
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Control, ControlValue, Model } from "../../model/control.ts";
 import { BelayError } from "../../model/error.ts";
+import { isObject } from "../../model/json.ts";
 import { VERSION } from "../../model/version.ts";
 import { Expected } from "../../process/time.ts";
 import type {
@@ -12,10 +13,10 @@ import type {
   SessionRequest,
   TurnEnd,
 } from "../adapter.ts";
-import { isObject, JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../json-rpc.ts";
+import { JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../json-rpc.ts";
 import { fileAsText } from "../neutral.ts";
 import { agentError, agentExited, notSignedIn } from "../profile.ts";
-import { maybe, QUIET_LIMIT_MS, QUIET_MS, readReply, text } from "../wire.ts";
+import { maybe, parseReply, QUIET_LIMIT_MS, QUIET_MS, text } from "../wire.ts";
 import { configReply, threadConfig, type UserConfig } from "./config.ts";
 import { type CatalogModel, ModelChoice, modelPage, offeredModels } from "./models.ts";
 import { asking, findMismatch, OPENING, workingPermissions } from "./permissions.ts";
@@ -298,7 +299,7 @@ export class CodexConnection implements AgentConnection {
     const reply = await this.#peer.request(method, params).catch((error: unknown) => {
       throw error instanceof RpcError ? agentError(profile, method, error.message) : error;
     });
-    return readReply(profile, method, schema, reply);
+    return parseReply(profile, method, schema, reply);
   }
 }
 

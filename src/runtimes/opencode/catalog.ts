@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Control, Model } from "../../model/control.ts";
-import { isObject } from "../json-rpc.ts";
+import { isObject } from "../../model/json.ts";
 import { anyObject, listOf, maybe, text } from "../wire.ts";
 
 const SECRET_NAME = /(key|token|secret|password|authorization|cookie)$/i;

@@ -9,7 +9,7 @@ import type { AgentConnection, Handshake, PromptPart, SessionRequest, TurnEnd } 
 import { fileAsText } from "../neutral.ts";
 import { agentExited, notSignedIn } from "../profile.ts";
 import type { ServerDescriptor } from "../tool-servers.ts";
-import { maybe, QUIET_LIMIT_MS, QUIET_MS, readReply, text } from "../wire.ts";
+import { maybe, parseReply, QUIET_LIMIT_MS, QUIET_MS, text } from "../wire.ts";
 import { Catalog, providerList, secretsIn } from "./catalog.ts";
 import type { Context } from "./context.ts";
 import { endsWithRules, type Rule, readOnlyRules, ruleList, sessionRules } from "./rules.ts";
@@ -79,7 +79,7 @@ export class OpenCodeConnection implements AgentConnection {
     const own = agents.find(({ mode, hidden }) => mode !== "subagent" && !hidden);
     this.#agentName = own?.name;
     this.#rules = (this.#context.readOnly ? readOnlyRules : sessionRules)(own?.permission ?? []);
-    const { id, model } = readReply(
+    const { id, model } = parseReply(
       this.#context.profile,
       "the request for a session",
       session,

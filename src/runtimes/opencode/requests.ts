@@ -5,7 +5,7 @@ import type { PermissionOption } from "../../model/request.ts";
 import { TIMED_OUT, within } from "../../process/time.ts";
 import type { AgentAnswer, AgentRequest } from "../adapter.ts";
 import { actionOf, questionField, questionTitle } from "../neutral.ts";
-import { anyObject, listOf, maybe, QUIET_LIMIT_MS, readReply, text } from "../wire.ts";
+import { anyObject, listOf, maybe, parseReply, QUIET_LIMIT_MS, text } from "../wire.ts";
 import type { Context } from "./context.ts";
 import { isGatewayCall } from "./tool-servers.ts";
 import { diffsOf, kindOf, pathsOf, toolDetails } from "./tools.ts";
@@ -52,7 +52,7 @@ export class Requests {
 
   /** Resolves when the request is answered or withdrawn. */
   async onAsked(value: unknown): Promise<void> {
-    const asked = readReply(this.#context.profile, "the prompt", anyRequest, value);
+    const asked = parseReply(this.#context.profile, "the prompt", anyRequest, value);
     if (this.#known.has(asked.id)) return;
     const withdrawal = new AbortController();
     this.#known.set(asked.id, { withdrawal });

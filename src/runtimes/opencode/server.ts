@@ -6,7 +6,7 @@ import { BelayError } from "../../model/error.ts";
 import type { AgentStreams, LaunchContext } from "../adapter.ts";
 import { readLines, readWhole } from "../lines.ts";
 import { agentError, agentExited } from "../profile.ts";
-import { anyObject, parseBounded, readReply } from "../wire.ts";
+import { anyObject, parseBounded, parseReply } from "../wire.ts";
 
 const LISTENING = /^opencode server listening on http:\/\/127\.0\.0\.1:(\d+)\s*$/;
 const MAX_RECONNECTS = 5;
@@ -38,7 +38,7 @@ export class Server {
   }
 
   async get<T>(path: string, schema: z.ZodType<T>): Promise<T> {
-    return readReply(this.#context.profile, `GET ${path}`, schema, await this.send("GET", path));
+    return parseReply(this.#context.profile, `GET ${path}`, schema, await this.send("GET", path));
   }
 
   /** Sends once. If no whole reply comes, nobody knows whether the request took effect. */

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { BelayError } from "../../model/error.ts";
-import { isObject } from "../json-rpc.ts";
+import { isObject } from "../../model/json.ts";
 import { maybe, text } from "../wire.ts";
 
 const STRING = /("(?:\\.|[^"\\])*")/.source;

@@ -2,7 +2,7 @@ import type { McpLocalConfig, McpRemoteConfig } from "@opencode-ai/sdk/v2/types"
 import * as z from "zod";
 import { BelayError } from "../../model/error.ts";
 import { modelName, type ServerDescriptor, someGatewayTool } from "../tool-servers.ts";
-import { readReply, text } from "../wire.ts";
+import { parseReply, text } from "../wire.ts";
 import type { Context } from "./context.ts";
 import { kindOf } from "./tools.ts";
 
@@ -13,7 +13,7 @@ export async function addToolServers({ server, profile }: Context, servers: Serv
   for (const descriptor of servers) {
     const { name } = descriptor;
     const reply = await server.send("POST", "/mcp", { name, config: configOf(descriptor) });
-    const { status = "missing", error = status } = readReply(profile, "POST /mcp", statuses, reply)[name] ?? {};
+    const { status = "missing", error = status } = parseReply(profile, "POST /mcp", statuses, reply)[name] ?? {};
     if (status === "connected") continue;
     const message = `Tool server "${name}" did not start in ${profile.label}: ${error}`;
     throw new BelayError("tool-server-failed", message, `check \`toolServers.${name}\` in your settings.`);

@@ -46,6 +46,8 @@ const toolPart = z.object({
   }),
 });
 const anyPart = z.discriminatedUnion("type", [textPart, toolPart]);
+const otherPart = z.object({ type: z.string() });
+const KNOWN_PARTS = /^(text|reasoning|tool|file|step-start|step-finish|snapshot|patch|agent|retry|compaction|subtask)$/;
 const textDelta = z.object({ partID: z.string(), field: z.literal("text"), delta: z.string() });
 const todos = listOf(z.object({ content: z.string(), status: z.string() })).catch([]);
 type TextPart = z.infer<typeof textPart>;
@@ -111,12 +113,18 @@ export class Transcript {
 
   onPart(value: unknown, from: "stream" | "history"): void {
     const part = anyPart.safeParse(value).data;
+    const other = part || from === "history" ? undefined : otherPart.safeParse(value).data?.type;
+    if (other && !KNOWN_PARTS.test(other)) this.onUnknown(`a ${other} part`);
     const message = part && this.#messages.get(part.messageID);
     // A summary is what the agent writes for itself when its context is full.
     if (!part || !message || message.summary) return;
     if (part.type === "tool") this.#onTool(part);
     else this.#emitText(part, 0, part.text);
     if (part.type !== "tool" && from === "stream") this.#streaming.set(part.id, { part, offset: part.text.length });
+  }
+
+  onUnknown(name: string): void {
+    this.#context.host.emit({ kind: "agent.unknown", payload: { name }, source: { sessionId: this.#sessionId } });
   }
 
   onDelta(value: unknown): void {

@@ -4,8 +4,8 @@ import { expect, it, vi } from "vitest";
 import { checkedHost } from "../../../test/support/checked-host.ts";
 import { holds } from "../../../test/support/fuzz.ts";
 import { damaged } from "../../../test/support/mutate.ts";
-import { isObject } from "../json-rpc.ts";
-import { parseBounded, readReply } from "../wire.ts";
+import { isObject } from "../../model/json.ts";
+import { parseBounded, parseReply } from "../wire.ts";
 import { opencode } from "./profile.ts";
 import { Turn } from "./turn.ts";
 
@@ -49,7 +49,7 @@ async function startTurn(agrees = true) {
   const posts: string[] = [];
   const server = {
     send: async (_: string, path: string) => void posts.push(path),
-    get: async (path, schema) => readReply(opencode, path, schema, []),
+    get: async (path, schema) => parseReply(opencode, path, schema, []),
   };
   const context = { profile: opencode, host: checked.host, cwd: "/worktree", server, shell: { admit() {} } };
   const turn = new Turn(context, sessionID, 100);

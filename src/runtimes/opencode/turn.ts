@@ -14,6 +14,9 @@ const STACK = /\n[ \t]+at .*/g;
 const status = z.object({ type: z.string(), attempt: z.number().catch(1), message: text });
 const messageList = listOf(z.object({ info: messageInfo, parts: z.array(z.unknown()) }));
 
+/** What says again what other events have said. */
+const CHATTER = /^(session|message|todo|command)\.(?!.*asked$)/;
+
 /** One prompt, from its sending until the session is idle again. */
 export class Turn {
   readonly ended: Promise<TurnEnd>;
@@ -71,7 +74,7 @@ export class Turn {
       this.#error ??= failure.safeParse(properties.error).data ?? { name: "UnknownError" };
       // At work, the session may recover, as from a full context. Before that, no word of its being idle follows.
       if (this.#phase === "sent") this.#conclude();
-    }
+    } else if (isLive && !CHATTER.test(type)) this.#transcript.onUnknown(type);
   }
 
   async #onStatus(now: z.infer<typeof status> | undefined): Promise<void> {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { readHomeSettings } from "../../config/home-settings.ts";
 import { createRepository } from "../../git/own-repository.ts";
 import type { DesignOptions } from "../../model/design.ts";
-import { BelayError } from "../../model/error.ts";
+import { BelayError, toError } from "../../model/error.ts";
 import type { RuntimeReport } from "../../model/runtime-report.ts";
 import { removeFolder } from "../../process/remove.ts";
 import { reportRuntimes } from "../../runs/readiness.ts";
@@ -82,5 +82,5 @@ export async function openCanvas(store: Store, design: TaskRecord): Promise<void
   );
   while (some(isStarting)) await sleep(POLL_MS).then(() => reconcile(store));
   const error = runsOf(store, ownedBy(store, design.id).at(-1)?.id ?? "")[0]?.outcome?.error;
-  if (error) throw new BelayError(error.code, error.message, error.hint);
+  if (error) throw toError(error);
 }

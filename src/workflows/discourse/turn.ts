@@ -1,4 +1,11 @@
-import { type DiscussionMessage, isCritic, materialConcerns, type Speaker, TEAM } from "../../model/discussion.ts";
+import {
+  agentFor,
+  type DiscussionMessage,
+  isCritic,
+  materialConcerns,
+  type Speaker,
+  TEAM,
+} from "../../model/discussion.ts";
 import { toProblem } from "../../model/error.ts";
 import { isEnded } from "../../model/task.ts";
 import { readOnlyTurn } from "../../runs/read-only.ts";
@@ -13,7 +20,6 @@ import { probeRuntimeOf } from "../../tasks/runtime-of.ts";
 import type { PlannedTask } from "../../tasks/start.ts";
 import { planTurn } from "../../tasks/turns.ts";
 import { asideLike } from "../aside.ts";
-import { agentOf } from "../race/entrants.ts";
 import { promptFor } from "./prompts.ts";
 import { seat } from "./seats.ts";
 import { subjectOf, taskOf } from "./start.ts";
@@ -36,7 +42,7 @@ export async function discussionTurn(store: Store, run: Supervised, number: numb
   const earlier = messagesOf(store, discussion.id);
   for (const role of roles) {
     try {
-      const { runtime, model = null } = agentOf(round().runtimes[Math.max(0, TEAM.indexOf(role))] ?? "");
+      const { runtime, model = null } = agentFor(round().runtimes, role);
       const probed = await probeRuntimeOf(store, own, "create", run.signal, { runtime, readOnly: true });
       const settings = { ...own.settings, model, effort: round().effort };
       const task = asideLike(store, own, {

@@ -1,4 +1,5 @@
-import { type Discussion, type DiscussionMessage, isCritic, type Speaker, TEAM } from "../../model/discussion.ts";
+import { agentFor, type Discussion, type DiscussionMessage, isCritic, type Speaker } from "../../model/discussion.ts";
+import { isConfined } from "../../model/sandbox.ts";
 import { type DiscussionRecord, type Round, roundsOf } from "../../store/discussions.ts";
 import { readReply } from "../../store/events.ts";
 import { isBusy, runsOf } from "../../store/runs.ts";
@@ -12,8 +13,8 @@ export function listedDiscussion(store: Store, { id, title, checkout, taskId }: 
   const { mode, runtimes } = roundsOf(store, id).at(-1) as Round;
   const seats = ownedBy(store, id);
   const busy = seats.some((seat) => isBusy(store, seat.id));
-  const confined = Boolean(seats.at(-1)?.settings.sandbox);
-  return { id, title, repository: checkout, task: taskId, mode, runtimes, confined, busy };
+  const confined = isConfined(seats.at(-1)?.settings.sandbox ?? null);
+  return { id, title, repository: checkout, taskId, mode, runtimes, confined, busy };
 }
 
 export function viewDiscussion(store: Store, discussion: DiscussionRecord): Required<Discussion> {
@@ -41,7 +42,7 @@ export function messagesOf(store: Store, discussionId: string): DiscussionMessag
     const blank = { runtime: null, model: null, text: "", round, error: null, critique: null };
     const missing = Object.entries(absent).map(([role, error]) => ({
       ...{ ...blank, role: role as Speaker, state: "failed" as const, error },
-      runtime: runtimes[Math.max(0, TEAM.indexOf(role as Speaker))]?.split(":")[0] ?? null,
+      runtime: agentFor(runtimes, role as Speaker).runtime ?? null,
     }));
     return [
       { ...blank, role: "user", state: "completed", text: question },

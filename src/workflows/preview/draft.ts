@@ -3,19 +3,20 @@ import * as z from "zod";
 import { recipeFile } from "../../config/recipe.ts";
 import { currentTree } from "../../evidence/tree.ts";
 import { createRepository } from "../../git/own-repository.ts";
-import { BelayError, toProblem } from "../../model/error.ts";
+import { Failure, toProblem } from "../../model/error.ts";
 import type { AgentChoice } from "../../model/options.ts";
 import type { RecipeDraft } from "../../model/preview.ts";
 import { profileOf } from "../../runtimes/registry.ts";
+import { extractPath } from "../../store/paths.ts";
 import type { Store } from "../../store/store.ts";
-import { evidencePath, type TaskRecord } from "../../store/tasks.ts";
+import type { TaskRecord } from "../../store/tasks.ts";
 import { discardTask } from "../../tasks/create.ts";
 import { redactorOf, worktreeOf } from "../../tasks/history.ts";
 import { probeRuntimeOf, settingsOn } from "../../tasks/runtime-of.ts";
 import { planTurn } from "../../tasks/turns.ts";
 import { asideLike, askAside } from "../aside.ts";
 import { lastAnswer } from "../reply.ts";
-import { evidenceOf } from "./evidence-copy.ts";
+import { extractOf } from "./extract.ts";
 import { checkRecipe, recipeExists } from "./recipe.ts";
 
 const INSTRUCTIONS = `Write a recipe that runs this project's application for a preview. Your working directory holds an extract of its text files. Read what you need, and run nothing.
@@ -53,27 +54,27 @@ export async function draftRecipe(store: Store, about: TaskRecord, choice: Agent
     readOnly: true,
   });
   const { guardedPaths } = profileOf(probed.launcher.runtime);
-  const files = await evidenceOf(about.repository, tree, redactorOf(store, about.id), guardedPaths);
+  const files = await extractOf(about.repository, tree, redactorOf(store, about.id), guardedPaths);
   const settings = settingsOn(about, probed, choice);
   const blank = asideLike(store, about, {
-    kind: "draft",
+    kind: "recipe",
     baseCommit: about.baseCommit,
     runtime: probed.launcher.runtime,
     settings,
   });
   let task = blank;
   try {
-    const { repository, commit } = await createRepository(evidencePath(store, blank.id), files);
+    const { repository, commit } = await createRepository(extractPath(store, blank.id), files);
     task = { ...blank, repository, baseCommit: commit, startTree: commit };
-    const turn = planTurn(store, task, probed, { prompt: INSTRUCTIONS, session: "create", job: { purpose: "draft" } });
+    const turn = planTurn(store, task, probed, { prompt: INSTRUCTIONS, session: "create", job: { purpose: "recipe" } });
     const { outcome, reply } = await askAside(store, task, turn, choice.signal);
     choice.signal?.throwIfAborted();
     const hint = "try again, or with another --runtime, or write the recipe yourself.";
     if (outcome?.state !== "completed")
-      throw new BelayError("draft-failed", outcome?.error?.message ?? "The turn did not complete.", hint);
+      throw new Failure("draft-failed", outcome?.error?.message ?? "The turn did not complete.", hint);
     const { yaml = "", notes = reply.slice(-1000) } = lastAnswer(reply, answer) ?? {};
     if (yaml.trim() === "")
-      throw new BelayError("draft-failed", `The agent gave no recipe. It said: ${notes.trim() || "nothing"}`, hint);
+      throw new Failure("draft-failed", `The agent gave no recipe. It said: ${notes.trim() || "nothing"}`, hint);
     return { yaml, notes, problem: problemWith(store, about, yaml) };
   } finally {
     await discardTask(store, task);

@@ -1,5 +1,6 @@
 // Runs a recipe inside one sandbox, where its services share a loopback. The recipe is its input, and each line of its
 // output is a `Report`. Belay ends it, and all that it started, from outside.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
@@ -8,7 +9,7 @@ import { type AddressInfo, connect, createServer } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PreviewStep, Recipe, StepStatus } from "../../model/preview.ts";
-import { formatDuration } from "../../model/wording.ts";
+import { describeExit, formatDuration } from "../../model/wording.ts";
 import { TIMED_OUT, within } from "../../process/time.ts";
 
 export type Report =
@@ -67,7 +68,7 @@ async function perform(step: PreviewStep): Promise<void> {
   const ended = once(child, "exit").then(
     async ([code, signal]) => {
       await within(LAST_WORDS_MS, once(child, "close"));
-      if (code !== 0 || type === "service") await fail(signal ? `was ended by ${signal}` : `exited with code ${code}`);
+      if (code !== 0 || type === "service") await fail(describeExit(code, signal));
     },
     (error: Error) => fail(`could not be started (${error.message})`),
   );

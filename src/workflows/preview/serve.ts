@@ -22,7 +22,7 @@ const CATCH_UP = { everyMs: 5000, characters: 4096 };
 
 /** Runs a recipe in a copy of a task's files, and passes connections on to it, until it is stopped or fails. */
 export async function servePreview(store: Store, run: Supervised, recipe: Recipe): Promise<undefined> {
-  const { worktree, settings, signal, tree } = run;
+  const { worktree, settings, signal, processes } = run;
   // The task's own setup has installed what the application needs.
   const { worktree: original } = getTask(store, getTask(store, run.taskId).owner ?? "");
   if (original) await copyIgnoredFiles(original, worktree);
@@ -59,7 +59,7 @@ export async function servePreview(store: Store, run: Supervised, recipe: Recipe
     if (progress.failure()) throw progress.failure();
   } finally {
     progress.close();
-    await tree.end();
+    await processes.end();
     enclosure.close();
   }
 }

@@ -1,5 +1,6 @@
 import { currentTree } from "../../evidence/tree.ts";
 import type { Preview, StepReport } from "../../model/preview.ts";
+import { isConfined } from "../../model/sandbox.ts";
 import { entriesOf, latestEntries } from "../../store/events.ts";
 import { pendingRequestIds } from "../../store/requests.ts";
 import { type RunRecord, runsOf } from "../../store/runs.ts";
@@ -23,11 +24,11 @@ export async function viewPreview(store: Store, task: TaskRecord): Promise<Previ
     const run = startingRun ?? (failedRestart ? lastEnded : (servingRun ?? lastEnded));
     const error = run?.outcome?.error ?? null;
     return {
-      task: task.id,
+      taskId: task.id,
       state: starting ? "starting" : error ? "failed" : serving ? "serving" : "stopped",
       url: (serving && servedBy(store, serving)) ?? null,
       error,
-      confined: task.settings.sandbox !== null,
+      confined: isConfined(task.settings.sandbox),
       steps: run ? stepsOf(store, run) : [],
       earlierSteps: servingRun && servingRun !== run ? stepsOf(store, servingRun) : [],
       requests: starts.flatMap(({ id }) => pendingRequestIds(store, id)),

@@ -1,3 +1,4 @@
+import { Failure } from "../../model/error.ts";
 import { newId } from "../../model/id.ts";
 import type { RaceOptions } from "../../model/options.ts";
 import type { Store } from "../../store/store.ts";
@@ -11,6 +12,12 @@ export async function startRace(store: Store, options: RaceOptions): Promise<str
   for (const entrant of entrantsOf(options)) planned.push(await planTask(store, entrant));
   options.signal?.throwIfAborted();
   const race = newId(6);
-  for (const { task, turn } of planned) await createTask(store, { ...task, race }, turn);
-  return planned.map(({ task }) => task.id);
+  const started: string[] = [];
+  for (const { task, turn } of planned) {
+    await createTask(store, { ...task, race }, turn).catch((error: unknown) => {
+      throw started.length > 0 ? Failure.after(`Only ${started.join(", ")} started.`, error) : error;
+    });
+    started.push(task.id);
+  }
+  return started;
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Finding, type Review, SEVERITIES } from "../../model/evidence.ts";
+import { type Finding, isGrave, type Review, SEVERITIES } from "../../model/evidence.ts";
 import { parseBounded } from "../../runtimes/wire.ts";
 import { objectsIn } from "../reply.ts";
 
@@ -51,7 +51,7 @@ function readAnswer(span: string): Verdict | undefined {
   // Of a repeated key, JSON keeps only the last.
   const repeats = [/"verdict"\s*:/g, /"findings"\s*:/g].some((key) => (span.match(key)?.length ?? 0) > 1);
   const said = (Object.hasOwn(VERDICTS, data.verdict) && VERDICTS[data.verdict]) || "inconclusive";
-  const grave = findings.some(({ severity }) => severity === "blocker" || severity === "major");
+  const grave = findings.some(isGrave);
   const doubt = unread.length > 0 && `Findings that could not be read: ${JSON.stringify(unread).slice(0, KEPT_REPLY)}`;
   return {
     verdict: grave ? "needs-changes" : (doubt || repeats) && said === "passed" ? "inconclusive" : said,

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { BelayError } from "../../../model/error.ts";
 import type { PermissionOption } from "../../../model/request.ts";
 import { actionOf, planEntry, questionField, questionTitle } from "../../neutral.ts";
-import { listOf, maybe, readReply, text } from "../../wire.ts";
+import { listOf, maybe, parseReply, text } from "../../wire.ts";
 import { readConfigOptions } from "../session-controls.ts";
 import type { Extension, ExtensionContext } from "./index.ts";
 
@@ -20,7 +20,7 @@ export function cursorModelPicker({ call, profile }: ExtensionContext): Extensio
   return {
     clientMeta: { parameterizedModelPicker: true },
     async models(images) {
-      return readReply(profile, LIST_MODELS, catalog, await call(LIST_MODELS, {})).models.map((model) => {
+      return parseReply(profile, LIST_MODELS, catalog, await call(LIST_MODELS, {})).models.map((model) => {
         const effort = readConfigOptions(model)?.find(({ category }) => category === "effort");
         const efforts = effort?.type === "select" ? effort.choices.map(({ value }) => value) : [];
         return { id: model.value, label: model.name ?? model.value, efforts, images };

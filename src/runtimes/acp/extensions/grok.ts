@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { Control } from "../../../model/control.ts";
+import { isObject } from "../../../model/json.ts";
 import { Expected } from "../../../process/time.ts";
-import { INVALID_PARAMS, isObject, RpcError } from "../../json-rpc.ts";
+import { INVALID_PARAMS, RpcError } from "../../json-rpc.ts";
 import { questionField, questionTitle } from "../../neutral.ts";
 import { listOf, maybe, quantity, text } from "../../wire.ts";
 import type { Extension, ExtensionContext } from "./index.ts";

@@ -24,6 +24,7 @@ export const grok: Profile = {
   variables: { GROK_FOLDER_TRUST: "0" },
   readOnly: {
     ownSandbox: ["--sandbox", "read-only"],
+    unsandboxed: /sandbox could not be applied|could not apply the .read-only. sandbox|continuing without sandbox/i,
     args: argsWith(
       ...["--permission-mode", "dontAsk", "--no-subagents", "--disable-web-search"],
       ...["Edit(*)", "Write(*)", "MCPTool(*)"].flatMap((rule) => ["--deny", rule]),

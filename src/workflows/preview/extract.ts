@@ -18,7 +18,7 @@ const PASSWORD_LINE =
   /^.*?(passw(or)?d|secret|token|api_?key)["']? *[:=] *(["'][^"'$\s]{4,200}["']|[^\s"'$.(]{4,200}$).*/gim;
 
 /** The text files of a tree that hold no secret, those nearest the top first. */
-export async function evidenceOf(
+export async function extractOf(
   repository: Repository,
   tree: string,
   redactor: Redactor,
