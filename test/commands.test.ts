@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import Sqlite from "better-sqlite3";
 import { expect, it, onTestFinished } from "vitest";
 import { BelayError, openHome } from "../src/index.ts";
 import { createWorld } from "./support/world.ts";
@@ -111,4 +112,30 @@ it("starts a task, iterates its events and decides a request through the library
     ...["checks.started", "check.started", "check.finished", "run.ended"],
   ]);
   expect((await belay.task(id)).checks).toMatchObject([{ status: "passed" }]);
+});
+
+it.for([
+  ["preview", "abc", "--model", "m"],
+  ["pr", "abc", "--watch", "--detach"],
+  ["discussions", "--stop"],
+  ["designs", "--restore", "1"],
+])("refuses a flag that would do nothing: %s", async (args) => {
+  expect((await createWorld().json(...args)).error).toMatchObject({
+    code: "usage",
+    message: expect.stringMatching(/^--/),
+  });
+});
+
+it("exits with 3 when the agents of a race or a discussion die, and refuses a prefix of several tasks", async () => {
+  const world = createWorld({ turn: () => process.exit(1) });
+  const race = await world.belay("race", "work", "--runtime", "fake", "--runtime", "fake");
+  expect([race.code, (await world.belay("discuss", "why?")).code]).toEqual([3, 3]);
+
+  const db = new Sqlite(join(world.home, "store.db"));
+  db.exec("PRAGMA foreign_keys = OFF; UPDATE tasks SET id = iif(kind = 'task', 'ab', 'ab1') || position");
+  db.close();
+  expect([(await world.json("show", "ab")).error.code, (await world.json("show", "ab1")).id]).toEqual([
+    "ambiguous-task",
+    "ab1",
+  ]);
 });

@@ -73,6 +73,29 @@ describe("controls", () => {
     expect(await refusal("tone", "warm")).toBe("task-busy");
   });
 
+  it("follow a mode that the agent announces, and a reviewer does not inherit the author's", async () => {
+    const modes = { currentModeId: "careful", availableModes: [{ id: "careful" }, { id: "bold" }] };
+    const models = { currentModelId: "a", availableModels: [{ modelId: "a" }, { modelId: "b" }] };
+    const world = createWorld({
+      session: { modes, models },
+      methods: {
+        "session/set_mode": () => ({}),
+        "session/set_model": (agent) =>
+          agent.update({ sessionUpdate: "current_mode_update", currentModeId: "bold" }).then(() => ({})),
+      },
+      turn: (agent) => agent.write("a", ""),
+    });
+    const { id } = (await world.run()).json;
+    const modesSet = () => world.received("session/set_mode").map(({ params }) => params.modeId);
+    await world.belay("controls", id, "mode", "bold");
+    await world.belay("review", id);
+    expect([world.prompts().length, modesSet()]).toEqual([2, []]);
+    await world.belay("controls", id, "mode", "careful");
+    await world.belay("controls", id, "model", "b");
+    await world.belay("send", id, "more");
+    expect(modesSet()).toEqual(["careful"]);
+  });
+
   it("stop the prompt if one change undoes another", async () => {
     const world = createWorld(script, { data: options });
     const { id } = (await world.run()).json;

@@ -208,3 +208,15 @@ describe("gc", () => {
     expect((await world.belay("rm", merged.id)).code).toBe(0);
   });
 });
+
+it("fails a delivery whose signer hangs, and commits nothing", async () => {
+  const world = createShellWorld({ settings: { timeouts: { delivery: "1s" } } });
+  const { id } = await world.sh("echo 1 > a.txt");
+  writeFiles(world.root, { signer: "#!/bin/sh\nexec sleep 600\n" });
+  chmodSync(join(world.root, "signer"), 0o755);
+  world.git("config", "commit.gpgSign", "true");
+  world.git("config", "gpg.program", join(world.root, "signer"));
+  const before = world.git("rev-parse", "HEAD");
+  const { code, json } = await world.belay("merge", id, "--json");
+  expect([code, json.runs.at(-1).error.code, world.git("rev-parse", "HEAD")]).toEqual([1, "delivery-timeout", before]);
+});

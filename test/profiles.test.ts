@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import { environmentContract } from "../src/runtimes/environment.ts";
 import { BUILT_IN_PROFILES } from "../src/runtimes/registry.ts";
 import { payloads } from "./support/cli.ts";
+import { writeFiles } from "./support/scratch.ts";
 import { install, worldAs } from "./support/vendor.ts";
 import { createWorld } from "./support/world.ts";
 
@@ -64,6 +65,21 @@ describe("Grok", () => {
       manifest: { agent: { version: "1.2.3" }, drift: [expect.stringContaining("images")] },
     });
     expect(stdout).not.toContain("private-host");
+  });
+
+  it("reviews with its own restrictions, and not at all if its sandbox does not take", async () => {
+    const turn = (agent) => void agent.fs.appendFileSync("a", "");
+    const world = asGrok({ turn });
+    writeFiles(world.root, { "notes.md": "Notes" });
+    const { id } = (await world.run("--runtime", "grok", "--attach", join(world.root, "notes.md"))).json;
+    expect(world.received("session/prompt")[0].params.prompt[1]).toMatchObject({ resource: { text: "Notes" } });
+    await world.belay("review", id);
+    const { runs } = await world.json("receipt", id);
+    expect(runs[1].manifest.launcher.args.join(" ")).toMatch(/--sandbox read-only.*dontAsk.*--deny Write/);
+
+    world.rescript({ start: () => console.error("warning: Sandbox could not be applied.\n"), turn });
+    expect((await world.json("review", id)).runs.at(-1).error.code).toBe("read-only-unsupported");
+    expect(world.prompts()).toHaveLength(2);
   });
 
   it("sends effort with the model where the session has no option for it, and only if it differs", async () => {

@@ -39,6 +39,7 @@ describe("a review", () => {
   it.for([
     ["a file", "echo more >> a.txt", "a.txt"],
     ["an ignored file", "echo key > .env", ".env"],
+    ["a file but not its size or time", "touch -r a.txt ../t; echo 43 > a.txt; touch -r ../t a.txt", "a.txt"],
     ["a hook", "echo true > $(git rev-parse --git-common-dir)/hooks/pre-push", ".git/hooks/pre-push"],
     ["a setting", "git config alias.st status", ".git/config"],
     ["the branch", "git commit -q --allow-empty -m mine", ".git/HEAD"],

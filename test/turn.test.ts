@@ -57,6 +57,19 @@ describe("a turn", () => {
     expect(events.map(({ sequence }) => sequence)).toEqual(events.map((_, index) => index + 1));
   });
 
+  it("shows its progress on standard error with --json, and keeps what a chunk that is no text points to", async () => {
+    const world = createWorld({
+      turn: async (agent) => {
+        await agent.say("Working.");
+        await agent.say("", { content: { type: "resource_link", uri: "file:///a", name: "a", data: "bytes" } });
+      },
+    });
+    const { json, stderr } = await world.run();
+    expect(stderr).toContain("Working.");
+    const { raw } = (await world.events(json.id)).find(({ kind }) => kind === "agent.unknown");
+    expect(raw.content).toEqual({ type: "resource_link", uri: "file:///a", name: "a" });
+  });
+
   it("takes a chunk that arrives just after the response as part of the reply", async () => {
     const world = createWorld({
       turn: async (agent) => {
@@ -259,6 +272,16 @@ describe("follow-ups", () => {
     const { code, stdout } = await world.belay("send", (await world.run()).json.id, "more");
     expect([code, stdout]).toEqual([0, expect.stringContaining("a new session")]);
     expect(world.received("session/prompt").at(-1).params.prompt[1].text).toMatch(/cut off:\s+do the work$/);
+  });
+
+  it("never carry a prompt whose fate is unknown into a new session, unless it is retried", async () => {
+    const world = createWorld({
+      methods: { "session/load": (agent) => agent.fail(-32603, "Invalid session") },
+      turn: (agent) => void (agent.count("session/prompt") === 1 && process.exit(1)),
+    });
+    const { id } = (await world.run()).json;
+    expect((await world.json("send", id, "what happened?")).run.error.code).toBe("session-lost");
+    expect(world.prompts()).toEqual(["do the work"]);
   });
 });
 

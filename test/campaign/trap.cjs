@@ -78,7 +78,7 @@ if (breaks === "request-left") {
   Sqlite.prototype.prepare = function (sql) {
     const statement = prepare.call(this, sql);
     if (!sql.startsWith("UPDATE requests")) return statement;
-    return { run: (...args) => (JSON.stringify(args).includes("cancelled") ? { changes: 1 } : statement.run(...args)) };
+    return { run: (...args) => (JSON.stringify(args).includes("cancelled") ? { changes: 0 } : statement.run(...args)) };
   };
 }
 if (breaks === "process-left") {
