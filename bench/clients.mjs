@@ -33,7 +33,7 @@ async function measure(machine, [command, ...args], chunks) {
   const printed = readFileSync(file, "utf8").match(/^chunk \d+$/gm)?.length;
   if (result.status !== 0 || printed !== chunks)
     throw new Error(`${args[0]} exited with ${result.status} after ${printed} chunks: ${result.stderr}`);
-  const scripts = args[0] === CLI ? [CLI, "supervisor.js"] : [args[0]];
+  const scripts = args[0] === CLI ? [CLI, "supervisor.cjs"] : [args[0]];
   return { ms, megabytes: Math.max(...(await Promise.all(scripts.map(peakOf)))) };
 }
 

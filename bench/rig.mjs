@@ -11,7 +11,7 @@ import { fileURLToPath } from "node:url";
 import Sqlite from "better-sqlite3";
 
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-export const CLI = here("../dist/cli.js");
+export const CLI = here("../dist/cli.cjs");
 
 export const percentile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];

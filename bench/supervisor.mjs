@@ -12,7 +12,7 @@ await withMachines(async (create) => {
     execFileSync(process.execPath, args, { cwd: machine.cwd, env: { ...machine.env, ...variables }, stdio: "ignore" });
     return peakOf(script);
   };
-  const streams = [100_000, 1_000_000].map((chunks) => peak("supervisor.js", [CLI, "run", `chunks ${chunks}`]));
+  const streams = [100_000, 1_000_000].map((chunks) => peak("supervisor.cjs", [CLI, "run", `chunks ${chunks}`]));
   const [idle, some, many] = (await alternate(ROUNDS, [peak("nothing", ["-e", "0", "nothing"]), ...streams])).map(
     median,
   );

@@ -1,4 +1,4 @@
-// Bundles the entry points into dist/. One file per lazily loaded part starts far quicker than node_modules does.
+// Bundles the entry points into dist/, because a bundle starts far quicker than node_modules does.
 import { execFile } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
@@ -7,37 +7,64 @@ import { build as buildPages } from "vite";
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
-rmSync("dist", { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: {
-    cli: "src/cli/main.ts",
-    index: "src/index.ts",
-    supervisor: "src/supervisor.ts",
-    "remote-supervisor": "src/worker/supervisor.ts",
-    inside: "src/sandbox/inside.ts",
-    "tool-bridge": "src/tools/bridge.ts",
-    "preview-runner": "src/workflows/preview/runner.ts",
-    "demo-agent": "src/demo/agent.ts",
-  },
-  outdir: "dist",
-  chunkNames: "parts/[name]-[hash]",
+/** Every run waits for these to start, so they go through the loader. */
+const PROGRAMS = {
+  cli: "src/cli/main.ts",
+  supervisor: "src/supervisor.ts",
+  "remote-supervisor": "src/worker/supervisor.ts",
+};
+const common = {
   bundle: true,
-  splitting: true,
   // Names are kept, so that a stack trace can still be read.
   minifyWhitespace: true,
   lineLimit: 200,
-  format: "esm",
   platform: "node",
   target: "node20.19",
   external: Object.keys(dependencies),
-  // Bundled CommonJS libraries load Node's own modules with `require`.
-  banner: {
-    js: 'import { createRequire as __requireFrom } from "node:module"; const require = __requireFrom(import.meta.url);',
-  },
   metafile: true,
   logLevel: "warning",
-});
-chmodSync("dist/cli.js", 0o755);
+};
+const scripts = { ...common, format: "cjs", outExtension: { ".js": ".cjs" } };
+
+rmSync("dist", { recursive: true, force: true });
+const builds = await Promise.all([
+  build({
+    ...scripts,
+    entryPoints: PROGRAMS,
+    outdir: "dist/programs",
+    // Each is one function, for the loader to call.
+    banner: { js: '(function (require, __filename) { "use strict";' },
+    footer: { js: "})" },
+    define: { "import.meta.url": "__filename" },
+    supported: { "dynamic-import": false },
+  }),
+  build({
+    ...scripts,
+    entryPoints: [
+      ...Object.keys(PROGRAMS).map((out) => ({ in: "src/loader.ts", out })),
+      { in: "src/sandbox/inside.ts", out: "inside" },
+    ],
+    outdir: "dist",
+  }),
+  build({
+    ...common,
+    entryPoints: {
+      index: "src/index.ts",
+      "tool-bridge": "src/tools/bridge.ts",
+      "preview-runner": "src/workflows/preview/runner.ts",
+      "demo-agent": "src/demo/agent.ts",
+    },
+    outdir: "dist",
+    chunkNames: "parts/[name]-[hash]",
+    splitting: true,
+    format: "esm",
+    // Bundled CommonJS libraries load Node's own modules with `require`.
+    banner: {
+      js: 'import { createRequire as __requireFrom } from "node:module"; const require = __requireFrom(import.meta.url);',
+    },
+  }),
+]);
+chmodSync("dist/cli.cjs", 0o755);
 
 // A test runner sets another mode, which would bundle React's slow build.
 process.env.NODE_ENV = "production";
@@ -48,7 +75,9 @@ await Promise.all([
 ]);
 
 const bundled = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+  builds
+    .flatMap(({ metafile }) => Object.keys(metafile.inputs))
+    .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
 );
 const notices = [...bundled].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));

@@ -13,7 +13,7 @@ const LAYERS = [
   ["workflows"],
   ["library", "fleet"],
   ["index.ts", "supervisor.ts", "worker", "server", "demo"],
-  ["cli"],
+  ["cli", "loader.ts"],
 ];
 
 const partOf = (path) => path.split("/")[0];

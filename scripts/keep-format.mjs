@@ -10,7 +10,7 @@ const out = resolve("test/fixtures", process.argv[2]);
 const root = "/tmp/belay-fixture";
 const [home, cwd, agent, node] = ["home", "repository", "agent", "bin/node"].map((name) => join(root, name));
 const env = { PATH: `${root}/bin:/usr/bin:/bin`, HOME: root, BELAY_HOME: home, GIT_CONFIG_NOSYSTEM: "1" };
-const cli = resolve("dist/cli.js");
+const cli = resolve("dist/cli.cjs");
 const belay = (...args) => spawnSync(node, [cli, ...args, "--json"], { cwd, env, encoding: "utf8" }).stdout;
 const json = (...args) => JSON.parse(belay(...args));
 

@@ -4,7 +4,7 @@ import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { runScenarios } from "./design-scenarios.mjs";
 
-const cli = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
+const cli = fileURLToPath(new URL("../dist/cli.cjs", import.meta.url));
 const belay = (...args) =>
   new Promise((resolve) => {
     // Standard error says how to decide a request, should the agent make one.

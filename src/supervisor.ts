@@ -12,21 +12,21 @@ import { perform } from "./workflows/perform.ts";
 const halt = new AbortController();
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => halt.abort(STOPPED));
 
-const input = await text(process.stdin);
-if (input === "") process.exit();
-const claim = JSON.parse(input) as Claim;
+void text(process.stdin).then(async (input) => {
+  if (input !== "") await own(JSON.parse(input));
+  process.exit();
+});
 
-const store = await Store.open(process.argv[2] as string);
-try {
-  const port = localPort(store, claim);
-  await settleLocal(
-    store,
-    claim,
-    await supervise(readAssignment(store, claim), port, halt, (run) => perform(store, run)),
-  );
-} catch (error) {
-  // If this fails too, the process ends, and the next way in recovers the run.
-  await settleLocal(store, claim, { outcome: outcomeOfError(error, false), tree: null });
+async function own(claim: Claim): Promise<void> {
+  const store = await Store.open(process.argv[2] as string);
+  try {
+    const ending = await supervise(readAssignment(store, claim), localPort(store, claim), halt, (run) =>
+      perform(store, run),
+    );
+    await settleLocal(store, claim, ending);
+  } catch (error) {
+    // If this fails too, the process ends, and the next way in recovers the run.
+    await settleLocal(store, claim, { outcome: outcomeOfError(error, false), tree: null });
+  }
+  store.close();
 }
-store.close();
-process.exit();

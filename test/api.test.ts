@@ -66,7 +66,7 @@ describe("access", () => {
     );
     expect(page.headers.get("set-cookie")).toBeNull();
     expect(await page.text()).not.toContain(board.token);
-    expect((await fetch(`${board.origin}/assets/..%2f..%2fcli.js`)).status).toBe(404);
+    expect((await fetch(`${board.origin}/assets/..%2f..%2fcli.cjs`)).status).toBe(404);
   });
 
   test("the browser is given a ticket that fetches the token once", async () => {

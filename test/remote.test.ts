@@ -31,7 +31,7 @@ it("runs locally without Temporal's SDK, and names the package for a remote run"
   mkdirSync(join(copy, "node_modules"));
   symlinkSync(join(process.cwd(), "node_modules/better-sqlite3"), join(copy, "node_modules/better-sqlite3"));
   const start = (...args: string[]) =>
-    spawn(process.execPath, [join(copy, "dist/cli.js"), ...args], { cwd: world.repository, env: world.environment });
+    spawn(process.execPath, [join(copy, "dist/cli.cjs"), ...args], { cwd: world.repository, env: world.environment });
   const board = start("board", "--no-open", "--port", "0");
   onTestFinished(() => board.kill("SIGKILL") && once(board, "exit"));
   await once(board.stdout, "data");

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from "commander";
 import { errorCode, isAbort, isRefusal, type Problem, toProblem } from "../model/error.ts";
 import { redactorFor } from "../runtimes/environment.ts";
@@ -10,13 +9,12 @@ const args = process.argv.slice(2);
 // A reader such as `head` has seen enough. A run is another process, and goes on.
 process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" ? undefined : EXIT.failed));
 
-try {
-  await createProgram((code) => {
-    process.exitCode = code;
-  }).parseAsync(args, { from: "user" });
-} catch (error) {
-  process.exitCode = report(error);
-}
+const finish = (code: ExitCode): void => {
+  process.exitCode = code;
+};
+createProgram(finish)
+  .parseAsync(args, { from: "user" })
+  .catch((error: unknown) => finish(report(error)));
 
 function report(error: unknown): ExitCode {
   if (isAbort(error)) {

@@ -2,7 +2,7 @@ import type { Entry } from "../model/event.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { Projector } from "./projector.ts";
 
-const BATCH_MS = 20;
+const BATCH_MS = 30;
 /** Roughly in characters. A fuller batch is written before any more is read from the agent. */
 const BATCH_WEIGHT = 256 * 1024;
 const ENTRY_WEIGHT = 1024;

@@ -1,8 +1,9 @@
+import { Bell } from "../process/bell.ts";
 import { boardPorts } from "../store/boards.ts";
 import { readReply } from "../store/events.ts";
 import { eraseHeldInput } from "../store/held.ts";
 import { markTaken, resolveRequest, untakenResolutions } from "../store/requests.ts";
-import { type LiveRun, nextSteer } from "../store/runs.ts";
+import { type LiveRun, NUDGE, nextSteer } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 import { isDurable, record } from "./apply-entry.ts";
@@ -20,7 +21,11 @@ export function localPort(store: Store, claim: Claim): RunPort {
   const fence = (): LiveRun => requireHeld(store, claim);
   const fenced = <T>(level: "write" | "commit", body: (live: LiveRun) => T): T => store[level](() => body(fence()));
 
+  const bell = new Bell();
+  process.on(NUDGE, bell.ring);
+
   return {
+    bell,
     async append(entries) {
       fenced(entries.some(isDurable) ? "commit" : "write", () => record(store, claim, entries));
       if (entries.some(({ kind }) => kind === "prompt.sent")) eraseHeldInput(store, claim);
@@ -41,6 +46,8 @@ export function localPort(store: Store, claim: Claim): RunPort {
       const message = steer && readSteer(store, steer);
       if (message) {
         fenced("commit", () => takeSteer(store, claim, steer));
+        // More may wait behind it.
+        bell.ring();
         return [{ type: "steer", id: steer.id, message }];
       }
       const resolutions = untakenResolutions(store, claim.id);

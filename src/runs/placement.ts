@@ -1,6 +1,5 @@
 // Which worker a remote run is for, and why none has it yet. Temporal decides among those that could take it.
 
-import { readHomeSettings } from "../config/home-settings.ts";
 import type { Offer, Terms } from "../model/cluster.ts";
 import { BelayError, toError } from "../model/error.ts";
 import { shortName } from "../runtimes/registry.ts";
@@ -11,26 +10,15 @@ import type { TaskRecord } from "../store/tasks.ts";
 import { allWorkers, getWorker, isPresent, stateOf, type WorkerRecord } from "../store/workers.ts";
 import { continuationOf } from "./session.ts";
 
-/** Why no remote run can start now, if none can. */
-export function whyNoCluster(store: Store): BelayError | undefined {
+/** Why no board dispatches now, if none does. */
+export function whyNoDispatch(store: Store): BelayError | undefined {
   const boards = liveBoards(store);
   const links = boards.flatMap(({ temporal }) => temporal ?? []);
   if (links.some(({ problem }) => !problem)) return undefined;
-  const problem = links[0]?.problem;
-  if (problem) return toError(problem);
-  const { cluster, file } = readHomeSettings(store.home);
-  if (!cluster.temporal) {
-    const hint = `run \`temporal server start-dev\`, put \`cluster: { temporal: "localhost:7233" }\` in ${file}, and start \`belay board\`.`;
-    return new BelayError("no-cluster", "Remote runs need Temporal, and none is set.", hint);
-  }
+  if (links[0]?.problem) return toError(links[0].problem);
   return boards.length === 0
     ? new BelayError("no-board", "Remote runs go through the board, which is not running.", "start `belay board`.")
     : new BelayError("no-board", "The board was started before `cluster.temporal` was set.", "restart `belay board`.");
-}
-
-export function requireCluster(store: Store): void {
-  const problem = whyNoCluster(store);
-  if (problem) throw problem;
 }
 
 export function offerOf({ offers }: WorkerRecord, runtime: string): Offer | undefined {
@@ -79,7 +67,7 @@ export function whyWaiting(store: Store, task: TaskRecord, runs: RunRecord[]): s
   if (task.after.length > 0)
     return `It starts once ${task.after.join(" and ")} ${task.after.length > 1 ? "are" : "is"} merged.`;
   if (!next.remote) return "It starts when fewer agents are running.";
-  const problem = whyNoCluster(store);
+  const problem = whyNoDispatch(store);
   return problem?.message ?? whyUntaken(store, next.remote.runtime, workerFor(store, task, runs, next));
 }
 

@@ -5,6 +5,7 @@ import type { Job } from "../model/job.ts";
 import type { EnvironmentContract, LaunchManifest, RuntimeManifest, TaskSettings } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
 import type { TaskKind } from "../model/task.ts";
+import type { Bell } from "../process/bell.ts";
 import type { PromptPart } from "../runtimes/adapter.ts";
 
 /** What a person sent, exactly. */
@@ -78,6 +79,8 @@ export interface RunPort extends RequestLedger {
   append(entries: Entry[]): Promise<void>;
   /** A resolution or a steer is given once, and a steer only if `steerable`. A stop is given for as long as the run lasts. */
   takeCommands(steerable: boolean): Promise<Command[]>;
+  /** Rings when there may be new commands. */
+  readonly bell: Bell;
   /** Probes the runtime afresh, and replaces its cached manifest. */
   reprobe(manifest: LaunchManifest, signal: AbortSignal): Promise<RuntimeManifest>;
   /** Rejects if the conversation that was just forked had gone on since the task was. */

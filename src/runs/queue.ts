@@ -5,7 +5,16 @@ import { appendEvents } from "../store/events.ts";
 import { scratchPath } from "../store/paths.ts";
 import { forgetTrials } from "../store/probes.ts";
 import { cancelRequests, dropUntakenResolutions } from "../store/requests.ts";
-import { dropRun, type LiveRun, liveRunOf, nextRun, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
+import {
+  dropRun,
+  type LiveRun,
+  liveRunOf,
+  nextRun,
+  nudgeSupervisor,
+  type RunRecord,
+  runsOf,
+  updateRun,
+} from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 import { mayStart, startable } from "./admission.ts";
@@ -83,5 +92,6 @@ export function requestStop(store: Store, taskId: string): void {
     updateRun(store, live.id, { stopRequested: 1 });
     appendEvents(store, live, [{ kind: "run.stop-requested", payload: {} }]);
     cancelRequests(store, taskId, "the run was stopped");
+    nudgeSupervisor(store, taskId);
   }
 }

@@ -4,6 +4,9 @@ import { createRequire } from "node:module";
 import type { Writable } from "node:stream";
 import type { Claim } from "./queue.ts";
 
+/** What a stream leaves is garbage at once, and by default Node would let 32 MB of it pile up. */
+export const SUPERVISOR_FLAGS = ["--max-semi-space-size=2"];
+
 /** A supervisor process that has no run yet. Started early, it loads while the launch is still being prepared. */
 export class Standby {
   readonly pid: Promise<number>;
@@ -11,7 +14,7 @@ export class Standby {
 
   constructor(home: string, env = process.env) {
     const entry = createRequire(import.meta.url).resolve("#supervisor");
-    this.#process = spawn(process.execPath, [entry, home], {
+    this.#process = spawn(process.execPath, [...SUPERVISOR_FLAGS, entry, home], {
       cwd: home,
       env,
       detached: true,

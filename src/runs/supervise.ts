@@ -1,14 +1,15 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Enclosure } from "../evidence/command.ts";
 import type { Outcome } from "../model/task.ts";
 import { ProcessTree } from "../process/tree.ts";
 import { redactorFor } from "../runtimes/environment.ts";
-import { POLL_MS } from "../store/store.ts";
 import { Confinement } from "./confinement.ts";
 import { Journal } from "./journal.ts";
 import { STOPPED } from "./outcome.ts";
 import type { Assignment, RunPort } from "./port.ts";
 import { AgentTurn, type RunContext } from "./turn.ts";
+
+/** For a ring that was lost, or a steer that came before the turn could take one. */
+const LOOK_MS = 250;
 
 export interface Supervised extends RunContext {
   assignment: Assignment;
@@ -52,7 +53,7 @@ export async function supervise(
         if (command.type === "steer") turn?.steer(command.id, command.message).catch(fail);
         else for (const asker of [turn, confinement]) asker?.deliver(command.id, command.resolution);
       }
-      await sleep(POLL_MS, undefined, { ref: false });
+      await port.bell.wait(LOOK_MS);
     }
   };
   obey().catch(fail);

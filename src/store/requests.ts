@@ -3,6 +3,7 @@ import { packBody, unpackBody } from "./blobs.ts";
 import { appendEvents } from "./events.ts";
 import { eraseHeldInput, readHeldInput } from "./held.ts";
 import { expandId } from "./lookup.ts";
+import { nudgeSupervisor } from "./runs.ts";
 import type { Store } from "./store.ts";
 
 interface RequestRow {
@@ -63,6 +64,7 @@ export function resolveRequest(store: Store, id: string, resolution: Resolution)
   appendEvents(store, { id: request.runId, taskId: request.taskId }, [
     { kind: "request.closed", payload, source: sourceOf(request) },
   ]);
+  nudgeSupervisor(store, request.taskId);
   return true;
 }
 

@@ -3,7 +3,8 @@ import type { Checkpoint } from "../model/evidence.ts";
 import type { Job } from "../model/job.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import type { Outcome, Usage } from "../model/task.ts";
-import type { ProcessIdentity } from "../process/table.ts";
+import { isAlive, type ProcessIdentity } from "../process/table.ts";
+import { signal } from "../process/tree.ts";
 import { eraseHeldInput } from "./held.ts";
 import type { Store } from "./store.ts";
 
@@ -123,6 +124,15 @@ export function liveRuns(store: Store): LiveRun[] {
 
 export function liveRunOf(store: Store, taskId: string): LiveRun | undefined {
   return store.get<LiveRun>(`${LIVE} AND taskId = ?`, taskId);
+}
+
+/** A process that does not listen for it ignores it. */
+export const NUDGE = "SIGURG";
+
+/** Has the task's supervisor look for commands once this transaction is over. If that is lost, it looks a moment later. */
+export function nudgeSupervisor(store: Store, taskId: string): void {
+  const { owner, supervisorPid } = liveRunOf(store, taskId) ?? {};
+  if (owner && supervisorPid && isAlive(owner)) queueMicrotask(() => signal(owner.pid, NUDGE));
 }
 
 export function countLiveAgents(store: Store): number {

@@ -2,7 +2,7 @@ import { readHomeSettings } from "../config/home-settings.ts";
 import type { Operation, SessionOperation, TaskSettings } from "../model/manifest.ts";
 import type { AgentChoice } from "../model/options.ts";
 import { type Probed, requireOperation } from "../runs/manifest.ts";
-import { holderOf, requireCluster, workerGone } from "../runs/placement.ts";
+import { holderOf, workerGone } from "../runs/placement.ts";
 import { probeAfresh, probeUnlessCached } from "../runs/probe-cache.ts";
 import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
 import { appendEvents } from "../store/events.ts";
@@ -10,6 +10,7 @@ import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { isPresent } from "../store/workers.ts";
+import { requireCluster } from "./cluster.ts";
 import { editingRuns } from "./history.ts";
 import { type Pooled, pooledRuntime } from "./pool.ts";
 

@@ -9,7 +9,7 @@ import { redactorFor } from "../runtimes/environment.ts";
 import { storeAttachment } from "../store/attachments.ts";
 import { type HeldInput, holdInput } from "../store/held.ts";
 import { agentFolders, worktreePath } from "../store/paths.ts";
-import { insertRun, type NewRun } from "../store/runs.ts";
+import { insertRun, type NewRun, nudgeSupervisor } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { locateServers } from "../tools/catalog.ts";
@@ -100,5 +100,6 @@ function forWorker({ launcher }: Pooled, { task: { settings }, attachments, sess
 export function enqueueTurn(store: Store, { run, input, attached }: PlannedTurn): void {
   insertRun(store, run);
   holdInput(store, run, input);
+  if (run.steer) nudgeSupervisor(store, run.taskId);
   for (const { content } of attached) storeAttachment(store, run.taskId, content);
 }

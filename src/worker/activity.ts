@@ -8,6 +8,7 @@ import { loadSdk } from "../fleet/temporal.ts";
 import type { Activities } from "../fleet/workflow.ts";
 import { toProblem } from "../model/error.ts";
 import { aborted } from "../process/time.ts";
+import { SUPERVISOR_FLAGS } from "../runs/standby.ts";
 import { finishLeftRun, type Membership } from "./carry.ts";
 import { Places } from "./places.ts";
 import { openRunOf } from "./result.ts";
@@ -49,7 +50,7 @@ async function holdLease({ home, membership, log }: Options, ticket: Ticket): Pr
   try {
     const entry = createRequire(import.meta.url).resolve("#remote-supervisor");
     // Out of the terminal's reach, so that Ctrl-C drains the worker and stops no run.
-    const child = spawn(process.execPath, [entry, home], {
+    const child = spawn(process.execPath, [...SUPERVISOR_FLAGS, entry, home], {
       cwd: home,
       detached: true,
       stdio: ["pipe", "ignore", "pipe"],

@@ -1,4 +1,5 @@
 import type { Write } from "../fleet/protocol.ts";
+import { Bell } from "../process/bell.ts";
 import type { Command, RunPort } from "../runs/port.ts";
 import type { RunClient } from "./board-client.ts";
 
@@ -18,6 +19,7 @@ export function remotePort(client: RunClient, here: Here): RunPort {
 
   return {
     ...here,
+    bell: mailbox.bell,
     append: (entries) => write({ type: "entries", entries }),
     // The board refuses what a worker may not decide.
     openRequest: (request, resolution) => write({ type: "open", request, resolution } as Write),
@@ -39,6 +41,7 @@ export function remotePort(client: RunClient, here: Here): RunPort {
 
 /** Keeps one call open for commands, so that taking them costs nothing. */
 class Mailbox {
+  readonly bell = new Bell();
   #commands: Command[] = [];
   #failure: { error: unknown } | undefined;
 
@@ -63,6 +66,7 @@ class Mailbox {
     for (let resolved: string[] = []; ; ) {
       const commands = await client.call("commands", { received: [...steers, ...resolved] });
       this.#commands.push(...commands);
+      this.bell.ring();
       resolved = [];
       for (const command of commands) {
         if (command.type === "stop") return;

@@ -17,19 +17,21 @@ for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => h
 
 const input = createInterface(process.stdin);
 const closed = once(input, "close");
-const [line] = await Promise.race([once(input, "line"), closed]);
-if (!line) process.exit();
-const { membership, ticket } = JSON.parse(line) as Briefing;
-void closed.then(() => {
-  halt.abort(ORPHANED);
-  setTimeout(() => giveUp.abort(), membership.leaseMs);
+void Promise.race([once(input, "line"), closed]).then(async ([line]) => {
+  if (line) await own(JSON.parse(line));
+  process.exit();
 });
 
-try {
-  await carry(await Store.open(process.argv[2] as string), membership, ticket, { halt, giveUp: giveUp.signal });
-} catch (error) {
-  // The worker logs it. A run that another has taken, or that was stopped in the queue, is no news.
-  const { code, message } = toProblem(error);
-  if (code !== "fenced") process.stderr.on("error", () => {}).write(message);
+async function own({ membership, ticket }: Briefing): Promise<void> {
+  void closed.then(() => {
+    halt.abort(ORPHANED);
+    setTimeout(() => giveUp.abort(), membership.leaseMs);
+  });
+  try {
+    await carry(await Store.open(process.argv[2] as string), membership, ticket, { halt, giveUp: giveUp.signal });
+  } catch (error) {
+    // The worker logs it. A run that another has taken, or that was stopped in the queue, is no news.
+    const { code, message } = toProblem(error);
+    if (code !== "fenced") process.stderr.on("error", () => {}).write(message);
+  }
 }
-process.exit();

@@ -9,9 +9,9 @@ const Sqlite = require("better-sqlite3");
 const { CAMPAIGN_FOLDER: folder, CAMPAIGN_ACTS: acts, CAMPAIGN_BREAKS: breaks } = process.env;
 const [, entry = "", command] = process.argv;
 const ROLES = {
-  "supervisor.js": "supervisor",
-  "remote-supervisor.js": "supervisor",
-  "cli.js": command === "board" ? "board" : acts && "cli",
+  "supervisor.cjs": "supervisor",
+  "remote-supervisor.cjs": "supervisor",
+  "cli.cjs": command === "board" ? "board" : acts && "cli",
 };
 const role = ROLES[basename(entry)];
 const WRITES = /^(update-ref|symbolic-ref|worktree|read-tree|merge|fetch|push|bundle)$/;
@@ -63,7 +63,7 @@ childProcess.spawn = (program, args, options) => {
 };
 syncBuiltinESMExports();
 
-if (basename(entry) === "remote-supervisor.js") {
+if (basename(entry) === "remote-supervisor.cjs") {
   const { fetch } = globalThis;
   globalThis.fetch = async (url, init) => {
     const done = url.endsWith("/commands") ? () => {} : step(basename(url));

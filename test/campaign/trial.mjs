@@ -11,7 +11,7 @@ import { Stage, signal, stateOf } from "./stage.mjs";
 const HANG_MS = 120_000;
 const FULL_MS = 1000;
 
-const isSupervisor = ({ args }) => /supervisor\.js$/.test(args[1] ?? "");
+const isSupervisor = ({ args }) => /supervisor\.cjs$/.test(args[2] ?? "");
 const VICTIMS = {
   agent: ({ args }) => basename(args[1] ?? "") === "agent.mjs",
   supervisor: isSupervisor,

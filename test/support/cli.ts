@@ -7,7 +7,7 @@ import { onTestFinished } from "vitest";
 import type { Event, Request, Task } from "../../src/index.ts";
 import { until } from "./scratch.ts";
 
-export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+export const CLI = fileURLToPath(new URL("../../dist/cli.cjs", import.meta.url));
 
 interface Place {
   cwd: string;
