@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { serve } from "./acp.mjs";
 
 const now = () => performance.timeOrigin + performance.now();
-/** Random, so that compression cannot flatter the store. */
+/** Random, so that compression takes off no more than the quarter that Base64 adds. */
 const line = (length) =>
   `${randomBytes(length)
     .toString("base64")

@@ -54,7 +54,7 @@ await withMachines(async (create) => {
     const [bare, rival, belay, unconfined] = medians;
     console.log(`  time against the bare client: ${(belay.ms / bare.ms).toFixed(1)}`);
     report("time against acpx", belay.ms / rival.ms, target);
-    report("memory against acpx", belay.megabytes / rival.megabytes, 1);
+    report("the largest process's memory against acpx", belay.megabytes / rival.megabytes, 1);
     report("ms that the sandbox adds", belay.ms - unconfined.ms, SANDBOX_TARGET_MS);
   }
 });

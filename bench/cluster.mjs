@@ -14,7 +14,7 @@ const ALONE = 9;
 const LEVELS = [10, 50, 200, 500, 1000];
 const LEVEL_MS = 15_000;
 /** A supervisor's own pace while its agent streams. */
-const BATCH_MS = 20;
+const BATCH_MS = 45;
 
 const temporal = await startTemporal();
 const cluster = { temporal: temporal.address };

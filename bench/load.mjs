@@ -1,4 +1,5 @@
 // Times chunks and decisions through the board's API while many confined agents stream.
+import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
@@ -45,6 +46,9 @@ await withMachines(async (create) => {
     "from an agent's write to a subscriber": [...chunks],
     "from a decision to its agent": [...decisions],
   };
+  // A run that died would lighten the load.
+  assert(chunks.length > 0.98 * RUNS * (WINDOW_MS / CHUNK_MS), `only ${chunks.length} chunks arrived`);
+  assert(decisions.length > 0.8 * RUNS * (WINDOW_MS / ASK_MS), `only ${decisions.length} decisions arrived`);
   for (const { worktree } of tasks) writeFileSync(join(worktree, "stop"), "");
   await until(async () => (await api("GET /cards")).cards.every(({ busy }) => !busy), 250);
   subscription.destroy();

@@ -1,6 +1,8 @@
 // Preloaded into each Node process. A supervisor is detached, so no parent could report its peak.
-const { appendFileSync } = require("node:fs");
+const { appendFileSync, readFileSync } = require("node:fs");
 
-process.on("exit", () =>
-  appendFileSync(process.env.PEAK_MEMORY_FILE, `${process.resourceUsage().maxRSS} ${process.argv[1]}\n`),
-);
+process.on("exit", () => {
+  // Not `maxRSS`, which counts the parent's memory at the time of the fork.
+  const [, kilobytes] = /VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"));
+  appendFileSync(process.env.PEAK_MEMORY_FILE, `${kilobytes} ${process.argv[1]}\n`);
+});

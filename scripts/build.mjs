@@ -1,5 +1,6 @@
 // Bundles the entry points into dist/, because a bundle starts far quicker than node_modules does.
 import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { build } from "esbuild";
@@ -27,17 +28,22 @@ const common = {
 const scripts = { ...common, format: "cjs", outExtension: { ".js": ".cjs" } };
 
 rmSync("dist", { recursive: true, force: true });
+const programs = await build({
+  ...scripts,
+  entryPoints: PROGRAMS,
+  outdir: "dist/programs",
+  // Each is one function, for the loader to call.
+  banner: { js: '(function (require, __filename) { "use strict";' },
+  footer: { js: "})" },
+  define: { "import.meta.url": "__filename" },
+  supported: { "dynamic-import": false },
+});
+const bundles = Object.keys(programs.metafile.outputs)
+  .sort()
+  .map((path) => readFileSync(path));
+const digest = createHash("sha256").update(Buffer.concat(bundles)).digest("hex").slice(0, 12);
 const builds = await Promise.all([
-  build({
-    ...scripts,
-    entryPoints: PROGRAMS,
-    outdir: "dist/programs",
-    // Each is one function, for the loader to call.
-    banner: { js: '(function (require, __filename) { "use strict";' },
-    footer: { js: "})" },
-    define: { "import.meta.url": "__filename" },
-    supported: { "dynamic-import": false },
-  }),
+  programs,
   build({
     ...scripts,
     entryPoints: [
@@ -45,6 +51,7 @@ const builds = await Promise.all([
       { in: "src/sandbox/inside.ts", out: "inside" },
     ],
     outdir: "dist",
+    define: { DIGEST: JSON.stringify(digest) },
   }),
   build({
     ...common,

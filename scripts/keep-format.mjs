@@ -1,5 +1,6 @@
 // Writes test/fixtures/NAME with the built CLI: a home with its repository, a receipt, and what the commands said of them.
 // Run it once for each released format, and never change what it wrote.
+import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -11,7 +12,11 @@ const root = "/tmp/belay-fixture";
 const [home, cwd, agent, node] = ["home", "repository", "agent", "bin/node"].map((name) => join(root, name));
 const env = { PATH: `${root}/bin:/usr/bin:/bin`, HOME: root, BELAY_HOME: home, GIT_CONFIG_NOSYSTEM: "1" };
 const cli = resolve("dist/cli.cjs");
-const belay = (...args) => spawnSync(node, [cli, ...args, "--json"], { cwd, env, encoding: "utf8" }).stdout;
+function belay(...args) {
+  const { status, stdout } = spawnSync(node, [cli, ...args, "--json"], { cwd, env, encoding: "utf8" });
+  assert.notEqual(status, 2, stdout);
+  return stdout;
+}
 const json = (...args) => JSON.parse(belay(...args));
 
 const SCRIPT = `export const data = null;
@@ -34,7 +39,7 @@ for (const folder of [out, root, home, cwd, agent]) mkdirSync(folder);
 try {
   cpSync(process.execPath, node);
   cpSync("test/support/fake-agent.mjs", join(agent, "agent.mjs"));
-  const fake = { adapter: "acp-stdio", command: node, args: [join(agent, "agent.mjs"), agent] };
+  const fake = { adapter: "acp-stdio", command: node, args: [join(agent, "agent.mjs"), agent], statePaths: [agent] };
   for (const [path, content] of Object.entries({
     ".gitconfig": "[user]\nname = Belay\nemail = belay@localhost\n",
     "agent/script.mjs": SCRIPT,
@@ -50,19 +55,20 @@ try {
     execFileSync("git", args, { cwd, env, stdio: "ignore" });
 
   const merged = json("run", "write a.txt", "--approvals", "edits", "--check", "test -s a.txt").id;
-  for (const args of [
-    ["send", merged, "write b.txt"],
-    ["review", merged],
-    ["merge", merged],
-  ])
-    belay(...args);
+  belay("send", merged, "write b.txt");
+  assert.equal(json("review", merged).review.verdict, "passed");
+  assert.equal(json("merge", merged).delivery.state, "merged");
+  const confined = json("run", "write e.txt", "--approvals", "edits", "--sandbox", "required");
+  assert.equal(confined.run.state, "completed");
   belay("receipt", merged, "--out", join(out, "receipt.json"));
   const open = json("run", "write c.txt", "--approvals", "edits", "--check", "test -s d.txt").id;
   const crashed = json("run", "crash").id;
   const backlog = json("run", "later", "--backlog", "--attach", "notes.md").id;
   const discussion = json("discuss", "a question").id;
 
-  const commands = [merged, open, crashed].flatMap((id) => ["show", "logs", "diff"].map((name) => [name, id]));
+  const commands = [merged, confined.id, open, crashed].flatMap((id) =>
+    ["show", "logs", "diff"].map((name) => [name, id]),
+  );
   commands.push(["list"], ["discussions", discussion], ["receipt", merged]);
   const said = commands.map((args) => ({ args, output: belay(...args) }));
   writeFileSync(join(out, "said.json.gz"), gzipSync(JSON.stringify({ root, open, backlog, said })));

@@ -13,7 +13,9 @@ const halt = new AbortController();
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => halt.abort(STOPPED));
 
 void text(process.stdin).then(async (input) => {
-  if (input !== "") await own(JSON.parse(input));
+  // Not 0, or the loader would keep the bytecode of a start that did nothing.
+  if (input === "") process.exit(1);
+  await own(JSON.parse(input));
   process.exit();
 });
 

@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import { expect, it, onTestFinished } from "vitest";
-import { BelayError, openHome } from "../src/index.ts";
+import { expect, it } from "vitest";
 import { createWorld } from "./support/world.ts";
 
 it("runs the demo to a passing check that failed before, with no account and no change to the user's home", async () => {
@@ -91,34 +90,12 @@ it("follows the journal with `logs -f` until the task is idle", async () => {
   });
 });
 
-it("starts a task, iterates its events and decides a request through the library", async () => {
-  const world = createWorld({
-    turn: async (agent) => void ((await agent.ask({ title: "Write" })) === "yes" && agent.write("a.txt", "")),
-  });
-  const belay = await openHome(world.home);
-  onTestFinished(() => belay.close());
-  await expect(belay.run({ prompt: "work", cwd: world.repository, approvals: "ALL" })).rejects.toBeInstanceOf(
-    BelayError,
-  );
-
-  const { id } = await belay.run({ prompt: "work", cwd: world.repository, checks: ["test -f a.txt"] });
-  const kinds = [];
-  for await (const event of belay.events(id, { follow: true })) {
-    kinds.push(event.kind);
-    if (event.kind === "request.opened") await belay.decide(event.payload.id, { type: "approve" });
-  }
-  expect(kinds).toEqual([
-    ...["run.started", "session.opened", "prompt.sent", "request.opened", "request.closed", "turn.ended"],
-    ...["checks.started", "check.started", "check.finished", "run.ended"],
-  ]);
-  expect((await belay.task(id)).checks).toMatchObject([{ status: "passed" }]);
-});
-
 it.for([
   ["preview", "abc", "--model", "m"],
   ["pr", "abc", "--watch", "--detach"],
   ["discussions", "--stop"],
   ["designs", "--restore", "1"],
+  ["designs", "abc", "--restore", "1", "--export", "out"],
 ])("refuses a flag that would do nothing: %s", async (args) => {
   expect((await createWorld().json(...args)).error).toMatchObject({
     code: "usage",

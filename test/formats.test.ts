@@ -40,8 +40,9 @@ describe.for(readdirSync(FIXTURES))("what was stored in %s", (name) => {
         .replaceAll(world.root, root)
         .trim()
         .split(/\n(?=\{)/)
-        .map((text) => JSON.parse(text));
-    // Later versions may add fields.
+        .map((text) => JSON.parse(text))
+        .map((document) => (document.seals ? { ...document, seals: null, digest: null } : document));
+    // Later versions may add fields, which changes a new receipt's seals.
     for (const { args, output } of said)
       expect(documents((await world.belay(...args, "--json")).stdout), args.join(" ")).toMatchObject(documents(output));
     expect((await world.json("doctor")).findings).toContainEqual(

@@ -16,7 +16,7 @@ import type { Removal, Task } from "./task.ts";
 /**
  * An open home. `task` and `request` are ids or unique prefixes. A method that starts a run returns once it has
  * started: the run goes on in a process of its own, also after `close` and after this program ends.
- * A refusal is a `BelayError`.
+ * An error with a known cause is a `BelayError`.
  */
 export interface Belay {
   /** Makes a task, and starts its first run. */

@@ -3,6 +3,8 @@ export class BelayError extends Error {
   override readonly name = "BelayError";
   readonly code: string;
   readonly hint: string;
+  /** Whether nothing was sent or changed, so that it is safe to ask again. */
+  readonly refused: boolean = true;
 
   constructor(code: string, message: string, hint: string, options?: ErrorOptions) {
     super(message, options);
@@ -13,6 +15,8 @@ export class BelayError extends Error {
 
 /** No refusal, because something was sent or changed before it. */
 export class Failure extends BelayError {
+  override readonly refused = false;
+
   /** For an error in a later step of something. `done` says what stands. */
   static after(done: string, cause: unknown): Failure {
     const { code, message, hint } = toProblem(cause);
@@ -25,7 +29,7 @@ export function isAbort(error: unknown): boolean {
 }
 
 export function isRefusal(error: unknown): error is BelayError {
-  return error instanceof BelayError && !(error instanceof Failure);
+  return error instanceof BelayError && error.refused;
 }
 
 export interface Problem {

@@ -83,7 +83,7 @@ export type RequestRecord = (ApprovalSubject | FormSubject) & {
 };
 
 export type Request = RequestRecord & {
-  taskId: string | null;
+  taskId: string;
   runId: string;
   status: RequestStatus;
   resolution: Resolution | null;

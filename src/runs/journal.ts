@@ -2,7 +2,8 @@ import type { Entry } from "../model/event.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { Projector } from "./projector.ts";
 
-const BATCH_MS = 30;
+/** Any shorter, and a few dozen streaming runs spend more time waiting for the store than they gain. */
+const BATCH_MS = 45;
 /** Roughly in characters. A fuller batch is written before any more is read from the agent. */
 const BATCH_WEIGHT = 256 * 1024;
 const ENTRY_WEIGHT = 1024;

@@ -3,6 +3,8 @@ import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import { POLL_MS } from "../store/store.ts";
 
+/** For a second after a record more are likely, so a reader looks more often. */
+const [EAGER_MS, EAGER_POLL_MS] = [1000, 10];
 const HEARTBEAT_MS = 15_000;
 
 /** Records that the store numbers. Since the numbers outlive the server, a reader resumes across a restart. */
@@ -20,10 +22,11 @@ export function streamFeed(context: Context, feed: Feed<unknown>): Response {
     for (let quiet = 0; !stream.aborted; ) {
       const records = feed.read(cursor);
       cursor = records.at(-1)?.cursor ?? cursor;
-      quiet = records.length > 0 ? 0 : quiet + POLL_MS;
+      const pause = quiet < EAGER_MS ? EAGER_POLL_MS : POLL_MS;
+      quiet = records.length > 0 ? 0 : quiet + pause;
       const text = records.map((record) => `id: ${record.cursor}\ndata: ${JSON.stringify(record.data)}\n\n`).join("");
       if (quiet % HEARTBEAT_MS === 0) await stream.write(text || ":\n\n");
-      await sleep(text ? 0 : POLL_MS);
+      await sleep(text ? 0 : pause);
     }
   });
 }

@@ -15,21 +15,19 @@ interface RequestRow {
 }
 
 export type OfRun = { id: string; taskId: string };
-export type StoredRequest = Request & { taskId: string };
-
-function toRequest(store: Store, { taskId, runId, resolution, body }: RequestRow): StoredRequest {
+function toRequest(store: Store, { taskId, runId, resolution, body }: RequestRow): Request {
   const record = JSON.parse(unpackBody(store, body)) as RequestRecord;
   return { ...record, taskId, runId, status: resolution?.status ?? "pending", resolution };
 }
 
 /** `reference` is an id or a unique prefix. */
-export function getRequest(store: Store, reference: string): StoredRequest {
+export function getRequest(store: Store, reference: string): Request {
   const row = store.get<RequestRow>("SELECT * FROM requests WHERE id = ?", expandId(store, "request", reference));
   return toRequest(store, row as RequestRow);
 }
 
 /** Oldest first. */
-export function pendingRequests(store: Store): StoredRequest[] {
+export function pendingRequests(store: Store): Request[] {
   const rows = store.all<RequestRow>(
     "SELECT * FROM requests INDEXED BY pendingRequests WHERE resolution IS NULL ORDER BY position",
   );
@@ -37,7 +35,7 @@ export function pendingRequests(store: Store): StoredRequest[] {
 }
 
 /** Oldest first. */
-export function requestsOf(store: Store, taskId: string): StoredRequest[] {
+export function requestsOf(store: Store, taskId: string): Request[] {
   const sql = "SELECT * FROM requests WHERE runId IN (SELECT id FROM runs WHERE taskId = ?) ORDER BY position";
   return store.all<RequestRow>(sql, taskId).map((row) => toRequest(store, row));
 }

@@ -132,7 +132,7 @@ export const NUDGE = "SIGURG";
 /** Has the task's supervisor look for commands once this transaction is over. If that is lost, it looks a moment later. */
 export function nudgeSupervisor(store: Store, taskId: string): void {
   const { owner, supervisorPid } = liveRunOf(store, taskId) ?? {};
-  if (owner && supervisorPid && isAlive(owner)) queueMicrotask(() => signal(owner.pid, NUDGE));
+  if (owner && supervisorPid) queueMicrotask(() => isAlive(owner) && signal(owner.pid, NUDGE));
 }
 
 export function countLiveAgents(store: Store): number {

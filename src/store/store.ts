@@ -10,6 +10,10 @@ export const POLL_MS = 25;
 
 const BUSY_TIMEOUT_MS = 60_000;
 
+/** The log is checkpointed and cut at 4 MB. The cache is small, because each write of another process empties it. */
+const PRAGMAS = `PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -2000;
+  PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 4194304`;
+
 interface Prepared {
   statement: Sqlite.Statement;
   jsonColumns: string[];
@@ -19,11 +23,18 @@ interface Prepared {
 export class Store {
   readonly home: string;
   readonly #db: Sqlite.Database;
+  readonly #transaction: Sqlite.Transaction<(body: () => unknown) => unknown>;
   readonly #prepared = new Map<string, Prepared>();
 
   private constructor(home: string, db: Sqlite.Database) {
     this.home = home;
     this.#db = db;
+    const version = db.prepare<[], number>("PRAGMA user_version").pluck();
+    this.#transaction = db.transaction((body) => {
+      // A process can outlive an upgrade.
+      if (version.get() !== MIGRATIONS.length) throw tooNew(db);
+      return body();
+    });
   }
 
   static async open(path: string): Promise<Store> {
@@ -34,7 +45,7 @@ export class Store {
       if (!existsSync(file)) chmodSync(home, 0o700);
       const db = new Sqlite(file, { timeout: BUSY_TIMEOUT_MS });
       if (formatVersion(db) < MIGRATIONS.length) await exclusively(join(home, "lock"), () => migrate(db));
-      db.exec("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 4194304");
+      db.exec(PRAGMAS);
       return new Store(home, db);
     } catch (cause) {
       if (
@@ -82,13 +93,13 @@ export class Store {
 
   /** Reads that see one moment of the store. */
   read<T>(body: () => T): T {
-    return this.#db.transaction(body).deferred();
+    return this.#transaction.deferred(body) as T;
   }
 
   /** A transaction that survives any crash of a process, though not a power cut. For stream events. */
   write<T>(body: () => T): T {
     // Immediate, because a reader that turns writer is refused at once instead of waiting its turn.
-    return this.#db.transaction(body).immediate();
+    return this.#transaction.immediate(body) as T;
   }
 
   /** A transaction that is on the disk when it returns. For intents, decisions and outcomes. */
@@ -126,11 +137,17 @@ function formatVersion(db: Sqlite.Database): number {
   const version = db.pragma("user_version", { simple: true }) as number;
   if (version <= MIGRATIONS.length) return version;
   db.close();
-  throw new BelayError("store-too-new", `${db.name} was written by a newer Belay.`, "upgrade belay-agents to open it.");
+  throw tooNew(db);
+}
+
+function tooNew(db: Sqlite.Database): BelayError {
+  const hint = "upgrade belay-agents, and start again whatever was running before the upgrade.";
+  return new BelayError("store-too-new", `${db.name} was written by a newer Belay.`, hint);
 }
 
 function migrate(db: Sqlite.Database): void {
-  db.pragma("journal_mode = WAL");
+  // A batch of a stream changes a few bytes in each of five pages, and the log takes pages whole.
+  db.exec("PRAGMA page_size = 1024; PRAGMA journal_mode = WAL");
   db.transaction(() => {
     for (const migration of MIGRATIONS.slice(formatVersion(db))) db.exec(migration);
     db.pragma(`user_version = ${MIGRATIONS.length}`);

@@ -161,8 +161,8 @@ function settingsFor(
     effort: options.effort ?? null,
     controls: {},
     budget: {
-      tokens: positive("maxTokens", options.maxTokens ?? home.budget.tokens),
-      cost: positive("maxCost", options.maxCost ?? home.budget.cost),
+      tokens: positive("The token budget", options.maxTokens ?? home.budget.tokens),
+      cost: positive("The cost budget", options.maxCost ?? home.budget.cost),
     },
     setup,
     checks: [...named, ...added],

@@ -1,4 +1,5 @@
 // Which faults a campaign deals: first each durable step in turn, then random ones for as long as they are asked for.
+import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { inTurns } from "../../bench/rig.mjs";
 import { SCENES } from "./scenes.mjs";
@@ -17,6 +18,10 @@ export async function rehearse(names, lanes, trial) {
   return inTurns(plays.length, lanes, async (n) => {
     const { violation, steps, ms } = await trial({ ...plays[n], confined: true });
     if (violation) throw violation;
+    assert(
+      steps.some((line) => line.endsWith(" store")),
+      "the trap sees no write to the store",
+    );
     const counts = {};
     for (const [role, step] of steps.map((line) => line.split(" ")))
       counts[role] = Math.max(counts[role] ?? 0, Number(step));

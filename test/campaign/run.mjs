@@ -36,7 +36,7 @@ const temporal = scenes.some((name) => SCENES[name].remote) ? await startTempora
 const trial = (fault) =>
   runTrial(fault, { temporal: temporal?.address, breaks: values.break, keep: Boolean(only) && !values.break });
 const tally = new Map();
-let [wanted, dealt, violations] = [Number(values.faults), 0, 0];
+let [wanted, dealt, missed, violations] = [Number(values.faults), 0, 0, 0];
 
 async function lane(faults) {
   while (wanted > 0) {
@@ -49,6 +49,7 @@ async function lane(faults) {
     // The victim was not there, or the step never came.
     if (!struck) {
       wanted++;
+      missed++;
       continue;
     }
     const name = `${fault.kind}${fault.victim ? ` ${fault.victim} ${fault.at ? "at a step" : "at a random moment"}` : ""}`;
@@ -67,5 +68,6 @@ try {
   await temporal?.stop();
 }
 for (const [name, count] of [...tally].sort()) console.log(`${String(count).padStart(5)}  ${name}`);
+console.log(`${missed} more found nothing to strike, and are not counted`);
 console.log(`${dealt} faults, ${violations} violations`);
-process.exit(violations > 0 ? 1 : 0);
+process.exit(violations > 0 || dealt === 0 ? 1 : 0);

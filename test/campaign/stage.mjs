@@ -70,7 +70,11 @@ export class Stage {
       "worker/config.yaml": settings,
       ".gitconfig": "[user]\nname = Test\nemail = test@example.com\n[core]\nlogAllRefUpdates = always\n",
       "repository/.gitignore": "installed\n",
-      "repository/.belay/config.yaml": "setup: touch installed\nchecks: { present: ls installed *.txt }\n",
+      "repository/.belay/config.yaml": JSON.stringify({
+        setup: "touch installed",
+        // It leaves a process behind, as a test's server may.
+        checks: { present: "setsid sleep 600 >/dev/null 2>&1 & ls installed *.txt" },
+      }),
     });
     this.git("init", "--initial-branch=trunk", "--template=");
     this.commit("Start");

@@ -1,5 +1,5 @@
-// Loaded into each of Belay's processes, which have no hooks of their own for this. It counts the durable steps that a process
-// takes while the trap is set, and freezes the process just before or after the chosen one, for the campaign to do its worst.
+// Loaded into each of Belay's processes, which have no hooks of their own for this. It counts the durable steps that each kind
+// of process takes while the trap is set, and freezes one just before or after the chosen one, for the campaign to do its worst.
 const childProcess = require("node:child_process");
 const fs = require("node:fs");
 const { syncBuiltinESMExports } = require("node:module");
@@ -16,15 +16,15 @@ const ROLES = {
 const role = ROLES[basename(entry)];
 const WRITES = /^(update-ref|symbolic-ref|worktree|read-tree|merge|fetch|push|bundle)$/;
 
-let count = 0;
-
 /** Returns what to call once the step is done. */
 function step(label) {
   const set = join(folder, "trap");
   const trap = role && fs.existsSync(set) && JSON.parse(fs.readFileSync(set, "utf8"));
   if (!trap) return () => {};
-  const number = ++count;
-  fs.appendFileSync(join(folder, "steps"), `${role} ${number} ${label}\n`);
+  const steps = join(folder, "steps");
+  // Counted in the file, so that a second supervisor goes on from the first one's number.
+  const number = fs.readFileSync(steps, "utf8").split(`${role} `).length;
+  fs.appendFileSync(steps, `${role} ${number} ${label}\n`);
   const pass = (side) => {
     if (trap.role !== role || trap.step !== number || trap.side !== side || fs.existsSync(join(folder, "caught")))
       return;
@@ -40,9 +40,9 @@ Sqlite.prototype.transaction = function (body) {
   const { deferred, immediate } = transaction.call(this, body);
   return {
     deferred,
-    immediate() {
+    immediate(...args) {
       const done = step("store");
-      const result = immediate();
+      const result = immediate(...args);
       done();
       return result;
     },

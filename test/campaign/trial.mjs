@@ -10,6 +10,7 @@ import { Stage, signal, stateOf } from "./stage.mjs";
 
 const HANG_MS = 120_000;
 const FULL_MS = 1000;
+const SUSPENDED_MS = 3000;
 
 const isSupervisor = ({ args }) => /supervisor\.cjs$/.test(args[2] ?? "");
 const VICTIMS = {
@@ -41,6 +42,7 @@ const FAULTS = {
   },
 
   async suspend(stage, _, caught) {
+    await sleep(SUSPENDED_MS);
     await stage.belay(["list"]);
     return signal(caught, "SIGCONT");
   },
@@ -94,7 +96,7 @@ async function play(stage, scene, fault) {
   if (scene.remote) await stage.startWorker();
   await scene.prepare?.(stage);
 
-  stage.write({ "../trap": JSON.stringify(fault.at ?? {}), "../steps": "" });
+  stage.write({ "../steps": "", "../trap": JSON.stringify(fault.at ?? {}) });
   const began = performance.now();
   let played = false;
   const dealt = deal(stage, fault, () => played);
@@ -112,8 +114,8 @@ async function play(stage, scene, fault) {
   await untilIdle(stage);
 
   const task = await requireInvariants(stage);
-  const harmless =
-    !struck || fault.kind === "suspend" || (["cli", "board"].includes(fault.victim) && scene.remote && task);
+  const bystander = ["cli", "board"].includes(fault.victim) && (scene.remote || fault.scene === "approval") && task;
+  const harmless = !struck || fault.kind === "suspend" || bystander;
   if (harmless)
     assert.deepEqual(
       task.runs.filter(({ state }) => state !== "completed"),
@@ -155,12 +157,16 @@ async function goOn(stage, scene, task) {
   if (!task) {
     await scene.act(stage, (args) => stage.belay(args));
   } else if (task.unsent.length > 0 || (task.run && task.run.state !== "completed")) {
+    // Asking for it again is the person's own second sending.
+    if (task.run?.prompt in stage.sent && task.run.state !== "completed") stage.sent[task.run.prompt]++;
     const { error } = await stage.belay(["retry", task.id, "--detach"]);
     assert.equal(error, undefined, `the task cannot be retried: ${error?.message}`);
   }
   await untilIdle(stage);
   await scene.finish(stage);
-  const { worktree } = await stage.belay(["show", stage.task]);
+  const { worktree } = await requireInvariants(stage);
+  for (const prompt of stage.told.prompts)
+    assert(stage.heard().includes(`prompt ${prompt}`), "an acknowledged message never reached the agent");
   for (const [, prompt] of stage
     .heard()
     .map((line) => line.split(" "))

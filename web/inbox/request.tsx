@@ -41,8 +41,7 @@ function Approval({
 }): ReactNode {
   const { taskId, title, action, actionClass, risk, objection, options } = request;
   const { command, cwd, diffs, paths, urls, input } = action;
-  const worktree =
-    useGet("GET /tasks/{task}/brief", { task: taskId ?? "" }, { enabled: taskId !== null }).data?.worktree ?? null;
+  const worktree = useGet("GET /tasks/{task}/brief", { task: taskId }).data?.worktree ?? null;
   const others = [...paths.filter((path) => !diffs.some((diff) => diff.path === path)), ...urls];
   const once = options.some(({ effect, remembered }) => effect === "allow" && !remembered);
   const [approve, reject] = [() => decide.run({ type: "approve" }), () => decide.run({ type: "reject" })];

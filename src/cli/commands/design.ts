@@ -51,6 +51,7 @@ export async function designs(
   const belay = await openLibrary();
   const { designs } = belay;
   if (flags.export === undefined) refuseFlags(flags, ["revision"], "needs --export FOLDER");
+  else refuseFlags(flags, ["restore"], "cannot go with --export");
   if (id === undefined) {
     refuseFlags(flags, ["restore", "export"], "needs a design's id");
     return print(flags, await designs.list(), renderList);
