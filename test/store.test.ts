@@ -1,7 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { openHome } from "../src/index.ts";
 import { payloads } from "./support/cli.ts";
 import { until } from "./support/scratch.ts";
 import { createWorld, isRunning } from "./support/world.ts";
@@ -156,5 +157,16 @@ describe("the store", () => {
     const before = readFileSync(join(world.home, "store.db"));
     expect((await world.json("list")).error.code).toBe("store-too-new");
     expect(readFileSync(join(world.home, "store.db")).equals(before)).toBe(true);
+  });
+
+  it("is refused by a program that had it open before the upgrade", async () => {
+    const world = createWorld();
+    const belay = await openHome(world.home);
+    onTestFinished(() => belay.close());
+    inStore(world, (db) => db.pragma("user_version = 999"));
+    await expect(belay.run({ prompt: "work", cwd: world.repository, backlog: true })).rejects.toMatchObject({
+      code: "store-too-new",
+      refused: true,
+    });
   });
 });

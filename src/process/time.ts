@@ -13,10 +13,16 @@ export async function within<T>(ms: number, promise: Promise<T>, signal?: AbortS
   const over = new AbortController();
   try {
     const stopped = signal ? [aborted(signal, over.signal)] : [];
-    return await Promise.race([promise, ...stopped, sleep(ms, TIMED_OUT, { signal: over.signal })]);
+    return await Promise.race([promise, ...stopped, awakeFor(ms, over.signal)]);
   } finally {
     over.abort();
   }
+}
+
+/** Counts in seconds, so that a process that was suspended still reads the answer that came meanwhile. */
+async function awakeFor(ms: number, signal: AbortSignal): Promise<typeof TIMED_OUT> {
+  for (let left = Math.max(ms, 1); left > 0; left -= 1000) await sleep(Math.min(left, 1000), undefined, { signal });
+  return TIMED_OUT;
 }
 
 /** Resolves when the signal aborts, also if it already has. After `until` it no longer listens. */

@@ -8,6 +8,7 @@ import Sqlite from "better-sqlite3";
 /** A supervisor exits just after it has settled its run. */
 const EXIT_MS = 5000;
 
+/** Returns the task, with the prompt of its last run as `unfinished` if that did not complete. */
 export async function requireInvariants(stage) {
   await requireNoProcess(stage);
   requireIntactStore(stage);
@@ -48,7 +49,8 @@ export async function requireInvariants(stage) {
     "the agent got an approval that nobody gave",
   );
   assert(times("yes asks") + times("cancelled asks") <= times("prompt asks"), "the agent got an answer twice");
-  return task;
+  const unfinished = runs.find(({ runId }) => runId === task.run?.id && task.run.state !== "completed");
+  return { ...task, unfinished: unfinished?.payload.prompt };
 }
 
 async function requireNoProcess(stage) {

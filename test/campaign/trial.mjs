@@ -158,7 +158,7 @@ async function goOn(stage, scene, task) {
     await scene.act(stage, (args) => stage.belay(args));
   } else if (task.unsent.length > 0 || (task.run && task.run.state !== "completed")) {
     // Asking for it again is the person's own second sending.
-    if (task.run?.prompt in stage.sent && task.run.state !== "completed") stage.sent[task.run.prompt]++;
+    if (task.unfinished in stage.sent) stage.sent[task.unfinished]++;
     const { error } = await stage.belay(["retry", task.id, "--detach"]);
     assert.equal(error, undefined, `the task cannot be retried: ${error?.message}`);
   }
