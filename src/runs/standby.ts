@@ -4,8 +4,8 @@ import { createRequire } from "node:module";
 import type { Writable } from "node:stream";
 import type { Claim } from "./queue.ts";
 
-/** What a stream leaves is garbage at once, and by default Node would let 32 MB of it pile up. */
-export const SUPERVISOR_FLAGS = ["--max-semi-space-size=2"];
+/** By default Node lets some 60 MB of a stream's garbage pile up, and gives each of four threads memory of its own. */
+export const SUPERVISOR_FLAGS = ["--optimize-for-size", "--v8-pool-size=1"];
 
 /** A supervisor process that has no run yet. Started early, it loads while the launch is still being prepared. */
 export class Standby {
