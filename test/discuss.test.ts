@@ -150,7 +150,7 @@ describe("a team", () => {
   it("asks no critic if the lead fails", async () => {
     const world = createDebate({ first: "crash" });
     const { code, json } = await world.team();
-    expect([code, json.messages.length, world.prompts().length]).toEqual([1, 2, 1]);
+    expect([code, json.messages.length, world.prompts().length]).toEqual([3, 2, 1]);
   });
 
   it("goes on without the terminal, takes one question at a time, and stops without a correction", async () => {

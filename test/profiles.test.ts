@@ -69,7 +69,7 @@ describe("Grok", () => {
 
   it("reviews with its own restrictions, and not at all if its sandbox does not take", async () => {
     const turn = (agent) => void agent.fs.appendFileSync("a", "");
-    const world = asGrok({ turn });
+    const world = asGrok({ turn, capabilities: { promptCapabilities: { embeddedContext: true } } });
     writeFiles(world.root, { "notes.md": "Notes" });
     const { id } = (await world.run("--runtime", "grok", "--attach", join(world.root, "notes.md"))).json;
     expect(world.received("session/prompt")[0].params.prompt[1]).toMatchObject({ resource: { text: "Notes" } });

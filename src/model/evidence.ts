@@ -109,7 +109,7 @@ export interface Checkpoint {
 export interface WorkflowPayloads {
   /** Ends a read-only turn. It names what differs from before the turn, at most 50 of them. */
   "repository.compared": { changed: string[] };
-  "review.started": Pick<Review, "runtime" | "tree" | "host">;
+  "review.started": Pick<Review, "runtime" | "tree"> & Observed;
   "review.finished": Review;
   /** Setup and checks are about to run in a disposable checkout of another tree. */
   "trial.started": { subject: string; tree: string };

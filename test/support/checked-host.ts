@@ -58,7 +58,7 @@ function checkEntry(entry: Entry): void {
 
 function checkRequest(request: AgentRequest): void {
   const stored = storedForm(request);
-  const record = { id: "", launchDigest: "", digest: "", createdAt: "", expiresAt: "", runId: "", taskId: null };
+  const record = { id: "", launchDigest: "", digest: "", createdAt: "", expiresAt: "", runId: "", taskId: "" };
   const judged = { actionClass: "tool", risk: "low", objection: null, status: "pending", resolution: null };
   expectType("Request", { ...stored, ...record, ...judged });
 }
