@@ -33,7 +33,7 @@ const programs = await build({
   entryPoints: PROGRAMS,
   outdir: "dist/programs",
   // Each is one function, for the loader to call.
-  banner: { js: '(function (require, __filename) { "use strict";' },
+  banner: { js: '(function (module, require, __filename) { "use strict";' },
   footer: { js: "})" },
   define: { "import.meta.url": "__filename" },
   supported: { "dynamic-import": false },

@@ -38,4 +38,4 @@ function keep(exitCode: number): void {
 }
 
 if (!cachedData || script.cachedDataRejected) process.once("exit", keep);
-script.runInThisContext()(require, __filename);
+script.runInThisContext()(module, require, __filename);
