@@ -65,6 +65,16 @@ export class RunClient {
     );
   }
 
+  /** `giveUp` also ends a call that hangs, as a process's first does if a tunnel accepts it and closes at once. */
+  take(): Promise<RunReplies["take"]> {
+    const init = { body: "{}", signal: this.#giveUp };
+    return this.#persist(
+      "take",
+      async () => init,
+      (response) => response.json() as Promise<RunReplies["take"]>,
+    );
+  }
+
   download(have: string[], file: string): Promise<void> {
     const init = { body: JSON.stringify({ have }), signal: this.#giveUp };
     return this.#persist(

@@ -54,10 +54,7 @@ export async function carry(
   const places = new Places(store.home, membership.board);
   const client = new RunClient(membership.credentials, ticket, giveUp);
   // Until it is taken, the run is better off with a worker that reaches the board.
-  const order = await new RunClient(membership.credentials, ticket, AbortSignal.timeout(membership.leaseMs)).call(
-    "take",
-    {},
-  );
+  const order = await new RunClient(membership.credentials, ticket, AbortSignal.timeout(membership.leaseMs)).take();
   await places.locked(
     ticket.taskId,
     async () => {

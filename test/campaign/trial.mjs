@@ -12,7 +12,7 @@ const HANG_MS = 120_000;
 const FULL_MS = 1000;
 const SUSPENDED_MS = 3000;
 
-const isSupervisor = ({ args }) => /supervisor\.cjs$/.test(args[2] ?? "");
+const isSupervisor = ({ args }) => args.some((arg) => arg.endsWith("supervisor.cjs"));
 const VICTIMS = {
   agent: ({ args }) => basename(args[1] ?? "") === "agent.mjs",
   supervisor: isSupervisor,
