@@ -26,7 +26,9 @@ export async function requireInvariants(stage) {
   ]);
   assert(valid, `the chain does not verify: ${altered}`);
   const { events, decisions } = JSON.parse(readFileSync(file, "utf8"));
-  assert(!decisions.some(({ status }) => status === "pending"), "a request is left pending");
+  const endOf = (run) => events.findIndex(({ kind, runId }) => kind === "run.ended" && runId === run);
+  const closedLate = events.some(({ kind, runId }, n) => kind === "request.closed" && n > endOf(runId));
+  assert(!closedLate && !decisions.some(({ status }) => status === "pending"), "a request is left pending");
   for (const id of stage.told.decisions)
     assert.equal(decisions.find((each) => each.id === id)?.status, "approved", "an acknowledged decision is lost");
   const runs = events.filter(({ kind }) => kind === "run.started");
