@@ -59,6 +59,8 @@ export async function carry(
     ticket.taskId,
     async () => {
       await finishLeftRun(places, membership, ticket.taskId);
+      const left = openRunOf(places, ticket.taskId);
+      if (left) return refuse(client, places, left);
       const open: OpenRun = { ticket };
       mkdirSync(places.scratch(ticket.taskId), { recursive: true, mode: 0o700 });
       noteOpenRun(places, open);
@@ -71,7 +73,17 @@ export async function carry(
   );
 }
 
-/** Finishes a run whose supervisor died. Call it with the task's lock, which proves that. */
+/** The worktree holds the only copy of an earlier run's edits. */
+async function refuse(client: RunClient, places: Places, { ticket: { runId, taskId } }: OpenRun): Promise<void> {
+  const error = new BelayError(
+    "edits-not-kept",
+    `The worker cannot save the edits of run ${runId}, which are in its folder ${places.worktree(taskId)}.`,
+    `fix what that run's error names on the worker, such as a full disk, then \`belay retry ${taskId}\`.`,
+  );
+  await client.call("settle", { outcome: outcomeOfError(error, false), orphaned: false, commit: null });
+}
+
+/** Finishes a run whose supervisor is gone. Call it with the task's lock, which proves that. */
 export async function finishLeftRun(
   places: Places,
   { credentials, leaseMs }: Membership,
@@ -80,7 +92,7 @@ export async function finishLeftRun(
   const left = openRunOf(places, taskId);
   if (!left) return;
   const client = new RunClient(credentials, left.ticket, AbortSignal.timeout(leaseMs));
-  // Its files are under a ref whether or not the board answers.
+  // Its files go under a ref whether or not the board answers.
   await finishRun(places, client, left, { outcome: null, orphaned: false }).catch(() => {});
 }
 

@@ -3,6 +3,7 @@ import type { Hello, Welcome } from "../fleet/protocol.ts";
 import { toProblem } from "../model/error.ts";
 import { dropCheckout } from "./checkout.ts";
 import type { Places } from "./places.ts";
+import { openRunOf } from "./result.ts";
 
 const RETRY_MS = 500;
 const SWEEP_MS = 10 * 60_000;
@@ -39,5 +40,9 @@ export async function stayPresent({ say, places, drain, log, everyMs, over }: Pr
 }
 
 async function sweep(places: Places, finished: string[]): Promise<void> {
-  for (const taskId of finished) await places.locked(taskId, () => dropCheckout(places, taskId));
+  for (const taskId of finished)
+    await places.locked(taskId, async () => {
+      // An open run's edits are in its worktree alone.
+      if (!openRunOf(places, taskId)) await dropCheckout(places, taskId);
+    });
 }

@@ -72,11 +72,11 @@ function requireIntactStore({ home }) {
   assert.deepEqual(found, ["ok", [], []], "the store is damaged, or a run never ended");
 }
 
-/** The edits of a run that was lost stay on its worker until the task's next turn. */
+/** The edits of a run that was lost, or that says it could not send them, stay on its worker until the task's next turn. */
 function requireEdit({ disk }, { id, worktree, run }, name) {
   const boards = join(disk, "worker", "boards");
   const kept =
-    run.host && run.state !== "completed"
+    run.host && (run.state !== "completed" || run.error)
       ? readdirSync(boards).map((board) => join(boards, board, "worktrees", id))
       : [];
   assert(

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { startTemporal } from "../../scripts/temporal.mjs";
@@ -114,6 +114,27 @@ it("brings the files back when a supervisor dies, and when its whole machine doe
     false,
   ]);
   expect(worker.machine.prompts()).toHaveLength(2);
+});
+
+it("starts no turn over edits that the worker could not save, and takes them up once it can", async () => {
+  const { world, detach, addWorker } = await createCluster();
+  const { machine } = await addWorker("one");
+  const { id } = await detach('agent.write("a", ""); await agent.gate("written")');
+  await machine.noted("at written");
+  const refs = readdirSync(machine.home, { recursive: true }).find((path) => path.endsWith(".git/refs/belay"));
+  const obstacle = join(machine.home, refs, "unreturned");
+  writeFileSync(obstacle, "");
+  machine.openGate("written");
+  expect((await world.json("wait", id)).run).toMatchObject({ state: "completed", error: { code: "git-failed" } });
+
+  const refused = await world.json("send", id, 'agent.write("b", "")');
+  expect([refused.run.state, refused.run.error.code, machine.prompts().length]).toEqual([
+    "failed",
+    "edits-not-kept",
+    1,
+  ]);
+  rmSync(obstacle);
+  expect(paths(await world.json("retry", id))).toEqual(["a", "b"]);
 });
 
 it("ends the runs of a revoked token, and fails a follow-up that waited for that worker", async () => {
