@@ -95,6 +95,12 @@ describe("a stream", () => {
     );
   });
 
+  it("masks nothing of a long word that has a credential's lead in its middle", () => {
+    const text = `0eyJ${body(400)}`;
+    const stream = new RedactedStream(redactor);
+    expect([...text].map((character) => stream.write(character)).join("") + stream.end()).toBe(text);
+  });
+
   it("lets no secret out when it pauses after every chunk", async () => {
     await holds(
       fc.property(cutText, (chunks) => {

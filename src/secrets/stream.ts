@@ -4,6 +4,8 @@ import type { Redactor } from "./redactor.ts";
 const HARMLESS_PREFIX = 4;
 // Longer than any credential shape, so that only a stream of nothing but secrets reaches it.
 const MAX_HELD = 64 * 1024;
+// Stands for dropped text, so that the cut is not taken for the start of a word, where a credential may begin.
+const MID_WORD = "0";
 
 /** Redacts text that arrives in pieces, by holding back an ending that may be the start of a secret. */
 export class RedactedStream {
@@ -41,8 +43,9 @@ export class RedactedStream {
     if (upTo <= this.#given) return "";
     const text = this.#redactor.text(this.#buffer, this.#given, upTo);
     const dropped = Math.max(0, upTo - this.#redactor.reach);
-    this.#buffer = this.#buffer.slice(dropped);
-    this.#given = upTo - dropped;
+    const kept = (dropped > 0 ? MID_WORD : "") + this.#buffer.slice(dropped);
+    this.#given = kept.length - (this.#buffer.length - upTo);
+    this.#buffer = kept;
     return text;
   }
 }
