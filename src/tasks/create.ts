@@ -74,7 +74,9 @@ export async function createTask(
   if (firstTurn && !claim) return;
   const provide = (): Promise<void> =>
     provideWorktree(store, task).catch(async (error: unknown) => {
-      await forgetTask(store, task);
+      // The record first: if that fails too, as on a full disk, the task still has its prompt and can be retried.
+      store.commit(() => deleteTask(store, task.id));
+      await removeOwnFiles(store, task);
       throw error;
     });
   await (claim ? answerFor(claim, provide) : provide());
@@ -99,7 +101,11 @@ export async function discardTask(store: Store, task: TaskRecord): Promise<void>
 
 /** Drops every record of a task whose worktree is gone. */
 export async function forgetTask(store: Store, task: TaskRecord): Promise<void> {
-  await unpinTrees(task.repository, task.id);
-  removeFolder(privatePath(store, task.id));
+  await removeOwnFiles(store, task);
   store.commit(() => deleteTask(store, task.id));
+}
+
+async function removeOwnFiles(store: Store, { id, repository }: TaskRecord): Promise<void> {
+  await unpinTrees(repository, id);
+  removeFolder(privatePath(store, id));
 }

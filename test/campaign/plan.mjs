@@ -38,11 +38,15 @@ export function* planFaults(seed, plays, { sweep }) {
       ["before", "after"].map((side) => ({ role, step: n + 1, side })),
     ).flat();
 
-  for (const play of sweep ? plays : []) {
+  const everyStep = (sweep ? plays : []).flatMap((play) =>
     // A supervisor's steps are the same whoever started it.
-    for (const role of play.via === "cli" ? Object.keys(play.counts) : ["board"])
-      for (const at of stepsOf(play, role)) yield { ...staged(play), kind: "kill", victim: role, at };
-  }
+    (play.via === "cli" ? Object.keys(play.counts) : ["board"]).flatMap((role) =>
+      stepsOf(play, role).map((at) => ({ play, at })),
+    ),
+  );
+  // The disk stays full for the steps that follow, so one side is enough.
+  for (const { play, at } of everyStep) if (at.side === "after") yield { ...staged(play), kind: "fill", at };
+  for (const { play, at } of everyStep) yield { ...staged(play), kind: "kill", victim: at.role, at };
   for (;;) {
     const play = pick(plays);
     const { remote } = SCENES[play.scene];

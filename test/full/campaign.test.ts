@@ -25,11 +25,12 @@ it("keeps every promise through a sample of the crash campaign", { timeout: 400_
   expect([output, code]).toEqual([expect.stringMatching(/^8 faults, 0 violations$/m), 0]);
 });
 
-it("lets a task go on after the disk was full just as the board handed its run over", async () => {
-  const at = { role: "board", step: 4, side: "before" };
-  expect((await campaign(...only({ scene: "check", via: "board", kind: "fill", at }))).output).toContain(
-    "1 faults, 0 violations",
-  );
+it.for([
+  ["handed its run over", "check", { step: 4, side: "before" }],
+  ["made its worktree", "launch", { step: 5, side: "after" }],
+])("lets a task go on after the disk was full just as the board %s", async ([, scene, at]) => {
+  const fault = { scene, via: "board", confined: scene === "launch", kind: "fill", at: { role: "board", ...at } };
+  expect((await campaign(...only(fault))).output).toContain("1 faults, 0 violations");
 });
 
 it.for([
