@@ -1,6 +1,6 @@
 // One fault in one scene, and all that must be true afterwards.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, renameSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../../bench/rig.mjs";
@@ -96,7 +96,8 @@ async function play(stage, scene, fault) {
   if (scene.remote) await stage.startWorker();
   await scene.prepare?.(stage);
 
-  stage.write({ "../steps": "", "../trap": JSON.stringify(fault.at ?? {}) });
+  stage.write({ "../steps": "" });
+  setTrap(stage, fault.at);
   const began = performance.now();
   let played = false;
   const dealt = deal(stage, fault, () => played);
@@ -110,7 +111,7 @@ async function play(stage, scene, fault) {
     .finally(() => (played = true));
   const [struck] = await Promise.all([dealt, playing]);
   const ms = performance.now() - began;
-  rmSync(join(stage.folder, "trap"));
+  setTrap(stage, null);
   await untilIdle(stage);
 
   const task = await requireInvariants(stage);
@@ -126,6 +127,12 @@ async function play(stage, scene, fault) {
   return { struck, ms, steps: readFileSync(join(stage.folder, "steps"), "utf8").trim().split("\n") };
 }
 
+/** With null, steps are no longer counted. The file is replaced whole, because running processes read it at any moment. */
+function setTrap(stage, at = {}) {
+  stage.write({ "../trap.new": JSON.stringify(at) });
+  renameSync(join(stage.folder, "trap.new"), join(stage.folder, "trap"));
+}
+
 async function deal(stage, fault, played) {
   if (!fault.kind) return false;
   if (!fault.at) return sleep(fault.afterMs).then(() => !played() && FAULTS[fault.kind](stage, fault));
@@ -134,7 +141,7 @@ async function deal(stage, fault, played) {
   await until(() => played() || (caught() && stateOf(caught()) === "T"), 5);
   // From here no other process can be caught.
   const pid = caught();
-  stage.write({ "../trap": "{}" });
+  setTrap(stage, {});
   return Boolean(pid) && FAULTS[fault.kind](stage, fault, pid);
 }
 
