@@ -1,4 +1,4 @@
-// Deals faults to the built CLI, and exits with 1 if any broke a promise. See docs/architecture.md.
+// Deals faults to the built CLI, and exits with 1 if any broke a promise. See docs/crashes.md.
 import { spawnSync } from "node:child_process";
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
