@@ -26,11 +26,11 @@ it("keeps every promise through a sample of the crash campaign", { timeout: 400_
 });
 
 it.for([
-  ["handed its run over", "check", { step: 4, side: "before" }],
-  ["made its worktree", "launch", { step: 5, side: "after" }],
-])("lets a task go on after the disk was full just as the board %s", async ([, scene, at]) => {
-  const fault = { scene, via: "board", confined: scene === "launch", kind: "fill", at: { role: "board", ...at } };
-  expect((await campaign(...only(fault))).output).toContain("1 faults, 0 violations");
+  ["handed its run over", { scene: "check", at: { role: "board", step: 4, side: "before" } }],
+  ["made its worktree", { scene: "launch", confined: true, at: { role: "board", step: 5, side: "after" } }],
+])("lets a task go on after the disk was full just as the board %s", async ([, where]) => {
+  const { output } = await campaign(...only({ via: "board", kind: "fill", ...where }));
+  expect(output).toContain("1 faults, 0 violations");
 });
 
 it.for([
