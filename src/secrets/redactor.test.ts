@@ -54,6 +54,11 @@ describe("redaction", () => {
     expect(data.headers["X-Api-Key"]).toBe("abc");
   });
 
+  it("masks a long secret of digits where it comes as a number", () => {
+    const digits = new Redactor(["4815162342", "200000"]);
+    expect(digits.data([4815162342, 4815162343, 200000])).toEqual([MASK, 4815162343, 200000]);
+  });
+
   it("masks each value of a credential field that has several", () => {
     expect(redactor.data({ "set-cookie": ["a=1", "b=2"] })).toEqual({ "set-cookie": [MASK, MASK] });
   });

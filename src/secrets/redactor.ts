@@ -4,6 +4,8 @@ export const MASK = "[redacted]";
 const CREDENTIAL_FIELD =
   /^((proxy-)?authorization|(set-)?cookie|(x-)?api[-_]?key|password|(client[-_]?)?secret|(access|refresh|auth|id)[-_]?token)$/i;
 const MIN_LENGTH = 6;
+/** Smaller numbers are counts and sizes, which must stay numbers. */
+const MIN_NUMBER = 100_000_000;
 const MAX_DEPTH = 64;
 
 type Span = [start: number, end: number];
@@ -114,6 +116,7 @@ export class Redactor {
   #walk(value: unknown, depth: number, isCredential = false): unknown {
     if (typeof value === "string") return isCredential ? MASK : this.text(value);
     if (typeof value === "number" && !Number.isFinite(value)) return null;
+    if (typeof value === "number" && value >= MIN_NUMBER && this.#values.has(String(value))) return MASK;
     if (value === null || typeof value !== "object") return value;
     if (depth > MAX_DEPTH) return "[nested too deeply]";
     if (Array.isArray(value)) return value.map((item) => this.#walk(item, depth + 1, isCredential));
