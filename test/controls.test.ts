@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { openLibrary } from "../src/library/library.ts";
 import { png } from "./support/image.ts";
-import { filesUnder, writeFiles } from "./support/scratch.ts";
+import { filesUnder, until, writeFiles } from "./support/scratch.ts";
 import { createWorld } from "./support/world.ts";
 
 describe("controls", () => {
@@ -137,6 +137,17 @@ describe("attachments", () => {
       { type: "text", text: expect.stringMatching(/name="notes.txt".*>\nas attached\n<\//) },
       { type: "image", mimeType: "image/png", data: png().toString("base64") },
     ]);
+  });
+
+  it("hold back their prompt if the agent no longer takes images when its turn comes", async () => {
+    const world = createWorld({ ...seeing, turn: (agent) => agent.gate("go") });
+    const { id } = await world.detach();
+    await until(() => world.prompts().length === 1);
+    writeFiles(world.repository, { "photo.png": png() });
+    await world.json("send", id, "look", "--attach", "photo.png", "--detach");
+    world.rescript({});
+    world.openGate("go");
+    expect([(await world.json("wait", id)).run.error.code, world.prompts().length]).toEqual(["images-unsupported", 1]);
   });
 
   it("are not sent if Belay's copy has changed", async () => {

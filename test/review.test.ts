@@ -52,6 +52,15 @@ describe("a review", () => {
     expect(payloads(await world.events(id), "repository.compared")).toEqual([{ changed: [named] }]);
   });
 
+  it("fails if it leaves the repository unreadable, since a change would not show", async () => {
+    const world = createShellWorld();
+    const { id } = await world.sh("echo 42 > a.txt");
+    world.onBelay(`echo junk > $(git rev-parse --git-dir)/index; echo '${JSON.stringify(PASS)}'`);
+    const { code, json } = await world.belay("review", id, "--json");
+    expect([code, json.review.verdict]).toEqual([1, "failed"]);
+    expect(json.review.summary).toContain("cannot be read");
+  });
+
   it("is not failed by other tasks or by the user's own work", async () => {
     const world = createShellWorld();
     const store = join(world.root, "store");

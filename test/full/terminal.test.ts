@@ -19,6 +19,7 @@ function onTerminal(world, ...args: string[]) {
   const screen = () => tmux("capture-pane", "-p");
   return {
     screen,
+    styledScreen: () => tmux("capture-pane", "-p", "-e"),
     type: (...keys: string[]) => tmux("send-keys", ...keys),
     shows: (text: string) => expect.poll(screen, { timeout: 60_000 }).toContain(text),
   };
@@ -52,6 +53,16 @@ it("streams the answer, wrapped at words, above a status line that leaves no tra
   await terminal.shows("exit 0");
   expect(terminal.screen().match(/word\d+/g)).toEqual(Array.from({ length: 30 }, (_, n) => `word${n}`));
   expect(terminal.screen()).toMatch(/word29\n• Compile everything\n✓ check true passed/);
+});
+
+it.for([
+  [{}, true],
+  [{ NO_COLOR: "1" }, false],
+])("with %o, styles its output: %s", async ([variables, styled]) => {
+  const world = createWorld();
+  const terminal = onTerminal({ ...world, environment: { ...world.environment, ...variables } }, "run", "work");
+  await terminal.shows("exit 0");
+  expect(terminal.styledScreen().includes("\x1b[")).toBe(styled);
 });
 
 it.for([
