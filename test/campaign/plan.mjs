@@ -44,6 +44,10 @@ export function* planFaults(seed, plays, { sweep }) {
       stepsOf(play, role).map((at) => ({ play, at })),
     ),
   );
+  // An agent takes no durable step of its own, so it is killed at those of its supervisor.
+  for (const { play, at } of everyStep)
+    if (at.role === "supervisor" && SCENES[play.scene].hasTurn)
+      yield { ...staged(play), kind: "kill", victim: "agent", at };
   // The disk stays full for the steps that follow, so one side is enough.
   for (const { play, at } of everyStep) if (at.side === "after") yield { ...staged(play), kind: "fill", at };
   for (const { play, at } of everyStep) yield { ...staged(play), kind: "kill", victim: at.role, at };

@@ -40,9 +40,10 @@ async function oneMoreTurn(stage) {
 }
 
 export const SCENES = {
-  launch: { act: launch("first"), finish: oneMoreTurn },
+  launch: { hasTurn: true, act: launch("first"), finish: oneMoreTurn },
 
   approval: {
+    hasTurn: true,
     async prepare(stage) {
       await start(stage, "asks", "--detach");
       stage.request = await until(async () => (await stage.belay(["inbox"]))[0]?.id);
@@ -52,6 +53,7 @@ export const SCENES = {
   },
 
   "follow-up": {
+    hasTurn: true,
     async prepare(stage) {
       await start(stage, "waits", "--detach");
       await until(() => stage.heard().includes("wrote waits"));
@@ -112,5 +114,5 @@ export const SCENES = {
     },
   },
 
-  remote: { remote: true, act: launch("asks", true), finish: oneMoreTurn },
+  remote: { remote: true, hasTurn: true, act: launch("asks", true), finish: oneMoreTurn },
 };
