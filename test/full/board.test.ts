@@ -495,6 +495,22 @@ test("a browser without the token is told how to get in, and a link cannot take 
   await shows(stranger, "Give an agent its first task");
 });
 
+test("a first visit asks for nothing until it has its token", async () => {
+  const { board, page } = await createBoard({});
+  await page.evaluate(() => localStorage.clear());
+  await page.goto("about:blank");
+  const sent = new Set();
+  await page.route("**/api/**", async (route) => {
+    sent.add(route.request().headers().authorization);
+    if (route.request().url().endsWith("/token")) await page.getByRole("navigation", { name: "Main" }).waitFor();
+    await route.continue();
+  });
+  await page.goto(board.url);
+  await shows(page, "Give an agent its first task");
+  await page.unrouteAll({ behavior: "wait" });
+  expect([...sent]).toEqual([`Bearer ${board.token}`]);
+});
+
 test("words that were meant for a question that has gone decide nothing else", async () => {
   const { world, page, visit } = await createBoard({
     turn: async (agent, prompt) => {

@@ -6,6 +6,9 @@ const RETRY_MS = 500;
 /** Long enough for the board to be restarted. */
 const PATIENCE_MS = 30_000;
 
+/** Every request waits for this, or a first visit's would be refused. If it fails, an earlier token may still work. */
+const tokenTaken = takeToken().catch(() => {});
+
 /** Moves the token from the address to storage that only this origin can read. A cookie would reach every port. */
 export async function takeToken(): Promise<void> {
   const given = new URLSearchParams(location.hash.slice(1));
@@ -80,6 +83,7 @@ async function request(route: Route, input: object, headers: object, signal?: Ab
     fields.delete(name);
     return value;
   });
+  await tokenTaken;
   const response = await fetch(`/api${path}${method === "GET" ? `?${new URLSearchParams([...fields])}` : ""}`, {
     method,
     signal,

@@ -19,7 +19,7 @@ type OnChange = (before: Card, card: Card) => void;
 const tabs = new BroadcastChannel("board");
 const looks = new Map<string, number>();
 let cursor = -1;
-let applied = takeToken().then(load);
+let applied = load();
 
 // An address that differs only in its token does not load the page again.
 addEventListener("hashchange", () => takeToken().then(() => location.reload()));
