@@ -101,7 +101,9 @@ test("a newcomer creates a task, decides, comments on a line, has it reviewed an
   await page.getByLabel("Comment on line 2").fill("Say more.");
   await expectAccessible(page);
   await button(page, "Save").click();
-  await page.getByLabel("Viewed", { exact: true }).check();
+  // The box is ticked a moment after the click, which is too late for `check`.
+  await page.getByLabel("Viewed", { exact: true }).click();
+  await shows(page, "1 of 1 file viewed");
   await page.keyboard.type("m");
   await page.getByLabel("Comment on line 1").fill("Keep this.");
   await page.keyboard.press("Control+Enter");
