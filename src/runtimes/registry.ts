@@ -23,7 +23,7 @@ export function profileOf(runtime: string): Profile {
       adapter: "acp-stdio",
       command: runtime,
       args: [],
-      environment: { id: "belay/acp-stdio-environment@v1", names: [] },
+      environment: { id: "belay/acp-stdio-environment@v2", names: [] },
       unasked: "whatever its own mode and settings allow",
       onReject: "is the agent's to handle",
       guardedPaths: [],

@@ -12,7 +12,7 @@ export const codex: Profile = {
   args: ["app-server"],
   identity: { args: ["app-server", "--help"], patterns: [/Usage: codex\S* app-server/, /generate-ts/] },
   // The app server signs in with no variable. It reads this key only for a provider whose `env_key` names it.
-  environment: { id: "belay/codex-environment@v1", names: ["CODEX_HOME", "OPENAI_API_KEY*"] },
+  environment: { id: "belay/codex-environment@v2", names: ["CODEX_HOME", "OPENAI_API_KEY*"] },
   footprint({ CODEX_HOME }) {
     const folder = CODEX_HOME || inHome(".codex");
     const guarded = [

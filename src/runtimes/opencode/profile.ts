@@ -16,7 +16,7 @@ export const opencode: Profile = {
   args: ["serve"],
   identity: { args: ["serve", "--help"], patterns: [/headless opencode server/, /--hostname/, /--port/] },
   environment: {
-    id: "belay/opencode-environment@v1",
+    id: "belay/opencode-environment@v2",
     names: [
       ...["OPENCODE_CONFIG*", "OPENCODE_CONFIG_DIR*", "OPENCODE_CONFIG_CONTENT*", "OPENCODE_DISABLE_MODELS_FETCH"],
       ...["OPENAI_API_KEY*", "OPENAI_BASE_URL", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"],

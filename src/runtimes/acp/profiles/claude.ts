@@ -13,7 +13,7 @@ export const claude: Profile = {
   args: [],
   identity: { args: ["--cli", "--help"], patterns: [/Usage: claude/i] },
   environment: {
-    id: "belay/claude-agent-acp-environment@v1",
+    id: "belay/claude-agent-acp-environment@v2",
     names: [
       "CLAUDE_CONFIG_DIR",
       "CLAUDE_CODE_API_KEY_HELPER_TTL_MS",

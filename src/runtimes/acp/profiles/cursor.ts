@@ -14,7 +14,7 @@ export const cursor: Profile = {
   args: ["acp"],
   identity: { args: ["help", "acp"], patterns: [/Usage: (cursor-)?agent acp|Start the Cursor Agent as an ACP/i] },
   environment: {
-    id: "belay/cursor-agent-acp-environment@v1",
+    id: "belay/cursor-agent-acp-environment@v2",
     names: ["CURSOR_API_KEY*", "CURSOR_AUTH_TOKEN*", ...CONFIG_FOLDERS],
   },
   footprint: ({ XDG_CONFIG_HOME }) => ({

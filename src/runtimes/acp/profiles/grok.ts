@@ -17,7 +17,7 @@ export const grok: Profile = {
   args,
   identity: { args: [...args, "--help"], patterns: [/Usage: grok agent stdio/i, /Run the agent over stdio/i] },
   environment: {
-    id: "belay/grok-acp-environment@v1",
+    id: "belay/grok-acp-environment@v2",
     names: ["XAI_API_KEY*", "GROK_API_KEY*", "XAI_BASE_URL", "GROK_XAI_API_BASE_URL", "GROK_HOME", ...CONFIG_FOLDERS],
   },
   // Each worktree is a new folder, in which it would ignore the repository's instructions. Its --trust writes to a file.
