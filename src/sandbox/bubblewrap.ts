@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { submodulesInPlace, type Worktree } from "../git/worktree.ts";
 import { contains, realPath } from "../process/paths.ts";
+import { bubblewrapFix } from "./bubblewrap-fix.ts";
 import { withoutCredentials } from "./credentials.ts";
 import { isExposed, type Mount, mountOver, ordered } from "./layout.ts";
 import { FIRST_INPUT, type Mechanism, type Plan, type Wrapping } from "./mechanism.ts";
@@ -17,10 +18,7 @@ const MANY_ENTRIES = 200;
 export const bubblewrap: Mechanism = {
   name: "bubblewrap",
   ownLoopback: true,
-  fix: (complaint) =>
-    complaint.includes("ENOENT")
-      ? "install bubblewrap, as with `sudo apt install bubblewrap`"
-      : "let bubblewrap create user namespaces, which AppArmor or a container may forbid (see docs/sandbox.md)",
+  fix: bubblewrapFix,
   wrap,
 };
 

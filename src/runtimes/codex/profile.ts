@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { inHome, stateFolder } from "../footprint.ts";
 import type { Profile } from "../profile.ts";
+import { CODEX_VARIABLES } from "../variables.ts";
 
 export const codex: Profile = {
   id: "codex",
@@ -11,8 +12,7 @@ export const codex: Profile = {
   command: "codex",
   args: ["app-server"],
   identity: { args: ["app-server", "--help"], patterns: [/Usage: codex\S* app-server/, /generate-ts/] },
-  // The app server signs in with no variable. It reads this key only for a provider whose `env_key` names it.
-  environment: { id: "belay/codex-environment@v2", names: ["CODEX_HOME", "OPENAI_API_KEY*"] },
+  environment: { id: "belay/codex-environment@v2", names: CODEX_VARIABLES },
   footprint({ CODEX_HOME }) {
     const folder = CODEX_HOME || inHome(".codex");
     const guarded = [

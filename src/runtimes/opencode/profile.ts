@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { inHome, sharedInstructions, stateFolder } from "../footprint.ts";
 import type { Profile } from "../profile.ts";
-import { ANTHROPIC, AWS, CONFIG_FOLDERS, GOOGLE } from "../variables.ts";
+import { OPENCODE_VARIABLES } from "../variables.ts";
 
 export const SETTINGS_FILES = ["opencode.json", "opencode.jsonc"];
 export const USER_FILES = ["config.json", ...SETTINGS_FILES];
@@ -15,20 +15,7 @@ export const opencode: Profile = {
   command: "opencode",
   args: ["serve"],
   identity: { args: ["serve", "--help"], patterns: [/headless opencode server/, /--hostname/, /--port/] },
-  environment: {
-    id: "belay/opencode-environment@v2",
-    names: [
-      ...["OPENCODE_CONFIG*", "OPENCODE_CONFIG_DIR*", "OPENCODE_CONFIG_CONTENT*", "OPENCODE_DISABLE_MODELS_FETCH"],
-      ...["OPENAI_API_KEY*", "OPENAI_BASE_URL", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"],
-      ...["AZURE_OPENAI_API_KEY*", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_VERSION", "AZURE_OPENAI_DEPLOYMENT"],
-      ...["AZURE_CLIENT_ID*", "AZURE_CLIENT_SECRET*", "AZURE_TENANT_ID*", "AZURE_FEDERATED_TOKEN_FILE*"],
-      ...["XAI_API_KEY*", "GROK_API_KEY*", "XAI_BASE_URL"],
-      ...ANTHROPIC,
-      ...AWS,
-      ...GOOGLE,
-      ...CONFIG_FOLDERS,
-    ],
-  },
+  environment: { id: "belay/opencode-environment@v2", names: OPENCODE_VARIABLES },
   readOnly: { args: ["serve", "--pure"] },
   footprint({ XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME, OPENCODE_CONFIG }) {
     const config = join(XDG_CONFIG_HOME || inHome(".config"), "opencode");

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { inHome, stateFolder } from "../../footprint.ts";
 import type { Profile } from "../../profile.ts";
-import { ANTHROPIC, AWS, CONFIG_FOLDERS, GOOGLE } from "../../variables.ts";
+import { CLAUDE_VARIABLES } from "../../variables.ts";
 
 export const claude: Profile = {
   id: "claude-agent-acp",
@@ -12,19 +12,7 @@ export const claude: Profile = {
   command: "claude-agent-acp",
   args: [],
   identity: { args: ["--cli", "--help"], patterns: [/Usage: claude/i] },
-  environment: {
-    id: "belay/claude-agent-acp-environment@v2",
-    names: [
-      "CLAUDE_CONFIG_DIR",
-      "CLAUDE_CODE_API_KEY_HELPER_TTL_MS",
-      "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
-      "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION",
-      ...ANTHROPIC,
-      ...AWS,
-      ...GOOGLE,
-      ...CONFIG_FOLDERS,
-    ],
-  },
+  environment: { id: "belay/claude-agent-acp-environment@v2", names: CLAUDE_VARIABLES },
   // A new session starts in `auto`, where a model decides and the client is never asked.
   requiredControls: { mode: "default" },
   readOnly: { requiredControls: { mode: "plan" } },

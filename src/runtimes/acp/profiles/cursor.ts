@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { inHome, stateFolder } from "../../footprint.ts";
 import type { Profile } from "../../profile.ts";
-import { CONFIG_FOLDERS } from "../../variables.ts";
+import { CURSOR_VARIABLES } from "../../variables.ts";
 
 export const cursor: Profile = {
   id: "cursor-agent-acp",
@@ -13,10 +13,7 @@ export const cursor: Profile = {
   command: "cursor-agent",
   args: ["acp"],
   identity: { args: ["help", "acp"], patterns: [/Usage: (cursor-)?agent acp|Start the Cursor Agent as an ACP/i] },
-  environment: {
-    id: "belay/cursor-agent-acp-environment@v2",
-    names: ["CURSOR_API_KEY*", "CURSOR_AUTH_TOKEN*", ...CONFIG_FOLDERS],
-  },
+  environment: { id: "belay/cursor-agent-acp-environment@v2", names: CURSOR_VARIABLES },
   footprint: ({ XDG_CONFIG_HOME }) => ({
     own: [
       ...stateFolder(inHome(".cursor"), [

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { inHome, sharedInstructions, stateFolder } from "../../footprint.ts";
 import type { Profile } from "../../profile.ts";
-import { CONFIG_FOLDERS } from "../../variables.ts";
+import { GROK_VARIABLES } from "../../variables.ts";
 
 // Without --no-leader it may hand the work to a shared process, which is no part of the run.
 const argsWith = (...flags: string[]): string[] => ["--no-auto-update", ...flags, "agent", "--no-leader", "stdio"];
@@ -16,10 +16,7 @@ export const grok: Profile = {
   command: "grok",
   args,
   identity: { args: [...args, "--help"], patterns: [/Usage: grok agent stdio/i, /Run the agent over stdio/i] },
-  environment: {
-    id: "belay/grok-acp-environment@v2",
-    names: ["XAI_API_KEY*", "GROK_API_KEY*", "XAI_BASE_URL", "GROK_XAI_API_BASE_URL", "GROK_HOME", ...CONFIG_FOLDERS],
-  },
+  environment: { id: "belay/grok-acp-environment@v2", names: GROK_VARIABLES },
   // Each worktree is a new folder, in which it would ignore the repository's instructions. Its --trust writes to a file.
   variables: { GROK_FOLDER_TRUST: "0" },
   readOnly: {
