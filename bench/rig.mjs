@@ -8,7 +8,7 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import Sqlite from "better-sqlite3";
+import { openDatabase } from "../test/support/sqlite.mjs";
 
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const CLI = here("../dist/cli.cjs");
@@ -112,8 +112,11 @@ function createMachine(folder, settings, children) {
 
 /** Adds copies of the rows that fit `where`, with some columns replaced by SQL in which `n` counts the copies. */
 export function copyRows({ home }, table, where, copies, replaced) {
-  const db = new Sqlite(join(home, "store.db"));
-  const columns = db.pragma(`table_info(${table})`).flatMap(({ name }) => (name === "position" ? [] : name));
+  const db = openDatabase(home);
+  const columns = db
+    .prepare("SELECT name FROM pragma_table_info(?) WHERE name != 'position'")
+    .all(table)
+    .map(({ name }) => name);
   db.exec(`WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ${copies})
     INSERT INTO ${table} (${columns}) SELECT ${columns.map((name) => replaced[name] ?? name)}
     FROM copies CROSS JOIN (SELECT * FROM ${table} WHERE ${where} LIMIT 1000)`);

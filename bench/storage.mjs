@@ -1,6 +1,4 @@
-// Compares how much the store grows with the distinct content that an agent sent.
-import { join } from "node:path";
-import Sqlite from "better-sqlite3";
+import { openDatabase } from "../test/support/sqlite.mjs";
 import { benchAgent, report, withMachines } from "./rig.mjs";
 
 const TARGET = 2;
@@ -14,8 +12,8 @@ const CASES = {
 };
 
 function bytesOf({ home }) {
-  const db = new Sqlite(join(home, "store.db"));
-  const bytes = db.pragma("page_count", { simple: true }) * db.pragma("page_size", { simple: true });
+  const db = openDatabase(home);
+  const { bytes } = db.prepare("SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size").get();
   db.close();
   return bytes;
 }

@@ -1,7 +1,7 @@
 // Bundles the entry points into dist/, because a bundle starts far quicker than node_modules does.
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { build } from "esbuild";
 import { build as buildPages } from "vite";
@@ -14,6 +14,8 @@ const PROGRAMS = {
   supervisor: "src/supervisor.ts",
   "remote-supervisor": "src/worker/supervisor.ts",
 };
+/** It is shipped inside the package, because as a dependency its install script would stop pnpm. */
+const SQLITE = "node_modules/@photostructure/sqlite";
 const common = {
   bundle: true,
   // Names are kept, so that a stack trace can still be read.
@@ -21,7 +23,7 @@ const common = {
   lineLimit: 200,
   platform: "node",
   target: "node20.19",
-  external: Object.keys(dependencies),
+  external: [...Object.keys(dependencies), "#sqlite"],
   metafile: true,
   logLevel: "warning",
 };
@@ -44,6 +46,11 @@ const bundles = Object.keys(programs.metafile.outputs)
 const digest = createHash("sha256").update(Buffer.concat(bundles)).digest("hex").slice(0, 12);
 const builds = await Promise.all([
   programs,
+  build({
+    ...scripts,
+    stdin: { contents: 'export { DatabaseSync } from "./dist/index.cjs";', resolveDir: SQLITE },
+    outfile: "dist/sqlite/index.cjs",
+  }),
   build({
     ...scripts,
     entryPoints: [
@@ -72,6 +79,8 @@ const builds = await Promise.all([
   }),
 ]);
 chmodSync("dist/cli.cjs", 0o755);
+// The binding looks for its binaries beside its own folder.
+cpSync(`${SQLITE}/prebuilds`, "dist/prebuilds", { recursive: true, filter: (path) => !/win32-\w+$/.test(path) });
 
 // A test runner sets another mode, which would bundle React's slow build.
 process.env.NODE_ENV = "production";
@@ -81,11 +90,13 @@ await Promise.all([
   promisify(execFile)(process.execPath, ["scripts/describe-replies.mjs"]),
 ]);
 
-const bundled = new Set(
-  builds
+const bundled = new Set([
+  ...builds
     .flatMap(({ metafile }) => Object.keys(metafile.inputs))
     .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
-);
+  // Compiled into SQLite's binaries.
+  "node_modules/node-addon-api",
+]);
 const notices = [...bundled].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
   const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { expect, it } from "vitest";
+import { openDatabase } from "./support/sqlite.mjs";
 import { createWorld } from "./support/world.ts";
 
 it("runs the demo to a passing check that failed before, with no account and no change to the user's home", async () => {
@@ -108,7 +108,7 @@ it("exits with 3 when the agents of a race or a discussion die, and refuses a pr
   const race = await world.belay("race", "work", "--runtime", "fake", "--runtime", "fake");
   expect([race.code, (await world.belay("discuss", "why?")).code]).toEqual([3, 3]);
 
-  const db = new Sqlite(join(world.home, "store.db"));
+  const db = openDatabase(world.home);
   db.exec("PRAGMA foreign_keys = OFF; UPDATE tasks SET id = iif(kind = 'task', 'ab', 'ab1') || position");
   db.close();
   expect([(await world.json("show", "ab")).error.code, (await world.json("show", "ab1")).id]).toEqual([

@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { gunzipSync } from "node:zlib";
-import Sqlite from "better-sqlite3";
 import { describe, expect, it } from "vitest";
 import { MIGRATIONS } from "../src/store/migrations.ts";
 import { filesUnder } from "./support/scratch.ts";
 import { createShellWorld } from "./support/shell-world.ts";
+import { openDatabase } from "./support/sqlite.mjs";
 
 const FIXTURES = resolve("test/fixtures");
 
@@ -17,7 +17,7 @@ function unpack(world, folder: string, root: string) {
   world.configure();
   for (const file of filesUnder(world.root).filter((path) => /\/(\.git|gitdir)$/.test(path)))
     writeFileSync(file, readFileSync(file, "utf8").replace(root, world.root));
-  const db = new Sqlite(join(world.home, "store.db"));
+  const db = openDatabase(world.home);
   db.prepare(
     "UPDATE tasks SET repository = replace(repository, @root, @to), worktree = replace(worktree, @root, @to)",
   ).run({ root, to: world.root });

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, symlinkSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { freePort } from "../scripts/temporal.mjs";
@@ -28,8 +28,6 @@ it("runs locally without Temporal's SDK, and names the package for a remote run"
   const world = createWorld({}, { settings: { cluster: { temporal: `127.0.0.1:${await freePort()}` } } });
   const copy = join(world.root, "installed");
   for (const name of ["dist", "package.json"]) cpSync(name, join(copy, name), { recursive: true });
-  mkdirSync(join(copy, "node_modules"));
-  symlinkSync(join(process.cwd(), "node_modules/better-sqlite3"), join(copy, "node_modules/better-sqlite3"));
   const start = (...args: string[]) =>
     spawn(process.execPath, [join(copy, "dist/cli.cjs"), ...args], { cwd: world.repository, env: world.environment });
   const board = start("board", "--no-open", "--port", "0");

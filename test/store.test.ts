@@ -1,14 +1,15 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { describe, expect, it, onTestFinished } from "vitest";
+import type { DatabaseSyncInstance } from "#sqlite";
 import { openHome } from "../src/index.ts";
 import { payloads } from "./support/cli.ts";
 import { until } from "./support/scratch.ts";
+import { openDatabase } from "./support/sqlite.mjs";
 import { createWorld, isRunning } from "./support/world.ts";
 
-function inStore<T>(world, body: (db: Sqlite.Database) => T) {
-  const db = new Sqlite(join(world.home, "store.db"));
+function inStore<T>(world, body: (db: DatabaseSyncInstance) => T) {
+  const db = openDatabase(world.home);
   try {
     return body(db);
   } finally {
@@ -17,7 +18,7 @@ function inStore<T>(world, body: (db: Sqlite.Database) => T) {
 }
 
 function storedBytes(world) {
-  inStore(world, (db) => db.pragma("wal_checkpoint(TRUNCATE)"));
+  inStore(world, (db) => db.exec("PRAGMA wal_checkpoint(TRUNCATE)"));
   return statSync(join(world.home, "store.db")).size;
 }
 
@@ -67,7 +68,7 @@ describe("storage follows distinct content", () => {
     const { json } = await world.run();
     expect(storedBytes(world)).toBeLessThan(10_000_000);
     expect(
-      inStore(world, (db) => db.prepare("SELECT count(*) FROM events WHERE kind = 'tool.diff'").pluck().get()),
+      inStore(world, (db) => db.prepare("SELECT count(*) AS n FROM events WHERE kind = 'tool.diff'").get().n),
     ).toBe(100);
     inStore(world, (db) => db.exec("DELETE FROM blobs"));
     expect([(await world.show(json.id)).run.reply, (await world.belay("logs", json.id)).code]).toEqual(["done", 0]);
@@ -153,7 +154,7 @@ describe("the store", () => {
   it("is refused untouched if a newer Belay wrote it", async () => {
     const world = createWorld();
     await world.belay("list");
-    inStore(world, (db) => db.pragma("user_version = 999"));
+    inStore(world, (db) => db.exec("PRAGMA user_version = 999"));
     const before = readFileSync(join(world.home, "store.db"));
     expect((await world.json("list")).error.code).toBe("store-too-new");
     expect(readFileSync(join(world.home, "store.db")).equals(before)).toBe(true);
@@ -163,7 +164,7 @@ describe("the store", () => {
     const world = createWorld();
     const belay = await openHome(world.home);
     onTestFinished(() => belay.close());
-    inStore(world, (db) => db.pragma("user_version = 999"));
+    inStore(world, (db) => db.exec("PRAGMA user_version = 999"));
     await expect(belay.run({ prompt: "work", cwd: world.repository, backlog: true })).rejects.toMatchObject({
       code: "store-too-new",
       refused: true,

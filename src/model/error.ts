@@ -45,9 +45,11 @@ export interface Health {
   hint: string | null;
 }
 
-/** The `code` of a system or SQLite error. */
+/** The `code` of a system error, or the name of an SQLite error's primary code, such as `SQLITE_BUSY`. */
 export function errorCode(error: unknown): string | undefined {
-  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
+  if (!(error instanceof Error)) return undefined;
+  const code = "sqliteCodeName" in error ? error.sqliteCodeName : "code" in error && error.code;
+  return typeof code === "string" ? code : undefined;
 }
 
 /** Describes anything thrown as plain data that can be stored or printed. */

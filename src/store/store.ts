@@ -1,9 +1,16 @@
 import { chmodSync, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
+import {
+  DatabaseSync,
+  type DatabaseSyncInstance,
+  type StatementColumnMetadata,
+  type StatementSyncInstance,
+} from "#sqlite";
 import { BelayError, errorCode, toProblem } from "../model/error.ts";
+import { fromColumn, toColumn } from "./columns.ts";
 import { exclusively } from "./lock.ts";
 import { MIGRATIONS } from "./migrations.ts";
+import { transact } from "./transaction.ts";
 
 /** How often a process looks for what another one wrote. A look is one indexed read. */
 export const POLL_MS = 25;
@@ -14,27 +21,24 @@ const BUSY_TIMEOUT_MS = 60_000;
 const PRAGMAS = `PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -2000;
   PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 4194304`;
 
+interface Version {
+  user_version: number;
+}
+
 interface Prepared {
-  statement: Sqlite.Statement;
-  jsonColumns: string[];
+  statement: StatementSyncInstance;
+  columns: StatementColumnMetadata[];
 }
 
 /** The only state that Belay's processes share: one SQLite file in the home. */
 export class Store {
   readonly home: string;
-  readonly #db: Sqlite.Database;
-  readonly #transaction: Sqlite.Transaction<(body: () => unknown) => unknown>;
+  readonly #db: DatabaseSyncInstance;
   readonly #prepared = new Map<string, Prepared>();
 
-  private constructor(home: string, db: Sqlite.Database) {
+  private constructor(home: string, db: DatabaseSyncInstance) {
     this.home = home;
     this.#db = db;
-    const version = db.prepare<[], number>("PRAGMA user_version").pluck();
-    this.#transaction = db.transaction((body) => {
-      // A process can outlive an upgrade.
-      if (version.get() !== MIGRATIONS.length) throw tooNew(db);
-      return body();
-    });
   }
 
   static async open(path: string): Promise<Store> {
@@ -43,7 +47,7 @@ export class Store {
       const home = realpathSync(path);
       const file = join(home, "store.db");
       if (!existsSync(file)) chmodSync(home, 0o700);
-      const db = new Sqlite(file, { timeout: BUSY_TIMEOUT_MS });
+      const db = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS });
       if (formatVersion(db) < MIGRATIONS.length) await exclusively(join(home, "lock"), () => migrate(db));
       db.exec(PRAGMAS);
       return new Store(home, db);
@@ -61,16 +65,16 @@ export class Store {
 
   /** Returns the number of rows changed. */
   run(sql: string, ...values: unknown[]): number {
-    return this.#prepare(sql).statement.run(values.map(toColumn)).changes;
+    return this.#prepare(sql).statement.run(...values.map(toColumn)).changes;
   }
 
   all<Row>(sql: string, ...values: unknown[]): Row[] {
-    const { statement, jsonColumns } = this.#prepare(sql);
-    const rows = statement.all(values.map(toColumn)) as Record<string, unknown>[];
-    for (const row of rows) {
-      for (const name of jsonColumns) if (typeof row[name] === "string") row[name] = JSON.parse(row[name]);
-    }
-    return rows as Row[];
+    const { statement, columns } = this.#prepare(sql);
+    return statement.all(...values.map(toColumn)).map((stored: unknown[]) => {
+      const row: Record<string, unknown> = {};
+      for (const [index, { name, type }] of columns.entries()) row[name] = fromColumn(stored[index], type);
+      return row as Row;
+    });
   }
 
   get<Row>(sql: string, ...values: unknown[]): Row | undefined {
@@ -93,13 +97,13 @@ export class Store {
 
   /** Reads that see one moment of the store. */
   read<T>(body: () => T): T {
-    return this.#transaction.deferred(body) as T;
+    return this.#transact("DEFERRED", body);
   }
 
   /** A transaction that survives any crash of a process, though not a power cut. For stream events. */
   write<T>(body: () => T): T {
     // Immediate, because a reader that turns writer is refused at once instead of waiting its turn.
-    return this.#transaction.immediate(body) as T;
+    return this.#transact("IMMEDIATE", body);
   }
 
   /** A transaction that is on the disk when it returns. For intents, decisions and outcomes. */
@@ -113,43 +117,46 @@ export class Store {
   }
 
   close(): void {
-    this.#db.close();
+    if (this.#db.isOpen) this.#db.close();
+  }
+
+  #transact<T>(mode: "DEFERRED" | "IMMEDIATE", body: () => T): T {
+    return transact(this.#db, mode, () => {
+      // A process can outlive an upgrade.
+      if (this.get<Version>("PRAGMA user_version")?.user_version !== MIGRATIONS.length) throw tooNew(this.#db);
+      return body();
+    });
   }
 
   #prepare(sql: string): Prepared {
     let prepared = this.#prepared.get(sql);
     if (!prepared) {
-      const statement = this.#db.prepare(sql);
-      const columns = statement.reader ? statement.columns() : [];
-      prepared = { statement, jsonColumns: columns.filter(({ type }) => type === "JSON TEXT").map(({ name }) => name) };
+      const statement = this.#db.prepare(sql, { returnArrays: true });
+      prepared = { statement, columns: statement.columns() };
       this.#prepared.set(sql, prepared);
     }
     return prepared;
   }
 }
 
-function toColumn(value: unknown): unknown {
-  if (typeof value === "boolean") return Number(value);
-  return typeof value === "object" && value !== null && !Buffer.isBuffer(value) ? JSON.stringify(value) : value;
-}
-
-function formatVersion(db: Sqlite.Database): number {
-  const version = db.pragma("user_version", { simple: true }) as number;
+function formatVersion(db: DatabaseSyncInstance): number {
+  const { user_version: version }: Version = db.prepare("PRAGMA user_version").get();
   if (version <= MIGRATIONS.length) return version;
+  const error = tooNew(db);
   db.close();
-  throw tooNew(db);
+  throw error;
 }
 
-function tooNew(db: Sqlite.Database): BelayError {
+function tooNew(db: DatabaseSyncInstance): BelayError {
   const hint = "upgrade belay-agents, and start again whatever was running before the upgrade.";
-  return new BelayError("store-too-new", `${db.name} was written by a newer Belay.`, hint);
+  return new BelayError("store-too-new", `${db.location()} was written by a newer Belay.`, hint);
 }
 
-function migrate(db: Sqlite.Database): void {
+function migrate(db: DatabaseSyncInstance): void {
   // A batch of a stream changes a few bytes in each of five pages, and the log takes pages whole.
   db.exec("PRAGMA page_size = 1024; PRAGMA journal_mode = WAL");
-  db.transaction(() => {
+  transact(db, "IMMEDIATE", () => {
     for (const migration of MIGRATIONS.slice(formatVersion(db))) db.exec(migration);
-    db.pragma(`user_version = ${MIGRATIONS.length}`);
-  }).immediate();
+    db.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
+  });
 }

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import Sqlite from "better-sqlite3";
+import { openDatabase } from "../support/sqlite.mjs";
 
 /** A supervisor exits just after it has settled its run. */
 const EXIT_MS = 5000;
@@ -62,10 +62,10 @@ async function requireNoProcess(stage) {
 }
 
 function requireIntactStore({ home }) {
-  const db = new Sqlite(join(home, "store.db"));
+  const db = openDatabase(home);
   const found = [
-    db.pragma("integrity_check", { simple: true }),
-    db.pragma("foreign_key_check"),
+    db.prepare("PRAGMA integrity_check").get().integrity_check,
+    db.prepare("PRAGMA foreign_key_check").all(),
     db.prepare("SELECT id FROM runs WHERE endedAt IS NULL").all(),
   ];
   db.close();

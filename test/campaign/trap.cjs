@@ -4,7 +4,7 @@ const childProcess = require("node:child_process");
 const fs = require("node:fs");
 const { syncBuiltinESMExports } = require("node:module");
 const { basename, join } = require("node:path");
-const Sqlite = require("better-sqlite3");
+const { DatabaseSync } = require("#sqlite");
 
 const { CAMPAIGN_FOLDER: folder, CAMPAIGN_ACTS: acts, CAMPAIGN_BREAKS: breaks } = process.env;
 const [, entry = "", command] = process.argv;
@@ -35,19 +35,20 @@ function step(label) {
   return () => pass("after");
 }
 
-const { transaction, prepare } = Sqlite.prototype;
-Sqlite.prototype.transaction = function (body) {
-  const { deferred, immediate } = transaction.call(this, body);
-  return {
-    deferred,
-    immediate(...args) {
-      const done = step("store");
-      const result = immediate(...args);
-      done();
-      return result;
-    },
-  };
-};
+/** A step is a transaction that writes, or a savepoint in one. */
+class TrappedDatabase extends DatabaseSync {
+  #open = [];
+
+  exec(sql) {
+    if (sql === "BEGIN IMMEDIATE" || (sql.startsWith("SAVEPOINT") && this.#open.length > 0))
+      this.#open.push(step("store"));
+    super.exec(sql);
+    if (/^(COMMIT|RELEASE)/.test(sql)) this.#open.pop()?.();
+    if (sql.startsWith("ROLLBACK")) this.#open.pop();
+  }
+}
+// The binding's own methods and exports are read-only.
+require.cache[require.resolve("#sqlite")].exports = { DatabaseSync: TrappedDatabase };
 
 const { spawn } = childProcess;
 childProcess.spawn = (program, args, options) => {
@@ -75,11 +76,14 @@ if (basename(entry) === "remote-supervisor.cjs") {
 
 // Faults in Belay itself, which the campaign must notice.
 if (breaks === "request-left") {
-  Sqlite.prototype.prepare = function (sql) {
-    const statement = prepare.call(this, sql);
-    if (!sql.startsWith("UPDATE requests")) return statement;
-    return { run: (...args) => (JSON.stringify(args).includes("cancelled") ? { changes: 0 } : statement.run(...args)) };
-  };
+  Object.defineProperty(TrappedDatabase.prototype, "prepare", {
+    value(sql, options) {
+      const statement = DatabaseSync.prototype.prepare.call(this, sql, options);
+      if (!sql.startsWith("UPDATE requests")) return statement;
+      const run = (...args) => (JSON.stringify(args).includes("cancelled") ? { changes: 0 } : statement.run(...args));
+      return { run, columns: () => [] };
+    },
+  });
 }
 if (breaks === "process-left") {
   const { readFileSync } = fs;

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { describe, expect, it } from "vitest";
 import { payloads } from "../support/cli.ts";
 import { filesHolding, gate, until } from "../support/scratch.ts";
+import { openDatabase } from "../support/sqlite.mjs";
 import { isRunning } from "../support/world.ts";
 import { MATRIX } from "./support/matrix.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
@@ -59,15 +59,17 @@ describe.for(MATRIX)("$name", (runtime) => {
     await world.model.request(0);
 
     // With the write lock held, the supervisor is never frozen in the middle of a write of its own.
-    const db = new Sqlite(join(world.home, "store.db"));
+    const db = openDatabase(world.home);
     db.exec("BEGIN IMMEDIATE; UPDATE runs SET generation = generation + 1");
     process.kill(run.supervisorPid, "SIGSTOP");
-    const stored = db.exec("COMMIT").prepare("SELECT count(*) FROM events").pluck().get();
+    db.exec("COMMIT");
+    const countEvents = db.prepare("SELECT count(*) FROM events");
+    const stored = countEvents.get();
     open();
     await world.model.answered(0);
     process.kill(run.supervisorPid, "SIGCONT");
     await until(() => !isRunning(run.supervisorPid));
-    expect(db.prepare("SELECT count(*) FROM events").pluck().get()).toBe(stored);
+    expect(countEvents.get()).toEqual(stored);
     db.close();
     expect([(await world.show(id)).run, leftOver(run.id)]).toMatchObject([
       { state: "recovery-required", reply: "" },
