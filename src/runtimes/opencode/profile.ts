@@ -43,6 +43,6 @@ export const opencode: Profile = {
   unasked: "reading or searching the worktree, or starting the plugins, tool servers and formatters of its settings",
   onReject: "ends the turn",
   liveUsage: ["tokens", "cost"],
-  install: "run `npm install -g opencode-ai`",
+  install: "run `npm install -g --allow-scripts=opencode-ai opencode-ai`",
   signIn: "run `opencode auth login`, or set a provider's API key",
 };

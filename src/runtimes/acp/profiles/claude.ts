@@ -51,7 +51,7 @@ export const claude: Profile = {
   unasked: "reading, commands that only read, its hooks, and what its settings allow",
   onReject: "fails that step, and the turn goes on",
   design: { needsDirectories: true },
-  install: "run `npm install -g @agentclientprotocol/claude-agent-acp` (it needs Node 22 or later)",
+  install: "run `npm install -g @agentclientprotocol/claude-agent-acp@latest` (it needs Node 22 or later)",
   signIn: "sign in to Claude Code or set ANTHROPIC_API_KEY",
   extensions: [
     "belay/embedded-files@v1",

@@ -52,7 +52,7 @@ export const grok: Profile = {
   unasked: "reading, commands that it takes for harmless (`touch` and `mkdir` among them), and what its settings allow",
   onReject: "ends its turn",
   design: { effort: "low" },
-  install: "run `npm install -g @xai-official/grok`",
+  install: "run `npm install -g --allow-scripts=@xai-official/grok @xai-official/grok`",
   signIn: "run `grok login` or set XAI_API_KEY",
   extensions: [
     "belay/embedded-files@v1",
