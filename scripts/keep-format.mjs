@@ -1,8 +1,9 @@
 // Writes test/fixtures/NAME with the built CLI: a home with its repository, a receipt, and what the commands said of them.
 // Run it once for each released format, and never change what it wrote.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 
@@ -36,6 +37,7 @@ export default {
 };`;
 
 for (const folder of [out, root, home, cwd, agent]) mkdirSync(folder);
+let board;
 try {
   cpSync(process.execPath, node);
   cpSync("test/support/fake-agent.mjs", join(agent, "agent.mjs"));
@@ -53,6 +55,10 @@ try {
     ["commit", "-m", "Start"],
   ])
     execFileSync("git", args, { cwd, env, stdio: "ignore" });
+
+  // It holds the store open and is then killed, which leaves what follows in the write-ahead log, as a crash would.
+  board = spawn(node, [cli, "board", "--no-open", "--port", "0"], { cwd, env });
+  await once(board.stdout, "data");
 
   const merged = json("run", "write a.txt", "--approvals", "edits", "--check", "test -s a.txt").id;
   belay("send", merged, "write b.txt");
@@ -72,7 +78,11 @@ try {
   commands.push(["list"], ["discussions", discussion], ["receipt", merged]);
   const said = commands.map((args) => ({ args, output: belay(...args) }));
   writeFileSync(join(out, "said.json.gz"), gzipSync(JSON.stringify({ root, open, backlog, said })));
+  board.kill("SIGKILL");
+  await once(board, "exit");
+  assert.ok(statSync(join(home, "store.db-wal")).size > 0, "the log was checkpointed");
   execFileSync("tar", ["-czf", join(out, "files.tgz"), "--numeric-owner", "-C", root, "home", "repository"]);
 } finally {
+  board?.kill("SIGKILL");
   rmSync(root, { recursive: true });
 }

@@ -4,24 +4,23 @@ import { join, resolve } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { MIGRATIONS } from "../src/store/migrations.ts";
+import { Store } from "../src/store/store.ts";
 import { filesUnder } from "./support/scratch.ts";
 import { createShellWorld } from "./support/shell-world.ts";
-import { openDatabase } from "./support/sqlite.mjs";
 
 const FIXTURES = resolve("test/fixtures");
 
 /** Puts the fixture in the place of the world's own home and repository, with the paths by which tasks find their files. */
-function unpack(world, folder: string, root: string) {
+async function unpack(world, folder: string, root: string) {
   for (const path of [world.home, world.repository]) rmSync(path, { recursive: true });
   execFileSync("tar", ["-xzf", join(folder, "files.tgz"), "--no-same-owner", "-C", world.root]);
   world.configure();
   for (const file of filesUnder(world.root).filter((path) => /\/(\.git|gitdir)$/.test(path)))
     writeFileSync(file, readFileSync(file, "utf8").replace(root, world.root));
-  const db = openDatabase(world.home);
-  db.prepare(
-    "UPDATE tasks SET repository = replace(repository, @root, @to), worktree = replace(worktree, @root, @to)",
-  ).run({ root, to: world.root });
-  db.close();
+  const store = await Store.open(world.home);
+  const sql = "UPDATE tasks SET repository = replace(repository, ?1, ?2), worktree = replace(worktree, ?1, ?2)";
+  store.run(sql, root, world.root);
+  store.close();
 }
 
 it("has a fixture of the present format", () => {
@@ -34,7 +33,7 @@ describe.for(readdirSync(FIXTURES))("what was stored in %s", (name) => {
 
   it("reads as it did, and its tasks go on", async () => {
     const world = createShellWorld();
-    unpack(world, folder, root);
+    await unpack(world, folder, root);
     const documents = (output: string) =>
       output
         .replaceAll(world.root, root)
