@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { LaunchContext } from "../adapter.ts";
 import { anyObject, maybe, text } from "../wire.ts";
-import { WORKING, WORKING_DEFINITION } from "./permissions.ts";
+import { OPENING, WORKING, WORKING_DEFINITION } from "./permissions.ts";
 
 /** What Belay needs of the user's settings, as Codex has merged them. The rest may hold secrets, and is not kept. */
 export const configReply = z.object({
@@ -18,6 +18,8 @@ export function threadConfig(user: UserConfig, { env, readOnly }: LaunchContext)
   const keys = ["OPENAI_API_KEY", ...Object.values(user.model_providers ?? {}).flatMap(({ env_key }) => env_key ?? [])];
   return {
     [`permissions.${WORKING.id}`]: WORKING_DEFINITION,
+    // For a subscriber, Codex loads these settings again before each turn, and refuses profiles with no default.
+    default_permissions: OPENING.id,
     "shell_environment_policy.set": {
       // Commands run in a login shell, which on some systems forgets the PATH that setup and checks have.
       PATH: env.PATH,
