@@ -20,7 +20,7 @@ async function report(store: Store, settings: HomeSettings, runtime: Runtime): P
   const { id, tier, unasked, onReject } = profile;
   const known = { id, name: shortName(id), tier, executable, unasked, approvals: describePresets(onReject) };
   try {
-    const launcher = launcherFor(runtime, settings);
+    const launcher = launcherFor(runtime, settings, {});
     const ready = await proveReady(launcher, { home: store.home, startupMs: settings.timeouts.startup });
     saveProbe(store, probeKey(launcher), ready.manifest);
     const design = (ready.models.length > 0 ? ready.models : [{ id: null, images: true }]).map(({ id, images }) => ({

@@ -5,6 +5,7 @@ import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
 import { variablesOf } from "../model/tool-server.ts";
 import { environmentContract } from "./environment.ts";
+import { referredVariables } from "./needs.ts";
 import type { Profile } from "./profile.ts";
 import { BUILT_IN_PROFILES, builtInProfile, profileFor, profileOf, shortName } from "./registry.ts";
 
@@ -73,12 +74,18 @@ export function chooseRuntime(settings: HomeSettings, name = settings.defaultRun
   throw new BelayError("runtime-required", `No agent is installed. Belay looked for: ${names(known)}.`, hint);
 }
 
-/** `listed` names the variables that the user added for the repository. */
+interface Use {
+  /** The main checkout, for a launch in a repository. */
+  repository?: string | undefined;
+  /** The variables that the user added for that repository. */
+  listed?: string[];
+  readOnlyTurn?: { sandboxed: boolean } | undefined;
+}
+
 export function launcherFor(
   runtime: Runtime,
   settings: HomeSettings,
-  listed: string[] = [],
-  readOnlyTurn?: { sandboxed: boolean },
+  { repository, listed = [], readOnlyTurn }: Use,
 ): Launcher {
   const { profile, command, args, executable, statePaths } = runtime;
   if (!executable) {
@@ -88,11 +95,9 @@ export function launcherFor(
     const hint = `${profile.install}, or set \`runtimes.${shortName(profile.id)}.command\` in ${settings.file} to its full path.`;
     throw new BelayError("runtime-missing", `${profile.label} was not found: ${command} ${where}.`, hint);
   }
-  const environment = environmentContract(
-    profile,
-    [...runtime.env, ...listed],
-    settings.toolServers.flatMap(variablesOf),
-  );
+  const held = settings.toolServers.flatMap(variablesOf);
+  const referred = referredVariables(profile.id, statePaths, repository).filter((name) => !held.includes(name));
+  const environment = environmentContract(profile, [...referred, ...runtime.env, ...listed], held);
   const readOnly = readOnlyTurn !== undefined;
   const ownSandbox = (readOnlyTurn?.sandboxed === false && profile.readOnly?.ownSandbox) || [];
   return {

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { PathRule } from "../model/sandbox.ts";
@@ -10,6 +11,8 @@ export interface Footprint {
   own: PathRule[];
   /** The user's settings, which may name a model endpoint. No agent may be able to write them. */
   settings: string[];
+  /** The text in which the user has it use variables, where that is not all of `settings`. */
+  definitions?(repository: string | undefined): string;
   /** Parts of other runtimes' state that it reads. */
   borrows?: string[];
   hosts: string[];
@@ -17,6 +20,12 @@ export interface Footprint {
   keychain?: boolean;
   /** It can be set up to use a cloud's models, with that cloud's own sign-in. */
   clouds?: boolean;
+}
+
+/** The text of those of the files that exist, without the lines that are comments. */
+export function readSettingsText(files: string[]): string {
+  const texts = files.filter(existsSync).map((file) => new TextDecoder().decode(readFileSync(file)));
+  return texts.join("\n").replace(/^\s*(#|\/\/).*$/gm, "");
 }
 
 export function inHome(...parts: string[]): string {

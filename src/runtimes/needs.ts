@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { extname, join } from "node:path";
 import type { Launcher } from "../model/manifest.ts";
 import { endpointOf, type PathRule, type RuntimeNeeds } from "../model/sandbox.ts";
 import { pickVariables } from "../process/environment.ts";
-import { type Footprint, inHome, stateFolder } from "./footprint.ts";
+import { type Footprint, inHome, readSettingsText, stateFolder } from "./footprint.ts";
+import { variablesNamedIn, withVariablesFilled } from "./references.ts";
 import { BUILT_IN_PROFILES, profileOf } from "./registry.ts";
 
 /** Where agents with no profile usually keep a sign-in. */
@@ -18,7 +19,6 @@ const ENDPOINT =
   /\b(?:[a-z_]*base_?(?:url|URL|Url)|api_?[bB]ase|(?:ANTHROPIC|AWS|AZURE|GEMINI|GOOGLE|GROK|OLLAMA|OPENAI|XAI)_\w*(?:URL|BASE|ENDPOINT|HOST)\w*)["']?\s*[:=]\s*["']?(https?:\/\/[^\s"']+)/g;
 /** Variables reach an agent by name, so there a vendor's name is not needed. */
 const ENDPOINT_VARIABLE = /^(?!OTEL_)\w*(?:BASE_?URL|API_BASE|ENDPOINT)=(https?:\/\/\S+)/gm;
-const COMMENT_LINE = /^\s*(#|\/\/).*$/gm;
 const CREDENTIAL_FILE = /^\w+_(?:FILE|CREDENTIALS)=(\/.*)$/gm;
 
 const CLOUDS = [
@@ -47,6 +47,12 @@ export function knownStatePaths(): string[] {
   return [...new Set([...outermost.map(({ path }) => path), ...OTHER_AGENTS.map((name) => inHome(name))])];
 }
 
+/** The variables that the user's own settings for a runtime refer to. A repository's settings have no such say. */
+export function referredVariables(runtime: string, statePaths: string[], repository: string | undefined): string[] {
+  const { definitions, settings } = profileOf(runtime).footprint?.(process.env) ?? genericFootprint(statePaths);
+  return variablesNamedIn(definitions?.(repository) ?? readSettingsText(settings));
+}
+
 /** `repositoryNames` are the variables that the user listed for the project's own use. */
 export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeNeeds {
   const env = pickVariables(process.env, launcher.environment.names);
@@ -57,8 +63,7 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
   const variables = Object.entries(env).flatMap(([name, value]) =>
     repositoryNames.includes(name) ? [] : `${name}=${value}`,
   );
-  const files = settings.filter(existsSync).map((file) => readFileSync(file, "utf8").replace(COMMENT_LINE, ""));
-  const setUp = [...variables, ...files].join("\n");
+  const setUp = [...variables, withVariablesFilled(readSettingsText(settings), env)].join("\n");
   const endpoints = [...variables.join("\n").matchAll(ENDPOINT_VARIABLE), ...setUp.matchAll(ENDPOINT)];
   const clouds = footprint.clouds ? CLOUDS.filter(({ inUse }) => inUse.test(setUp)) : [];
   const cloudFiles = [...setUp.matchAll(CREDENTIAL_FILE)].flatMap(([line, path = ""]) =>

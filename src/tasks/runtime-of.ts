@@ -47,12 +47,11 @@ export async function probeRuntimeOf(
   { runtime = task.runtime, readOnly = false }: Choice = {},
 ): Promise<Probed> {
   const home = readHomeSettings(store.home);
-  const launcher = launcherFor(
-    chooseRuntime(home, runtime),
-    home,
-    task.settings.env,
-    readOnly ? { sandboxed: task.settings.sandbox !== null } : undefined,
-  );
+  const launcher = launcherFor(chooseRuntime(home, runtime), home, {
+    repository: task.repository.path,
+    listed: task.settings.env,
+    readOnlyTurn: readOnly ? { sandboxed: task.settings.sandbox !== null } : undefined,
+  });
   const limits = { startupMs: task.settings.timeouts.startup, signal };
   const probed = await probeUnlessCached(store, launcher, limits);
   // A refusal launches nothing that could show the cache to be wrong, so it rests on a fresh probe.

@@ -80,11 +80,13 @@ export async function confineAgent(
 ): Promise<{ settings: TaskSettings; launcher: Launcher; warnings: string[] }> {
   const runtime = chooseRuntime(home, chosen.runtime);
   const approvals = readOnly ? "deny" : chosen.approvals;
-  const editing = launcherFor(runtime, home, asked.env);
+  const use = { repository: repository.path, listed: asked.env };
+  const editing = launcherFor(runtime, home, use);
   const policy = agentPolicy({ home: store.home, repository, launcher: editing }, { ...asked, sandbox: wanted });
   const limitMs = asked.timeouts.startup;
   const { sandbox, warnings } = await chooseSandbox(store, { mode, approvals, wanted, policy, limitMs });
-  const launcher = readOnly ? launcherFor(runtime, home, asked.env, { sandboxed: sandbox !== null }) : editing;
+  const readOnlyTurn = { sandboxed: sandbox !== null };
+  const launcher = readOnly ? launcherFor(runtime, home, { ...use, readOnlyTurn }) : editing;
   const settings = { ...asked, sandbox, approvals: approvals ?? defaultPreset(sandbox) };
   return { settings, launcher, warnings: [...warnings, ...warnOfWithheld(launcher)] };
 }

@@ -2,6 +2,12 @@ import { join } from "node:path";
 import { inHome, stateFolder } from "../../footprint.ts";
 import type { Profile } from "../../profile.ts";
 import { CLAUDE_VARIABLES } from "../../variables.ts";
+import { claudeDefinitions } from "./claude-settings.ts";
+
+/** What the user's company has set for them. */
+const MANAGED_SETTINGS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"].map((folder) =>
+  join(folder, "managed-settings.json"),
+);
 
 export const claude: Profile = {
   id: "claude-agent-acp",
@@ -18,6 +24,7 @@ export const claude: Profile = {
   readOnly: { requiredControls: { mode: "plan" } },
   footprint({ CLAUDE_CONFIG_DIR }) {
     const folder = CLAUDE_CONFIG_DIR || inHome(".claude");
+    const stateFile = join(CLAUDE_CONFIG_DIR || inHome(), ".claude.json");
     const guarded = [
       "settings.json",
       "settings.local.json",
@@ -36,11 +43,12 @@ export const claude: Profile = {
       own: [
         ...stateFolder(folder, guarded, fresh),
         // It holds both the account and the tool servers to start.
-        { path: join(CLAUDE_CONFIG_DIR || inHome(), ".claude.json"), access: "copy", placeholder: "file" },
+        { path: stateFile, access: "copy", placeholder: "file" },
         // Its older place, which Claude prefers unless the file there is empty and read-only.
         { path: join(folder, ".config.json"), access: "copy", placeholder: "unused-file" },
       ],
-      settings: [join(folder, "settings.json")],
+      settings: [join(folder, "settings.json"), ...MANAGED_SETTINGS],
+      definitions: (repository) => claudeDefinitions(folder, stateFile, repository),
       hosts: ["api.anthropic.com", "console.anthropic.com", "platform.claude.com", "claude.ai"],
       backgroundHosts: ["statsig.anthropic.com", "downloads.claude.ai", "*.datadoghq.com", "*.sentry.io"],
       keychain: true,

@@ -29,7 +29,7 @@ export const cursor: Profile = {
       { path: inHome(".cursor", "cli-config.json"), access: "copy", placeholder: "file" },
       ...stateFolder(join(XDG_CONFIG_HOME || inHome(".config"), "cursor")),
     ],
-    settings: [],
+    settings: [inHome(".cursor", "mcp.json")],
     hosts: ["*.cursor.sh", "cursor.com", "*.cursor.com"],
     keychain: true,
   }),
