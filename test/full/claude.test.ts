@@ -6,7 +6,7 @@ import { withAgent } from "./support/real-world.ts";
 requireRealAgents();
 
 it("is not ready without a sign-in, and the run that finds out can be retried", async () => {
-  const world = await withAgent(claude, [{ say: "Signed in." }]);
+  const world = await withAgent({ ...claude, signIn: "API key" }, [{ say: "Signed in." }]);
   const signedOut = (...args) => world.start([...args, "--json"], { env: { ANTHROPIC_API_KEY: undefined } }).done;
   expect((await signedOut("runtimes", "claude")).json).toMatchObject([
     { status: "found", problem: { code: "sign-in-required" } },

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { stringify } from "yaml";
@@ -6,10 +6,12 @@ import { startTemporal } from "../../scripts/temporal.mjs";
 import { startBoard } from "../support/board.ts";
 import { cliIn, payloads } from "../support/cli.ts";
 import { filesHolding, gate, until, writeFiles } from "../support/scratch.ts";
-import { codex } from "./support/agents.ts";
+import { codex, nodeBin } from "./support/agents.ts";
 import { requireTemporal, startWorker } from "./support/cluster.ts";
+import { furnishHome } from "./support/home/index.ts";
+import { asOrdinaryUser } from "./support/ordinary-user.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
-import { leftOver, withAgent } from "./support/real-world.ts";
+import { leftOver, withUser } from "./support/real-world.ts";
 
 requireRealAgents();
 requireTemporal();
@@ -18,7 +20,7 @@ it("carries a real agent on two workers through an approval, a partition, a boar
   timeout: 300_000,
 }, async () => {
   const [partition, steering] = [gate(), gate()];
-  const { root, repository, network, model } = await withAgent(codex, [
+  const { root, repository, network, model } = await withUser(codex, [
     { write: { path: "answer.txt", content: "42\n" } },
     { say: "Written." },
     { sayLater: "During the cut.", when: partition.opened },
@@ -29,6 +31,8 @@ it("carries a real agent on two workers through an approval, a partition, a boar
     { say: "Taken over." },
   ]);
   const { prefix } = network;
+  // The workers' homes are in it.
+  chmodSync(root, 0o755);
   const temporal = await startTemporal({ prefix });
   onTestFinished(temporal.stop);
 
@@ -44,12 +48,16 @@ it("carries a real agent on two workers through an approval, a partition, a boar
   const world = cliIn({ cwd: repository, env: { PATH: "/usr/bin:/bin", HOME: root, BELAY_HOME: home }, prefix });
   const board = await startBoard(world);
   const addWorker = async (name: string) => {
-    const env = await codex.prepare(join(root, name), network.modelUrl);
+    const env = furnishHome({ home: join(root, name), repository, modelUrl: network.modelUrl }, codex);
     writeFiles(join(env.HOME, ".belay"), {
       "config.yaml": stringify({ runtimes: { codex: { command: codex.executable } } }),
     });
     // Only this agent, so that the others are not tried.
-    const machine = cliIn({ cwd: env.HOME, env: { ...env, PATH: env.PATH.replace(/[^:]*\.bin:/, "") }, prefix });
+    const machine = cliIn({
+      cwd: env.HOME,
+      env: { ...env, PATH: `${nodeBin}:/usr/bin:/bin` },
+      prefix: [...prefix, ...asOrdinaryUser(env.HOME, env.HOME)],
+    });
     const { token } = await world.json("worker", "token");
     return startWorker(machine, { token, ports: [board.port, temporal.port], prefix, flags: ["--name", name] });
   };

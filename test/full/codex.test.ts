@@ -10,8 +10,8 @@ import { leftOver, withAgent } from "./support/real-world.ts";
 
 requireRealAgents();
 
-async function withCodex(steps: Step[], files?: Record<string, string>) {
-  const world = await withAgent(codex, steps, files);
+async function withCodex(steps: Step[], files?: Record<string, string>, signIn?: string) {
+  const world = await withAgent({ ...codex, signIn }, steps, files);
   const settings = join(world.root, "user", ".codex", "config.toml");
   return {
     ...world,
@@ -35,7 +35,7 @@ describe("the user's settings", () => {
     { trust: "untrusted", instructions: false, projectSettings: false },
   ])("stay as they are, with trust at $trust", async ({ trust, instructions, projectSettings }) => {
     const world = await withCodex([{ write: { path: "a.txt", content: "a\n" } }, done, done], files);
-    if (trust) appendFileSync(world.settings, `[projects."${world.repository}"]\ntrust_level = "${trust}"\n`);
+    world.edit((text) => text.replace(/\[projects.*/s, (table) => (trust ? table.replace("trusted", trust) : "")));
     const before = readFileSync(world.settings, "utf8");
     const { id } = await world.run();
     expect(await world.json("send", id, "again")).toMatchObject({
@@ -60,8 +60,7 @@ describe("the user's settings", () => {
   });
 
   it("need a sign-in where they name no provider", async () => {
-    const world = await withCodex([]);
-    world.edit(() => "");
+    const world = await withCodex([], undefined, "none");
     const { stdout, stderr } = await world.belay("run", "work");
     expect(stdout + stderr).toMatch(/not signed in.*codex login/s);
   });
@@ -70,14 +69,12 @@ describe("the user's settings", () => {
 describe("commands", () => {
   it("can run tests that listen, and see listed variables but not the provider's key", async () => {
     const script = `const server = require("net").createServer().listen(0, "127.0.0.1", () => {
-      const { OPENAI_API_KEY, FLAVOUR, EXCLUDED } = process.env;
-      require("fs").writeFileSync("seen.json", JSON.stringify({ OPENAI_API_KEY, FLAVOUR, EXCLUDED, node: process.execPath }));
+      const { HOUSE_MODEL_PASS, FLAVOUR, EXCLUDED } = process.env;
+      require("fs").writeFileSync("seen.json", JSON.stringify({ HOUSE_MODEL_PASS, FLAVOUR, EXCLUDED, node: process.execPath }));
       server.close();
     });`;
-    const world = await withCodex([{ shell: "npm test" }, done], {
-      "package.json": JSON.stringify({ scripts: { test: "node test.cjs" } }),
-      "test.cjs": script,
-    });
+    const files = { "package.json": JSON.stringify({ scripts: { test: "node test.cjs" } }), "test.cjs": script };
+    const world = await withCodex([{ shell: "npm test" }, done], files, "custom provider");
     appendFileSync(world.settings, '[shell_environment_policy]\nexclude = ["EXCLUDED"]\n');
     writeFiles(world.home, {
       "config.yaml": "defaultRuntime: codex\nruntimes: { codex: { env: [FLAVOUR, EXCLUDED] } }",
@@ -85,7 +82,7 @@ describe("commands", () => {
     const env = { FLAVOUR: "quince", EXCLUDED: "pear" };
     const { json } = await world.start(["run", "work", "--approvals", "all", "--json"], { env }).done;
     expect(JSON.parse(readFileSync(join(json.worktree, "seen.json"), "utf8"))).toEqual({
-      OPENAI_API_KEY: "",
+      HOUSE_MODEL_PASS: "",
       FLAVOUR: "quince",
       node: expect.stringContaining("/agents/.node/"),
     });
@@ -201,7 +198,7 @@ it("reports a plan and a goal, and lets the goal start no turn", async () => {
 });
 
 it("fails the turn when the model server is down, and tells of its retries", async () => {
-  const world = await withCodex([]);
+  const world = await withCodex([], undefined, "custom provider");
   // Nothing else listens in the test's own network.
   world.edit((text) =>
     text.replace(/127\.0\.0\.1:\d+/, "127.0.0.1:2009").replace("stream_max_retries = 0", "stream_max_retries = 1"),

@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { payloads } from "../support/cli.ts";
-import { filesUnder, git } from "../support/scratch.ts";
+import { git } from "../support/scratch.ts";
 import { codex, cursor } from "./support/agents.ts";
 import { MATRIX } from "./support/matrix.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
@@ -28,7 +28,7 @@ describe.for(MATRIX)("$name", (runtime) => {
       ...afterRejection,
     ];
     const world = await withAgent(agent, steps, files);
-    const userSettings = filesUnder(world.env.HOME).map((path) => [path, readFileSync(path, "latin1")]);
+    const userSettings = world.ownFiles();
 
     const running = world.belay("run", "remember the word persimmon", "--check", "grep 42 answer.txt", "--json");
     const write = await world.pendingRequest();
@@ -79,7 +79,7 @@ describe.for(MATRIX)("$name", (runtime) => {
     if (runtime.tokens && runtime.goesOnAfterRejection) expect(task.usage.tokens).toEqual({ input: 400, output: 40 });
     if (runtime.cost) expect(task.run.cost.amount).toBeLessThanOrEqual(json.run.cost.amount * 1.01);
 
-    for (const [path, content] of userSettings) expect(readFileSync(path, "latin1")).toBe(content);
+    expect(world.ownFiles()).toEqual(userSettings);
     expect(git(world.repository, "status", "--short", "--ignored")).toBe("");
     expect(git(worktree, "status", "--short", "--ignored")).toBe("?? answer.txt");
   });

@@ -25,7 +25,7 @@ it.for(["with", "without"])("uses all settings and rewrites none, the user's %s 
   });
   const home = join(world.root, "user");
   const read = () => readFileSync(join(home, USER_SETTINGS), "utf8");
-  const settings = schema === "with" ? read().replace("{", '{"$schema":"https://opencode.ai/config.json",') : read();
+  const settings = schema === "with" ? read() : read().replace(/"\$schema".*/, "");
   writeFiles(home, { [USER_SETTINGS]: settings, ".config/opencode/AGENTS.md": "MARK_USER", "own.md": "MARK_VARIABLE" });
   const env = { OPENCODE_CONFIG_CONTENT: JSON.stringify({ instructions: [join(home, "own.md")] }) };
 
@@ -118,8 +118,7 @@ it("gives runs that overlap a server each", async () => {
 });
 
 it("says that nobody is signed in when no provider is connected", async () => {
-  const world = await withAgent(opencode, []);
-  writeFiles(join(world.root, "user"), { [USER_SETTINGS]: '{ "enabled_providers": [] }' });
+  const world = await withAgent({ ...opencode, signIn: "none" }, []);
   const { stdout, stderr } = await world.belay("run", "work");
   expect(stdout + stderr).toContain("OpenCode is installed but not signed in.");
 });

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { git, writeFiles } from "../support/scratch.ts";
-import { claude, codex } from "./support/agents.ts";
+import { codex } from "./support/agents.ts";
 import { MATRIX } from "./support/matrix.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
 import { withAgent } from "./support/real-world.ts";
@@ -39,8 +39,6 @@ it("has one runtime implement and another review, sends a finding back, and merg
   const finding = { severity: "major", title: "Not the answer", explanation: "It must be 42.", path: "answer.txt" };
   const steps = [...write("41"), verdict(finding), ...write("42"), verdict()];
   const world = await withAgent(codex, steps);
-  Object.assign(world.env, await claude.prepare(world.env.HOME, world.network.modelUrl));
-  writeFiles(world.env.HOME, { ".gitconfig": "[user]\nname = Me\nemail = me@example.com\n" });
 
   const { id } = await world.json("run", "write the answer", "--approvals", "all", "--check", "grep 4 answer.txt");
   expect((await world.json("review", id, "--runtime", "claude")).review.verdict).toBe("needs-changes");

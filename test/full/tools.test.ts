@@ -1,9 +1,9 @@
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { stringify } from "yaml";
 import { payloads } from "../support/cli.ts";
-import { filesHolding, filesUnder, git, until } from "../support/scratch.ts";
+import { filesHolding, git, until } from "../support/scratch.ts";
 import { createTracker, TOOL_SERVER } from "../support/tracker.ts";
 import { gemini, grok } from "./support/agents.ts";
 import { MATRIX } from "./support/matrix.ts";
@@ -32,7 +32,7 @@ describe.for(MATRIX)("$name", ({ agent }) => {
     addServers(world, {
       tracker: { ...tracker.stdio, env: ["TRACKER_TOKEN"], ask: ["create_issue"], deny: ["delete_issue"] },
     });
-    const userSettings = filesUnder(world.env.HOME).map((path) => [path, readFileSync(path, "latin1")]);
+    const userSettings = world.ownFiles();
 
     /** Decides what a person is asked until the run ends, and returns the titles. */
     async function decide(id: string, decision: string) {
@@ -68,7 +68,7 @@ describe.for(MATRIX)("$name", ({ agent }) => {
     expect(payloads(events, "gateway.sent").map(({ tool }) => tool)).toEqual(tracker.calls());
     expect(payloads(events, "agent.unknown")).toEqual([]);
     expect([filesHolding(world.root, TOKEN), world.model.requests.join().includes(TOKEN)]).toEqual([[], false]);
-    for (const [path, content] of userSettings) expect(readFileSync(path, "latin1")).toBe(content);
+    expect(world.ownFiles()).toEqual(userSettings);
     expect(git(worktree, "status", "--short", "--ignored")).toBe("");
   });
 

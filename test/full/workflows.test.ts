@@ -22,8 +22,6 @@ it("has a team of three runtimes answer, challenge and correct", async () => {
     }),
   };
   const world = await withAgent(codex, [{ say: "It is a quince." }, objection, objection, { say: "A medlar, then." }]);
-  for (const agent of [claude, opencode])
-    Object.assign(world.env, await agent.prepare(world.env.HOME, world.network.modelUrl));
   const runtimes = ["codex", "claude", "opencode"].flatMap((name) => ["--runtime", name]);
   const { messages } = await world.json("discuss", "which fruit?", "--mode", "team", ...runtimes);
   expect(messages.slice(1)).toMatchObject([

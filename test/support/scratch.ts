@@ -39,9 +39,10 @@ export function filesHolding(folder: string, text: string) {
 
 /** Git as a user would run it, with none of this machine's settings. */
 export function git(cwd: string, ...args: string[]) {
-  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"];
+  // Tests that run as root give their folders to an ordinary user.
+  const settings = ["user.name=Test", "user.email=test@example.com", "protocol.file.allow=always", "safe.directory=*"];
   const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-  return execFileSync("git", [...identity, ...args], {
+  return execFileSync("git", [...settings.flatMap((setting) => ["-c", setting]), ...args], {
     cwd,
     env,
     encoding: "utf8",

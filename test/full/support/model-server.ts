@@ -9,11 +9,11 @@ import { chatCompletions } from "./dialects/chat-completions.ts";
 import type { Dialect, Frame, Part, Step } from "./dialects/dialect.ts";
 import { fixture } from "./dialects/fixture.ts";
 import { gemini } from "./dialects/gemini.ts";
-import { codex, grok } from "./dialects/responses.ts";
+import { codex, grok, opencode } from "./dialects/responses.ts";
 
 export type { Step };
 
-const dialects = [anthropic, gemini, grok, codex, chatCompletions, fixture];
+const dialects = [anthropic, gemini, grok, opencode, codex, chatCompletions, fixture];
 
 export interface ModelServer {
   /** A unix socket, because it can be reached from any network namespace. */

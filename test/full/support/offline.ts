@@ -14,17 +14,25 @@ export interface OfflineNetwork {
   close(): Promise<void>;
 }
 
+const MODEL_PORT = 8411;
 const relay = fileURLToPath(new URL("relay.mjs", import.meta.url));
 // `ip` often lives in an sbin directory, which an ordinary user's PATH leaves out.
 const PATH = `${process.env.PATH}:/usr/sbin:/sbin`;
-// Only root may make a network namespace, so anyone else first becomes root of a user namespace.
+// Only root may make a network namespace, so anyone else makes it in a user namespace, and stays who they are.
 const isRoot = process.getuid?.() === 0;
-const unshareFlags = isRoot ? ["--net"] : ["--net", "--user", "--map-root-user"];
+const unshareFlags = isRoot ? ["--net"] : ["--net", "--user", "--map-current-user", "--keep-caps"];
 const nsenterFlags = isRoot ? ["--net"] : ["--net", "--user", "--preserve-credentials"];
 
-/** Opens a network namespace in which the model server is all there is to reach. Real agents call home otherwise. */
-export async function openOfflineNetwork(modelSocketPath: string): Promise<OfflineNetwork> {
-  const holder = spawn("unshare", inNewNamespace(process.execPath, relay, modelSocketPath), {
+/**
+ * Opens a network namespace with nothing to reach but the model server, and the unix sockets of `more`, each at its
+ * port. Real agents call home otherwise.
+ */
+export async function openOfflineNetwork(
+  modelSocketPath: string,
+  more: Record<number, string> = {},
+): Promise<OfflineNetwork> {
+  const sockets = JSON.stringify({ [MODEL_PORT]: modelSocketPath, ...more });
+  const holder = spawn("unshare", inNewNamespace(process.execPath, relay, sockets), {
     env: { PATH },
     stdio: ["pipe", "pipe", "inherit"],
   });
@@ -35,14 +43,14 @@ export async function openOfflineNetwork(modelSocketPath: string): Promise<Offli
     await exited;
   };
 
-  for await (const port of createInterface(holder.stdout)) {
+  for await (const _ of createInterface(holder.stdout)) {
     const interfaces = await listInterfaces(`/proc/${holder.pid}/net/dev`);
     if (interfaces.join() !== "lo") {
       await close();
       throw new Error(`The offline network must have only lo, but it has ${interfaces.join(", ")}.`);
     }
     return {
-      modelUrl: `http://127.0.0.1:${port}`,
+      modelUrl: `http://127.0.0.1:${MODEL_PORT}`,
       // By full path, because commands get an explicit environment whose PATH may not have it.
       prefix: [which.sync("nsenter", { path: PATH }), `--target=${holder.pid}`, ...nsenterFlags, "--"],
       close,

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Dialect, Frame, Part } from "./dialect.ts";
 
-/** Anthropic Messages, with Claude Code's tools. */
+/** Anthropic Messages, also as Vertex serves them, with Claude Code's tools. */
 export const anthropic: Dialect = {
-  serves: (path) => path === "/v1/messages",
+  serves: (path) => path === "/v1/messages" || path.endsWith(":streamRawPredict"),
 
   answerSideCall(body) {
     const { tools = [] }: { tools?: unknown[] } = JSON.parse(body);
@@ -26,7 +26,7 @@ export const anthropic: Dialect = {
 
   stream(parts, body) {
     // Echoed, because a resumed session takes its model from the last response.
-    const { model }: { model: string } = JSON.parse(body);
+    const { model = "claude-sonnet-4-5" }: { model?: string } = JSON.parse(body);
     const usage = { input_tokens: 100, output_tokens: 10 };
     const message = { id: newId("msg"), type: "message", role: "assistant", model, content: [], usage };
     const stop_reason = parts.some((part) => "tool" in part) ? "tool_use" : "end_turn";

@@ -13,17 +13,19 @@ export const gemini: Dialect = {
     shell: (command) => ({ name: "run_shell_command", input: { command } }),
   },
 
-  stream(parts) {
+  stream(parts, body) {
     const usageMetadata = { promptTokenCount: 100, candidatesTokenCount: 10, totalTokenCount: 110 };
     const finished = { content: { role: "model", parts: [] }, finishReason: "STOP" };
-    return { opening: parts.map(frame), closing: [{ data: { candidates: [finished], usageMetadata } }] };
+    // The service for subscribers wraps each request, and each piece of the response.
+    const frame = (response: object): Frame => ({ data: JSON.parse(body).request ? { response } : response });
+    return { opening: parts.map(pieceOf).map(frame), closing: [frame({ candidates: [finished], usageMetadata })] };
   },
 
   errorBody: (code, message) => ({ error: { code, message } }),
 };
 
-function frame(part: Part): Frame {
-  return { data: { candidates: [{ content: { role: "model", parts: [wirePart(part)] } }] } };
+function pieceOf(part: Part): object {
+  return { candidates: [{ content: { role: "model", parts: [wirePart(part)] } }] };
 }
 
 function wirePart(part: Part): object {

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { chatCompletions } from "./chat-completions.ts";
 import type { Dialect, Frame, Part } from "./dialect.ts";
 
-/** OpenAI's Responses API, which two agents speak, each with tools of its own. */
+/** OpenAI's Responses API, which three agents speak, each with tools of its own. */
 const responses: Pick<Dialect, "stream" | "errorBody"> = {
   stream(parts, body) {
     const response = { id: randomUUID(), object: "response", created_at: 0, model: JSON.parse(body).model };
@@ -89,18 +90,29 @@ export const grok: Dialect = {
   },
 };
 
+function patchAdding(path: string, content: string): string {
+  return `*** Begin Patch\n*** Add File: ${path}\n${content.trimEnd().replace(/^/gm, "+")}\n*** End Patch`;
+}
+
+export const opencode: Dialect = {
+  ...responses,
+  serves: (path, headers) => path.endsWith("/responses") && /^opencode/.test(headers["user-agent"]),
+  answerSideCall: chatCompletions.answerSideCall,
+  tools: {
+    ...chatCompletions.tools,
+    write: (path, content) => ({ name: "apply_patch", input: { patchText: patchAdding(path, content) } }),
+  },
+};
+
 export const codex: Dialect = {
   ...responses,
   serves: (path) => path.endsWith("/responses"),
   answerSideCall: () => undefined,
   tools: {
-    write(path, content) {
-      const lines = content.trimEnd().replace(/^/gm, "+");
-      return {
-        name: "exec_command",
-        input: { cmd: `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch\nEOF` },
-      };
-    },
+    write: (path, content) => ({
+      name: "exec_command",
+      input: { cmd: `apply_patch <<'EOF'\n${patchAdding(path, content)}\nEOF` },
+    }),
     mcp: (server, name, input) => ({ namespace: `mcp__${server.replaceAll("-", "_")}`, name, input }),
     shell: (cmd) => ({ name: "exec_command", input: { cmd } }),
     ask: (question, options) => ({

@@ -1,0 +1,19 @@
+import { grokLogin } from "../accounts.ts";
+import { instructions, json, notesServer, type Setup, skill } from "./setup.ts";
+
+export const grok: Setup = {
+  signIns: {
+    subscription: () => ({ files: { ".grok/auth.json": json(grokLogin()) } }),
+    "API key": () => ({ env: { XAI_API_KEY: "made-up-xai-key" } }),
+    none: () => ({}),
+  },
+  files: (place) => ({
+    ".grok/config.toml": `[mcp_servers.notes]
+command = "node"
+args = ["${notesServer(place)}"]
+env = { SHELF = "\${NOTES_SHELF}" }
+`,
+    ".grok/AGENTS.md": instructions("grok"),
+    ".grok/skills/habit-grok-skill/SKILL.md": skill("grok"),
+  }),
+};
