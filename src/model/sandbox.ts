@@ -19,8 +19,10 @@ export interface PathRule {
     | "fresh"
     /** A settings file, read-only and without its credentials. */
     | "scrub";
-  /** Made empty if it is missing, because only what exists can be protected. An unused file is also read-only. */
-  placeholder?: "file" | "unused-file" | "folder";
+  /** What stands in for it, while a sandbox runs, if it is missing. The runtime must take an empty one for none. */
+  placeholder?: "file" | "folder";
+  /** Even an empty one would change what the runtime does, so if it is missing it is kept so. */
+  keepMissing?: boolean;
 }
 
 /** What one runtime needs in order to work. Each host is `host` or `host:port`, and may start with `*.`. */

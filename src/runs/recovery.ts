@@ -3,8 +3,9 @@ import { discardWorktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
 import { ProcessTree } from "../process/tree.ts";
+import { removeEmptyStateFile } from "../runtimes/acp/profiles/claude-state.ts";
 import { reapProbes } from "../runtimes/probe-folder.ts";
-import { restoreGuardedLinks } from "../sandbox/guarded-links.ts";
+import { restoreState } from "../sandbox/state-guard.ts";
 import { appendEvents } from "../store/events.ts";
 import { eraseHeldInput } from "../store/held.ts";
 import { scratchPath, trialPath } from "../store/paths.ts";
@@ -18,6 +19,7 @@ import { type Claim, holds, settleRun, takeOver } from "./queue.ts";
 
 /** Ends the runs whose owner has died, and starts those that may. No clock is involved, so sleep kills no run. */
 export async function reconcile(store: Store): Promise<void> {
+  removeEmptyStateFile();
   await Promise.all([
     reapProbes(store.home),
     ...liveRuns(store)
@@ -37,9 +39,9 @@ async function recover(store: Store, orphan: LiveRun): Promise<void> {
 
 async function endOrphan(store: Store, claim: Claim): Promise<void> {
   const survivor = await new ProcessTree(claim.id).end().catch((error: unknown) => error);
-  const links = Promise.resolve(scratchPath(store, claim.taskId)).then(restoreGuardedLinks);
-  // A link that cannot be put back must not keep the run alive for ever.
-  const blocked = await links.catch(() => []);
+  const restored = Promise.resolve(scratchPath(store, claim.taskId)).then(restoreState);
+  // What cannot be put back must not keep the run alive for ever.
+  const blocked = await restored.catch(() => []);
   const run = findRun(store, claim.id) as RunRecord;
   if (run.promptSent) eraseHeldInput(store, run);
   const { worktree, repository, baseCommit } = getTask(store, run.taskId);

@@ -18,6 +18,7 @@ const MANY_ENTRIES = 200;
 export const bubblewrap: Mechanism = {
   name: "bubblewrap",
   ownLoopback: true,
+  protectsByName: false,
   fix: bubblewrapFix,
   wrap,
 };

@@ -1,10 +1,10 @@
 import * as fs from "node:fs";
-import { dirname, extname } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import type { PathRule } from "../model/sandbox.ts";
 import { contains, realPath } from "../process/paths.ts";
 import { withoutCredentials } from "./credentials.ts";
 
-/** A rule as it is enforced: its path is real and exists. */
+/** A rule as it is enforced: its path is real. */
 export interface Mount {
   path: string;
   access: Exclude<PathRule["access"], "guard">;
@@ -37,10 +37,10 @@ export function isExposed({ access, source }: Mount): boolean {
   return !source && (access === "read" || access === "write");
 }
 
-/** Applies rules to the files as they are now. */
-export function layOut(rules: PathRule[]): Mount[] {
+/** Applies rules to the files as they are now. With `byName`, what is missing can be protected too. */
+export function layOut(rules: PathRule[], byName = false): Mount[] {
   const found = rules.flatMap(({ path, access }) => {
-    const real = realPath(path);
+    const real = byName && PROTECTING.includes(access) ? placeOf(path) : realPath(path);
     return real ? { path: real, access, named: path } : [];
   });
   const plain = found.filter((rule): rule is typeof rule & Mount => !PROTECTING.includes(rule.access));
@@ -55,24 +55,17 @@ export function layOut(rules: PathRule[]): Mount[] {
   return mounts.filter(({ path, access }) => access !== "scrub" || holdsCredentials(path));
 }
 
-/** Makes what must exist in order to be written or protected. A path with no extension is taken for a folder. */
-export function provide(rules: PathRule[]): void {
-  for (const { path, access, placeholder } of rules) {
-    const kind = placeholder ?? (access === "write" && extname(path) === "" ? "folder" : undefined);
-    if (!kind || fs.lstatSync(path, { throwIfNoEntry: false })) continue;
-    fs.mkdirSync(kind === "folder" ? path : dirname(path), { recursive: true, mode: 0o700 });
-    if (kind === "file") writeOnce(path, extname(path) === ".json" ? "{}\n" : "", 0o600);
-    if (kind === "unused-file") writeOnce(path, "", 0o444);
-  }
+/** Makes the folders that may be written. A path with no extension is taken for a folder. */
+export function provideFolders(rules: PathRule[]): void {
+  const folders = rules.filter(({ path, access }) => access === "write" && extname(path) === "");
+  for (const { path } of folders)
+    if (!fs.lstatSync(path, { throwIfNoEntry: false })) fs.mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
-/** Another run may be making the same file. */
-function writeOnce(path: string, content: string, mode: number): void {
-  try {
-    fs.writeFileSync(path, content, { flag: "wx", mode });
-  } catch (error) {
-    if (!fs.existsSync(path)) throw error;
-  }
+/** Where a path leads, or would if its last part existed. */
+function placeOf(path: string): string | undefined {
+  const folder = realPath(dirname(path));
+  return realPath(path) ?? (folder && join(folder, basename(path)));
 }
 
 function holdsCredentials(path: string): boolean {

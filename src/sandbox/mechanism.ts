@@ -34,6 +34,8 @@ export interface Mechanism {
   name: Attestation["mechanism"];
   /** The sandbox has a loopback of its own, so Belay's ports must be opened from inside. */
   ownLoopback: boolean;
+  /** It can protect a path that does not exist. */
+  protectsByName: boolean;
   /** What to do about a sandbox that does not start, worded to follow "hint:". */
   fix(complaint: string): string;
   wrap(plan: Plan): Wrapping;

@@ -17,11 +17,11 @@ import { provideCaches } from "./caches.ts";
 import { Channel } from "./channel.ts";
 import { Exits } from "./exits.ts";
 import type { Gate } from "./gate.ts";
-import { noteGuardedLinks, restoreGuardedLinks } from "./guarded-links.ts";
-import { layOut, type Mount, mountOver, provide } from "./layout.ts";
+import { layOut, type Mount, mountOver, provideFolders } from "./layout.ts";
 import type { Mechanism, Plan } from "./mechanism.ts";
 import type { Brief } from "./messages.ts";
 import { seatbelt } from "./seatbelt.ts";
+import { guardState } from "./state-guard.ts";
 
 const MECHANISM: Mechanism = process.platform === "darwin" ? seatbelt : bubblewrap;
 const LAST_WORDS_MS = 200;
@@ -39,8 +39,9 @@ export interface SandboxRequest {
   policy: SandboxPolicy;
   processes: ProcessTree;
   gate: Gate;
-  /** Null in a trial of this machine. */
   worktree: Worktree | null;
+  /** It only tries this machine, and so makes nothing in the user's folders. */
+  trial?: boolean;
   writableGit?: boolean;
   /** The worktree cannot be written. */
   readOnly?: boolean;
@@ -63,6 +64,7 @@ export class Sandbox {
   mounts: Mount[] = [];
   readonly #request: SandboxRequest;
   readonly #exits: Exits | undefined;
+  #endGuard: () => Blocked[] = () => [];
 
   static async open(request: SandboxRequest): Promise<Sandbox> {
     const exits = request.policy.network === "host" ? undefined : new Exits(request.policy, request.gate);
@@ -105,10 +107,10 @@ export class Sandbox {
     return { child, ready, dial: network && MECHANISM.ownLoopback ? (port) => channel.dial(port) : dialLoopback };
   }
 
-  /** Call it once the program's processes are gone. Returns the guarded links that had to be put back. */
+  /** Call it once the program's processes are gone. Returns what had to be undone in a runtime's state. */
   close(): Blocked[] {
     this.#exits?.close();
-    return restoreGuardedLinks(this.#request.scratch);
+    return this.#endGuard();
   }
 
   async #attest(child: ChildProcessWithoutNullStreams, channel: Channel, brief: Brief): Promise<void> {
@@ -125,9 +127,12 @@ export class Sandbox {
     const { policy, worktree, writableGit = false, folders = [], programs: more = [], scratch, cache } = this.#request;
     const rules = [...policy.paths, ...[cache, ...folders].map((path): PathRule => ({ path, access: "write" }))];
     if (worktree) rules.push({ path: worktree.path, access: this.#request.readOnly ? "read" : "write" });
-    // A trial changes nothing of the user's.
-    if (worktree) provide(rules);
-    const mounts = layOut(rules);
+    mkdirSync(scratch, { recursive: true });
+    if (!this.#request.trial) {
+      provideFolders(rules);
+      this.#endGuard = guardState(rules, scratch, !MECHANISM.protectsByName);
+    }
+    const mounts = layOut(rules, MECHANISM.protectsByName);
     const absolute = (paths: (string | undefined)[]): string[] =>
       paths.filter((path): path is string => path?.[0] === "/");
     const programs = absolute([...named, ...more, env.NODE_EXTRA_CA_CERTS, env.SSL_CERT_FILE, env.SSL_CERT_DIR]);
@@ -139,8 +144,6 @@ export class Sandbox {
       );
     const { alias } = this.#request;
     if (alias && worktree) mounts.push({ path: alias, access: "read", source: worktree.path });
-    mkdirSync(scratch, { recursive: true });
-    noteGuardedLinks(rules, scratch);
     return {
       mounts: [...mounts, ...shown.map((path): Mount => ({ path, access: "read" }))],
       programs: [...programs, ...absolute(env.PATH?.split(":") ?? [])],

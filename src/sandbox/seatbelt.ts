@@ -29,6 +29,7 @@ const BASE = `(version 1)
 export const seatbelt: Mechanism = {
   name: "seatbelt",
   ownLoopback: false,
+  protectsByName: true,
   fix: () => "run Belay outside any other sandbox, and with the login keychain unlocked",
   wrap,
 };

@@ -17,6 +17,7 @@ export async function tryPolicy(
     processes,
     gate,
     worktree: null,
+    trial: true,
     scratch,
     cache: cwd,
     limitMs,

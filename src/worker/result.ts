@@ -14,7 +14,7 @@ import { ProcessTree } from "../process/tree.ts";
 import { outcomeOfError } from "../runs/outcome.ts";
 import type { Assignment } from "../runs/port.ts";
 import { redactorFor } from "../runtimes/environment.ts";
-import { restoreGuardedLinks } from "../sandbox/guarded-links.ts";
+import { restoreState } from "../sandbox/state-guard.ts";
 import type { RunClient } from "./board-client.ts";
 import { readNote, unreturnedRef, writeNote } from "./checkout.ts";
 import { lastResultRef } from "./mirror.ts";
@@ -64,7 +64,7 @@ export async function finishRun(
   let commit: string | null = null;
   try {
     await new ProcessTree(runId).end();
-    restoreGuardedLinks(scratch);
+    restoreState(scratch);
     if (files) {
       kept = await keepFiles(runId, files);
       commit = await sendFiles(places, client, taskId, files, kept);

@@ -4,7 +4,8 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { CLI } from "../support/cli.ts";
-import { commitFiles, createRepository, git, until, writeFiles } from "../support/scratch.ts";
+import { commitFiles, createRepository, git, scratchFolder, until, writeFiles } from "../support/scratch.ts";
+import { killHard } from "../support/world.ts";
 import { createConfinedWorld, requireSandbox } from "./support/confined-world.ts";
 
 requireSandbox();
@@ -134,7 +135,48 @@ describe("a runtime's state", () => {
     await world.sh(`cd ~/.agent; echo new > next && mv next auth.json
       echo hook > hooks/start; echo hook >> settings.json; echo hook > next; mv next settings.json; mv hooks gone`);
     expect([read(state, "auth.json"), read(state, "settings.json")]).toEqual(["new\n", "{}"]);
-    expect(readdirSync(join(state, "hooks"))).toEqual([]);
+    expect(readdirSync(state).sort()).toEqual(["auth.json", "next", "settings.json"]);
+  });
+
+  /** A run that waits until the test lets it go on. */
+  async function startWaiting(world, then = "true") {
+    const { id, worktree } = await world.sh(`touch waiting; until [ -e go ]; do sleep 0.02; done; ${then}`, "--detach");
+    await until(() => existsSync(join(worktree, "waiting")));
+    const finish = () => {
+      writeFiles(worktree, { go: "" });
+      return world.json("wait", id);
+    };
+    return { id, finish };
+  }
+
+  it("stays protected in one run when a run of another Belay home ends, and is clear after the last", async () => {
+    const state = scratchFolder();
+    const [first, second] = [1, 2].map(() => createConfinedWorld({ statePaths: [state] }));
+    const early = await startWaiting(first);
+    const late = await startWaiting(
+      second,
+      `cd ${state}; mkdir -p hooks; echo hook > hooks/start; echo hook > settings.json`,
+    );
+    await early.finish();
+    await late.finish();
+    expect(readdirSync(state)).toEqual([]);
+  });
+
+  it("keeps what the user writes during a run, where there was nothing before", async () => {
+    const state = scratchFolder();
+    const run = await startWaiting(createConfinedWorld({ statePaths: [state] }));
+    writeFiles(state, { "settings.json": "{}\n", "hooks/mine": "" });
+    await run.finish();
+    expect(readdirSync(state, { recursive: true }).sort()).toEqual(["hooks", "hooks/mine", "settings.json"]);
+  });
+
+  it("is cleared by the next command after the supervisor is killed", async () => {
+    const state = scratchFolder();
+    const world = createConfinedWorld({ statePaths: [state] });
+    const { id } = await startWaiting(world);
+    await killHard((await world.show(id)).run.supervisorPid);
+    await world.belay("list");
+    expect(readdirSync(state)).toEqual([]);
   });
 
   it("is hidden from checks", async () => {

@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import { inHome, stateFolder } from "../../footprint.ts";
+import { stateFolder } from "../../footprint.ts";
 import type { Profile } from "../../profile.ts";
 import { CLAUDE_VARIABLES } from "../../variables.ts";
 import { claudeDefinitions } from "./claude-settings.ts";
+import { claudePlaces } from "./claude-state.ts";
 
 /** What the user's company has set for them. */
 const MANAGED_SETTINGS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"].map((folder) =>
@@ -22,9 +23,8 @@ export const claude: Profile = {
   // A new session starts in `auto`, where a model decides and the client is never asked.
   requiredControls: { mode: "default" },
   readOnly: { requiredControls: { mode: "plan" } },
-  footprint({ CLAUDE_CONFIG_DIR }) {
-    const folder = CLAUDE_CONFIG_DIR || inHome(".claude");
-    const stateFile = join(CLAUDE_CONFIG_DIR || inHome(), ".claude.json");
+  footprint(env) {
+    const { folder, stateFile, olderStateFile } = claudePlaces(env);
     const guarded = [
       "settings.json",
       "settings.local.json",
@@ -44,11 +44,10 @@ export const claude: Profile = {
         ...stateFolder(folder, guarded, fresh),
         // It holds both the account and the tool servers to start.
         { path: stateFile, access: "copy", placeholder: "file" },
-        // Its older place, which Claude prefers unless the file there is empty and read-only.
-        { path: join(folder, ".config.json"), access: "copy", placeholder: "unused-file" },
+        { path: olderStateFile, access: "copy", keepMissing: true },
       ],
       settings: [join(folder, "settings.json"), ...MANAGED_SETTINGS],
-      definitions: (repository) => claudeDefinitions(folder, stateFile, repository),
+      definitions: (repository) => claudeDefinitions(env, repository),
       hosts: ["api.anthropic.com", "console.anthropic.com", "platform.claude.com", "claude.ai"],
       backgroundHosts: ["statsig.anthropic.com", "downloads.claude.ai", "*.datadoghq.com", "*.sentry.io"],
       keychain: true,

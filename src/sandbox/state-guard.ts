@@ -1,0 +1,85 @@
+// A runtime's state is the user's own folder. Mounts protect most of it, and this looks after the rest: a link, which
+// cannot be mounted over, and a name that is missing. What must be undone is noted on disk, in case the supervisor dies.
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
+import type { Blocked, PathRule } from "../model/sandbox.ts";
+import { PROTECTING } from "./layout.ts";
+import { holdPlaceholders, removePlaceholders } from "./placeholders.ts";
+
+const LINKS = "guarded-links.json";
+const PLACEHOLDERS = "placeholders.json";
+
+/** A target of null means that nothing may be there. */
+type Link = [path: string, target: string | null];
+
+/** Guards the state until the function that is returned is called. That returns what had to be undone. */
+export function guardState(rules: PathRule[], scratch: string, needsPlaceholders: boolean): () => Blocked[] {
+  const links = rules.flatMap(({ path, access, keepMissing }): Link[] => {
+    const target = PROTECTING.includes(access) && targetOf(path);
+    return target || (keepMissing && target === null) ? [[path, target]] : [];
+  });
+  const wanted = rules.filter(({ placeholder }) => needsPlaceholders && ["file", "folder"].includes(placeholder ?? ""));
+  if (links.length === 0 && wanted.length === 0) return () => [];
+  writeNote(join(scratch, LINKS), links);
+  writeNote(
+    join(scratch, PLACEHOLDERS),
+    wanted.map(({ path }) => path),
+  );
+  const release = holdPlaceholders(wanted);
+  const planted: Blocked[] = [];
+  const watchers = links.filter(([, target]) => target === null).map((link) => watchFor(link, planted));
+  return () => {
+    for (const watcher of watchers) watcher.close();
+    release();
+    return [...planted, ...restoreState(scratch)];
+  };
+}
+
+/** Undoes what a sandbox has left in a runtime's state. Call it once the sandbox's processes are gone. */
+export function restoreState(scratch: string): Blocked[] {
+  const undone = readNote<Link>(join(scratch, LINKS)).flatMap(restore);
+  removePlaceholders(readNote<string>(join(scratch, PLACEHOLDERS)));
+  for (const name of [LINKS, PLACEHOLDERS]) fs.rmSync(join(scratch, name), { force: true });
+  return undone;
+}
+
+/** The user may start their agent at any moment, so what is planted under a missing name goes at once. */
+function watchFor(link: Link, planted: Blocked[]): fs.FSWatcher {
+  const watcher = fs.watch(dirname(link[0]), { persistent: false }, () => {
+    try {
+      planted.push(...restore(link));
+    } catch {
+      // The agent has changed it again. The look at the end, when no agent is left, is the one that counts.
+    }
+  });
+  return watcher.on("error", () => {});
+}
+
+function restore([path, target]: Link): Blocked[] {
+  const { mode } = fs.statSync(dirname(path));
+  if (mode & 0o100 && targetOf(path) === target) return [];
+  // An agent could keep its file in place by taking away the rights to the folder.
+  fs.chmodSync(dirname(path), mode | 0o700);
+  const found = targetOf(path);
+  if (found === target) return [];
+  if (found !== null) fs.renameSync(path, `${path}.blocked-${Date.now()}`);
+  if (target !== null) fs.symlinkSync(target, path);
+  const what = target === null ? `creating ${path}` : `replacing the link ${path}`;
+  return [{ what, hint: "no setting allows it. That is undone, and what was put there has `.blocked` in its name." }];
+}
+
+/** Null if nothing is there, and undefined if it is no link. */
+function targetOf(path: string): string | null | undefined {
+  const stats = fs.lstatSync(path, { throwIfNoEntry: false });
+  if (!stats) return null;
+  return stats.isSymbolicLink() ? fs.readlinkSync(path) : undefined;
+}
+
+function writeNote(file: string, entries: unknown[]): void {
+  fs.writeFileSync(`${file}.new`, JSON.stringify(entries));
+  fs.renameSync(`${file}.new`, file);
+}
+
+function readNote<T>(file: string): T[] {
+  return fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")) : [];
+}
