@@ -157,7 +157,8 @@ export function libraryOn(store: Store): Library {
     designs: designsOn({ store, current, find }),
 
     cluster: async () => (await import("../tasks/cluster.ts")).viewCluster(await current()),
-    runtimes: async (name) => (await import("../runs/readiness.ts")).reportRuntimes(await current(), name),
+    runtimes: async (name, repository = process.cwd()) =>
+      (await import("../tasks/readiness.ts")).reportRuntimes(await current(), name, repository),
     close: () => store.close(),
   };
 }

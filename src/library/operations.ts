@@ -38,7 +38,8 @@ export interface Library extends Belay {
 
   /** The workers, and the remote runs that wait for one. */
   cluster(): Promise<Cluster>;
-  runtimes(name?: string): Promise<RuntimeReport[]>;
+  /** Whether a turn could start in that repository. By default it is the current folder's. */
+  runtimes(name?: string, repository?: string): Promise<RuntimeReport[]>;
 }
 
 /** Read-only conversations about a repository or a task. */

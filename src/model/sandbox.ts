@@ -18,7 +18,9 @@ export interface PathRule {
     /** A folder that starts empty, and whose content is dropped. */
     | "fresh"
     /** A settings file, read-only and without its credentials. */
-    | "scrub";
+    | "scrub"
+    /** A settings file, read-only and without the proxy that it names. The sandbox's proxy goes through that one. */
+    | "reroute";
   /** What stands in for it, while a sandbox runs, if it is missing. The runtime must take an empty one for none. */
   placeholder?: "file" | "folder";
   /** Even an empty one would change what the runtime does, so if it is missing it is kept so. */

@@ -7,13 +7,15 @@ import type { Profile } from "./profile.ts";
 
 const SENSITIVE_ID = /api.?key|password|secret|credential|(^|[_-])token$/i;
 
+type Choices = Pick<TaskSettings, "model" | "effort" | "controls">;
+
 /** `key` is a control's id, or its category. */
 export function findControl(controls: Control[], key: string): Control | undefined {
   return controls.find(({ category }) => category === key) ?? controls.find(({ id }) => id === key);
 }
 
 /** The values that were chosen, by key. The model is first, because it decides what else there is to choose. */
-export function chosenValues({ model, effort, controls }: TaskSettings, profile: Profile): [string, ControlValue][] {
+export function chosenValues({ model, effort, controls }: Choices, profile: Profile): [string, ControlValue][] {
   const all = Object.entries({ model, effort, ...controls, ...profile.requiredControls });
   return all.flatMap(([key, value]) => (value == null ? [] : [[key, value] as [string, ControlValue]]));
 }
@@ -33,7 +35,7 @@ export function requireOffered(controls: Control[], key: string, value: ControlV
 }
 
 /** Checks each choice against the live session, and sends only those that differ. */
-export async function applyControls(agent: Agent, settings: TaskSettings): Promise<void> {
+export async function applyControls(agent: Agent, settings: Choices): Promise<void> {
   const { connection, profile } = agent;
   const chosen = chosenValues(settings, profile);
   for (const [position, [key, wanted]] of chosen.entries()) {

@@ -11,6 +11,8 @@ export interface Footprint {
   own: PathRule[];
   /** The user's settings, which may name a model endpoint. No agent may be able to write them. */
   settings: string[];
+  /** The files that set variables for the whole agent, such as its proxy. */
+  variableFiles?: string[];
   /** The text in which the user has it use variables, where that is not all of `settings`. */
   definitions?(repository: string | undefined): string;
   /** Parts of other runtimes' state that it reads. */

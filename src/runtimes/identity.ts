@@ -29,7 +29,12 @@ export async function verifyIdentity(
     return output === TIMED_OUT ? "" : output.join("\n");
   };
   const [help, version] = await Promise.all([printed(identity.args), printed(["--version"])]);
-  if (identity.patterns.every((pattern) => pattern.test(help))) return /\d+\.\d+[\w.+-]*/.exec(version)?.[0];
+  if (identity.patterns.every((pattern) => pattern.test(help))) {
+    // Before the handshake, which an old release may not get through.
+    const number = /\d+\.\d+[\w.+-]*/.exec(version)?.[0];
+    requireSupportedVersion(launcher, number);
+    return number;
+  }
   const said = help.trim().split("\n", 1)[0]?.slice(0, 200) || "nothing";
   const message = `${launcher.executable} is not a ${label} that Belay supports. Asked for \`${identity.args.join(" ")}\`, it printed: ${said}`;
   throw new BelayError(
@@ -37,4 +42,13 @@ export async function verifyIdentity(
     message,
     `${install}, or set \`runtimes.${shortName(launcher.runtime)}.command\` to the right program.`,
   );
+}
+
+export function requireSupportedVersion(launcher: Launcher, version: string | undefined): void {
+  const { minimumVersion, label, install } = profileFor(launcher);
+  // A build from source calls itself 0.0.0.
+  if (!minimumVersion || !version || version.startsWith("0.0.0")) return;
+  if (version.localeCompare(minimumVersion, "en", { numeric: true }) >= 0) return;
+  const message = `${launcher.executable} is ${label} ${version}, which is too old. Belay needs ${minimumVersion} or later.`;
+  throw new BelayError("runtime-unsupported", message, `to update it, ${install}.`);
 }

@@ -58,12 +58,12 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
   const env = pickVariables(process.env, launcher.environment.names);
   const known = profileOf(launcher.runtime).footprint?.(env);
   const footprint = known ?? genericFootprint(launcher.statePaths);
-  const { settings, borrows = [], hosts, backgroundHosts = [], keychain = false } = footprint;
+  const { settings, variableFiles = [], borrows = [], hosts, backgroundHosts = [], keychain = false } = footprint;
   const own = [...footprint.own, ...(known ? launcher.statePaths.flatMap((path) => stateFolder(path)) : [])];
   const variables = Object.entries(env).flatMap(([name, value]) =>
     repositoryNames.includes(name) ? [] : `${name}=${value}`,
   );
-  const setUp = [...variables, withVariablesFilled(readSettingsText(settings), env)].join("\n");
+  const setUp = [...variables, withVariablesFilled(readSettingsText([...settings, ...variableFiles]), env)].join("\n");
   const endpoints = [...variables.join("\n").matchAll(ENDPOINT_VARIABLE), ...setUp.matchAll(ENDPOINT)];
   const clouds = footprint.clouds ? CLOUDS.filter(({ inUse }) => inUse.test(setUp)) : [];
   const cloudFiles = [...setUp.matchAll(CREDENTIAL_FILE)].flatMap(([line, path = ""]) =>
@@ -77,6 +77,9 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
       ...written.flatMap((path) => stateFolder(path)),
       ...own,
       ...own.flatMap(({ path, access }) => (access === "write" ? programsIn(path, own) : [])),
+      ...variableFiles
+        .filter((file) => /_proxy\b/i.test(readSettingsText([file])))
+        .map((path): PathRule => ({ path, access: "reroute" })),
     ],
     endpoints: [...new Set(endpoints.flatMap(([, url = ""]) => endpointOf(url)))],
     ownHosts: [...hosts, ...clouds.flatMap((cloud) => cloud.hosts)],
@@ -93,6 +96,7 @@ function genericFootprint(statePaths: string[]): Footprint {
       stateFolder(path, folders.includes(path) ? ["settings.json", "hooks/", "extensions/"] : []),
     ),
     settings: folders.map((folder) => join(folder, "settings.json")),
+    variableFiles: folders.map((folder) => join(folder, ".env")),
     hosts: [],
     clouds: true,
   };

@@ -4,19 +4,24 @@ import { digest, sealed } from "../model/digest.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher, RuntimeManifest } from "../model/manifest.ts";
 import { VERSION } from "../model/version.ts";
+import type { Starter } from "../process/tree.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import type { Handshake } from "./adapter.ts";
 import { Agent, type AgentOptions } from "./agent.ts";
-import { offerControls } from "./controls.ts";
+import { applyControls, offerControls } from "./controls.ts";
 import { redactorFor } from "./environment.ts";
-import { verifyIdentity } from "./identity.ts";
-import { openProbeFolder } from "./probe-folder.ts";
+import { requireSupportedVersion, verifyIdentity } from "./identity.ts";
+import { openProbeFolder, type ProbeFolder } from "./probe-folder.ts";
 import { notSignedIn } from "./profile.ts";
+
+/** Opens a sandbox around a probe's folder. */
+export type Confine = (folder: ProbeFolder) => Promise<Starter & { close(): unknown }>;
 
 export interface ProbeOptions {
   home: string;
   startupMs: number;
   signal?: AbortSignal;
+  confine?: Confine | undefined;
 }
 
 const DEAF_HOST: AgentOptions["host"] = { emit() {}, ready: async () => {}, ask: async () => ({ type: "cancelled" }) };
@@ -45,7 +50,7 @@ export function probeRuntime(launcher: Launcher, options: ProbeOptions): Promise
   return withProbe(launcher, options, async (_agent, manifest) => manifest);
 }
 
-/** Proves that a run could start: a session opens, and somebody is signed in. Throws the reason if not. */
+/** Proves that a run could start: somebody is signed in, and a session opens as a turn needs it. Throws the reason if not. */
 export function proveReady(
   launcher: Launcher,
   options: ProbeOptions,
@@ -58,6 +63,8 @@ export function proveReady(
       ({ id }) => !redactor.finds(id),
     );
     const controls = offerControls(connection.controls(), profile, redactor);
+    await applyControls(agent, { model: null, effort: null, controls: {} });
+    await agent.attest();
     await agent.finish();
     return { manifest, ...redactor.data({ controls, models }) };
   });
@@ -65,23 +72,25 @@ export function proveReady(
 
 async function withProbe<T>(
   launcher: Launcher,
-  { home, startupMs, signal = new AbortController().signal }: ProbeOptions,
+  { home, startupMs, signal = new AbortController().signal, confine }: ProbeOptions,
   body: (agent: Agent, manifest: RuntimeManifest, redactor: Redactor) => Promise<T>,
 ): Promise<T> {
   const folder = await openProbeFolder(home);
   const { cwd, scratch, processes } = folder;
   const redactor = redactorFor(launcher.environment);
   let agent: Agent | undefined;
+  let sandbox: Awaited<ReturnType<Confine>> | undefined;
   try {
     const version = await verifyIdentity(launcher, folder, startupMs);
+    sandbox = await confine?.(folder);
     agent = await Agent.start({
       launcher,
       cwd,
       scratch,
       repository: null,
       approvals: "deny",
-      sandboxed: false,
-      starter: processes,
+      sandboxed: sandbox !== undefined,
+      starter: sandbox ?? processes,
       processes,
       redactor,
       host: DEAF_HOST,
@@ -90,12 +99,14 @@ async function withProbe<T>(
     });
     const handshake = await agent.handshake();
     handshake.agent ??= version ? { name: agent.profile.command, version } : null;
+    requireSupportedVersion(launcher, handshake.agent?.version);
     return await body(agent, describeRuntime(launcher, handshake, redactor), redactor);
   } catch (error) {
     // It may quote the agent.
     throw error instanceof BelayError ? new BelayError(error.code, redactor.text(error.message), error.hint) : error;
   } finally {
     await (agent ?? processes).end();
+    sandbox?.close();
     await folder.remove();
   }
 }

@@ -16,6 +16,8 @@ export interface Profile {
   args: string[];
   /** Run with `args`, a supported executable prints something that matches every pattern. */
   identity?: { args: string[]; patterns: RegExp[] };
+  /** The oldest release that Belay was seen to work with. */
+  minimumVersion?: string;
   /** Beyond the base. Exact names; a trailing `*` marks a sensitive one. */
   environment: { id: string; names: string[] };
   /** Variables that Belay sets for it, unless the user passes on their own. */

@@ -12,7 +12,7 @@ export function briefFor(plan: Plan, mounts: Mount[], rest: Pick<Brief, "env" | 
     ...rest,
     writable: paths("write").filter(isWritable),
     readOnly: ["/", ...paths("read")],
-    hidden: paths("hide", "scrub", "copy", "fresh").flatMap((path) => {
+    hidden: paths("hide", "scrub", "copy", "fresh", "reroute").flatMap((path) => {
       const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
       return stats ? { path, identity: `${stats.dev}:${stats.ino}` } : [];
     }),

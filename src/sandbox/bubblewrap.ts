@@ -7,6 +7,7 @@ import { bubblewrapFix } from "./bubblewrap-fix.ts";
 import { withoutCredentials } from "./credentials.ts";
 import { isExposed, type Mount, mountOver, ordered } from "./layout.ts";
 import { FIRST_INPUT, type Mechanism, type Plan, type Wrapping } from "./mechanism.ts";
+import { withoutProxies } from "./own-proxy.ts";
 import { copyGitDirectory } from "./private-git.ts";
 
 const ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL --die-with-parent --new-session".split(
@@ -52,11 +53,9 @@ function wrap(plan: Plan): Wrapping {
       case "copy":
         return ["--bind-data", data(fs.readFileSync(path)), path];
       case "scrub":
-        return [
-          "--ro-bind-data",
-          data(Buffer.from(withoutCredentials(fs.readFileSync(path, "latin1")), "latin1")),
-          path,
-        ];
+        return ["--ro-bind-data", data(edited(path, withoutCredentials)), path];
+      case "reroute":
+        return ["--ro-bind-data", data(edited(path, withoutProxies)), path];
       case "hide":
         if (!standIns.includes(mount) && !isExposed(mountOver(all, dirname(path)))) return [];
         if (!isFolder(path)) return ["--ro-bind-data", data(Buffer.alloc(0)), path];
@@ -72,6 +71,11 @@ function wrap(plan: Plan): Wrapping {
     inputs,
     mounts,
   };
+}
+
+/** As Latin-1, so that every byte that the edit leaves alone stays what it was. */
+function edited(path: string, edit: (text: string) => string): Buffer {
+  return Buffer.from(edit(fs.readFileSync(path, "latin1")), "latin1");
 }
 
 /** Git sees copies of its directories in their usual places, so staging works and the repository is out of reach. */
@@ -135,7 +139,9 @@ function listeningSockets(mounts: Mount[]): Mount[] {
  * read-only folder that holds such a file is rebuilt from its other entries. So is the home, to keep out what is new.
  */
 function standInFolders(mounts: Mount[]): { standIns: Mount[]; links: string[] } {
-  const covered = mounts.filter(({ path, access }) => ["hide", "copy", "scrub"].includes(access) && !isFolder(path));
+  const covered = mounts.filter(
+    ({ path, access }) => ["hide", "copy", "scrub", "reroute"].includes(access) && !isFolder(path),
+  );
   const folders = new Set([realPath(homedir()) ?? "/", ...covered.map(({ path }) => dirname(path))]);
   const standIns: Mount[] = [];
   const links: string[] = [];

@@ -4,6 +4,7 @@ import type { SandboxPolicy } from "../model/sandbox.ts";
 import type { Gate } from "./gate.ts";
 import { FIRST_USER_PORT, isLoopback, parseHost, type Target } from "./hosts.ts";
 import type { Brief } from "./messages.ts";
+import { ownProxies } from "./own-proxy.ts";
 import { ProxyServer } from "./proxy.ts";
 
 const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
@@ -20,7 +21,8 @@ export class Exits {
 
   constructor(policy: SandboxPolicy, gate: Gate) {
     this.#gate = gate;
-    this.#proxy = new ProxyServer((target) => gate.admit(target, policy), process.env);
+    const upstream = { ...process.env, ...ownProxies(policy.paths) };
+    this.#proxy = new ProxyServer((target) => gate.admit(target, policy), upstream);
     this.#forwarded = [...policy.allowHosts, ...policy.endpoints].flatMap((entry) => {
       const { name = "", port } = parseHost(entry) ?? {};
       return isLoopback(name) && port ? { name, port } : [];

@@ -13,7 +13,7 @@ export interface Mount {
 }
 
 /** The kinds of rule that protect something in a place that an agent can write. */
-export const PROTECTING: PathRule["access"][] = ["guard", "copy", "fresh"];
+export const PROTECTING: PathRule["access"][] = ["guard", "copy", "fresh", "reroute"];
 
 const ROOT: Mount = { path: "/", access: "read" };
 

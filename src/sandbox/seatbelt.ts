@@ -58,7 +58,7 @@ function wrap(plan: Plan): Wrapping {
 /** Seatbelt can only allow or deny. Git cannot start without its settings, and nothing private may become shared. */
 function withoutMounting({ path, access }: Mount): Mount {
   if (access === "scrub") return { path, access: /\/(\.gitconfig[^/]*|git\/[^/]+)$/.test(path) ? "read" : "hide" };
-  return { path, access: access === "copy" || access === "fresh" ? "read" : access };
+  return { path, access: ["copy", "fresh", "reroute"].includes(access) ? "read" : access };
 }
 
 /** The last rule that matches decides, so deeper paths come later. */

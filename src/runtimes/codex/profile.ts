@@ -20,6 +20,7 @@ export const codex: Profile = {
       "hooks.json",
       ".env",
       "AGENTS.md",
+      "AGENTS.override.md",
       "rules/",
       "skills/",
       "plugins/",
@@ -29,6 +30,7 @@ export const codex: Profile = {
     return {
       own: stateFolder(folder, guarded, ["shell_snapshots/", "tmp/", ".tmp/"]),
       settings: [join(folder, "config.toml")],
+      variableFiles: [join(folder, ".env")],
       hosts: ["api.openai.com", "auth.openai.com", "chatgpt.com"],
       backgroundHosts: ["ab.chatgpt.com", "github.com", "api.github.com"],
     };

@@ -25,6 +25,7 @@ export const claude: Profile = {
   readOnly: { requiredControls: { mode: "plan" } },
   footprint(env) {
     const { folder, stateFile, olderStateFile } = claudePlaces(env);
+    const settings = [join(folder, "settings.json"), ...MANAGED_SETTINGS];
     const guarded = [
       "settings.json",
       "settings.local.json",
@@ -46,7 +47,8 @@ export const claude: Profile = {
         { path: stateFile, access: "copy", placeholder: "file" },
         { path: olderStateFile, access: "copy", keepMissing: true },
       ],
-      settings: [join(folder, "settings.json"), ...MANAGED_SETTINGS],
+      settings,
+      variableFiles: settings,
       definitions: (repository) => claudeDefinitions(env, repository),
       hosts: ["api.anthropic.com", "console.anthropic.com", "platform.claude.com", "claude.ai"],
       backgroundHosts: ["statsig.anthropic.com", "downloads.claude.ai", "*.datadoghq.com", "*.sentry.io"],

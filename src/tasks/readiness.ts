@@ -1,4 +1,5 @@
-import { type HomeSettings, readHomeSettings } from "../config/home-settings.ts";
+import { type HomeSettings, openedFor, readHomeSettings } from "../config/home-settings.ts";
+import { locateRepository, type Repository } from "../git/repository.ts";
 import { toProblem } from "../model/error.ts";
 import type { RuntimeReport } from "../model/runtime-report.ts";
 import { whyNoDesign } from "../runtimes/design.ts";
@@ -7,21 +8,33 @@ import { probeKey, proveReady } from "../runtimes/probe.ts";
 import { shortName } from "../runtimes/registry.ts";
 import { saveProbe } from "../store/probes.ts";
 import type { Store } from "../store/store.ts";
+import { rehearsalFor } from "./rehearsal.ts";
 
-/** Tries each runtime, or the named one, as far as an open session. No prompt is sent. */
-export function reportRuntimes(store: Store, name?: string): Promise<RuntimeReport[]> {
+/**
+ * Takes each runtime, or the named one, through every step of a turn but the prompt. If `folder` is in a repository,
+ * that happens with the repository's sandbox and variables.
+ */
+export async function reportRuntimes(store: Store, name?: string, folder?: string): Promise<RuntimeReport[]> {
   const settings = readHomeSettings(store.home);
   const runtimes = name === undefined ? knownRuntimes(settings) : [chooseRuntime(settings, name)];
-  return Promise.all(runtimes.map((runtime) => report(store, settings, runtime)));
+  const location = folder === undefined ? undefined : await locateRepository(folder).catch(() => undefined);
+  return Promise.all(runtimes.map((runtime) => report(store, settings, runtime, location?.repository)));
 }
 
-async function report(store: Store, settings: HomeSettings, runtime: Runtime): Promise<RuntimeReport> {
+async function report(
+  store: Store,
+  settings: HomeSettings,
+  runtime: Runtime,
+  repository: Repository | undefined,
+): Promise<RuntimeReport> {
   const { profile, executable } = runtime;
   const { id, tier, unasked, onReject } = profile;
   const known = { id, name: shortName(id), tier, executable, unasked, approvals: describePresets(onReject) };
+  const listed = openedFor(settings, repository?.path ?? "").env;
   try {
-    const launcher = launcherFor(runtime, settings, {});
-    const ready = await proveReady(launcher, { home: store.home, startupMs: settings.timeouts.startup });
+    const launcher = launcherFor(runtime, settings, { repository: repository?.path, listed });
+    const confine = await rehearsalFor(store, settings, launcher, repository);
+    const ready = await proveReady(launcher, { home: store.home, startupMs: settings.timeouts.startup, confine });
     saveProbe(store, probeKey(launcher), ready.manifest);
     const design = (ready.models.length > 0 ? ready.models : [{ id: null, images: true }]).map(({ id, images }) => ({
       model: id,

@@ -1,0 +1,55 @@
+// The sandbox in which a runtime is tried. It is the one that a task of the repository would get, around a small copy
+// of the checkout, because what keeps an agent from starting is mostly in the files at its top.
+import { cp } from "node:fs/promises";
+import { join } from "node:path";
+import { type HomeSettings, openedFor } from "../config/home-settings.ts";
+import { gitRecords } from "../git/git.ts";
+import type { Repository } from "../git/repository.ts";
+import { errorCode } from "../model/error.ts";
+import type { Launcher } from "../model/manifest.ts";
+import { agentPolicy } from "../runs/manifest.ts";
+import type { Confine } from "../runtimes/probe.ts";
+import { profileOf } from "../runtimes/registry.ts";
+import { Gate } from "../sandbox/gate.ts";
+import { Sandbox } from "../sandbox/sandbox.ts";
+import type { Store } from "../store/store.ts";
+import { chooseSandbox, wantedSandbox } from "./sandbox.ts";
+
+/** Undefined where a task would run unconfined. Rejects where it would be refused. */
+export async function rehearsalFor(
+  store: Store,
+  home: HomeSettings,
+  launcher: Launcher,
+  repository: Repository | undefined,
+): Promise<Confine | undefined> {
+  const opened = openedFor(home, repository?.path ?? "");
+  const wanted = wantedSandbox(home, repository?.path ?? "");
+  const policy = agentPolicy({ home: store.home, repository, launcher }, { ...opened, sandbox: wanted });
+  const limitMs = home.timeouts.startup;
+  const choice = { mode: home.sandbox.mode, approvals: undefined, wanted, policy, limitMs };
+  if (!(await chooseSandbox(store, choice)).sandbox) return undefined;
+  return async ({ cwd, scratch, processes }) => {
+    // Only here, where it is confined, because the agent may start what these files name.
+    if (repository) await copyTop(repository, profileOf(launcher.runtime).guardedPaths, cwd);
+    return Sandbox.open({
+      policy,
+      processes,
+      gate: new Gate({ ask: async () => false, report() {} }),
+      worktree: null,
+      folders: [cwd, scratch],
+      scratch: `${scratch}-sandbox`,
+      cache: `${scratch}-cache`,
+      limitMs,
+    });
+  };
+}
+
+/** The tracked files at the top of the checkout, and those under `more`. */
+async function copyTop(repository: Repository, more: string[], to: string): Promise<void> {
+  for (const name of await gitRecords(repository, ["ls-files", "-z", "--", ":(glob)*", ...more])) {
+    await cp(join(repository.path, name), join(to, name), { verbatimSymlinks: true }).catch((error: unknown) => {
+      // Git also lists submodules, and files that the user has deleted.
+      if (!["ENOENT", "ERR_FS_EISDIR"].includes(errorCode(error) ?? "")) throw error;
+    });
+  }
+}
