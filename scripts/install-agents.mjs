@@ -1,4 +1,5 @@
 // Installs the real agents that the full suite drives, a Node that is new enough to run them, and Temporal.
+// With --newest, it also installs whatever release of each agent is newest, beside the pinned ones.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
@@ -14,6 +15,7 @@ const node = join(nodePrefix, "bin", "node");
 provideNode();
 provideTemporal();
 installPackages();
+if (process.argv.includes("--newest")) installNewest();
 
 function provideNode() {
   if (isNewEnough(node)) return;
@@ -62,13 +64,25 @@ function installPackages() {
   const stamp = join(agents, "node_modules", ".lock-digest");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
   run("npm", ["ci", "--ignore-scripts", "--no-audit", "--no-fund"]);
-  linkBinaries();
+  linkBinaries(agents);
   writeFileSync(stamp, digest);
 }
 
+function installNewest() {
+  const folder = join(agents, ".newest");
+  const pinned = JSON.parse(readFileSync(join(agents, "package.json"), "utf8"));
+  const dependencies = Object.fromEntries(Object.keys(pinned.dependencies).map((name) => [name, "latest"]));
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder);
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ ...pinned, dependencies }));
+  run("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund"]);
+  linkBinaries(folder);
+  run("npm", ["ls", "--prefix", folder]);
+}
+
 /** Does what two install scripts would, without letting them write to the user's home. */
-function linkBinaries() {
-  const modules = join(agents, "node_modules");
+function linkBinaries(folder) {
+  const modules = join(folder, "node_modules");
   const platform = `${process.platform}-${process.arch}`;
   const [grok, opencode] = ["grok", "opencode"].map((name) => join(modules, ".bin", name));
   for (const stub of [grok, opencode]) rmSync(stub);

@@ -2,18 +2,21 @@ import { cp, link, readdir, rename, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { commitTree, type GitPlace, git, gitLine, gitRecords, joinRecords } from "./git.ts";
 import { withIndexCopy } from "./index-copy.ts";
+import { lentFiles } from "./lent.ts";
 import { findCommit, treeOf } from "./repository.ts";
 import { submodulesInPlace, type Worktree } from "./worktree.ts";
 
 const BYTES = { encoding: "latin1" } as const;
 
 /**
- * The Git tree of the worktree's files: those in its HEAD, and all others that are not ignored. It reads only the
- * files that differ from HEAD. Belay's index always lists HEAD alone, so no snapshot depends on an earlier one.
+ * The Git tree of the worktree's files: those in its HEAD, and all others that are neither ignored nor lent. It
+ * reads only the files that differ from HEAD. Belay's index always lists HEAD alone, so no snapshot depends on an
+ * earlier one.
  */
 export async function snapshot(worktree: Worktree): Promise<string> {
   const scratch = await withIndexCopy(worktree);
   const refreshed = `${scratch.index}-refreshed`;
+  const lent = new Set(lentFiles(worktree).map((path) => Buffer.from(path).toString("latin1")));
   try {
     let records = await status(scratch);
     if (records.some((record) => !" ?".includes(record[0] ?? ""))) {
@@ -22,7 +25,11 @@ export async function snapshot(worktree: Worktree): Promise<string> {
     }
     await link(scratch.index, refreshed).then(() => rename(refreshed, worktree.index));
     const folders = await Promise.all([filledForeignSubmodules(scratch), committedRepositories(scratch)]);
-    await stage(scratch, await openRepositories(scratch, records, folders.flat()));
+    const edits = await openRepositories(scratch, records, folders.flat());
+    await stage(
+      scratch,
+      edits.filter(({ path }) => !lent.has(path)),
+    );
     for (const submodule of submodulesInPlace(worktree)) await stageSubmodule(scratch, submodule);
     return await gitLine(scratch, ["write-tree"]);
   } finally {

@@ -51,7 +51,7 @@ export function stateFolder(path: string, guarded: string[] = [], fresh: string[
   ];
 }
 
-/** The instructions and skills that several agents read from Claude's folder. */
+/** The instructions, skills and commands that several agents read from Claude's folder. */
 export function sharedInstructions(): string[] {
-  return [inHome(".claude", "CLAUDE.md"), inHome(".claude", "skills")];
+  return ["CLAUDE.md", "rules", "skills", "commands", "agents"].map((name) => inHome(".claude", name));
 }

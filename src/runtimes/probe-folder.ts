@@ -1,6 +1,7 @@
-import { mkdir, readdir, rm } from "node:fs/promises";
+import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { newId } from "../model/id.ts";
+import { removeFolder } from "../process/remove.ts";
 import { identify, isAlive } from "../process/table.ts";
 import { ProcessTree } from "../process/tree.ts";
 
@@ -14,7 +15,7 @@ export interface ProbeFolder {
 
 function folderNamed(home: string, name: string): ProbeFolder {
   const root = join(home, "probes", name);
-  const remove = (): Promise<void> => rm(root, { recursive: true, force: true });
+  const remove = async (): Promise<void> => removeFolder(root);
   return { cwd: join(root, "empty"), scratch: join(root, "scratch"), processes: new ProcessTree(name), remove };
 }
 

@@ -33,6 +33,8 @@ export interface Profile {
   };
   /** Files in the worktree through which the agent would start programs unasked on a later turn. */
   guardedPaths: string[];
+  /** Instructions that it also reads from the folders above a project, and a folder of which it reads every file. */
+  inherits?: { names: string[]; into: string };
   /** For the environment that it will have. */
   footprint?: (env: Variables) => Footprint;
   /** What the agent does without asking, so that no preset has a say. It completes "It never asks before …". */

@@ -8,6 +8,13 @@ import type { Profile } from "./profile.ts";
 
 export const BUILT_IN_PROFILES: Profile[] = [codex, opencode, claude, grok, cursor];
 
+/** Where projects keep instructions, skills and commands. Agents read each other's, so the list is one for all. */
+export const INSTRUCTION_PATHS = [
+  ...["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "QWEN.md", ".agents"],
+  ...["CLAUDE.md", "rules", "skills", "commands", "agents", "output-styles"].map((name) => `.claude/${name}`),
+  ...["rules", "skills", "commands"].map((name) => `.cursor/${name}`),
+];
+
 export function builtInProfile(name: string): Profile | undefined {
   return BUILT_IN_PROFILES.find(({ id, aliases }) => [id, ...aliases].includes(name.toLowerCase()));
 }
@@ -26,7 +33,9 @@ export function profileOf(runtime: string): Profile {
       environment: { id: "belay/acp-stdio-environment@v2", names: [] },
       unasked: "whatever its own mode and settings allow",
       onReject: "is the agent's to handle",
-      guardedPaths: [],
+      // Each worktree is a new folder, in which Gemini CLI would ignore instructions and tool servers.
+      variables: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
+      guardedPaths: [".gemini", ".qwen"],
       install: "install it",
       signIn: `sign in to it, or list its key's variable under \`runtimes.${runtime}.env\``,
     }

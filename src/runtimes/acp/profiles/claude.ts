@@ -57,6 +57,7 @@ export const claude: Profile = {
     };
   },
   guardedPaths: [".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".mcp.json"],
+  inherits: { names: ["CLAUDE.md", "CLAUDE.local.md"], into: ".claude/rules" },
   unasked: "reading, commands that only read, its hooks, and what its settings allow",
   onReject: "fails that step, and the turn goes on",
   design: { needsDirectories: true },

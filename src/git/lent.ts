@@ -1,0 +1,81 @@
+// Files of the user's that a worktree holds for one turn, such as instructions that they keep out of Git. While one is
+// as it was lent, it is in no snapshot. Once it is changed, it is the task's like any other file.
+import { createHash } from "node:crypto";
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
+import type { Worktree } from "./worktree.ts";
+
+interface Loan {
+  /** Digests by path in the worktree. */
+  files: Record<string, string>;
+  /** The folders that were made for them, innermost first. */
+  folders: string[];
+}
+
+/** Copies in each source whose path is free. `sources` are by path in the worktree. No agent may be at work in it. */
+export function lendFiles(worktree: Worktree, sources: Map<string, string>): void {
+  takeBackFiles(worktree);
+  const free = [...sources].filter(([path]) => isDirect(worktree, path) && !statsOf(worktree, path));
+  if (free.length === 0) return;
+  const missing = free.flatMap(([path]) => foldersAbove(path)).filter((folder) => !statsOf(worktree, folder));
+  const loan: Loan = {
+    files: Object.fromEntries(free.map(([path, source]) => [path, digestOf(source)])),
+    folders: [...new Set(missing)].sort((a, b) => b.length - a.length),
+  };
+  // First, so that no file is ever there without being known as lent.
+  fs.writeFileSync(`${noteOf(worktree)}.new`, JSON.stringify(loan));
+  fs.renameSync(`${noteOf(worktree)}.new`, noteOf(worktree));
+  for (const [path, source] of free) {
+    fs.mkdirSync(dirname(join(worktree.path, path)), { recursive: true });
+    fs.copyFileSync(source, join(worktree.path, path), fs.constants.COPYFILE_EXCL);
+  }
+}
+
+/** Removes the files that are still as they were lent. No agent may be at work in the worktree. */
+export function takeBackFiles(worktree: Worktree): void {
+  for (const path of lentFiles(worktree)) fs.rmSync(join(worktree.path, path));
+  for (const folder of readLoan(worktree).folders) {
+    const isFolder = isDirect(worktree, folder) && statsOf(worktree, folder)?.isDirectory();
+    if (isFolder && fs.readdirSync(join(worktree.path, folder)).length === 0) fs.rmdirSync(join(worktree.path, folder));
+  }
+  fs.rmSync(noteOf(worktree), { force: true });
+}
+
+export function lentFiles(worktree: Worktree): string[] {
+  const isAsLent = ([path, digest]: [string, string]): boolean =>
+    isDirect(worktree, path) &&
+    statsOf(worktree, path)?.isFile() === true &&
+    digestOf(join(worktree.path, path)) === digest;
+  return Object.entries(readLoan(worktree).files)
+    .filter(isAsLent)
+    .map(([path]) => path);
+}
+
+/** Whether the way to a path has only real folders. An agent may have left a link that leads out of the worktree. */
+function isDirect(worktree: Worktree, path: string): boolean {
+  return foldersAbove(path).every((folder) => statsOf(worktree, folder)?.isDirectory() ?? true);
+}
+
+/** Outermost first. */
+function foldersAbove(path: string): string[] {
+  const folder = dirname(path);
+  return folder === "." ? [] : [...foldersAbove(folder), folder];
+}
+
+function statsOf(worktree: Worktree, path: string): fs.Stats | undefined {
+  return fs.lstatSync(join(worktree.path, path), { throwIfNoEntry: false });
+}
+
+function digestOf(file: string): string {
+  return createHash("sha256").update(fs.readFileSync(file)).digest("hex");
+}
+
+function readLoan(worktree: Worktree): Loan {
+  const note = noteOf(worktree);
+  return fs.existsSync(note) ? JSON.parse(fs.readFileSync(note, "utf8")) : { files: {}, folders: [] };
+}
+
+/** Beside Belay's own index, where no agent can write. */
+function noteOf({ index }: Worktree): string {
+  return `${index}-lent.json`;
+}
