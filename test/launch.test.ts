@@ -257,12 +257,13 @@ describe("the Claude profile", () => {
 
   it("does not take a created session for a sign-in", async () => {
     const world = createWorld({
-      start: (agent) => agent.send({ method: "_auth/status_update", params: { authStatus: { kind: "none" } } }),
+      capabilities: { auth: { status: {} } },
+      methods: { "auth/status": () => ({ state: "unauthenticated" }) },
     });
     installAsClaude(world);
     expect((await world.json("runtimes")).filter(({ executable }) => executable)).toMatchObject([
       { id: "claude-agent-acp", status: "found", problem: { code: "sign-in-required" } },
-      { id: "fake", status: "ready" },
+      { id: "fake", status: "found", problem: { code: "sign-in-required" } },
     ]);
   });
 });

@@ -168,7 +168,8 @@ describe("what Belay writes", () => {
       fs: { readTextFile: false, writeTextFile: false },
       terminal: false,
       elicitation: { form: {} },
-      session: { configOptions: { boolean: {} } },
+      session: { configOptions: { boolean: {} }, notices: {}, compaction: {} },
+      auth: { _meta: { gateway: true } },
     });
   });
 });

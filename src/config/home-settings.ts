@@ -5,7 +5,7 @@ import * as z from "zod";
 import { NETWORK_MODES } from "../model/sandbox.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
 import { cluster } from "./cluster.ts";
-import { choice, duration, readSettingsFile, section, texts, variableNames } from "./settings-file.ts";
+import { choice, duration, readSettingsFile, section, texts, timeSpan, variableNames } from "./settings-file.ts";
 import { toolServers } from "./tool-servers.ts";
 
 const amount = z
@@ -75,6 +75,7 @@ const schema = section({
     check: duration("30m"),
     delivery: duration("5m"),
     design: duration("10m"),
+    rateLimit: timeSpan.optional(),
   }).prefault({}),
 });
 

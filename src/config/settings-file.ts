@@ -21,14 +21,15 @@ const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_00
 // Below the longest delay that a timer can hold.
 const MAX_TIMEOUT_MS = 480 * 3_600_000;
 
+export const timeSpan = z
+  .string()
+  .toLowerCase()
+  .regex(/^\d+ ?(ms|s|m|h)$/, "must be a number with a unit, such as 30s, 10m or 24h.")
+  .transform((text) => Number.parseInt(text, 10) * (UNIT_MS[text.replace(/[\d ]/g, "")] ?? 0))
+  .refine((ms) => ms > 0 && ms <= MAX_TIMEOUT_MS, "must be more than 0 and at most 480h.");
+
 export function duration(fallback: string): z.ZodPrefault<z.ZodType<number, string>> {
-  return z
-    .string()
-    .toLowerCase()
-    .regex(/^\d+ ?(ms|s|m|h)$/, "must be a number with a unit, such as 30s, 10m or 24h.")
-    .transform((text) => Number.parseInt(text, 10) * (UNIT_MS[text.replace(/[\d ]/g, "")] ?? 0))
-    .refine((ms) => ms > 0 && ms <= MAX_TIMEOUT_MS, "must be more than 0 and at most 480h.")
-    .prefault(fallback);
+  return timeSpan.prefault(fallback);
 }
 
 /** A mapping that refuses an unknown key, and names the nearest valid one. */

@@ -65,6 +65,8 @@ const REPORTED: Partial<Record<EventKind, z.ZodType>> = {
   "agent.unknown": object({ name: string() }),
   "agent.diagnostic": text,
   "agent.stderr": text,
+  "silence.observed": object({ since: z.iso.datetime(), stderr: string() }),
+  "silence.ended": other,
   "gateway.sent": other,
   "gateway.finished": other,
   "gateway.refused": other,

@@ -27,7 +27,9 @@ const offer = z.object({ runtime: z.string(), operations: object, capabilityDige
 export const outcome = z.object({
   state: z.enum(["completed", "failed", "interrupted", "recovery-required"]),
   stopReason: z.string().nullable(),
-  error: z.object({ code: z.string(), message: z.string(), hint: z.string() }).nullable(),
+  error: z
+    .object({ code: z.string(), message: z.string(), hint: z.string(), resetsAt: z.iso.datetime().optional() })
+    .nullable(),
 });
 /** No worker speaks for a person, and none answers a question. */
 const resolution = z.strictObject({

@@ -3,13 +3,15 @@ export class BelayError extends Error {
   override readonly name = "BelayError";
   readonly code: string;
   readonly hint: string;
+  readonly resetsAt: string | undefined;
   /** Whether nothing was sent or changed, so that it is safe to ask again. */
   readonly refused: boolean = true;
 
-  constructor(code: string, message: string, hint: string, options?: ErrorOptions) {
+  constructor(code: string, message: string, hint: string, options?: ErrorOptions & Pick<Problem, "resetsAt">) {
     super(message, options);
     this.code = code;
     this.hint = hint;
+    this.resetsAt = options?.resetsAt;
   }
 }
 
@@ -36,6 +38,8 @@ export interface Problem {
   code: string;
   message: string;
   hint: string;
+  /** For `usage-limit`: when the limit ends, if the agent said. */
+  resetsAt?: string | undefined;
 }
 
 /** How one thing that Belay depends on stands. */
@@ -54,7 +58,10 @@ export function errorCode(error: unknown): string | undefined {
 
 /** Describes anything thrown as plain data that can be stored or printed. */
 export function toProblem(error: unknown): Problem {
-  if (error instanceof BelayError) return { code: error.code, message: error.message, hint: error.hint };
+  if (error instanceof BelayError) {
+    const { code, message, hint, resetsAt } = error;
+    return { code, message, hint, ...(resetsAt && { resetsAt }) };
+  }
   const message = error instanceof Error ? error.message : String(error);
   if (/^(ENOSPC|EDQUOT|EFBIG|SQLITE_FULL|SQLITE_IOERR)/.test(errorCode(error) ?? "")) {
     return {
@@ -66,6 +73,6 @@ export function toProblem(error: unknown): Problem {
   return { code: "unexpected", message, hint: "run `belay doctor`." };
 }
 
-export function toError({ code, message, hint }: Problem): BelayError {
-  return new BelayError(code, message, hint);
+export function toError({ code, message, hint, resetsAt }: Problem): BelayError {
+  return new BelayError(code, message, hint, { resetsAt });
 }

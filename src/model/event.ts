@@ -5,7 +5,7 @@ import type { Attachment, LaunchManifest, Operation, SessionOperation } from "./
 import type { PreviewPayloads } from "./preview.ts";
 import type { FileDiff, Request, Resolution, ToolKind } from "./request.ts";
 import type { Attestation, Blocked, Role } from "./sandbox.ts";
-import type { Outcome, Purpose, Usage } from "./task.ts";
+import type { Outcome, Purpose, Silence, Usage } from "./task.ts";
 import type { GatewayPayloads } from "./tool-server.ts";
 
 export interface ToolCall {
@@ -38,8 +38,8 @@ export interface AgentPayloads {
   "usage.updated": Partial<Usage> & { contextUsed?: number; contextSize?: number };
   /** An objective that the agent keeps across turns. Null once it is cleared. */
   "goal.updated": { goal: { objective: string; status: string } | null };
-  /** Something that the person should know, such as a warning or a retry. */
-  "agent.notice": { text: string };
+  /** Something that the person should know, such as a warning or a retry. `limit` marks a usage or rate limit. */
+  "agent.notice": { text: string; limit?: { resetsAt: string | null } };
   /** A known message that only describes the session, such as its title or mode. */
   "agent.status": { name: string };
   /** A message that Belay has no meaning for. */
@@ -81,6 +81,9 @@ interface BelayPayloads {
   "steer.returned": { id: string };
   /** The worktree could not be read, or a check could not be started, so no check speaks for it. */
   "evidence.failed": { message: string };
+  /** Repeated when the agent's standard error changes. */
+  "silence.observed": Silence;
+  "silence.ended": Record<string, never>;
   "turn.ended": Outcome;
   "agent.stderr": { text: string };
   "request.opened": Pick<Request, "id" | "kind" | "title" | "digest">;

@@ -55,6 +55,8 @@ interface Timeouts {
   check: number;
   delivery: number;
   design: number;
+  /** Absent unless it is set. */
+  rateLimit?: number | undefined;
 }
 
 /** What one run may use before it is stopped. `cost` is in the currency that the agent reports. */

@@ -23,6 +23,9 @@ export function isEnded(state: RunState): state is EndState {
   return ["completed", "failed", "interrupted", "recovery-required"].includes(state);
 }
 
+/** Those that ACP defines, into which the other protocols' are translated. Each says enough by itself. */
+export const STOP_REASONS = ["end_turn", "cancelled", "max_tokens", "max_turn_requests", "refusal"];
+
 /** How a run ended. `stopReason` is the agent's own word for it. */
 export interface Outcome {
   state: EndState;
@@ -40,6 +43,13 @@ export interface Usage {
   /** Input counts cached tokens, and output counts reasoning. */
   tokens: { input: number; output: number } | null;
   cost: Cost | null;
+}
+
+/** A turn in which the agent has reported nothing for a while. */
+export interface Silence {
+  since: string;
+  /** The last lines that it wrote to its standard error in this turn. It may be empty. */
+  stderr: string;
 }
 
 export interface Run extends Usage {
@@ -108,6 +118,8 @@ export interface Task {
   remote: boolean;
   /** What its next run waits for, in words. */
   waiting: string | null;
+  /** Of its live run, whatever that is for. Null while a request waits for a person. */
+  silence: Silence | null;
   /** Oldest first. Left out of lists. */
   runs?: RunSummary[];
   /** The latest editing run. */

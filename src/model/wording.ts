@@ -1,6 +1,6 @@
 // How the terminal and the board both put things.
 import type { PreviewStep } from "./preview.ts";
-import type { Removal, Run, Usage } from "./task.ts";
+import type { Removal, Run, Silence, Usage } from "./task.ts";
 
 // Controls that a terminal would obey, and marks that would reorder what a person reads.
 const UNPRINTABLE = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
@@ -31,6 +31,10 @@ export function formatDuration(ms: number): string {
   if (seconds < 60) return `${seconds}s`;
   if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
   return `${Math.floor(seconds / 3600)}h ${Math.floor((seconds % 3600) / 60)}m`;
+}
+
+export function describeSilence({ since }: Silence, now = Date.now()): string {
+  return `Silent for ${formatDuration(Math.max(0, now - Date.parse(since)))}`;
 }
 
 export function describeTokens({ tokens }: Usage): string | null {

@@ -1,5 +1,5 @@
 import { BelayError, type Problem, toProblem } from "../model/error.ts";
-import type { Outcome } from "../model/task.ts";
+import { type Outcome, STOP_REASONS } from "../model/task.ts";
 import type { TurnEnd } from "../runtimes/adapter.ts";
 import { OVER_BUDGET } from "./budget.ts";
 
@@ -24,12 +24,20 @@ export function outcomeOfError(error: unknown, promptSent: boolean): Outcome {
   return { state: "recovery-required", stopReason: null, error: promptSent ? { ...problem, hint } : problem };
 }
 
-/** How a run ends when the agent ended its turn by itself. */
-export function outcomeOfTurn({ state, stopReason }: TurnEnd, afterRejection: boolean): Outcome {
+/** How a run ends when the agent ended its turn by itself. `explain` adds what its log says. */
+export function outcomeOfTurn(
+  { state, stopReason }: TurnEnd,
+  afterRejection: boolean,
+  explain: (message: string) => string,
+): Outcome {
   const because = (code: string, message: string): Problem => ({ code, message, hint: "" });
   if (state === "completed") return { state, stopReason, error: null };
-  if (state === "failed")
-    return { state, stopReason, error: because("turn-cut-short", `The agent ended its turn with "${stopReason}".`) };
+  if (state === "failed") {
+    const message = STOP_REASONS.includes(stopReason)
+      ? `The agent ended its turn with "${stopReason}".`
+      : explain(`The agent ended its turn before its answer was complete, and gave no reason but "${stopReason}".`);
+    return { state, stopReason, error: because("turn-cut-short", message) };
+  }
   const error = afterRejection
     ? because("ended-by-rejection", "The agent ended its turn because its request was rejected.")
     : because("cancelled-by-agent", "The agent cancelled its own turn.");

@@ -48,6 +48,10 @@ export class Projector {
       }
       case "tool.finished":
         return [...this.#addedOutput(entry.payload.toolCallId, true), ...this.pause(), this.#redact(entry)];
+      case "agent.notice":
+      case "agent.stderr":
+      case "silence.observed":
+        return [...this.pause(), { ...this.#redact(entry), payload: this.#redactor.report(entry.payload) } as Entry];
       default:
         return [...this.pause(), this.#redact(entry)];
     }
@@ -71,7 +75,10 @@ export class Projector {
   #withText(entry: StreamEntry, redacted: string): Entry[] {
     let text = redacted;
     if (entry.kind === "agent.diagnostic") {
-      text = text.slice(0, MAX_DIAGNOSTICS - this.#diagnostics).toWellFormed();
+      text = this.#redactor.account
+        .text(text)
+        .slice(0, MAX_DIAGNOSTICS - this.#diagnostics)
+        .toWellFormed();
       this.#diagnostics += text.length;
     }
     return text === "" ? [] : [{ ...entry, ...this.#envelope(entry), payload: { text } }];

@@ -6,7 +6,7 @@ const MAX_NUMBERS = 8;
 
 /** The agent's message as it is kept on an event: redacted first, so that no cut can hide a secret, then bounded. */
 export function boundRaw(raw: unknown, redactor: Redactor): unknown {
-  const json = JSON.stringify(redactor.data(raw), (_, value: unknown) => {
+  const json = JSON.stringify(redactor.report(raw), (_, value: unknown) => {
     if (typeof value === "string" && value.length > MAX_STRING) return cut(value, MAX_STRING);
     // Some agents send text as byte values, in which no secret would be recognised.
     const numbers =

@@ -5,13 +5,14 @@ import { BelayError, toProblem } from "../model/error.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
 import type { Role } from "../model/sandbox.ts";
-import type { Outcome } from "../model/task.ts";
+import { type Outcome, STOP_REASONS } from "../model/task.ts";
 import { formatDuration } from "../model/wording.ts";
 import { TIMED_OUT, within } from "../process/time.ts";
 import type { PromptPart, TurnEnd } from "../runtimes/adapter.ts";
-import { Agent } from "../runtimes/agent.ts";
+import { Agent, isUnexplained } from "../runtimes/agent.ts";
 import { applyControls, offerControls } from "../runtimes/controls.ts";
 import { whyNoGuides } from "../runtimes/design.ts";
+import { USAGE_LIMIT, usageLimit } from "../runtimes/failures.ts";
 import { describeRuntime } from "../runtimes/probe.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import type { ServerDescriptor } from "../runtimes/tool-servers.ts";
@@ -25,8 +26,11 @@ import { requireOperation, withFreshProbe } from "./manifest.ts";
 import { outcomeOfError, outcomeOfTurn } from "./outcome.ts";
 import type { Message, RunPort, Turn } from "./port.ts";
 import { Steering } from "./steering.ts";
+import { type Limit, TurnWatch } from "./turn-watch.ts";
 
 const CANCEL_GRACE_MS = 5000;
+/** With these, the agent itself ended the turn. */
+const ANSWERED = ["agent-error", "sign-in-required", USAGE_LIMIT];
 
 export interface RunContext extends Observer {
   journal: Journal;
@@ -59,6 +63,8 @@ export class AgentTurn {
   #enclosure: Enclosure | undefined;
   #tools: RunTools | undefined;
   readonly #overBudget = new AbortController();
+  readonly #stuckAtLimit = new AbortController();
+  readonly #watch: TurnWatch;
   /** Set once the prompt may have been sent. */
   #steering: Steering | undefined;
 
@@ -66,6 +72,12 @@ export class AgentTurn {
     this.#run = run;
     this.#turn = turn;
     this.#manifest = turn.manifest;
+    this.#watch = new TurnWatch({
+      redactor: run.redactor,
+      patienceMs: run.settings.timeouts.rateLimit,
+      record: (entry) => run.journal.add(entry),
+      giveUp: (limit) => this.#stuckAtLimit.abort(this.#limitError(limit)),
+    });
   }
 
   async run(additions: Additions = {}): Promise<Outcome> {
@@ -87,6 +99,8 @@ export class AgentTurn {
 
   deliver(id: string, resolution: Resolution): void {
     this.#broker?.deliver(id, resolution);
+    // It may be for the sandbox's own request, which held up a command.
+    this.#watch.onProgress();
   }
 
   /** Whether a turn is in progress that a follow-up could join. */
@@ -180,7 +194,7 @@ export class AgentTurn {
       processes,
       redactor,
       journal,
-      ask: (...args) => broker.ask(...args),
+      ask: (...args) => this.#watch.during(broker.ask(...args)),
       signal: AbortSignal.any([signal, this.#overBudget.signal]),
     });
     this.#tools = tools;
@@ -204,6 +218,7 @@ export class AgentTurn {
       redactor,
       host: {
         emit: (entry) => {
+          this.#watch.onEntry(entry);
           journal.add(entry);
           if (entry.kind === "tool.output") output = entry.payload.text;
           if (entry.kind === "tool.finished") enclosure.explain(output);
@@ -211,8 +226,10 @@ export class AgentTurn {
           if (reason) this.#overBudget.abort(reason);
         },
         ready: () => journal.ready(),
-        ask: (...args) => broker.ask(...args),
+        ask: (...args) => this.#watch.during(broker.ask(...args)),
+        noteProgress: () => this.#watch.onProgress(),
       },
+      onStderr: (text) => this.#watch.onStderr(text),
       beforeEnd: tools.revoke,
       startupMs: settings.timeouts.startup,
       signal,
@@ -253,7 +270,7 @@ export class AgentTurn {
 
   async #prompt(agent: Agent, parts: PromptPart[]): Promise<Outcome> {
     const { journal, settings } = this.#run;
-    const signal = AbortSignal.any([this.#run.signal, this.#overBudget.signal]);
+    const signal = AbortSignal.any([this.#run.signal, this.#overBudget.signal, this.#stuckAtLimit.signal]);
     signal.throwIfAborted();
     // On the disk before it leaves, so that after any crash the prompt counts as sent and is never sent again.
     journal.add({ kind: "prompt.sent", payload: { attachments: this.#manifest.attachments } });
@@ -262,19 +279,23 @@ export class AgentTurn {
     this.#steering = steering;
 
     this.#tools?.activate();
+    this.#watch.start();
     const reply = agent.explained(agent.connection.prompt(parts).finally(this.#tools?.revoke));
-    const end = await within(settings.timeouts.turn, reply, signal).catch(async (error: unknown) => {
-      steering.open = false;
-      if (toProblem(error).code === "agent-error") await steering.returnUnread();
-      throw error;
-    });
+    const end = await within(settings.timeouts.turn, reply, signal)
+      .finally(() => this.#watch.stop())
+      .catch(async (error: unknown) => {
+        steering.open = false;
+        if (ANSWERED.includes(toProblem(error).code)) await steering.returnUnread();
+        const limit = isUnexplained(error) && this.#watch.currentLimit();
+        throw limit ? this.#limitError(limit) : error;
+      });
     this.#tools?.revoke();
     steering.open = false;
     if (end !== TIMED_OUT && end !== undefined) {
       await steering.returnUnread();
       await this.#broker?.close("the turn ended");
       await agent.finish();
-      return this.#outcomeOf(end);
+      return this.#outcomeOf(end, agent);
     }
 
     // The cancel goes first: an agent that is told "cancelled" before it would carry on with its next step.
@@ -285,18 +306,29 @@ export class AgentTurn {
       await agent.finish();
       await steering.returnUnread().catch(() => {});
       // Some agents report usage only with their last word. A turn that ended by itself was not stopped by its budget.
-      if (late.state === "completed" && this.#overBudget.signal.aborted) return this.#outcomeOf(late);
+      if (late.state === "completed" && this.#overBudget.signal.aborted) return this.#outcomeOf(late, agent);
     }
     const overdue = `The turn ran past the limit of ${formatDuration(settings.timeouts.turn)}.`;
     const cause =
       end === TIMED_OUT
-        ? new BelayError("turn-timeout", overdue, "new tasks take a longer `timeouts.turn`.")
+        ? new BelayError("turn-timeout", agent.withLastWords(overdue), "new tasks take a longer `timeouts.turn`.")
         : signal.reason;
-    return { ...outcomeOfError(cause, true), stopReason: late === TIMED_OUT ? null : late.stopReason };
+    // A stop reason would say that the session holds this turn, which a limit may have kept from starting.
+    const stopReason = late === TIMED_OUT || this.#stuckAtLimit.signal.aborted ? null : late.stopReason;
+    return { ...outcomeOfError(cause, true), stopReason };
   }
 
-  #outcomeOf(end: TurnEnd): Outcome {
-    const outcome = outcomeOfTurn(end, this.#broker?.lastWasRejected ?? false);
+  #limitError(limit: Limit): BelayError {
+    const text = this.#run.redactor.report(limit.text);
+    return usageLimit(profileOf(this.#manifest.launcher.runtime), { ...limit, text });
+  }
+
+  #outcomeOf(end: TurnEnd, agent: Agent): Outcome {
+    const limit = STOP_REASONS.includes(end.stopReason) ? this.#watch.limitOfEmptyTurn() : this.#watch.currentLimit();
+    if (limit) return outcomeOfError(this.#limitError(limit), true);
+    const outcome = outcomeOfTurn(end, this.#broker?.lastWasRejected ?? false, (message) =>
+      agent.withLastWords(message),
+    );
     const { aborted, reason } = this.#overBudget.signal;
     return aborted ? { ...outcome, error: outcome.error ?? toProblem(reason) } : outcome;
   }

@@ -58,6 +58,10 @@ export interface AgentHost {
   ask(request: AgentRequest, withdrawn: AbortSignal): Promise<AgentAnswer>;
   /** Redacts a secret that the adapter made up, or learnt from the agent, from now on. */
   hide(secret: string): void;
+  /** Takes the agent's own description of its account, whose names are kept out of its errors and logs from now on. */
+  hideAccount(account: unknown): void;
+  /** A model is answering, though there may be nothing to emit, as when it reasons or works for a subagent. */
+  noteProgress(): void;
 }
 
 export type AgentEntry = Entry<keyof AgentPayloads>;
@@ -109,7 +113,7 @@ export interface TurnEnd {
 
 /**
  * One agent process with one session, in neutral terms. A method rejects with a `BelayError`. Its code is
- * `agent-exited` if no reply came, so that the outcome is unknown, and `agent-error` if the agent said no.
+ * `agent-exited` if no reply came, so that the outcome is unknown, and one of `failureOf` if the agent said no.
  */
 export interface AgentConnection {
   handshake(): Promise<Handshake>;

@@ -17,12 +17,17 @@ import type {
   SessionRequest,
 } from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";
+import { failureOf, UnexplainedError } from "./failures.ts";
+import { lastLines, readFault } from "./fault.ts";
 import type { Profile } from "./profile.ts";
 import { profileFor } from "./registry.ts";
 
 const KEPT_STDERR = 8 * 1024;
 const FINISH_MS = 5000;
 const EXIT_GRACE_MS = 1000;
+/** An agent's log comes through another pipe than its reply, and may be a moment behind. */
+const LOG_LAG_MS = 200;
+const LAST_LINES = 8;
 
 export interface AgentOptions
   extends Pick<LaunchContext, "cwd" | "scratch" | "repository" | "approvals" | "sandboxed"> {
@@ -30,13 +35,20 @@ export interface AgentOptions
   launcher: Launcher;
   processes: ProcessTree;
   redactor: Redactor;
-  host: Omit<AgentHost, "hide">;
+  host: Omit<AgentHost, "hide" | "hideAccount">;
+  /** Gets its standard error as it comes, exact. */
+  onStderr?(text: string): void;
   /** The limit for each `step`. */
   startupMs: number;
   /** Aborts the `step` in progress. */
   signal: AbortSignal;
   /** Called before its processes are ended, also when it exits by itself. */
   beforeEnd?(): void;
+}
+
+/** Whether the agent failed without saying why. */
+export function isUnexplained(error: unknown): error is BelayError {
+  return error instanceof UnexplainedError || (error instanceof BelayError && error.code === "agent-exited");
 }
 
 /** A running agent: its process, and the adapter that speaks to it. */
@@ -49,6 +61,7 @@ export class Agent {
   readonly #ready: Promise<void>;
   readonly #closed: Promise<void>;
   #exit = "closed its output";
+  #finalStderr: string | undefined;
   #ended: Promise<string> | undefined;
 
   static async start(options: AgentOptions): Promise<Agent> {
@@ -56,7 +69,11 @@ export class Agent {
     const { adapter } = await ADAPTERS[launcher.adapter]();
     const profile = profileFor(launcher);
     const env = { ...profile.variables, ...pickVariables(process.env, launcher.environment.names) };
-    const host = { ...options.host, hide: (secret: string) => redactor.learn([secret]) };
+    const host: AgentHost = {
+      ...options.host,
+      hide: (secret) => redactor.learn([secret]),
+      hideAccount: (account) => redactor.account.learn(account),
+    };
     const { readOnly } = launcher;
     const launch = await adapter({ profile, host, cwd, scratch, repository, approvals, sandboxed, readOnly, env });
     options.signal.throwIfAborted();
@@ -79,7 +96,10 @@ export class Agent {
     this.#closed = new Promise((resolve) => child.once("close", () => resolve()));
     this.profile = profileFor(launcher);
     this.connection = connect({ stdin: child.stdin, stdout: child.stdout, dial });
-    child.stderr.setEncoding("utf8").on("data", (text: string) => this.#stderr.write(text));
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      this.#stderr.write(text);
+      options.onStderr?.(text);
+    });
     child.once("error", (error) => {
       this.#exit = `could not be started (${error.message})`;
     });
@@ -116,12 +136,15 @@ export class Agent {
   async step<T>(name: string, request: () => Promise<T>): Promise<T> {
     const { startupMs, signal } = this.#options;
     signal.throwIfAborted();
-    const result = await within(startupMs, this.explained(request()), signal);
+    const reply = this.explained(request()).catch((error: unknown) => {
+      throw (isUnexplained(error) && this.#loggedFailure(name)) || error;
+    });
+    const result = await within(startupMs, reply, signal);
     signal.throwIfAborted();
     if (result !== TIMED_OUT) return result as T;
     const message = `${this.profile.label} did not answer ${name} within ${formatDuration(startupMs)}.`;
     const hint = "check that its command and arguments are right, or raise `timeouts.startup`.";
-    throw new BelayError("agent-timeout", message, hint);
+    throw this.#loggedFailure(name) ?? new BelayError("agent-timeout", this.withLastWords(message), hint);
   }
 
   /** A step that changes the session. Without a reply, nobody knows whether it did. */
@@ -132,18 +155,36 @@ export class Agent {
     });
   }
 
-  /** If the agent ends instead of replying, says how it ended and what it last complained of. */
+  /** Makes a failure fit to show. If the agent gave no reason, adds how it ended and what it last complained of. */
   async explained<T>(reply: Promise<T>): Promise<T> {
     try {
       return await reply;
     } catch (error) {
-      if (!(error instanceof BelayError && error.code === "agent-exited")) throw error;
-      await within(EXIT_GRACE_MS, this.#closed);
+      if (!(error instanceof BelayError)) throw error;
+      const { code, message, hint, resetsAt } = error;
+      if (code !== "agent-exited" && !(error instanceof UnexplainedError))
+        throw new BelayError(code, this.#options.redactor.report(message), hint, { resetsAt });
+      await within(code === "agent-exited" ? EXIT_GRACE_MS : LOG_LAG_MS, this.#closed);
+      if (code !== "agent-exited") throw new UnexplainedError(code, this.withLastWords(message), hint);
       const exit = this.#exit;
-      const lastWords = (await this.end()).trim().split("\n").slice(-8).join("\n").slice(-1000);
-      const message = `${this.profile.label} ${exit} before it replied.${lastWords && ` It last wrote:\n${lastWords}`}`;
-      throw new BelayError(error.code, message, error.hint);
+      await this.end();
+      throw new BelayError(code, this.withLastWords(`${this.profile.label} ${exit} before it replied.`), hint);
     }
+  }
+
+  withLastWords(message: string): string {
+    const words = this.#lastWords();
+    return words ? `${message} It last wrote:\n${words}` : message;
+  }
+
+  #lastWords(): string {
+    return lastLines(this.#options.redactor.account.text(this.#finalStderr ?? this.#stderr.text), LAST_LINES);
+  }
+
+  /** Some agents name a limit or a missing sign-in only in their log. */
+  #loggedFailure(what: string): BelayError | undefined {
+    const fault = readFault(this.#lastWords());
+    return fault.kind === "other" ? undefined : failureOf(this.profile, what, fault);
   }
 
   /** Gives a healthy agent time to say the rest and to save its session. */
@@ -170,6 +211,7 @@ export class Agent {
       for (const stream of [this.#child.stdin, this.#child.stdout, this.#child.stderr]) stream.destroy();
     }
     await this.connection.drained;
-    return this.#stderr.end();
+    this.#finalStderr = this.#stderr.end();
+    return this.#finalStderr;
   }
 }

@@ -1,11 +1,21 @@
 import type { PlanEntry } from "../model/event.ts";
 import type { Action, Field } from "../model/request.ts";
-import type { PromptPart } from "./adapter.ts";
+import type { AgentEntry, PromptPart } from "./adapter.ts";
 
 // Neutral values that every adapter has to build.
 
 export function actionOf(known: Partial<Action>): Action {
   return { toolKind: "other", command: null, cwd: null, paths: [], urls: [], diffs: [], input: null, ...known };
+}
+
+export function notice(text: string): AgentEntry {
+  return { kind: "agent.notice", payload: { text: text.trim() } };
+}
+
+export function unknownMessage(name: string, params: unknown): AgentEntry {
+  // Only the name is kept of one about the account, or of streamed text, which could carry a secret in pieces.
+  const isPrivate = /account|auth|log.?in|user|profile|billing|subscription|quota|limit|credit|delta/i.test(name);
+  return { kind: "agent.unknown", payload: { name }, raw: isPrivate ? undefined : params };
 }
 
 export function planEntry({ content, status }: { content: string; status: string }): PlanEntry {

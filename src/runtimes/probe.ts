@@ -24,7 +24,12 @@ export interface ProbeOptions {
   confine?: Confine | undefined;
 }
 
-const DEAF_HOST: AgentOptions["host"] = { emit() {}, ready: async () => {}, ask: async () => ({ type: "cancelled" }) };
+const DEAF_HOST: AgentOptions["host"] = {
+  emit() {},
+  noteProgress() {},
+  ready: async () => {},
+  ask: async () => ({ type: "cancelled" }),
+};
 
 /** Changes whenever a cached manifest may no longer describe what would start. */
 export function probeKey(launcher: Launcher): string {
@@ -34,7 +39,7 @@ export function probeKey(launcher: Launcher): string {
 }
 
 export function describeRuntime(launcher: Launcher, handshake: Handshake, redactor: Redactor): RuntimeManifest {
-  const shown = redactor.data(handshake);
+  const shown = { ...redactor.data(handshake), capabilities: redactor.report(handshake.capabilities) };
   return sealed({
     schema: "provider-runtime-manifest/v1",
     runtime: launcher.runtime,

@@ -38,6 +38,7 @@ export function profileOf(runtime: string): Profile {
       guardedPaths: [".gemini", ".qwen"],
       install: "install it",
       signIn: `sign in to it, or list its key's variable under \`runtimes.${runtime}.env\``,
+      extensions: ["codex-acp/sign-in@v1", "codex-acp/failures@v1"],
     }
   );
 }

@@ -1,3 +1,4 @@
+import { AccountFilter } from "./account.ts";
 import { MAX_LEAD, MAX_SHAPE, openShapeStart, WHOLE_SHAPES } from "./shapes.ts";
 
 export const MASK = "[redacted]";
@@ -18,6 +19,7 @@ export function withoutPlaceholders(stored: string): string {
 
 /** Makes the projection of text or data that may be stored or shown. */
 export class Redactor {
+  readonly account = new AccountFilter();
   readonly #values = new Set<string>();
   /** How far back a secret can start and still reach a given position. */
   reach = MAX_LEAD;
@@ -60,6 +62,11 @@ export class Redactor {
       position = end;
     }
     return (result + text.slice(position, Math.max(position, to))).toWellFormed();
+  }
+
+  /** For what an agent says about itself, which may name its account too. */
+  report<T>(value: T): T {
+    return this.account.data(this.data(value));
   }
 
   /** Masks each line of a secret by itself, so that every line keeps its number. */

@@ -44,7 +44,7 @@ export function cardsAfter(store: Store, cursor: number): { cursor: number; data
 function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
   const { id, kind, owner, title, runtime, race, after, position } = task;
   const runs = runsOf(store, id);
-  const { busy, run, usage, remote } = viewRuns(store, task, runs, "listed");
+  const { busy, run, usage, remote, silence } = viewRuns(store, task, runs, "listed");
   const phase = phaseOf(task, run);
   const live = runs.find(({ startedAt, endedAt }) => startedAt && !endedAt);
   const latest = live && lastEntry(store, live.id, ACTIVITIES);
@@ -67,6 +67,7 @@ function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
     },
     model: task.settings.model,
     activity: (latest && activityAfter(latest)?.slice(0, MAX_ACTIVITY)) ?? null,
+    silence,
     requests: live ? pendingRequestIds(store, id) : [],
     trouble: busy || (kind !== "task" && kind !== "design") ? null : troubleOf(task, runs, phase),
   };

@@ -29,7 +29,18 @@ import type {
 export interface Card
   extends Pick<
     Task,
-    "id" | "title" | "runtime" | "repository" | "phase" | "busy" | "race" | "after" | "run" | "usage" | "remote"
+    | "id"
+    | "title"
+    | "runtime"
+    | "repository"
+    | "phase"
+    | "busy"
+    | "race"
+    | "after"
+    | "run"
+    | "usage"
+    | "remote"
+    | "silence"
   > {
   /** Only a `task` is on the board. The others hold the runs of designs, discussions and previews. */
   kind: TaskKind;

@@ -4,11 +4,11 @@ import { currentTree, describeChanges, withoutSetup } from "../evidence/tree.ts"
 import { compareTrees, patch } from "../git/diff.ts";
 import { toProblem } from "../model/error.ts";
 import type { Dated } from "../model/evidence.ts";
-import type { Phase, Run, RunState, RunSummary, Task, Usage } from "../model/task.ts";
+import type { Phase, Run, RunState, RunSummary, Silence, Task, Usage } from "../model/task.ts";
 import { hasVariablesOf } from "../runs/admission.ts";
 import { whyWaiting } from "../runs/placement.ts";
 import type { Redactor } from "../secrets/redactor.ts";
-import { readPayloads, readReply } from "../store/events.ts";
+import { lastEntry, readPayloads, readReply } from "../store/events.ts";
 import { pendingRequestIds } from "../store/requests.ts";
 import { nextRun, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -19,7 +19,7 @@ import { editingRuns, redactorOf, redactorOfRuns } from "./history.ts";
 type Observed = Pick<Task, "tree" | "changes" | "setupChanges" | "lines" | "warnings" | "concerns">;
 /** `detailed` adds the runs and the concerns to `listed`, and `whole` adds what must be read from the journal. */
 type Depth = "listed" | "detailed" | "whole";
-type Stored = Pick<Task, "busy" | "remote" | "waiting" | "run" | "usage" | "unsent">;
+type Stored = Pick<Task, "busy" | "remote" | "waiting" | "silence" | "run" | "usage" | "unsent">;
 
 const OTHER_VARIABLES =
   "It was queued with other variables than this shell has, so only a Belay command from its own shell can start it.";
@@ -69,6 +69,7 @@ export function viewRuns(store: Store, task: TaskRecord, runs: RunRecord[], dept
     busy: nextRun(runs)?.job.purpose ?? null,
     remote: task.remote !== null,
     waiting: whyWaiting(store, task, runs),
+    silence: silenceOf(store, nextRun(runs)),
     run: shown ? viewRun(store, shown, depth === "whole") : null,
     usage: runs.reduce(addUsage, { tokens: null, cost: null }),
     unsent: unsent.map(({ prompt }) => prompt ?? ""),
@@ -146,6 +147,12 @@ function viewRun(store: Store, run: RunRecord, withReply: boolean): Run {
     cost: run.cost,
     ...(withReply && { reply: readReply(store, run.id), blocked: readPayloads(store, run.id, "sandbox.blocked") }),
   };
+}
+
+function silenceOf(store: Store, run: RunRecord | undefined): Silence | null {
+  if (!run || liveState(store, run) !== "running") return null;
+  const entry = lastEntry(store, run.id, ["silence.observed", "silence.ended"]);
+  return entry?.kind === "silence.observed" ? entry.payload : null;
 }
 
 export function liveState(store: Store, run: RunRecord): RunState {

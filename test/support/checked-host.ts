@@ -29,6 +29,8 @@ export function checkedHost(agrees: boolean) {
     emit: (entry) => void entries.push(entry),
     ready: async () => {},
     hide: () => {},
+    hideAccount: (account) => redactor.account.learn(account),
+    noteProgress: () => {},
     ask: async (request) => (requests.push(request) && agrees ? agreeTo(request) : { type: "declined" }),
   };
   function check(): void {

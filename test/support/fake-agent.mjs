@@ -59,8 +59,8 @@ const agent = {
     log({ note: "hanging" });
     return new Promise(() => setInterval(() => {}, 1000));
   },
-  fail(code, message) {
-    throw { code, message };
+  fail(code, message, data) {
+    throw { code, message, data };
   },
 };
 
@@ -72,7 +72,11 @@ const OPTIONS = [
 
 const open = (sessionId) => ({ sessionId, ...script.session });
 const methods = {
-  initialize: () => ({ protocolVersion: 1, agentCapabilities: script.capabilities ?? { loadSession: true } }),
+  initialize: () => ({
+    protocolVersion: 1,
+    agentCapabilities: script.capabilities ?? { loadSession: true },
+    authMethods: script.authMethods,
+  }),
   "session/new": () => open(`session-${agent.count("session/new")}`),
   "session/fork": (_, { sessionId }) => open(`${sessionId}-fork`),
   "session/load": () => ({ ...script.session }),
@@ -104,6 +108,6 @@ createInterface({ input: process.stdin })
         result: await (methods[method] ?? (() => agent.fail(-32601, "Method not found")))(agent, params),
       });
     } catch (error) {
-      void agent.send({ id, error: { code: error.code ?? -32603, message: error.message } });
+      void agent.send({ id, error: { code: error.code ?? -32603, message: error.message, data: error.data } });
     }
   });

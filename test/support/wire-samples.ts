@@ -55,6 +55,18 @@ export const ACP: Dialogue = {
   notifications: [
     update("agent_message_chunk", { content, messageId: "m" }),
     update("agent_thought_chunk", { content }),
+    update("plan_update", { plan: { type: "items", entries: todos } }),
+    update("plan_update", { plan: { type: "markdown", content: "- [x] step" } }),
+    update("notice", { severity: "error", title: "Rate limit exceeded", description: "Try again in 5m" }),
+    update("compaction_update", { status: "failed", error: "no" }),
+    update("subagent_update", { sessionId: "child", title: "T" }),
+    ["auth/status_update", { state: "authenticated", accounts: [{ email: "pat@example.test" }] }],
+    ["quota/status_update", { pools: [{ meters: [{ status: "exceeded", resetsAt: "2030-01-01T00:00:00Z" }] }] }],
+    ["_claude/sdkMessage", { message: { attempt: 1, retry_delay_ms: 500, error_status: 429, error: "rate_limit" } }],
+    [
+      "_x.ai/session_notification",
+      { update: { type: "retrying", attempt: 1, reason: "429", error_type: "rate_limited" } },
+    ],
     update("tool_call", { toolCallId: "t", title: "T", kind: "edit", locations: [{ path: "a" }], rawInput: { a: 1 } }),
     update("tool_call_update", { toolCallId: "t", rawInput: { a: 1 }, rawOutput: { bytes: [104, 105] } }),
     update("tool_call_update", {

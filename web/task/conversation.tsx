@@ -9,9 +9,11 @@ import { RequestView } from "../inbox/request.tsx";
 import type { useJournal } from "../transcript/journal.ts";
 import { Transcript } from "../transcript/transcript.tsx";
 import { useCell } from "../ui/cell.ts";
+import { Output } from "../ui/output.tsx";
 import { Notice, Sentence, Status } from "../ui/status.tsx";
 import { Backlog } from "./backlog.tsx";
 import { Composer } from "./composer.tsx";
+import { SilentStatus } from "./silence.tsx";
 
 const PLAN_ICONS = { pending: Circle, running: CircleDot, completed: CircleSlash };
 
@@ -34,7 +36,9 @@ export function Conversation({
         <p className="activity">
           {card?.busy &&
             !request &&
-            (card.activity ? (
+            (card.activity && card.silence ? (
+              <SilentStatus silence={card.silence} activity={card.activity} />
+            ) : card.activity ? (
               <Status tone="busy">{safeLine(card.activity)}</Status>
             ) : (
               <Status tone="waiting">
@@ -42,6 +46,12 @@ export function Conversation({
               </Status>
             ))}
         </p>
+        {card?.silence?.stderr && (
+          <figure className="last-words">
+            <figcaption className="muted">The agent last wrote to its standard error:</figcaption>
+            <Output text={card.silence.stderr} />
+          </figure>
+        )}
         {((runs?.length === 1 && busy) || (task.worktree && !task.tree)) &&
           warnings.map((warning) => <Notice key={warning} tone="warn" message={warning} />)}
         {failure && <Notice tone="bad" {...failure} />}

@@ -7,6 +7,7 @@ import { count, safeLine } from "../../src/model/wording.ts";
 import type { Card } from "../../src/server/replies.ts";
 import { useGet } from "../api/queries.ts";
 import { Status, type Tone } from "../ui/status.tsx";
+import { SilentStatus } from "./silence.tsx";
 
 const SETUP_MS = 10_000;
 const CONFLICTS_MS = 60_000;
@@ -64,8 +65,9 @@ export function useConflicts(): Conflict[] {
 
 /** What the task is doing, or why it is not. Nothing, if its phase and its evidence say it all. */
 export function CardState({ card }: { card: Card }): ReactNode {
-  const { run, busy, activity, requests, trouble, phase } = card;
+  const { run, busy, activity, requests, trouble, phase, silence } = card;
   if (requests.length > 0) return <Status tone="asks">Needs your decision</Status>;
+  if (activity && silence) return <SilentStatus {...{ silence, activity }} />;
   if (activity) return <Status tone="busy">{busy === "review" ? "In review" : safeLine(activity)}</Status>;
   if (busy)
     return (

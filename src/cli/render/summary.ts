@@ -5,6 +5,7 @@ import {
   count,
   describeConfinement,
   describeCost,
+  describeSilence,
   describeTokens,
   formatDuration,
   safe,
@@ -46,6 +47,8 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
         : "",
     hint: safe(run?.error?.hint ?? ""),
     waits: safeLine(task.waiting ?? ""),
+    agent: renderSilence(task),
+    stderr: safe(task.silence?.stderr ?? ""),
     changes: renderChanges(task),
     setup:
       task.setupChanges.length > 0
@@ -106,7 +109,7 @@ export function renderTaskList(tasks: Task[]): string {
     clip(safeLine(task.title), Math.max(24, columns() - 76)),
     ...(several ? [safeLine(task.repository.split("/").at(-1) ?? "")] : []),
     shortName(task.runtime),
-    renderState(task),
+    renderSilence(task) || renderState(task),
     renderChanges(task),
     renderCheckCount(task.checks),
     task.review ? (task.review.stale ? paint("yellow", "stale") : task.review.verdict) : "",
@@ -128,6 +131,10 @@ function renderState({ run, phase }: Task): string {
   if (run?.state === "completed" && ["delivered", "done", "archived"].includes(phase)) return paint("green", phase);
   const style = run && STATE_STYLES[run.state];
   return style ? paint(style, run.state) : (run?.state ?? phase);
+}
+
+function renderSilence({ silence }: Task): string {
+  return silence ? paint("yellow", describeSilence(silence).toLowerCase()) : "";
 }
 
 function renderChanges({ tree, worktree, changes, lines }: Task): string {

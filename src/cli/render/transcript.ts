@@ -2,7 +2,8 @@ import { stripVTControlCharacters } from "node:util";
 import { activityAfter } from "../../model/activity.ts";
 import type { Event, PlanEntry } from "../../model/event.ts";
 import type { CommandResult } from "../../model/evidence.ts";
-import { describeConfinement, formatDuration, safe, safeLine } from "../../model/wording.ts";
+import type { Silence } from "../../model/task.ts";
+import { describeConfinement, describeSilence, formatDuration, safe, safeLine } from "../../model/wording.ts";
 import { clip, columns, indent, paint } from "../text.ts";
 import { renderGatewayCall } from "./tool-servers.ts";
 
@@ -15,13 +16,15 @@ const PLAN_MARKS: Record<PlanEntry["status"], string> = { pending: "[ ]", runnin
  * The full form, for logs, adds prompts, thoughts, diagnostics and all output.
  */
 export class Transcript {
-  /** What is going on right now, for a status line. */
-  activity = "Starting";
   readonly #full: boolean;
   /** Titles of the tool calls that have not finished. */
   readonly #tools = new Map<string, string>();
   /** Ids of steers. */
   readonly #unread = new Set<string>();
+  /** Ids of the requests that wait for a person. */
+  readonly #requests = new Set<string>();
+  #activity = "Starting";
+  #silence: Silence | undefined;
   #stream: Event["kind"] | undefined;
   #midLine = false;
   #output = "";
@@ -33,8 +36,18 @@ export class Transcript {
     this.#full = form === "full";
   }
 
+  /** What is going on right now, for a status line. */
+  get activity(): string {
+    const silence = this.#requests.size === 0 && this.#silence;
+    return silence ? `${describeSilence(silence)} · ${this.#activity}` : this.#activity;
+  }
+
   render(event: Event): string {
-    this.activity = safeLine(activityAfter(event) ?? this.activity);
+    this.#activity = safeLine(activityAfter(event) ?? this.#activity);
+    if (event.kind === "request.opened") this.#requests.add(event.payload.id);
+    if (event.kind === "request.closed") this.#requests.delete(event.payload.id);
+    if (event.kind === "silence.observed") this.#silence = event.payload;
+    if (event.kind === "silence.ended" || event.kind === "run.ended") this.#silence = undefined;
     const [streamed, block] = [this.#streamed(event), this.#block(event)];
     if (!streamed && !block) return "";
     const continues = streamed !== "" && this.#stream === event.kind;
@@ -129,11 +142,11 @@ export class Transcript {
       case "tool.started":
       case "tool.updated":
         if (event.kind === "tool.started" || this.#tools.has(event.payload.toolCallId))
-          this.#tools.set(event.payload.toolCallId, this.activity);
+          this.#tools.set(event.payload.toolCallId, this.#activity);
         return "";
       case "tool.finished":
         this.#tools.delete(event.payload.toolCallId);
-        this.activity = [...this.#tools.values()].at(-1) ?? this.activity;
+        this.#activity = [...this.#tools.values()].at(-1) ?? this.#activity;
         return toolLine(safeLine(event.payload.title), event.payload.status === "failed" ? "failed" : "");
       case "gateway.finished":
       case "gateway.refused":
@@ -187,6 +200,8 @@ export class Transcript {
               `• Goal (${safeLine(event.payload.goal.status)}): ${clip(safeLine(event.payload.goal.objective), 200)}`,
             )
           : "";
+      case "silence.observed":
+        return this.#requests.size === 0 ? silenceLines(event.payload, event.at, this.#activity) : "";
       case "agent.notice":
         return paint("dim", `• ${clip(safeLine(event.payload.text), 300)}`);
       case "agent.unknown":
@@ -204,6 +219,12 @@ export class Transcript {
     const tail = this.#full ? [] : commandOutput(output).trimEnd().split("\n").slice(-FAILURE_LINES).filter(Boolean);
     return [`${paint("red", "✗")} ${name} ${failure}  ${time}`, ...tail.map((line) => `    ${line}`)].join("\n");
   }
+}
+
+function silenceLines(silence: Silence, at: string, activity: string): string {
+  const heading = `${describeSilence(silence, Date.parse(at))} · ${clip(activity, 80)}`;
+  if (!silence.stderr) return paint("dim", heading);
+  return `${paint("yellow", `! ${heading}`)}\n${paint("dim", indent(safe(silence.stderr), "  stderr: "))}`;
 }
 
 function toolLine(title: string, remark: string): string {

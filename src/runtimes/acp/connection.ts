@@ -1,8 +1,9 @@
 import type { ClientCapabilities, InitializeRequest, PromptRequest } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { Control, ControlValue, Model } from "../../model/control.ts";
-import { BelayError } from "../../model/error.ts";
+import { BelayError, errorCode, toProblem } from "../../model/error.ts";
 import { isObject } from "../../model/json.ts";
+import { STOP_REASONS } from "../../model/task.ts";
 import { VERSION } from "../../model/version.ts";
 import type {
   Adapter,
@@ -15,26 +16,34 @@ import type {
   SessionRequest,
   TurnEnd,
 } from "../adapter.ts";
+import { failureOf, faultNotice, signInRequired } from "../failures.ts";
+import { type Fault, readFault } from "../fault.ts";
 import { INVALID_PARAMS, JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../json-rpc.ts";
-import { agentError, notSignedIn } from "../profile.ts";
+import { unknownMessage } from "../neutral.ts";
+import { notSignedIn } from "../profile.ts";
+import { latest } from "../reset-time.ts";
 import { anyObject, maybe, parseReply, QUIET_LIMIT_MS, QUIET_MS, text } from "../wire.ts";
+import { ACCOUNT_UPDATE, faultInMeta, isSignedOut, resetOfQuota } from "./account.ts";
 import { toContentBlock } from "./content.ts";
 import { readElicitation } from "./elicitation.ts";
 import { EXTENSIONS, type Extension } from "./extensions/index.ts";
 import { permissionReply, readPermission } from "./permission.ts";
 import { SessionControls } from "./session-controls.ts";
+import { readSignInOffer } from "./sign-in.ts";
 import { ToolCalls } from "./tool-calls.ts";
 import { GatewayCalls, toMcpServer } from "./tool-servers.ts";
 import { HISTORY, readTurnUsage, translateUpdate } from "./updates.ts";
 
 const PROTOCOL_VERSION = 1;
 const AUTH_REQUIRED = -32000;
+const QUOTA_EXCEEDED = -32003;
 
 const CLIENT_CAPABILITIES: ClientCapabilities = {
   fs: { readTextFile: false, writeTextFile: false },
   terminal: false,
   elicitation: { form: {} },
-  session: { configOptions: { boolean: {} } },
+  // Without these two, agents put their notices into the answer.
+  session: { configOptions: { boolean: {} }, notices: {}, compaction: {} },
 };
 
 const initializeReply = z.object({
@@ -48,7 +57,7 @@ const advertised = z.object({
   promptCapabilities: anyObject.catch({}),
 });
 const sessionReply = z.object({ sessionId: z.string().min(1) });
-const promptReply = z.object({ stopReason: z.string() });
+const promptReply = z.object({ stopReason: z.string(), _meta: z.unknown().optional() });
 const sessionUpdate = z.object({ sessionId: text, update: z.custom<Record<string, unknown>>(isObject) });
 const withdrawal = z.object({ requestId: z.union([z.string(), z.number()]) });
 
@@ -62,7 +71,11 @@ class AcpConnection implements AgentConnection {
   readonly #extensions: Extension[];
   readonly #tools = new ToolCalls();
   readonly #controls = new SessionControls();
+  /** The ids of their sessions. What they say is no part of the answer. */
+  readonly #subagents = new Set<unknown>();
   #advertised = advertised.parse({});
+  #signIn = readSignInOffer({}, {});
+  #quotaResetsAt: number | undefined;
   #gatewayCalls: GatewayCalls | undefined;
   #images = false;
   #sessionId = "";
@@ -85,7 +98,12 @@ class AcpConnection implements AgentConnection {
   async handshake(): Promise<Handshake> {
     const { profile } = this.#context;
     const meta = this.#extensions.flatMap(({ clientMeta }) => Object.entries(clientMeta ?? {}));
-    const clientCapabilities = { ...CLIENT_CAPABILITIES, ...(meta.length > 0 && { _meta: Object.fromEntries(meta) }) };
+    const authMeta = this.#first((extension) => extension.authMeta);
+    const clientCapabilities = {
+      ...CLIENT_CAPABILITIES,
+      ...(authMeta && { auth: { _meta: authMeta } }),
+      ...(meta.length > 0 && { _meta: Object.fromEntries(meta) }),
+    };
     const request: InitializeRequest = {
       protocolVersion: PROTOCOL_VERSION,
       clientCapabilities,
@@ -98,6 +116,7 @@ class AcpConnection implements AgentConnection {
       throw new BelayError("protocol-unsupported", message, "use a release of the agent that offers version 1.");
     }
     this.#advertised = advertised.parse(agentCapabilities);
+    this.#signIn = readSignInOffer(reply, this.#context.env);
     const { loadSession, sessionCapabilities, promptCapabilities } = this.#advertised;
     const support = (offered: unknown): "supported" | "unsupported" => (offered ? "supported" : "unsupported");
     const handshake: Handshake = {
@@ -136,7 +155,7 @@ class AcpConnection implements AgentConnection {
     const mcpServers = toolServers.map(toMcpServer);
     const _meta = this.#first(({ sessionMeta }) => sessionMeta);
     const additionalDirectories = this.#advertised.sessionCapabilities.additionalDirectories ? directories : undefined;
-    const reply = await this.#call(method, {
+    const reply = await this.#callSignedIn(method, {
       ...(operation !== "create" && { sessionId }),
       cwd,
       mcpServers,
@@ -158,7 +177,10 @@ class AcpConnection implements AgentConnection {
   }
 
   async isSignedIn(): Promise<boolean> {
-    return this.#first((extension) => extension.isSignedIn?.()) ?? true;
+    if (!this.#signIn.hasStatus || this.#extensions.some(({ isSignedIn }) => isSignedIn)) return true;
+    const status = await this.#call("auth/status", {});
+    this.#context.host.hideAccount(status);
+    return !isSignedOut(status);
   }
 
   /** Plain ACP has no catalog but the session's selector, and says for the whole agent whether it takes images. */
@@ -197,9 +219,13 @@ class AcpConnection implements AgentConnection {
       prompt: parts.map((part) => toContentBlock(part, embed)),
     };
     const reply = await this.#call("session/prompt", request);
-    const { stopReason } = parseReply(this.#context.profile, "session/prompt", promptReply, reply);
+    const { stopReason, _meta } = parseReply(this.#context.profile, "session/prompt", promptReply, reply);
     for (const entry of readTurnUsage(reply)) this.#emit(entry);
     for (const extension of this.#extensions) extension.turnEnded?.(reply);
+    const fault = faultInMeta({ _meta, stopReason });
+    if (fault && (fault.kind !== "other" || !STOP_REASONS.includes(stopReason)) && stopReason !== "cancelled")
+      throw this.#failure("the prompt", fault);
+    if (fault?.text) this.#emit(faultNotice(fault.text, fault));
     return {
       stopReason,
       state: stopReason === "end_turn" ? "completed" : stopReason === "cancelled" ? "interrupted" : "failed",
@@ -221,16 +247,25 @@ class AcpConnection implements AgentConnection {
     const message = method === "session/update" ? sessionUpdate.safeParse(params).data : undefined;
     if (message) this.#onUpdate(message);
     else if (method === "$/cancel_request") this.#peer.withdraw(withdrawal.safeParse(params).data?.requestId ?? "");
+    else if (ACCOUNT_UPDATE.test(method)) this.#onAccount(method, params);
     else if (!this.#extensions.some((extension) => extension.notification?.(method, params))) {
-      this.#emit({ kind: "agent.unknown", payload: { name: method }, raw: params });
+      this.#emit(unknownMessage(method, params));
     }
+  }
+
+  #onAccount(method: string, params: unknown): void {
+    if (method.includes("quota")) this.#quotaResetsAt = resetOfQuota(params);
+    else this.#context.host.hideAccount(params);
   }
 
   #onUpdate({ sessionId = this.#sessionId, update }: z.infer<typeof sessionUpdate>): void {
     const name = typeof update.sessionUpdate === "string" ? update.sessionUpdate : "an update with no kind";
     if (!this.#prompted && HISTORY.has(name)) return;
+    if (name === "subagent_update") this.#subagents.add(update.sessionId);
     if (this.#sessionId && sessionId !== this.#sessionId) {
-      this.#emit({ kind: "agent.unknown", payload: { name: `${name} of another session` }, source: { sessionId } });
+      if (this.#subagents.has(sessionId)) this.#context.host.noteProgress();
+      else
+        this.#emit({ kind: "agent.unknown", payload: { name: `${name} of another session` }, source: { sessionId } });
       return;
     }
     if (name === "tool_call" || name === "tool_call_update") this.#gatewayCalls?.observe(update);
@@ -249,7 +284,7 @@ class AcpConnection implements AgentConnection {
     if (elicitation) return elicitation.reply(await host.ask(elicitation.request, withdrawn));
     const extended = this.#first((extension) => extension.request?.(method, params, withdrawn));
     if (extended) return extended;
-    this.#emit({ kind: "agent.unknown", payload: { name: method }, raw: params });
+    this.#emit(unknownMessage(method, params));
     throw method === "elicitation/create"
       ? new RpcError(INVALID_PARAMS, "Only forms are supported")
       : new RpcError(METHOD_NOT_FOUND, "Method not found");
@@ -264,13 +299,45 @@ class AcpConnection implements AgentConnection {
     return this.#extensions.reduce<T | undefined>((found, extension) => found ?? hook(extension), undefined);
   }
 
+  /** Signs in if the agent asks for that and it can be done safely. A refused request did nothing, so it is sent again. */
+  async #callSignedIn(method: string, params: object): Promise<unknown> {
+    const { methodIds, unattended } = this.#signIn;
+    const authentication = (await this.#first((extension) => extension.authentication?.(methodIds))) ?? unattended;
+    if (!authentication) return this.#call(method, params);
+    // Some agents open a session for anybody, and only their status tells.
+    if (await this.isSignedIn()) {
+      try {
+        return await this.#call(method, params);
+      } catch (error) {
+        if (errorCode(error) !== "sign-in-required") throw error;
+      }
+    }
+    await this.#call("authenticate", authentication).catch((error: unknown) => {
+      if (errorCode(error) !== "agent-error") throw error;
+      throw signInRequired(this.#context.profile, { text: toProblem(error).message });
+    });
+    return this.#call(method, params);
+  }
+
   #call(method: string, params: object): Promise<unknown> {
-    const { profile } = this.#context;
     return this.#peer.request(method, params).catch((error: unknown) => {
       if (!(error instanceof RpcError)) throw error;
-      if (error.code === AUTH_REQUIRED && /auth|log ?in|sign|key|credential/i.test(error.message))
-        throw notSignedIn(profile);
-      throw agentError(profile, method, error.message + (error.data == null ? "" : ` ${JSON.stringify(error.data)}`));
+      const { code, message, data } = error;
+      if (code === AUTH_REQUIRED && /^authentication required\.?$/i.test(message))
+        throw notSignedIn(this.#context.profile);
+      const fault = readFault({ code, message, data });
+      // Agents use this code for other errors too.
+      const isSignIn =
+        fault.kind === "other" && code === AUTH_REQUIRED && /auth|log ?in|sign|key|credential/i.test(message);
+      const kind = code === QUOTA_EXCEEDED ? "limit" : isSignIn ? "sign-in" : fault.kind;
+      throw this.#failure(method, { ...fault, kind });
+    });
+  }
+
+  #failure(what: string, fault: Fault): BelayError {
+    return failureOf(this.#context.profile, what, {
+      ...fault,
+      resetsAt: latest([fault.resetsAt, this.#quotaResetsAt]),
     });
   }
 }

@@ -61,3 +61,34 @@ it.for([
 ])("finds what a permission request reaches (%#)", ([toolCall, action]) => {
   expect(readPermission({ toolCall }, new ToolCalls())).toMatchObject({ action });
 });
+
+const step = (text: string, status: string) => ({ text, status });
+it.for<[string, object, string, object]>([
+  [
+    "plan_update",
+    { plan: { type: "items", planId: "p", entries: [{ content: "Look", status: "in_progress" }] } },
+    "plan.updated",
+    { entries: [step("Look", "running")] },
+  ],
+  [
+    "plan_update",
+    { plan: { type: "markdown", planId: "p", content: "# Plan\n- [x] Look\n2. Fix" } },
+    "plan.updated",
+    { entries: [step("Look", "completed"), step("Fix", "pending")] },
+  ],
+  ["plan_removed", { planId: "p" }, "plan.updated", { entries: [] }],
+  ["notice", { severity: "warning", title: "Slow", description: "Very." }, "agent.notice", { text: "Slow: Very." }],
+  ["notice", { severity: "error", title: "Quota exceeded" }, "agent.notice", { limit: { resetsAt: null } }],
+  ["compaction_update", { status: "in_progress" }, "agent.status", {}],
+  [
+    "compaction_update",
+    { status: "failed", error: "Too long" },
+    "agent.notice",
+    { text: expect.stringMatching(/Too long/) },
+  ],
+  ["subagent_update", { sessionId: "child", title: "Explore" }, "agent.notice", { text: "Subagent: Explore" }],
+])("translates %s %j", ([name, update, kind, payload]) => {
+  expect(translateUpdate(name, update, { sessionId: "s", tools: new ToolCalls(), costSoFar: 0 })).toMatchObject([
+    { kind, payload },
+  ]);
+});

@@ -1,7 +1,10 @@
 import * as z from "zod";
+import type { PlanEntry } from "../../model/event.ts";
 import { isObject } from "../../model/json.ts";
 import type { AgentEntry } from "../adapter.ts";
-import { planEntry } from "../neutral.ts";
+import { faultNotice } from "../failures.ts";
+import { readFault } from "../fault.ts";
+import { notice, planEntry, unknownMessage } from "../neutral.ts";
 import { listOf, maybe, quantity, text } from "../wire.ts";
 import { type ToolCalls, toolCallUpdate } from "./tool-calls.ts";
 
@@ -13,7 +16,14 @@ export const HISTORY = new Set([
   "tool_call",
   "tool_call_update",
   "plan",
+  "plan_update",
+  "plan_removed",
   "usage_update",
+  "compaction_update",
+  "compaction_summary_chunk",
+  "subagent_update",
+  "session_message",
+  "session_message_chunk",
 ]);
 
 const STATUS = new Set([
@@ -22,6 +32,11 @@ const STATUS = new Set([
   "current_mode_update",
   "config_option_update",
   "session_info_update",
+  "compaction_update",
+  "compaction_summary_chunk",
+  "subagent_update",
+  "session_message",
+  "session_message_chunk",
 ]);
 
 const chunk = z.object({ content: z.object({ type: z.literal("text"), text: z.string() }), messageId: text });
@@ -29,6 +44,25 @@ const chunk = z.object({ content: z.object({ type: z.literal("text"), text: z.st
 const outline = z.object({ type: z.string(), uri: text, name: text, mimeType: text });
 
 const plan = z.object({ entries: listOf(z.object({ content: z.string(), status: z.string().catch("pending") })) });
+
+const planUpdate = z.object({
+  plan: z.union([
+    plan.transform(({ entries }) => entries.map(planEntry)),
+    z.object({ content: z.string() }).transform(({ content }) => stepsOf(content)),
+  ]),
+});
+
+const LIST_ITEM = /^(?:[-*+]|\d+[.)]) +(?:\[([ xX])\] +)?(.+)/gm;
+
+/** The items of a plan in Markdown, or else all of it as one step. */
+function stepsOf(markdown: string): PlanEntry[] {
+  const items = [...markdown.matchAll(LIST_ITEM)].map(([, mark, content = ""]) =>
+    planEntry({ content, status: mark?.trim() ? "completed" : "pending" }),
+  );
+  return items.length > 0 ? items : [{ text: markdown.trim(), status: "pending" }];
+}
+
+const noticeUpdate = z.object({ severity: text, title: z.string(), description: text });
 
 const count = quantity.catch(0);
 const usage = z.object({
@@ -94,6 +128,26 @@ export function translateUpdate(
       if (!entries) break;
       return [{ kind: "plan.updated", payload: { entries }, source: { sessionId }, raw: update }];
     }
+    case "plan_update":
+    case "plan_removed": {
+      // Belay shows one plan, which is the one that changed last.
+      const entries = name === "plan_removed" ? [] : planUpdate.safeParse(update).data?.plan;
+      if (!entries) break;
+      return [{ kind: "plan.updated", payload: { entries }, source: { sessionId } }];
+    }
+    case "notice": {
+      const { data } = noticeUpdate.safeParse(update);
+      if (!data) break;
+      const words = data.description ? `${data.title}: ${data.description}` : data.title;
+      return [data.severity === "info" ? notice(words) : faultNotice(words, readFault(words))];
+    }
+    case "compaction_update":
+      if (update.status === "completed") return [notice("The conversation was summarised to fit the model's context.")];
+      if (update.status !== "failed") break;
+      return [notice(`The conversation could not be summarised: ${text.parse(update.error) ?? "no reason"}`)];
+    case "subagent_update":
+      if (typeof update.title !== "string") break;
+      return [notice(`Subagent: ${update.title}`)];
     case "usage_update": {
       const { used, size, cost: total } = usage.parse(update);
       // A total below the earlier one has started again from nothing.
@@ -104,5 +158,8 @@ export function translateUpdate(
   }
   // Streamed text stays out of `raw`, where a secret split over two chunks would escape redaction.
   const raw = name.endsWith("_chunk") ? { ...update, content: outline.safeParse(update.content).data } : update;
-  return [{ kind: STATUS.has(name) ? "agent.status" : "agent.unknown", payload: { name }, source: { sessionId }, raw }];
+  const entry: AgentEntry = STATUS.has(name)
+    ? { kind: "agent.status", payload: { name }, raw }
+    : unknownMessage(name, raw);
+  return [{ ...entry, source: { sessionId } }];
 }

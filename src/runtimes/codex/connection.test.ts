@@ -55,7 +55,14 @@ function connect(replies: Record<string, object> = {}, settings: object = workin
     if (method === "turn/start") notify("turn/started", { turn: { id: "turn", status: "inProgress" } });
   });
   const ask = vi.fn(async (_: AgentRequest): Promise<AgentAnswer> => ({ type: "declined" }));
-  const host = { emit: (entry: AgentEntry) => void entries.push(entry), ready: async () => {}, hide: vi.fn(), ask };
+  const host = {
+    emit: (entry: AgentEntry) => void entries.push(entry),
+    ready: async () => {},
+    hide: vi.fn(),
+    hideAccount() {},
+    noteProgress() {},
+    ask,
+  };
   const context = { profile: codex, host, cwd, repository: null, approvals: "ask", env: {} } as const;
   const connection = new CodexConnection({ stdin, stdout }, context);
   const open = (operation: "create" | "resume" | "fork" = "create") =>

@@ -13,23 +13,29 @@ import type {
   SessionRequest,
   TurnEnd,
 } from "../adapter.ts";
+import { failureOf } from "../failures.ts";
+import { readFault } from "../fault.ts";
 import { JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../json-rpc.ts";
-import { fileAsText } from "../neutral.ts";
-import { agentError, agentExited, notSignedIn } from "../profile.ts";
+import { fileAsText, notice, unknownMessage } from "../neutral.ts";
+import { agentExited, notSignedIn } from "../profile.ts";
+import { latest, resetInField } from "../reset-time.ts";
 import { maybe, parseReply, QUIET_LIMIT_MS, QUIET_MS, text } from "../wire.ts";
 import { configReply, threadConfig, type UserConfig } from "./config.ts";
 import { type CatalogModel, ModelChoice, modelPage, offeredModels } from "./models.ts";
 import { asking, findMismatch, OPENING, workingPermissions } from "./permissions.ts";
 import { readRequest } from "./requests.ts";
 import { GatewayCalls, serverConfig } from "./tool-servers.ts";
-import { notice, Transcript, turnError, unknownMessage } from "./transcript.ts";
+import { Transcript } from "./transcript.ts";
+import { turnError } from "./turn-error.ts";
 
 /** Permission profiles and the ending of commands are part of the experimental API. */
 const CLIENT_CAPABILITIES = { experimentalApi: true };
 const THREAD_METHODS = { create: "thread/start", resume: "thread/resume", fork: "thread/fork" };
 
 const anything = z.unknown();
-const accountReply = z.object({ account: anything.optional(), requiresOpenaiAuth: z.boolean() });
+const accountReply = z.looseObject({ account: anything.optional(), requiresOpenaiAuth: z.boolean() });
+const spentWindow = maybe(z.object({ usedPercent: z.number().min(100), resetsAt: z.number() }));
+const limitsReport = z.object({ rateLimits: z.object({ primary: spentWindow, secondary: spentWindow }) });
 const threadReply = z.looseObject({
   thread: z.object({ id: z.string().min(1) }),
   model: z.string(),
@@ -57,6 +63,7 @@ export class CodexConnection implements AgentConnection {
   #choice: ModelChoice | undefined;
   #turnId: string | undefined;
   #goal = "null";
+  #limitResetsAt: number | undefined;
   #gatewayCalls: GatewayCalls | undefined;
 
   constructor(streams: AgentStreams, context: LaunchContext) {
@@ -128,8 +135,9 @@ export class CodexConnection implements AgentConnection {
   }
 
   async isSignedIn(): Promise<boolean> {
-    const { account, requiresOpenaiAuth } = await this.#call("account/read", accountReply, {});
-    return Boolean(account) || !requiresOpenaiAuth;
+    const reply = await this.#call("account/read", accountReply, {});
+    this.#context.host.hideAccount(reply);
+    return Boolean(reply.account) || !reply.requiresOpenaiAuth;
   }
 
   async models(): Promise<Model[]> {
@@ -179,7 +187,8 @@ export class CodexConnection implements AgentConnection {
     const { status, error } = await this.#until(this.#ended);
     if (status === "completed") return { state: "completed", stopReason: "end_turn" };
     if (status === "interrupted") return { state: "interrupted", stopReason: "cancelled" };
-    throw agentError(this.#context.profile, "the prompt", error ?? `the turn ended as ${status}`);
+    const fault = error ?? readFault("");
+    throw failureOf(this.#context.profile, "the prompt", { ...fault, resetsAt: this.#limitResetsAt ?? fault.resetsAt });
   }
 
   async steer(parts: PromptPart[], onRead: () => void): Promise<void> {
@@ -236,13 +245,20 @@ export class CodexConnection implements AgentConnection {
     for (const entry of this.#transcript.read(method, params)) this.#context.host.emit(entry);
     this.#gatewayCalls?.observe(method, params);
     const { requestId, threadId, item } = params;
-    if (method === "serverRequest/resolved")
+    if (method.startsWith("item/")) this.#context.host.noteProgress();
+    if (method === "account/rateLimits/updated") this.#onLimits(params);
+    else if (method === "serverRequest/resolved")
       this.#peer.withdraw(typeof requestId === "number" ? requestId : (text.parse(requestId) ?? ""));
     else if (method.startsWith("thread/goal/")) this.#onGoal(params);
     else if (threadId !== this.#transcript.threadId) return;
     else if (method === "thread/settings/updated") this.#onSettings(params.threadSettings);
     else if (method === "item/completed" && isObject(item) && item.type === "userMessage") this.#unread.shift()?.();
     else if (method === "turn/started" || method === "turn/completed") this.#onTurn(method, params);
+  }
+
+  #onLimits(params: object): void {
+    const windows = Object.values(limitsReport.safeParse(params).data?.rateLimits ?? {});
+    this.#limitResetsAt = latest(windows.map((spent) => spent && resetInField("resetsAt", spent.resetsAt, Date.now())));
   }
 
   #onGoal(params: Record<string, unknown>): void {
@@ -297,7 +313,9 @@ export class CodexConnection implements AgentConnection {
   async #call<T>(method: string, schema: z.ZodType<T>, params: object): Promise<T> {
     const { profile } = this.#context;
     const reply = await this.#peer.request(method, params).catch((error: unknown) => {
-      throw error instanceof RpcError ? agentError(profile, method, error.message) : error;
+      throw error instanceof RpcError
+        ? failureOf(profile, method, readFault({ message: error.message, data: error.data }))
+        : error;
     });
     return parseReply(profile, method, schema, reply);
   }

@@ -1,8 +1,12 @@
 import * as z from "zod";
 import type { ToolCall } from "../../model/event.ts";
 import type { AgentEntry } from "../adapter.ts";
+import { faultNotice } from "../failures.ts";
+import { readFault } from "../fault.ts";
+import { notice, unknownMessage } from "../neutral.ts";
 import { listOf, maybe, quantity, text } from "../wire.ts";
 import { type Item, outputOf, type Tool, threadItem, toolOf } from "./items.ts";
+import { turnError } from "./turn-error.ts";
 
 /** Repeats what other messages say, concerns Codex's own apps, or names the user's account or machine. */
 const CHATTER = [
@@ -18,9 +22,6 @@ const STEP_STATUSES = { pending: "pending", inProgress: "running", completed: "c
 
 const tokens = z.object({ inputTokens: quantity, outputTokens: quantity, totalTokens: quantity });
 const tokenUsage = z.object({ total: tokens, last: tokens, modelContextWindow: maybe(quantity) });
-export const turnError = z
-  .object({ message: z.string(), additionalDetails: text })
-  .transform(({ message, additionalDetails }) => (additionalDetails ? `${message} (${additionalDetails})` : message));
 
 const notification = z.object({
   ...{ threadId: text, message: text, summary: text, details: text, name: text, fromModel: text, toModel: text },
@@ -29,18 +30,9 @@ const notification = z.object({
   item: maybe(threadItem),
   plan: maybe(listOf(z.object({ step: z.string(), status: z.enum(["pending", "inProgress", "completed"]) }))),
   tokenUsage: maybe(tokenUsage),
-  error: maybe(z.union([z.string(), turnError])),
+  error: maybe(z.union([z.string().transform((words) => readFault(words)), turnError])),
   willRetry: maybe(z.boolean()),
 });
-
-export function notice(text: string): AgentEntry {
-  return { kind: "agent.notice", payload: { text: text.trim() } };
-}
-
-export function unknownMessage(name: string, params: unknown): AgentEntry {
-  // Streamed text could carry a secret past redaction in pieces.
-  return { kind: "agent.unknown", payload: { name }, raw: /account|auth|delta/i.test(name) ? undefined : params };
-}
 
 /** Turns Codex's notifications into events, and remembers what later messages refer to. */
 export class Transcript {
@@ -84,7 +76,7 @@ export class Transcript {
         return rest.tokenUsage ? this.#count(threadId, rest.tokenUsage) : [];
       case "error":
         // An error that is not retried ends the turn, which reports it.
-        return error && (rest.willRetry || !own) ? [notice(error)] : [];
+        return error && (rest.willRetry || !own) ? [faultNotice(error.text, error)] : [];
       case "warning":
       case "guardianWarning":
       case "configWarning":
@@ -93,7 +85,7 @@ export class Transcript {
       case "model/rerouted":
         return [notice(`Codex's provider answered with ${rest.toModel} instead of ${rest.fromModel}.`)];
       case "mcpServer/startupStatus/updated":
-        return error ? [notice(`MCP server ${rest.name}: ${error}`)] : [];
+        return error ? [notice(`MCP server ${rest.name}: ${error.text}`)] : [];
       default:
         return CHATTER.some((pattern) => pattern.test(method)) ? [] : [unknownMessage(method, params)];
     }

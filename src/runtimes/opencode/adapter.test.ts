@@ -53,6 +53,7 @@ async function connect() {
     emit: (entry) => void entries.push(entry),
     ready: async () => {},
     hide: () => {},
+    noteProgress: () => {},
     ask: (request, withdrawn) => new Promise((answer) => asked.push({ request, withdrawn, answer })),
   };
   const env = { HOME: cwd };

@@ -10,7 +10,8 @@ export const adapter: Adapter = async (context) => {
   const overlay = createOverlay(context);
   return {
     // With port 0 it tries its usual one, and then any that is free. Flags beat the user's `server` settings.
-    args: ["--hostname", "127.0.0.1", "--port", "0"],
+    // Some of its errors say only to look in its log, so it is asked to print that.
+    args: ["--hostname", "127.0.0.1", "--port", "0", "--print-logs", "--log-level", "ERROR"],
     env: { ...overlay.env, OPENCODE_SERVER_USERNAME: "opencode", OPENCODE_SERVER_PASSWORD: password },
     listens: true,
     connect(streams) {

@@ -4,8 +4,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { BelayError } from "../../model/error.ts";
 import type { AgentStreams, LaunchContext } from "../adapter.ts";
+import { failureOf } from "../failures.ts";
+import { readFault } from "../fault.ts";
 import { readLines, readWhole } from "../lines.ts";
-import { agentError, agentExited } from "../profile.ts";
+import { agentExited } from "../profile.ts";
 import { anyObject, parseBounded, parseReply } from "../wire.ts";
 
 const LISTENING = /^opencode server listening on http:\/\/127\.0\.0\.1:(\d+)\s*$/;
@@ -49,7 +51,9 @@ export class Server {
     });
     const status = response.statusCode ?? 0;
     if (status < 300) return parseBounded(reply);
-    throw agentError(this.#context.profile, `${method} ${path}`, `${status} ${reply}`.trim());
+    // The status is its own server's, so a 401 or a 429 says nothing of the account.
+    const fault = status === 401 ? { kind: "other" as const, text: "" } : readFault(reply);
+    throw failureOf(this.#context.profile, `${method} ${path} (${status})`, fault);
   }
 
   /** Each stream starts with `server.connected`. This ends when the server is gone, or its stream keeps dropping. */

@@ -14,9 +14,10 @@ const tokens = z.object({
   reasoning: count,
   cache: z.object({ read: count, write: count }),
 });
+const retryHeaders = z.object({ "retry-after": text, "retry-after-ms": text });
 export const failure = z.object({
   name: z.string(),
-  data: maybe(z.object({ message: text, statusCode: maybe(z.number()) })),
+  data: maybe(z.object({ message: text, statusCode: maybe(z.number()), responseHeaders: maybe(retryHeaders) })),
 });
 export const messageInfo = z.object({
   id: z.string(),

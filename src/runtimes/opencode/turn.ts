@@ -1,17 +1,22 @@
 import * as z from "zod";
-import { Expected } from "../../process/time.ts";
+import { Expected, within } from "../../process/time.ts";
 import type { TurnEnd } from "../adapter.ts";
-import { agentError, notSignedIn } from "../profile.ts";
-import { listOf, text } from "../wire.ts";
+import { failureOf, retryNotice, signInRequired } from "../failures.ts";
+import { readFault } from "../fault.ts";
+import { resetInField } from "../reset-time.ts";
+import { listOf, maybe, text } from "../wire.ts";
 import type { Context } from "./context.ts";
 import { Requests } from "./requests.ts";
 import type { ServerEvent } from "./server.ts";
 import { failure, messageInfo, Transcript } from "./transcript.ts";
 
 const FIRST_PAGE = 2;
-const STACK = /\n[ \t]+at .*/g;
+const MAX_BACKOFF_MS = 10 * 60_000;
+/** An error that OpenCode did not expect comes after the word that the session is idle. */
+const LATE_ERROR_MS = 1000;
 
-const status = z.object({ type: z.string(), attempt: z.number().catch(1), message: text });
+const status = z.object({ type: z.string(), attempt: z.number().catch(1), message: text, next: maybe(z.number()) });
+type Status = z.infer<typeof status>;
 const messageList = listOf(z.object({ info: messageInfo, parts: z.array(z.unknown()) }));
 
 /** What says again what other events have said. */
@@ -27,7 +32,7 @@ export class Turn {
   readonly #transcript: Transcript;
   readonly #requests: Requests;
   readonly #end = new Expected<TurnEnd>();
-  #phase: "sent" | "busy" | "over" = "sent";
+  #phase: "sent" | "busy" | "idle" | "over" = "sent";
   #isCancelled = false;
   /** The stream dropped before the session was seen at work, so it has yet to start, or else its error was lost. */
   #isInDoubt = false;
@@ -59,6 +64,9 @@ export class Turn {
     const { sessionID, requestID, reply, info, part } = properties;
     const isLive = this.#phase !== "over";
     if (type === "server.connected") this.#transcript.noteGap();
+    // These two count for a subagent's session too, because the turn waits for it.
+    if (type.startsWith("message.part.")) this.#context.host.noteProgress();
+    if (isLive && type === "session.status") this.#noteRetry(status.safeParse(properties.status).data);
     if (isLive && (type === "server.connected" || (type === "server.heartbeat" && this.#isInDoubt))) {
       await this.#reconcile();
     } else if (isLive && /^(permission|question)\.asked$/.test(type)) this.#ask(properties);
@@ -72,20 +80,34 @@ export class Turn {
     else if (isLive && type === "session.status") await this.#onStatus(status.safeParse(properties.status).data);
     else if (isLive && type === "session.error") {
       this.#error ??= failure.safeParse(properties.error).data ?? { name: "UnknownError" };
-      // At work, the session may recover, as from a full context. Before that, no word of its being idle follows.
-      if (this.#phase === "sent") this.#conclude();
+      // At work, the session may recover, as from a full context. Otherwise no word of its being idle follows.
+      if (this.#phase !== "busy") this.#conclude();
     } else if (isLive && !CHATTER.test(type)) this.#transcript.onUnknown(type);
   }
 
-  async #onStatus(now: z.infer<typeof status> | undefined): Promise<void> {
-    if (now?.type === "retry") {
-      const notice = `The model call failed, and is tried again (attempt ${now.attempt}): ${now.message ?? "no reason"}`;
-      this.#context.host.emit({ kind: "agent.notice", payload: { text: notice } });
-    }
+  #noteRetry(now: Status | undefined): void {
+    if (now?.type !== "retry") return;
+    const fault = readFault(now.message);
+    const resetsAt = resetInField("retryAt", Math.round(now.next ?? 0), Date.now());
+    // The status is left out, and the message is the provider's own. Only a `Retry-After` makes it wait this long.
+    const isToldToWait = resetsAt !== undefined && resetsAt > Date.now() + MAX_BACKOFF_MS;
+    this.#context.host.emit(
+      retryNotice(now.attempt, { ...fault, kind: isToldToWait ? "limit" : fault.kind, resetsAt }),
+    );
+  }
+
+  async #onStatus(now: Status | undefined): Promise<void> {
     if (now?.type !== "idle") return this.#onBusy();
     // The last changes to a message can follow the word that the session is idle.
     await this.#rereadMessages(this.#transcript.lastMessage?.time.created ?? this.#transcript.since);
-    this.#conclude();
+    const { finish, error } = this.#transcript.lastMessage ?? {};
+    if (finish === "stop" || error || this.#error || this.#isCancelled || this.#requests.hasRejected)
+      return this.#conclude();
+    this.#phase = "idle";
+    void within(LATE_ERROR_MS, this.ended).then(
+      () => this.#conclude(),
+      () => {},
+    );
   }
 
   #onBusy(): void {
@@ -129,11 +151,12 @@ export class Turn {
       this.#end.resolve({ state: "completed", stopReason: "end_turn" });
     } else if (this.#isCancelled || error?.name === "MessageAbortedError" || (!error && this.#requests.hasRejected)) {
       this.#end.resolve({ state: "interrupted", stopReason: "cancelled" });
-    } else if (error?.name === "ProviderAuthError" || error?.data?.statusCode === 401)
-      this.#end.reject(notSignedIn(profile));
-    else if (error)
-      this.#end.reject(agentError(profile, "the prompt", error.data?.message?.replace(STACK, "") ?? error.name));
-    else this.#end.resolve({ state: "failed", stopReason: finish === "length" ? "max_tokens" : finish });
+    } else if (error) {
+      const fault = readFault({ ...error.data, message: error.data?.message ?? error.name });
+      this.#end.reject(
+        error.name === "ProviderAuthError" ? signInRequired(profile, fault) : failureOf(profile, "the prompt", fault),
+      );
+    } else this.#end.resolve({ state: "failed", stopReason: finish === "length" ? "max_tokens" : finish });
   }
 
   #ask(request: unknown): void {

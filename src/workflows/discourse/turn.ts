@@ -11,6 +11,7 @@ import { isEnded } from "../../model/task.ts";
 import { readOnlyTurn } from "../../runs/read-only.ts";
 import { attempt } from "../../runs/steps.ts";
 import type { Ending, Supervised } from "../../runs/supervise.ts";
+import { USAGE_LIMIT } from "../../runtimes/failures.ts";
 import { getDiscussion, noteAbsence, type Round, roundsOf } from "../../store/discussions.ts";
 import { findRun, type RunRecord } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
@@ -78,5 +79,7 @@ function nextSpeakers(round: DiscussionMessage[]): Speaker[] {
   if (having("lead")?.state !== "completed" || having("correction")) return [];
   const unheard = TEAM.filter((role) => isCritic(role) && !having(role));
   if (unheard.length > 0) return unheard;
+  // A critic on the lead's runtime has found that a correction would meet a limit.
+  if (round.some(({ runtime, error }) => error?.code === USAGE_LIMIT && runtime === having("lead")?.runtime)) return [];
   return round.every(({ state }) => isEnded(state)) && round.flatMap(materialConcerns).length > 0 ? ["correction"] : [];
 }

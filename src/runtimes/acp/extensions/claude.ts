@@ -1,26 +1,18 @@
 import * as z from "zod";
-import { Expected, within } from "../../../process/time.ts";
+import { retryNotice } from "../../failures.ts";
+import { readFault } from "../../fault.ts";
 import { modelName } from "../../tool-servers.ts";
+import { maybe, quantity, text } from "../../wire.ts";
 import type { Extension, ExtensionContext } from "./index.ts";
 
-/** A little longer than Claude gives its own check. Silence means that it cannot tell. */
-const SIGNAL_MS = 6000;
-
 const toolMeta = z.object({ claudeCode: z.object({ toolName: z.string() }) });
-const signedOut = z.object({ authStatus: z.object({ kind: z.literal("none") }) });
+const retry = z.object({
+  message: z.object({ attempt: quantity, retry_delay_ms: maybe(quantity), error_status: maybe(quantity), error: text }),
+});
 
-/** Claude opens a session even when nobody is signed in. A notification tells, and is not journaled: it names the account. */
+/** With only a bearer token Claude may report nobody, and yet it works. */
 export function claudeSignIn({ env }: ExtensionContext): Extension {
-  const reported = new Expected<boolean>();
-  return {
-    // With only a bearer token it reports nobody, and yet it works.
-    isSignedIn: async () => Boolean(env.ANTHROPIC_AUTH_TOKEN) || (await within(SIGNAL_MS, reported.promise)) !== false,
-    notification(method, params) {
-      if (method !== "_auth/status_update") return false;
-      reported.resolve(!signedOut.safeParse(params).success);
-      return true;
-    },
-  };
+  return { isSignedIn: Boolean(env.ANTHROPIC_AUTH_TOKEN) };
 }
 
 /** A model can choose the title of a command, but not the tool's name in `_meta`. */
@@ -33,8 +25,22 @@ export function claudeToolIdentity(): Extension {
   };
 }
 
-/** In plan mode a model, and not the client, decides on a command, and refusing to leave the mode ends the turn. */
-export function claudeReadOnly({ readOnly }: ExtensionContext): Extension {
+/** Claude's own options for a session. */
+export function claudeSession({ readOnly, host }: ExtensionContext): Extension {
+  // In plan mode a model, and not the client, decides on a command, and refusing to leave the mode ends the turn.
   const disallowedTools = ["Write", "Edit", "NotebookEdit", "Bash", "ExitPlanMode", "AskUserQuestion"];
-  return readOnly ? { sessionMeta: { claudeCode: { options: { disallowedTools } } } } : {};
+  // It retries a model call for minutes, and says so only to a client that asks.
+  const emitRawSDKMessages = [{ type: "system", subtype: "api_retry" }];
+  return {
+    sessionMeta: { claudeCode: { emitRawSDKMessages, ...(readOnly && { options: { disallowedTools } }) } },
+    notification(method, params) {
+      if (method !== "_claude/sdkMessage") return false;
+      const { message } = retry.safeParse(params).data ?? {};
+      if (!message) return true;
+      const { attempt, error_status: status, error = "", retry_delay_ms: retryDelayMs } = message;
+      const words = status ? `HTTP ${status}, ${error.replaceAll("_", " ")}` : "no response";
+      host.emit(retryNotice(attempt, { ...readFault({ status, retryDelayMs }), text: words }));
+      return true;
+    },
+  };
 }

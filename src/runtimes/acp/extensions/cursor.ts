@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { BelayError } from "../../../model/error.ts";
 import type { PermissionOption } from "../../../model/request.ts";
+import { usageLimit } from "../../failures.ts";
 import { actionOf, planEntry, questionField, questionTitle } from "../../neutral.ts";
 import { listOf, maybe, parseReply, text } from "../../wire.ts";
 import { readConfigOptions } from "../session-controls.ts";
@@ -143,12 +143,7 @@ export function cursorPlanLimit({ profile }: ExtensionContext): Extension {
         finalMessage += entry.payload.text;
     },
     turnEnded() {
-      if (finalMessage.trim() !== PLAN_LIMIT) return;
-      throw new BelayError(
-        "usage-limit",
-        `${profile.label} says: ${PLAN_LIMIT}.`,
-        "raise the account's limit, or choose another model.",
-      );
+      if (finalMessage.trim() === PLAN_LIMIT) throw usageLimit(profile, { text: PLAN_LIMIT });
     },
   };
 }

@@ -2,6 +2,8 @@ import * as z from "zod";
 import type { Control } from "../../../model/control.ts";
 import { isObject } from "../../../model/json.ts";
 import { Expected } from "../../../process/time.ts";
+import { retryNotice } from "../../failures.ts";
+import { readFault } from "../../fault.ts";
 import { INVALID_PARAMS, RpcError } from "../../json-rpc.ts";
 import { questionField, questionTitle } from "../../neutral.ts";
 import { listOf, maybe, quantity, text } from "../../wire.ts";
@@ -137,10 +139,18 @@ const promptReply = z.object({
   _meta: z.object({ usage: z.object({ inputTokens: quantity, outputTokens: quantity }) }),
 });
 
-/** Usage comes with the prompt's reply. Its many status notifications name the host, and are not journaled. */
+const retry = z.object({
+  update: z.object({ type: z.literal("retrying"), attempt: quantity, reason: text, error_type: text }),
+});
+
+/** Usage comes with the prompt's reply. Its many notifications name the host and the account, so only retries are kept. */
 export function grokTelemetry({ host }: ExtensionContext): Extension {
   return {
-    notification: (method) => method.startsWith("_x.ai/"),
+    notification(method, params) {
+      const update = method === "_x.ai/session_notification" ? retry.safeParse(params).data?.update : undefined;
+      if (update) host.emit(retryNotice(update.attempt, readFault({ reason: update.reason, type: update.error_type })));
+      return method.startsWith("_x.ai/");
+    },
     turnEnded(reply) {
       const usage = promptReply.safeParse(reply).data?._meta.usage;
       if (usage)

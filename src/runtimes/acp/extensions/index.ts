@@ -1,7 +1,9 @@
 import type { Control, ControlValue, Model } from "../../../model/control.ts";
 import type { AgentEntry, Handshake, LaunchContext } from "../../adapter.ts";
+import type { Authentication } from "../sign-in.ts";
 import type { ToolIdentity } from "../tool-servers.ts";
-import { claudeReadOnly, claudeSignIn, claudeToolIdentity } from "./claude.ts";
+import { claudeSession, claudeSignIn, claudeToolIdentity } from "./claude.ts";
+import { codexFailures, codexSignIn } from "./codex.ts";
 import { cursorModelPicker, cursorPlanLimit, cursorRequests, cursorToolIdentity } from "./cursor.ts";
 import { grokImages, grokModels, grokQuestions, grokTelemetry, grokToolServers } from "./grok.ts";
 
@@ -15,6 +17,8 @@ export interface ExtensionContext extends LaunchContext {
 export interface Extension {
   /** Goes into the client capabilities' `_meta`. */
   clientMeta?: Record<string, unknown>;
+  /** The `_meta` of the client's capabilities for signing in. */
+  authMeta?: Record<string, unknown>;
   /** The `_meta` of the request that opens a session. */
   sessionMeta?: Record<string, unknown>;
   /** Text attachments are sent as embedded resources, where the agent advertises those. */
@@ -25,7 +29,10 @@ export interface Extension {
   sessionOpened?(reply: unknown): void;
   /** Resolves once the session's tool servers can be called, for an agent that connects them after its reply. */
   toolServersReady?: Promise<void>;
-  isSignedIn?(): Promise<boolean>;
+  /** It has a credential that its own status does not count. */
+  isSignedIn?: boolean;
+  /** How to sign in with no person and no lasting trace, given the agent's methods. */
+  authentication?(methodIds: string[]): Promise<Authentication> | undefined;
   models?(images: boolean): Promise<Model[]>;
   controls?(standard: Control[]): Control[];
   setControl?(id: string, value: ControlValue): Promise<void> | undefined;
@@ -40,9 +47,11 @@ export interface Extension {
 /** A profile names the extensions that it uses. A change to what one sends or expects is a new version. */
 export const EXTENSIONS = {
   "belay/embedded-files@v1": () => ({ embedsFiles: true }),
-  "claude-agent-acp/sign-in@v1": claudeSignIn,
+  "claude-agent-acp/sign-in@v2": claudeSignIn,
   "claude-agent-acp/tool-identity@v1": claudeToolIdentity,
-  "claude-agent-acp/read-only@v1": claudeReadOnly,
+  "claude-agent-acp/session@v1": claudeSession,
+  "codex-acp/sign-in@v1": codexSignIn,
+  "codex-acp/failures@v1": codexFailures,
   "grok-acp/session-models@v1": grokModels,
   "grok-acp/questions@v1": grokQuestions,
   "grok-acp/images@v1": grokImages,

@@ -65,8 +65,8 @@ export const claude: Profile = {
   signIn: "sign in to Claude Code or set ANTHROPIC_API_KEY",
   extensions: [
     "belay/embedded-files@v1",
-    "claude-agent-acp/sign-in@v1",
+    "claude-agent-acp/sign-in@v2",
     "claude-agent-acp/tool-identity@v1",
-    "claude-agent-acp/read-only@v1",
+    "claude-agent-acp/session@v1",
   ],
 };
