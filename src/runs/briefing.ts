@@ -16,7 +16,7 @@ export function briefing(
 ): string[] {
   const checks = settings.checks.map(({ command }) => `\`${command}\``).join(", ");
   const introduction = [
-    "The message above is from the user, sent through Belay.",
+    "The message beside this note is from the user, sent through Belay.",
     `Work only in ${workspace.worktree}, a Git worktree made for this task.`,
     "Leave your changes uncommitted: Belay does the committing. Do not push, merge or change Git settings.",
     ...(settings.sandbox ? [SANDBOXED] : []),

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { Broker } from "../approvals/broker.ts";
 import type { Enclosure, Observer } from "../evidence/command.ts";
+import { takeBackFiles } from "../git/lent.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
@@ -22,6 +23,7 @@ import { briefing } from "./briefing.ts";
 import { overrun } from "./budget.ts";
 import type { Extras } from "./confinement.ts";
 import type { Journal } from "./journal.ts";
+import { lendLocalFiles } from "./local-files.ts";
 import { requireOperation, withFreshProbe } from "./manifest.ts";
 import { outcomeOfError, outcomeOfTurn } from "./outcome.ts";
 import type { Message, RunPort, Turn } from "./port.ts";
@@ -87,6 +89,7 @@ export class AgentTurn {
     const stderr = await this.#agent?.end();
     if (stderr && ended.state !== "completed") this.#enclosure?.explain(stderr);
     this.#enclosure?.close();
+    takeBackFiles(this.#run.worktree);
     await this.#broker?.close("the agent ended");
     await this.#tools?.close();
     await journal.endStreams();
@@ -114,6 +117,7 @@ export class AgentTurn {
 
   async #converse(): Promise<Outcome> {
     const { journal, port, redactor } = this.#run;
+    await lendLocalFiles(this.#run.worktree, profileOf(this.#manifest.launcher.runtime));
     const agent = await this.#startVerifiedAgent();
     const { connection, profile } = agent;
     // Only now, because giving up a launch for a new probe ends every process of the run.

@@ -51,3 +51,9 @@ export function fileAsText({ id, name, text }: PromptPart & { type: "file" }): s
 export function quoteWords(words: string[]): string {
   return words.map((word) => (/^[\w./=:@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");
 }
+
+/** The slash command that a prompt starts with. A path such as `/etc/hosts` is none. */
+export function slashCommandIn([first]: PromptPart[]): { name: string; rest: string } | undefined {
+  const [, name, rest = ""] = (first?.type === "text" && /^\/([\w:.-]+)(?:\s+(.*))?$/s.exec(first.text.trim())) || [];
+  return name ? { name, rest } : undefined;
+}

@@ -5,6 +5,7 @@ import { BelayError, errorCode, toProblem } from "../../model/error.ts";
 import { isObject } from "../../model/json.ts";
 import { STOP_REASONS } from "../../model/task.ts";
 import { VERSION } from "../../model/version.ts";
+import { within } from "../../process/time.ts";
 import type {
   Adapter,
   AgentConnection,
@@ -19,7 +20,7 @@ import type {
 import { failureOf, faultNotice, signInRequired } from "../failures.ts";
 import { type Fault, readFault } from "../fault.ts";
 import { INVALID_PARAMS, JsonRpcPeer, METHOD_NOT_FOUND, RpcError } from "../json-rpc.ts";
-import { unknownMessage } from "../neutral.ts";
+import { slashCommandIn, unknownMessage } from "../neutral.ts";
 import { notSignedIn } from "../profile.ts";
 import { latest } from "../reset-time.ts";
 import { anyObject, maybe, parseReply, QUIET_LIMIT_MS, QUIET_MS, text } from "../wire.ts";
@@ -37,6 +38,7 @@ import { HISTORY, readTurnUsage, translateUpdate } from "./updates.ts";
 const PROTOCOL_VERSION = 1;
 const AUTH_REQUIRED = -32000;
 const QUOTA_EXCEEDED = -32003;
+const OWN_SERVERS_MS = 10_000;
 
 const CLIENT_CAPABILITIES: ClientCapabilities = {
   fs: { readTextFile: false, writeTextFile: false },
@@ -171,7 +173,9 @@ class AcpConnection implements AgentConnection {
       operation === "resume" ? { sessionId } : reply,
     ).sessionId;
     this.#costSoFar = operation === "resume" ? costSoFar : 0;
-    if (toolServers.length > 0) await this.#first(({ toolServersReady }) => toolServersReady);
+    const connected = this.#first(({ toolServersReady }) => toolServersReady);
+    // Belay's servers are required. One of the user's own that is slow must not hold up the turn.
+    if (connected) await (toolServers.length > 0 ? connected : within(OWN_SERVERS_MS, connected));
     if (operation !== "create") await this.#peer.untilQuiet(QUIET_MS, QUIET_LIMIT_MS);
     return this.#sessionId;
   }
@@ -214,9 +218,11 @@ class AcpConnection implements AgentConnection {
     const embed =
       this.#extensions.some(({ embedsFiles }) => embedsFiles) &&
       this.#advertised.promptCapabilities.embeddedContext === true;
+    const rotate = slashCommandIn(parts) && this.#extensions.some(({ commandGoesLast }) => commandGoesLast);
+    const blocks = rotate ? [...parts.slice(1), ...parts.slice(0, 1)] : parts;
     const request: PromptRequest = {
       sessionId: this.#sessionId,
-      prompt: parts.map((part) => toContentBlock(part, embed)),
+      prompt: blocks.map((part) => toContentBlock(part, embed)),
     };
     const reply = await this.#call("session/prompt", request);
     const { stopReason, _meta } = parseReply(this.#context.profile, "session/prompt", promptReply, reply);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { NETWORK_VARIABLES } from "../../process/environment.ts";
 import type { LaunchContext } from "../adapter.ts";
 import { anyObject, maybe, text } from "../wire.ts";
 import { OPENING, WORKING, WORKING_DEFINITION } from "./permissions.ts";
@@ -7,6 +8,9 @@ import { OPENING, WORKING, WORKING_DEFINITION } from "./permissions.ts";
 export const configReply = z.object({
   config: z.object({
     model: text,
+    model_provider: text,
+    cli_auth_credentials_store: text,
+    mcp_servers: maybe(z.record(z.string(), z.object({ command: text, env_vars: maybe(z.array(z.unknown())) }))),
     model_providers: maybe(z.record(z.string(), z.object({ env_key: text }))),
     shell_environment_policy: maybe(z.object({ set: maybe(anyObject) })),
   }),
@@ -14,7 +18,7 @@ export const configReply = z.object({
 export type UserConfig = z.infer<typeof configReply>["config"];
 
 /** Laid over the user's settings for one thread. Dotted keys leave the settings beside them alone. */
-export function threadConfig(user: UserConfig, { env, readOnly }: LaunchContext): Record<string, unknown> {
+export function threadConfig(user: UserConfig, { env, readOnly, sandboxed }: LaunchContext): Record<string, unknown> {
   const keys = ["OPENAI_API_KEY", ...Object.values(user.model_providers ?? {}).flatMap(({ env_key }) => env_key ?? [])];
   return {
     [`permissions.${WORKING.id}`]: WORKING_DEFINITION,
@@ -27,6 +31,7 @@ export function threadConfig(user: UserConfig, { env, readOnly }: LaunchContext)
       ...Object.fromEntries(keys.filter((name) => name in env).map((name) => [name, ""])),
       ...user.shell_environment_policy?.set,
     },
+    ...(sandboxed && serverVariables(user)),
     // Otherwise a turn waits for ever for a model server that is down.
     "features.unbounded_connection_retries": false,
     "features.default_mode_request_user_input": !readOnly,
@@ -35,4 +40,13 @@ export function threadConfig(user: UserConfig, { env, readOnly }: LaunchContext)
     "tools.update_plan.enabled": true,
     ...(readOnly && { "features.apps": false, web_search: "disabled" }),
   };
+}
+
+/** Codex gives a tool server few variables. In a sandbox it also needs those that lead to the proxy and the cache. */
+function serverVariables({ mcp_servers: servers = {} }: UserConfig): Record<string, unknown> {
+  const needed = [...NETWORK_VARIABLES, "NODE_USE_ENV_PROXY", "npm_config_cache", "XDG_CACHE_HOME"];
+  const local = Object.entries(servers).filter(([name, { command }]) => command && !name.includes("."));
+  return Object.fromEntries(
+    local.map(([name, { env_vars = [] }]) => [`mcp_servers.${name}.env_vars`, [...env_vars, ...needed]]),
+  );
 }

@@ -24,6 +24,7 @@ import { configReply, threadConfig, type UserConfig } from "./config.ts";
 import { type CatalogModel, ModelChoice, modelPage, offeredModels } from "./models.ts";
 import { asking, findMismatch, OPENING, workingPermissions } from "./permissions.ts";
 import { readRequest } from "./requests.ts";
+import { findSignInFault } from "./sign-in.ts";
 import { GatewayCalls, serverConfig } from "./tool-servers.ts";
 import { Transcript } from "./transcript.ts";
 import { turnError } from "./turn-error.ts";
@@ -99,7 +100,8 @@ export class CodexConnection implements AgentConnection {
   async openSession({ operation, sessionId, toolServers = [] }: SessionRequest): Promise<string> {
     const { cwd, profile } = this.#context;
     const [signedIn, config, catalog] = await Promise.all([this.isSignedIn(), this.#config(), this.#catalog()]);
-    if (!signedIn) throw notSignedIn(profile);
+    const fault = findSignInFault(config, this.#context, signedIn);
+    if (fault || !signedIn) throw fault ?? notSignedIn(profile);
     this.#gatewayCalls = new GatewayCalls(toolServers);
     const earlier = operation === "create" ? undefined : { threadId: sessionId };
     if (earlier) {

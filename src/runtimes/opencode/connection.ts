@@ -11,6 +11,7 @@ import { agentExited, notSignedIn } from "../profile.ts";
 import type { ServerDescriptor } from "../tool-servers.ts";
 import { maybe, parseReply, QUIET_LIMIT_MS, QUIET_MS, text } from "../wire.ts";
 import { Catalog, providerList, secretsIn } from "./catalog.ts";
+import { asFile, commandRequest } from "./commands.ts";
 import type { Context } from "./context.ts";
 import { endsWithRules, type Rule, readOnlyRules, ruleList, sessionRules } from "./rules.ts";
 import { addToolServers } from "./tool-servers.ts";
@@ -41,9 +42,11 @@ export class OpenCodeConnection implements AgentConnection {
   #catalog = new Catalog({ providers: [] });
   #sessionId = "";
   #agentName: string | undefined;
+  #subagents: string[] = [];
   #rules: Rule[] = [];
   #toolServers: ServerDescriptor[] = [];
   #turn: Turn | undefined;
+  #isCancelled = false;
 
   constructor(context: Context) {
     this.#context = context;
@@ -78,6 +81,7 @@ export class OpenCodeConnection implements AgentConnection {
     const agents = await this.#context.server.get("/agent", z.array(agent));
     const own = agents.find(({ mode, hidden }) => mode !== "subagent" && !hidden);
     this.#agentName = own?.name;
+    this.#subagents = agents.flatMap(({ name, mode }) => (mode === "subagent" ? name : []));
     this.#rules = (this.#context.readOnly ? readOnlyRules : sessionRules)(own?.permission ?? []);
     const { id, model } = parseReply(
       this.#context.profile,
@@ -128,6 +132,7 @@ export class OpenCodeConnection implements AgentConnection {
   }
 
   async prompt(parts: PromptPart[]): Promise<TurnEnd> {
+    const command = await commandRequest(this.#context, parts, this.#subagents);
     if (this.#streamFault) throw this.#streamFault;
     const turn = new Turn(
       { ...this.#context, toolServers: this.#toolServers },
@@ -135,24 +140,28 @@ export class OpenCodeConnection implements AgentConnection {
       this.#catalog.current?.contextSize,
     );
     this.#turn = turn;
-    const body: SessionPromptAsyncData["body"] = {
-      agent: this.#agentName,
-      ...this.#catalog.promptFields(),
-      parts: parts.map(toInput),
-    };
-    this.#context.server
-      .send("POST", `/session/${this.#sessionId}/prompt_async`, body)
-      .catch((error) => turn.fail(error));
+    if (this.#isCancelled) turn.cancel();
+    const chosen = { agent: this.#agentName, ...this.#catalog.promptFields() };
+    const body: SessionPromptAsyncData["body"] = { ...chosen, parts: parts.map(toInput) };
+    const sent = command
+      ? this.#post("command", { ...chosen, model: this.#catalog.current?.id, ...command })
+      : this.#post("prompt_async", body);
+    sent.catch((error) => turn.fail(error));
     return turn.ended;
   }
 
   cancel(): void {
+    this.#isCancelled = true;
     this.#turn?.cancel();
   }
 
   /** The server has no way to close a session, and ignores the end of its input. Idle, it only waits for a signal. */
   async finish(): Promise<void> {
     await this.#turn?.stopped.then(() => sleep(QUIET_MS));
+  }
+
+  #post(route: string, body: object): Promise<unknown> {
+    return this.#context.server.send("POST", `/session/${this.#sessionId}/${route}`, body);
   }
 
   #open({ operation, sessionId }: SessionRequest): Promise<unknown> {
@@ -193,5 +202,5 @@ export class OpenCodeConnection implements AgentConnection {
 
 function toInput(part: PromptPart): TextPartInput | FilePartInput {
   if (part.type !== "image") return { type: "text", text: part.type === "text" ? part.text : fileAsText(part) };
-  return { type: "file", mime: part.mimeType, filename: part.name, url: `data:${part.mimeType};base64,${part.base64}` };
+  return asFile(part);
 }

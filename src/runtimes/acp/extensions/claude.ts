@@ -32,6 +32,7 @@ export function claudeSession({ readOnly, host }: ExtensionContext): Extension {
   // It retries a model call for minutes, and says so only to a client that asks.
   const emitRawSDKMessages = [{ type: "system", subtype: "api_retry" }];
   return {
+    commandGoesLast: true,
     sessionMeta: { claudeCode: { emitRawSDKMessages, ...(readOnly && { options: { disallowedTools } }) } },
     notification(method, params) {
       if (method !== "_claude/sdkMessage") return false;

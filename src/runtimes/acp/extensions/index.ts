@@ -23,6 +23,8 @@ export interface Extension {
   sessionMeta?: Record<string, unknown>;
   /** Text attachments are sent as embedded resources, where the agent advertises those. */
   embedsFiles?: boolean;
+  /** It looks for a slash command in the last block of a prompt, and not in the first. */
+  commandGoesLast?: boolean;
   /** Without it, no permission request is taken to be for a tool of the gateway. */
   toolIdentity?: ToolIdentity;
   handshake?(handshake: Handshake, reply: unknown): void;
