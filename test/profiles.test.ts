@@ -1,4 +1,5 @@
-import { existsSync } from "node:fs";
+import { execSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { environmentContract } from "../src/runtimes/environment.ts";
@@ -18,6 +19,45 @@ describe("discovery", () => {
     const { code, json } = await world.run("--runtime", "grok");
     expect([code, json.error.message, world.prompts()]).toEqual([2, expect.stringContaining("a log parser"), []]);
     expect(existsSync(join(world.root, "ran"))).toBe(false);
+  });
+
+  it("refuses a release that is too old before starting it, and says how to update", async () => {
+    const world = createWorld();
+    const help = "Usage: codex app-server, generate-ts";
+    install(
+      world,
+      "codex",
+      `case "$*" in *--help) echo "${help}";; --version) echo codex-cli 0.99.0;; *) touch ${world.root}/ran; esac`,
+    );
+    const { code, json } = await world.run("--runtime", "codex");
+    expect({ code, error: json.error, started: existsSync(join(world.root, "ran")) }).toMatchObject({
+      code: 2,
+      error: {
+        code: "runtime-unsupported",
+        message: expect.stringMatching(/is Codex 0\.99\.0, which is too old\. Belay needs 0\.1\d\d/),
+        hint: expect.stringContaining("npm install"),
+      },
+      started: false,
+    });
+  });
+
+  it("takes the version from the handshake where the program prints none", async () => {
+    const initialize = () => ({ protocolVersion: 1, agentInfo: { name: "claude-agent-acp", version: "0.49.0" } });
+    const world = worldAs("claude-agent-acp", "Usage: claude", { methods: { initialize } });
+    expect(await world.json("runtimes", "claude")).toMatchObject([
+      { status: "unsupported", problem: { message: expect.stringContaining("is Claude 0.49.0, which is too old") } },
+    ]);
+  });
+
+  it("has `doctor` explain a state file of Claude's that hides the usual one, and leaves it", async () => {
+    const world = createWorld();
+    writeFiles(world.user, { ".claude.json": "{}", ".claude/.config.json": '{"numStartups":3}' });
+    const { findings } = await world.json("doctor");
+    const { status, hint } = findings.find(({ name }) => name === "leftovers");
+    expect(status).toBe("warning");
+    execSync(/`(.*)`/.exec(hint)[1]);
+    expect((await world.json("doctor")).findings.map(({ name }) => name)).not.toContain("leftovers");
+    expect(readFileSync(join(world.user, ".claude/.config.json.saved"), "utf8")).toContain("numStartups");
   });
 
   it.for([

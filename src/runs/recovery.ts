@@ -1,9 +1,10 @@
 import { witnessTree } from "../evidence/tree.ts";
+import { takeBackFiles } from "../git/lent.ts";
 import { discardWorktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
 import { ProcessTree } from "../process/tree.ts";
-import { removeEmptyStateFile } from "../runtimes/acp/profiles/claude-state.ts";
+import { removeLeftovers } from "../runtimes/leftovers.ts";
 import { reapProbes } from "../runtimes/probe-folder.ts";
 import { restoreState } from "../sandbox/state-guard.ts";
 import { appendEvents } from "../store/events.ts";
@@ -19,7 +20,7 @@ import { type Claim, holds, settleRun, takeOver } from "./queue.ts";
 
 /** Ends the runs whose owner has died, and starts those that may. No clock is involved, so sleep kills no run. */
 export async function reconcile(store: Store): Promise<void> {
-  removeEmptyStateFile();
+  removeLeftovers();
   await Promise.all([
     reapProbes(store.home),
     ...liveRuns(store)
@@ -46,6 +47,11 @@ async function endOrphan(store: Store, claim: Claim): Promise<void> {
   if (run.promptSent) eraseHeldInput(store, run);
   const { worktree, repository, baseCommit } = getTask(store, run.taskId);
   await discardWorktree(repository, trialPath(store, run.taskId), baseCommit).catch(() => {});
+  // What is still lent is in no snapshot, so a failure here does no harm.
+  if (worktree)
+    await Promise.resolve(worktree)
+      .then(takeBackFiles)
+      .catch(() => {});
   const seen = worktree && (await witnessTree(worktree, run.taskId).catch(() => null));
   await (await import("./workspace.ts")).releaseCheckout(store, run.taskId);
   const outcome = survivor ? outcomeOfError(survivor, true) : outcomeAfterLoss(run);

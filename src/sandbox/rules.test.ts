@@ -7,6 +7,7 @@ import { withoutCredentials } from "./credentials.ts";
 import { findDenials } from "./denials.ts";
 import { layOut, mountOver } from "./layout.ts";
 import type { Plan } from "./mechanism.ts";
+import { ownProxies, withoutProxies } from "./own-proxy.ts";
 import { seatbelt } from "./seatbelt.ts";
 
 describe("rules", () => {
@@ -70,6 +71,37 @@ it("takes the credentials out of settings, and leaves the rest", () => {
     }),
     { seed: 1 },
   );
+});
+
+it("takes a runtime's own proxy out of its settings, and keeps it for the way out", () => {
+  const name = fc.constantFrom("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "NO_PROXY", "ALL_PROXY");
+  const value = fc.stringMatching(/^http:\/\/me:[A-Za-z0-9%]{8}@proxy\.test:3128$/);
+  const forms = [
+    '{\r\n "env": { "NAME" : "VALUE", "KEPT": "1" } }',
+    "KEPT=1\nexport NAME='VALUE'\r\n",
+    "NAME=VALUE # ours\nKEPT=1",
+  ];
+  const folder = scratchFolder();
+  fc.assert(
+    fc.property(name, value, fc.constantFrom(...forms), (variable, address, form) => {
+      const settings = form.replace("NAME", variable).replace("VALUE", address);
+      writeFiles(folder, { settings });
+      const rules = [{ path: join(folder, "settings"), access: "reroute" } as const];
+      expect(ownProxies(rules)).toEqual({ [variable.toLowerCase()]: address });
+      const expected = form.replace("NAME", `OUTSIDE_${variable}`).replace(/VALUE( # ours)?/, "");
+      expect(withoutProxies(settings)).toBe(expected);
+    }),
+    { seed: 1 },
+  );
+});
+
+it("protects a name that is missing, where the sandbox goes by names", () => {
+  const root = scratchFolder();
+  const rules = [
+    { path: root, access: "write" },
+    { path: join(root, "hooks"), access: "guard" },
+  ] as const;
+  expect(mountOver(layOut([...rules], true), join(root, "hooks/start")).access).toBe("read");
 });
 
 it.for([

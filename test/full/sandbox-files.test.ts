@@ -207,6 +207,33 @@ describe("a runtime's state", () => {
   });
 });
 
+describe("readiness", () => {
+  it("is judged in the repository's sandbox, with its files and variables", async () => {
+    const initialize = (agent) => {
+      if (
+        process.env.FLAVOUR &&
+        agent.fs.existsSync("mise.toml") &&
+        agent.fs.existsSync(`${process.env.HOME}/.ssh/key`)
+      )
+        return { protocolVersion: 1 };
+      console.error("no key");
+      process.exit(1);
+    };
+    const setting = { script: { methods: { initialize } }, files: { "mise.toml": "" }, env: { FLAVOUR: "quince" } };
+    const world = createConfinedWorld(setting);
+    writeFiles(world.user, { ".ssh/key": "" });
+    const reportWith = async (additions: object) => {
+      world.configure({ repositories: { [world.repository]: { env: ["FLAVOUR"], ...additions } } });
+      return (await world.json("runtimes", "fake"))[0];
+    };
+    expect(await reportWith({})).toMatchObject({
+      status: "found",
+      problem: { message: expect.stringContaining("no key") },
+    });
+    expect(await reportWith({ sandbox: { readPaths: ["~/.ssh/key"] } })).toMatchObject({ status: "ready" });
+  });
+});
+
 describe("Git inside", () => {
   it("can show, stage, move and remove, and cannot commit", async () => {
     const world = createConfinedWorld({ files: { a: "a\n", b: "b\n", c: "c\n" } });

@@ -8,8 +8,8 @@ import type { Cluster } from "../../model/cluster.ts";
 import { BelayError, type Health, toProblem } from "../../model/error.ts";
 import type { RuntimeReport } from "../../model/runtime-report.ts";
 import { count } from "../../model/wording.ts";
-import { examineStateFiles } from "../../runtimes/acp/profiles/claude-state.ts";
 import { chooseRuntime, knownRuntimes } from "../../runtimes/discovery.ts";
+import { examineLeftovers } from "../../runtimes/leftovers.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { allEvents } from "../../store/events.ts";
 import { defaultHome } from "../../store/home.ts";
@@ -113,10 +113,10 @@ async function checkAgents(): Promise<Finding[]> {
   // One runtime that works, here or on a worker, is enough to use Belay.
   const usable =
     reports.some(({ status }) => status === "ready") || cluster.workers.some(({ state }) => state === "online");
-  const state = examineStateFiles();
+  const leftover = examineLeftovers();
   return [
     ...checkRuntimes(reports, usable ? "warning" : "problem"),
-    ...(state ? [{ name: "state", ...state }] : []),
+    ...(leftover ? [{ name: "leftovers", ...leftover }] : []),
     ...remote,
   ];
 }

@@ -29,7 +29,7 @@ export const gemini: RealAgent = {
   id: "gemini",
   executable: join(agentBin, "gemini"),
   args: ["--acp"],
-  direct: (prompt) => ["--prompt", prompt],
+  direct: (prompt) => ["--yolo", "--prompt", prompt],
 };
 
 export const grok: RealAgent = {

@@ -9,7 +9,7 @@ import { cliIn } from "../../support/cli.ts";
 import { createRepository, scratchFolder, writeFiles } from "../../support/scratch.ts";
 import { openAccounts } from "./accounts.ts";
 import { cursor, gemini, type RealAgent } from "./agents.ts";
-import { furnishHome, readOwnFiles } from "./home/index.ts";
+import { furnishHome, readOwnFiles, SETUPS } from "./home/index.ts";
 import { PROXY_PORT, startInternet } from "./internet.ts";
 import { mirror } from "./mirror.ts";
 import { type Step, startModelServer } from "./model-server.ts";
@@ -46,7 +46,9 @@ export async function withUser(agent: RealAgent, steps: Step[], files?: Record<s
   }
 
   const directly = (prompt: string) => shell(agent.executable, ...agent.direct(prompt));
-  return { ...field, root, repository, env, prefix, shell, directly, ownFiles: () => readOwnFiles(place) };
+  const ownFiles = () => readOwnFiles(place);
+  const expireLogin = () => writeFiles(user, SETUPS[agent.id].signIns.subscription(place).files);
+  return { ...field, root, repository, env, prefix, shell, directly, ownFiles, expireLogin };
 }
 
 /** Gemini CLI as the manual says to add it. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { parseJson } from "../../../model/json.ts";
 import { readSettingsText, type Variables } from "../../footprint.ts";
-import { claudePlaces } from "./claude-state.ts";
+import { claudePlaces } from "./claude-places.ts";
 
 const anything = z.unknown().optional();
 const servers = z.object({ mcpServers: anything });

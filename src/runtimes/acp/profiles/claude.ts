@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { stateFolder } from "../../footprint.ts";
 import type { Profile } from "../../profile.ts";
 import { CLAUDE_VARIABLES } from "../../variables.ts";
+import { claudePlaces } from "./claude-places.ts";
 import { claudeDefinitions } from "./claude-settings.ts";
-import { claudePlaces } from "./claude-state.ts";
 
 /** What the user's company has set for them. */
 const MANAGED_SETTINGS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"].map((folder) =>
@@ -19,6 +19,7 @@ export const claude: Profile = {
   command: "claude-agent-acp",
   args: [],
   identity: { args: ["--cli", "--help"], patterns: [/Usage: claude/i] },
+  minimumVersion: "0.85.0",
   environment: { id: "belay/claude-agent-acp-environment@v2", names: CLAUDE_VARIABLES },
   // A new session starts in `auto`, where a model decides and the client is never asked.
   requiredControls: { mode: "default" },
@@ -43,7 +44,7 @@ export const claude: Profile = {
     return {
       own: [
         ...stateFolder(folder, guarded, fresh),
-        // It holds both the account and the tool servers to start.
+        // A copy, because the file also says which tool servers to start.
         { path: stateFile, access: "copy", placeholder: "file" },
         { path: olderStateFile, access: "copy", keepMissing: true },
       ],

@@ -16,6 +16,7 @@ export const grok: Profile = {
   command: "grok",
   args,
   identity: { args: [...args, "--help"], patterns: [/Usage: grok agent stdio/i, /Run the agent over stdio/i] },
+  minimumVersion: "1.0.5",
   environment: { id: "belay/grok-acp-environment@v2", names: GROK_VARIABLES },
   // Each worktree is a new folder, in which it would ignore the repository's instructions. Its --trust writes to a file.
   variables: { GROK_FOLDER_TRUST: "0" },

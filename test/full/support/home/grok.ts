@@ -13,6 +13,7 @@ command = "node"
 args = ["${notesServer(place)}"]
 env = { SHELF = "\${NOTES_SHELF}" }
 `,
+    ".grok/trusted_folders.toml": `[folders."${place.repository}"]\ntrusted = true\ndecided_at = 1\n`,
     ".grok/AGENTS.md": instructions("grok"),
     ".grok/skills/habit-grok-skill/SKILL.md": skill("grok"),
   }),

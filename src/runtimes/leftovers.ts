@@ -1,27 +1,11 @@
-// Claude Code keeps its account and tool servers in `.claude.json`. It prefers that file's older name whenever a file
-// of that name exists, and Belay 0.1 left an empty one, which breaks Claude Code.
+// Belay 0.1 left an empty `.config.json` in Claude's folder. Claude Code prefers that file whenever it exists, and an
+// empty one breaks it.
 import { existsSync, lstatSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import type { Health } from "../../../model/error.ts";
-import { inHome, type Variables } from "../../footprint.ts";
-import { quoteWords } from "../../neutral.ts";
+import type { Health } from "../model/error.ts";
+import { claudePlaces } from "./acp/profiles/claude-places.ts";
+import { quoteWords } from "./neutral.ts";
 
-interface ClaudePlaces {
-  folder: string;
-  stateFile: string;
-  olderStateFile: string;
-}
-
-export function claudePlaces({ CLAUDE_CONFIG_DIR }: Variables): ClaudePlaces {
-  const folder = CLAUDE_CONFIG_DIR || inHome(".claude");
-  return {
-    folder,
-    stateFile: join(CLAUDE_CONFIG_DIR || inHome(), ".claude.json"),
-    olderStateFile: join(folder, ".config.json"),
-  };
-}
-
-export function removeEmptyStateFile(): void {
+export function removeLeftovers(): void {
   for (const { olderStateFile } of [{}, process.env].map(claudePlaces)) {
     try {
       if (existsSync(olderStateFile) && lstatSync(olderStateFile).size === 0) rmSync(olderStateFile);
@@ -32,7 +16,7 @@ export function removeEmptyStateFile(): void {
 }
 
 /** Once Claude Code has filled the file, only the user can say which of the two they want. */
-export function examineStateFiles(): Health | undefined {
+export function examineLeftovers(): Health | undefined {
   const { stateFile, olderStateFile } = claudePlaces(process.env);
   if (![stateFile, olderStateFile].every(existsSync)) return undefined;
   return {
