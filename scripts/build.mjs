@@ -56,6 +56,7 @@ const builds = await Promise.all([
     entryPoints: [
       ...Object.keys(PROGRAMS).map((out) => ({ in: "src/loader.ts", out })),
       { in: "src/sandbox/inside.ts", out: "inside" },
+      { in: "undici", out: "undici" },
     ],
     outdir: "dist",
     define: { DIGEST: JSON.stringify(digest) },

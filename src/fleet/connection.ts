@@ -28,7 +28,7 @@ export class Temporal {
     const connection = Connection.lazy({
       ...this.#link,
       interceptors: [],
-      channelArgs: { "grpc.max_reconnect_backoff_ms": RETRY_MS },
+      channelArgs: { "grpc.max_reconnect_backoff_ms": RETRY_MS, "grpc.enable_http_proxy": this.#link.proxy ? 1 : 0 },
     });
     this.#client = new Client({ connection, namespace: settings.cluster.namespace, identity: queues.board(board) });
     void this.#hostWorkflows();

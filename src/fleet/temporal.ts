@@ -1,9 +1,14 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { unescape as decoded } from "node:querystring";
+import type { ProxyConfig } from "@temporalio/worker";
 import { type HomeSettings, resolveSettingsPath } from "../config/home-settings.ts";
 import { BelayError, errorCode, toProblem } from "../model/error.ts";
+import { parseHost } from "../sandbox/hosts.ts";
+import { upstreamFor } from "../sandbox/upstream.ts";
 
 const SDK = "@temporalio/worker";
+const DEFAULT_PORT = 7233;
 
 export interface Sdk {
   worker: typeof import("@temporalio/worker");
@@ -16,6 +21,7 @@ export interface Sdk {
 export interface Link {
   address: string;
   apiKey: string | undefined;
+  proxy: ProxyConfig | undefined;
   tls: false | { serverRootCACertificate?: Buffer; clientCertPair?: { crt: Buffer; key: Buffer } };
 }
 
@@ -54,10 +60,22 @@ function locateSdk(): string {
 export function linkTo(settings: HomeSettings, address: string): Link {
   const { tls, ca, certificate, key } = settings.cluster;
   const apiKey = process.env.TEMPORAL_API_KEY || undefined;
-  if (!tls && !ca && !certificate && !apiKey) return { address, apiKey, tls: false };
+  const proxy = proxyTo(address);
+  if (!tls && !ca && !certificate && !apiKey) return { address, apiKey, proxy, tls: false };
   const read = (path: string): Buffer => readPem(settings, path);
   const clientCertPair = certificate && key ? { crt: read(certificate), key: read(key) } : undefined;
-  return { address, apiKey, tls: { serverRootCACertificate: ca ? read(ca) : undefined, clientCertPair } };
+  return { address, apiKey, proxy, tls: { serverRootCACertificate: ca ? read(ca) : undefined, clientCertPair } };
+}
+
+function proxyTo(address: string): Link["proxy"] {
+  const { name = "", port = DEFAULT_PORT } = parseHost(address) ?? {};
+  const upstream = upstreamFor({ name, port }, "https", process.env);
+  if (!upstream) return undefined;
+  // Temporal's client, unlike its worker, takes a proxy only from a variable.
+  process.env.grpc_proxy = upstream.href;
+  const { protocol, hostname, username, password } = upstream;
+  const basicAuth = username ? { username: decoded(username), password: decoded(password) } : undefined;
+  return { type: "http-connect", targetHost: `${protocol}//${hostname}:${upstream.port || 80}`, basicAuth };
 }
 
 export function readPem(settings: HomeSettings, written: string): Buffer {

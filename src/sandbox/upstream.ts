@@ -14,5 +14,9 @@ export function upstreamFor(target: Target, scheme: "http" | "https", env: NodeJ
   const address = written.includes("://") ? written : `http://${written}`;
   if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
   const message = "This machine's proxy variables name no HTTP or HTTPS proxy, which is all that Belay can go through.";
-  throw new BelayError("proxy-unsupported", message, "name one, or set `sandbox.network: host`.");
+  throw new BelayError(
+    "proxy-unsupported",
+    message,
+    "name one, or list the host in NO_PROXY. For a sandbox, `sandbox.network: host` also does.",
+  );
 }

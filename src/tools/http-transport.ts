@@ -4,6 +4,7 @@ import type { FetchLike, Transport } from "@modelcontextprotocol/sdk/shared/tran
 import { ErrorCode, isJSONRPCRequest } from "@modelcontextprotocol/sdk/types.js";
 import { BelayError } from "../model/error.ts";
 import type { HttpEndpoint } from "../model/tool-server.ts";
+import { fetchOutside } from "../sandbox/outgoing.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { MAX_MESSAGE_BYTES, tooLarge } from "./limits.ts";
 
@@ -30,7 +31,7 @@ const HUNG_UP = "it closed its connection";
 export function httpTransport(server: Server, redactor: Redactor, { interrupt, lose, diagnose }: Faults): Transport {
   const isSse = server.transport === "sse";
   const fetchBounded: FetchLike = async (url, init) => {
-    const response = await fetch(url, { ...init, redirect: "manual" });
+    const response = await fetchOutside(url, { ...init, redirect: "manual" });
     const isPost = init?.method === "POST";
     const diagnosis = diagnosisOf(server, response.status);
     // With Streamable HTTP a server may refuse the GET, and work all the same.

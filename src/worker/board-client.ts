@@ -15,6 +15,7 @@ import {
 } from "../fleet/protocol.ts";
 import { BelayError, toError, toProblem } from "../model/error.ts";
 import { parseJson } from "../model/json.ts";
+import { fetchOutside } from "../sandbox/outgoing.ts";
 
 /** After this a call is taken for lost, and made again. */
 const CALL_MS = 3 * COMMAND_WAIT_MS;
@@ -119,7 +120,7 @@ async function exchange<T>(
 ): Promise<T> {
   const headers = { authorization: `Bearer ${token}`, [WORKER_HEADER]: worker };
   try {
-    const response = await fetch(`${url}${WORKER_API}/${path}`, {
+    const response = await fetchOutside(`${url}${WORKER_API}/${path}`, {
       method: "POST",
       redirect: "error",
       headers,
