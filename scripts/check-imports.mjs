@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 const LAYERS = [
   ["model"],
   ["secrets", "process", "git", "config"],
+  ["environment"],
   ["store", "runtimes", "sandbox"],
   ["approvals", "evidence", "tools"],
   ["runs"],

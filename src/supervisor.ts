@@ -1,6 +1,7 @@
 // The entry of the detached process that owns one run. See `Standby` for how it is started.
 
 import { text } from "node:stream/consumers";
+import { restoreNodeOptions } from "./environment/node-options.ts";
 import { readAssignment } from "./runs/assignment.ts";
 import { localPort, settleLocal } from "./runs/local-port.ts";
 import { outcomeOfError, STOPPED } from "./runs/outcome.ts";
@@ -9,6 +10,7 @@ import { supervise } from "./runs/supervise.ts";
 import { Store } from "./store/store.ts";
 import { perform } from "./workflows/perform.ts";
 
+restoreNodeOptions();
 const halt = new AbortController();
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => halt.abort(STOPPED));
 

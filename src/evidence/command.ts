@@ -6,11 +6,11 @@ import type { CommandResult } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import type { Role } from "../model/sandbox.ts";
 import { describeExit, formatDuration } from "../model/wording.ts";
-import { BASE_VARIABLES, NETWORK_VARIABLES, pickVariables } from "../process/environment.ts";
 import { TIMED_OUT, within } from "../process/time.ts";
 import type { ProcessTree, Starter } from "../process/tree.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { RedactedStream } from "../secrets/stream.ts";
+import type { CommandVariables } from "./variables.ts";
 
 const KEPT_HEAD = 1024 * 1024;
 const KEPT_TAIL = 256 * 1024;
@@ -29,6 +29,7 @@ export interface Observer {
   taskId: string;
   worktree: Worktree;
   settings: TaskSettings;
+  variables: CommandVariables;
   processes: ProcessTree;
   redactor: Redactor;
   signal: AbortSignal;
@@ -47,36 +48,38 @@ export async function runCommand(
   let lastWords = "";
   try {
     const limitMs = observer.settings.timeouts[role === "setup" ? role : "check"];
-    const result = await runIn(enclosure, observer, { command, limitMs }, (text) => {
+    const result = await runIn(enclosure, observer, { role, command, limitMs }, (text) => {
       lastWords = (lastWords + text).slice(-KEPT_TAIL);
       onOutput(text);
     });
     if (result.failure) enclosure.explain(lastWords);
+    if (result.failure && !observer.signal.aborted)
+      await observer.variables.explain(role, observer.worktree, `${command}\n${lastWords}`);
     return result;
   } finally {
     await observer.processes.end();
     enclosure.close();
+    await observer.variables.cleanUp(role, observer.worktree);
   }
-}
-
-export function commandEnvironment(settings: TaskSettings): Record<string, string> {
-  return pickVariables(process.env, [...BASE_VARIABLES, ...NETWORK_VARIABLES, ...settings.env]);
 }
 
 async function runIn(
   enclosure: Enclosure,
-  { worktree, settings, processes, redactor, signal }: Observer,
-  { command, limitMs }: { command: string; limitMs: number },
+  { worktree, variables, processes, redactor, signal }: Observer,
+  { role, command, limitMs }: { role: Role; command: string; limitMs: number },
   onOutput: (text: string) => void,
 ): Promise<CommandResult> {
   const began = performance.now();
-  const env = { ...commandEnvironment(settings), CI: "1" };
+  const { outer, inner } = variables.environment(role, worktree);
+  // They travel under other names, since any user of the machine can read a program's arguments.
+  const carried = Object.entries(inner).map(([name, value]) => [`BELAY_${name}`, value]);
+  const unpack = Object.keys(inner).map((name) => `export ${name}="$BELAY_${name}"; unset BELAY_${name}; `);
   // One pipe for both streams keeps the output in the order that it was written.
   const { child, ready } = enclosure.start({
     executable: "/bin/sh",
-    args: ["-c", `exec 2>&1 </dev/null; ${command}`],
+    args: ["-c", `exec 2>&1 </dev/null; ${unpack.join("")}${command}`],
     cwd: worktree.path,
-    env,
+    env: { ...outer, ...Object.fromEntries(carried), CI: "1" },
   });
   const exited = once(child, "exit");
   // A sandbox that could not start has the better explanation.

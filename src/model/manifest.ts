@@ -27,7 +27,7 @@ export interface RuntimeManifest {
 export interface EnvironmentContract {
   /** Names the list below. A change to the list is a new version. */
   id: string;
-  /** Every variable that may be passed on. Values are read at dispatch and never stored. */
+  /** Every variable that is passed on whole, besides which it gets those of toolchains. Values are read at dispatch and never stored. */
   names: string[];
   /** The names whose values are redacted. */
   sensitive: string[];

@@ -67,6 +67,12 @@ export interface Blocked {
   what: string;
   /** Which setting allows it, worded to follow "hint:". */
   hint: string;
+  /** Set if it is the user's variables that a failed command did not get, which happens without a sandbox too. */
+  variables?: string[];
+}
+
+export function describeBlocked({ what, variables }: Blocked): string {
+  return variables ? `Belay held back ${what}` : `The sandbox blocked ${what}`;
 }
 
 /** The `host:port` of an HTTP address, or nothing if it is no address. */

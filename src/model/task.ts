@@ -67,7 +67,7 @@ export interface Run extends Usage {
   endedAt: string | null;
   /** The agent's answer, without its thoughts. Left out of lists. */
   reply?: string;
-  /** What its sandboxes stopped. Left out of lists. */
+  /** What its sandboxes stopped, and the variables that a failed command did not get. Left out of lists. */
   blocked?: Blocked[];
 }
 

@@ -1,3 +1,4 @@
+import { kindOf, PRIVATE_KINDS, valuesOf, variablesIn } from "../environment/table.ts";
 import { digest } from "../model/digest.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import { BASE_VARIABLES, pickVariables } from "../process/environment.ts";
@@ -9,13 +10,28 @@ import { getTask } from "../store/tasks.ts";
 const MARK_DIGITS = 4;
 
 export function admissionOf(manifest: LaunchManifest, limit: number): RunRecord["admission"] {
-  return { limit, variables: markOfVariables(manifest), base: pickVariables(process.env, BASE_VARIABLES) };
+  const base = pickVariables(process.env, Object.keys(process.env).filter(isKept));
+  return { limit, variables: markOfVariables(manifest), toolchains: markOfToolchains(manifest), base };
 }
 
 /** This process's environment, with the basics of the shell that queued the run. */
 export function environmentFor(run: RunRecord | undefined): NodeJS.ProcessEnv {
-  const base = run?.admission?.base;
-  return { ...process.env, ...(base && Object.fromEntries(BASE_VARIABLES.map((name) => [name, base[name]]))) };
+  if (!run?.admission) return process.env;
+  const { base, toolchains } = run.admission;
+  const replaced = Object.keys(process.env).filter((name) =>
+    toolchains ? isKept(name) : BASE_VARIABLES.includes(name),
+  );
+  return { ...process.env, ...Object.fromEntries(replaced.map((name) => [name, undefined])), ...base };
+}
+
+/** Whether the variable holds no secret, so that its value can be stored with the run. */
+function isKept(name: string): boolean {
+  const kind = kindOf(name);
+  return kind ? !PRIVATE_KINDS.includes(kind) : BASE_VARIABLES.includes(name);
+}
+
+function markOfToolchains({ runId }: LaunchManifest): string {
+  return digest({ runId, values: valuesOf(variablesIn(process.env, PRIVATE_KINDS)) }).slice(-MARK_DIGITS);
 }
 
 /** Of this process's values for what the run would pass on. A run must not start with another shell's account. */
@@ -39,5 +55,7 @@ export function startable(store: Store, own?: string): RunRecord[] {
 }
 
 export function hasVariablesOf({ manifest, admission }: RunRecord): boolean {
-  return !manifest || admission?.variables === markOfVariables(manifest);
+  if (!manifest) return true;
+  const { variables, toolchains = markOfToolchains(manifest) } = admission ?? {};
+  return variables === markOfVariables(manifest) && toolchains === markOfToolchains(manifest);
 }

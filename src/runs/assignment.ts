@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { openedFor, readHomeSettings } from "../config/home-settings.ts";
 import { BelayError } from "../model/error.ts";
 import { agentFolders, cachePath, scratchPath } from "../store/paths.ts";
 import { type RunRecord, runsOf, turnOf } from "../store/runs.ts";
@@ -22,6 +23,10 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
   const launch = manifest ?? runs.findLast((other) => other.startedAt && other.job.purpose === "edit")?.manifest;
   // A worker's contract lacks the names that are listed here.
   const { names = [], sensitive = [] } = launch?.launcher.environment ?? {};
+  // Read again, so that listing a variable mends a check that failed without it.
+  const home = readHomeSettings(store.home);
+  const repository = task.repository.path;
+  const listed = [...settings.env, ...openedFor(home, repository).env];
   return {
     launchDigest: launch?.digest ?? "",
     home: store.home,
@@ -38,7 +43,8 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
     worktree,
     settings,
     setup: pendingSetup(task, null),
-    environment: { names: [...names, ...settings.env], sensitive },
+    environment: { names: [...names, ...listed], sensitive },
+    listing: { names: listed, file: home.file, repository },
     turn: manifest && {
       ...readConversation(store, task, runs, run),
       manifest,

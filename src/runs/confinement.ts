@@ -1,6 +1,8 @@
 import { homedir } from "node:os";
 import { Broker } from "../approvals/broker.ts";
+import { mirrorEndpoints } from "../environment/reach.ts";
 import type { Enclosure } from "../evidence/command.ts";
+import { seesRegistries } from "../evidence/variables.ts";
 import type { Resolution } from "../model/request.ts";
 import type { Blocked, Role, SandboxPolicy } from "../model/sandbox.ts";
 import type { AgentRequest } from "../runtimes/adapter.ts";
@@ -64,7 +66,8 @@ export class Confinement {
     const { worktree, settings, scratch, cache } = this.#assignment;
     const { journal, processes } = this.#run;
     const base = this.#policyFor(role, extras);
-    const policy = { ...base, endpoints: [...base.endpoints, ...endpoints] };
+    const mirrors = role === "browser" ? [] : mirrorEndpoints(process.env);
+    const policy = { ...base, endpoints: [...base.endpoints, ...mirrors, ...endpoints] };
     const open = new AbortController();
     // A browser runs beside the agent. All others run one at a time.
     if (role !== "browser") this.#open = open;
@@ -88,7 +91,7 @@ export class Confinement {
   }
 
   #policyFor(role: Role, extras: Extras): SandboxPolicy {
-    const { home, worktree, settings, untouched, turn } = this.#assignment;
+    const { home, worktree, settings, turn } = this.#assignment;
     const { sandbox, allowHosts } = settings;
     const planned = role === "agent" && turn?.manifest.sandbox;
     if (planned) return planned.policy;
@@ -97,7 +100,7 @@ export class Confinement {
       const closed = { ...sandbox, network: "allowlist" as const, writePaths: [] };
       return compilePolicy({ home, settings: closed, allowHosts: [] });
     }
-    const registries = role === "setup" && untouched && !extras.worktree;
+    const registries = seesRegistries(this.#assignment, role, extras.worktree);
     return compilePolicy({ home, repository: worktree.repository, settings: sandbox, allowHosts, registries });
   }
 

@@ -1,4 +1,5 @@
 import type { RequestLedger } from "../approvals/broker.ts";
+import type { Listing } from "../evidence/held-back.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { Entry } from "../model/event.ts";
 import type { Job } from "../model/job.ts";
@@ -49,6 +50,7 @@ export interface Assignment {
   settings: TaskSettings;
   /** The runtime's, also for a run without an agent: a check may print a key that the agent left in a file. */
   environment: Omit<EnvironmentContract, "id">;
+  listing: Listing;
   /** Of the run, or for one without an agent, of the task's last turn. */
   launchDigest: string;
   /** Belay's home, the run's own folder, and the task's cache. */

@@ -2,6 +2,7 @@ import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import type { Writable } from "node:stream";
+import { setNodeOptionsAside } from "../environment/node-options.ts";
 import type { Claim } from "./queue.ts";
 
 /** By default Node lets some 60 MB of a stream's garbage pile up, and gives each of four threads memory of its own. */
@@ -16,7 +17,7 @@ export class Standby {
     const entry = createRequire(import.meta.url).resolve("#supervisor");
     this.#process = spawn(process.execPath, [...SUPERVISOR_FLAGS, entry, home], {
       cwd: home,
-      env,
+      env: setNodeOptionsAside(env),
       detached: true,
       stdio: ["pipe", "ignore", "ignore"],
     });

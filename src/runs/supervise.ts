@@ -1,4 +1,5 @@
 import type { Enclosure } from "../evidence/command.ts";
+import { CommandVariables } from "../evidence/variables.ts";
 import type { Outcome } from "../model/task.ts";
 import { ProcessTree } from "../process/tree.ts";
 import { redactorFor } from "../runtimes/environment.ts";
@@ -40,6 +41,7 @@ export async function supervise(
   const inTheOpen: Enclosure = { start: (program) => base.processes.start(program), explain() {}, close() {} };
   const run: RunContext = {
     ...{ ...base, taskId, worktree, settings, signal: halt.signal },
+    variables: new CommandVariables(assignment, (payload) => journal.add({ kind: "sandbox.blocked", payload })),
     enclose: async (role, extras) => confinement?.enclose(role, extras) ?? inTheOpen,
   };
   const turn = assignment.turn && new AgentTurn(run, assignment.turn);

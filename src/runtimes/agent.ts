@@ -1,8 +1,8 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { programVariables } from "../environment/passed.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
 import { describeExit, formatDuration } from "../model/wording.ts";
-import { pickVariables } from "../process/environment.ts";
 import { aborted, TIMED_OUT, within } from "../process/time.ts";
 import type { ProcessTree, Starter } from "../process/tree.ts";
 import type { Redactor } from "../secrets/redactor.ts";
@@ -68,7 +68,9 @@ export class Agent {
     const { launcher, cwd, scratch, repository, approvals, sandboxed, redactor } = options;
     const { adapter } = await ADAPTERS[launcher.adapter]();
     const profile = profileFor(launcher);
-    const env = { ...profile.variables, ...pickVariables(process.env, launcher.environment.names) };
+    // A reviewer must load no code from the files that it judges.
+    const relocation = repository && !launcher.readOnly ? { checkouts: [repository], worktree: cwd } : undefined;
+    const env = { ...profile.variables, ...programVariables(launcher.environment.names, relocation) };
     const host: AgentHost = {
       ...options.host,
       hide: (secret) => redactor.learn([secret]),

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
+import { programVariables } from "../environment/passed.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
-import { pickVariables } from "../process/environment.ts";
 import { TIMED_OUT, within } from "../process/time.ts";
 import type { ProbeFolder } from "./probe-folder.ts";
 import { profileFor, shortName } from "./registry.ts";
@@ -22,7 +22,7 @@ export async function verifyIdentity(
       executable: launcher.executable,
       args: [...leading, ...more],
       cwd,
-      env: pickVariables(process.env, names),
+      env: programVariables(names),
     });
     child.on("error", () => {}).stdin.end();
     const output = await within(limitMs, Promise.all([child.stdout, child.stderr].map((stream) => text(stream))));

@@ -20,17 +20,21 @@ const ENDPOINT =
 /** Variables reach an agent by name, so there a vendor's name is not needed. */
 const ENDPOINT_VARIABLE = /^(?!OTEL_)\w*(?:BASE_?URL|API_BASE|ENDPOINT)=(https?:\/\/\S+)/gm;
 const CREDENTIAL_FILE = /^\w+_(?:FILE|CREDENTIALS)=(\/.*)$/gm;
+/** Files that a runtime needs in order to reach its model, and those of them that nothing else may read. */
+const MODEL_FILE =
+  /^\w+_(?:CLIENT_CERT|CLIENT_KEY|CA_CERTIFICATE|(?:IDENTITY|FEDERATED)_TOKEN_FILE|MODELS_PATH)=(\/.*)$/gm;
+const MODEL_SECRETS = ["CLAUDE_CODE_CLIENT_KEY", "ANTHROPIC_IDENTITY_TOKEN_FILE", "OPENAI_IDENTITY_TOKEN_FILE"];
 
 const CLOUDS = [
   {
-    inUse: /USE_BEDROCK["']?\s*[:=]\s*["']?(1|true)|amazon-bedrock/i,
+    inUse: /USE_(BEDROCK|MANTLE|ANTHROPIC_AWS)["']?\s*[:=]\s*["']?(1|true)|amazon-bedrock/i,
     read: [".aws"],
     write: [".aws/sso/cache"],
     variables: /^AWS_/,
     hosts: ["*.amazonaws.com"],
   },
   {
-    inUse: /USE_VERTEX(AI)?["']?\s*[:=]\s*["']?(1|true)|google-vertex/i,
+    inUse: /USE_(VERTEX(AI)?|ANTHROPIC_GOOGLE_CLOUD)["']?\s*[:=]\s*["']?(1|true)|google-vertex/i,
     read: [".config/gcloud/application_default_credentials.json"],
     write: [],
     variables: /^GOOGLE_/,
@@ -44,7 +48,8 @@ export function knownStatePaths(): string[] {
     [{}, process.env].flatMap((env) => footprint?.(env).own ?? []),
   );
   const outermost = own.filter(({ path }) => !own.some((other) => path.startsWith(`${other.path}/`)));
-  return [...new Set([...outermost.map(({ path }) => path), ...OTHER_AGENTS.map((name) => inHome(name))])];
+  const secrets = Object.values(pickVariables(process.env, MODEL_SECRETS)).filter((path) => path.startsWith("/"));
+  return [...new Set([...outermost.map(({ path }) => path), ...secrets, ...OTHER_AGENTS.map((name) => inHome(name))])];
 }
 
 /** The variables that the user's own settings for a runtime refer to. A repository's settings have no such say. */
@@ -69,7 +74,13 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
   const cloudFiles = [...setUp.matchAll(CREDENTIAL_FILE)].flatMap(([line, path = ""]) =>
     clouds.some((cloud) => cloud.variables.test(line)) ? path : [],
   );
-  const read = [...borrows, ...cloudFiles, ...clouds.flatMap((cloud) => cloud.read.map((name) => inHome(name)))];
+  const modelFiles = [...variables.join("\n").matchAll(MODEL_FILE)].map(([, path = ""]) => path);
+  const read = [
+    ...borrows,
+    ...modelFiles,
+    ...cloudFiles,
+    ...clouds.flatMap((cloud) => cloud.read.map((name) => inHome(name))),
+  ];
   const written = clouds.flatMap((cloud) => cloud.write.map((name) => inHome(name))).filter(existsSync);
   return {
     paths: [

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { spellingOf, variablesIn } from "../environment/table.ts";
 import type { PathRule } from "../model/sandbox.ts";
 
 const names = (list: string): string[] => list.trim().split(/\s+/);
@@ -26,6 +27,7 @@ const REGISTRY_STORES = names(`
 /** Settings of one entry a line. Without their credentials they still name the right registry. */
 const REGISTRY_SETTINGS = names(`
   .npmrc .yarnrc .yarnrc.yml .config/pnpm/rc .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .bundle/config
+  .condarc .config/go/env .cargo/config.toml
 `);
 const GIT_SETTINGS = [".gitconfig", ".config/git/config"];
 
@@ -35,6 +37,19 @@ const MOVED_STORES = names(`
   AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE GOOGLE_APPLICATION_CREDENTIALS
 `);
 
+/** Variables that name a file of the same sort as `REGISTRY_SETTINGS`. */
+const MOVED_SETTINGS = names(
+  "npm_config_userconfig npm_config_globalconfig PIP_CONFIG_FILE UV_CONFIG_FILE CONDARC GOENV",
+);
+
+/** Folders of the home, and the variables that move them. */
+const MOVED_FOLDERS = Object.entries({
+  ".config/": "XDG_CONFIG_HOME",
+  ".local/share/": "XDG_DATA_HOME",
+  ".cargo/": "CARGO_HOME",
+  ".gradle/": "GRADLE_USER_HOME",
+});
+
 /** A line, with those that backslashes join to it. */
 const ENTRY = /(?:.*\\\r?\n)*.*/g;
 const CREDENTIAL =
@@ -43,11 +58,13 @@ const URL_CREDENTIALS = /(?<=https?:\/\/)[^/\s"']+@/gi;
 
 export function credentialRules({ registries }: { registries: boolean }): PathRule[] {
   const moved = MOVED_STORES.flatMap((name) => process.env[name]?.split(":") ?? []);
-  const userSettings = process.env.NPM_CONFIG_USERCONFIG ?? process.env.npm_config_userconfig ?? [];
+  const userSettings = variablesIn(process.env, ["file"]).flatMap(({ name, value }) =>
+    MOVED_SETTINGS.includes(spellingOf(name)) ? value : [],
+  );
   const git = GIT_SETTINGS.flatMap(places).flatMap((file) => withIncluded(file));
   return [
     ...rules("hide", [...STORES.flatMap(places), ...moved]),
-    ...(registries ? [] : rules("hide", REGISTRY_STORES.flatMap(places))),
+    ...(registries ? [] : rules("hide", REGISTRY_STORES.flatMap(places).concat(process.env.NETRC ?? []))),
     ...(registries ? [] : rules("scrub", [...REGISTRY_SETTINGS.flatMap(places), ...git].concat(userSettings))),
   ];
 }
@@ -66,10 +83,15 @@ function withIncluded(file: string, depth = 10): string[] {
   return [file, ...paths.flatMap((path) => withIncluded(path, depth - 1))];
 }
 
+/** Where a tool looks for what is usually at this path under the home. */
+export function toolFile(name: string): string {
+  const [folder = "", variable = ""] = MOVED_FOLDERS.find(([usual]) => name.startsWith(usual)) ?? [];
+  const moved = process.env[variable];
+  return moved ? join(moved, name.slice(folder.length)) : join(homedir(), name);
+}
+
 function places(name: string): string[] {
-  const { XDG_CONFIG_HOME } = process.env;
-  const moved = XDG_CONFIG_HOME && name.startsWith(".config/") ? name.replace(".config", () => XDG_CONFIG_HOME) : [];
-  return [join(homedir(), name)].concat(moved);
+  return [...new Set([join(homedir(), name), toolFile(name)])];
 }
 
 function rules(access: PathRule["access"], paths: string[]): PathRule[] {

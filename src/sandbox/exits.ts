@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server } from "node:net";
+import { variablesIn } from "../environment/table.ts";
 import type { SandboxPolicy } from "../model/sandbox.ts";
 import type { Gate } from "./gate.ts";
 import { FIRST_USER_PORT, isLoopback, parseHost, type Target } from "./hosts.ts";
@@ -8,6 +9,8 @@ import { ownProxies } from "./own-proxy.ts";
 import { ProxyServer } from "./proxy.ts";
 
 const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
+/** The user's own proxy, and the hosts that go around it, have no route in a sandbox. */
+const JAVA_ROUTE = /(?<!\S)-D(https?\.|socks)(proxyHost|proxyPort|nonProxyHosts)=\S*/gi;
 const INSIDE = "localhost,127.0.0.1,::1";
 
 /** The loopback ports that lead out of one sandbox: the proxy's, and each that is allowed. */
@@ -63,6 +66,9 @@ export class Exits {
     const java = ["http", "https"].map(
       (scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${this.#port}`,
     );
+    const options = Object.fromEntries(
+      variablesIn(env, ["options"]).map(({ name, value }) => [name, value.replace(JAVA_ROUTE, "")]),
+    );
     return {
       ...Object.fromEntries(
         entries.flatMap(([name, value]) => [
@@ -70,8 +76,9 @@ export class Exits {
           [name.toLowerCase(), value],
         ]),
       ),
+      ...options,
       ...Object.fromEntries(
-        ["MAVEN_OPTS", "GRADLE_OPTS"].map((name) => [name, [env[name] ?? "", ...java].join(" ").trim()]),
+        ["MAVEN_OPTS", "GRADLE_OPTS"].map((name) => [name, [options[name] ?? "", ...java].join(" ").trim()]),
       ),
       YARN_HTTP_PROXY: address,
       YARN_HTTPS_PROXY: address,

@@ -5,9 +5,11 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
+import { certificatePaths, toolchainPaths } from "../environment/reach.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
 import type { Attestation, Blocked, PathRule, SandboxPolicy } from "../model/sandbox.ts";
+import { pickVariables } from "../process/environment.ts";
 import { contains, realPath } from "../process/paths.ts";
 import { TIMED_OUT, within } from "../process/time.ts";
 import { dialLoopback, type ProcessTree, type Program, type Started } from "../process/tree.ts";
@@ -81,7 +83,7 @@ export class Sandbox {
   start(program: Program): Started {
     const { processes, cache, onAttested } = this.#request;
     const inside = createRequire(import.meta.url).resolve("#inside");
-    const caches = provideCaches(cache);
+    const caches = provideCaches(cache, program.env);
     const plan = this.#plan([process.execPath, dirname(dirname(inside)), program.executable, ...program.args], program);
     const { command, inputs, mounts, env: wrapped } = MECHANISM.wrap(plan);
     this.mounts = mounts;
@@ -135,7 +137,9 @@ export class Sandbox {
     const mounts = layOut(rules, MECHANISM.protectsByName);
     const absolute = (paths: (string | undefined)[]): string[] =>
       paths.filter((path): path is string => path?.[0] === "/");
-    const programs = absolute([...named, ...more, env.NODE_EXTRA_CA_CERTS, env.SSL_CERT_FILE, env.SSL_CERT_DIR]);
+    // The user's own values, because the program's may lead through the worktree, where an agent can plant a link.
+    const users = pickVariables(process.env, Object.keys(env));
+    const programs = absolute([...named, ...more, ...certificatePaths(users)]);
     // The user may keep an agent inside something hidden. Only the file that they named is shown.
     const shown = programs
       .flatMap((path) => realPath(path) ?? [])
@@ -146,7 +150,7 @@ export class Sandbox {
     if (alias && worktree) mounts.push({ path: alias, access: "read", source: worktree.path });
     return {
       mounts: [...mounts, ...shown.map((path): Mount => ({ path, access: "read" }))],
-      programs: [...programs, ...absolute(env.PATH?.split(":") ?? [])],
+      programs: [...programs, ...toolchainPaths(users), ...absolute(env.PATH?.split(":") ?? [])],
       folder: mkdtempSync(join(scratch, "sandbox-")),
       worktree,
       writableGit,

@@ -18,6 +18,8 @@ export interface NewRun {
     limit: number;
     /** Tells whether a process has the variables that the run was queued with. */
     variables: string;
+    /** The same for mirrors and tools' options, which may hold a secret. A run from an earlier version has none. */
+    toolchains?: string;
     /** PATH and the like, which hold no secret and so can be kept for whoever starts it. */
     base: Record<string, string>;
   } | null;

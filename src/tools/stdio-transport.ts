@@ -2,10 +2,12 @@ import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { programVariables } from "../environment/passed.ts";
+import { toolchainPaths } from "../environment/reach.ts";
 import { BelayError } from "../model/error.ts";
 import type { StdioEndpoint } from "../model/tool-server.ts";
 import { describeExit } from "../model/wording.ts";
-import { BASE_VARIABLES, NETWORK_VARIABLES, pickVariables } from "../process/environment.ts";
+import { isWithin } from "../process/paths.ts";
 import { Expected, within } from "../process/time.ts";
 import { readLines } from "../runtimes/lines.ts";
 import { RedactedTail } from "../secrets/stream.ts";
@@ -25,14 +27,17 @@ export class StdioTransport implements Transport {
 
   /** `lose` is told why the server will answer no more. */
   constructor({ command, args, env }: StdioEndpoint, options: ToolOptions, lose: (reason: string) => void) {
-    const variables = pickVariables(process.env, [...BASE_VARIABLES, ...NETWORK_VARIABLES, ...env]);
+    // It has the user's rights, so no toolchain may come from where an agent can write.
+    const variables = Object.entries(programVariables(env)).filter(
+      ([name, value]) => !toolchainPaths({ [name]: value }).some((path) => isWithin(options.agentFolders, path)),
+    );
     this.#lose = lose;
     this.#child = options.processes.spawn({
       executable: command,
       args,
       // It is not confined, and launchers such as `npx` look for programs in the working directory and above it.
       cwd: "/",
-      env: { ...variables, PATH: searchPath(options.agentFolders) },
+      env: { ...Object.fromEntries(variables), PATH: searchPath(options.agentFolders) },
     });
     const stderr = new RedactedTail(options.redactor, KEPT_STDERR);
     const closed = new Expected<void>();

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
+import { setNodeOptionsAside } from "../environment/node-options.ts";
 import { id, type Ticket } from "../fleet/protocol.ts";
 import { loadSdk } from "../fleet/temporal.ts";
 import type { Activities } from "../fleet/workflow.ts";
@@ -52,6 +53,7 @@ async function holdLease({ home, membership, log }: Options, ticket: Ticket): Pr
     // Out of the terminal's reach, so that Ctrl-C drains the worker and stops no run.
     const child = spawn(process.execPath, [...SUPERVISOR_FLAGS, entry, home], {
       cwd: home,
+      env: setNodeOptionsAside(process.env),
       detached: true,
       stdio: ["pipe", "ignore", "pipe"],
     });

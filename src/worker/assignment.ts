@@ -64,6 +64,7 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
     scratch: places.scratch(taskId),
     cache: turn.readOnly ? places.scratch(taskId, "cache") : places.task(taskId, "cache"),
     environment: launcher.environment,
+    listing: { names: env, file: home.file, repository: order.repository.path },
     launchDigest: manifest.digest,
     setup: order.prepared && !checkout.fresh ? null : settings.setup,
     turn: { ...order.conversation, manifest, scratch: places.scratch(taskId, "agent"), agentFolders: folders },

@@ -1,6 +1,7 @@
 // The entry of the process that owns one run on a worker. Its input is one line, and stays open while the lease holds.
 import { once } from "node:events";
 import { createInterface } from "node:readline";
+import { restoreNodeOptions } from "../environment/node-options.ts";
 import type { Ticket } from "../fleet/protocol.ts";
 import { toProblem } from "../model/error.ts";
 import { STOPPED } from "../runs/outcome.ts";
@@ -12,6 +13,7 @@ export interface Briefing {
   ticket: Ticket;
 }
 
+restoreNodeOptions();
 const [halt, giveUp] = [new AbortController(), new AbortController()];
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => halt.abort(STOPPED));
 

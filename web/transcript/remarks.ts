@@ -1,5 +1,6 @@
 import { nameSome } from "../../src/model/abridge.ts";
 import type { Entry } from "../../src/model/event.ts";
+import { describeBlocked } from "../../src/model/sandbox.ts";
 
 const NAMED_PATHS = 5;
 
@@ -40,7 +41,7 @@ export function remarkOn({ kind, payload }: Entry): Remark | false {
     case "evidence.failed":
       return { tone: "bad", text: `Nothing could be verified: ${payload.message}` };
     case "sandbox.blocked":
-      return warn(`The sandbox blocked ${payload.what}: ${payload.hint}`);
+      return warn(`${describeBlocked(payload)}: ${payload.hint}`);
     case "gateway.refused":
       return warn(`Belay refused ${payload.server}: ${payload.tool} (${payload.reason})`);
     case "gateway.finished":

@@ -1,3 +1,4 @@
+import { programVariables } from "../../environment/passed.ts";
 import type { LaunchManifest } from "../../model/manifest.ts";
 import { isConfined } from "../../model/sandbox.ts";
 import { describeConfinement, safeLine } from "../../model/wording.ts";
@@ -32,7 +33,7 @@ export function renderManifest({
         .flatMap(([kind, limit]) => (limit === null ? [] : `${kind} ${limit}`))
         .join(", ") || "none",
     ],
-    ["variables", launcher.environment.names.filter((name) => name in process.env).join(" ")],
+    ["variables", Object.keys(programVariables(launcher.environment.names)).sort().join(" ")],
     ...toolServers.map((server) => ["tools", describeToolServer(server)]),
     ["setup", settings.setup ?? "none"],
     ["checks", settings.checks.map(({ command }) => command).join(" · ") || "none"],

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { activityAfter } from "../../model/activity.ts";
 import type { Event, PlanEntry } from "../../model/event.ts";
 import type { CommandResult } from "../../model/evidence.ts";
+import { describeBlocked } from "../../model/sandbox.ts";
 import type { Silence } from "../../model/task.ts";
 import { describeConfinement, describeSilence, formatDuration, safe, safeLine } from "../../model/wording.ts";
 import { clip, columns, indent, paint } from "../text.ts";
@@ -190,7 +191,7 @@ export class Transcript {
         return [doubt, this.#full && detailOf(event)].filter(Boolean).join("\n");
       }
       case "sandbox.blocked":
-        return `${paint("yellow", `! The sandbox blocked ${clip(safeLine(event.payload.what), 300)}.`)}\n  ${paint("dim", "hint:")} ${safeLine(event.payload.hint)}`;
+        return `${paint("yellow", `! ${clip(safeLine(describeBlocked(event.payload)), 320)}.`)}\n  ${paint("dim", "hint:")} ${safeLine(event.payload.hint)}`;
       case "evidence.failed":
         return `${paint("red", "✗")} Nothing could be verified: ${safe(event.payload.message)}`;
       case "goal.updated":

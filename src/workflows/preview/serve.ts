@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { createServer, type Socket } from "node:net";
 import { createInterface } from "node:readline";
-import { commandEnvironment, keepEnds } from "../../evidence/command.ts";
+import { keepEnds } from "../../evidence/command.ts";
 import { copyIgnoredFiles } from "../../git/include.ts";
 import { BelayError } from "../../model/error.ts";
 import { parseJson } from "../../model/json.ts";
@@ -22,24 +22,30 @@ const CATCH_UP = { everyMs: 5000, characters: 4096 };
 
 /** Runs a recipe in a copy of a task's files, and passes connections on to it, until it is stopped or fails. */
 export async function servePreview(store: Store, run: Supervised, recipe: Recipe): Promise<undefined> {
-  const { worktree, settings, signal, processes } = run;
+  const { worktree, variables, signal, processes } = run;
   // The task's own setup has installed what the application needs.
   const { worktree: original } = getTask(store, getTask(store, run.taskId).owner ?? "");
   if (original) await copyIgnoredFiles(original, worktree);
   signal.throwIfAborted();
 
   const enclosure = await run.enclose("preview");
+  const { outer, inner } = variables.environment("preview", worktree);
   const runner = enclosure.start({
     executable: process.execPath,
     args: [createRequire(import.meta.url).resolve("#preview-runner")],
     cwd: worktree.path,
-    env: commandEnvironment(settings),
+    env: outer,
     listens: true,
   });
-  const progress = follow(run, runner, recipe, enclosure.explain);
+  let complaint: string | undefined;
+  const progress = follow(run, runner, recipe, (output) => {
+    complaint = output;
+    enclosure.explain(output);
+  });
   try {
     await Promise.race([runner.ready, aborted(signal)]);
-    runner.child.stdin.end(JSON.stringify(recipe));
+    const steps = recipe.steps.map((step) => ({ ...step, env: { ...inner, ...step.env } }));
+    runner.child.stdin.end(JSON.stringify({ ...recipe, steps }));
     const port = await Promise.race([progress.ready, aborted(signal)]);
     signal.throwIfAborted();
     // Bytes are passed on unread, which serves HTTP and WebSocket alike.
@@ -61,6 +67,7 @@ export async function servePreview(store: Store, run: Supervised, recipe: Recipe
     progress.close();
     await processes.end();
     enclosure.close();
+    if (complaint !== undefined) await variables.explain("preview", worktree, complaint);
   }
 }
 
