@@ -7,7 +7,7 @@ import { createWorld, killHard } from "./support/world.ts";
 /** Its prompt is the body of a function of `agent` and `fs`. It replies with what that returns. */
 const obedient = {
   capabilities: { loadSession: true },
-  async turn(agent, prompt) {
+  turn: async (agent, prompt) => {
     const reply = await new Function("agent", "fs", `return (async () => { ${prompt} })()`)(agent, agent.fs);
     await agent.say(String(reply));
   },
