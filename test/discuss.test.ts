@@ -18,6 +18,7 @@ const turn = async (agent, prompt) => {
   const role = /You are the (skeptic|verifier|lead)/.exec(prompt)?.[1] ?? (process.argv[3] || "first");
   const line = agent.data[role] ?? `${role} read ${agent.fs.readFileSync("README.md", "utf8").trim()}`;
   if (line === "crash") process.exit(1);
+  if (line === "limit") agent.fail(429, "Too many requests");
   if (line === "hang") return agent.gate("never").then(() => {});
   if (line === "write") agent.write("planted.txt", "x");
   await agent.say(line);
@@ -145,6 +146,25 @@ describe("a team", () => {
     const { id, messages } = (await world.team()).json;
     expect(messages.map(({ critique }) => critique?.verdict === "passed")).toEqual([false, false, false, true]);
     expect((await world.belay("discussions", id)).stdout).toContain(`skeptic: b  ${shown}\n`);
+  });
+
+  it("asks for no correction once a critic has met the limit of the lead's runtime", async () => {
+    const world = createDebate({ skeptic: concern("major"), verifier: "limit" });
+    const { json } = await world.discuss(
+      "where?",
+      "--mode",
+      "team",
+      "--runtime",
+      "fake",
+      "--runtime",
+      "b",
+      "--runtime",
+      "fake",
+    );
+    expect({ last: json.messages.at(-1).error?.code, prompts: world.prompts().length }).toEqual({
+      last: "usage-limit",
+      prompts: 3,
+    });
   });
 
   it("asks no critic if the lead fails", async () => {

@@ -78,6 +78,7 @@ it("keeps no detail of the account, wherever the agent puts it", async () => {
     await agent.update({ sessionUpdate: "notice", severity: "info", title: `Welcome, ${data.organization}` });
     await agent.raw(`Signed in as ${data.email}\n`);
     console.error(`account ${data.accountId} of ${data.organization}`);
+    console.error(JSON.stringify({ plan_type: data.planType }));
     agent.fail(429, `Rate limit reached for ${data.email} in organization org-Ab12Cd34Ef56`);
   };
   const world = createWorld({ turn, methods: { initialize } }, { data: account });

@@ -145,7 +145,8 @@ export class Agent {
     signal.throwIfAborted();
     if (result !== TIMED_OUT) return result as T;
     const message = `${this.profile.label} did not answer ${name} within ${formatDuration(startupMs)}.`;
-    const hint = "check that its command and arguments are right, or raise `timeouts.startup`.";
+    const hint =
+      "check that its command and arguments are right and that it is signed in, or raise `timeouts.startup`.";
     throw this.#loggedFailure(name) ?? new BelayError("agent-timeout", this.withLastWords(message), hint);
   }
 

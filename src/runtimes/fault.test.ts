@@ -45,6 +45,7 @@ it.for<[unknown, string]>([
   [{ code: -32603, message: "Internal error", data: { details: "No space\n    at write (fs.js:1)" } }, "No space"],
   [{ code: -32603, message: "Internal error", data: { errorKind: "transport_lost" } }, "(errorKind: transport_lost)"],
   [{ message: '{"error":{"message":"Slow down","code":429}}' }, "Slow down"],
+  [{ message: "No", data: { plan: "max", account: { id: "7731" }, path: "/a" } }, "No (path: /a)"],
   ["Unexpected server error. Check server logs for details.", ""],
 ])("keeps the words of %j that say something", ([report, text]) => {
   expect(readFault(report).text).toBe(text);

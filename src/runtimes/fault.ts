@@ -1,5 +1,6 @@
 // Reads an agent's report of a failure. Give it only errors and logs: a conversation may be about limits.
 import { stripVTControlCharacters } from "node:util";
+import { isAccountField } from "../secrets/account.ts";
 import { latest, resetInField, resetInText } from "./reset-time.ts";
 import { parseBounded } from "./wire.ts";
 
@@ -11,7 +12,8 @@ export interface Fault {
   resetsAt?: number | undefined;
 }
 
-type Field = [name: string, value: string | number | true];
+/** A field of the account may say when a limit resets, and is never quoted. */
+type Field = [name: string, value: string | number | true, isOfAccount: boolean];
 
 const MAX_FIELDS = 200;
 /** Only this much of each text is searched. */
@@ -71,12 +73,15 @@ export function lastLines(log: string, count: number): string {
 }
 
 /** Providers' replies often come as JSON inside a message. */
-function fieldsOf(name: string, value: unknown, depth = 12): Field[] {
+function fieldsOf(name: string, value: unknown, isOfAccount = false, depth = 12): Field[] {
   const content = typeof value === "string" && /^[{[]/.test(value) ? (parseBounded(value) ?? value) : value;
-  if (typeof content === "string" || typeof content === "number" || content === true) return [[name, content]];
+  if (typeof content === "string" || typeof content === "number" || content === true)
+    return [[name, content, isOfAccount]];
   if (typeof content !== "object" || content === null || depth === 0) return [];
   const entries = Object.entries(content).slice(0, MAX_FIELDS);
-  return entries.flatMap(([key, item]) => fieldsOf(Array.isArray(content) ? name : key, item, depth - 1));
+  return entries.flatMap(([key, item]) =>
+    fieldsOf(Array.isArray(content) ? name : key, item, isOfAccount || isAccountField(key, item), depth - 1),
+  );
 }
 
 function wordsOf(text: string): string {
@@ -89,7 +94,7 @@ function wordsOf(text: string): string {
 /** Codes are added where the words may not be enough. */
 function describe(fields: Field[], kind: Fault["kind"]): string {
   const said = (value: Field[1]): string => String(value).replace(STACK_FRAME, "").replace(EMPTY_WORDS, "").trim();
-  const telling = fields.filter(([, value]) => said(value) !== "");
+  const telling = fields.filter(([, value, isOfAccount]) => !isOfAccount && said(value) !== "");
   const prose = telling.flatMap(([name, value]) => (PROSE_FIELD.test(name) ? said(value) : []));
   const codes = telling.filter(([name, value]) => !PROSE_FIELD.test(name) && !isProtocolCode(value));
   const pairs = kind === "other" || prose.length === 0 ? codes.map(([name, value]) => `${name}: ${value}`) : [];

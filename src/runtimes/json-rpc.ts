@@ -70,6 +70,12 @@ export class JsonRpcPeer {
     this.#send({ method, params });
   }
 
+  /** Fails every request, now and later, because no reply is going to come. */
+  abandon(reason: unknown): void {
+    this.#closedBy ??= reason;
+    for (const { reject } of this.#outgoing.values()) reject(this.#closedBy);
+  }
+
   /** The other side no longer wants a reply to its request. */
   withdraw(id: Id): void {
     this.#incoming.get(id)?.abort();
@@ -97,8 +103,7 @@ export class JsonRpcPeer {
     } catch (error) {
       if (error instanceof BelayError) this.#closedBy = error;
     }
-    this.#closedBy ??= agentExited();
-    for (const { reject } of this.#outgoing.values()) reject(this.#closedBy);
+    this.abandon(agentExited());
   }
 
   #receive(line: string): void {

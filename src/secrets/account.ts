@@ -7,11 +7,12 @@ const ACCOUNT_FIELD =
   /^(?:.*[/.])?(?:.*e-?mail(?:_?address)?|(?:account|user|org|organi[sz]ation|team|tenant|customer)s?(?:_?(?:id|uuid|name|info))?|workspace_?(?:id|name)|auth_?status|(?:.*_)?plan_?(?:type|name|tier)|(?:user_?|seat_?)?tier|(?:subscription|billing|quota|rate_?limit).*)$/i;
 /** Within an account, the fields whose values identify it. */
 const IDENTIFYING_FIELD = /e-?mail|organi[sz]ation|name$|id$/i;
-/** Providers name the account in their errors: by address, or by an id after one of these words. */
+/** Providers name the account in errors and logs: by its address, or by a value after one of these words. */
 const SHAPES = [
   /(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24}(?![\w-])/gi,
   /\borg[-_](?=\w{0,64}[\dA-Z])\w{8,64}/g,
   /(?<=(?:org|organi[sz]ation|account|team|user|project|consumer)(?:[ _-]?(?:id|uuid|number))?\W{1,5})(?:[\da-f]{8}-[\da-f-]{27}|\d{6,32})\b/gi,
+  /(?<=(?:plan|subscription|account|user|org|organi[sz]ation)[_-]?(?:type|id|uuid)[\\"']{0,3}[:=][\\"' ]{0,3})[\w-]{1,64}/gi,
 ];
 
 /**
@@ -46,12 +47,12 @@ export class AccountFilter {
     if (typeof value !== "object" || value === null) return value;
     if (Array.isArray(value)) return value.map((item) => this.#walk(item));
     return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [this.text(key), isDetail(key, item) ? MASK : this.#walk(item)]),
+      Object.entries(value).map(([key, item]) => [this.text(key), isAccountField(key, item) ? MASK : this.#walk(item)]),
     );
   }
 }
 
-function isDetail(key: string, value: unknown): boolean {
+export function isAccountField(key: string, value: unknown): boolean {
   // An agent's plan of work has `entries` or `content`. A subscription's has neither.
   if (key === "plan") return !/"(entries|content)":/.test(JSON.stringify(value) ?? "");
   // A flag or an empty object only advertises a capability.

@@ -30,7 +30,7 @@ import { readElicitation } from "./elicitation.ts";
 import { EXTENSIONS, type Extension } from "./extensions/index.ts";
 import { permissionReply, readPermission } from "./permission.ts";
 import { SessionControls } from "./session-controls.ts";
-import { readSignInOffer } from "./sign-in.ts";
+import { LOGIN_PROMPT, readSignInOffer } from "./sign-in.ts";
 import { ToolCalls } from "./tool-calls.ts";
 import { GatewayCalls, toMcpServer } from "./tool-servers.ts";
 import { HISTORY, readTurnUsage, translateUpdate } from "./updates.ts";
@@ -91,7 +91,7 @@ class AcpConnection implements AgentConnection {
     this.#peer = new JsonRpcPeer(streams, {
       request: (method, params, withdrawn) => this.#onRequest(method, isObject(params) ? params : {}, withdrawn),
       notification: (method, params) => this.#onNotification(method, params),
-      noise: (line) => this.#emit({ kind: "agent.diagnostic", payload: { text: `${line}\n` } }),
+      noise: (line) => this.#onNoise(line),
       ready: () => context.host.ready(),
     });
     this.drained = this.#peer.drained;
@@ -247,6 +247,12 @@ class AcpConnection implements AgentConnection {
     if (!this.#sessionId || !this.#advertised.sessionCapabilities.close) return;
     // The turn's outcome is known, and the process is about to be ended either way.
     await this.#peer.request("session/close", { sessionId: this.#sessionId }).catch(() => {});
+  }
+
+  #onNoise(line: string): void {
+    this.#emit({ kind: "agent.diagnostic", payload: { text: `${line}\n` } });
+    if (!this.#prompted && LOGIN_PROMPT.test(line))
+      this.#peer.abandon(signInRequired(this.#context.profile, { text: "" }));
   }
 
   #onNotification(method: string, params: unknown): void {

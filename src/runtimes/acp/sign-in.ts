@@ -17,6 +17,9 @@ const BY_KEY = /(?<![a-z])(api.?key|key|env|environment)(?![a-z])/i;
 const BY_PERSON = /oauth|browser|device|terminal|interactive|sso|enter|paste/i;
 const KEY_VARIABLE = /(KEY|TOKEN)$/;
 
+/** What an agent prints when it starts a login for a terminal, in place of the protocol. */
+export const LOGIN_PROMPT = /URL to authori[sz]e|enter the authori[sz]ation code|authentication page in your browser/i;
+
 /** The parameters of `authenticate`. */
 export interface Authentication {
   methodId: string;

@@ -92,6 +92,10 @@ export async function startModelServer(script: Step[] = []): Promise<ModelServer
 }
 
 function play(step: Step, body: string, dialect: Dialect, response: ServerResponse): void {
+  if ("quotaResetsAt" in step) {
+    refuseForQuota(step.quotaResetsAt, dialect, response);
+    return;
+  }
   if ("error" in step) {
     refuse(step.error, "Scripted failure.", dialect, response);
     return;
@@ -102,8 +106,15 @@ function play(step: Step, body: string, dialect: Dialect, response: ServerRespon
 }
 
 function refuse(status: number, message: string, dialect: Dialect, response: ServerResponse): void {
-  response.writeHead(status, { "content-type": "application/json" });
+  response.writeHead(status, { "content-type": "application/json", ...(status === 429 && { "retry-after": "1" }) });
   response.end(JSON.stringify(dialect.errorBody(status, message)));
+}
+
+function refuseForQuota(resetsAt: number, dialect: Dialect, response: ServerResponse): void {
+  const seconds = Math.round(resetsAt - Date.now() / 1000);
+  const { headers = {}, body } = dialect.quotaReply?.(resetsAt, seconds) ?? { body: dialect.errorBody(429, "Later.") };
+  response.writeHead(429, { "content-type": "application/json", "retry-after": String(seconds), ...headers });
+  response.end(JSON.stringify(body));
 }
 
 function partsOf(step: Exclude<Step, { error: number }>, { tools }: Dialect): Part[] {

@@ -38,6 +38,18 @@ export const anthropic: Dialect = {
   },
 
   errorBody: (_status, message) => ({ type: "error", error: { type: "invalid_request_error", message } }),
+
+  quotaReply: (resetsAt) => ({
+    headers: {
+      "anthropic-ratelimit-unified-status": "rejected",
+      "anthropic-ratelimit-unified-reset": String(resetsAt),
+      "anthropic-ratelimit-unified-representative-claim": "five_hour",
+    },
+    body: {
+      type: "error",
+      error: { type: "rate_limit_error", message: "This would exceed your account's rate limit." },
+    },
+  }),
 };
 
 function blockFrames(part: Part, index: number): Frame[] {

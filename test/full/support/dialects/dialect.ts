@@ -14,7 +14,9 @@ export type Step =
   /** Streams the text once `when` has resolved. */
   | { sayLater: string; when: Promise<unknown> }
   /** Answers with this HTTP status. An agent may retry, so it repeats until a step is queued behind it. */
-  | { error: number };
+  | { error: number }
+  /** Answers 429, and repeats like an error. The time is in seconds since 1970. */
+  | { error: 429; quotaResetsAt: number };
 
 interface ToolCall {
   /** The group that Codex keeps a tool in, such as an MCP server's. */
@@ -45,4 +47,6 @@ export interface Dialect {
   /** A response as server-sent events. A hanging response never sends `closing`. */
   stream(parts: Part[], body: string): { opening: Frame[]; closing: Frame[] };
   errorBody(status: number, message: string): object;
+  /** How the provider says that a quota is used up, where that is more than a 429 with `Retry-After`. */
+  quotaReply?(resetsAt: number, seconds: number): { headers?: Record<string, string>; body: object };
 }

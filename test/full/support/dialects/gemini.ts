@@ -22,6 +22,15 @@ export const gemini: Dialect = {
   },
 
   errorBody: (code, message) => ({ error: { code, message } }),
+
+  quotaReply(_, seconds) {
+    const details = [{ "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay: `${seconds}s` }];
+    return {
+      body: {
+        error: { code: 429, status: "RESOURCE_EXHAUSTED", message: "You exceeded your current quota.", details },
+      },
+    };
+  },
 };
 
 function pieceOf(part: Part): object {

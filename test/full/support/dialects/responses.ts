@@ -108,6 +108,10 @@ export const codex: Dialect = {
   ...responses,
   serves: (path) => path.endsWith("/responses"),
   answerSideCall: () => undefined,
+  quotaReply: (resetsAt) => ({
+    headers: { "x-codex-primary-used-percent": "100", "x-codex-primary-reset-at": String(resetsAt) },
+    body: { error: { type: "usage_limit_reached", plan_type: "pro", resets_at: resetsAt } },
+  }),
   tools: {
     write: (path, content) => ({
       name: "exec_command",
