@@ -49,6 +49,15 @@ describe("discovery", () => {
     ]);
   });
 
+  it("hears that nobody is signed in from a Claude that has no `auth/status`", async () => {
+    const initialize = async (agent) => {
+      await agent.send({ method: "_auth/status_update", params: { authStatus: { kind: "none" } } });
+      return { protocolVersion: 1 };
+    };
+    const world = worldAs("claude-agent-acp", "Usage: claude", { methods: { initialize } });
+    expect(await world.json("runtimes", "claude")).toMatchObject([{ problem: { code: "sign-in-required" } }]);
+  });
+
   it("has `doctor` explain a state file of Claude's that hides the usual one, and leaves it", async () => {
     const world = createWorld();
     writeFiles(world.user, { ".claude.json": "{}", ".claude/.config.json": '{"numStartups":3}' });

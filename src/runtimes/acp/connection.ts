@@ -181,7 +181,8 @@ class AcpConnection implements AgentConnection {
   }
 
   async isSignedIn(): Promise<boolean> {
-    if (!this.#signIn.hasStatus || this.#extensions.some(({ isSignedIn }) => isSignedIn)) return true;
+    if (this.#extensions.some(({ isSignedIn }) => isSignedIn)) return true;
+    if (!this.#signIn.hasStatus) return this.#first((extension) => extension.announcedSignIn?.()) ?? true;
     const status = await this.#call("auth/status", {});
     this.#context.host.hideAccount(status);
     return !isSignedOut(status);
@@ -266,8 +267,12 @@ class AcpConnection implements AgentConnection {
   }
 
   #onAccount(method: string, params: unknown): void {
-    if (method.includes("quota")) this.#quotaResetsAt = resetOfQuota(params);
-    else this.#context.host.hideAccount(params);
+    if (method.includes("quota")) {
+      this.#quotaResetsAt = resetOfQuota(params);
+      return;
+    }
+    this.#context.host.hideAccount(params);
+    for (const extension of this.#extensions) extension.accountUpdated?.(params);
   }
 
   #onUpdate({ sessionId = this.#sessionId, update }: z.infer<typeof sessionUpdate>): void {

@@ -1,18 +1,29 @@
 import * as z from "zod";
+import { Expected, within } from "../../../process/time.ts";
 import { retryNotice } from "../../failures.ts";
 import { readFault } from "../../fault.ts";
 import { modelName } from "../../tool-servers.ts";
 import { maybe, quantity, text } from "../../wire.ts";
 import type { Extension, ExtensionContext } from "./index.ts";
 
+/** A little longer than Claude gives its own check. Silence means that it cannot tell. */
+const ANNOUNCEMENT_MS = 6000;
+
+const signedOut = z.object({ authStatus: z.object({ kind: z.literal("none") }) });
 const toolMeta = z.object({ claudeCode: z.object({ toolName: z.string() }) });
 const retry = z.object({
   message: z.object({ attempt: quantity, retry_delay_ms: maybe(quantity), error_status: maybe(quantity), error: text }),
 });
 
-/** With only a bearer token Claude may report nobody, and yet it works. */
+/** Claude opens a session even when nobody is signed in. Releases without `auth/status` tell in a notification. */
 export function claudeSignIn({ env }: ExtensionContext): Extension {
-  return { isSignedIn: Boolean(env.ANTHROPIC_AUTH_TOKEN) };
+  const announced = new Expected<unknown>();
+  return {
+    // With only a bearer token Claude may report nobody, and yet it works.
+    isSignedIn: Boolean(env.ANTHROPIC_AUTH_TOKEN),
+    accountUpdated: announced.resolve,
+    announcedSignIn: async () => !signedOut.safeParse(await within(ANNOUNCEMENT_MS, announced.promise)).success,
+  };
 }
 
 /** A model can choose the title of a command, but not the tool's name in `_meta`. */

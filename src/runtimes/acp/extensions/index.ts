@@ -33,6 +33,9 @@ export interface Extension {
   toolServersReady?: Promise<void>;
   /** It has a credential that its own status does not count. */
   isSignedIn?: boolean;
+  accountUpdated?(update: unknown): void;
+  /** Takes the place of `auth/status`, where the agent does not offer that. */
+  announcedSignIn?(): Promise<boolean>;
   /** How to sign in with no person and no lasting trace, given the agent's methods. */
   authentication?(methodIds: string[]): Promise<Authentication> | undefined;
   models?(images: boolean): Promise<Model[]>;
