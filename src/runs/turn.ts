@@ -11,7 +11,7 @@ import { formatDuration } from "../model/wording.ts";
 import { TIMED_OUT, within } from "../process/time.ts";
 import type { PromptPart, TurnEnd } from "../runtimes/adapter.ts";
 import { Agent, isUnexplained } from "../runtimes/agent.ts";
-import { applyControls, offerControls } from "../runtimes/controls.ts";
+import { applyControls, chosenValues, offerControls } from "../runtimes/controls.ts";
 import { whyNoGuides } from "../runtimes/design.ts";
 import { USAGE_LIMIT, usageLimit } from "../runtimes/failures.ts";
 import { describeRuntime } from "../runtimes/probe.ts";
@@ -234,6 +234,7 @@ export class AgentTurn {
         noteProgress: () => this.#watch.onProgress(),
       },
       onStderr: (text) => this.#watch.onStderr(text),
+      chosen: chosenValues(settings, profileOf(launcher.runtime)).map(([key]) => key),
       beforeEnd: tools.revoke,
       startupMs: settings.timeouts.startup,
       signal,

@@ -38,6 +38,8 @@ export interface AgentOptions
   host: Omit<AgentHost, "hide" | "hideAccount">;
   /** Gets its standard error as it comes, exact. */
   onStderr?(text: string): void;
+  /** The keys of the controls that will be set. */
+  chosen?: string[];
   /** The limit for each `step`. */
   startupMs: number;
   /** Aborts the `step` in progress. */
@@ -70,7 +72,9 @@ export class Agent {
     const profile = profileFor(launcher);
     // A reviewer must load no code from the files that it judges.
     const relocation = repository && !launcher.readOnly ? { checkouts: [repository], worktree: cwd } : undefined;
-    const env = { ...profile.variables, ...programVariables(launcher.environment.names, relocation) };
+    const overriding = options.chosen?.map((key) => profile.overridingVariables?.[key]) ?? [];
+    const names = launcher.environment.names.filter((name) => !overriding.includes(name));
+    const env = { ...profile.variables, ...programVariables(names, relocation) };
     const host: AgentHost = {
       ...options.host,
       hide: (secret) => redactor.learn([secret]),

@@ -5,7 +5,7 @@ import { BASE_VARIABLES, NETWORK_VARIABLES } from "../process/environment.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import { secretValues } from "../secrets/variables.ts";
 import type { Profile } from "./profile.ts";
-import { isProviderSetting } from "./variables.ts";
+import { bareName, isProviderSetting } from "./variables.ts";
 
 /** The base, the profile's own list less what tool servers hold, and the names that the user listed. */
 export function environmentContract(
@@ -13,12 +13,11 @@ export function environmentContract(
   listed: string[],
   held: string[] = [],
 ): EnvironmentContract {
-  const bare = (name: string): string => name.replace("*", "");
-  const own = environment.names.map(bare).filter((name) => !held.includes(name));
+  const own = environment.names.map(bareName).filter((name) => !held.includes(name));
   return {
     id: environment.id,
     names: [...new Set([...BASE_VARIABLES, ...NETWORK_VARIABLES, ...own, ...listed])],
-    sensitive: [...new Set([...environment.names.filter((name) => name.endsWith("*")).map(bare), ...held])],
+    sensitive: [...new Set([...environment.names.filter((name) => name.endsWith("*")).map(bareName), ...held])],
   };
 }
 

@@ -6,6 +6,7 @@ import { pickVariables } from "../process/environment.ts";
 import { type Footprint, inHome, readSettingsText, stateFolder } from "./footprint.ts";
 import { variablesNamedIn, withVariablesFilled } from "./references.ts";
 import { BUILT_IN_PROFILES, profileOf } from "./registry.ts";
+import { AWS, bareName, GOOGLE } from "./variables.ts";
 
 /** Where agents with no profile usually keep a sign-in. */
 const OTHER_AGENTS = [".gemini", ".qwen", ".copilot", ".config/goose", ".config/github-copilot"];
@@ -30,14 +31,14 @@ const CLOUDS = [
     inUse: /USE_(BEDROCK|MANTLE|ANTHROPIC_AWS)["']?\s*[:=]\s*["']?(1|true)|amazon-bedrock/i,
     read: [".aws"],
     write: [".aws/sso/cache"],
-    variables: /^AWS_/,
+    variables: AWS.map(bareName),
     hosts: ["*.amazonaws.com"],
   },
   {
     inUse: /USE_(VERTEX(AI)?|ANTHROPIC_GOOGLE_CLOUD)["']?\s*[:=]\s*["']?(1|true)|google-vertex/i,
     read: [".config/gcloud/application_default_credentials.json"],
     write: [],
-    variables: /^GOOGLE_/,
+    variables: GOOGLE.map(bareName),
     hosts: ["*.googleapis.com"],
   },
 ];
@@ -52,10 +53,15 @@ export function knownStatePaths(): string[] {
   return [...new Set([...outermost.map(({ path }) => path), ...secrets, ...OTHER_AGENTS.map((name) => inHome(name))])];
 }
 
-/** The variables that the user's own settings for a runtime refer to. A repository's settings have no such say. */
+/**
+ * The variables that the user's own settings for a runtime refer to, by name or by choosing a cloud. A repository's
+ * settings have no such say.
+ */
 export function referredVariables(runtime: string, statePaths: string[], repository: string | undefined): string[] {
-  const { definitions, settings } = profileOf(runtime).footprint?.(process.env) ?? genericFootprint(statePaths);
-  return variablesNamedIn(definitions?.(repository) ?? readSettingsText(settings));
+  const { definitions, settings, clouds } = profileOf(runtime).footprint?.(process.env) ?? genericFootprint(statePaths);
+  const text = definitions?.(repository) ?? readSettingsText(settings);
+  const inUse = clouds ? CLOUDS.filter((cloud) => cloud.inUse.test(text)) : [];
+  return [...variablesNamedIn(text), ...inUse.flatMap(({ variables }) => variables)];
 }
 
 /** `repositoryNames` are the variables that the user listed for the project's own use. */
@@ -72,7 +78,7 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
   const endpoints = [...variables.join("\n").matchAll(ENDPOINT_VARIABLE), ...setUp.matchAll(ENDPOINT)];
   const clouds = footprint.clouds ? CLOUDS.filter(({ inUse }) => inUse.test(setUp)) : [];
   const cloudFiles = [...setUp.matchAll(CREDENTIAL_FILE)].flatMap(([line, path = ""]) =>
-    clouds.some((cloud) => cloud.variables.test(line)) ? path : [],
+    clouds.some((cloud) => cloud.variables.some((name) => line.startsWith(`${name}=`))) ? path : [],
   );
   const modelFiles = [...variables.join("\n").matchAll(MODEL_FILE)].map(([, path = ""]) => path);
   const read = [

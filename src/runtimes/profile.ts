@@ -22,6 +22,8 @@ export interface Profile {
   environment: { id: string; names: string[] };
   /** Variables that Belay sets for it, unless the user passes on their own. */
   variables?: Record<string, string>;
+  /** A variable that would win over a control. It is left out when the person has chosen that control. */
+  overridingVariables?: Partial<Record<string, string>>;
   /** Set before every prompt, and not open to change. A session that does not offer one of them is not prompted. */
   requiredControls?: Partial<Record<ControlCategory, string>>;
   /** Its own restriction for a read-only turn. `args` and `requiredControls` take the place of the usual ones. */

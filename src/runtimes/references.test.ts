@@ -44,6 +44,13 @@ it("takes no variable from a comment", () => {
   expect(referred("codex", () => ({ ".codex/config.toml": settings }))).toEqual(["NEW_KEY"]);
 });
 
+it("gives Codex a cloud's keys only if it is set to use that cloud", () => {
+  const withProvider = (name: string) =>
+    referred("codex", () => ({ ".codex/config.toml": `model_provider = "${name}"` }));
+  expect(withProvider("amazon-bedrock")).toContain("AWS_SECRET_ACCESS_KEY");
+  expect(withProvider("openai")).toEqual([]);
+});
+
 it("takes Claude's from its servers, hooks and plugins, and not from its history or other projects", () => {
   const server = (name: string) => ({ mcpServers: { one: { env: { KEY: `\${${name}}` } } } });
   const names = referred("claude-agent-acp", (home) => ({

@@ -37,3 +37,11 @@ it("takes an answer in the person's own words, and controls changed between turn
   await world.belay("send", id, "more");
   expect(world.model.requests.at(-1)).toContain('"effort":"low"');
 });
+
+it("takes its effort from the user's variable, unless the task has chosen one", async () => {
+  const world = await withAgent(claude, [{ say: "One." }, { say: "Two." }]);
+  world.env.CLAUDE_CODE_EFFORT_LEVEL = "low";
+  await world.belay("run", "work");
+  await world.belay("run", "work", "--effort", "high");
+  expect(world.model.requests.map((request) => JSON.parse(request).output_config.effort)).toEqual(["low", "high"]);
+});

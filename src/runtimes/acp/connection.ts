@@ -216,11 +216,13 @@ class AcpConnection implements AgentConnection {
 
   async prompt(parts: PromptPart[]): Promise<TurnEnd> {
     this.#prompted = true;
-    const embed =
-      this.#extensions.some(({ embedsFiles }) => embedsFiles) &&
-      this.#advertised.promptCapabilities.embeddedContext === true;
     const rotate = slashCommandIn(parts) && this.#extensions.some(({ commandGoesLast }) => commandGoesLast);
     const blocks = rotate ? [...parts.slice(1), ...parts.slice(0, 1)] : parts;
+    // An embedded file would be moved behind the command.
+    const embed =
+      !rotate &&
+      this.#extensions.some(({ embedsFiles }) => embedsFiles) &&
+      this.#advertised.promptCapabilities.embeddedContext === true;
     const request: PromptRequest = {
       sessionId: this.#sessionId,
       prompt: blocks.map((part) => toContentBlock(part, embed)),

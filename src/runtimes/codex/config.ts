@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { NETWORK_VARIABLES } from "../../process/environment.ts";
 import type { LaunchContext } from "../adapter.ts";
+import { bareName } from "../variables.ts";
 import { anyObject, maybe, text } from "../wire.ts";
 import { OPENING, WORKING, WORKING_DEFINITION } from "./permissions.ts";
 
@@ -18,8 +19,12 @@ export const configReply = z.object({
 export type UserConfig = z.infer<typeof configReply>["config"];
 
 /** Laid over the user's settings for one thread. Dotted keys leave the settings beside them alone. */
-export function threadConfig(user: UserConfig, { env, readOnly, sandboxed }: LaunchContext): Record<string, unknown> {
-  const keys = ["OPENAI_API_KEY", ...Object.values(user.model_providers ?? {}).flatMap(({ env_key }) => env_key ?? [])];
+export function threadConfig(
+  user: UserConfig,
+  { env, profile, readOnly, sandboxed }: LaunchContext,
+): Record<string, unknown> {
+  const providerKeys = Object.values(user.model_providers ?? {}).flatMap(({ env_key }) => env_key ?? []);
+  const keys = [...profile.environment.names.filter((name) => name.endsWith("*")).map(bareName), ...providerKeys];
   return {
     [`permissions.${WORKING.id}`]: WORKING_DEFINITION,
     // For a subscriber, Codex loads these settings again before each turn, and refuses profiles with no default.

@@ -34,6 +34,7 @@ export const codex: Profile = {
       variableFiles: [join(folder, ".env")],
       hosts: ["api.openai.com", "auth.openai.com", "chatgpt.com"],
       backgroundHosts: ["ab.chatgpt.com", "github.com", "api.github.com"],
+      clouds: true,
     };
   },
   guardedPaths: [".codex"],

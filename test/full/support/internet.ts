@@ -14,7 +14,7 @@ export const PROXY_PORT = 3128;
 export const PROXY_PASSWORD = "made-up-proxy-password";
 export const PROXY_URL = `http://dev:${PROXY_PASSWORD}@127.0.0.1:${PROXY_PORT}`;
 
-export interface Call {
+interface Call {
   /** The host and the path. */
   address: string;
   /** The key or token that came with it. */

@@ -21,6 +21,7 @@ export const claude: Profile = {
   identity: { args: ["--cli", "--help"], patterns: [/Usage: claude/i] },
   minimumVersion: "0.85.0",
   environment: { id: "belay/claude-agent-acp-environment@v2", names: CLAUDE_VARIABLES },
+  overridingVariables: { effort: "CLAUDE_CODE_EFFORT_LEVEL" },
   // A new session starts in `auto`, where a model decides and the client is never asked.
   requiredControls: { mode: "default" },
   readOnly: { requiredControls: { mode: "plan" } },

@@ -38,6 +38,7 @@ ${settings}
 command = "node"
 args = ["${notesServer(place)}"]
 env_vars = ["NOTES_SHELF"]
+required = true
 
 [projects."${place.repository}"]
 trust_level = "trusted"

@@ -7,7 +7,7 @@ export interface Place {
 }
 
 /** What one way of signing in puts in the home, in the environment, and in the agent's settings. */
-export interface SignIn<Settings = object> {
+interface SignIn<Settings = object> {
   files?: Record<string, string>;
   env?: Record<string, string>;
   settings?: Settings;
