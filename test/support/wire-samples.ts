@@ -51,7 +51,7 @@ export const ACP: Dialogue = {
     "cursor/list_available_models": { models: [{ value: "a", name: "A", configOptions }] },
     "session/prompt": { stopReason: "end_turn", usage: tokens, _meta: { usage: tokens } },
   },
-  follows: {},
+  follows: { "session/new": ["_x.ai/mcp_initialized", {}] },
   notifications: [
     update("agent_message_chunk", { content, messageId: "m" }),
     update("agent_thought_chunk", { content }),
