@@ -19,7 +19,7 @@ export function lendFiles(worktree: Worktree, sources: Map<string, string>): voi
   if (free.length === 0) return;
   const missing = free.flatMap(([path]) => foldersAbove(path)).filter((folder) => !statsOf(worktree, folder));
   const loan: Loan = {
-    files: Object.fromEntries(free.map(([path, source]) => [path, digestOf(source)])),
+    files: { ...readLoan(worktree).files, ...Object.fromEntries(free.map(([path, from]) => [path, digestOf(from)])) },
     folders: [...new Set(missing)].sort((a, b) => b.length - a.length),
   };
   // First, so that no file is ever there without being known as lent.
@@ -33,12 +33,17 @@ export function lendFiles(worktree: Worktree, sources: Map<string, string>): voi
 
 /** Removes the files that are still as they were lent. No agent may be at work in the worktree. */
 export function takeBackFiles(worktree: Worktree): void {
-  for (const path of lentFiles(worktree)) fs.rmSync(join(worktree.path, path));
-  for (const folder of readLoan(worktree).folders) {
-    const isFolder = isDirect(worktree, folder) && statsOf(worktree, folder)?.isDirectory();
-    if (isFolder && fs.readdirSync(join(worktree.path, folder)).length === 0) fs.rmdirSync(join(worktree.path, folder));
+  try {
+    for (const path of lentFiles(worktree)) fs.rmSync(join(worktree.path, path));
+    for (const folder of readLoan(worktree).folders) {
+      const isFolder = isDirect(worktree, folder) && statsOf(worktree, folder)?.isDirectory();
+      const path = join(worktree.path, folder);
+      if (isFolder && fs.readdirSync(path).length === 0) fs.rmdirSync(path);
+    }
+    fs.rmSync(noteOf(worktree), { force: true });
+  } catch {
+    // The agent has locked a folder. What is left stays lent, and so stays out of every snapshot.
   }
-  fs.rmSync(noteOf(worktree), { force: true });
 }
 
 export function lentFiles(worktree: Worktree): string[] {

@@ -47,11 +47,7 @@ async function endOrphan(store: Store, claim: Claim): Promise<void> {
   if (run.promptSent) eraseHeldInput(store, run);
   const { worktree, repository, baseCommit } = getTask(store, run.taskId);
   await discardWorktree(repository, trialPath(store, run.taskId), baseCommit).catch(() => {});
-  // What is still lent is in no snapshot, so a failure here does no harm.
-  if (worktree)
-    await Promise.resolve(worktree)
-      .then(takeBackFiles)
-      .catch(() => {});
+  if (worktree) takeBackFiles(worktree);
   const seen = worktree && (await witnessTree(worktree, run.taskId).catch(() => null));
   await (await import("./workspace.ts")).releaseCheckout(store, run.taskId);
   const outcome = survivor ? outcomeOfError(survivor, true) : outcomeAfterLoss(run);

@@ -96,11 +96,12 @@ function describe(fields: Field[], kind: Fault["kind"]): string {
   const said = (value: Field[1]): string => String(value).replace(STACK_FRAME, "").replace(EMPTY_WORDS, "").trim();
   const telling = fields.filter(([, value, isOfAccount]) => !isOfAccount && said(value) !== "");
   const prose = telling.flatMap(([name, value]) => (PROSE_FIELD.test(name) ? said(value) : []));
-  const codes = telling.filter(([name, value]) => !PROSE_FIELD.test(name) && !isProtocolCode(value));
+  const codes = telling.filter(([name, value]) => !PROSE_FIELD.test(name) && !isInternalCode(name, value));
   const pairs = kind === "other" || prose.length === 0 ? codes.map(([name, value]) => `${name}: ${value}`) : [];
   return [...new Set(prose), ...(pairs.length > 0 ? [`(${pairs.join(", ")})`] : [])].join(" ");
 }
 
-function isProtocolCode(value: Field[1]): boolean {
-  return typeof value === "number" && value < 0;
+/** JSON-RPC's codes, and OpenCode's reference to a line of its log, tell a person nothing. */
+function isInternalCode(name: string, value: Field[1]): boolean {
+  return name === "ref" || (typeof value === "number" && value < 0);
 }

@@ -3,6 +3,7 @@ import { extname, join } from "node:path";
 import type { Launcher } from "../model/manifest.ts";
 import { endpointOf, type PathRule, type RuntimeNeeds } from "../model/sandbox.ts";
 import { pickVariables } from "../process/environment.ts";
+import { contains } from "../process/paths.ts";
 import { type Footprint, inHome, readSettingsText, stateFolder } from "./footprint.ts";
 import { variablesNamedIn, withVariablesFilled } from "./references.ts";
 import { BUILT_IN_PROFILES, profileOf } from "./registry.ts";
@@ -108,10 +109,13 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
 /** Nothing is known of it, so only the commonest names are protected before they exist. */
 function genericFootprint(statePaths: string[]): Footprint {
   const folders = statePaths.filter((path) => (existsSync(path) ? statSync(path).isDirectory() : extname(path) === ""));
+  const builtIn = BUILT_IN_PROFILES.flatMap(({ footprint }) => footprint?.(process.env).own ?? []);
   return {
-    own: statePaths.flatMap((path) =>
-      stateFolder(path, folders.includes(path) ? ["settings.json", "hooks/", "extensions/"] : []),
-    ),
+    own: statePaths.flatMap((path) => {
+      // Another program may share a built-in runtime's folder, as Codex's ACP adapter does.
+      if (builtIn.some((rule) => rule.path === path)) return builtIn.filter((rule) => contains(path, rule.path));
+      return stateFolder(path, folders.includes(path) ? ["settings.json", "hooks/", "extensions/"] : []);
+    }),
     settings: folders.map((folder) => join(folder, "settings.json")),
     variableFiles: folders.map((folder) => join(folder, ".env")),
     hosts: [],

@@ -28,9 +28,12 @@ export function holdPlaceholders(rules: PathRule[]): () => void {
 export function removePlaceholders(paths: string[]): void {
   for (const folder of foldersOf(paths.filter(isPlaceholder))) {
     const lock = fs.openSync(folder, "r");
-    const unused = flock(lock, "-xn") ? paths.filter((path) => dirname(path) === folder) : [];
-    for (const path of unused.filter(isPlaceholder)) fs.rmSync(path, { recursive: true });
-    fs.closeSync(lock);
+    try {
+      const unused = flock(lock, "-xn") ? paths.filter((path) => dirname(path) === folder) : [];
+      for (const path of unused.filter(isPlaceholder)) fs.rmSync(path, { recursive: true });
+    } finally {
+      fs.closeSync(lock);
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 // cannot be mounted over, and a name that is missing. What must be undone is noted on disk, in case the supervisor dies.
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import { errorCode } from "../model/error.ts";
 import type { Blocked, PathRule } from "../model/sandbox.ts";
 import { PROTECTING } from "./layout.ts";
 import { holdPlaceholders, removePlaceholders } from "./placeholders.ts";
@@ -38,7 +39,8 @@ export function guardState(rules: PathRule[], scratch: string, needsPlaceholders
 /** Undoes what a sandbox has left in a runtime's state. Call it once the sandbox's processes are gone. */
 export function restoreState(scratch: string): Blocked[] {
   const undone = readNote<Link>(join(scratch, LINKS)).flatMap(restore);
-  removePlaceholders(readNote<string>(join(scratch, PLACEHOLDERS)));
+  const placeholders = readNote<string>(join(scratch, PLACEHOLDERS));
+  despiteLock(placeholders, () => removePlaceholders(placeholders));
   for (const name of [LINKS, PLACEHOLDERS]) fs.rmSync(join(scratch, name), { force: true });
   return undone;
 }
@@ -55,11 +57,22 @@ function watchFor(link: Link, planted: Blocked[]): fs.FSWatcher {
   return watcher.on("error", () => {});
 }
 
-function restore([path, target]: Link): Blocked[] {
-  const { mode } = fs.statSync(dirname(path));
-  if (mode & 0o100 && targetOf(path) === target) return [];
-  // An agent could keep its file in place by taking away the rights to the folder.
-  fs.chmodSync(dirname(path), mode | 0o700);
+function restore(link: Link): Blocked[] {
+  return despiteLock([link[0]], () => putBack(link));
+}
+
+/** An agent could otherwise keep what it planted, by taking the user's rights away from the folder. */
+function despiteLock<T>(paths: string[], step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    if (errorCode(error) !== "EACCES") throw error;
+    for (const folder of new Set(paths.map(dirname))) fs.chmodSync(folder, fs.statSync(folder).mode | 0o700);
+    return step();
+  }
+}
+
+function putBack([path, target]: Link): Blocked[] {
   const found = targetOf(path);
   if (found === target) return [];
   if (found !== null) fs.renameSync(path, `${path}.blocked-${Date.now()}`);

@@ -15,7 +15,7 @@ const habitsIn = (request: string) => [...new Set(request.match(/habit(-[a-z]+)+
 
 /** `own` is what the runtime itself writes when it is driven over its protocol, and not in a direct run. */
 const AGENTS = [
-  { agent: claude, folders: [".claude"], own: [] },
+  { agent: claude, folders: [".claude"], own: [".claude/.last-cleanup", ".claude/state"] },
   { agent: codex, folders: [".codex"], own: [] },
   { agent: opencode, folders: [".config/opencode", ".local/share/opencode", ".local/state/opencode"], own: [] },
   { agent: grok, folders: [".grok"], own: [] },
@@ -23,10 +23,11 @@ const AGENTS = [
 ];
 
 describe.for(AGENTS)("$agent.id", ({ agent, folders, own }) => {
-  const entriesOf = ({ env }) => [
-    ...readdirSync(env.HOME),
-    ...folders.flatMap((folder) => readdirSync(join(env.HOME, folder)).map((name) => join(folder, name))),
-  ];
+  const entriesOf = ({ env }) =>
+    [
+      ...readdirSync(env.HOME),
+      ...folders.flatMap((folder) => readdirSync(join(env.HOME, folder)).map((name) => join(folder, name))),
+    ].filter((name) => !/-(wal|shm)$/.test(name));
 
   it("is the same agent outside Belay, during a run and after it", { timeout: 240_000 }, async () => {
     const twin = await withUser(agent, [hello]);
@@ -34,7 +35,8 @@ describe.for(AGENTS)("$agent.id", ({ agent, folders, own }) => {
     const { opened, open } = gate();
     const world = await withAgent(agent, [{ sayLater: "In Belay.", when: opened }, hello, hello, hello]);
     const settings = world.ownFiles();
-    const [{ status, models }] = await world.json("runtimes", agent.id);
+    const [{ problem, models }] = await world.json("runtimes", agent.id);
+    expect(problem).toBeNull();
     const { id } = await world.json("run", "work", "--detach");
     await world.model.request(0);
     const during = await world.directly("hello");
@@ -45,8 +47,7 @@ describe.for(AGENTS)("$agent.id", ({ agent, folders, own }) => {
     const extra = entriesOf(world).filter((name) => ![".belay", ...own, ...entriesOf(twin)].includes(name));
     const after = await world.directly("hello");
 
-    expect({ status, unconfined: unconfined.run.state, extra }).toEqual({
-      status: "ready",
+    expect({ unconfined: unconfined.run.state, extra }).toEqual({
       unconfined: "completed",
       extra: [],
     });
@@ -69,7 +70,7 @@ describe("Claude's older state file", () => {
   });
 
   it("cannot be planted by an agent, even one that then locks the folder", async () => {
-    const script = "cd ~/.claude; echo planted > .config.json; echo planted > .config.json; chmod 500 .";
+    const script = "cd ~/.claude; echo planted > .config.json; chmod 500 .";
     const world = await withAgent(claude, [{ shell: "sh try.sh" }, hello], { "try.sh": script });
     const { id } = await world.json("run", "work", "--approvals", "all");
     const folder = join(world.env.HOME, ".claude");

@@ -19,7 +19,7 @@ const pathsIn = (folder: string, names: string[]): string[] => names.map((name) 
  * OpenCode adds `$schema` to each settings file that it reads, and installs packages into each settings folder. So it
  * gets the files' content in a variable, and a copy of the folders. No settings file is copied: it may hold a key.
  */
-export function createOverlay({ cwd, env, scratch: root, readOnly }: LaunchContext): {
+export function createOverlay({ cwd, env, scratch: root, readOnly, sandboxed }: LaunchContext): {
   env: Variables;
   shell: GuardedShell;
 } {
@@ -43,8 +43,9 @@ export function createOverlay({ cwd, env, scratch: root, readOnly }: LaunchConte
   removeFolder(root);
   fs.mkdirSync(root, { recursive: true, mode: 0o700 });
   const copy = copyFolders(folders.filter(fs.existsSync), cwd, join(root, "project"));
-  // The user's own folder stays in place unless OpenCode would rewrite a file in it.
-  const standIn = user.some(({ $schema }) => !$schema) ? join(root, "config") : undefined;
+  // The user's own folder stays in place unless OpenCode would rewrite a file in it, or fail for not being let add one.
+  const isUnprepared = sandboxed && !fs.existsSync(join(userFolder, ".gitignore"));
+  const standIn = isUnprepared || user.some(({ $schema }) => !$schema) ? join(root, "config") : undefined;
   if (standIn) {
     linkEntries(configHome, standIn, ["opencode"]);
     linkEntries(userFolder, join(standIn, "opencode"), USER_FILES);
@@ -101,5 +102,6 @@ function copyFolders(folders: string[], cwd: string, parent: string): string | u
 
 function linkEntries(from: string, to: string, except: string[]): void {
   fs.mkdirSync(to, { recursive: true });
-  for (const name of fs.readdirSync(from)) if (!except.includes(name)) fs.symlinkSync(join(from, name), join(to, name));
+  const names = fs.existsSync(from) ? fs.readdirSync(from) : [];
+  for (const name of names) if (!except.includes(name)) fs.symlinkSync(join(from, name), join(to, name));
 }

@@ -21,7 +21,7 @@ export const opencode: Profile = {
     const config = join(XDG_CONFIG_HOME || inHome(".config"), "opencode");
     return {
       own: [
-        { path: config, access: "read", placeholder: "folder" },
+        { path: config, access: "read" },
         // Its snapshots are Git directories, whose settings can start programs.
         ...stateFolder(join(XDG_DATA_HOME || inHome(".local", "share"), "opencode"), ["bin/"], ["snapshot/"]),
         ...stateFolder(join(XDG_STATE_HOME || inHome(".local", "state"), "opencode")),

@@ -12,6 +12,9 @@ export const grok: Setup = {
 command = "node"
 args = ["${notesServer(place)}"]
 env = { SHELF = "\${NOTES_SHELF}" }
+
+[marketplace]
+default_skills_installs_purged = true
 `,
     ".grok/trusted_folders.toml": `[folders."${place.repository}"]\ntrusted = true\ndecided_at = 1\n`,
     ".grok/AGENTS.md": instructions("grok"),
