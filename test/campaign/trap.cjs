@@ -35,13 +35,12 @@ function step(label) {
   return () => pass("after");
 }
 
-/** A step is a transaction that writes, or a savepoint in one. */
+/** A step is a transaction that writes, also inside another. */
 class TrappedDatabase extends DatabaseSync {
   #open = [];
 
   exec(sql) {
-    if (sql === "BEGIN IMMEDIATE" || (sql.startsWith("SAVEPOINT") && this.#open.length > 0))
-      this.#open.push(step("store"));
+    if (/^(BEGIN|SAVEPOINT)/.test(sql)) this.#open.push(sql.endsWith("IMMEDIATE") ? step("store") : undefined);
     super.exec(sql);
     if (/^(COMMIT|RELEASE)/.test(sql)) this.#open.pop()?.();
     if (sql.startsWith("ROLLBACK")) this.#open.pop();
