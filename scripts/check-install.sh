@@ -39,7 +39,7 @@ enter() {
   mkdir bin home
   ln -s "$node/bin/node" "$manager/node_modules/.bin/${2%@*}" bin
   # pnpm builds a Git dependency with the package manager whose lock file it has.
-  [[ $2 == pnpm@* ]] && ln -s "$node/bin/npm" bin
+  [[ $2 == pnpm@* ]] && ln -s "$node"/bin/np[mx] bin
   for program in bash sh env git bwrap ps unshare ip cat dirname grep readlink sed uname; do
     if path=$(PATH=$PATH:/usr/sbin:/sbin type -P "$program"); then ln -s "$path" bin; fi
   done
