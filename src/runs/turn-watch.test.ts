@@ -35,6 +35,14 @@ describe("a limit", () => {
     expect(limits).toEqual([{ text: LIMITED.trim(), resetsAt: undefined }]);
   });
 
+  it("does not end a turn whose command is still at work", () => {
+    const { limits, pass, retryIn, emit } = startWatch();
+    emit("tool.started", { toolCallId: "tests" });
+    retryIn(1);
+    pass(3600);
+    expect(limits).toEqual([]);
+  });
+
   it("ends it sooner if its reset is far off", () => {
     const { limits, pass, retryIn } = startWatch();
     const resetsAt = Date.now() + 7200_000;

@@ -49,7 +49,7 @@ export class TurnWatch {
   #stderr = "";
   #unreadStderr = "";
   /** A limit that the agent has named, and has not got past. */
-  #stuck: { limit: Limit; since: number; date: number; deadline: number } | undefined;
+  #stuck: { limit: Limit; since: number; date: number; deadline: number; isExhausted: boolean } | undefined;
   #lastLimit: Limit | undefined;
 
   constructor(options: WatchOptions) {
@@ -120,7 +120,9 @@ export class TurnWatch {
     if (this.#decisions > 0) return;
     this.#now += TICK_MS;
     this.#readStderr();
-    if (this.#stuck && this.#now >= this.#stuck.deadline) {
+    // A tool that is at work explains a silence, though not a limit that is met again and again.
+    if (this.#stuck && this.#runningTools.size > 0) this.#stuck.deadline += TICK_MS;
+    if (this.#stuck && (this.#stuck.isExhausted || this.#now >= this.#stuck.deadline)) {
       clearInterval(this.#timer);
       const { text, resetsAt = 0 } = this.#stuck.limit;
       // A near time was only that of its next attempt.
@@ -135,7 +137,7 @@ export class TurnWatch {
     // Even a far-off reset may be that of another model, such as the one for titles, so silence must confirm it.
     const allowed = wait > this.#patienceMs ? Math.min(SILENT_MS, this.#patienceMs) : wait + this.#patienceMs;
     const isExhausted = this.#now - since >= this.#patienceMs;
-    this.#stuck = { limit: known, since, date: Date.now(), deadline: this.#now + (isExhausted ? 0 : allowed) };
+    this.#stuck = { limit: known, since, date: Date.now(), deadline: this.#now + allowed, isExhausted };
     this.#lastLimit = known;
   }
 

@@ -34,6 +34,10 @@ it.for<[string, unknown]>([
   ["other", "Approaching your usage limit"],
   ["other", '{"rateLimited":false}'],
   ["other", "MCP server github: API rate limit exceeded"],
+  ["other", "GitHub API rate limit exceeded"],
+  ["other", "Error flushing log events: HTTP 429"],
+  ["other", "Quota exceeded (os error 122)"],
+  ["other", "You have reached your context limit"],
   ["other", "The prompt exceeds the context limit"],
   ["other", { message: "Overloaded", status: 529 }],
 ])("takes for %s: %j", ([kind, report]) => {
@@ -127,4 +131,8 @@ it.for<[object, string | undefined]>([
   [{ title: "Fix 'rate limit exceeded'", result: "It says: quota exceeded" }, undefined],
 ])("finds in the `_meta` %j: %s", ([meta, kind]) => {
   expect(faultInMeta(meta)?.kind).toBe(kind);
+});
+
+it("takes a limit that allows the turn for none, whatever it says of overage", () => {
+  expect(faultInMeta({ rateLimit: { status: "allowed", overageStatus: "exhausted" } })).toBeUndefined();
 });

@@ -30,7 +30,7 @@ const ALLOWANCE = "(?:(?:rate|usage|spend|spending|plan|hour|daily|weekly|monthl
 const LIMITS = [
   `${ALLOWANCE} (?:has been |was |is )?(?:reached|exceeded|exhausted|hit|error)`,
   `(?:hit|reached|exceeded|exceeds?|exhausted)(?: \\S+){0,3} ${ALLOWANCE}`,
-  "(?:hit|reached) your(?: \\S+){0,2} limit",
+  "(?:hit|reached) your(?: (?!context|token|turn|output)\\S+){0,2} limit",
   `${ALLOWANCE}[.,:;)] .{0,40}(?:retry|waiting|try again|backing off)`,
   "^rate limit$|rate limited(?!\\W+(?:false|0))|too many requests|resource (?:has been )?exhausted",
   "insufficient (?:quota|credits?|balance)|(?:out of|used all available) (?:credits|quota|(?:extra )?usage)",
@@ -45,15 +45,15 @@ const SIGN_INS = [
 ];
 const LIMIT = new RegExp(`\\b(?:${LIMITS.join("|")})`);
 const SIGN_IN = new RegExp(`\\b(?:${SIGN_INS.join("|")})`);
-/** A tool server has limits and a sign-in of its own. */
-const TOOL_SERVER = /\br?mcp\b/;
+/** These have limits and sign-ins of their own, which are not the model's. */
+const OTHER_SERVICE = /\b(r?mcp|git ?hub api|telemetry|analytics|statsig|sentry|otlp|log events|os error)\b/;
 
 /** `report` is text, or an error in any agent's own form. */
 export function readFault(report: unknown, now = Date.now()): Fault {
   const fields = fieldsOf("", report).slice(0, MAX_FIELDS);
   const statuses = fields.flatMap(([name, value]) => (STATUS_FIELD.test(name) ? Number(value) : []));
   const texts = fields.map(([name, value]) => String(value === true ? name : value).slice(0, MAX_SEARCHED));
-  const lines = texts.flatMap((text) => wordsOf(text).split("\n")).filter((line) => !TOOL_SERVER.test(line));
+  const lines = texts.flatMap((text) => wordsOf(text).split("\n")).filter((line) => !OTHER_SERVICE.test(line));
   const has = (pattern: RegExp, ...codes: number[]): boolean =>
     codes.some((code) => statuses.includes(code)) || lines.some((line) => pattern.test(line));
   const kind = has(LIMIT, 429, 402) ? "limit" : has(SIGN_IN, 401) ? "sign-in" : "other";

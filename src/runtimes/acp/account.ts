@@ -36,6 +36,8 @@ export function faultInMeta(meta: unknown, depth = 4): Fault | undefined {
   const faults = Object.entries(meta).flatMap(([name, value]): Fault | [] => {
     if (!value) return [];
     if (FAILURE_FIELD.test(name)) return readFault(value === true ? meta : value);
+    // Its other fields may be about an allowance that the user does not need.
+    if (isObject(value) && /^(allowed|ok)/.test(String(value.status))) return [];
     if (LIMIT_FIELD.test(name) && isSpent(value)) return { ...readFault(value), kind: "limit" };
     const isCode = CODE_FIELD.test(name) && typeof value !== "object";
     const named = (isCode || LIMIT_FIELD.test(name)) && readFault({ [name]: value }).kind === "limit";
@@ -46,5 +48,5 @@ export function faultInMeta(meta: unknown, depth = 4): Fault | undefined {
 
 function isSpent(limit: unknown): boolean {
   const fields = isObject(limit) ? Object.entries(limit) : [];
-  return fields.some(([name, value]) => SPENT.test(String(value === true ? name : typeof value === "string" && value)));
+  return fields.some(([name, value]) => SPENT.test(value === true ? name : name === "status" ? String(value) : ""));
 }
