@@ -9,6 +9,9 @@ const EDITABLE_RECORD = /\.pth$|\.egg-link$|^__editable__.*\.py$/;
 /** A folder on a line of its own, or a package's own path in the mapping that setuptools writes. */
 const EDITABLE_PATH = /^(\/.*?)\s*$|(?<=^MAPPING\b.*)'(\/[^']*)'/gm;
 
+/** Where tools install a toolchain inside a project. It is none of the project's code, and a worktree has none. */
+const TOOLCHAIN_FOLDER = /\/\.(pixi|devbox|devenv|flox|conda)\//;
+
 /** Where the user works, and the worktree that stands for those places. */
 export interface Relocation {
   checkouts: string[];
@@ -48,9 +51,10 @@ export function withoutCheckoutEnvironments(
 
 function movedValue({ kind, value }: Variable, relocation: Relocation): string {
   const move = (path: string): string => counterpart(path, relocation) ?? path;
-  if (kind === "search") return value.split(":").map(move).join(":");
+  const moveCode = (path: string): string => (TOOLCHAIN_FOLDER.test(path) ? path : move(path));
+  if (kind === "search") return value.split(":").map(moveCode).join(":");
   if (kind === "options")
-    return value.replace(/(?<=["'])\/[^"']+(?=["'])|(?<=^|[\s=:,]|-[IL]|file:\/\/)\/(?!\/)[^\s:,"']+/g, move);
+    return value.replace(/(?<=["'])\/[^"']+(?=["'])|(?<=^|[\s=:,]|-[IL]|file:\/\/)\/(?!\/)[^\s:,"']+/g, moveCode);
   return kind === "activated" && existsSync(move(value)) ? move(value) : value;
 }
 

@@ -42,6 +42,7 @@ it("leaves out each option that sets a secret, and keeps the others in order", (
     ...[
       "-Xmx2g",
       "-Dtoken.limit=5",
+      "-DMAX_TOKEN=4096",
       '-Dname="a b"',
       "-Djavax.net.ssl.trustStorePassword=changeit",
       "-Dcache.bypass=all",
@@ -79,3 +80,7 @@ it("changes no text in which it finds no secret", () =>
     }),
     2000,
   ));
+
+it("does not take a person's name for a token", () => {
+  expect(separateAddresses("https://jonathan@mirror.test/simple").secrets).not.toContain("jonathan");
+});

@@ -16,7 +16,7 @@ const SECRET_NAME =
 const SECRET_ASSIGNMENT = new RegExp(`(?<!by)${SECRET_NAME}=(?:"([^"]*)"|'([^']*)'|(\\S+))`, "gi");
 const SECRET_FLAG = new RegExp(`^-(?:[\\w.-]*[._-])?(?:${SECRET_NAME}|setcookie)$`, "i");
 /** `changeit` is the published password of every Java trust store, which holds no certificate without it. */
-const NO_SECRET = /^(changeit|true|false|)$/;
+const NO_SECRET = /^(changeit|true|false|\d{0,6})$/;
 
 export interface Separated {
   /** The value without its credentials. */
@@ -67,7 +67,7 @@ function secretsOfUserInfo(userInfo: string): string[] {
   const [user = "", ...after] = userInfo.split(":");
   const password = after.join(":");
   // Some services take the token as the user's name.
-  const isToken = password === "" || user.length >= 20;
+  const isToken = user.length >= (password === "" ? 16 : 20);
   const header = Buffer.from(decoded(`${user}:${password}`)).toString("base64");
   return [password, header, ...(isToken ? [user] : [])];
 }
