@@ -55,6 +55,21 @@ describe("the checkout's untracked instructions", () => {
     expect(readFileSync(join(world.repository, "CLAUDE.local.md"), "utf8")).toBe("mine");
   });
 
+  it("are named when the agent edits one that Git ignores", async () => {
+    const world = createWorld(obedient, { files: { ".gitignore": "*.local.md\n" } });
+    writeFiles(world.repository, { "CLAUDE.local.md": "mine" });
+    const { stdout } = await world.belay("run", 'fs.appendFileSync("CLAUDE.local.md", ", edited")');
+    expect(stdout).toContain("edited its copy of your untracked CLAUDE.local.md");
+  });
+
+  it("come without credentials, and what a skill installs stays ignored", async () => {
+    const world = createWorld(obedient);
+    const skill = ".agents/skills/mine";
+    writeFiles(join(world.repository, skill), { "SKILL.md": "", ".env": "KEY=1", ".gitignore": "cache\n" });
+    const task = await world.json("run", `fs.writeFileSync("${skill}/cache", ""); return fs.readdirSync("${skill}")`);
+    expect(task).toMatchObject({ run: { reply: ".gitignore,SKILL.md,cache" }, changes: [] });
+  });
+
   it("do not bring back a tracked file that the agent deleted", async () => {
     const world = createWorld(obedient, { files: { "CLAUDE.local.md": "tracked" } });
     const { id } = await world.json("run", 'fs.rmSync("CLAUDE.local.md")');

@@ -2,13 +2,13 @@
 // as it was lent, it is in no snapshot. Once it is changed, it is the task's like any other file.
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Worktree } from "./worktree.ts";
 
 interface Loan {
   /** Digests by path in the worktree. */
   files: Record<string, string>;
-  /** The folders that were made for them, innermost first. */
+  /** The folders that were made for them. */
   folders: string[];
 }
 
@@ -17,32 +17,41 @@ export function lendFiles(worktree: Worktree, sources: Map<string, string>): voi
   takeBackFiles(worktree);
   const free = [...sources].filter(([path]) => isDirect(worktree, path) && !statsOf(worktree, path));
   if (free.length === 0) return;
+  const { files, folders } = readLoan(worktree);
   const missing = free.flatMap(([path]) => foldersAbove(path)).filter((folder) => !statsOf(worktree, folder));
-  const loan: Loan = {
-    files: { ...readLoan(worktree).files, ...Object.fromEntries(free.map(([path, from]) => [path, digestOf(from)])) },
-    folders: [...new Set(missing)].sort((a, b) => b.length - a.length),
-  };
   // First, so that no file is ever there without being known as lent.
-  fs.writeFileSync(`${noteOf(worktree)}.new`, JSON.stringify(loan));
-  fs.renameSync(`${noteOf(worktree)}.new`, noteOf(worktree));
+  writeLoan(worktree, {
+    files: { ...files, ...Object.fromEntries(free.map(([path, source]) => [path, digestOf(source)])) },
+    folders: [...new Set([...folders, ...missing])],
+  });
   for (const [path, source] of free) {
     fs.mkdirSync(dirname(join(worktree.path, path)), { recursive: true });
     fs.copyFileSync(source, join(worktree.path, path), fs.constants.COPYFILE_EXCL);
   }
 }
 
-/** Removes the files that are still as they were lent. No agent may be at work in the worktree. */
-export function takeBackFiles(worktree: Worktree): void {
+/** Removes the files that are still as they were lent, and returns those that were edited. No agent may be at work. */
+export function takeBackFiles(worktree: Worktree): string[] {
+  const { files, folders } = readLoan(worktree);
+  if (Object.keys(files).length === 0) return [];
+  const isThere = (path: string): boolean => isDirect(worktree, path) && statsOf(worktree, path) !== undefined;
   try {
-    for (const path of lentFiles(worktree)) fs.rmSync(join(worktree.path, path));
-    for (const folder of readLoan(worktree).folders) {
-      const isFolder = isDirect(worktree, folder) && statsOf(worktree, folder)?.isDirectory();
+    const lent = lentFiles(worktree);
+    const edited = Object.keys(files).filter((path) => !lent.includes(path) && isThere(path));
+    // It stays while anything else is in its folder, such as what a skill has installed, which it keeps out of the task.
+    const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
+    for (const path of lent) if (!isIgnoreFile(path)) fs.rmSync(join(worktree.path, path));
+    for (const folder of folders.sort((a, b) => b.length - a.length)) {
+      if (!isThere(folder) || !statsOf(worktree, folder)?.isDirectory()) continue;
       const path = join(worktree.path, folder);
-      if (isFolder && fs.readdirSync(path).length === 0) fs.rmdirSync(path);
+      if (fs.readdirSync(path).every((name) => lent.includes(join(folder, name)))) fs.rmSync(path, { recursive: true });
     }
-    fs.rmSync(noteOf(worktree), { force: true });
+    const kept = Object.entries(files).filter(([path]) => lent.includes(path) && isThere(path));
+    writeLoan(worktree, { files: Object.fromEntries(kept), folders: kept.length > 0 ? folders.filter(isThere) : [] });
+    return edited;
   } catch {
     // The agent has locked a folder. What is left stays lent, and so stays out of every snapshot.
+    return [];
   }
 }
 
@@ -78,6 +87,11 @@ function digestOf(file: string): string {
 function readLoan(worktree: Worktree): Loan {
   const note = noteOf(worktree);
   return fs.existsSync(note) ? JSON.parse(fs.readFileSync(note, "utf8")) : { files: {}, folders: [] };
+}
+
+function writeLoan(worktree: Worktree, loan: Loan): void {
+  fs.writeFileSync(`${noteOf(worktree)}.new`, JSON.stringify(loan));
+  fs.renameSync(`${noteOf(worktree)}.new`, noteOf(worktree));
 }
 
 /** Beside Belay's own index, where no agent can write. */

@@ -1,34 +1,52 @@
 // What an agent would read in the user's checkout, and would not find in a worktree because Git does not track it.
-import { readdirSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { accessSync, constants, readdirSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { gitRecords } from "../git/git.ts";
 import { lendFiles } from "../git/lent.ts";
+import type { Repository } from "../git/repository.ts";
 import type { Worktree } from "../git/worktree.ts";
-import { contains, realPath } from "../process/paths.ts";
+import { contains } from "../process/paths.ts";
 import type { Profile } from "../runtimes/profile.ts";
 import { INSTRUCTION_PATHS } from "../runtimes/registry.ts";
+import { isCredentialFile } from "../secrets/variables.ts";
 
-const NEVER_LENT = [".git", "node_modules", ".venv"];
+const MAX_FILES = 2000;
+const MAX_FILE_BYTES = 5 * 1024 * 1024;
+/** Dependencies, and the sign-in of an agent whose state is kept in the project. */
+const NEVER_LENT = [".git", "node_modules", ".venv", "__pycache__", "auth.json", "oauth_creds.json"];
 
-/** Lends the worktree the checkout's untracked instructions, skills and settings for this runtime. */
+/** Lends them to the worktree for one turn. */
 export async function lendLocalFiles(worktree: Worktree, profile: Profile): Promise<void> {
   const { repository } = worktree;
-  const places = [...INSTRUCTION_PATHS, ...profile.guardedPaths];
-  const found = places.flatMap((path) => filesAt(repository.path, path));
-  const tracked = new Set(found.length > 0 ? await gitRecords(repository, ["ls-files", "-z", "--", ...places]) : []);
-  const local = found.filter((path) => ![...tracked].some((known) => contains(known, path)));
-  const sources = local.map((path): [string, string] => [path, join(repository.path, path)]);
-  lendFiles(worktree, new Map([...sources, ...inheritedFiles(worktree, profile)]));
+  const own = (await findLocalFiles(repository, profile)).map((path) => [path, join(repository.path, path)] as const);
+  lendFiles(worktree, new Map([...own, ...inheritedFiles(worktree, profile)]));
 }
 
-/** It follows links, because people link their skills in from elsewhere. `above` keeps it from going round. */
-function filesAt(root: string, path: string, above: string[] = []): string[] {
-  const real = realPath(join(root, path));
-  if (!real || above.includes(real)) return [];
-  const stats = statSync(real);
-  if (!stats.isDirectory()) return stats.isFile() ? [path] : [];
-  const names = readdirSync(real).filter((name) => !NEVER_LENT.includes(name));
-  return names.flatMap((name) => filesAt(root, join(path, name), [...above, real]));
+/** The checkout's untracked instructions, skills and settings for this runtime. */
+export async function findLocalFiles(repository: Repository, profile: Profile): Promise<string[]> {
+  const places = [...profile.guardedPaths, ...INSTRUCTION_PATHS].filter((path) =>
+    isReadable(join(repository.path, path)),
+  );
+  if (places.length === 0) return [];
+  const tracked = new Set(await gitRecords(repository, ["ls-files", "-z", "--", ...places]));
+  const found: string[] = [];
+  const entered = new Set<string>();
+  // Level by level, so that a folder that is too large costs only its own deepest files. It follows links, because
+  // people link their skills in from elsewhere.
+  const waiting = [...places];
+  for (const path of waiting) {
+    const source = join(repository.path, path);
+    const name = basename(path);
+    if (tracked.has(path) || NEVER_LENT.includes(name) || isCredentialFile(name) || !isReadable(source)) continue;
+    const stats = statSync(source);
+    if (stats.isFile() && stats.size <= MAX_FILE_BYTES && found.push(path) === MAX_FILES) break;
+    // Once under each agent's folder, since one is often a link to another's.
+    const visit = `${path.split("/", 1)} ${realpathSync(source)}`;
+    if (!stats.isDirectory() || entered.has(visit)) continue;
+    entered.add(visit);
+    for (const entry of readdirSync(source)) waiting.push(join(path, entry));
+  }
+  return found;
 }
 
 /** Instructions in the folders that are above the checkout and not above the worktree, outermost first. */
@@ -36,6 +54,16 @@ function inheritedFiles({ path, repository }: Worktree, { inherits }: Profile): 
   if (!inherits) return [];
   const above = (folder: string): string[] => (contains(folder, path) ? [] : [...above(dirname(folder)), folder]);
   return above(dirname(repository.path))
-    .flatMap((folder) => inherits.names.flatMap((name) => filesAt(folder, name).map((file) => join(folder, file))))
+    .flatMap((folder) => inherits.names.map((name) => join(folder, name)))
+    .filter((source) => isReadable(source) && statSync(source).isFile())
     .map((source, position) => [join(inherits.into, `inherited-${position + 1}.md`), source]);
+}
+
+function isReadable(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }

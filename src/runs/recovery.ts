@@ -2,6 +2,7 @@ import { witnessTree } from "../evidence/tree.ts";
 import { takeBackFiles } from "../git/lent.ts";
 import { discardWorktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
+import type { Blocked } from "../model/sandbox.ts";
 import type { Outcome } from "../model/task.ts";
 import { ProcessTree } from "../process/tree.ts";
 import { removeLeftovers } from "../runtimes/leftovers.ts";
@@ -22,7 +23,7 @@ import { type Claim, holds, settleRun, takeOver } from "./queue.ts";
 export async function reconcile(store: Store): Promise<void> {
   removeLeftovers();
   await Promise.all([
-    reapProbes(store.home),
+    reapProbes(store.home, tryRestoring),
     ...liveRuns(store)
       .filter(isOrphan)
       .map((run) => recover(store, run)),
@@ -40,9 +41,7 @@ async function recover(store: Store, orphan: LiveRun): Promise<void> {
 
 async function endOrphan(store: Store, claim: Claim): Promise<void> {
   const survivor = await new ProcessTree(claim.id).end().catch((error: unknown) => error);
-  const restored = Promise.resolve(scratchPath(store, claim.taskId)).then(restoreState);
-  // What cannot be put back must not keep the run alive for ever.
-  const blocked = await restored.catch(() => []);
+  const blocked = tryRestoring(scratchPath(store, claim.taskId));
   const run = findRun(store, claim.id) as RunRecord;
   if (run.promptSent) eraseHeldInput(store, run);
   const { worktree, repository, baseCommit } = getTask(store, run.taskId);
@@ -59,6 +58,15 @@ async function endOrphan(store: Store, claim: Claim): Promise<void> {
     );
     settleRun(store, claim, outcome, seen);
   });
+}
+
+/** What cannot be put back must not keep a run alive for ever. */
+function tryRestoring(scratch: string): Blocked[] {
+  try {
+    return restoreState(scratch);
+  } catch {
+    return [];
+  }
 }
 
 export function outcomeAfterLoss({ outcome, stopRequested, promptSent }: RunRecord): Outcome {

@@ -89,7 +89,10 @@ export class AgentTurn {
     const stderr = await this.#agent?.end();
     if (stderr && ended.state !== "completed") this.#enclosure?.explain(stderr);
     this.#enclosure?.close();
-    takeBackFiles(this.#run.worktree);
+    for (const path of takeBackFiles(this.#run.worktree)) {
+      const text = `The agent edited its copy of your untracked ${path}. Yours is unchanged, and the task keeps the copy.`;
+      journal.add({ kind: "agent.notice", payload: { text } });
+    }
     await this.#broker?.close("the agent ended");
     await this.#tools?.close();
     await journal.endStreams();

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { PathRule } from "../model/sandbox.ts";
+import type { ReferenceForm } from "./references.ts";
 
 export type Variables = Record<string, string | undefined>;
 
@@ -13,6 +14,8 @@ export interface Footprint {
   settings: string[];
   /** The files that set variables for the whole agent, such as its proxy. */
   variableFiles?: string[];
+  /** How those name a variable. Without it, in any way that some runtime does. */
+  references?: ReferenceForm[];
   /** The text in which the user has it use variables, where that is not all of `settings`. */
   definitions?(repository: string | undefined): string;
   /** Parts of other runtimes' state that it reads. */
@@ -24,9 +27,15 @@ export interface Footprint {
   clouds?: boolean;
 }
 
-/** The text of those of the files that exist, without the lines that are comments. */
+/** The text of those of the files that can be read, without the lines that are comments. */
 export function readSettingsText(files: string[]): string {
-  const texts = files.filter(existsSync).map((file) => new TextDecoder().decode(readFileSync(file)));
+  const texts = files.flatMap((file) => {
+    try {
+      return new TextDecoder().decode(readFileSync(file));
+    } catch {
+      return [];
+    }
+  });
   return texts.join("\n").replace(/^\s*(#|\/\/).*$/gm, "");
 }
 

@@ -52,3 +52,15 @@ it("takes no address of a tool server, of telemetry or in a comment for a model 
   const env = { OTEL_EXPORTER_OTLP_ENDPOINT: "http://localhost:5" };
   expect(needs("codex", env, { ".codex/config.toml": settings }).endpoints).toEqual([]);
 });
+
+it("lets no agent write a file from which its next sandbox is worked out", () => {
+  const home = scratchFolder();
+  vi.stubEnv("HOME", home);
+  const launcher = { runtime: "own", statePaths: [join(home, ".own")], environment: { names: [] } };
+  expect(needsOf(launcher as unknown as Launcher, []).paths).toEqual(
+    expect.arrayContaining([
+      { path: join(home, ".own/settings.json"), access: "guard", placeholder: "file" },
+      { path: join(home, ".own/.env"), access: "guard", keepMissing: true },
+    ]),
+  );
+});

@@ -59,10 +59,11 @@ export function knownStatePaths(): string[] {
  * settings have no such say.
  */
 export function referredVariables(runtime: string, statePaths: string[], repository: string | undefined): string[] {
-  const { definitions, settings, clouds } = profileOf(runtime).footprint?.(process.env) ?? genericFootprint(statePaths);
+  const footprint = profileOf(runtime).footprint?.(process.env) ?? genericFootprint(statePaths);
+  const { definitions, settings, references, clouds } = footprint;
   const text = definitions?.(repository) ?? readSettingsText(settings);
   const inUse = clouds ? CLOUDS.filter((cloud) => cloud.inUse.test(text)) : [];
-  return [...variablesNamedIn(text), ...inUse.flatMap(({ variables }) => variables)];
+  return [...variablesNamedIn(text, references), ...inUse.flatMap(({ variables }) => variables)];
 }
 
 /** `repositoryNames` are the variables that the user listed for the project's own use. */
@@ -109,15 +110,22 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
 /** Nothing is known of it, so only the commonest names are protected before they exist. */
 function genericFootprint(statePaths: string[]): Footprint {
   const folders = statePaths.filter((path) => (existsSync(path) ? statSync(path).isDirectory() : extname(path) === ""));
+  const variableFiles = folders.map((folder) => join(folder, ".env"));
   const builtIn = BUILT_IN_PROFILES.flatMap(({ footprint }) => footprint?.(process.env).own ?? []);
   return {
-    own: statePaths.flatMap((path) => {
-      // Another program may share a built-in runtime's folder, as Codex's ACP adapter does.
-      if (builtIn.some((rule) => rule.path === path)) return builtIn.filter((rule) => contains(path, rule.path));
-      return stateFolder(path, folders.includes(path) ? ["settings.json", "hooks/", "extensions/"] : []);
-    }),
+    own: [
+      ...statePaths.flatMap((path) =>
+        stateFolder(path, folders.includes(path) ? ["settings.json", "hooks/", "extensions/"] : []),
+      ),
+      // An empty one would hide the `.env` in the user's home from Gemini CLI.
+      ...variableFiles
+        .filter((path) => !builtIn.some((rule) => rule.path === path))
+        .map((path): PathRule => ({ path, access: "guard", keepMissing: true })),
+      // It may share a built-in runtime's folder, as Codex's ACP adapter does.
+      ...builtIn.filter((rule) => folders.some((folder) => contains(folder, rule.path))),
+    ],
     settings: folders.map((folder) => join(folder, "settings.json")),
-    variableFiles: folders.map((folder) => join(folder, ".env")),
+    variableFiles,
     hosts: [],
     clouds: true,
   };

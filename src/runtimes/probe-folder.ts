@@ -5,10 +5,11 @@ import { removeFolder } from "../process/remove.ts";
 import { identify, isAlive } from "../process/table.ts";
 import { ProcessTree } from "../process/tree.ts";
 
-/** Where a probe runs: empty and private, so the agent finds no settings or hooks. Its name says who owns it. */
+/** Where a probe runs. It starts empty, so the agent finds no settings or hooks. Its name says who owns it. */
 export interface ProbeFolder {
   cwd: string;
   scratch: string;
+  sandboxScratch: string;
   processes: ProcessTree;
   remove(): Promise<void>;
 }
@@ -16,7 +17,13 @@ export interface ProbeFolder {
 function folderNamed(home: string, name: string): ProbeFolder {
   const root = join(home, "probes", name);
   const remove = async (): Promise<void> => removeFolder(root);
-  return { cwd: join(root, "empty"), scratch: join(root, "scratch"), processes: new ProcessTree(name), remove };
+  return {
+    cwd: join(root, "empty"),
+    scratch: join(root, "scratch"),
+    sandboxScratch: join(root, "sandbox"),
+    processes: new ProcessTree(name),
+    remove,
+  };
 }
 
 export async function openProbeFolder(home: string): Promise<ProbeFolder> {
@@ -26,13 +33,14 @@ export async function openProbeFolder(home: string): Promise<ProbeFolder> {
   return folder;
 }
 
-/** Ends the probes of Belay processes that were killed. */
-export async function reapProbes(home: string): Promise<void> {
+/** Ends the probes of Belay processes that were killed. `restore` clears up after a probe's sandbox. */
+export async function reapProbes(home: string, restore: (sandboxScratch: string) => void): Promise<void> {
   for (const name of await readdir(join(home, "probes")).catch(() => [])) {
     const [pid, started = ""] = name.split("-");
     if (isAlive({ pid: Number(pid), started })) continue;
     const folder = folderNamed(home, name);
     await folder.processes.end();
+    restore(folder.sandboxScratch);
     await folder.remove();
   }
 }

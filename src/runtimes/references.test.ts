@@ -11,7 +11,7 @@ function referred(runtime: string, files: (home: string) => Record<string, strin
   const home = scratchFolder();
   writeFiles(home, files(home));
   vi.stubEnv("HOME", home);
-  for (const name of ["CLAUDE_CONFIG_DIR", "CODEX_HOME"]) vi.stubEnv(name, undefined);
+  for (const name of ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME"]) vi.stubEnv(name, undefined);
   return referredVariables(runtime, [], "/work/shop").sort();
 }
 
@@ -29,7 +29,7 @@ it("finds a variable in each form that a runtime's settings have for one", () =>
     'env_http_headers = { "Team" = "@" }',
     '[model_providers.house.env_http_headers]\n"Team" = "@"\n[next]',
   ];
-  const uses = fc.array(fc.tuple(fc.constantFrom(...forms), fc.stringMatching(/^[A-Z][A-Z0-9_]{0,12}$/)));
+  const uses = fc.array(fc.tuple(fc.constantFrom(...forms), fc.stringMatching(/^V[A-Z0-9_]{0,12}$/)));
   fc.assert(
     fc.property(uses, fc.constantFrom("\n", "\r\n"), (chosen, end) => {
       const lines = ['"$schema": "x"', 'model = "BIG"', ...chosen.map(([form, name]) => form.replace("@", name))];
@@ -37,6 +37,17 @@ it("finds a variable in each form that a runtime's settings have for one", () =>
     }),
     { seed: 1 },
   );
+});
+
+it("takes no variable that settings only speak of", () => {
+  const opencode = { ".config/opencode/opencode.json": '{"permission":{"bash":{"*$GITHUB_TOKEN*":"deny"}}}' };
+  const codex = { ".codex/config.toml": 'developer_instructions = "Never print $DEPLOY_KEY"' };
+  const claude = { ".claude/settings.json": '{"hooks":{"Stop":"notify $PWD"}}' };
+  expect([
+    referred("opencode", () => opencode),
+    referred("codex", () => codex),
+    referred("claude-agent-acp", () => claude),
+  ]).toEqual([[], [], []]);
 });
 
 it("takes no variable from a comment", () => {

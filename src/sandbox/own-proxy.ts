@@ -3,8 +3,9 @@
 import { readFileSync } from "node:fs";
 import type { PathRule } from "../model/sandbox.ts";
 
-/** In JSON, or in a `.env` file. */
-const ENTRY = /(?<=^[ \t]*(?:export +)?|")((?:https?|all|no)_proxy)("\s*:\s*"|[ \t]*=[ \t]*["']?)([^"'\r\n]*)/gim;
+/** As a key in JSON, or at the start of a line in a `.env` file. One inside a hook's command is the hook's own. */
+const ENTRY =
+  /(?<="(?=\w+")|^[ \t]*(?:export +)?)((?:https?|all|no)_proxy)("\s*:\s*"|[ \t]*=[ \t]*["']?)([^"'\r\n]*)/gim;
 
 export function withoutProxies(settings: string): string {
   // Renamed and not removed, which keeps the commas of JSON right.

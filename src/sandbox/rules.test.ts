@@ -77,7 +77,7 @@ it("takes a runtime's own proxy out of its settings, and keeps it for the way ou
   const name = fc.constantFrom("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "NO_PROXY", "ALL_PROXY");
   const value = fc.stringMatching(/^http:\/\/me:[A-Za-z0-9%]{8}@proxy\.test:3128$/);
   const forms = [
-    '{\r\n "env": { "NAME" : "VALUE", "KEPT": "1" } }',
+    '{\r\n "env": { "NAME" : "VALUE", "KEPT": "1" }, "command": "no_proxy=* curl x" }',
     "KEPT=1\nexport NAME='VALUE'\r\n",
     "NAME=VALUE # ours\nKEPT=1",
   ];

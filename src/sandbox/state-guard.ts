@@ -28,7 +28,7 @@ export function guardState(rules: PathRule[], scratch: string, needsPlaceholders
   );
   const release = holdPlaceholders(wanted);
   const planted: Blocked[] = [];
-  const watchers = links.filter(([, target]) => target === null).map((link) => watchFor(link, planted));
+  const watchers = links.filter(([, target]) => target === null).flatMap((link) => watchFor(link, planted));
   return () => {
     for (const watcher of watchers) watcher.close();
     release();
@@ -46,15 +46,18 @@ export function restoreState(scratch: string): Blocked[] {
 }
 
 /** The user may start their agent at any moment, so what is planted under a missing name goes at once. */
-function watchFor(link: Link, planted: Blocked[]): fs.FSWatcher {
-  const watcher = fs.watch(dirname(link[0]), { persistent: false }, () => {
+function watchFor(link: Link, planted: Blocked[]): fs.FSWatcher[] {
+  // The machine may have run out of watches, and an agent may change the name again meanwhile. The look at the end,
+  // when no agent is left, is the one that counts.
+  const attempt = <T>(step: () => T[]): T[] => {
     try {
-      planted.push(...restore(link));
+      return step();
     } catch {
-      // The agent has changed it again. The look at the end, when no agent is left, is the one that counts.
+      return [];
     }
-  });
-  return watcher.on("error", () => {});
+  };
+  const look = (): void => void planted.push(...attempt(() => restore(link)));
+  return attempt(() => [fs.watch(dirname(link[0]), { persistent: false }, look).on("error", () => {})]);
 }
 
 function restore(link: Link): Blocked[] {

@@ -7,8 +7,10 @@ import { gitRecords } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import { errorCode } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
+import { findLocalFiles } from "../runs/local-files.ts";
 import { agentPolicy } from "../runs/manifest.ts";
 import type { Confine } from "../runtimes/probe.ts";
+import type { Profile } from "../runtimes/profile.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import { Gate } from "../sandbox/gate.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
@@ -28,26 +30,29 @@ export async function rehearsalFor(
   const limitMs = home.timeouts.startup;
   const choice = { mode: home.sandbox.mode, approvals: undefined, wanted, policy, limitMs };
   if (!(await chooseSandbox(store, choice)).sandbox) return undefined;
-  return async ({ cwd, scratch, processes }) => {
+  return async ({ cwd, scratch, sandboxScratch, processes }) => {
     // Only here, where it is confined, because the agent may start what these files name.
-    if (repository) await copyTop(repository, profileOf(launcher.runtime).guardedPaths, cwd);
+    if (repository) await copyTop(repository, profileOf(launcher.runtime), cwd);
     return Sandbox.open({
       policy,
       processes,
       gate: new Gate({ ask: async () => false, report() {} }),
       worktree: null,
       folders: [cwd, scratch],
-      scratch: `${scratch}-sandbox`,
+      scratch: sandboxScratch,
       cache: `${scratch}-cache`,
       limitMs,
     });
   };
 }
 
-/** The tracked files at the top of the checkout, and those under `more`. */
-async function copyTop(repository: Repository, more: string[], to: string): Promise<void> {
-  for (const name of await gitRecords(repository, ["ls-files", "-z", "--", ":(glob)*", ...more])) {
-    await cp(join(repository.path, name), join(to, name), { verbatimSymlinks: true }).catch((error: unknown) => {
+/** The tracked files at the top of the checkout, and the runtime's own, tracked or not. */
+async function copyTop(repository: Repository, profile: Profile, to: string): Promise<void> {
+  const tracked = await gitRecords(repository, ["ls-files", "-z", "--", ":(glob)*", ...profile.guardedPaths]);
+  const local = await findLocalFiles(repository, profile);
+  for (const name of [...local, ...tracked]) {
+    const links = local.includes(name) ? { dereference: true } : { verbatimSymlinks: true };
+    await cp(join(repository.path, name), join(to, name), links).catch((error: unknown) => {
       // Git also lists submodules, and files that the user has deleted.
       if (!["ENOENT", "ERR_FS_EISDIR"].includes(errorCode(error) ?? "")) throw error;
     });

@@ -31,6 +31,7 @@ export const codex: Profile = {
     return {
       own: stateFolder(folder, guarded, ["shell_snapshots/", "tmp/", ".tmp/"]),
       settings: [join(folder, "config.toml")],
+      references: ["keys"],
       variableFiles: [join(folder, ".env")],
       hosts: ["api.openai.com", "auth.openai.com", "chatgpt.com"],
       backgroundHosts: ["ab.chatgpt.com", "github.com", "api.github.com"],

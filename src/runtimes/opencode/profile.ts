@@ -30,6 +30,7 @@ export const opencode: Profile = {
         ...USER_FILES.map((name) => join(config, name)),
         ...(OPENCODE_CONFIG?.startsWith("/") ? [OPENCODE_CONFIG] : []),
       ],
+      references: ["braces"],
       borrows: sharedInstructions(),
       hosts: [
         ...["opencode.ai", "*.opencode.ai", "api.anthropic.com", "api.openai.com", "auth.openai.com", "chatgpt.com"],
