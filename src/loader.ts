@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Starts the bundle of its own name in programs/, with the bytecode that an earlier start left beside it. That halves
 // the time to start. Node 22 has `enableCompileCache` for this.
-import { accessSync, constants, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
 
@@ -9,8 +9,10 @@ import { Script } from "node:vm";
 declare const DIGEST: string;
 
 const filename = join(__dirname, "programs", basename(__filename));
+// V8 takes bytecode from another build of Node that has the same V8, and then crashes on it.
+const node = `${process.version}-${statSync(process.execPath).size}`;
 // Only what has run is compiled, so each command has its own, and only from a start that did its whole job.
-const cache = `${filename}.${DIGEST}.${/^[a-z]+$/.exec(process.argv[2] ?? "") ?? "all"}.v8`;
+const cache = `${filename}.${DIGEST}.${node}.${/^[a-z]+$/.exec(process.argv[2] ?? "") ?? "all"}.v8`;
 const partial = process.argv.some((argument) => ["-h", "--help", "--dry-run"].includes(argument));
 const cachedData = kept();
 const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData });
