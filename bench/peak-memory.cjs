@@ -1,5 +1,6 @@
 // Preloaded into each Node process. A supervisor is detached, so no parent could report its peak.
 const { appendFileSync, readFileSync } = require("node:fs");
+require("../test/support/preload-supervisors.cjs");
 
 process.on("exit", () => {
   // Not `maxRSS`, which counts the parent's memory at the time of the fork.

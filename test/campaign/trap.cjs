@@ -5,6 +5,7 @@ const fs = require("node:fs");
 const { syncBuiltinESMExports } = require("node:module");
 const { basename, join } = require("node:path");
 const { DatabaseSync } = require("#sqlite");
+require("../support/preload-supervisors.cjs");
 
 const { CAMPAIGN_FOLDER: folder, CAMPAIGN_ACTS: acts, CAMPAIGN_BREAKS: breaks } = process.env;
 const [, entry = "", command] = process.argv;
