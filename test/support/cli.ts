@@ -58,7 +58,8 @@ export function cliIn(place: Place) {
         .split("\n")
         .map((line) => JSON.parse(line));
     },
-    pendingRequest: (): Promise<Request> => until(async () => (await json("inbox"))[0]),
+    // Each look starts a process, which takes time from the agent that is waited for.
+    pendingRequest: (): Promise<Request> => until(async () => (await json("inbox"))[0], 250),
   };
 }
 

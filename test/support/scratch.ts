@@ -68,8 +68,8 @@ export function createRepository(
 }
 
 /** Waits for something that another process does. */
-export function until<T>(condition: () => T | Promise<T>) {
-  return vi.waitUntil(condition, { timeout: 60_000, interval: 20 });
+export function until<T>(condition: () => T | Promise<T>, interval = 20) {
+  return vi.waitUntil(condition, { timeout: 60_000, interval });
 }
 
 /** Something that happens when the test says so. */
