@@ -32,7 +32,10 @@ it("refuses Claude once it takes no additional directories", async () => {
   const world = worldAs(
     "claude-agent-acp",
     "Usage: claude",
-    { capabilities },
+    {
+      capabilities,
+      session: { modes: { currentModeId: "default", availableModes: [{ id: "default", name: "Ask" }] } },
+    },
     { settings: { design }, env: { ANTHROPIC_AUTH_TOKEN: "made-up" } },
   );
   expect(await refusal(world, "--runtime", "claude")).toContain("takes no additional directories");

@@ -22,6 +22,7 @@ describe("the checkout's untracked instructions", () => {
       writeFiles(world.repository, { "CLAUDE.local.md": "first", ".agents/skills/mine/SKILL.md": "", "draft.md": "" });
       const task = await world.json("run", READ, "--check", "test ! -e CLAUDE.local.md");
       expect(task).toMatchObject({ run: { reply: "first" }, changes: [], checks: [{ status: "passed" }] });
+      expect(task.warnings).toEqual(["The task does not see your uncommitted changes: draft.md."]);
       expect(readdirSync(task.worktree).sort()).toEqual([".git", ".gitignore"]);
       writeFiles(world.repository, { "CLAUDE.local.md": "second" });
       expect((await world.json("send", task.id, READ)).run.reply).toBe("second");

@@ -8,7 +8,9 @@ import { BelayError } from "../model/error.ts";
 import type { LaunchManifest, TaskSettings } from "../model/manifest.ts";
 import type { RunOptions } from "../model/options.ts";
 import { APPROVAL_PRESETS, type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../model/task.ts";
+import { contains } from "../process/paths.ts";
 import { warnOfIdleBudget } from "../runs/budget.ts";
+import { findLocalFiles } from "../runs/local-files.ts";
 import type { Probed } from "../runs/manifest.ts";
 import { probeUnlessCached } from "../runs/probe-cache.ts";
 import type { Standby } from "../runs/standby.ts";
@@ -42,8 +44,8 @@ interface Groundwork {
   asked: Omit<TaskSettings, "approvals" | "sandbox">;
   mode: SandboxMode;
   approvals: ApprovalPreset | undefined;
-  /** Completes the record, with what depends on the runtime. */
-  toTask(performer: Performer, rest: Pick<TaskRecord, "settings" | "warnings" | "remote">): TaskRecord;
+  /** Completes the record, with what depends on the runtime. `lent` are the untracked files that its agent will have. */
+  toTask(performer: Performer, rest: Pick<TaskRecord, "settings" | "warnings" | "remote">, lent?: string[]): TaskRecord;
 }
 
 /** Everything that can refuse a new task. It changes nothing but the probe cache. */
@@ -79,7 +81,8 @@ export async function draftTask(
     startupMs: settings.timeouts.startup,
     signal: options.signal,
   });
-  return { task: toTask(probed, { settings, warnings, remote: null }), probed };
+  const lent = await findLocalFiles(groundwork.repository, profileOf(launcher.runtime));
+  return { task: toTask(probed, { settings, warnings, remote: null }, lent), probed };
 }
 
 /** Its `settings.sandbox` is for what still runs on this machine, such as commit hooks. Each worker makes its own. */
@@ -122,13 +125,13 @@ async function layGroundwork(store: Store, options: RunOptions): Promise<Groundw
     ...{ home, repository, asked },
     mode: oneOf("sandbox", SANDBOX_MODES, options.sandbox ?? home.sandbox.mode),
     approvals: preset && oneOf("approvals", APPROVAL_PRESETS, preset),
-    toTask({ launcher: { runtime, environment } }, { warnings, ...rest }) {
+    toTask({ launcher: { runtime, environment } }, { warnings, ...rest }, lent = []) {
       const redactor = redactorFor(environment);
       const idle = warnOfIdleBudget(asked.budget, profileOf(runtime));
       return newTask(store, {
         ...{ runtime, repository, ...start, ...rest },
         title: titleOf(redactor.text(options.prompt)),
-        warnings: redactor.data([...warnings, ...warnOfUncommitted(uncommitted), ...idle]),
+        warnings: redactor.data([...warnings, ...warnOfUncommitted(uncommitted, lent), ...idle]),
       });
     },
   };
@@ -195,9 +198,11 @@ function fixLimit(checks: number, fix = 0): number {
   return fix;
 }
 
-function warnOfUncommitted(paths: string[]): string[] {
+function warnOfUncommitted(paths: string[], lent: string[]): string[] {
+  // Git names a folder that is wholly untracked with a slash at its end.
+  const isLent = (path: string): boolean => lent.some((file) => contains(path.replace(/\/$/, ""), file));
   // These two are read from the checkout, committed or not.
-  const unseen = paths.filter((path) => !path.startsWith(".belay/") && path !== ".worktreeinclude");
+  const unseen = paths.filter((path) => !path.startsWith(".belay/") && path !== ".worktreeinclude" && !isLent(path));
   if (unseen.length === 0) return [];
   return [`The task does not see your uncommitted changes: ${nameSome(unseen, NAMED_PATHS)}.`];
 }

@@ -12,7 +12,7 @@ export const codex: Profile = {
   command: "codex",
   args: ["app-server"],
   identity: { args: ["app-server", "--help"], patterns: [/Usage: codex\S* app-server/, /generate-ts/] },
-  minimumVersion: "0.169.0",
+  minimumVersion: "0.170.0",
   environment: { id: "belay/codex-environment@v2", names: CODEX_VARIABLES },
   footprint({ CODEX_HOME }) {
     const folder = CODEX_HOME || inHome(".codex");

@@ -15,6 +15,7 @@ export const opencode: Profile = {
   command: "opencode",
   args: ["serve"],
   identity: { args: ["serve", "--help"], patterns: [/headless opencode server/, /--hostname/, /--port/] },
+  minimumVersion: "1.15.0",
   environment: { id: "belay/opencode-environment@v2", names: OPENCODE_VARIABLES },
   readOnly: { args: ["serve", "--pure"] },
   footprint({ XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME, OPENCODE_CONFIG }) {
