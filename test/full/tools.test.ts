@@ -22,13 +22,13 @@ function addServers(world, toolServers: object) {
 
 describe.for(MATRIX)("$name", ({ agent }) => {
   it("completes an allowed, an asked and a denied call through the gateway, and has the tools in a follow-up", async () => {
-    const tracker = createTracker();
     const world = await withAgent(agent, [
       call("tracker", "read_issue", "quince"),
       call("tracker", "create_issue", "medlar"),
       call("tracker", "delete_issue", "rowan"),
       { say: "Done." },
     ]);
+    const tracker = createTracker(world.root);
     addServers(world, {
       tracker: { ...tracker.stdio, env: ["TRACKER_TOKEN"], ask: ["create_issue"], deny: ["delete_issue"] },
     });
@@ -67,7 +67,7 @@ describe.for(MATRIX)("$name", ({ agent }) => {
     const events = await world.events(id);
     expect(payloads(events, "gateway.sent").map(({ tool }) => tool)).toEqual(tracker.calls());
     expect(payloads(events, "agent.unknown")).toEqual([]);
-    expect([filesHolding(world.root, TOKEN), world.model.requests.join().includes(TOKEN)]).toEqual([[], false]);
+    expect([filesHolding(world.env.HOME, TOKEN), world.model.requests.join().includes(TOKEN)]).toEqual([[], false]);
     expect(world.ownFiles()).toEqual(userSettings);
     expect(git(worktree, "status", "--short", "--ignored")).toBe("");
   });

@@ -10,8 +10,8 @@ import { scratchFolder } from "./scratch.ts";
 export const TOOL_SERVER = fileURLToPath(new URL("tool-server.mjs", import.meta.url));
 
 /** The test's MCP server, and what it was asked. See tool-server.mjs for its tools. */
-export function createTracker() {
-  const file = join(scratchFolder(), "log.jsonl");
+export function createTracker(folder = scratchFolder()) {
+  const file = join(folder, "log.jsonl");
   const args = [TOOL_SERVER, "--log", file];
   const log = () =>
     (existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : []).map((line) => JSON.parse(line));
