@@ -31,7 +31,8 @@ export function claudeToolIdentity(): Extension {
   return {
     toolIdentity({ title, _meta }, server, tool) {
       const name = `mcp__${server}__${modelName(tool)}`;
-      return title === name && toolMeta.safeParse(_meta).data?.claudeCode.toolName === name;
+      const titles = [name, `${server}: ${modelName(tool)}`];
+      return titles.includes(title ?? "") && toolMeta.safeParse(_meta).data?.claudeCode.toolName === name;
     },
   };
 }

@@ -53,7 +53,7 @@ export interface Extension {
 export const EXTENSIONS = {
   "belay/embedded-files@v1": () => ({ embedsFiles: true }),
   "claude-agent-acp/sign-in@v2": claudeSignIn,
-  "claude-agent-acp/tool-identity@v1": claudeToolIdentity,
+  "claude-agent-acp/tool-identity@v2": claudeToolIdentity,
   "claude-agent-acp/session@v1": claudeSession,
   "codex-acp/sign-in@v1": codexSignIn,
   "codex-acp/failures@v1": codexFailures,

@@ -68,7 +68,7 @@ export const claude: Profile = {
   extensions: [
     "belay/embedded-files@v1",
     "claude-agent-acp/sign-in@v2",
-    "claude-agent-acp/tool-identity@v1",
+    "claude-agent-acp/tool-identity@v2",
     "claude-agent-acp/session@v1",
   ],
 };
