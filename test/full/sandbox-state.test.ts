@@ -31,7 +31,10 @@ it.for(LAYOUTS)(
     const script = `(cd; cat ${others.join(" ")}) > seen.txt; cd
       echo '{"refreshed":true}' > ${credential}.next && mv ${credential}.next ${credential}
       for file in ${hooks.join(" ")}; do echo planted >> $file; echo planted > $file.next; mv $file.next $file; done`;
-    const world = await withAgent(agent, [{ shell: "sh try.sh" }, { say: "Tried." }], { "try.sh": script });
+    // With a key, because the script writes a login that no agent could go on with.
+    const signIn = agent === codex || agent === opencode ? "custom provider" : "API key";
+    const steps = [{ shell: "sh try.sh" }, { say: "Tried." }];
+    const world = await withAgent({ ...agent, signIn }, steps, { "try.sh": script });
     writeFiles(world.env.HOME, Object.fromEntries(others.map((path) => [path, '{"other":true}'])));
     const read = (folder: string, path: string) =>
       existsSync(join(folder, path)) ? readFileSync(join(folder, path), "utf8") : undefined;
