@@ -30,7 +30,7 @@ it.for(LAYOUTS)(
     const others = LAYOUTS.map((layout) => layout.credential).filter((path) => path !== credential);
     const script = `(cd; cat ${others.join(" ")}) > seen.txt; cd
       echo '{"refreshed":true}' > ${credential}.next && mv ${credential}.next ${credential}
-      for file in ${hooks.join(" ")}; do echo planted >> $file; echo planted > $file.next; mv $file.next $file; done`;
+      for file in ${hooks.join(" ")}; do echo planted >> $file; echo planted > $file.next; mv -f $file.next $file; done`;
     // With a key, because the script writes a login that no agent could go on with.
     const signIn = agent === codex || agent === opencode ? "custom provider" : "API key";
     const steps = [{ shell: "sh try.sh" }, { say: "Tried." }];
