@@ -1,4 +1,4 @@
-import { realpathSync } from "node:fs";
+import { accessSync, constants, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 
 /** By their spelling alone. A folder contains itself. */
@@ -11,6 +11,15 @@ export function realPath(path: string): string | undefined {
     return realpathSync.native(path);
   } catch {
     return undefined;
+  }
+}
+
+export function isAccessible(path: string, right: "read" | "write"): boolean {
+  try {
+    accessSync(path, right === "read" ? constants.R_OK : constants.W_OK);
+    return true;
+  } catch {
+    return false;
   }
 }
 

@@ -1,11 +1,11 @@
 // What an agent would read in the user's checkout, and would not find in a worktree because Git does not track it.
-import { accessSync, constants, readdirSync, realpathSync, statSync } from "node:fs";
+import { readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { gitRecords } from "../git/git.ts";
 import { lendFiles } from "../git/lent.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Worktree } from "../git/worktree.ts";
-import { contains } from "../process/paths.ts";
+import { contains, isAccessible } from "../process/paths.ts";
 import type { Profile } from "../runtimes/profile.ts";
 import { INSTRUCTION_PATHS } from "../runtimes/registry.ts";
 import { isCredentialFile } from "../secrets/variables.ts";
@@ -25,7 +25,7 @@ export async function lendLocalFiles(worktree: Worktree, profile: Profile): Prom
 /** The checkout's untracked instructions, skills and settings for this runtime. */
 export async function findLocalFiles(repository: Repository, profile: Profile): Promise<string[]> {
   const places = [...profile.guardedPaths, ...INSTRUCTION_PATHS].filter((path) =>
-    isReadable(join(repository.path, path)),
+    isAccessible(join(repository.path, path), "read"),
   );
   if (places.length === 0) return [];
   const tracked = new Set(await gitRecords(repository, ["ls-files", "-z", "--", ...places]));
@@ -37,7 +37,8 @@ export async function findLocalFiles(repository: Repository, profile: Profile): 
   for (const path of waiting) {
     const source = join(repository.path, path);
     const name = basename(path);
-    if (tracked.has(path) || NEVER_LENT.includes(name) || isCredentialFile(name) || !isReadable(source)) continue;
+    if (tracked.has(path) || NEVER_LENT.includes(name) || isCredentialFile(name) || !isAccessible(source, "read"))
+      continue;
     const stats = statSync(source);
     if (stats.isFile() && stats.size <= MAX_FILE_BYTES && found.push(path) === MAX_FILES) break;
     // Once under each agent's folder, since one is often a link to another's.
@@ -55,15 +56,6 @@ function inheritedFiles({ path, repository }: Worktree, { inherits }: Profile): 
   const above = (folder: string): string[] => (contains(folder, path) ? [] : [...above(dirname(folder)), folder]);
   return above(dirname(repository.path))
     .flatMap((folder) => inherits.names.map((name) => join(folder, name)))
-    .filter((source) => isReadable(source) && statSync(source).isFile())
+    .filter((source) => isAccessible(source, "read") && statSync(source).isFile())
     .map((source, position) => [join(inherits.into, `inherited-${position + 1}.md`), source]);
-}
-
-function isReadable(path: string): boolean {
-  try {
-    accessSync(path, constants.R_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

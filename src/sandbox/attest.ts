@@ -1,4 +1,5 @@
-import { accessSync, constants, statSync } from "node:fs";
+import { statSync } from "node:fs";
+import { isAccessible } from "../process/paths.ts";
 import type { Mount } from "./layout.ts";
 import type { Plan } from "./mechanism.ts";
 import type { Brief } from "./messages.ts";
@@ -10,7 +11,8 @@ export function briefFor(plan: Plan, mounts: Mount[], rest: Pick<Brief, "env" | 
   const git = plan.worktree ? ["git", "cat-file", "-e", plan.worktree.base] : ["git", "version"];
   return {
     ...rest,
-    writable: paths("write").filter(isWritable),
+    // The sandbox is not at fault for what cannot be written outside it either.
+    writable: paths("write").filter((path) => isAccessible(path, "write")),
     readOnly: ["/", ...paths("read")],
     hidden: paths("hide", "scrub", "copy", "fresh", "reroute").flatMap((path) => {
       const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
@@ -30,14 +32,4 @@ export function proofsOf({ writable, readOnly, hidden, network }: Brief, { keych
     ...(network ? ["the proxy answers", "other ports are closed"] : []),
     ...(keychain ? ["the Keychain answers"] : []),
   ];
-}
-
-/** The sandbox is not at fault for what cannot be written outside it either. */
-function isWritable(path: string): boolean {
-  try {
-    accessSync(path, constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
