@@ -5,9 +5,11 @@ import { dirname, join } from "node:path";
 
 const LAYERS = [
   ["model"],
-  ["secrets", "process", "git", "config"],
+  ["process"],
+  ["secrets", "git", "config"],
   ["environment"],
   ["store", "runtimes", "sandbox"],
+  ["layers"],
   ["approvals", "evidence", "tools"],
   ["runs"],
   ["tasks"],

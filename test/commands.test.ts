@@ -48,10 +48,8 @@ it("proposes what a project needs from outside its sandbox, and grants none of i
   expect((await world.run("--dry-run")).json.settings.allowHosts).toEqual([]);
   expect((await world.belay("init")).stdout).toContain("- localhost:5432");
 
-  world.configure({ repositories, sandbox: { network: "allowlist" } });
-  expect((await world.json("init")).repositories).toEqual({
-    [world.repository]: { sandbox: { allowHosts: ["registry.npmjs.org"] } },
-  });
+  world.configure({ repositories });
+  expect((await world.json("init")).repositories).toEqual({});
 });
 
 it("refuses bad usage with exit code 2, as JSON when asked", async () => {

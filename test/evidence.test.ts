@@ -84,15 +84,16 @@ describe("checks", () => {
     expect(world.prompts()).toHaveLength(1);
   });
 
-  it("come from the main checkout when the task is created, so neither the agent nor a later edit changes them", async () => {
+  it("come from the main checkout as it is now, so the agent cannot change them", async () => {
     const world = createWorld(
       { turn: (agent) => agent.write(".belay/config.yaml", "checks: { test: true }") },
       { files: { ".belay/config.yaml": "checks: { test: false }" } },
     );
-    const { id } = (await world.run("--check", "true")).json;
-    configure(world, "checks: { test: true }");
+    const { id, checks } = (await world.run("--check", "true")).json;
+    expect(checks.map(({ status }) => status)).toEqual(["failed", "passed"]);
+    configure(world, "checks: { test: exit 0 }");
     expect((await world.json("check", id)).checks).toMatchObject([
-      { name: "test", status: "failed" },
+      { name: "test", status: "passed" },
       { name: "true", status: "passed" },
     ]);
   });

@@ -88,7 +88,7 @@ describe("what an agent writes", () => {
       },
     });
     const { json } = await world.run("--approvals", "all");
-    expect(json.run.reply).toBe('-32601 -32601 -32601 -32602 {"outcome":{"outcome":"cancelled"}}');
+    expect(json.run.reply).toMatch(/^-32601 -32601 -32601 -32602 {"outcome":{"outcome":"cancelled"}/);
     const events = await world.events(json.id);
     expect(events.find(({ kind }) => kind === "agent.unknown")?.raw).toEqual({
       sessionUpdate: "hologram",

@@ -2,12 +2,16 @@ import { digest } from "../model/digest.ts";
 import { newId } from "../model/id.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import type { ApprovalSubject, Field, FormSubject, RequestRecord, Resolution } from "../model/request.ts";
+import { isConfined } from "../model/sandbox.ts";
+import { allowsUnasked } from "../model/task.ts";
 import { formatDuration } from "../model/wording.ts";
 import { TIMED_OUT, within } from "../process/time.ts";
 import type { AgentAnswer, AgentRequest } from "../runtimes/adapter.ts";
-import type { Redactor } from "../secrets/redactor.ts";
+import { type Redactor, withoutPlaceholders } from "../secrets/redactor.ts";
 import type { Boundary } from "./policy/policy.ts";
 import { CLASSES, decideByPreset, GATED } from "./presets.ts";
+
+const MAX_QUOTED = 200;
 
 /** Where requests are made durable. */
 export interface RequestLedger {
@@ -17,11 +21,19 @@ export interface RequestLedger {
   closeRequest(id: string, resolution: Resolution): Promise<void>;
 }
 
+/** Why a request was rejected, worded for the agent. */
+export interface Rejection {
+  text: string;
+  byPerson: boolean;
+}
+
 interface BrokerOptions {
   manifest: Pick<LaunchManifest, "taskId" | "runId" | "digest" | "settings">;
   boundary: Boundary;
   ledger: RequestLedger;
   redactor: Redactor;
+  /** Called just before the agent gets its answer. */
+  onRejected?(rejection: Rejection): void;
 }
 
 /** Turns an agent's requests into records, and the one decision on each record into the agent's answer. */
@@ -49,7 +61,11 @@ export class Broker {
     else resolution = await this.#putToPerson(record, withdrawn);
     this.lastWasRejected = resolution.status === "rejected";
     // Once a turn is being stopped, not even a decision that won the race may start anything.
-    return this.#closedBecause ? { type: "cancelled" } : toAnswer(request, resolution);
+    if (this.#closedBecause) return { type: "cancelled" };
+    const rejection = rejectionOf(record.title, resolution);
+    // The gateway puts it into the result of the call.
+    if (rejection && !(request.kind === "approval" && request.leaves)) this.#options.onRejected?.(rejection);
+    return { ...toAnswer(request, resolution), ...(rejection && { why: rejection.text }) };
   }
 
   /** Passes on a resolution that the ledger holds. */
@@ -97,17 +113,21 @@ export class Broker {
   }
 
   async #subjectOf(request: AgentRequest, objection?: string): Promise<ApprovalSubject | FormSubject> {
-    const { boundary, redactor } = this.#options;
+    const { boundary, redactor, manifest } = this.#options;
     if (request.kind !== "approval") return { kind: request.kind, fields: withoutSecrets(request.fields, redactor) };
-    const { action, options } = request;
+    const { action, options, host, leaves } = request;
+    const { sandbox, approvals } = manifest.settings;
+    const isContained = isConfined(sandbox) && allowsUnasked(approvals);
     // Loaded on first use: it brings a shell parser, which is most of a supervisor's code.
-    const { findObjection } = await import("./policy/policy.ts");
+    const { findObjection, findWayOut } = await import("./policy/policy.ts");
     return {
       kind: "approval",
       action,
       options,
       ...CLASSES[action.toolKind],
-      objection: objection ?? findObjection(action, boundary),
+      objection: objection ?? (isContained ? findWayOut : findObjection)(action, boundary),
+      ...(host && { host }),
+      ...(leaves && { leaves }),
     };
   }
 
@@ -127,6 +147,17 @@ export class Broker {
       expiresAt: new Date(now + manifest.settings.timeouts.request).toISOString(),
     });
   }
+}
+
+/** The preset `deny` needs no word, since the agent's briefing says that every request is rejected. */
+function rejectionOf(title: string, { status, by, reason }: Resolution): Rejection | undefined {
+  if (status !== "rejected" || !reason || by === "preset") return undefined;
+  const request = JSON.stringify(title.slice(0, MAX_QUOTED));
+  const byPerson = by === "person";
+  const text = byPerson
+    ? `The user rejected ${request}, and said: ${reason}`
+    : `Belay's policy rejected ${request}, because ${reason}.`;
+  return { text: withoutPlaceholders(text), byPerson };
 }
 
 function cancelled(reason: string): Resolution {

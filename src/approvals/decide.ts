@@ -1,3 +1,5 @@
+import { readHomeSettings } from "../config/home-settings.ts";
+import { rememberHost } from "../config/remember-host.ts";
 import { BelayError } from "../model/error.ts";
 import type { Decision, PermissionOption, Request, Resolution } from "../model/request.ts";
 import { redactorFor } from "../runtimes/environment.ts";
@@ -6,8 +8,11 @@ import { holdInput } from "../store/held.ts";
 import { getRequest, resolveRequest } from "../store/requests.ts";
 import { findRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
+import { getTask } from "../store/tasks.ts";
 import { readAnswers } from "./answers.ts";
 import { oneTimeOption } from "./presets.ts";
+
+const MAX_REASON = 10_000;
 
 /** Records a person's decision. Of any number of deciders, in any number of processes, exactly one returns. */
 export function decideRequest(store: Store, reference: string, decision: Decision): Request {
@@ -20,6 +25,13 @@ export function decideRequest(store: Store, reference: string, decision: Decisio
     }
     const resolution = toResolution(request, decision);
     const redactor = redactorFor(findRun(store, request.runId)?.manifest?.launcher.environment);
+    if (decision.type === "reject" && redactor.finds(resolution.reason ?? ""))
+      throw new BelayError(
+        "secret-in-command",
+        "The reason holds a secret.",
+        "take it out. The request is still pending.",
+      );
+    if (decision.type === "approve" && decision.always) allowForGood(store, request);
     if (resolution.answers && request.kind !== "approval") {
       const exact = resolution.answers;
       const hidden = request.fields.filter(({ name, secret }) => secret && name in exact).map(({ name }) => name);
@@ -33,12 +45,28 @@ export function decideRequest(store: Store, reference: string, decision: Decisio
   });
 }
 
+function allowForGood(store: Store, request: Request): void {
+  const { repository, remote } = getTask(store, request.taskId);
+  const host = request.kind === "approval" && request.host;
+  if (!host)
+    throw new BelayError("wrong-decision", `Request ${request.id} is not for a host.`, "approve it without --always.");
+  if (remote) {
+    const hint = `approve it without --always, and add ${host} to \`sandbox.allowHosts\` on the worker.`;
+    throw new BelayError("wrong-decision", "Only a worker's own settings open a host for its runs.", hint);
+  }
+  rememberHost(readHomeSettings(store.home), repository.path, host);
+}
+
 function toResolution(request: Request, decision: Decision): Resolution {
   const { id } = request;
+  const reason = decision.type === "reject" ? decision.reason?.trim() : undefined;
+  if (reason && reason.length > MAX_REASON)
+    throw new BelayError("usage", `A reason may have ${MAX_REASON} characters.`, "send the rest with `belay send`.");
+  const why = reason ? { reason } : {};
   if (request.kind !== "approval") {
     if (decision.type === "answer")
       return { status: "answered", by: "person", answers: readAnswers(request.fields, decision.values) };
-    if (decision.type === "reject") return { status: "rejected", by: "person" };
+    if (decision.type === "reject") return { status: "rejected", by: "person", ...why };
     throw new BelayError("wrong-decision", `Request ${id} is a ${request.kind}.`, `run \`belay answer ${id} VALUE\`.`);
   }
   if (decision.type === "answer") {
@@ -50,7 +78,7 @@ function toResolution(request: Request, decision: Decision): Resolution {
   }
   const approved = decision.type === "approve";
   const option = chooseOption(request.options, approved ? "allow" : "reject", decision.option);
-  return { status: approved ? "approved" : "rejected", by: "person", option };
+  return { status: approved ? "approved" : "rejected", by: "person", option, ...why };
 }
 
 function chooseOption(options: PermissionOption[], effect: "allow" | "reject", wanted?: string): number | undefined {

@@ -1,5 +1,5 @@
 import type { ApprovalSubject, FormSubject, PermissionOption, Resolution, ToolKind } from "../model/request.ts";
-import type { ApprovalPreset } from "../model/task.ts";
+import { type ApprovalPreset, allowsUnasked } from "../model/task.ts";
 
 type Classes = Pick<ApprovalSubject, "actionClass" | "risk">;
 
@@ -40,11 +40,11 @@ export function decideByPreset(
 
   const allow = oneTimeOption(subject.options, "allow");
   if (excuse && allow !== undefined) return { status: "approved", by: "belay", reason: excuse, option: allow };
-  if (preset === "ask") return null;
+  if (preset === "ask" || (preset === "auto" && subject.leaves)) return null;
   const objection =
     subject.objection ?? (allow === undefined ? "the agent offered no way to allow it just once" : null);
   if (objection) return preset === "all" ? { status: "rejected", by: "policy", reason: objection, option } : null;
-  return preset === "all" || isEdit(subject) ? { status: "approved", by: "preset", option: allow } : null;
+  return allowsUnasked(preset) || isEdit(subject) ? { status: "approved", by: "preset", option: allow } : null;
 }
 
 /** An edit that names no path cannot be shown to stay in the worktree. */

@@ -52,10 +52,16 @@ async function choose<T>(
   return isCancel(position) ? undefined : choices[position]?.value;
 }
 
-function askForApproval({ options, objection }: ApprovalSubject, signal: AbortSignal): Promise<Decision | undefined> {
+function askForApproval(
+  { options, objection, host }: ApprovalSubject,
+  signal: AbortSignal,
+): Promise<Decision | undefined> {
   const reject: Decision = { type: "reject" };
   const once: Choice<Decision>[] =
     oneTimeOption(options, "allow") === undefined ? [] : [{ value: { type: "approve" }, label: "Allow once" }];
+  const always: Choice<Decision>[] = host
+    ? [{ value: { type: "approve", always: true }, label: "Always allow in this repository" }]
+    : [];
   const others = explicitOptions(options).map(
     ({ id, label, effect, remembered }): Choice<Decision> => ({
       value: { type: effect === "reject" ? "reject" : "approve", option: id },
@@ -66,7 +72,7 @@ function askForApproval({ options, objection }: ApprovalSubject, signal: AbortSi
   // An Enter typed ahead must never allow what policy objects to.
   return choose(
     "Allow this?",
-    [...once, { value: reject, label: "Reject" }, ...others],
+    [...once, { value: reject, label: "Reject" }, ...always, ...others],
     signal,
     objection ? reject : undefined,
   );

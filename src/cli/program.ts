@@ -185,11 +185,15 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
     .option("--revision <number>", "refuse if the controls have changed since", Number);
   command("stop <task>", "stop a task's run", tasks, "stop");
   command("rm <task>", "save a task's files under a ref, then remove the task", tasks, "rm");
-  command("gc", "reclaim the disk of merged tasks", tasks, "gc").option("--dry-run", "only say what would go");
+  command("gc", "reclaim the disk of merged tasks and unused dependencies", tasks, "gc").option(
+    "--dry-run",
+    "only say what would go",
+  );
 
   program.commandsGroup("Gather evidence:");
   command("check <task>", "run the checks again", launch, "check")
     .option("--prove", "also run the change's tests on the base, where they should fail")
+    .option("--update-settings", "first take the checkout's setup and checks as they are, also if that drops a check")
     .option(...DETACH);
   withModel(
     command("review <task>", "have an agent review the changes, read-only", launch, "review").option(
@@ -257,14 +261,12 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
 
   program.commandsGroup("Decide:");
   command("inbox [id]", "list pending approvals and questions, or show one in full", requests, "inbox");
-  command("approve <id>", "allow a request, once", requests, "approve").option(
-    "--option <id>",
-    "choose another of the agent's options, such as a remembered one",
-  );
-  command("reject <id>", "reject a request", requests, "reject").option(
-    "--option <id>",
-    "choose another of the agent's options",
-  );
+  command("approve <id>", "allow a request, once", requests, "approve")
+    .option("--option <id>", "choose another of the agent's options, such as a remembered one")
+    .option("--always", "for a host: also allow it for this repository from now on");
+  command("reject <id>", "reject a request", requests, "reject")
+    .option("--option <id>", "choose another of the agent's options")
+    .option("--reason <text>", "tell the agent why");
   command("answer <id> [values...]", "answer a question or form, in order or as name=value", requests, "answer");
 
   program.commandsGroup("Run on other machines:");
@@ -287,7 +289,10 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
       .addOption(approvalsOption().default("edits"))
       .option("--board", "run several tasks, and show them on the board"),
   );
-  command("init", "propose setup and checks for this repository", () => import("./commands/init.ts"), "init");
+  command("init", "propose setup and checks for this repository", () => import("./commands/init.ts"), "init").option(
+    "--no-try",
+    "do not run the proposal in the sandbox first",
+  );
   command("runtimes [id]", "show which agents are ready", () => import("./commands/runtimes.ts"), "runtimes");
   command("doctor", "find what needs fixing", () => import("./commands/doctor.ts"), "doctor");
   return program.helpCommand(false);

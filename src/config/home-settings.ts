@@ -1,9 +1,9 @@
-import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { NETWORK_MODES } from "../model/sandbox.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
+import { realPath } from "../process/paths.ts";
 import { cluster } from "./cluster.ts";
 import { choice, duration, readSettingsFile, section, texts, timeSpan, variableNames } from "./settings-file.ts";
 import { toolServers } from "./tool-servers.ts";
@@ -12,6 +12,16 @@ const amount = z
   .string()
   .regex(/^(?=.*[1-9])\d+(\.\d+)?$/, "must be a number above 0, such as 2.50.")
   .transform(Number)
+  .optional();
+const wholeNumber = z
+  .string()
+  .regex(/^[1-9]\d{0,6}$/, "must be a whole number above 0.")
+  .transform(Number);
+const size = z
+  .string()
+  .toLowerCase()
+  .regex(/^(?=.*[1-9])\d+(\.\d+)? ?[mgt]i?b$/, "must be a size with a unit, such as 512MB or 8GB.")
+  .transform((text) => Math.round(Number.parseFloat(text) * 1024 ** (2 + "mgt".indexOf(/[mgt]/.exec(text)?.[0] ?? ""))))
   .optional();
 const HOST = /^((\*\.)?[^\s:/*@?#[\]]+|\[[\da-f:.]+\])(:\d+)?$/i;
 const hosts = z
@@ -46,7 +56,7 @@ const schema = section({
     .default({}),
   sandbox: section({
     mode: choice(SANDBOX_MODES).default("auto"),
-    network: choice(NETWORK_MODES).default("public"),
+    network: choice(NETWORK_MODES).default("allowlist"),
     allowHosts: hosts,
     readPaths: texts,
     writePaths: texts,
@@ -67,6 +77,7 @@ const schema = section({
     disabled: z.array(section({ runtime: z.string(), model: z.string().optional(), reason: z.string() })).default([]),
   }).prefault({}),
   budget: section({ tokens: amount, cost: amount }).prefault({}),
+  limits: section({ memory: size, processes: wholeNumber.optional(), disk: size }).prefault({}),
   timeouts: section({
     startup: duration("30s"),
     turn: duration("24h"),
@@ -82,8 +93,12 @@ const schema = section({
 export type RuntimeSettings = z.infer<typeof runtime>;
 export type HomeSettings = z.infer<typeof schema> & { file: string };
 
+export function homeSettingsFile(home: string): string {
+  return join(home, "config.yaml");
+}
+
 export function readHomeSettings(home: string): HomeSettings {
-  const file = join(home, "config.yaml");
+  const file = homeSettingsFile(home);
   return { ...readSettingsFile(file, schema), file };
 }
 
@@ -92,15 +107,20 @@ export function resolveSettingsPath(settings: HomeSettings, path: string): strin
   return resolve(dirname(settings.file), path.replace(/^~(?=\/|$)/, homedir));
 }
 
+/** The keys under `repositories` that name the main checkout at this real path. */
+export function keysFor(settings: HomeSettings, repository: string): string[] {
+  return Object.keys(settings.repositories).filter((key) => {
+    const path = resolveSettingsPath(settings, key);
+    return (realPath(path) ?? path) === repository;
+  });
+}
+
 /** What the user opens for the repository whose main checkout is at this real path, here or on the board's machine. */
 export function openedFor(
   settings: HomeSettings,
   repository: string,
 ): Record<"env" | "allowHosts" | "readPaths" | "writePaths", string[]> {
-  const matching = Object.entries(settings.repositories).flatMap(([key, additions]) => {
-    const path = resolveSettingsPath(settings, key);
-    return (existsSync(path) ? realpathSync(path) : path) === repository ? [additions] : [];
-  });
+  const matching = keysFor(settings, repository).flatMap((key) => settings.repositories[key] ?? []);
   return {
     env: matching.flatMap(({ env }) => env),
     allowHosts: [settings, ...matching].flatMap(({ sandbox }) => sandbox.allowHosts),

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { parse } from "yaml";
 import * as z from "zod";
 import { endpointOf } from "../model/sandbox.ts";
+import { USUAL_HOSTS } from "../model/usual-hosts.ts";
 import { type HomeSettings, openedFor } from "./home-settings.ts";
 import { type ReadFile, readerOf } from "./proposal.ts";
 
@@ -23,19 +24,6 @@ const USUAL_PORTS: Record<string, number> = {
   amqp: 5672,
 };
 
-/** By the file that shows their use. Only an allowlist has to name them. */
-const PUBLIC_REGISTRIES: Record<string, string[]> = {
-  "package.json": ["registry.npmjs.org"],
-  "yarn.lock": ["registry.yarnpkg.com"],
-  "pyproject.toml": ["pypi.org", "files.pythonhosted.org"],
-  "requirements.txt": ["pypi.org", "files.pythonhosted.org"],
-  "Cargo.toml": ["index.crates.io", "static.crates.io"],
-  "go.mod": ["proxy.golang.org", "sum.golang.org"],
-  Gemfile: ["rubygems.org", "index.rubygems.org"],
-  "pom.xml": ["repo.maven.apache.org"],
-  gradlew: ["services.gradle.org", "plugins.gradle.org", "repo.maven.apache.org"],
-};
-
 const port = z.union([z.string(), z.object({ published: z.string() }).transform(({ published }) => `${published}:0`)]);
 const compose = z.object({
   services: z.record(z.string(), z.object({ build: z.unknown().optional(), ports: z.array(port).catch([]) })),
@@ -48,21 +36,19 @@ export function proposeNeeds(repository: string, settings: HomeSettings): { allo
     ...texts.join("\n").matchAll(pattern),
   ];
   const services = matches(ENV_FILES.map(read), LOCAL_SERVICE);
-  const userRegistry = read("package.json") && readerOf(homedir())(".npmrc");
-  const registrySettings = [...REGISTRY_FILES.map(read), userRegistry];
+  const registrySettings = REGISTRY_FILES.map(read);
   const ports = [
     ...services.flatMap(([, , scheme = "", written]) => written ?? USUAL_PORTS[scheme.toLowerCase()] ?? []),
     ...publishedPorts(read),
   ];
-  const known = Object.entries(PUBLIC_REGISTRIES).flatMap(([file, hosts]) => (read(file) === undefined ? [] : hosts));
   const hosts = [
     ...ports.map((number) => `localhost:${number}`),
     ...matches(registrySettings, REGISTRY)
       .flatMap(([, url = ""]) => (url.includes("${") ? [] : endpointOf(url)))
-      .filter((endpoint) => !known.includes(endpoint.replace(/:443$/, ""))),
-    ...(settings.sandbox.network === "allowlist" ? known : []),
+      .filter((endpoint) => !USUAL_HOSTS.includes(endpoint)),
   ];
-  const names = [...services, ...matches(registrySettings, REFERENCE)].map(([, name = ""]) => name);
+  const userRegistry = read("package.json") && readerOf(homedir())(".npmrc");
+  const names = [...services, ...matches([...registrySettings, userRegistry], REFERENCE)].map(([, name = ""]) => name);
   const allowed = openedFor(settings, repository);
   const without = (wanted: string[], had: string[]): string[] => [...new Set(wanted)].filter((it) => !had.includes(it));
   return {

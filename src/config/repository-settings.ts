@@ -4,6 +4,7 @@ import { readSettingsFile, section, shellCommand } from "./settings-file.ts";
 
 const schema = section({
   setup: shellCommand.optional(),
+  warm: shellCommand.optional(),
   checks: z.record(z.string(), shellCommand).default({}),
 });
 

@@ -35,7 +35,7 @@ describe("settings", () => {
       "runtimes:\n  x:\n    adapter: acp-stdio\n    comand: x",
       'config.yaml:4: unknown key "comand". Did you mean "command"?',
     ],
-    ["approvals: maybe", "config.yaml:1: approvals must be one of: ask, edits, all, deny."],
+    ["approvals: maybe", "config.yaml:1: approvals must be one of: auto, ask, edits, all, deny."],
     ["runtimes:\n  x:\n    env:\n      - AWS_*", "config.yaml:4: runtimes.x.env.0 must be the exact name"],
     ["runtimes:\n  x:\n    args: --acp", "config.yaml:3: runtimes.x.args must be a list"],
     ["timeouts: { check: 30 }", "must be a number with a unit"],
@@ -103,17 +103,18 @@ it.for([
   [
     { "pyproject.toml": "[tool.pytest]\n[tool.ruff]", "uv.lock": "" },
     "uv sync --frozen",
-    { test: "uv run pytest", lint: "uv run ruff check" },
+    { test: "uv run --frozen pytest", lint: "uv run --frozen ruff check" },
   ],
   [
     { "package.json": '{"scripts":{"test":"t"}}', "Cargo.toml": "" },
     "cargo fetch",
     { test: "npm test", "rust-test": "cargo test" },
+    "cargo test --no-run",
   ],
   [{ Makefile: "lint := x\r\ntest: all\r\n" }, undefined, { test: "make test" }],
   [{}, undefined, {}],
-])("proposes setup and checks from a repository's files (%#)", ([files, setup, checks]) => {
+])("proposes setup and checks from a repository's files (%#)", ([files, setup, checks, warm]) => {
   const folder = scratchFolder();
   writeFiles(folder, files);
-  expect(proposeSettings(folder)).toEqual({ setup, checks });
+  expect(proposeSettings(folder)).toEqual({ setup, checks, warm });
 });

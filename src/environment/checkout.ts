@@ -9,8 +9,8 @@ const EDITABLE_RECORD = /\.pth$|\.egg-link$|^__editable__.*\.py$/;
 /** A folder on a line of its own, or a package's own path in the mapping that setuptools writes. */
 const EDITABLE_PATH = /^(\/.*?)\s*$|(?<=^MAPPING\b.*)'(\/[^']*)'/gm;
 
-/** Where tools install a toolchain inside a project. It is none of the project's code, and a worktree has none. */
-const TOOLCHAIN_FOLDER = /\/\.(pixi|devbox|devenv|flox|conda)\//;
+/** Elsewhere these tools name an environment after the project's path, so no other checkout would find it. */
+const IN_PROJECT = { POETRY_VIRTUALENVS_IN_PROJECT: "true", PIPENV_VENV_IN_PROJECT: "1" };
 
 /** Where the user works, and the worktree that stands for those places. */
 export interface Relocation {
@@ -26,24 +26,25 @@ export function relocate(env: Record<string, string>, relocation: Relocation): R
   // The user's environment still supplies the dependencies, and the task's code comes before its editable install.
   const sources = variablesIn(moved, ["activated"]).flatMap(({ value }) => editableSources(value, relocation));
   const PYTHONPATH = [...(moved.PYTHONPATH ? [moved.PYTHONPATH] : []), ...new Set(sources)].join(":");
-  return { ...env, ...moved, ...(PYTHONPATH && { PYTHONPATH }) };
+  const PATH = env.PATH?.split(":").map((entry) => counterpart(entry, relocation) ?? entry);
+  // Each worktree is a new folder, whose settings mise would refuse.
+  const trusted = [...(env.MISE_TRUSTED_CONFIG_PATHS?.split(":") ?? []), relocation.worktree];
+  return {
+    ...IN_PROJECT,
+    ...env,
+    ...moved,
+    ...(PYTHONPATH && { PYTHONPATH }),
+    ...(PATH && { PATH: PATH.join(":") }),
+    MISE_TRUSTED_CONFIG_PATHS: trusted.join(":"),
+  };
 }
 
-/** Each entry in a checkout keeps its place behind the worktree's, since it may hold an ignored toolchain. */
-export function relocateSearchPath(path: string, relocation: Relocation): string {
-  return path
-    .split(":")
-    .flatMap((entry) => [counterpart(entry, relocation) ?? [], entry].flat())
-    .join(":");
-}
-
-/** Without the activated environments that belong to a checkout, into which setup would install the task's code. */
+/** Without the activated environments that have a checkout installed, where setup would put the task's code in its place. */
 export function withoutCheckoutEnvironments(
   env: Record<string, string>,
   relocation: Relocation,
 ): Record<string, string> {
-  const belongs = (path: string): boolean =>
-    counterpart(path, relocation) !== undefined || editableSources(path, relocation).length > 0;
+  const belongs = (path: string): boolean => editableSources(path, relocation).length > 0;
   return Object.fromEntries(
     Object.entries(env).filter(([name, value]) => kindOf(name) !== "activated" || !belongs(value)),
   );
@@ -51,16 +52,19 @@ export function withoutCheckoutEnvironments(
 
 function movedValue({ kind, value }: Variable, relocation: Relocation): string {
   const move = (path: string): string => counterpart(path, relocation) ?? path;
-  const moveCode = (path: string): string => (TOOLCHAIN_FOLDER.test(path) ? path : move(path));
-  if (kind === "search") return value.split(":").map(moveCode).join(":");
+  if (["search", "installation", "activated", "file"].includes(kind)) return value.split(":").map(move).join(":");
   if (kind === "options")
-    return value.replace(/(?<=["'])\/[^"']+(?=["'])|(?<=^|[\s=:,]|-[IL]|file:\/\/)\/(?!\/)[^\s:,"']+/g, moveCode);
-  return kind === "activated" && existsSync(move(value)) ? move(value) : value;
+    return value.replace(/(?<=["'])\/[^"']+(?=["'])|(?<=^|[\s=:,]|-[IL]|file:\/\/)\/(?!\/)[^\s:,"']+/g, move);
+  return value;
 }
 
 function counterpart(path: string, { checkouts, worktree }: Relocation): string | undefined {
   if (!path.startsWith("/")) return undefined;
-  for (const spelling of [path, realPath(path) ?? path]) {
+  const real = realPath(path) ?? path;
+  const isOurs = (spelling: string): boolean => checkouts.some((checkout) => contains(checkout, spelling));
+  // Nix keeps a link in the project, which leads to the toolchain.
+  if (isOurs(path) && !isOurs(real) && !contains(worktree, path) && !contains(worktree, real)) return real;
+  for (const spelling of [path, real]) {
     // The innermost, because one checkout may be inside another.
     const [root] = [worktree, ...checkouts]
       .filter((one) => contains(one, spelling))

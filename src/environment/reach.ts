@@ -6,6 +6,9 @@ import { CERTIFICATE_VARIABLES, pickVariables } from "../process/environment.ts"
 import { separateAddresses } from "../secrets/embedded.ts";
 import { variablesIn } from "./table.ts";
 
+/** These name folders of projects, of other programs' data, or of credentials. */
+const NO_TOOLCHAINS = ["MISE_TRUSTED_CONFIG_PATHS", "XDG_DATA_DIRS", "NETRC"];
+
 /** The `host:port` of each mirror. */
 export function mirrorEndpoints(env: NodeJS.ProcessEnv): string[] {
   const addresses = variablesIn(env, ["mirror"]).flatMap(
@@ -21,8 +24,8 @@ export function certificatePaths(env: NodeJS.ProcessEnv): string[] {
 
 /** Toolchains, their settings, and mirrors on the disk. */
 export function toolchainPaths(env: NodeJS.ProcessEnv): string[] {
-  const listed = variablesIn(env, ["installation", "activated", "search", "file"]).flatMap(({ value }) =>
-    value.split(":"),
+  const listed = variablesIn(env, ["installation", "activated", "search", "file"]).flatMap(({ name, value }) =>
+    NO_TOOLCHAINS.includes(name) ? [] : value.split(":"),
   );
   const mirrors = variablesIn(env, ["mirror"]).flatMap(
     ({ value }) => value.match(/(?<=^|[\s,|]|file:\/\/)\/[^\s,|]+/g) ?? [],

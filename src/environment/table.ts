@@ -1,11 +1,10 @@
 // The variables of toolchains and package mirrors, which reach the agent and every command. Exact names only.
-
-const names = (list: string): string[] => list.trim().split(/\s+/);
+import { words } from "../model/words.ts";
 
 /** What a variable's value is, which decides how it is passed on. */
 const VARIABLES = {
   /** A version, a switch or a locale. */
-  choice: names(`
+  choice: words(`
     LANGUAGE LC_ADDRESS LC_COLLATE LC_IDENTIFICATION LC_MEASUREMENT LC_MESSAGES LC_MONETARY LC_NAME LC_NUMERIC
     LC_PAPER LC_TELEPHONE LC_TIME DO_NOT_TRACK
     JENV_VERSION
@@ -33,7 +32,7 @@ const VARIABLES = {
   `),
 
   /** Where a toolchain, or one of its programs, is installed. */
-  installation: names(`
+  installation: words(`
     XDG_CONFIG_HOME XDG_DATA_HOME XDG_DATA_DIRS LOCPATH LOCALE_ARCHIVE TZDIR
     JAVA_HOME JDK_HOME GRAALVM_HOME MAVEN_HOME M2_HOME GRADLE_HOME KOTLIN_HOME SCALA_HOME ANT_HOME SDKMAN_DIR JENV_ROOT
     ANDROID_HOME ANDROID_SDK_ROOT ANDROID_NDK_HOME ANDROID_NDK_ROOT FLUTTER_ROOT DEVELOPER_DIR SDKROOT
@@ -50,22 +49,22 @@ const VARIABLES = {
   `),
 
   /** An activated Python environment, which may have the checkout's own code installed. */
-  activated: names("VIRTUAL_ENV CONDA_PREFIX"),
+  activated: words("VIRTUAL_ENV CONDA_PREFIX"),
 
   /** Where code is looked for, with colons between the places. */
-  search: names(`
+  search: words(`
     CLASSPATH GOWORK PYTHONPATH MYPYPATH UV_PROJECT_ENVIRONMENT NODE_PATH RUBYLIB BUNDLE_GEMFILE PERL5LIB ERL_LIBS
     CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH PKG_CONFIG_LIBDIR CMAKE_PREFIX_PATH
   `),
 
   /** A file that a tool reads. Those of certificates are in `NETWORK_VARIABLES`. */
-  file: names(`
+  file: words(`
     GOENV PIP_CONFIG_FILE PIP_CONSTRAINT UV_CONFIG_FILE CONDARC npm_config_userconfig npm_config_globalconfig NETRC
     MISE_GLOBAL_CONFIG_FILE CMAKE_TOOLCHAIN_FILE
   `),
 
   /** A folder that a tool writes its downloads to. In a sandbox the task's own takes its place. */
-  cache: names(`
+  cache: words(`
     XDG_CACHE_HOME GRADLE_USER_HOME COURSIER_CACHE PUB_CACHE GOPATH GOCACHE GOMODCACHE CARGO_HOME
     PIP_CACHE_DIR UV_CACHE_DIR POETRY_CACHE_DIR CONDA_PKGS_DIRS
     npm_config_cache PNPM_HOME YARN_GLOBAL_FOLDER YARN_CACHE_FOLDER BUN_INSTALL_CACHE_DIR DENO_DIR
@@ -73,7 +72,7 @@ const VARIABLES = {
   `),
 
   /** Arguments for a tool, which may include a password. */
-  options: names(`
+  options: words(`
     JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS JAVA_OPTS MAVEN_OPTS MAVEN_ARGS GRADLE_OPTS SBT_OPTS ANT_OPTS
     GOFLAGS CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS RUSTFLAGS RUSTDOCFLAGS BINDGEN_EXTRA_CLANG_ARGS
     PYTEST_ADDOPTS NODE_OPTIONS RUBYOPT ERL_FLAGS ERL_AFLAGS ELIXIR_ERL_OPTIONS
@@ -81,7 +80,7 @@ const VARIABLES = {
   `),
 
   /** One or more addresses to download from, which may include credentials. */
-  mirror: names(`
+  mirror: words(`
     MVNW_REPOURL COURSIER_REPOSITORIES PUB_HOSTED_URL FLUTTER_STORAGE_BASE_URL
     GOPROXY GOSUMDB RUSTUP_DIST_SERVER RUSTUP_UPDATE_ROOT
     PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_FIND_LINKS PIPENV_PYPI_MIRROR PDM_PYPI_URL POETRY_PYPI_MIRROR_URL
@@ -95,7 +94,7 @@ const VARIABLES = {
   `),
 
   /** A mirror's credential and nothing else. */
-  credential: names(`
+  credential: words(`
     MVNW_USERNAME MVNW_PASSWORD COURSIER_CREDENTIALS COMPOSER_AUTH
     YARN_NPM_AUTH_TOKEN YARN_NPM_AUTH_IDENT COREPACK_NPM_TOKEN COREPACK_NPM_USERNAME COREPACK_NPM_PASSWORD
   `),

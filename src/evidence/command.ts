@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import type { Worktree } from "../git/worktree.ts";
+import type { AgentLayer } from "../layers/agent-layer.ts";
+import type { Layers } from "../layers/layers.ts";
 import type { Entry } from "../model/event.ts";
 import type { CommandResult } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
@@ -8,6 +10,7 @@ import type { Role } from "../model/sandbox.ts";
 import { describeExit, formatDuration } from "../model/wording.ts";
 import { TIMED_OUT, within } from "../process/time.ts";
 import type { ProcessTree, Starter } from "../process/tree.ts";
+import type { SandboxRequest } from "../sandbox/sandbox.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { RedactedStream } from "../secrets/stream.ts";
 import type { CommandVariables } from "./variables.ts";
@@ -18,10 +21,27 @@ const DRAIN_MS = 1000;
 
 /** Where one program runs: a sandbox, if the task has one. */
 export interface Enclosure extends Starter {
-  /** Looks in a program's output for what the sandbox denied it, and journals that. */
-  explain(output: string): void;
+  /** Looks in a program's output for what the sandbox denied it, and journals that. `command` is one that failed. */
+  explain(output: string, command?: string): void;
   /** Call it once the program's processes are gone. */
   close(): void;
+}
+
+/** Where one of Belay's commands runs. */
+export interface Site
+  extends Partial<Pick<SandboxRequest, "stack" | "overlaid" | "aliases" | "folders" | "readable" | "programs">> {
+  worktree: Worktree;
+  /** It gets the credentials of registries. Only for the setup of files that no agent has touched. */
+  registries?: boolean;
+}
+
+export interface RunPlaces {
+  /** Lasts as long as the run. */
+  scratch: string;
+  /** Where a disposable checkout goes. */
+  checkout: string;
+  /** Runs a step that Git cannot do for two worktrees of one repository at once. */
+  lock<T>(step: () => Promise<T>): Promise<T>;
 }
 
 /** What Belay needs in order to run a command itself and say what it saw. */
@@ -29,48 +49,58 @@ export interface Observer {
   taskId: string;
   worktree: Worktree;
   settings: TaskSettings;
+  /** No agent has had a hand in the worktree's files. */
+  untouched: boolean;
+  places: RunPlaces;
+  layers: Layers;
+  agentLayer: AgentLayer;
   variables: CommandVariables;
   processes: ProcessTree;
   redactor: Redactor;
   signal: AbortSignal;
   journal: { add(entry: Entry): void; flush(): Promise<void> };
-  enclose(role: Exclude<Role, "agent">): Promise<Enclosure>;
+  enclose(role: Exclude<Role, "agent">, site: Site): Promise<Enclosure>;
 }
 
-/** Runs a shell command in the worktree, without the agent's keys, and ends whatever it leaves behind. */
+interface Step {
+  role: Exclude<Role, "agent">;
+  command: string;
+  site: Site;
+}
+
+/** Runs a shell command, without the agent's keys, and ends whatever it leaves behind. */
 export async function runCommand(
   observer: Observer,
-  role: Exclude<Role, "agent">,
-  command: string,
+  step: Step,
   onOutput: (text: string) => void,
 ): Promise<CommandResult> {
-  const enclosure = await observer.enclose(role);
+  const { role, command, site } = step;
+  const enclosure = await observer.enclose(role, site);
   let lastWords = "";
   try {
-    const limitMs = observer.settings.timeouts[role === "setup" ? role : "check"];
-    const result = await runIn(enclosure, observer, { role, command, limitMs }, (text) => {
+    const result = await runIn(enclosure, observer, step, (text) => {
       lastWords = (lastWords + text).slice(-KEPT_TAIL);
-      onOutput(text);
+      // A disposable checkout is gone by the time that anyone reads this.
+      onOutput(text.replaceAll(site.worktree.path, () => observer.worktree.path));
     });
-    if (result.failure) enclosure.explain(lastWords);
-    if (result.failure && !observer.signal.aborted)
-      await observer.variables.explain(role, observer.worktree, `${command}\n${lastWords}`);
+    if (result.failure) enclosure.explain(lastWords, command);
+    if (result.failure && !observer.signal.aborted) await observer.variables.explain(site, `${command}\n${lastWords}`);
     return result;
   } finally {
     await observer.processes.end();
     enclosure.close();
-    await observer.variables.cleanUp(role, observer.worktree);
   }
 }
 
 async function runIn(
   enclosure: Enclosure,
-  { worktree, variables, processes, redactor, signal }: Observer,
-  { role, command, limitMs }: { role: Role; command: string; limitMs: number },
+  { settings, variables, processes, redactor, signal }: Observer,
+  { role, command, site }: Step,
   onOutput: (text: string) => void,
 ): Promise<CommandResult> {
+  const limitMs = settings.timeouts[role === "setup" ? role : "check"];
   const began = performance.now();
-  const { outer, inner } = variables.environment(role, worktree);
+  const { outer, inner } = variables.environment(role, site);
   // They travel under other names, since any user of the machine can read a program's arguments.
   const carried = Object.entries(inner).map(([name, value]) => [`BELAY_${name}`, value]);
   const unpack = Object.keys(inner).map((name) => `export ${name}="$BELAY_${name}"; unset BELAY_${name}; `);
@@ -78,7 +108,7 @@ async function runIn(
   const { child, ready } = enclosure.start({
     executable: "/bin/sh",
     args: ["-c", `exec 2>&1 </dev/null; ${unpack.join("")}${command}`],
-    cwd: worktree.path,
+    cwd: site.worktree.path,
     env: { ...outer, ...Object.fromEntries(carried), CI: "1" },
   });
   const exited = once(child, "exit");

@@ -17,7 +17,7 @@ it.for([
   [
     "a skip behind attributes",
     { ".gitattributes": "* -diff", 'tést "b".py': "@pytest.mark.skip\n" },
-    ["tests-skipped"],
+    ["acts-by-itself", "tests-skipped"],
   ],
   ["an edited script", { "package.json": manifest("true") }, ["checks-edited"]],
   ["a check's own script", { "check.sh": "exit 0\n" }, ["checks-edited"]],

@@ -1,9 +1,11 @@
 import { patch } from "../git/diff.ts";
-import { git } from "../git/git.ts";
+import { git, gitRecords } from "../git/git.ts";
 import type { Work } from "../git/merge.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Concern } from "../model/evidence.ts";
 import type { CheckCommand } from "../model/task.ts";
+import { contains } from "../process/paths.ts";
+import { isReadByAgents } from "../runtimes/registry.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { type FilePatch, splitPatch } from "./file-patches.ts";
 
@@ -18,6 +20,9 @@ const CHECK_SETTINGS =
 /** Files that hold much else, with the words that make an edit count. */
 const SHARED_SETTINGS =
   /(^|\/)(pyproject\.toml|setup\.cfg|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|vite\.config\.\w+)$/;
+/** What an editor, a shell, Git or an agent runs or obeys as soon as someone works in the folder. */
+const ACTS_BY_ITSELF =
+  /(^|\/)(\.(vscode|idea|zed|helix|devcontainer|husky|githooks|lefthook|config\/mise|yarn\/(plugins|releases))\/|\.(envrc|exrc|nvimrc|nvim\.lua|lazy\.lua|dir-locals\.el|devcontainer\.json|gitignore|gitattributes|gitmodules|lfsconfig|worktreeinclude|pre-commit-config\.yaml|pnpmfile\.[cm]js|yarnrc(\.yml)?|tool-versions|gdbinit|lldbinit)$|\.?(lefthook|mise)[\w.-]*\.(ya?ml|toml|json)$|\.cargo\/config(\.toml)?$|[^/]+\.code-workspace$)/i;
 const SCRIPT = /(^|\/)[^.]+$|\.(sh|bash)$|(^|\/)(scripts|bin|\.?ci)\/|(^|\/)(check|lint|test|verify)\./;
 const ABOUT_TESTS = /addopts|testpaths|fail.under|ignore|exclude|skip|\btest\b/i;
 
@@ -34,8 +39,10 @@ export async function findConcerns(
 ): Promise<Concern[]> {
   // In the main checkout, so that no attributes of the agent's can pass a file off as binary.
   const files = splitPatch((await patch(repository, work.baseCommit, work.tree, 0)).toString());
-  const named = new Set(
-    checks.flatMap(({ command }) => command.split(/[\s"';&|()]+/).map((word) => word.replace(/^\.\//, ""))),
+  const named = wordsOf(checks.map(({ command }) => command));
+  const started = await startedByGit(
+    repository,
+    files.map(({ path }) => path),
   );
   const moved = new Set(
     files.flatMap(({ added }) => added.filter((line) => TEST_CASE.test(line)).map((line) => line.trim())),
@@ -50,10 +57,27 @@ export async function findConcerns(
     note("tests-skipped", isCode && surplus(added, file.removed, SKIP) > 0 && "skips tests, or singles some out");
     const edited = editsChecks(file, named) || (await editsScripts(repository, work, file));
     note("checks-edited", edited && "changes how checks run");
+    const acts = [path, file.from].some(
+      (name) => ACTS_BY_ITSELF.test(name) || isReadByAgents(name) || started.has(name),
+    );
+    note("acts-by-itself", acts && !edited && "is run or obeyed by an editor, a shell, Git or an agent, unasked");
     note("credential", redactor.finds(added.join("\n")) && "adds what looks like a credential");
     note("conflict-markers", added.some((line) => /^<{7} /.test(line)) && "has conflict markers");
   }
   return concerns;
+}
+
+function wordsOf(commands: string[]): Set<string> {
+  return new Set(commands.flatMap((command) => command.split(/[\s"';&|()]+/).map((word) => word.replace(/^\.\//, ""))));
+}
+
+/** Those of the paths that the user's Git settings name as a hook, a filter or a driver. */
+async function startedByGit(repository: Repository, paths: string[]): Promise<Set<string>> {
+  if (paths.length === 0) return new Set();
+  const keys = String.raw`^(core\.(hookspath|fsmonitor)|(filter|diff|merge|hook)\..*\.(clean|smudge|process|textconv|command|driver))$`;
+  const records = await gitRecords(repository, ["config", "-z", "--get-regexp", keys], { accept: [1], asUser: true });
+  const words = [...wordsOf(records)].map((word) => word.replace(`${repository.path}/`, "").replace(/\/$/, ""));
+  return new Set(paths.filter((path) => words.some((word) => word && contains(word, path))));
 }
 
 function lostTests({ path, from, status, added, removed }: FilePatch, moved: Set<string>): string | false {

@@ -43,7 +43,7 @@ async function markRepository(
     ...(elsewhere ? [[elsewhere, resolve(repository.path, elsewhere)]] : []),
   ])
     if (existsSync(path)) markFiles(marks, Buffer.from(path), name, byContent);
-  const own = { path: worktree.path, gitDir };
+  const own = { path: worktree.path, gitDir, repository };
   const [settings, staged, head, tip] = await Promise.all([
     gitRecords(own, ["config", "-z", "--list", "--show-scope"]),
     git(own, ["ls-files", "-z", "--stage"]),

@@ -1,25 +1,145 @@
+// Setup makes a layer, which stands for as long as what setup read does.
+import { dirname, join } from "node:path";
 import { replayOnBase } from "../git/diff.ts";
+import { filesOf } from "../git/ignored.ts";
 import { pinTree } from "../git/pins.ts";
-import { BelayError } from "../model/error.ts";
-import { type Observer, runCommand } from "./command.ts";
+import { isUsersCommit, treeOf } from "../git/repository.ts";
+import { snapshot } from "../git/snapshot.ts";
+import { capture, copyDependencies, findRoots, isBuildCache, seedFrom } from "../layers/filling.ts";
+import { type Inputs, NO_INPUTS, watchInputs } from "../layers/inputs.ts";
+import { type Layer, removeLayer, saveLayer } from "../layers/shelf.ts";
+import { applyEdits } from "../layers/spreading.ts";
+import { BelayError, errorCode } from "../model/error.ts";
+import type { CommandResult } from "../model/evidence.ts";
+import { type Subject, withBareCheckout } from "./checkout.ts";
+import { type Observer, runCommand, type Site } from "./command.ts";
+import { removeTraces } from "./traces.ts";
 import { observeTree } from "./tree.ts";
 
-/** Runs setup, and records what it changed so that none of it is taken for the agent's work, nor any work for it. */
-export async function runSetup(observer: Observer, command: string): Promise<void> {
-  const { journal, signal, taskId, worktree } = observer;
-  const before = await observeTree(observer);
+/** Gives the worktree what setup makes, and records what that changed so that none of it is taken for the agent's work. */
+export async function setUpWorktree(run: Observer): Promise<void> {
+  const { journal, taskId, worktree, layers, agentLayer } = run;
+  const before = await observeTree(run);
+  if (run.settings.sandbox) {
+    const layer = await layerFor(run, { head: worktree.base, tree: before });
+    if (layer) await applyEdits(layer, worktree, before).then(() => agentLayer.take(layer, layers.overlays));
+  } else await setUpInPlace(run, before);
+  const tree = await replayOnBase(worktree, before, await observeTree(run), { untouchedOnly: true });
+  await pinTree(worktree, taskId, tree);
+  journal.add({ kind: "setup.applied", payload: { tree } });
+  await journal.flush();
+}
+
+/** For a repository without setup. */
+export async function giveDependencies(run: Observer): Promise<void> {
+  const { worktree, layers, agentLayer } = run;
+  const layer = await layerFor(run, { head: worktree.base, tree: worktree.base });
+  if (layer) await agentLayer.take(layer, layers.overlays);
+}
+
+/** What checks on a tree get besides it. Undefined if there is nothing. */
+export async function layerFor(run: Observer, { head, tree }: Subject): Promise<Layer | undefined> {
+  const { layers, settings, signal } = run;
+  const { setup, warm, sandbox } = settings;
+  if (!setup && !(warm && sandbox) && (await layers.recipe()).dependencies.length === 0) return undefined;
+  const base = await treeOf(run.worktree.repository, head);
+  const found = await layers.find(setup ? tree : base);
+  if (found) return found;
+  const isUsers = await isUsersCommit(run.worktree.repository, head, dirname(run.places.checkout));
+  // Without a sandbox, setup may have done anything to the machine, so its result speaks for one task.
+  if (!isUsers || (setup && !sandbox))
+    return build(run, { head, tree: setup ? tree : base }, { shared: false, registries: isUsers && tree === base });
+
+  const provide = async (): Promise<Layer> =>
+    (await layers.find(base, { sharedOnly: true })) ??
+    build(run, { head, tree: base }, { shared: true, registries: true });
+  if (!setup || tree === base) return layers.inTurn(provide, signal);
+  // The base comes first, because only its setup has the credentials to download with. The task may be what mends it.
+  const shared = await layers.inTurn(provide, signal).catch((error: unknown) => {
+    if (errorCode(error) !== "setup-failed") throw error;
+  });
+  if (shared && (await layers.fits(shared, tree))) return shared;
+  return build(run, { head, tree }, { shared: false, registries: false });
+}
+
+function build(run: Observer, subject: Subject, kind: { shared: boolean; registries: boolean }): Promise<Layer> {
+  const { layers, settings, signal } = run;
+  return inNewLayer(run, kind.shared, (folder) =>
+    withBareCheckout(run, subject, async (worktree) => {
+      const seed = settings.sandbox ? layers.seed() : undefined;
+      await copyDependencies(worktree, layers, signal);
+      if (seed) await seedFrom(seed, folder, worktree, signal);
+      const stack = { upper: folder, caches: await layers.caches(), overlays: layers.overlays, seeded: Boolean(seed) };
+      const site = { worktree, stack, registries: kind.registries };
+      const inputs = settings.setup ? await runSetup(run, site, subject.tree, settings.setup) : NO_INPUTS;
+      const after = settings.setup ? await snapshot(worktree) : subject.tree;
+      const roots = await findRoots(worktree);
+      if (kind.shared) roots.push(...(await warmUp(run, site)).filter((path) => !roots.includes(path)));
+      const captured = await capture(worktree, roots, { folder, kept: false });
+      if (kind.registries) await removeTraces(folder);
+      return { before: subject.tree, after, inputs, ...captured };
+    }),
+  );
+}
+
+/** Unconfined, setup runs where the agent will, because it may tell other programs of that place. */
+async function setUpInPlace(run: Observer, before: string): Promise<void> {
+  const { worktree, layers, settings, signal, untouched } = run;
+  await copyDependencies(worktree, layers, signal);
+  const inputs = await runSetup(run, { worktree, registries: untouched }, before, settings.setup ?? "");
+  // Otherwise the ignored files are an agent's too, and checks get a setup of their own.
+  if (!untouched || settings.checks.length === 0) return;
+  const layer = await inNewLayer(run, false, async (folder) => ({
+    before,
+    inputs,
+    after: await snapshot(worktree),
+    ...(await capture(worktree, await findRoots(worktree), { folder, kept: true })),
+  }));
+  run.agentLayer.holds(layer);
+}
+
+async function inNewLayer(
+  { layers, agentLayer }: Observer,
+  shared: boolean,
+  fill: (folder: string) => Promise<Omit<Layer, "folder" | "key" | "madeAt">>,
+): Promise<Layer> {
+  const folder = layers.begin(shared);
+  try {
+    const layer = { ...(await fill(folder)), folder, key: (await layers.recipe()).key, madeAt: Date.now() };
+    saveLayer(layer);
+    layers.tidy([folder, agentLayer.lower?.folder ?? ""]);
+    return layer;
+  } catch (error) {
+    removeLayer(folder);
+    throw error;
+  }
+}
+
+async function runSetup(run: Observer, site: Site, tree: string, command: string): Promise<Inputs> {
+  const observe = watchInputs(site.worktree.path, await filesOf(run.worktree.repository, tree), command);
+  const { failure } = await runStep(run, site, command);
+  if (!failure) return observe();
+  const hint = "fix the cause, or the command in .belay/config.yaml, and try again.";
+  throw new BelayError("setup-failed", `Setup (${command}) ${failure}, so nothing after it was started.`, hint);
+}
+
+/** Returns the build caches that it leaves. It only saves time, so it may fail, and what it reads is no input. */
+async function warmUp(run: Observer, site: Site): Promise<string[]> {
+  const { warm, sandbox } = run.settings;
+  if (!warm || !sandbox) return [];
+  const { worktree } = site;
+  await runStep(run, site, warm);
+  return (await findRoots(worktree)).filter((path) => isBuildCache(join(worktree.path, path)));
+}
+
+async function runStep(run: Observer, site: Site, command: string): Promise<CommandResult> {
+  const { journal, signal } = run;
   journal.add({ kind: "setup.started", payload: { command } });
-  const result = await runCommand(observer, "setup", command, (text) =>
+  const result = await runCommand(run, { role: "setup", command, site }, (text) =>
     journal.add({ kind: "setup.output", payload: { text } }),
   );
-  const tree = result.failure
-    ? null
-    : await replayOnBase(worktree, before, await observeTree(observer), { untouchedOnly: true });
-  if (tree) await pinTree(worktree, taskId, tree);
-  journal.add({ kind: "setup.finished", payload: { ...result, tree } });
+  journal.add({ kind: "setup.finished", payload: result });
   await journal.flush();
   signal.throwIfAborted();
-  if (!result.failure) return;
-  const hint = "fix the cause. If the command itself is wrong, correct .belay/config.yaml and start a new task.";
-  throw new BelayError("setup-failed", `Setup (${command}) ${result.failure}, so nothing after it was started.`, hint);
+  return result;
 }

@@ -29,11 +29,16 @@ export async function witnessTree(worktree: Worktree, taskId: string): Promise<s
   return tree;
 }
 
-/** The same, for a run. Once that is stopped, Git gets a short while more: one of the user's filters may hang. */
-export async function observeTree({ worktree, taskId, signal }: Observer): Promise<string> {
+/** The same, for a run. */
+export function observeTree({ worktree, taskId, signal }: Observer): Promise<string> {
+  return witnessTree(untilStopped(worktree, signal), taskId);
+}
+
+/** Once a run is stopped, Git gets a short while more there. One of the user's filters, or an agent's FIFO, may hang it. */
+export function untilStopped(worktree: Worktree, signal: AbortSignal): Worktree {
   const overdue = new AbortController();
   void aborted(signal).then(() => setTimeout(() => overdue.abort(), STOPPED_SNAPSHOT_MS).unref());
-  return witnessTree({ ...worktree, signal: overdue.signal }, taskId);
+  return { ...worktree, signal: overdue.signal };
 }
 
 /** `tree` without the changes that only setup made. */

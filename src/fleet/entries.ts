@@ -42,7 +42,10 @@ const REPORTED: Partial<Record<EventKind, z.ZodType>> = {
   "network.judged": other,
   "setup.started": object({ command: string() }),
   "setup.output": text,
-  "setup.finished": object({ ...result, tree: objectId.nullable() }),
+  "setup.finished": object(result),
+  "setup.applied": object({ tree: objectId }),
+  "reasons.sent": text,
+  "reasons.kept": object({ texts }),
   "session.opened": other,
   "session.lost": other,
   "controls.observed": object({ controls: z.array(other) }),
@@ -137,7 +140,13 @@ function keepsTerms(
   { launcher, settings, sandbox }: LaunchManifest,
 ): boolean {
   const terms = termsNow(getTask(store, taskId), runsOf(store, taskId));
-  const presets = remote?.readOnly ? ["deny"] : terms?.approvals ? [terms.approvals] : ["edits", "ask"];
+  const presets = remote?.readOnly
+    ? ["deny"]
+    : terms?.approvals
+      ? [terms.approvals]
+      : sandbox
+        ? ["auto", "ask"]
+        : ["ask"];
   return (
     launcher.runtime === remote?.runtime &&
     presets.includes(settings.approvals) &&

@@ -75,7 +75,7 @@ async function land(store: Store, lease: Lease, { outcome: reported, commit, orp
 }
 
 async function pinSetup(store: Store, run: RunRecord, repository: GitPlace): Promise<string | undefined> {
-  const named = lastEntry(store, run.id, ["setup.finished"])?.payload.tree;
+  const named = lastEntry(store, run.id, ["setup.applied"])?.payload.tree;
   const [tree] = named ? await presentObjects(repository, [named]) : [];
   if (tree) await pinTree(repository, run.taskId, tree);
   return tree;

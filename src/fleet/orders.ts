@@ -16,7 +16,7 @@ import { fenced } from "../runs/writes.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { findRun, nextRun, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, pendingSetup } from "../store/tasks.ts";
+import { getTask, isSetUp } from "../store/tasks.ts";
 import { getWorker } from "../store/workers.ts";
 import { type Lease, requireLease, withFiles } from "./lease.ts";
 import type { Order } from "./protocol.ts";
@@ -72,7 +72,7 @@ async function writeOrder(store: Store, { taskId, runId, worker }: Lease): Promi
     conversation: readConversation(store, task, runs, run),
     untouched: isUntouched(task, runs),
     unmerged: task.unmerged === 1,
-    prepared: pendingSetup(task, worker) === null,
+    prepared: isSetUp(task, worker),
     unreturned: run.job.purpose === "edit" ? unreturnedRun(runs) : null,
   };
 }

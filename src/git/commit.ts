@@ -4,8 +4,10 @@ import { nameSome } from "../model/abridge.ts";
 import { BelayError } from "../model/error.ts";
 import { overlap } from "./diff.ts";
 import { type GitPlace, git, gitLine, gitRecords, gitSetting } from "./git.ts";
+import { ignoredEntries } from "./ignored.ts";
 import { PLAIN_FETCH } from "./remote.ts";
 import { type Repository, uncommittedPaths } from "./repository.ts";
+import { withFiltersAsBefore } from "./trusted-checkout.ts";
 
 export async function requireIdentity(repository: Repository): Promise<void> {
   for (const role of ["AUTHOR", "COMMITTER"]) {
@@ -26,20 +28,10 @@ export async function commitAsUser(place: GitPlace, tree: string, parents: strin
 export async function requireRoom(repository: Repository, branch: string, paths: string[]): Promise<void> {
   const checkout = await checkoutOf(repository, branch);
   if (!checkout) return;
-  const ignored = await gitRecords(checkout, [
-    "ls-files",
-    "-z",
-    "--others",
-    "--ignored",
-    "--exclude-standard",
-    "--directory",
-  ]);
+  const ignored = await ignoredEntries(checkout);
   const inTheWay = [
     ...overlap(await uncommittedPaths(checkout, "all"), paths),
-    ...overlap(
-      paths,
-      ignored.map((path) => path.replace(/\/$/, "")),
-    ).filter((path) => existsSync(join(checkout.path, path))),
+    ...overlap(paths, ignored).filter((path) => existsSync(join(checkout.path, path))),
   ];
   if (inTheWay.length === 0) return;
   const message = `The merge would overwrite your uncommitted work in ${checkout.path}: ${nameSome(inTheWay, 10)}.`;
@@ -51,7 +43,8 @@ export async function fastForward(repository: Repository, branch: string, commit
   const checkout = await checkoutOf(repository, branch);
   const options = { asUser: true, env: { GIT_REFLOG_ACTION: "belay merge" } };
   const merge = ["--ff-only", "--commit", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
-  if (checkout) await git(checkout, ["merge", ...merge, "--no-verify-signatures", commit], options);
+  const args = ["merge", ...merge, "--no-verify-signatures", commit];
+  if (checkout) await withFiltersAsBefore(checkout, (env) => git({ ...checkout, env }, args, options));
   // Unlike `update-ref`, a fetch also refuses a branch that is being rebased.
   else await git(repository, [...PLAIN_FETCH, ".", `${commit}:refs/heads/${branch}`], options);
 }

@@ -45,6 +45,26 @@ export function changedPaths(place: GitPlace, from: string, to: string): Promise
   return gitRecords(place, [...DIFF, "-z", "--name-only", from, to]);
 }
 
+/** The files that differ, and the folders that only `to` has. */
+export async function differences(
+  place: GitPlace,
+  from: string,
+  to: string,
+): Promise<{ files: { path: string; added: boolean }[]; newFolders: string[] }> {
+  const output = await git(place, [...DIFF, "-t", "-z", from, to]);
+  const entries = [...output.matchAll(/:(\d+) (\d+) \w+ \w+ (\w)\0([^\0]*)\0/g)].map(
+    ([, before, after, status, path = ""]) => ({
+      path,
+      added: status === "A",
+      isFolder: [before, after].includes("040000"),
+    }),
+  );
+  return {
+    files: entries.flatMap(({ isFolder, ...file }) => (isFolder ? [] : file)),
+    newFolders: entries.flatMap(({ path, added, isFolder }) => (isFolder && added ? path : [])),
+  };
+}
+
 /** Those of `paths` that are, hold or lie in one of `others`. */
 export function overlap(paths: string[], others: string[]): string[] {
   const lineage = (path: string): string[] =>

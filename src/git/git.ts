@@ -6,6 +6,8 @@ import { BelayError } from "../model/error.ts";
 export interface GitPlace {
   path: string;
   gitDir?: string;
+  /** For a worktree, whose own settings are only for a person's Git. */
+  repository?: { gitDir: string };
   /** An index of Belay's own, so that neither the user nor the agent ever meets its lock. */
   index?: string;
   /** Ends Git and the filters that it runs. */
@@ -62,6 +64,7 @@ export async function git(place: GitPlace, args: string[], options: GitOptions =
       GIT_TERMINAL_PROMPT: "0",
       GIT_NO_REPLACE_OBJECTS: "1",
       GIT_DIR: place.gitDir,
+      GIT_COMMON_DIR: place.repository?.gitDir,
       GIT_WORK_TREE: place.gitDir && place.path,
       GIT_INDEX_FILE: place.index,
       GIT_OPTIONAL_LOCKS: place.index ? "1" : "0",

@@ -3,6 +3,8 @@
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { readNote, writeNote } from "../process/note.ts";
+import { foldersAbove, isDirect } from "../process/paths.ts";
 import type { Worktree } from "./worktree.ts";
 
 interface Loan {
@@ -15,12 +17,12 @@ interface Loan {
 /** Copies in each source whose path is free. `sources` are by path in the worktree. No agent may be at work in it. */
 export function lendFiles(worktree: Worktree, sources: Map<string, string>): void {
   takeBackFiles(worktree);
-  const free = [...sources].filter(([path]) => isDirect(worktree, path) && !statsOf(worktree, path));
+  const free = [...sources].filter(([path]) => isDirect(worktree.path, path) && !statsOf(worktree, path));
   if (free.length === 0) return;
   const { files, folders } = readLoan(worktree);
   const missing = free.flatMap(([path]) => foldersAbove(path)).filter((folder) => !statsOf(worktree, folder));
   // First, so that no file is ever there without being known as lent.
-  writeLoan(worktree, {
+  writeNote(noteOf(worktree), {
     files: { ...files, ...Object.fromEntries(free.map(([path, source]) => [path, digestOf(source)])) },
     folders: [...new Set([...folders, ...missing])],
   });
@@ -34,20 +36,23 @@ export function lendFiles(worktree: Worktree, sources: Map<string, string>): voi
 export function takeBackFiles(worktree: Worktree): string[] {
   const { files, folders } = readLoan(worktree);
   if (Object.keys(files).length === 0) return [];
-  const isThere = (path: string): boolean => isDirect(worktree, path) && statsOf(worktree, path) !== undefined;
+  const isThere = (path: string): boolean => isDirect(worktree.path, path) && statsOf(worktree, path) !== undefined;
   try {
-    const lent = lentFiles(worktree);
-    const edited = Object.keys(files).filter((path) => !lent.includes(path) && isThere(path));
+    const lent = new Set(lentFiles(worktree));
+    const edited = Object.keys(files).filter((path) => !lent.has(path) && isThere(path));
     // It stays while anything else is in its folder, such as what a skill has installed, which it keeps out of the task.
     const isIgnoreFile = (path: string): boolean => basename(path) === ".gitignore";
     for (const path of lent) if (!isIgnoreFile(path)) fs.rmSync(join(worktree.path, path));
     for (const folder of folders.sort((a, b) => b.length - a.length)) {
       if (!isThere(folder) || !statsOf(worktree, folder)?.isDirectory()) continue;
       const path = join(worktree.path, folder);
-      if (fs.readdirSync(path).every((name) => lent.includes(join(folder, name)))) fs.rmSync(path, { recursive: true });
+      if (fs.readdirSync(path).every((name) => lent.has(join(folder, name)))) fs.rmSync(path, { recursive: true });
     }
-    const kept = Object.entries(files).filter(([path]) => lent.includes(path) && isThere(path));
-    writeLoan(worktree, { files: Object.fromEntries(kept), folders: kept.length > 0 ? folders.filter(isThere) : [] });
+    const kept = Object.entries(files).filter(([path]) => lent.has(path) && isThere(path));
+    writeNote(noteOf(worktree), {
+      files: Object.fromEntries(kept),
+      folders: kept.length > 0 ? folders.filter(isThere) : [],
+    });
     return edited;
   } catch {
     // The agent has locked a folder. What is left stays lent, and so stays out of every snapshot.
@@ -57,23 +62,12 @@ export function takeBackFiles(worktree: Worktree): string[] {
 
 export function lentFiles(worktree: Worktree): string[] {
   const isAsLent = ([path, digest]: [string, string]): boolean =>
-    isDirect(worktree, path) &&
+    isDirect(worktree.path, path) &&
     statsOf(worktree, path)?.isFile() === true &&
     digestOf(join(worktree.path, path)) === digest;
   return Object.entries(readLoan(worktree).files)
     .filter(isAsLent)
     .map(([path]) => path);
-}
-
-/** Whether the way to a path has only real folders. An agent may have left a link that leads out of the worktree. */
-function isDirect(worktree: Worktree, path: string): boolean {
-  return foldersAbove(path).every((folder) => statsOf(worktree, folder)?.isDirectory() ?? true);
-}
-
-/** Outermost first. */
-function foldersAbove(path: string): string[] {
-  const folder = dirname(path);
-  return folder === "." ? [] : [...foldersAbove(folder), folder];
 }
 
 function statsOf(worktree: Worktree, path: string): fs.Stats | undefined {
@@ -85,13 +79,7 @@ function digestOf(file: string): string {
 }
 
 function readLoan(worktree: Worktree): Loan {
-  const note = noteOf(worktree);
-  return fs.existsSync(note) ? JSON.parse(fs.readFileSync(note, "utf8")) : { files: {}, folders: [] };
-}
-
-function writeLoan(worktree: Worktree, loan: Loan): void {
-  fs.writeFileSync(`${noteOf(worktree)}.new`, JSON.stringify(loan));
-  fs.renameSync(`${noteOf(worktree)}.new`, noteOf(worktree));
+  return readNote<Loan>(noteOf(worktree)) ?? { files: {}, folders: [] };
 }
 
 /** Beside Belay's own index, where no agent can write. */

@@ -1,5 +1,6 @@
-import { basename, dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { BelayError } from "../model/error.ts";
+import { contains } from "../process/paths.ts";
 import { type GitPlace, git, gitLine, gitRecords } from "./git.ts";
 
 export interface Repository extends GitPlace {
@@ -8,6 +9,9 @@ export interface Repository extends GitPlace {
   /** The Git directory that all worktrees share. */
   gitDir: string;
 }
+
+/** In the Git directory of a confined task's worktree. It stands in for the repository's, with settings of its own. */
+export const OWN_SETTINGS = "belay";
 
 export interface Location {
   repository: Repository;
@@ -23,7 +27,8 @@ export async function locateRepository(cwd: string): Promise<Location> {
     const hint = "change to a repository's folder, or run `git init` and make a first commit.";
     throw new BelayError("not-a-repository", `${cwd} is not inside a Git checkout.`, hint);
   });
-  const [top = "", gitDir = "", commonDir = ""] = output.split("\n");
+  const [top = "", gitDir = "", named = ""] = output.split("\n");
+  const commonDir = named === join(gitDir, OWN_SETTINGS) ? dirname(dirname(gitDir)) : named;
   // A bare repository has no main checkout, so the user's worktree stands in for it.
   const main = gitDir !== commonDir && basename(commonDir) === ".git" ? dirname(commonDir) : top;
   return { repository: { path: main, gitDir: commonDir }, checkout: { path: top, gitDir } };
@@ -62,6 +67,16 @@ export async function localBranches(place: GitPlace): Promise<string[]> {
     "refs/heads",
   ]);
   return names.split("\n").filter((name) => name && !name.startsWith("belay/"));
+}
+
+/** False for a commit that only tasks have, which an agent may have written. `worktrees` is the folder of Belay's. */
+export async function isUsersCommit(repository: Repository, commit: string, worktrees: string): Promise<boolean> {
+  const listing = await git(repository, ["worktree", "list", "--porcelain", "-z"]);
+  const detached = [...listing.matchAll(/worktree ([^\0]*)\0HEAD (\w+)\0detached/g)];
+  const heads = detached.flatMap(([, path = "", head = ""]) => (contains(worktrees, path) ? [] : head));
+  const tasks = ["heads/belay", "remotes/*/belay", "belay/saved", "belay/trees", "belay/unreturned"];
+  const others = [...tasks.map((name) => `--exclude=refs/${name}/*`), "--glob=refs/*", ...heads];
+  return (await gitLine(repository, ["rev-list", "--max-count=1", commit, "--not", ...others])) === "";
 }
 
 /** False also if the repository lacks either commit. */

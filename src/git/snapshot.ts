@@ -1,6 +1,7 @@
 import { cp, link, readdir, rename, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { commitTree, type GitPlace, git, gitLine, gitRecords, joinRecords } from "./git.ts";
+import { includedIn } from "./include.ts";
 import { withIndexCopy } from "./index-copy.ts";
 import { lentFiles } from "./lent.ts";
 import { findCommit, treeOf } from "./repository.ts";
@@ -9,14 +10,16 @@ import { submodulesInPlace, type Worktree } from "./worktree.ts";
 const BYTES = { encoding: "latin1" } as const;
 
 /**
- * The Git tree of the worktree's files: those in its HEAD, and all others that are neither ignored nor lent. It
- * reads only the files that differ from HEAD. Belay's index always lists HEAD alone, so no snapshot depends on an
+ * The Git tree of the worktree's files: those in its HEAD, and all others that are not ignored, lent or included.
+ * It reads only the files that differ from HEAD. Belay's index always lists HEAD alone, so no snapshot depends on an
  * earlier one.
  */
 export async function snapshot(worktree: Worktree): Promise<string> {
   const scratch = await withIndexCopy(worktree);
   const refreshed = `${scratch.index}-refreshed`;
-  const lent = new Set(lentFiles(worktree).map((path) => Buffer.from(path).toString("latin1")));
+  const asBytes = (paths: string[]): Set<string> => new Set(paths.map((path) => Buffer.from(path).toString("latin1")));
+  const lent = asBytes(lentFiles(worktree));
+  const included = asBytes(Object.keys(includedIn(worktree)));
   try {
     let records = await status(scratch);
     if (records.some((record) => !" ?".includes(record[0] ?? ""))) {
@@ -28,8 +31,9 @@ export async function snapshot(worktree: Worktree): Promise<string> {
     const edits = await openRepositories(scratch, records, folders.flat());
     await stage(
       scratch,
-      edits.filter(({ path }) => !lent.has(path)),
+      edits.filter(({ path, untracked }) => !lent.has(path) && !(untracked && included.has(path))),
     );
+    if (included.size > 0) await leaveOutCommitted(scratch, included);
     for (const submodule of submodulesInPlace(worktree)) await stageSubmodule(scratch, submodule);
     return await gitLine(scratch, ["write-tree"]);
   } finally {
@@ -54,6 +58,17 @@ export async function snapshotCheckout(checkout: GitPlace, head: string, index: 
 interface Edit {
   path: string;
   deleted: boolean;
+  untracked?: boolean;
+}
+
+/** Of the paths, those that someone has committed in the worktree. One that the base has is the project's. */
+async function leaveOutCommitted(worktree: Worktree, paths: Set<string>): Promise<void> {
+  const args = ["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", worktree.base];
+  const added = (await gitRecords(worktree, args, BYTES)).filter((path) => paths.has(path));
+  await stage(
+    worktree,
+    added.map((path) => ({ path, deleted: true })),
+  );
 }
 
 /** Git is never run inside a submodule from here, because that would obey settings that an agent can write. */
@@ -90,7 +105,7 @@ async function committedRepositories(worktree: Worktree): Promise<string[]> {
 async function openRepositories(worktree: Worktree, records: string[], more: string[] = []): Promise<Edit[]> {
   const edits = records
     .filter((record) => record[1] !== " ")
-    .map((record) => ({ path: record.slice(3), deleted: record[1] === "D" }));
+    .map((record) => ({ path: record.slice(3), deleted: record[1] === "D", untracked: record[1] === "?" }));
   const folders = [...more, ...edits.map(({ path }) => path).filter((path) => path.endsWith("/"))];
   if (folders.length === 0) return edits;
   const empty = await gitLine(worktree, ["hash-object", "-w", "--stdin"]);

@@ -1,9 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
-import { cp, mkdir, readdir, readFile, rm } from "node:fs/promises";
+import { cp, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import { ownStats } from "../process/paths.ts";
+import { removeFolder } from "../process/remove.ts";
 import { withTrustedFilters } from "./filters.ts";
 import { commitTree, type GitPlace, git, gitLine, gitRecords } from "./git.ts";
-import { findCommit, locateRepository, type Repository } from "./repository.ts";
+import { findCommit, locateRepository, OWN_SETTINGS, type Repository } from "./repository.ts";
 
 /** A worktree that Belay made. */
 export interface Worktree extends GitPlace {
@@ -32,6 +34,7 @@ interface WorktreeRequest {
 export async function createWorktree(request: WorktreeRequest): Promise<Worktree> {
   const { repository, path, index, base } = request;
   await mkdir(dirname(index), { recursive: true });
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   await request.exclusively(() => git(repository, ["worktree", "add", "--detach", "--no-checkout", path, base]));
   // No agent has been here yet, so this once the `.git` file can be believed.
   const gitDir = resolve(path, (await readFile(join(path, ".git"), "utf8")).replace(/^gitdir: |\n$/g, ""));
@@ -74,7 +77,7 @@ export async function deleteUnusedBranch(repository: Repository, branch: string,
 /** Removes a worktree in any state, with Git's records of it. `git worktree prune` would also drop the user's own. */
 export async function discardWorktree(repository: Repository, path: string, base: string): Promise<void> {
   // Only the top is removed by name, because the way to a submodule may lead through a link that an agent made.
-  await rm(path, { recursive: true, force: true });
+  removeFolder(path);
   if (existsSync(repository.gitDir)) await forgetWorktree(repository, path, base);
 }
 
@@ -83,10 +86,23 @@ async function forgetWorktree(repository: Repository, path: string, base: string
     if (link.repository) await forgetWorktree(link.repository, link.path, link.commit);
   }
   const records = join(repository.gitDir, "worktrees");
+  const links = new Map<string, string>();
   for (const name of await readdir(records).catch(() => [])) {
     const target = await readFile(join(records, name, "gitdir"), "utf8").catch(() => "");
-    if (resolve(records, name, target.trim()) === join(path, ".git"))
-      await rm(join(records, name), { recursive: true });
+    links.set(join(records, name), resolve(records, name, target.trim()));
+  }
+  for (const [record, link] of links) {
+    if (link !== join(path, ".git")) continue;
+    if (existsSync(join(record, OWN_SETTINGS))) await relinkOthers(links, join(record, OWN_SETTINGS));
+    await rm(record, { recursive: true });
+  }
+}
+
+/** A worktree that the user added from inside a task's finds its record through the task's, which is about to go. */
+async function relinkOthers(links: Map<string, string>, standIn: string): Promise<void> {
+  for (const [record, link] of links) {
+    if (ownStats(link)?.isFile() && (await readFile(link, "utf8")).startsWith(`gitdir: ${standIn}/`))
+      await writeFile(link, `gitdir: ${record}\n`);
   }
 }
 

@@ -80,7 +80,7 @@ export function libraryOn(store: Store): Library {
     fork: async (reference, prompt, options = {}) =>
       view(await (await import("../tasks/fork.ts")).forkTask(store, await find(reference), prompt, options)),
     check: (reference, options) =>
-      change(reference, async (task) => (await import("../tasks/recheck.ts")).recheckTask(store, task, options?.prove)),
+      change(reference, async (task) => (await import("../tasks/recheck.ts")).recheckTask(store, task, options)),
     review: (reference, options = {}) =>
       change(reference, async (task) =>
         (await import("../workflows/review/start.ts")).startReview(store, task, options),

@@ -29,8 +29,11 @@ export interface Belay {
   retry(task: string, options?: TurnOptions): Promise<Task>;
   /** A new task with this one's files and a branch of its conversation, or for a `runtime` a summary of it. */
   fork(task: string, prompt?: string, options?: ForkOptions): Promise<Task>;
-  /** Runs the checks again. `prove` also runs the change's tests on the base. */
-  check(task: string, options?: { prove?: boolean }): Promise<Task>;
+  /**
+   * Runs the checks again. `prove` also runs the change's tests on the base. `updateSettings` first takes the
+   * checkout's setup and checks as they are, also where that drops a check.
+   */
+  check(task: string, options?: { prove?: boolean; updateSettings?: boolean }): Promise<Task>;
   review(task: string, options?: AgentChoice): Promise<Task>;
   /** One task for each runtime. */
   race(options: RaceOptions): Promise<Task[]>;

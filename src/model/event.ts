@@ -65,8 +65,9 @@ interface BelayPayloads {
   "network.judged": { host: string; refusal: string | null };
   "setup.started": { command: string };
   "setup.output": { text: string };
-  /** `tree` is the base with what setup changed, or null if it failed. */
-  "setup.finished": CommandResult & { tree: string | null };
+  "setup.finished": CommandResult;
+  /** The worktree has what setup makes, now or from an earlier time. `tree` is the base with what setup changed. */
+  "setup.applied": { tree: string };
   "session.opened": { operation: SessionOperation };
   /** The agent had kept nothing of a session in which no turn completed, so a new one follows. */
   "session.lost": { reason: string };
@@ -85,6 +86,10 @@ interface BelayPayloads {
   "silence.observed": Silence;
   "silence.ended": Record<string, never>;
   "turn.ended": Outcome;
+  /** The turn goes on with a prompt that says why requests were rejected. */
+  "reasons.sent": { text: string };
+  /** The agent could not be told in its turn, and will be in its next. */
+  "reasons.kept": { texts: string[] };
   "agent.stderr": { text: string };
   "request.opened": Pick<Request, "id" | "kind" | "title" | "digest">;
   "request.closed": Pick<Request, "id" | "kind" | "title"> & Resolution;

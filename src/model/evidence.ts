@@ -6,6 +6,8 @@ export interface CommandResult {
   /** Why it failed, or null if it passed. */
   failure: string | null;
   durationMs: number;
+  /** It did not run again, because nothing that it depends on had changed. */
+  reused?: boolean;
 }
 
 export interface Observed {
@@ -90,7 +92,7 @@ export type Dated<Part> = Part & { stale: boolean };
 
 /** A reason to doubt that passing checks mean what they seem to. */
 export interface Concern {
-  kind: "tests-deleted" | "tests-skipped" | "checks-edited" | "credential" | "conflict-markers";
+  kind: "tests-deleted" | "tests-skipped" | "checks-edited" | "acts-by-itself" | "credential" | "conflict-markers";
   path: string;
   message: string;
 }

@@ -1,8 +1,14 @@
 import type { Speaker } from "./discussion.ts";
+import type { TaskSettings } from "./manifest.ts";
 import type { Recipe } from "./preview.ts";
 
 /** What a run is for, with what that needs besides the task. */
-export type Job =
+export type Job = Work & {
+  /** Of a run without an agent, as they were when it was asked for. */
+  settings?: TaskSettings;
+};
+
+export type Work =
   /** `fix` counts the turns in a row that Belay started itself, to return failed checks. */
   | { purpose: "edit"; fix: number }
   | { purpose: "check"; prove: boolean }

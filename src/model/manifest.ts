@@ -65,6 +65,13 @@ export interface Budget {
   cost: number | null;
 }
 
+/** What one run may take before it is stopped: bytes, and a count. Each that is left out follows from the machine. */
+export interface Limits {
+  memory?: number | undefined;
+  processes?: number | undefined;
+  disk?: number | undefined;
+}
+
 export interface Attachment {
   name: string;
   mimeType: string;
@@ -72,7 +79,7 @@ export interface Attachment {
   sha256: string;
 }
 
-/** What a task was given when it was created. Later edits to settings files do not reach it. */
+/** What one run of a task goes by. */
 export interface TaskSettings {
   approvals: ApprovalPreset;
   /** Null for a task that runs unconfined. */
@@ -84,12 +91,17 @@ export interface TaskSettings {
   controls: Record<string, ControlValue>;
   budget: Budget;
   setup: string | null;
+  /** Fills compilers' caches after a setup that tasks share. */
+  warm?: string | undefined;
   checks: CheckCommand[];
   /** How many times in a row failed checks go back to the agent. */
   fix: number;
   /** Names of variables that reach setup, checks and the agent. */
   env: string[];
   timeouts: Timeouts;
+  limits?: Limits;
+  /** What the task's flags said, which wins over the settings files. */
+  given?: { approvals?: ApprovalPreset | undefined; checks?: string[] } & Partial<Budget>;
 }
 
 /** Everything that one run is allowed, fixed before any state changes. */

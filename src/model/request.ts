@@ -62,6 +62,10 @@ export interface ApprovalSubject {
   risk: "low" | "medium" | "high";
   /** Why no preset may allow this. */
   objection: string | null;
+  /** It would be done outside the sandbox. */
+  leaves?: boolean | undefined;
+  /** Set if the sandbox asks whether a program may connect there. It can be allowed for good. */
+  host?: string | undefined;
 }
 
 export interface FormSubject {
@@ -91,7 +95,11 @@ export type Request = RequestRecord & {
 
 export type Decision =
   /** `option` is the id of an offered option. Without it, the one-time option is chosen. */
-  { type: "approve" | "reject"; option?: string } | { type: "answer"; values: Record<string, FieldValue> };
+  /** `always` also allows a request's `host` for the repository from now on. */
+  | { type: "approve"; option?: string; always?: boolean }
+  /** The agent is told the `reason`. */
+  | { type: "reject"; option?: string; reason?: string }
+  | { type: "answer"; values: Record<string, FieldValue> };
 
 /** The options that are only ever chosen by a person who names them. */
 export function explicitOptions(options: PermissionOption[]): PermissionOption[] {

@@ -4,7 +4,7 @@ export type NetworkMode = (typeof NETWORK_MODES)[number];
 /** What a sandbox is for. */
 export type Role = "agent" | "setup" | "check" | "hooks" | "preview" | "browser";
 
-/** Of the rules that cover a path, the deepest decides, and then the later one. With none, it can be read. */
+/** Of the rules that cover a path, the deepest decides, and then the later one. With none, it is hidden. */
 export interface PathRule {
   path: string;
   access:
@@ -38,18 +38,26 @@ export interface RuntimeNeeds {
   backgroundHosts: string[];
   /** It keeps its sign-in in the macOS Keychain. */
   keychain: boolean;
+  /** The domains of macOS preferences that it reads. */
+  preferences?: string[];
+  /** Programs that the user's settings have it start, such as its tool servers. */
+  programs?: string[];
 }
 
 /** Everything that a confined program may reach, on any platform. */
 export interface SandboxPolicy extends RuntimeNeeds {
   network: NetworkMode;
   allowHosts: string[];
+  /** False closes the usual registries and source downloads too. */
+  downloads?: boolean;
 }
 
 /** What a probe found to be true inside a sandbox. */
 export interface Attestation {
   mechanism: "bubblewrap" | "seatbelt";
   proofs: string[];
+  /** Folders can be stacked copy-on-write here. Without that they are copied. */
+  overlays?: boolean;
 }
 
 export interface SandboxSettings {
@@ -69,10 +77,12 @@ export interface Blocked {
   hint: string;
   /** Set if it is the user's variables that a failed command did not get, which happens without a sandbox too. */
   variables?: string[];
+  /** Set if it is ignored files that a failed check did not get. */
+  files?: string[];
 }
 
-export function describeBlocked({ what, variables }: Blocked): string {
-  return variables ? `Belay held back ${what}` : `The sandbox blocked ${what}`;
+export function describeBlocked({ what, variables, files }: Blocked): string {
+  return variables || files ? `Belay held back ${what}` : `The sandbox blocked ${what}`;
 }
 
 /** The `host:port` of an HTTP address, or nothing if it is no address. */

@@ -1,10 +1,15 @@
 import type { Problem } from "./error.ts";
 import type { Acceptance, CheckResult, Concern, Dated, Delivery, Proof, Review } from "./evidence.ts";
-import type { Job } from "./job.ts";
+import type { Work } from "./job.ts";
 import type { Blocked, NetworkMode } from "./sandbox.ts";
 
-export const APPROVAL_PRESETS = ["ask", "edits", "all", "deny"] as const;
+export const APPROVAL_PRESETS = ["auto", "ask", "edits", "all", "deny"] as const;
 export type ApprovalPreset = (typeof APPROVAL_PRESETS)[number];
+
+/** Whether the preset allows commands, and not only edits. */
+export function allowsUnasked(preset: ApprovalPreset): boolean {
+  return preset === "auto" || preset === "all";
+}
 
 export const SANDBOX_MODES = ["auto", "required", "off"] as const;
 export type SandboxMode = (typeof SANDBOX_MODES)[number];
@@ -12,9 +17,9 @@ export type SandboxMode = (typeof SANDBOX_MODES)[number];
 export type Phase = "backlog" | "in-progress" | "review" | "delivered" | "done" | "archived";
 
 /** All but a `task` are kept out of lists. They use a task's record to have runs of their own. */
-export type TaskKind = "task" | "design" | "discussion" | "preview" | "refinement" | "recipe";
+export type TaskKind = "task" | "design" | "discussion" | "preview" | "refinement" | "recipe" | "trial";
 
-export type Purpose = Job["purpose"];
+export type Purpose = Work["purpose"];
 
 export type EndState = "completed" | "failed" | "interrupted" | "recovery-required";
 export type RunState = "queued" | "starting" | "running" | "awaiting-input" | "stopping" | EndState;
@@ -175,6 +180,8 @@ export interface Removal {
 export interface Reclaimed {
   archived: string[];
   kept: { id: string; reason: string }[];
+  /** The size of the shared dependencies that no task used. */
+  layerBytes: number;
 }
 
 /** Whether the person has set the last turn aside, by going back to the files of one that completed. */

@@ -77,3 +77,7 @@ export function describeRemoval({ id, repository, savedRef }: Removal): string {
 export function describeExit(code: number | null, signal: string | null): string {
   return signal ? `was ended by ${signal}` : `exited with code ${code}`;
 }
+
+export function formatBytes(bytes: number): string {
+  return bytes < 1024 ** 3 ? `${Math.round(bytes / 1024 ** 2)} MB` : `${(bytes / 1024 ** 3).toFixed(1)} GB`;
+}

@@ -1,5 +1,14 @@
-import { accessSync, constants, realpathSync } from "node:fs";
-import { resolve } from "node:path";
+import {
+  accessSync,
+  constants,
+  type Dirent,
+  lstatSync,
+  readdirSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
+import { dirname, join, resolve } from "node:path";
 
 /** By their spelling alone. A folder contains itself. */
 export function contains(folder: string, path: string): boolean {
@@ -27,4 +36,46 @@ export function isAccessible(path: string, right: "read" | "write"): boolean {
 export function isWithin(folders: string[], path: string): boolean {
   const spellings = (one: string): string[] => [resolve(one), realPath(one) ?? resolve(one)];
   return folders.flatMap(spellings).some((root) => spellings(path).some((one) => contains(root, one)));
+}
+
+/** Of the path itself, also if it is a link. Undefined if it is missing or out of reach. */
+export function ownStats(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Of what the path leads to. */
+export function targetStats(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export function isFolder(path: string): boolean {
+  return targetStats(path)?.isDirectory() ?? false;
+}
+
+/** None for what is no folder, or may not be listed. */
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** Outermost first, without the root or the working directory. */
+export function foldersAbove(path: string): string[] {
+  const folder = dirname(path);
+  return folder === "." || folder === "/" ? [] : [...foldersAbove(folder), folder];
+}
+
+/** Whether the way from `root` to a path in it has only real folders. An agent may have left a link that leads out. */
+export function isDirect(root: string, path: string): boolean {
+  return foldersAbove(path).every((folder) => ownStats(join(root, folder))?.isDirectory() ?? true);
 }

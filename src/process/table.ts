@@ -18,6 +18,8 @@ interface ProcessTable {
   get(pid: number): ProcessEntry | undefined;
   /** Every live process, and whether its environment holds the given `NAME=value`. */
   list(variable: string): (ProcessEntry & { marked: boolean })[];
+  /** In bytes, with what they share counted once where the system can tell. */
+  memoryOf(pids: number[]): number;
 }
 
 function readProc(path: string): string {
@@ -46,7 +48,16 @@ const linux: ProcessTable = {
       .filter((name) => /^\d+$/.test(name))
       .flatMap((name) => linux.get(Number(name)) ?? [])
       .map((entry) => ({ ...entry, marked: readProc(`${entry.pid}/environ`).split("\0").includes(variable) })),
+  memoryOf: (pids) =>
+    kilobytesIn(
+      pids.map((pid) => readProc(`${pid}/smaps_rollup`)).join(""),
+      /(?<=^(Pss_Anon|Pss_Shmem|SwapPss): +)\d+/gm,
+    ),
 };
+
+function kilobytesIn(text: string, amounts: RegExp): number {
+  return (text.match(amounts) ?? []).reduce((sum, kilobytes) => sum + Number(kilobytes) * 1024, 0);
+}
 
 const PS_COLUMNS = ["-ww", "-o", "pid=,ppid=,pgid=,state=,lstart=,command="];
 const PS_OPTIONS = { encoding: "utf8", env: { LC_ALL: "C", TZ: "UTC" }, maxBuffer: 2 ** 28 } as const;
@@ -70,6 +81,7 @@ export function parsePs(output: string, variable = ""): (ProcessEntry & { marked
 const darwin: ProcessTable = {
   get: (pid) => parsePs(spawnSync("/bin/ps", [...PS_COLUMNS, "-p", String(pid)], PS_OPTIONS).stdout)[0],
   list: (variable) => parsePs(execFileSync("/bin/ps", ["-axE", ...PS_COLUMNS], PS_OPTIONS), variable),
+  memoryOf: (pids) => kilobytesIn(spawnSync("/bin/ps", ["-o", "rss=", "-p", pids.join()], PS_OPTIONS).stdout, /\d+/g),
 };
 
 export const processes: ProcessTable = process.platform === "darwin" ? darwin : linux;

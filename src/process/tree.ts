@@ -16,6 +16,8 @@ export interface Program {
   env: Record<string, string>;
   /** It starts a server on loopback, which Belay will dial. */
   listens?: boolean;
+  /** Variables besides TMPDIR that must name a sandbox's temporary folder. */
+  temporary?: string[] | undefined;
 }
 
 export interface Started {
@@ -92,6 +94,11 @@ export class ProcessTree implements Starter {
       for (const entry of all) if (entry.parent === member.pid || entry.family === member.family) found.add(entry);
     }
     return [...found];
+  }
+
+  /** For processes that must not get another moment. `end` must follow. */
+  kill(): void {
+    for (const { pid } of this.census()) signal(pid, "SIGKILL");
   }
 
   /** Ends every member with SIGTERM, then SIGKILL. Returns only once none is left. */

@@ -5,12 +5,19 @@ import type { Entry, EventKind } from "../model/event.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import { appendEvents } from "../store/events.ts";
 import type { OfRun } from "../store/requests.ts";
-import { dropRun, findRun, runsOf, updateRun } from "../store/runs.ts";
+import { dropRun, findRun, runsOf, settingsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { addWarnings, getTask, tasksWaitingFor, updateTask } from "../store/tasks.ts";
 
 /** Intents and outcomes, which must survive a power cut. */
-const DURABLE: EventKind[] = ["prompt.sent", "gateway.sent", "turn.ended", "setup.finished", "delivery.updated"];
+const DURABLE: EventKind[] = [
+  "prompt.sent",
+  "gateway.sent",
+  "turn.ended",
+  "setup.applied",
+  "reasons.sent",
+  "delivery.updated",
+];
 
 export function isDurable({ kind }: Entry): boolean {
   return DURABLE.includes(kind);
@@ -41,8 +48,18 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
       break;
     case "setup.finished":
       updateTask(store, taskId, { unmerged: 0 });
+      break;
+    case "setup.applied":
+      updateTask(store, taskId, { unmerged: 0 });
+      keepUsed(store, { id, taskId }, "setup");
       // A worker's tree is of no use until it has come back with the run's files.
-      if (entry.payload.tree && !findRun(store, id)?.worker) recordSetup(store, taskId, entry.payload.tree, null);
+      if (!findRun(store, id)?.worker) recordSetup(store, taskId, entry.payload.tree, null);
+      break;
+    case "checks.started":
+      keepUsed(store, { id, taskId }, "checks");
+      break;
+    case "reasons.kept":
+      updateTask(store, taskId, { notes: [...getTask(store, taskId).notes, ...entry.payload.texts] });
       break;
     case "session.opened":
       updateRun(store, id, { sessionId: entry.source?.sessionId ?? null });
@@ -89,6 +106,13 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
       if (entry.payload.state === "merged") releaseChildren(store, taskId, entry.payload.commit);
       break;
   }
+}
+
+/** The task's record has the setup that its worktree got, and the checks that its results are of. */
+function keepUsed(store: Store, { id, taskId }: OfRun, part: "setup" | "checks"): void {
+  const run = findRun(store, id);
+  const used = run && settingsOf(run);
+  if (used) updateTask(store, taskId, { settings: { ...getTask(store, taskId).settings, [part]: used[part] } });
 }
 
 /** Setup on a second machine finds its own changes already made, so the first one's tree stands. */

@@ -1,14 +1,15 @@
 import { join } from "node:path";
-import { openedFor, readHomeSettings } from "../config/home-settings.ts";
+import { homeSettingsFile } from "../config/home-settings.ts";
 import { BelayError } from "../model/error.ts";
-import { agentFolders, cachePath, scratchPath } from "../store/paths.ts";
-import { type RunRecord, runsOf, turnOf } from "../store/runs.ts";
+import { agentFolders, checkoutPath, layersPath, scratchPath, shelvesPath } from "../store/paths.ts";
+import { type RunRecord, runsOf, settingsOf, turnOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, pendingSetup, type TaskRecord } from "../store/tasks.ts";
+import { getTask, isSetUp, type TaskRecord } from "../store/tasks.ts";
 import { readMessage, readRecap } from "./message.ts";
 import type { Assignment, Conversation } from "./port.ts";
 import type { Claim } from "./queue.ts";
 import { continuationOf } from "./session.ts";
+import { worktreeLock } from "./workspace.ts";
 
 /** For a run on this machine. */
 export function readAssignment(store: Store, claim: Claim): Assignment {
@@ -18,21 +19,22 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
   const { worktree } = task;
   if (!run || !worktree) throw new Error(`Run ${claim.id} was dispatched without a worktree`);
   const { manifest } = run;
-  const settings = manifest?.launcher.readOnly ? manifest.settings : task.settings;
+  const settings = settingsOf(run) ?? task.settings;
   const scratch = scratchPath(store, task.id);
   const launch = manifest ?? runs.findLast((other) => other.startedAt && other.job.purpose === "edit")?.manifest;
   // A worker's contract lacks the names that are listed here.
   const { names = [], sensitive = [] } = launch?.launcher.environment ?? {};
-  // Read again, so that listing a variable mends a check that failed without it.
-  const home = readHomeSettings(store.home);
-  const repository = task.repository.path;
-  const listed = [...settings.env, ...openedFor(home, repository).env];
+  const listed = settings.env;
   return {
     launchDigest: launch?.digest ?? "",
     home: store.home,
-    scratch,
-    // What a read-only turn downloads must not reach the checks.
-    cache: manifest?.launcher.readOnly ? join(scratch, "cache") : cachePath(store, task.id),
+    places: {
+      scratch,
+      checkout: checkoutPath(store, task.id),
+      lock: worktreeLock(store),
+      shelves: shelvesPath(store),
+      own: layersPath(store, task.id),
+    },
     kind: task.kind,
     job: run.job,
     branch: task.branch,
@@ -42,9 +44,9 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
     taskId: task.id,
     worktree,
     settings,
-    setup: pendingSetup(task, null),
+    needsSetup: settings.setup !== null && !isSetUp(task, null),
     environment: { names: [...names, ...listed], sensitive },
-    listing: { names: listed, file: home.file, repository },
+    listing: { names: listed, file: homeSettingsFile(store.home), repository: task.repository.path },
     turn: manifest && {
       ...readConversation(store, task, runs, run),
       manifest,

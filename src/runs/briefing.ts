@@ -1,8 +1,8 @@
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 
 const SANDBOXED =
-  "You are in a sandbox: only the worktree and $TMPDIR can be written, and `git commit` and `git stash` fail. " +
-  "If it blocks something that you need, say so.";
+  "You are in a sandbox with a home of its own: the user's other files are absent, an unusual host needs their " +
+  "approval, and `git commit` and `git stash` fail. If it blocks something that you need, say so.";
 
 const READ_ONLY =
   "This turn is read-only. Do not create, change or delete any file, and run nothing that would. " +
@@ -20,10 +20,17 @@ export function briefing(
     `Work only in ${workspace.worktree}, a Git worktree made for this task.`,
     "Leave your changes uncommitted: Belay does the committing. Do not push, merge or change Git settings.",
     ...(settings.sandbox ? [SANDBOXED] : []),
-    ...(checks ? [`When your turn ends, Belay runs: ${checks}.`] : []),
+    ...(checks
+      ? [
+          `When your turn ends, Belay runs: ${checks}. They get no ignored file that you made, so declare what you install.`,
+        ]
+      : []),
   ];
   const lines = [
     ...(launcher.readOnly ? [READ_ONLY] : operation === "resume" ? [] : introduction),
+    ...(settings.approvals === "deny" && !launcher.readOnly
+      ? ["The user has set every request for permission to be rejected."]
+      : []),
     ...notes,
     ...(resent ? ["An earlier attempt at this did not complete. Look at what it left before you repeat a step."] : []),
   ];

@@ -1,26 +1,34 @@
 import { homedir } from "node:os";
-import { Broker } from "../approvals/broker.ts";
+import { join } from "node:path";
+import { Broker, type Rejection } from "../approvals/broker.ts";
+import { openedFor, readHomeSettings } from "../config/home-settings.ts";
 import { mirrorEndpoints } from "../environment/reach.ts";
-import type { Enclosure } from "../evidence/command.ts";
-import { seesRegistries } from "../evidence/variables.ts";
+import type { Enclosure, Site } from "../evidence/command.ts";
+import { checkoutsOf } from "../git/checkouts.ts";
+import type { Worktree } from "../git/worktree.ts";
+import { pointAtOwnStore, pointAtUsersStore } from "../layers/pnpm-store.ts";
 import type { Resolution } from "../model/request.ts";
 import type { Blocked, Role, SandboxPolicy } from "../model/sandbox.ts";
+import { isWithin } from "../process/paths.ts";
 import type { AgentRequest } from "../runtimes/adapter.ts";
 import { findDenials } from "../sandbox/denials.ts";
 import { Gate, hintFor } from "../sandbox/gate.ts";
+import { findHiddenSettings } from "../sandbox/hidden-settings.ts";
 import { compilePolicy } from "../sandbox/policy.ts";
 import { Sandbox, type SandboxRequest } from "../sandbox/sandbox.ts";
+import { configuredMirrors } from "../sandbox/user-settings.ts";
+import { ownFolders } from "../store/paths.ts";
 import type { Assignment } from "./port.ts";
 import type { RunContext } from "./turn.ts";
 
 const MAX_REPORTED = 20;
 
-export type Extras = Partial<
-  Pick<SandboxRequest, "folders" | "programs" | "alias" | "readOnly" | "worktree" | "scratch" | "cache">
-> & {
+/** Without a `stack`, the program works in the task's worktree and layer. */
+export interface Extras extends Omit<Site, "worktree">, Partial<Pick<SandboxRequest, "readOnly" | "scratch">> {
+  worktree?: Worktree | null;
   endpoints?: string[];
-};
-type Run = Pick<RunContext, "journal" | "port" | "redactor" | "processes">;
+}
+type Run = Pick<RunContext, "journal" | "port" | "redactor" | "processes" | "layers" | "agentLayer">;
 
 /** The sandboxes of one run, and the decisions on where they may connect. */
 export class Confinement {
@@ -32,7 +40,8 @@ export class Confinement {
   /** Aborts when the open sandbox closes, which withdraws what it still asks. */
   #open = new AbortController();
 
-  constructor(assignment: Assignment, run: Run) {
+  /** `onRejected` hears why a connection was rejected. */
+  constructor(assignment: Assignment, run: Run, onRejected: (rejection: Rejection) => void) {
     const { taskId, runId, launchDigest, settings, worktree } = assignment;
     const { journal, port, redactor } = run;
     this.#assignment = assignment;
@@ -42,6 +51,7 @@ export class Confinement {
       boundary: { worktree: worktree.path, home: homedir(), guardedPaths: [], allowHosts: settings.allowHosts },
       ledger: port,
       redactor,
+      onRejected,
     });
     this.#gate = new Gate({
       ask: async (host, objection) => {
@@ -55,6 +65,7 @@ export class Confinement {
           this.#report({ what: `connecting to ${host} (${refusal})`, hint: hintFor(refusal) });
       },
       boardPorts: () => port.boardPorts(),
+      allowedSince: () => hostsAllowedNow(assignment),
     });
   }
 
@@ -62,46 +73,91 @@ export class Confinement {
     this.#broker.deliver(id, resolution);
   }
 
-  async enclose(role: Role, { endpoints = [], ...extras }: Extras = {}): Promise<Enclosure> {
-    const { worktree, settings, scratch, cache } = this.#assignment;
+  async enclose(role: Role, { endpoints = [], registries = false, ...extras }: Extras = {}): Promise<Enclosure> {
+    const { settings, places } = this.#assignment;
     const { journal, processes } = this.#run;
-    const base = this.#policyFor(role, extras);
-    const mirrors = role === "browser" ? [] : mirrorEndpoints(process.env);
+    const base = this.#policyFor(role, registries);
+    const mirrors = role === "browser" ? [] : [...mirrorEndpoints(process.env), ...configuredMirrors()];
     const policy = { ...base, endpoints: [...base.endpoints, ...mirrors, ...endpoints] };
     const open = new AbortController();
     // A browser runs beside the agent. All others run one at a time.
     if (role !== "browser") this.#open = open;
+    const placed = await this.#place(extras);
+    const unmounted = settings.sandbox?.attestation.mechanism === "seatbelt" && !extras.readOnly && placed.worktree;
+    if (unmounted) pointAtOwnStore(unmounted.path, placed.stack.upper);
     const sandbox = await Sandbox.open({
-      ...{ policy, processes, worktree, scratch, cache, ...extras },
+      policy,
+      processes,
+      scratch: places.scratch,
+      ...extras,
+      ...placed,
       gate: this.#gate,
-      writableGit: role === "setup" || role === "hooks",
       limitMs: settings.timeouts.startup,
       onAttested: (attestation) => journal.add({ kind: "sandbox.attested", payload: { role, ...attestation } }),
     });
     return {
       start: (program) => sandbox.start(program),
-      explain: (output) => {
-        for (const denial of findDenials(output, sandbox.mounts, policy.network)) this.#report(denial);
+      explain: (output, command) => {
+        const enforced = { mounts: sandbox.mounts, network: policy.network, worktree: placed.worktree };
+        for (const denial of findDenials(output, enforced)) this.#report(denial);
+        for (const hidden of command ? findHiddenSettings(command, output, sandbox.mounts) : []) this.#report(hidden);
       },
       close: () => {
         open.abort();
+        if (unmounted) pointAtUsersStore(unmounted.path, placed.stack.upper);
         for (const blocked of sandbox.close()) this.#report(blocked);
       },
     };
   }
 
-  #policyFor(role: Role, extras: Extras): SandboxPolicy {
+  /** The files that a sandbox works on, and the other paths that lead to them. */
+  async #place(
+    extras: Extras,
+  ): Promise<
+    Pick<SandboxRequest, "worktree" | "stack" | "overlaid" | "aliases" | "checkouts" | "siblings" | "disposable">
+  > {
+    const { home, worktree: own, places } = this.#assignment;
+    const { layers, agentLayer } = this.#run;
+    const { worktree = own, readOnly = false, aliases = [] } = extras;
+    const checkouts = checkoutsOf(own.repository).filter((path) => !isWithin(ownFolders(home), path));
+    // What a read-only turn downloads must not reach the task.
+    const stack =
+      extras.stack ??
+      (readOnly
+        ? { upper: join(places.scratch, "layer") }
+        : {
+            upper: agentLayer.upper,
+            lower: agentLayer.lower?.folder,
+            caches: await layers.caches(),
+            overlays: layers.overlays,
+          });
+    if (!worktree) return { worktree, stack, checkouts };
+    const origin = extras.stack ? [] : (agentLayer.lower?.origin ?? []);
+    // A reviewer must load no code from the files that it judges.
+    const others = [...aliases, ...(readOnly ? [] : [...checkouts, own.path, origin].flat())];
+    return {
+      worktree,
+      stack,
+      checkouts,
+      overlaid: extras.stack ? (extras.overlaid ?? []) : agentLayer.mounts(readOnly),
+      aliases: [...new Set(others)].filter((path) => path !== worktree.path),
+      siblings: (await layers.siblings()).filter((path) => !isWithin(ownFolders(home), path)),
+      disposable: worktree !== own,
+    };
+  }
+
+  #policyFor(role: Role, registries: boolean): SandboxPolicy {
     const { home, worktree, settings, turn } = this.#assignment;
     const { sandbox, allowHosts } = settings;
     const planned = role === "agent" && turn?.manifest.sandbox;
     if (planned) return planned.policy;
     if (!sandbox) throw new Error("This task has no sandbox");
+    const own = ownFolders(home);
     if (role === "browser") {
       const closed = { ...sandbox, network: "allowlist" as const, writePaths: [] };
-      return compilePolicy({ home, settings: closed, allowHosts: [] });
+      return { ...compilePolicy({ own, settings: closed, allowHosts: [] }), downloads: false };
     }
-    const registries = seesRegistries(this.#assignment, role, extras.worktree);
-    return compilePolicy({ home, repository: worktree.repository, settings: sandbox, allowHosts, registries });
+    return compilePolicy({ own, repository: worktree.repository, settings: sandbox, allowHosts, registries });
   }
 
   #report(blocked: Blocked): void {
@@ -111,12 +167,23 @@ export class Confinement {
   }
 }
 
+/** A host that was just allowed for good must not be asked about by the runs that are under way. */
+function hostsAllowedNow({ home, listing }: Assignment): string[] {
+  try {
+    return openedFor(readHomeSettings(home), listing.repository).allowHosts;
+  } catch {
+    // The user is editing the file.
+    return [];
+  }
+}
+
 function connectionRequest(host: string): AgentRequest {
   return {
     kind: "approval",
     title: `Connect to ${host}`,
     sessionId: null,
     toolCallId: null,
+    host,
     action: { toolKind: "fetch", command: null, cwd: null, paths: [], urls: [host], diffs: [], input: null },
     options: [
       { id: "allow", label: "Allow for this run", effect: "allow", remembered: false },

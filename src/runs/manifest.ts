@@ -15,9 +15,11 @@ import type { SandboxPolicy } from "../model/sandbox.ts";
 import { isConfined } from "../model/sandbox.ts";
 import { type ToolServer, wordsOf } from "../model/tool-server.ts";
 import { redactorFor } from "../runtimes/environment.ts";
+import type { Work } from "../runtimes/footprint.ts";
 import { needsOf } from "../runtimes/needs.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import { compilePolicy, type PolicyRequest } from "../sandbox/policy.ts";
+import { ownFolders } from "../store/paths.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { routeServers } from "../tools/route.ts";
 
@@ -32,6 +34,8 @@ export interface LaunchRequest extends Probed {
   home: string;
   task: Pick<TaskRecord, "id" | "repository" | "branch" | "baseCommit" | "settings" | "warnings">;
   worktree: string;
+  /** Where the session that it continues began, for a fork. */
+  forkedIn?: string | undefined;
   runId: string;
   /** Redacted. */
   prompt: string;
@@ -49,7 +53,11 @@ export function compileLaunchManifest(request: LaunchRequest): LaunchManifest {
   if (attachments.some(({ mimeType }) => mimeType.startsWith("image/"))) requireOperation(runtime, "images");
   refuseSecretsIn(settings, launcher.environment, [...launcher.args, ...request.toolServers.flatMap(wordsOf)]);
   const { sandbox } = settings;
-  const place = { home: request.home, repository: task.repository, launcher };
+  const work = {
+    repository: task.repository.path,
+    folders: [worktree, ...(request.forkedIn ? [request.forkedIn] : [])],
+  };
+  const place = { own: ownFolders(request.home), repository: task.repository, launcher, work };
   return sealed({
     schema: "run-launch-manifest/v1",
     taskId: task.id,
@@ -71,10 +79,10 @@ export function compileLaunchManifest(request: LaunchRequest): LaunchManifest {
 }
 
 export function agentPolicy(
-  { launcher, ...place }: Pick<PolicyRequest, "home" | "repository"> & { launcher: Launcher },
+  { launcher, work, ...place }: Pick<PolicyRequest, "own" | "repository"> & { launcher: Launcher; work?: Work },
   { sandbox, allowHosts, env }: Pick<TaskSettings, "allowHosts" | "env"> & { sandbox: PolicyRequest["settings"] },
 ): SandboxPolicy {
-  return compilePolicy({ ...place, settings: sandbox, allowHosts, needs: needsOf(launcher, env) });
+  return compilePolicy({ ...place, settings: sandbox, allowHosts, needs: needsOf(launcher, env, work) });
 }
 
 /** The same launch, for a runtime that has been probed again. */
@@ -103,12 +111,12 @@ export function requireOperation({ runtime, operations }: Offer, operation: Oper
 
 /** These are stored to be run later, so they can be neither redacted nor kept as they are. */
 export function refuseSecretsIn(
-  { setup, checks }: TaskSettings,
-  environment: EnvironmentContract,
+  { setup, warm, checks }: TaskSettings,
+  environment?: EnvironmentContract,
   args: string[] = [],
 ): void {
   const redactor = redactorFor(environment);
-  const commands = [...args, setup ?? "", ...checks.flatMap(({ name, command }) => [name, command])];
+  const commands = [...args, setup ?? "", warm ?? "", ...checks.flatMap(({ name, command }) => [name, command])];
   const leaking = commands.find((command) => redactor.finds(command));
   if (leaking === undefined) return;
   const hint = "put the value in a variable, and list that variable's name under `env` in the settings.";

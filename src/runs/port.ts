@@ -1,6 +1,8 @@
 import type { RequestLedger } from "../approvals/broker.ts";
+import type { RunPlaces } from "../evidence/command.ts";
 import type { Listing } from "../evidence/held-back.ts";
 import type { Worktree } from "../git/worktree.ts";
+import type { LayerPlaces } from "../layers/layers.ts";
 import type { Entry } from "../model/event.ts";
 import type { Job } from "../model/job.ts";
 import type { EnvironmentContract, LaunchManifest, RuntimeManifest, TaskSettings } from "../model/manifest.ts";
@@ -53,14 +55,13 @@ export interface Assignment {
   listing: Listing;
   /** Of the run, or for one without an agent, of the task's last turn. */
   launchDigest: string;
-  /** Belay's home, the run's own folder, and the task's cache. */
+  /** Belay's home. */
   home: string;
-  scratch: string;
-  cache: string;
+  places: RunPlaces & LayerPlaces;
   /** No agent has had a hand in the worktree's files. */
   untouched: boolean;
-  /** The setup command, if it has yet to pass. */
-  setup: string | null;
+  /** The worktree has yet to get what setup makes. */
+  needsSetup: boolean;
   /** Files have conflict markers, so setup cannot pass until the agent has had its turn. */
   unmerged: boolean;
   /** Null for a run without an agent. */

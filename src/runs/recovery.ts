@@ -1,16 +1,19 @@
 import { witnessTree } from "../evidence/tree.ts";
 import { takeBackFiles } from "../git/lent.ts";
 import { discardWorktree } from "../git/worktree.ts";
+import { workOf } from "../layers/spreading.ts";
 import { BelayError } from "../model/error.ts";
 import type { Blocked } from "../model/sandbox.ts";
 import type { Outcome } from "../model/task.ts";
+import { removeFolder } from "../process/remove.ts";
 import { ProcessTree } from "../process/tree.ts";
 import { removeLeftovers } from "../runtimes/leftovers.ts";
 import { reapProbes } from "../runtimes/probe-folder.ts";
+import { defuseRepositories } from "../sandbox/planted-git.ts";
 import { restoreState } from "../sandbox/state-guard.ts";
 import { appendEvents } from "../store/events.ts";
 import { eraseHeldInput } from "../store/held.ts";
-import { scratchPath, trialPath } from "../store/paths.ts";
+import { checkoutPath, scratchPath } from "../store/paths.ts";
 import { findRun, type LiveRun, liveRuns, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
@@ -44,8 +47,12 @@ async function endOrphan(store: Store, claim: Claim): Promise<void> {
   const blocked = tryRestoring(scratchPath(store, claim.taskId));
   const run = findRun(store, claim.id) as RunRecord;
   if (run.promptSent) eraseHeldInput(store, run);
-  const { worktree, repository, baseCommit } = getTask(store, run.taskId);
-  await discardWorktree(repository, trialPath(store, run.taskId), baseCommit).catch(() => {});
+  const { worktree, repository, baseCommit, settings } = getTask(store, run.taskId);
+  const checkout = checkoutPath(store, run.taskId);
+  await discardWorktree(repository, checkout, baseCommit).catch(() => {});
+  removeFolder(workOf(checkout));
+  if (worktree && settings.sandbox && run.promptSent)
+    blocked.push(...(await defuseRepositories(worktree, Date.parse(run.startedAt ?? "")).catch(() => [])));
   if (worktree) takeBackFiles(worktree);
   const seen = worktree && (await witnessTree(worktree, run.taskId).catch(() => null));
   await (await import("./workspace.ts")).releaseCheckout(store, run.taskId);

@@ -1,21 +1,30 @@
 import { runChecks } from "../evidence/checks.ts";
-import { runSetup } from "../evidence/setup.ts";
+import { giveDependencies, setUpWorktree } from "../evidence/setup.ts";
 import { observeTree } from "../evidence/tree.ts";
-import { toProblem } from "../model/error.ts";
+import { copyIncluded, includedSecrets } from "../layers/included.ts";
+import { errorCode, toProblem } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
 import { COMPLETED, outcomeOfError } from "./outcome.ts";
 import type { Ending, Supervised } from "./supervise.ts";
 
 /** Setup, the agent's turn if there is one, then the checks. */
 export async function editAndCheck(run: Supervised): Promise<Ending> {
-  const { setup, unmerged } = run.assignment;
-  const [early, late] = unmerged && run.turn ? [null, setup] : [setup, null];
+  const { needsSetup, unmerged } = run.assignment;
+  const isLate = needsSetup && unmerged && run.turn !== null;
   const outcome = await attempt(run, async () => {
-    if (early) await runSetup(run, early);
+    await includeFiles(run);
+    if (needsSetup && !isLate) await setUpWorktree(run);
+    else if (run.turn && !run.settings.setup && !run.agentLayer.lower) await giveDependencies(run);
     return run.turn?.run();
   });
   if (outcome.state !== "completed") return { outcome, tree: await gatherEvidence(run, false) };
-  return { outcome, tree: await gatherEvidence(run, true, late) };
+  return { outcome, tree: await gatherEvidence(run, true, isLate) };
+}
+
+/** Also those that the user has listed since the task began. */
+async function includeFiles({ worktree, layers, redactor }: Supervised): Promise<void> {
+  await copyIncluded(worktree, await layers.included());
+  redactor.learn(includedSecrets(worktree));
 }
 
 /** For a run that the checks do not follow. */
@@ -35,18 +44,24 @@ export async function attempt(run: Supervised, step: () => Promise<Outcome | und
 }
 
 /** A failure here leaves the turn's outcome alone, or `retry` would send a completed prompt again. It fails the checks. */
-async function gatherEvidence(run: Supervised, check: boolean, setup: string | null = null): Promise<string | null> {
+async function gatherEvidence(run: Supervised, check: boolean, setup = false): Promise<string | null> {
   const { journal, settings } = run;
   const checking = check && settings.checks.length > 0;
   try {
-    if (setup) await runSetup(run, setup);
+    if (setup) await setUpWorktree(run);
     const tree = await observeTree(run);
-    return checking ? await runChecks(run, tree) : tree;
+    return checking ? await runChecks(run, tree, { afresh: run.assignment.job.purpose === "check" }) : tree;
   } catch (error) {
+    // With the tree, the failure can go back to the agent, whose change may have broken setup.
+    const seen =
+      errorCode(error) === "setup-failed" || run.signal.aborted ? await observeTree(run).catch(() => null) : null;
     if (checking)
-      journal.add({ kind: "checks.started", payload: { names: settings.checks.map(({ name }) => name), tree: "" } });
+      journal.add({
+        kind: "checks.started",
+        payload: { names: settings.checks.map(({ name }) => name), tree: seen ?? "" },
+      });
     journal.add({ kind: "evidence.failed", payload: { message: toProblem(error).message } });
-    return setup ? observeTree(run).catch(() => null) : null;
+    return seen;
   } finally {
     await journal.flush().catch(() => {});
   }

@@ -1,10 +1,15 @@
 import type { Enclosure } from "../evidence/command.ts";
 import { CommandVariables } from "../evidence/variables.ts";
+import { AgentLayer } from "../layers/agent-layer.ts";
+import { includedSecrets } from "../layers/included.ts";
+import { Layers } from "../layers/layers.ts";
+import { errorCode, toProblem } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
 import { ProcessTree } from "../process/tree.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { Confinement } from "./confinement.ts";
 import { Journal } from "./journal.ts";
+import { OVER_LIMIT, watchLimits } from "./limits.ts";
 import { STOPPED } from "./outcome.ts";
 import type { Assignment, RunPort } from "./port.ts";
 import { AgentTurn, type RunContext } from "./turn.ts";
@@ -30,21 +35,30 @@ export async function supervise(
   halt: AbortController,
   perform: (run: Supervised) => Promise<Ending>,
 ): Promise<Ending> {
-  const { runId, taskId, worktree, settings } = assignment;
+  const { runId, taskId, worktree, settings, places, untouched } = assignment;
   const redactor = redactorFor(assignment.environment);
   redactor.learn(assignment.turn?.message.secrets ?? []);
+  redactor.learn(includedSecrets(worktree));
   // A run that cannot be recorded must not go on.
   const fail = (error: unknown): void => halt.abort(error);
   const journal = new Journal(redactor, (entries) => port.append(entries), fail);
-  const base = { journal, port, redactor, processes: new ProcessTree(runId) };
-  const confinement = settings.sandbox && new Confinement(assignment, base);
+  const base = {
+    journal,
+    port,
+    redactor,
+    processes: new ProcessTree(runId),
+    layers: new Layers(places, worktree, settings),
+    agentLayer: new AgentLayer(places.own, worktree),
+  };
+  const confinement =
+    settings.sandbox && new Confinement(assignment, base, (rejection) => turn?.explain(rejection, false));
   const inTheOpen: Enclosure = { start: (program) => base.processes.start(program), explain() {}, close() {} };
   const run: RunContext = {
-    ...{ ...base, taskId, worktree, settings, signal: halt.signal },
-    variables: new CommandVariables(assignment, (payload) => journal.add({ kind: "sandbox.blocked", payload })),
+    ...{ ...base, taskId, worktree, settings, places, untouched, signal: halt.signal },
+    variables: new CommandVariables(assignment.listing, (payload) => journal.add({ kind: "sandbox.blocked", payload })),
     enclose: async (role, extras) => confinement?.enclose(role, extras) ?? inTheOpen,
   };
-  const turn = assignment.turn && new AgentTurn(run, assignment.turn);
+  const turn: AgentTurn | null = assignment.turn && new AgentTurn(run, assignment.turn);
 
   let over = false;
   const obey = async (): Promise<void> => {
@@ -60,7 +74,19 @@ export async function supervise(
   };
   obey().catch(fail);
 
-  const { outcome, tree } = await perform({ ...run, assignment, turn });
+  const folders = [places.own, places.scratch, places.checkout, worktree.path];
+  const endWatch = watchLimits(
+    settings.limits ?? {},
+    { tree: base.processes, disk: assignment.home, folders: () => [...folders, ...base.layers.begun] },
+    (error) => {
+      fail(error);
+      base.processes.kill();
+    },
+  );
+
+  const { outcome, tree } = await perform({ ...run, assignment, turn }).finally(endWatch);
   over = true;
-  return { outcome: redactor.data(outcome), tree };
+  // A turn that completed before a check passed the limit stays so, or `retry` would send it again.
+  const limit = errorCode(halt.signal.reason) === OVER_LIMIT && !outcome.error ? toProblem(halt.signal.reason) : null;
+  return { outcome: redactor.data({ ...outcome, error: outcome.error ?? limit }), tree };
 }

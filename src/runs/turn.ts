@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { Broker } from "../approvals/broker.ts";
+import { Broker, type Rejection } from "../approvals/broker.ts";
 import type { Enclosure, Observer } from "../evidence/command.ts";
 import { takeBackFiles } from "../git/lent.ts";
 import { BelayError, toProblem } from "../model/error.ts";
@@ -17,6 +17,8 @@ import { USAGE_LIMIT, usageLimit } from "../runtimes/failures.ts";
 import { describeRuntime } from "../runtimes/probe.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import type { ServerDescriptor } from "../runtimes/tool-servers.ts";
+import { guardOutsideGit } from "../sandbox/outside-git.ts";
+import { defuseRepositories } from "../sandbox/planted-git.ts";
 import { openTools, type RunTools } from "../tools/run-tools.ts";
 import type { ToolSource } from "../tools/source.ts";
 import { briefing } from "./briefing.ts";
@@ -27,6 +29,7 @@ import { lendLocalFiles } from "./local-files.ts";
 import { requireOperation, withFreshProbe } from "./manifest.ts";
 import { outcomeOfError, outcomeOfTurn } from "./outcome.ts";
 import type { Message, RunPort, Turn } from "./port.ts";
+import { Reasons } from "./reasons.ts";
 import { Steering } from "./steering.ts";
 import { type Limit, TurnWatch } from "./turn-watch.ts";
 
@@ -67,6 +70,7 @@ export class AgentTurn {
   readonly #overBudget = new AbortController();
   readonly #stuckAtLimit = new AbortController();
   readonly #watch: TurnWatch;
+  readonly #reasons = new Reasons();
   /** Set once the prompt may have been sent. */
   #steering: Steering | undefined;
 
@@ -84,6 +88,7 @@ export class AgentTurn {
 
   async run(additions: Additions = {}): Promise<Outcome> {
     this.#additions = additions;
+    const began = Date.now();
     const { journal } = this.#run;
     const ended = await this.#converse().catch((error: unknown) => outcomeOfError(error, this.#steering !== undefined));
     const stderr = await this.#agent?.end();
@@ -97,8 +102,13 @@ export class AgentTurn {
     await this.#tools?.close();
     await journal.endStreams();
     if (stderr) journal.add({ kind: "agent.stderr", payload: { text: stderr } });
+    const isEditing = this.#enclosure && this.#run.settings.sandbox && !this.#manifest.launcher.readOnly;
+    for (const payload of isEditing ? await defuseRepositories(this.#run.worktree, began) : [])
+      journal.add({ kind: "sandbox.blocked", payload });
     const outcome = (await additions.judge?.(ended)) ?? ended;
     journal.add({ kind: "turn.ended", payload: outcome });
+    const texts = this.#reasons.takeUntold();
+    if (texts.length > 0) journal.add({ kind: "reasons.kept", payload: { texts } });
     await journal.flush();
     return outcome;
   }
@@ -107,6 +117,11 @@ export class AgentTurn {
     this.#broker?.deliver(id, resolution);
     // It may be for the sandbox's own request, which held up a command.
     this.#watch.onProgress();
+  }
+
+  /** Tells the agent why a request was rejected, if its turn is in progress. Its `own` request has an answer to carry that. */
+  explain(rejection: Rejection, own: boolean): void {
+    if (this.#agent && this.#steering?.open) this.#reasons.tell(this.#agent.connection, rejection, own);
   }
 
   /** Whether a turn is in progress that a follow-up could join. */
@@ -120,6 +135,7 @@ export class AgentTurn {
 
   async #converse(): Promise<Outcome> {
     const { journal, port, redactor } = this.#run;
+    if (this.#run.settings.sandbox && !this.#manifest.launcher.readOnly) await guardOutsideGit(this.#run.worktree);
     await lendLocalFiles(this.#run.worktree, profileOf(this.#manifest.launcher.runtime));
     const agent = await this.#startVerifiedAgent();
     const { connection, profile } = agent;
@@ -191,6 +207,7 @@ export class AgentTurn {
         closeRequest: (id, resolution) => port.closeRequest(id, resolution),
       },
       redactor,
+      onRejected: (rejection) => this.explain(rejection, true),
     });
     this.#broker = broker;
     const tools = await openTools({
@@ -206,7 +223,9 @@ export class AgentTurn {
     });
     this.#tools = tools;
     const enclosure = await this.#run.enclose("agent", {
-      alias: forkedIn,
+      aliases: forkedIn ? [forkedIn] : [],
+      // Where there can be no alias, an agent may still look where a session worked before it forks it.
+      readable: [...(readable ?? []), ...(forkedIn ? [forkedIn] : [])],
       readOnly: launcher.readOnly,
       ...tools.needs,
       folders: [scratch, ...tools.needs.folders],
@@ -288,7 +307,7 @@ export class AgentTurn {
 
     this.#tools?.activate();
     this.#watch.start();
-    const reply = agent.explained(agent.connection.prompt(parts).finally(this.#tools?.revoke));
+    const reply = agent.explained(this.#promptUntilTold(agent, parts, signal).finally(this.#tools?.revoke));
     const end = await within(settings.timeouts.turn, reply, signal)
       .finally(() => this.#watch.stop())
       .catch(async (error: unknown) => {
@@ -324,6 +343,18 @@ export class AgentTurn {
     // A stop reason would say that the session holds this turn, which a limit may have kept from starting.
     const stopReason = late === TIMED_OUT || this.#stuckAtLimit.signal.aborted ? null : late.stopReason;
     return { ...outcomeOfError(cause, true), stopReason };
+  }
+
+  async #promptUntilTold(agent: Agent, parts: PromptPart[], signal: AbortSignal): Promise<TurnEnd> {
+    const { journal } = this.#run;
+    const end = await agent.connection.prompt(parts);
+    const cutShort = end.state === "interrupted" && this.#broker?.lastWasRejected === true;
+    const mayGoOn = !signal.aborted && this.#steering?.open && (cutShort || end.state === "completed");
+    const text = mayGoOn && (await this.#reasons.promptAfter(cutShort));
+    if (!text) return end;
+    journal.add({ kind: "reasons.sent", payload: { text } });
+    await journal.flush();
+    return signal.aborted ? end : this.#promptUntilTold(agent, [{ type: "text", text }], signal);
   }
 
   #limitError(limit: Limit): BelayError {

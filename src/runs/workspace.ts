@@ -2,23 +2,25 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { withTrustedFilters } from "../git/filters.ts";
 import { git } from "../git/git.ts";
-import { copyIncludedFiles } from "../git/include.ts";
 import { unpinTrees } from "../git/pins.ts";
 import { attachBranch, createWorktree, deleteUnusedBranch, discardWorktree, type Worktree } from "../git/worktree.ts";
+import { copyIncluded, findIncluded } from "../layers/included.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import { removeFolder } from "../process/remove.ts";
+import { guardOutsideGit } from "../sandbox/outside-git.ts";
 import { allButAttachments } from "../store/attachments.ts";
 import { readPayloads } from "../store/events.ts";
 import { exclusively } from "../store/lock.ts";
 import { privatePath, worktreePath } from "../store/paths.ts";
-import { runsOf } from "../store/runs.ts";
+import { nextRun, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord, updateTask } from "../store/tasks.ts";
 
 /** Gives the task its worktree and branch, whole or not at all. */
 export async function provideWorktree(store: Store, task: TaskRecord): Promise<void> {
   if (task.worktree) return;
-  const path = worktreePath(store, task.id);
+  // A run that the first release queued has named its place already.
+  const path = nextRun(runsOf(store, task.id))?.manifest?.workspace.worktree ?? worktreePath(store, task.id);
   try {
     // A process that was killed here has left half of one. No agent has been in it.
     if (existsSync(path)) await removeWorktree(store, task);
@@ -32,7 +34,9 @@ export async function provideWorktree(store: Store, task: TaskRecord): Promise<v
     if (task.branch) await attachBranch(worktree, task.branch);
     if (task.startTree !== task.baseCommit)
       await git(await withTrustedFilters(worktree), ["read-tree", "--reset", "-u", task.startTree]);
-    await copyIncludedFiles(worktree);
+    await copyIncluded(worktree, await findIncluded(task.repository));
+    // Any other gets this before its first turn.
+    if (task.settings.sandbox && (task.remote || task.startTree !== task.baseCommit)) await guardOutsideGit(worktree);
     const warnings = [...task.warnings, ...warnOfEmptySubmodules(worktree)];
     store.commit(() => updateTask(store, task.id, { worktree, warnings }));
   } catch (cause) {
@@ -51,8 +55,11 @@ function warnOfEmptySubmodules({ emptySubmodules, submodules }: Worktree): strin
 }
 
 /** A branch that has commits of its own stays. */
-export async function removeWorktree(store: Store, { id, repository, branch, baseCommit }: TaskRecord): Promise<void> {
-  await discardWorktree(repository, worktreePath(store, id), baseCommit);
+export async function removeWorktree(
+  store: Store,
+  { id, repository, worktree, branch, baseCommit }: TaskRecord,
+): Promise<void> {
+  await discardWorktree(repository, worktree?.path ?? worktreePath(store, id), baseCommit);
   if (branch && existsSync(repository.gitDir)) await deleteUnusedBranch(repository, branch, baseCommit);
 }
 

@@ -73,15 +73,23 @@ export type AgentRequest = { title: string; sessionId: string | null; toolCallId
       options: PermissionOption[];
       /** It is proven to be for a tool of the gateway, which will decide on the call itself. */
       gated?: boolean;
+      /** It would be done outside the sandbox, so `auto` does not allow it. */
+      leaves?: boolean;
+      /** For the sandbox's own request. */
+      host?: string;
     }
   | { kind: "question" | "form"; fields: Field[] }
 );
 
-export type AgentAnswer =
+export type AgentAnswer = (
   | { type: "option"; id: string }
   | { type: "values"; values: Record<string, FieldValue> }
   | { type: "declined" }
-  | { type: "cancelled" };
+  | { type: "cancelled" }
+) & {
+  /** Why it was rejected, for a protocol whose answer can say so. */
+  why?: string;
+};
 
 /** `capabilities` is digested to find drift, so it must hold nothing that differs from one process to the next. */
 export type Handshake = Pick<
@@ -131,10 +139,12 @@ export interface AgentConnection {
   takesImages(): boolean;
   /** The last step before the prompt: proves that the session's permissions are the ones that were asked for. */
   attest?(): Promise<void>;
-  /** Resolves when the turn has ended. */
+  /** Resolves when the turn has ended. It is called again only for a rejection that could not be explained. */
   prompt(parts: PromptPart[]): Promise<TurnEnd>;
   /** Adds to the turn in progress, where `operations.steer` is supported. It may wait there until `onRead`. */
   steer?(parts: PromptPart[], onRead: () => void): Promise<void>;
+  /** Called as a rejection is answered. Resolves with whether the model gets the text in this turn. */
+  explainRejection?(text: string, inAnswer: boolean): Promise<boolean>;
   /** Asks the agent to end the turn and its commands. `prompt` then resolves. */
   cancel(): void;
   /** Hears the agent out, and closes its session. */

@@ -71,7 +71,7 @@ export class Agent {
     const { adapter } = await ADAPTERS[launcher.adapter]();
     const profile = profileFor(launcher);
     // A reviewer must load no code from the files that it judges.
-    const relocation = repository && !launcher.readOnly ? { checkouts: [repository], worktree: cwd } : undefined;
+    const relocation = { checkouts: repository && !launcher.readOnly ? [repository] : [], worktree: cwd };
     const overriding = options.chosen?.map((key) => profile.overridingVariables?.[key]) ?? [];
     const names = launcher.environment.names.filter((name) => !overriding.includes(name));
     const env = { ...profile.variables, ...programVariables(names, relocation) };
@@ -94,6 +94,7 @@ export class Agent {
       cwd,
       env,
       listens,
+      temporary: profileFor(launcher).temporary,
     });
     this.#ready = ready;
     this.#options = options;

@@ -5,7 +5,7 @@ import { BASE_VARIABLES, NETWORK_VARIABLES } from "../process/environment.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import { secretValues } from "../secrets/variables.ts";
 import type { Profile } from "./profile.ts";
-import { bareName, isProviderSetting } from "./variables.ts";
+import { bareName, isProviderSetting, sensitiveNames } from "./variables.ts";
 
 /** The base, the profile's own list less what tool servers hold, and the names that the user listed. */
 export function environmentContract(
@@ -17,7 +17,7 @@ export function environmentContract(
   return {
     id: environment.id,
     names: [...new Set([...BASE_VARIABLES, ...NETWORK_VARIABLES, ...own, ...listed])],
-    sensitive: [...new Set([...environment.names.filter((name) => name.endsWith("*")).map(bareName), ...held])],
+    sensitive: [...new Set([...sensitiveNames(environment.names), ...held])],
   };
 }
 

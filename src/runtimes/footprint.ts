@@ -6,16 +6,24 @@ import type { ReferenceForm } from "./references.ts";
 
 export type Variables = Record<string, string | undefined>;
 
+/** Where a runtime is to work. `folders` are the worktree, and the one in which a forked session began. */
+export interface Work {
+  repository: string;
+  folders: string[];
+}
+
 /** Where a runtime keeps its things and whom it calls, which is what a sandbox must leave open for it. */
 export interface Footprint {
   /** Hidden from every other runtime, and from setup and checks. */
   own: PathRule[];
   /** The user's settings, which may name a model endpoint. No agent may be able to write them. */
   settings: string[];
-  /** The files that set variables for the whole agent, such as its proxy. */
-  variableFiles?: string[];
   /** How those name a variable. Without it, in any way that some runtime does. */
   references?: ReferenceForm[];
+  /** The files that set variables for the whole agent, such as its proxy. */
+  variableFiles?: string[];
+  /** The user's instructions, which may import other files. */
+  instructions?: string[];
   /** The text in which the user has it use variables, where that is not all of `settings`. */
   definitions?(repository: string | undefined): string;
   /** Parts of other runtimes' state that it reads. */
@@ -23,6 +31,7 @@ export interface Footprint {
   hosts: string[];
   backgroundHosts?: string[];
   keychain?: boolean;
+  preferences?: string[];
   /** It can be set up to use a cloud's models, with that cloud's own sign-in. */
   clouds?: boolean;
 }

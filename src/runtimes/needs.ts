@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { extname, join } from "node:path";
+import { basename, extname, join } from "node:path";
 import type { Launcher } from "../model/manifest.ts";
 import { endpointOf, type PathRule, type RuntimeNeeds } from "../model/sandbox.ts";
 import { pickVariables } from "../process/environment.ts";
 import { contains } from "../process/paths.ts";
-import { type Footprint, inHome, readSettingsText, stateFolder } from "./footprint.ts";
+import { type Footprint, inHome, readSettingsText, stateFolder, type Work } from "./footprint.ts";
+import { linksAt, programsNamedIn, textsNamedIn } from "./named-files.ts";
 import { variablesNamedIn, withVariablesFilled } from "./references.ts";
 import { BUILT_IN_PROFILES, profileOf } from "./registry.ts";
 import { AWS, bareName, GOOGLE } from "./variables.ts";
@@ -67,9 +68,9 @@ export function referredVariables(runtime: string, statePaths: string[], reposit
 }
 
 /** `repositoryNames` are the variables that the user listed for the project's own use. */
-export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeNeeds {
+export function needsOf(launcher: Launcher, repositoryNames: string[], work?: Work): RuntimeNeeds {
   const env = pickVariables(process.env, launcher.environment.names);
-  const known = profileOf(launcher.runtime).footprint?.(env);
+  const known = profileOf(launcher.runtime).footprint?.(env, work);
   const footprint = known ?? genericFootprint(launcher.statePaths);
   const { settings, variableFiles = [], borrows = [], hosts, backgroundHosts = [], keychain = false } = footprint;
   const own = [...footprint.own, ...(known ? launcher.statePaths.flatMap((path) => stateFolder(path)) : [])];
@@ -83,8 +84,19 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
     clouds.some((cloud) => cloud.variables.some((name) => line.startsWith(`${name}=`))) ? path : [],
   );
   const modelFiles = [...variables.join("\n").matchAll(MODEL_FILE)].map(([, path = ""]) => path);
+  const definitions = footprint.definitions?.(work?.repository) ?? readSettingsText(settings);
+  const guards = own.flatMap(({ path, access }) => (access === "write" ? programsIn(path, own) : []));
+  const shared = [...borrows, inHome(".agents")];
+  // An agent could have planted a link under a name that is guarded only once it exists.
+  const linking = [
+    ...own.filter(({ access }) => access === "guard" || access === "read").map(({ path }) => path),
+    ...shared,
+  ];
   const read = [
-    ...borrows,
+    ...shared,
+    ...linking.flatMap((path) => linksAt(path)),
+    ...textsNamedIn(`${definitions}\n${readSettingsText(footprint.instructions ?? [])}`),
+    ...settings.filter((path) => !own.some((rule) => contains(rule.path, path))),
     ...modelFiles,
     ...cloudFiles,
     ...clouds.flatMap((cloud) => cloud.read.map((name) => inHome(name))),
@@ -95,7 +107,7 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
       ...read.map((path): PathRule => ({ path, access: "read" })),
       ...written.flatMap((path) => stateFolder(path)),
       ...own,
-      ...own.flatMap(({ path, access }) => (access === "write" ? programsIn(path, own) : [])),
+      ...guards,
       ...variableFiles
         .filter((file) => /_proxy\b/i.test(readSettingsText([file])))
         .map((path): PathRule => ({ path, access: "reroute" })),
@@ -104,6 +116,8 @@ export function needsOf(launcher: Launcher, repositoryNames: string[]): RuntimeN
     ownHosts: [...hosts, ...clouds.flatMap((cloud) => cloud.hosts)],
     backgroundHosts,
     keychain,
+    preferences: footprint.preferences ?? [],
+    programs: programsNamedIn(definitions),
   };
 }
 
@@ -115,7 +129,12 @@ function genericFootprint(statePaths: string[]): Footprint {
   return {
     own: [
       ...statePaths.flatMap((path) =>
-        stateFolder(path, folders.includes(path) ? ["settings.json", "hooks/", "extensions/"] : []),
+        stateFolder(
+          path,
+          folders.includes(path)
+            ? ["settings.json", memoryFileOf(path), "hooks/", "extensions/", "skills/", "commands/"]
+            : [],
+        ),
       ),
       // An empty one would hide the `.env` in the user's home from Gemini CLI.
       ...variableFiles
@@ -129,6 +148,11 @@ function genericFootprint(statePaths: string[]): Footprint {
     hosts: [],
     clouds: true,
   };
+}
+
+/** By custom, `~/.name` has `NAME.md`. */
+function memoryFileOf(folder: string): string {
+  return `${basename(folder).replace(/^\./, "").toUpperCase()}.md`;
 }
 
 function programsIn(folder: string, declared: PathRule[]): PathRule[] {

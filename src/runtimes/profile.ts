@@ -3,7 +3,7 @@ import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
 import type { Usage } from "../model/task.ts";
 import type { ExtensionId } from "./acp/extensions/index.ts";
-import type { Footprint, Variables } from "./footprint.ts";
+import type { Footprint, Variables, Work } from "./footprint.ts";
 
 /** What Belay knows about one runtime. It is data: behaviour that differs is an adapter or a named extension. */
 export interface Profile {
@@ -22,6 +22,8 @@ export interface Profile {
   environment: { id: string; names: string[] };
   /** Variables that Belay sets for it, unless the user passes on their own. */
   variables?: Record<string, string>;
+  /** Variables from which it takes its temporary folder, in place of TMPDIR. */
+  temporary?: string[];
   /** A variable that would win over a control. It is left out when the person has chosen that control. */
   overridingVariables?: Partial<Record<string, string>>;
   /** Set before every prompt, and not open to change. A session that does not offer one of them is not prompted. */
@@ -38,7 +40,7 @@ export interface Profile {
   /** Instructions that it also reads from the folders above a project, and a folder of which it reads every file. */
   inherits?: { names: string[]; into: string };
   /** For the environment that it will have. */
-  footprint?: (env: Variables) => Footprint;
+  footprint?: (env: Variables, work?: Work) => Footprint;
   /** What the agent does without asking, so that no preset has a say. It completes "It never asks before …". */
   unasked: string;
   /** What a rejection does to the turn. It completes "A rejection …". */

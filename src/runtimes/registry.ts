@@ -15,6 +15,15 @@ export const INSTRUCTION_PATHS = [
   ...["rules", "skills", "commands"].map((name) => `.cursor/${name}`),
 ];
 
+/** Whether some agent takes orders or programs from this file of a project. */
+export function isReadByAgents(path: string): boolean {
+  const guarded = [...BUILT_IN_PROFILES, profileOf("")].flatMap(({ guardedPaths }) => guardedPaths);
+  const others = [".cursorrules", ".windsurfrules", ".github/copilot-instructions.md"];
+  return [...INSTRUCTION_PATHS, ...guarded, ...others].some((name) =>
+    `/${path}/`.toLowerCase().includes(`/${name.toLowerCase()}/`),
+  );
+}
+
 export function builtInProfile(name: string): Profile | undefined {
   return BUILT_IN_PROFILES.find(({ id, aliases }) => [id, ...aliases].includes(name.toLowerCase()));
 }

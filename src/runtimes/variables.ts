@@ -141,3 +141,8 @@ export function isProviderSetting(name: string): boolean {
 export function bareName(name: string): string {
   return name.replace("*", "");
 }
+
+/** Of a profile's list. */
+export function sensitiveNames(names: string[]): string[] {
+  return names.filter((name) => name.endsWith("*")).map(bareName);
+}

@@ -12,11 +12,15 @@ it.for([
   { complaint: "bwrap: Can't mount on symlink destination /run/a", restricted: true, fix: "names a path" },
   { complaint: "Error: ENOENT: no such file or directory", restricted: true, fix: "names a path" },
 ])("answers $complaint with $fix alone", ({ complaint, restricted, fix }) => {
-  const hint = bubblewrapFix(complaint, restricted);
+  const hint = bubblewrapFix(complaint, restricted, false);
   expect(["apt install", "AppArmor", "the kernel", "names a path"].filter((one) => hint.includes(one))).toEqual([fix]);
 });
 
 it("gives the same AppArmor profile as the manual", () => {
-  const [profile] = /'abi .*'/.exec(bubblewrapFix(UID_MAP, true)) ?? ["no profile"];
+  const [profile] = /'abi .*'/.exec(bubblewrapFix(UID_MAP, true, false)) ?? ["no profile"];
   expect(readFileSync("docs/sandbox.md", "utf8")).toContain(profile);
+});
+
+it("gives a container the flags that it lacks", () => {
+  expect(bubblewrapFix(UID_MAP, true, true)).toContain("--security-opt seccomp=unconfined --security-opt apparmor=");
 });

@@ -4,6 +4,7 @@ import { variablesIn } from "../environment/table.ts";
 import type { SandboxPolicy } from "../model/sandbox.ts";
 import type { Gate } from "./gate.ts";
 import { FIRST_USER_PORT, isLoopback, parseHost, type Target } from "./hosts.ts";
+import { listeningPorts } from "./listening.ts";
 import type { Brief } from "./messages.ts";
 import { ownProxies } from "./own-proxy.ts";
 import { ProxyServer } from "./proxy.ts";
@@ -21,6 +22,8 @@ export class Exits {
   readonly #servers: Server[] = [];
   #port = 0;
   #closedPort = 0;
+  /** Where the loopback is shared: the ports of this machine's services that are not allowed. */
+  closedPorts: number[] = [];
 
   constructor(policy: SandboxPolicy, gate: Gate) {
     this.#gate = gate;
@@ -44,15 +47,17 @@ export class Exits {
     // On a shared loopback an allowed port is reached directly, so the gate gets no later say.
     const boards = await Promise.all(this.#forwarded.map(({ port }) => this.#gate.isBoard(port)));
     this.#forwarded = this.#forwarded.filter((_, position) => !boards[position]);
+    const inUse = new Set(await listeningPorts());
+    this.closedPorts = [...inUse].filter((port) => !this.#ports.includes(port));
   }
 
-  get ports(): number[] {
+  get #ports(): number[] {
     return [...new Set([this.#port, ...this.#forwarded.map(({ port }) => port)])];
   }
 
   brief(ownLoopback: boolean): Brief["network"] {
     return {
-      listen: ownLoopback ? this.ports.filter((port) => port >= FIRST_USER_PORT) : [],
+      listen: ownLoopback ? this.#ports.filter((port) => port >= FIRST_USER_PORT) : [],
       proxy: this.#port,
       closed: this.#closedPort,
     };

@@ -1,6 +1,7 @@
 import { lookup } from "node:dns/promises";
 import { networkInterfaces } from "node:os";
 import type { SandboxPolicy } from "../model/sandbox.ts";
+import { USUAL_HOSTS } from "../model/usual-hosts.ts";
 import { formatTarget, isListed, isLocal, type Target } from "./hosts.ts";
 
 /** A program that tries host after host must not fill the journal or the inbox. */
@@ -20,6 +21,8 @@ export interface GateOptions {
   report(host: string, refusal: string | null, background: boolean): void;
   /** The local ports that nobody can allow, because a program that reached them could decide its own requests. */
   boardPorts?(): Promise<number[]>;
+  /** The hosts that the user allows now, which may be more than when the run began. */
+  allowedSince?(): string[];
   resolve?(name: string): Promise<string[]>;
 }
 
@@ -54,10 +57,14 @@ export class Gate {
 
   async #judge(target: Target, policy: SandboxPolicy): Promise<Ruling> {
     const { resolve = resolveName } = this.#options;
-    const allowed = [...policy.allowHosts, ...policy.endpoints];
+    const isClosed = policy.downloads === false;
+    const planned = [...policy.allowHosts, ...policy.endpoints];
+    const isUsual = isListed([...policy.ownHosts, ...(isClosed ? [] : USUAL_HOSTS)], target);
+    const isKnown = isClosed || isUsual || isListed(planned, target);
+    const allowed = isKnown ? planned : [...planned, ...(this.#options.allowedSince?.() ?? [])];
     const listed = isListed(allowed, target);
     // Before the lookup, because a name that is looked up has already left the machine.
-    if (policy.network === "allowlist" && !listed && !isListed(policy.ownHosts, target) && !isLocal(target.name)) {
+    if (policy.network === "allowlist" && !listed && !isUsual && !isLocal(target.name)) {
       const refusal = "it is not on the allowlist";
       if (isListed(policy.backgroundHosts, target) || !(await this.#ask(target, refusal))) return { refusal };
     }

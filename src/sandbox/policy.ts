@@ -1,12 +1,13 @@
 import { homedir } from "node:os";
+import { join } from "node:path";
 import { BelayError } from "../model/error.ts";
 import type { PathRule, RuntimeNeeds, SandboxPolicy, SandboxSettings } from "../model/sandbox.ts";
-import { isWithin } from "../process/paths.ts";
-import { credentialRules } from "./credentials.ts";
+import { contains, entriesOf, isWithin } from "../process/paths.ts";
+import { settingsRules } from "./user-settings.ts";
 
 export interface PolicyRequest {
-  /** Belay's home. */
-  home: string;
+  /** Belay's home, and the folder of its worktrees. */
+  own: string[];
   repository?: { path: string; gitDir: string };
   settings: Omit<SandboxSettings, "attestation">;
   allowHosts: string[];
@@ -18,12 +19,12 @@ export interface PolicyRequest {
 
 const NO_NEEDS: RuntimeNeeds = { paths: [], endpoints: [], ownHosts: [], backgroundHosts: [], keychain: false };
 
-/** What lies outside the worktree and the run's own folders, which are added when the sandbox opens. */
+/** What the user and the runtime add to the system, the toolchains and the task, which every sandbox shows. */
 export function compilePolicy(request: PolicyRequest): SandboxPolicy {
-  const { home, repository, settings, allowHosts, needs = NO_NEEDS, registries = false } = request;
+  const { own, repository, settings, allowHosts, needs = NO_NEEDS, registries = false } = request;
   const checkout = repository ? [repository.path, repository.gitDir] : [];
-  refuseWithin([home], settings.readPaths, "readPaths", "Belay's home");
-  refuseWithin([home], settings.writePaths, "writePaths", "Belay's home");
+  refuseWithin(own, settings.readPaths, "readPaths", "Belay's home");
+  refuseWithin(own, settings.writePaths, "writePaths", "Belay's home");
   refuseWithin(checkout, settings.writePaths, "writePaths", "your repository");
   const all = (access: PathRule["access"], paths: string[]): PathRule[] => paths.map((path) => ({ path, access }));
   return {
@@ -31,17 +32,21 @@ export function compilePolicy(request: PolicyRequest): SandboxPolicy {
     network: settings.network,
     allowHosts,
     paths: [
-      ...all("read", [homedir()]),
-      ...credentialRules({ registries }),
+      ...settingsRules({ registries }),
       ...all("hide", settings.statePaths),
-      ...all("read", settings.readPaths),
-      ...all("write", settings.writePaths),
+      ...all("read", settings.readPaths.flatMap(withinHome)),
+      ...all("write", settings.writePaths.flatMap(withinHome)),
       ...needs.paths,
       // Last, so that a folder above them does not open them.
-      ...all("read", checkout),
-      ...all("hide", [home]),
+      ...all("hide", [...checkout, ...own]),
     ],
   };
+}
+
+/** A sandbox has a home of its own, so a folder that holds the user's opens each of its entries. */
+function withinHome(path: string): string[] {
+  const home = homedir();
+  return [path, ...(contains(path, home) ? entriesOf(home).map(({ name }) => join(home, name)) : [])];
 }
 
 function refuseWithin(folders: string[], paths: string[], setting: string, what: string): void {

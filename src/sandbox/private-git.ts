@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
+import { OWN_SETTINGS, type Repository } from "../git/repository.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { errorCode } from "../model/error.ts";
 import { withoutCredentials } from "./credentials.ts";
@@ -11,13 +12,15 @@ export interface PrivateGit {
   common: string;
   /** Stands in for the worktree's. */
   own: string;
+  /** The other object stores that it needs to see. */
+  borrowed: string[];
 }
 
 /** Copies all of a Git directory that one worktree uses, but for its objects, which it borrows from `objects`. */
 export function copyGitDirectory({ repository, gitDir }: Worktree, common: string, objects: string): PrivateGit {
   const real = repository.gitDir;
   const own = join(common, relative(real, gitDir));
-  const left = [join(real, "refs", "belay"), join(gitDir, "modules")];
+  const left = [join(real, "refs", "belay"), join(gitDir, "modules"), join(gitDir, OWN_SETTINGS)];
   // Git compares an index's own timestamp with those of its entries.
   const options = { recursive: true, preserveTimestamps: true, verbatimSymlinks: true };
   const copy = (from: string, to: string): void => {
@@ -31,19 +34,25 @@ export function copyGitDirectory({ repository, gitDir }: Worktree, common: strin
   };
   for (const name of SHARED) copy(join(real, name), join(common, name));
   copy(gitDir, own);
+  fs.writeFileSync(join(own, "commondir"), "../..\n");
   for (const name of ["objects/info", "lfs"]) fs.mkdirSync(join(common, name), { recursive: true });
   fs.writeFileSync(
     join(common, "config"),
     withoutCredentials(fs.readFileSync(join(real, "config"), "latin1")),
     "latin1",
   );
-  fs.writeFileSync(join(common, "objects/info/alternates"), [objects, ...alternatesOf(real)].join("\n"));
-  return { common, own };
+  const borrowed = borrowedStores(repository);
+  fs.writeFileSync(join(common, "objects/info/alternates"), [objects, ...borrowed].join("\n"));
+  return { common, own, borrowed };
 }
 
-/** A relative one would lead elsewhere from the place where the objects are borrowed. */
-function alternatesOf(gitDir: string): string[] {
-  const file = join(gitDir, "objects/info/alternates");
-  const lines = fs.existsSync(file) ? fs.readFileSync(file, "utf8").split("\n") : [];
-  return lines.filter((line) => line.startsWith(".")).map((line) => resolve(dirname(dirname(file)), line));
+/** The stores that a repository takes objects from, as after `git clone --reference`. */
+export function borrowedStores({ gitDir }: Repository): string[] {
+  const stores = new Set([join(gitDir, "objects")]);
+  for (const store of stores) {
+    const file = join(store, "info", "alternates");
+    const lines = fs.existsSync(file) ? fs.readFileSync(file, "utf8").split("\n") : [];
+    for (const line of lines) if (/^[^#]/.test(line)) stores.add(resolve(store, line));
+  }
+  return [...stores].slice(1);
 }

@@ -6,6 +6,7 @@ import { scratchFolder, writeFiles } from "../../test/support/scratch.ts";
 import { withoutCredentials } from "./credentials.ts";
 import { findDenials } from "./denials.ts";
 import { layOut, mountOver } from "./layout.ts";
+import { portsInNetstat } from "./listening.ts";
 import type { Plan } from "./mechanism.ts";
 import { ownProxies, withoutProxies } from "./own-proxy.ts";
 import { seatbelt } from "./seatbelt.ts";
@@ -15,7 +16,7 @@ describe("rules", () => {
     const root = scratchFolder();
     writeFiles(root, { "keys/known": "", "keys/secret": "", "keys-too/file": "" });
     symlinkSync("keys", join(root, "link"));
-    const mounts = layOut([
+    const { mounts } = layOut([
       { path: join(root, "keys/known"), access: "read" },
       { path: join(root, "link"), access: "hide" },
       { path: root, access: "write" },
@@ -31,7 +32,7 @@ describe("rules", () => {
       writeFiles(root, { "keys/secret": "" });
       mkdirSync(join(root, "state"));
       symlinkSync("../keys/secret", join(root, "state/settings.json"));
-      const mounts = layOut([
+      const { mounts } = layOut([
         { path: join(root, "keys"), access: "hide" },
         { path: join(root, "state"), access: "write" },
         { path: join(root, "state/settings.json"), access },
@@ -52,6 +53,14 @@ it("takes the credentials out of settings, and leaves the rest", () => {
     'key="-----BEGIN PRIVATE KEY-----@"',
     '\thelper = "!f() { \\\n echo password=@; \\\n }; f"',
     'BUNDLE_GEMS__TEST: "me:@"',
+    "gpr.key=@",
+    "nexusPwd=@",
+    'BUNDLE_HTTPS://GEMS__TEST/ACME/: "me:@"',
+    'BUNDLE_GEM__FURY__IO: "@"',
+    "  - https://conda.test/t/@/main",
+    "database = postgres://me:@%40db/shop",
+    "<server><password>@</password></server>",
+    '[env]\nSHOP = "@"\n[tools]',
     '[url "https://@%40git.test/"]',
   ];
   const kept = [
@@ -101,7 +110,7 @@ it("protects a name that is missing, where the sandbox goes by names", () => {
     { path: root, access: "write" },
     { path: join(root, "hooks"), access: "guard" },
   ] as const;
-  expect(mountOver(layOut([...rules], true), join(root, "hooks/start")).access).toBe("read");
+  expect(mountOver(layOut([...rules], [], true).mounts, join(root, "hooks/start")).access).toBe("read");
 });
 
 it.for([
@@ -112,34 +121,45 @@ it.for([
   ["chmod: /tree/x: Operation not permitted", undefined],
   ["cat: /opt/x: No such file or directory", undefined],
 ])("reads %j as %s", ([line, what]) => {
-  expect(findDenials(line, [{ path: "/tree", access: "write" }], "public")[0]?.what).toBe(what);
+  expect(
+    findDenials(line, { mounts: [{ path: "/tree", access: "write" }], network: "public", worktree: null })[0]?.what,
+  ).toBe(what);
 });
 
 describe("the Seatbelt profile", () => {
   const profile = (plan: Partial<Plan>) => {
-    const base = { mounts: [], programs: [], worktree: null, writableGit: false, ports: [4000], keychain: false };
+    const base = {
+      mounts: [],
+      links: [],
+      aliases: [],
+      preferences: [],
+      worktree: null,
+      disposable: false,
+      ports: { closed: [] },
+      keychain: false,
+    };
     return seatbelt.wrap({ ...base, folder: scratchFolder(), ...plan }).command[2].split("\n");
   };
 
   it("denies by default, and puts deeper rules last, where they win", () => {
+    const home = scratchFolder();
+    writeFiles(home, { ".belay/tree/a": "", ".npmrc": "_auth=a\n" });
     const lines = profile({
       mounts: [
-        { path: "/Users/me/.belay/tree", access: "write" },
-        { path: "/Users/me/.belay", access: "hide" },
-        { path: "/Users/me/.npmrc", access: "scrub" },
-        { path: "/Users/me/.agent.json", access: "copy" },
+        { path: `${home}/.belay/tree`, access: "write" },
+        { path: `${home}/.belay`, access: "hide" },
+        { path: `${home}/.npmrc`, access: "scrub" },
       ],
     });
     expect(lines[1]).toBe("(deny default)");
-    expect(lines.filter((line) => line.includes("/Users/me"))).toEqual([
-      '(deny file-read* (subpath "/Users/me/.belay"))',
-      '(deny file-write* (subpath "/Users/me/.belay"))',
-      '(deny file-read* (subpath "/Users/me/.npmrc"))',
-      '(deny file-write* (subpath "/Users/me/.npmrc"))',
-      '(allow file-read* (subpath "/Users/me/.belay/tree"))',
-      '(allow file-write* (subpath "/Users/me/.belay/tree"))',
-      '(allow file-read* (subpath "/Users/me/.agent.json"))',
-      '(deny file-write* (subpath "/Users/me/.agent.json"))',
+    expect(lines.filter((line) => line.includes(home)).map((line) => line.replace(home, "~"))).toEqual([
+      '(deny file-read* (subpath "~/.belay"))',
+      '(deny file-write* (subpath "~/.belay"))',
+      '(deny file-read* (subpath "~/.npmrc"))',
+      '(deny file-write* (subpath "~/.npmrc"))',
+      '(allow file-read* (subpath "~/.belay/tree"))',
+      '(allow file-write* (subpath "~/.belay/tree"))',
+      '(deny file-write-unlink (literal "~/.belay/tree"))',
     ]);
   });
 
@@ -149,17 +169,22 @@ describe("the Seatbelt profile", () => {
     );
   });
 
-  it("opens only the given ports, unless the network is shared", () => {
+  it("opens only the loopback, without the ports of the user's services, unless the network is shared", () => {
+    const netstat = "tcp4  0  0  127.0.0.1.5432  *.*  LISTEN\ntcp4  0  0  10.0.0.2.50000  10.0.0.9.443  ESTABLISHED\n";
     const remote = (ports: Plan["ports"]) =>
-      profile({ ports }).flatMap((line) => line.match(/remote ip "[^"]*"/) ?? []);
-    expect([remote([4000, 5432]), remote(null)]).toEqual([
-      ['remote ip "localhost:4000"', 'remote ip "localhost:5432"'],
-      ['remote ip "*:*"'],
-    ]);
+      profile({ ports }).flatMap(
+        (line) =>
+          line
+            .match(/^\((\w+) .*remote ip "([^"]*)"/)
+            ?.slice(1)
+            .join(" ") ?? [],
+      );
+    expect(remote({ closed: portsInNetstat(netstat) })).toEqual(["allow localhost:*", "deny localhost:5432"]);
+    expect(remote(null)).toEqual(["allow *:*"]);
   });
 
   it("opens the Keychain only to a runtime that signs in through it", () => {
-    expect([true, false].map((keychain) => profile({ keychain }).join().includes("SecurityServer"))).toEqual([
+    expect([true, false].map((keychain) => profile({ keychain }).join().includes("securityd.xpc"))).toEqual([
       true,
       false,
     ]);

@@ -5,27 +5,28 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { certificatePaths, toolchainPaths } from "../environment/reach.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
 import type { Attestation, Blocked, PathRule, SandboxPolicy } from "../model/sandbox.ts";
 import { pickVariables } from "../process/environment.ts";
-import { contains, realPath } from "../process/paths.ts";
+import { isFolder } from "../process/paths.ts";
 import { TIMED_OUT, within } from "../process/time.ts";
 import { dialLoopback, type ProcessTree, type Program, type Started } from "../process/tree.ts";
 import { briefFor, proofsOf } from "./attest.ts";
 import { bubblewrap } from "./bubblewrap.ts";
-import { provideCaches } from "./caches.ts";
 import { Channel } from "./channel.ts";
 import { Exits } from "./exits.ts";
 import type { Gate } from "./gate.ts";
-import { layOut, type Mount, mountOver, provideFolders } from "./layout.ts";
+import { isCode } from "./installations.ts";
+import { type Mount, provideFolders } from "./layout.ts";
 import type { Mechanism, Plan } from "./mechanism.ts";
 import type { Brief } from "./messages.ts";
-import { seatbelt } from "./seatbelt.ts";
+import { folderVariables, provideOwnFolders, type Stack } from "./own-folders.ts";
+import { EMULATOR, seatbelt } from "./seatbelt.ts";
 import { guardState } from "./state-guard.ts";
+import { viewOf } from "./view.ts";
 
-const MECHANISM: Mechanism = process.platform === "darwin" ? seatbelt : bubblewrap;
+export const MECHANISM: Mechanism = process.platform === "darwin" || EMULATOR ? seatbelt : bubblewrap;
 const LAST_WORDS_MS = 200;
 
 /**
@@ -34,7 +35,8 @@ const LAST_WORDS_MS = 200;
  */
 const PRELUDE = `cd "$1" || exit
 /usr/bin/env -i NODE_CHANNEL_FD=3 "$2" "$3" </dev/null >/dev/null 4<&- &
-shift 3; exec 3>&-; unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE OLDPWD
+[ -z "$4" ] || PATH="$4:$PATH"
+shift 4; exec 3>&-; unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE OLDPWD
 read -r _ <&4 && exec "$@" 4<&-`;
 
 export interface SandboxRequest {
@@ -44,18 +46,26 @@ export interface SandboxRequest {
   worktree: Worktree | null;
   /** It only tries this machine, and so makes nothing in the user's folders. */
   trial?: boolean;
-  writableGit?: boolean;
+  /** The worktree lasts for one run. */
+  disposable?: boolean;
   /** The worktree cannot be written. */
   readOnly?: boolean;
-  /** More that may be written, besides the worktree and the cache. */
+  stack: Stack;
+  /** Layers over the worktree, or over folders of it. */
+  overlaid?: Mount[];
+  /** More that may be written. */
   folders?: string[];
+  /** More that may be read. */
+  readable?: string[];
   /** More that programs start from. */
   programs?: string[];
-  /** A second path for the worktree, read-only. An agent may look where a session worked before it forks it. */
-  alias?: string | undefined;
+  /** The user's checkouts of the repository. */
+  checkouts?: string[];
+  /** Other paths that lead to the worktree, where mounts allow. */
+  aliases?: string[];
+  siblings?: string[];
   /** Where the sandbox's own files go. Its owner removes it. */
   scratch: string;
-  cache: string;
   limitMs: number;
   onAttested?(attestation: Attestation): void;
 }
@@ -66,30 +76,38 @@ export class Sandbox {
   mounts: Mount[] = [];
   readonly #request: SandboxRequest;
   readonly #exits: Exits | undefined;
+  readonly #own: Mount[];
   #endGuard: () => Blocked[] = () => [];
 
   static async open(request: SandboxRequest): Promise<Sandbox> {
     const exits = request.policy.network === "host" ? undefined : new Exits(request.policy, request.gate);
+    const own = await provideOwnFolders(request.stack);
     await exits?.open(MECHANISM.ownLoopback);
-    return new Sandbox(request, exits);
+    return new Sandbox(request, exits, own);
   }
 
-  private constructor(request: SandboxRequest, exits: Exits | undefined) {
+  private constructor(request: SandboxRequest, exits: Exits | undefined, own: Mount[]) {
+    this.#own = own;
     this.#request = request;
     this.#exits = exits;
   }
 
   /** The program starts only after a probe in this very sandbox has proven the boundary. Until then `ready` waits. */
   start(program: Program): Started {
-    const { processes, cache, onAttested } = this.#request;
+    const { processes, stack, onAttested } = this.#request;
     const inside = createRequire(import.meta.url).resolve("#inside");
-    const caches = provideCaches(cache, program.env);
-    const plan = this.#plan([process.execPath, dirname(dirname(inside)), program.executable, ...program.args], program);
-    const { command, inputs, mounts, env: wrapped } = MECHANISM.wrap(plan);
+    const plan = this.#plan(dirname(inside), program);
+    const { command, inputs, mounts, env: wrapped, shims, place } = MECHANISM.wrap(plan);
     this.mounts = mounts;
-    const own = { ...program.env, ...caches, ...wrapped };
+    const own = {
+      ...program.env,
+      ...folderVariables(program.env, stack.caches ?? [], place),
+      ...wrapped,
+      ...Object.fromEntries((program.temporary ?? []).map((name) => [name, wrapped.TMPDIR ?? ""])),
+    };
     const env = { ...own, ...this.#exits?.variables(own) };
-    const [executable, ...args] = [...command, "/bin/sh", "-c", PRELUDE, "sh", program.cwd, process.execPath, inside];
+    const prelude = ["/bin/sh", "-c", PRELUDE, "sh", program.cwd, process.execPath, inside, shims ?? ""];
+    const [executable, ...args] = [...command, ...prelude];
     const child = processes.spawn(
       { executable, args: [...args, program.executable, ...program.args], cwd: "/", env },
       { channels: ["ipc", "pipe", ...inputs.map(() => "pipe" as const)], isWrapper: MECHANISM.ownLoopback },
@@ -98,10 +116,12 @@ export class Sandbox {
     for (const [position, content] of inputs.entries()) fed[position]?.end(content);
 
     const network = this.#exits?.brief(MECHANISM.ownLoopback) ?? null;
-    const brief = briefFor(plan, mounts, { env, network, stay: program.listens ?? false });
+    // Not the task's own home or PATH, where an agent may have left what breaks the probe's Git.
+    const plain = { PATH: process.env.PATH ?? "", HOME: "/nonexistent" };
+    const brief = briefFor(plan, mounts, { env: plain, network, stay: program.listens ?? false });
     const channel = new Channel(child);
     const ready = this.#attest(child, channel, brief).then(() => {
-      onAttested?.({ mechanism: MECHANISM.name, proofs: proofsOf(brief, plan) });
+      onAttested?.({ mechanism: MECHANISM.name, proofs: proofsOf(brief, plan), overlays: stack.overlays ?? false });
       go?.end("\n");
     });
     ready.catch(() => go?.destroy());
@@ -125,37 +145,46 @@ export class Sandbox {
     if (faults.length > 0) throw failure(faults.slice(0, 3).join("; "), "look for the cause in the `sandbox` settings");
   }
 
-  #plan(named: string[], { env }: Program): Plan {
-    const { policy, worktree, writableGit = false, folders = [], programs: more = [], scratch, cache } = this.#request;
-    const rules = [...policy.paths, ...[cache, ...folders].map((path): PathRule => ({ path, access: "write" }))];
+  /** `dist` is Belay's own code. */
+  #plan(dist: string, { executable, args, env }: Program): Plan {
+    const { policy, worktree, folders = [], readable = [], overlaid = [], programs = [], scratch } = this.#request;
+    const { checkouts = [], aliases = [], siblings = [], disposable = false } = this.#request;
+    const rules: PathRule[] = [
+      ...policy.paths,
+      ...[dist, join(dirname(dist), "package.json"), ...readable].map((path): PathRule => ({ path, access: "read" })),
+      ...folders.map((path): PathRule => ({ path, access: "write" })),
+    ];
     if (worktree) rules.push({ path: worktree.path, access: this.#request.readOnly ? "read" : "write" });
     mkdirSync(scratch, { recursive: true });
     if (!this.#request.trial) {
       provideFolders(rules);
       this.#endGuard = guardState(rules, scratch, !MECHANISM.protectsByName);
     }
-    const mounts = layOut(rules, MECHANISM.protectsByName);
-    const absolute = (paths: (string | undefined)[]): string[] =>
-      paths.filter((path): path is string => path?.[0] === "/");
-    // The user's own values, because the program's may lead through the worktree, where an agent can plant a link.
-    const users = pickVariables(process.env, Object.keys(env));
-    const programs = absolute([...named, ...more, ...certificatePaths(users)]);
-    // The user may keep an agent inside something hidden. Only the file that they named is shown.
-    const shown = programs
-      .flatMap((path) => realPath(path) ?? [])
-      .filter(
-        (path) => mountOver(mounts, path).access === "hide" && !mounts.some((mount) => contains(path, mount.path)),
-      );
-    const { alias } = this.#request;
-    if (alias && worktree) mounts.push({ path: alias, access: "read", source: worktree.path });
+    const words = [
+      executable,
+      ...args,
+      ...programs,
+      ...(policy.programs ?? []).filter((path) => isCode(path) || isFolder(path)),
+    ];
+    const named = words.map((word) => word.replace(/^-[\w-]+=/, "")).filter((word) => !word.startsWith(`${dist}/`));
     return {
-      mounts: [...mounts, ...shown.map((path): Mount => ({ path, access: "read" }))],
-      programs: [...programs, ...toolchainPaths(users), ...absolute(env.PATH?.split(":") ?? [])],
-      folder: mkdtempSync(join(scratch, "sandbox-")),
+      ...viewOf({
+        rules,
+        worktree,
+        checkouts,
+        siblings,
+        own: [...this.#own, ...overlaid],
+        env: pickVariables(process.env, Object.keys(env)),
+        programs: [process.execPath, ...named],
+        byName: MECHANISM.protectsByName,
+      }),
       worktree,
-      writableGit,
-      ports: this.#exits?.ports ?? null,
-      keychain: policy.keychain && MECHANISM === seatbelt,
+      aliases,
+      disposable,
+      folder: mkdtempSync(join(scratch, "sandbox-")),
+      ports: this.#exits ? { closed: this.#exits.closedPorts } : null,
+      keychain: policy.keychain && process.platform === "darwin",
+      preferences: policy.preferences ?? [],
     };
   }
 }

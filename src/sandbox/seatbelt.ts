@@ -1,8 +1,15 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
-import { type Mount, ordered } from "./layout.ts";
+import { submodulesInPlace, type Worktree } from "../git/worktree.ts";
+import { foldersAbove, isFolder } from "../process/paths.ts";
+import { type Mount, mountOver, ordered } from "./layout.ts";
 import type { Mechanism, Plan, Wrapping } from "./mechanism.ts";
-import { copyGitDirectory } from "./private-git.ts";
+import { borrowedStores, copyGitDirectory } from "./private-git.ts";
+import { buildStandIns } from "./stand-ins.ts";
+
+/** Tests name a program that enforces the same profile on Linux. */
+export const EMULATOR = process.env.BELAY_TEST_SANDBOX_EXEC;
 
 /** What ordinary programs look up. None starts a program, which rules out launchd, Launch Services and Apple Events. */
 const SERVICES = [
@@ -11,61 +18,103 @@ const SERVICES = [
   "system.notification_center",
   "system.logger",
   "logd",
+  "diagnosticd",
   "bsd.dirhelper",
+  "cfprefsd.agent",
+  "cfprefsd.daemon",
+  "SecurityServer",
+  "trustd",
   "trustd.agent",
+  "ocspd",
+  "SystemConfiguration.configd",
   "FSEvents",
   "PowerManagement.control",
+  "fonts",
+  "FontObjectsServer",
 ];
-const KEYCHAIN_SERVICES = ["SecurityServer", "securityd.xpc"];
-const NETWORK_SERVICES = ["SystemConfiguration.configd", "SystemConfiguration.DNSConfiguration", "networkd"];
+const KEYCHAIN_SERVICES = ["securityd.xpc", "secd"];
+const NETWORK_SERVICES = ["SystemConfiguration.DNSConfiguration", "networkd", "dnssd.service"];
 
+/** Of a repository's Git directory. Its settings may hold a token, so a worktree has its own. */
+const GIT_PARTS = ["HEAD", "objects", "refs", "packed-refs", "reftable", "shallow", "info", "lfs"];
+
+const CHROMIUM = String.raw`(global-name-regex #"^(org\.chromium|com\.google\.[Cc]hrome)\.")`;
 const BASE = `(version 1)
 (deny default)
-(allow process-exec process-fork sysctl-read pseudo-tty ipc-posix-sem ipc-posix-shm file-read*)
-(allow signal process-info* (target same-sandbox))
-(allow file-write* file-ioctl (literal "/dev/null" "/dev/zero" "/dev/ptmx") (subpath "/dev/fd") (regex #"^/dev/ttys[0-9]+$"))
+(allow process-exec process-fork sysctl-read pseudo-tty ipc-posix-sem ipc-posix-shm ipc-sysv-sem ipc-sysv-shm)
+(allow signal process-info* mach-priv-task-port (target same-sandbox))
+(allow user-preference-read (preference-domain "kCFPreferencesAnyApplication"))
+(allow system-socket (socket-domain AF_SYSTEM))
+(allow mach-register mach-lookup ${CHROMIUM})
+(allow iokit-open (iokit-user-client-class "RootDomainUserClient" "IOSurfaceRootUserClient"))
+(allow iokit-get-properties)
+(allow file-read* (literal "/" "/dev" "/dev/random" "/dev/urandom" "/dev/autofs_nowait"))
+(allow file-read* file-write* file-ioctl (literal "/dev/null" "/dev/zero" "/dev/tty" "/dev/ptmx" "/dev/dtracehelper") (subpath "/dev/fd") (regex #"^/dev/ttys[0-9]+$"))
 (allow network-bind network-inbound (local ip "localhost:*"))`;
+
+/** macOS's own ignores TMPDIR, and takes a folder that all of the user's programs share. */
+const MKTEMP = `#!/bin/sh
+case " $* " in *" -p "* | *" --tmpdir"* | *XXX*) exec /usr/bin/mktemp "$@" ;; esac
+exec /usr/bin/mktemp -p "$TMPDIR" "$@"
+`;
 
 export const seatbelt: Mechanism = {
   name: "seatbelt",
   ownLoopback: false,
   protectsByName: true,
+  canOverlay: () => false,
   fix: () => "run Belay outside any other sandbox, and with the login keychain unlocked",
   wrap,
 };
 
 function wrap(plan: Plan): Wrapping {
-  const { folder, worktree, writableGit } = plan;
-  const temp = join(folder, "tmp");
-  mkdirSync(temp);
-  const git =
-    worktree &&
-    writableGit &&
-    copyGitDirectory(worktree, join(folder, "git"), join(worktree.repository.gitDir, "objects"));
-  const mounts = ordered([
-    ...plan.mounts.map(withoutMounting),
-    ...(worktree ? [{ path: join(worktree.path, ".git"), access: "read" } as const] : []),
-    ...[temp, ...(git ? [git.common] : [])].map((path): Mount => ({ path, access: "write" })),
+  const { folder, worktree, keychain } = plan;
+  const [temp = "", spare = ""] = ["tmp", "shown"].map((name) => join(folder, name));
+  for (const path of [temp, spare]) mkdirSync(path);
+  writeFileSync(join(spare, "mktemp"), MKTEMP, { mode: 0o755 });
+  const keychains = keychain ? [join(homedir(), "Library", "Keychains")].filter(existsSync) : [];
+  const shown = [...plan.mounts, ...keychains.map((path): Mount => ({ path, access: "write" }))];
+  const { mounts: rules, place } = buildStandIns(ordered(shown), plan.links, spare);
+  const mounts = ordered<Mount>([
+    ...rules,
+    ...(worktree ? gitRules(worktree, plan, "git") : []),
+    { path: spare, access: "read" },
+    { path: temp, access: "write" },
   ]);
   return {
-    command: ["/usr/bin/sandbox-exec", "-p", writeProfile({ ...plan, mounts }, temp)],
-    env: { TMPDIR: temp, ...(git && { GIT_DIR: git.own, GIT_WORK_TREE: worktree.path }) },
+    command: [EMULATOR ?? "/usr/bin/sandbox-exec", "-p", writeProfile({ ...plan, mounts }, temp)],
+    // The second is for zsh's here-documents.
+    env: { TMPDIR: temp, TMPPREFIX: join(temp, "zsh") },
+    shims: spare,
     inputs: [],
     mounts,
+    place,
   };
 }
 
-/** Seatbelt can only allow or deny. Git cannot start without its settings, and nothing private may become shared. */
-function withoutMounting({ path, access }: Mount): Mount {
-  if (access === "scrub") return { path, access: /\/(\.gitconfig[^/]*|git\/[^/]+)$/.test(path) ? "read" : "hide" };
-  return { path, access: ["copy", "fresh", "reroute"].includes(access) ? "read" : access };
+/** A task's Git directory is read-only. A disposable checkout, which nobody else uses, is linked to a copy. */
+function gitRules(worktree: Worktree, plan: Plan, name: string): Mount[] {
+  const { path, gitDir, repository } = worktree;
+  const read = [...GIT_PARTS.map((part) => join(repository.gitDir, part)), ...borrowedStores(repository), gitDir];
+  const objects = join(repository.gitDir, "objects");
+  const copy = plan.disposable && copyGitDirectory(worktree, join(plan.folder, name), objects);
+  if (copy) writeFileSync(join(path, ".git"), `gitdir: ${copy.own}\n`);
+  return [
+    ...[...read, join(path, ".git")].map((each): Mount => ({ path: each, access: "read" })),
+    ...(copy ? [{ path: copy.common, access: "write" } as const] : []),
+    ...submodulesInPlace(worktree).flatMap((submodule, position) => gitRules(submodule, plan, `${name}.${position}`)),
+  ];
 }
 
 /** The last rule that matches decides, so deeper paths come later. */
-function writeProfile({ mounts, ports, keychain }: Plan, temp: string): string {
+function writeProfile({ mounts, links, worktree, ports, keychain, preferences }: Plan, temp: string): string {
   const services = [...SERVICES, ...(keychain ? KEYCHAIN_SERVICES : []), ...(ports ? [] : NETWORK_SERVICES)];
   const network = ports
-    ? ports.map((port) => `(allow network-outbound (remote ip "localhost:${port}"))`)
+    ? [
+        // A check must reach the servers that it starts, and nobody knows their ports beforehand.
+        '(allow network-outbound (remote ip "localhost:*"))',
+        ...ports.closed.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`),
+      ]
     : [
         '(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))',
         "(allow system-socket)",
@@ -73,15 +122,26 @@ function writeProfile({ mounts, ports, keychain }: Plan, temp: string): string {
   return [
     BASE,
     `(allow mach-lookup ${services.map((name) => `(global-name "com.apple.${name}")`).join(" ")})`,
+    ...preferences.map((domain) => `(allow user-preference-read (preference-domain ${quote(domain)}))`),
     ...network,
     `(allow network-bind network-inbound network-outbound (subpath ${quote(temp)}))`,
     ...mounts.flatMap(({ path, access }) => [
       `(${access === "hide" ? "deny" : "allow"} file-read* (subpath ${quote(path)}))`,
       `(${access === "write" ? "allow" : "deny"} file-write* (subpath ${quote(path)}))`,
     ]),
-    // A path is resolved through the folders above it, and some of those are hidden.
+    ...pinned(mounts).map((path) => `(deny file-write-unlink (literal ${quote(path)}))`),
+    // A path is resolved through the folders and links above it, and most of those are hidden.
     "(allow file-read-metadata (vnode-type DIRECTORY))",
+    ...links.map(({ path }) => `(allow file-read-metadata (literal ${quote(path)}))`),
+    // Bun opens each of these to look for a project's root. That shows the names in them, and no content.
+    ...foldersAbove(worktree?.path ?? "/").map((path) => `(allow file-read-data (literal ${quote(path)}))`),
   ].join("\n");
+}
+
+/** A folder that may be written may also be renamed, and a link put in its place, or a rule left behind. These must stay. */
+function pinned(mounts: Mount[]): string[] {
+  const folders = new Set(mounts.flatMap(({ path }) => [...foldersAbove(path), path]));
+  return [...folders].filter((path) => mountOver(mounts, path).access === "write" && isFolder(path));
 }
 
 function quote(text: string): string {

@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../model/error.ts";
 import type { Blocked, PathRule } from "../model/sandbox.ts";
+import { readNote, writeNote } from "../process/note.ts";
 import { PROTECTING } from "./layout.ts";
 import { holdPlaceholders, removePlaceholders } from "./placeholders.ts";
 
@@ -38,8 +39,8 @@ export function guardState(rules: PathRule[], scratch: string, needsPlaceholders
 
 /** Undoes what a sandbox has left in a runtime's state. Call it once the sandbox's processes are gone. */
 export function restoreState(scratch: string): Blocked[] {
-  const undone = readNote<Link>(join(scratch, LINKS)).flatMap(restore);
-  const placeholders = readNote<string>(join(scratch, PLACEHOLDERS));
+  const undone = (readNote<Link[]>(join(scratch, LINKS)) ?? []).flatMap(restore);
+  const placeholders = readNote<string[]>(join(scratch, PLACEHOLDERS)) ?? [];
   despiteLock(placeholders, () => removePlaceholders(placeholders));
   for (const name of [LINKS, PLACEHOLDERS]) fs.rmSync(join(scratch, name), { force: true });
   return undone;
@@ -89,13 +90,4 @@ function targetOf(path: string): string | null | undefined {
   const stats = fs.lstatSync(path, { throwIfNoEntry: false });
   if (!stats) return null;
   return stats.isSymbolicLink() ? fs.readlinkSync(path) : undefined;
-}
-
-function writeNote(file: string, entries: unknown[]): void {
-  fs.writeFileSync(`${file}.new`, JSON.stringify(entries));
-  fs.renameSync(`${file}.new`, file);
-}
-
-function readNote<T>(file: string): T[] {
-  return fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")) : [];
 }

@@ -1,8 +1,9 @@
+import { join } from "node:path";
 import type { Attestation, SandboxPolicy } from "../model/sandbox.ts";
 import { Expected } from "../process/time.ts";
 import type { ProcessTree } from "../process/tree.ts";
 import { Gate } from "./gate.ts";
-import { Sandbox } from "./sandbox.ts";
+import { MECHANISM, Sandbox } from "./sandbox.ts";
 
 /** Opens a sandbox around nothing, to learn whether this machine can enforce a policy. Rejects with the reason. */
 export async function tryPolicy(
@@ -19,7 +20,8 @@ export async function tryPolicy(
     worktree: null,
     trial: true,
     scratch,
-    cache: cwd,
+    folders: [cwd],
+    stack: { upper: scratch, overlays: MECHANISM.canOverlay(join(scratch, "overlay")) },
     limitMs,
     onAttested: attested.resolve,
   };

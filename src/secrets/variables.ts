@@ -28,3 +28,8 @@ const CREDENTIAL_FILE =
 export function isCredentialFile(name: string): boolean {
   return CREDENTIAL_FILE.test(name);
 }
+
+/** Not an example of one. */
+export function isEnvFile(path: string): boolean {
+  return /(^|\/)\.env(\.(?!example$|sample$|template$)[^/]*)?$/.test(path);
+}

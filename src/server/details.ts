@@ -7,10 +7,11 @@ import { BelayError } from "../model/error.ts";
 import { knownRuntimes } from "../runtimes/discovery.ts";
 import { profileOf, shortName } from "../runtimes/registry.ts";
 import { lastEntry, toolResults } from "../store/events.ts";
-import { runsOf } from "../store/runs.ts";
+import { runsOf, settingsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { editingRuns } from "../tasks/history.ts";
+import { describeChecks } from "../tasks/project-settings.ts";
 import { viewTask } from "../tasks/view.ts";
 import type { Card, Replies, RepositoryReport, Setup, TaskDetail } from "./replies.ts";
 
@@ -19,7 +20,9 @@ const SHOWN_OUTPUT = 256 * 1024;
 export async function detailOf(store: Store, record: TaskRecord): Promise<TaskDetail> {
   const task = await viewTask(store, record, "detailed");
   const { latest } = editingRuns(runsOf(store, task.id));
-  const { approvals, model, effort, checks } = record.settings;
+  const { model, effort } = record.settings;
+  const { approvals } = (latest && settingsOf(latest)) ?? record.settings;
+  const { checks } = describeChecks(record);
   return {
     ...{ ...task, approvals, model, effort, commands: checks },
     plan: (latest && lastEntry(store, latest.id, ["plan.updated"])?.payload.entries) ?? [],

@@ -75,7 +75,8 @@ export const ROUTES = {
   "POST /requests/{request}/decision": route("Decide a request", {
     request: name,
     decision: z.discriminatedUnion("type", [
-      z.strictObject({ type: z.enum(["approve", "reject"]), option: z.string().optional() }),
+      z.strictObject({ type: z.literal("approve"), option: z.string().optional(), always: flag }),
+      z.strictObject({ type: z.literal("reject"), option: z.string().optional(), reason: z.string().optional() }),
       z.strictObject({ type: z.literal("answer"), values: z.record(z.string(), value) }),
     ]),
   }),
@@ -170,7 +171,7 @@ export const ROUTES = {
     { ...task, onto: name.optional() },
     "once",
   ),
-  "POST /tasks/{task}/check": route("Run the checks again", { ...task, prove: flag }),
+  "POST /tasks/{task}/check": route("Run the checks again", { ...task, prove: flag, updateSettings: flag }),
   "POST /tasks/{task}/review": route("Have an agent review the changes", { ...task, ...agent }, "once"),
   "POST /tasks/{task}/accept": route("Accept the task's files", accepting),
   "POST /tasks/{task}/merge": route("Commit the task onto its branch", delivering),

@@ -1,7 +1,7 @@
 import type { RemoteTurn } from "../model/cluster.ts";
 import type { Checkpoint } from "../model/evidence.ts";
 import type { Job } from "../model/job.ts";
-import type { LaunchManifest } from "../model/manifest.ts";
+import type { LaunchManifest, TaskSettings } from "../model/manifest.ts";
 import type { Outcome, Usage } from "../model/task.ts";
 import { isAlive, type ProcessIdentity } from "../process/table.ts";
 import { signal } from "../process/tree.ts";
@@ -66,6 +66,11 @@ export interface RunRecord extends NewRun, Usage {
 /** What was asked of the run's turn, wherever that runs. */
 export function turnOf({ remote, manifest }: NewRun): Pick<RemoteTurn, "attachments" | "session" | "resent"> | null {
   return remote ?? manifest;
+}
+
+/** Undefined for a run that needs none, or that the first release made without an agent. */
+export function settingsOf({ remote, manifest, job }: NewRun): TaskSettings | undefined {
+  return remote?.settings ?? manifest?.settings ?? job.settings;
 }
 
 /** The live run, or else the oldest queued one. */

@@ -117,7 +117,7 @@ export function deleteTask(store: Store, id: string): void {
   forgetAnswers(store, id);
 }
 
-/** The setup command, if it has yet to pass on that worker, or with null on this machine. */
-export function pendingSetup({ settings, setupTree, setupOn }: TaskRecord, worker: string | null): string | null {
-  return setupTree !== null && setupOn.includes(worker) ? null : settings.setup;
+/** Whether the worktree on that worker, or with null the one on this machine, has what setup makes. */
+export function isSetUp({ setupTree, setupOn }: TaskRecord, worker: string | null): boolean {
+  return setupTree !== null && setupOn.includes(worker);
 }

@@ -3,6 +3,7 @@ import { currentTree } from "../evidence/tree.ts";
 import { BelayError } from "../model/error.ts";
 import type { Finding } from "../model/evidence.ts";
 import type { FollowUpOptions } from "../model/options.ts";
+import { describeBlocked } from "../model/sandbox.ts";
 import { withoutPlaceholders } from "../secrets/redactor.ts";
 import { entriesOf, lastEntry } from "../store/events.ts";
 import { runsOf } from "../store/runs.ts";
@@ -10,7 +11,16 @@ import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 
 const OUTPUT_TAIL = 12_000;
-const ROUND = ["check.started", "check.output", "check.finished", "checks.changed-tree"] as const;
+const ROUND = [
+  "check.started",
+  "check.output",
+  "check.finished",
+  "checks.changed-tree",
+  "setup.started",
+  "setup.output",
+  "evidence.failed",
+  "sandbox.blocked",
+] as const;
 
 /** A message with the findings and the failed checks that it carries back. They must be about the files as they are. */
 export async function withFeedback(
@@ -56,7 +66,7 @@ function describeFailures(store: Store, { id, evidence, settings }: TaskRecord, 
   if (failed.length === 0) throw new BelayError("no-failed-checks", `No check of task ${id} has failed.`, again);
   if (failed.some((check) => check.tree !== tree))
     throw new BelayError("stale-evidence", "The files have changed since the checks ran.", again);
-  const { outputs, changed } = lastRound(store, id);
+  const { outputs, changed, remarks } = lastRound(store, id);
   return [
     "Belay ran the checks, and these failed. Fix the cause, and do not weaken a test or a check.",
     ...failed.map(({ name }) => {
@@ -64,14 +74,20 @@ function describeFailures(store: Store, { id, evidence, settings }: TaskRecord, 
       return `$ ${command}\n${stripVTControlCharacters(outputs.get(name) ?? "").trim()}`;
     }),
     ...(changed.length > 0 ? [`Running the checks keeps changing ${changed.join(", ")}, which fails them.`] : []),
+    ...remarks,
   ];
 }
 
 /** How each check's output ended, the last time that the checks ran. */
-export function lastRound(store: Store, taskId: string): { outputs: Map<string, string>; changed: string[] } {
+export function lastRound(
+  store: Store,
+  taskId: string,
+): { outputs: Map<string, string>; changed: string[]; remarks: string[] } {
   const run = runsOf(store, taskId).findLast(({ id }) => lastEntry(store, id, ["checks.started"]));
   const outputs = new Map<string, string>();
   let changed: string[] = [];
+  let setup = "";
+  const remarks: string[] = [];
   const add = (name: string, text: string): unknown =>
     outputs.set(name, ((outputs.get(name) ?? "") + text).slice(-OUTPUT_TAIL));
   for (const { kind, payload } of run ? entriesOf(store, run.id, ROUND) : []) {
@@ -79,6 +95,10 @@ export function lastRound(store: Store, taskId: string): { outputs: Map<string, 
     if (kind === "check.output") add(payload.name, payload.text);
     if (kind === "check.finished" && payload.failure) add(payload.name, `\n(It ${payload.failure}.)`);
     if (kind === "checks.changed-tree" && !payload.rerun) changed = payload.paths;
+    if (kind === "setup.started") setup = `$ ${payload.command}\n`;
+    if (kind === "setup.output") setup = (setup + payload.text).slice(-OUTPUT_TAIL);
+    if (kind === "evidence.failed") remarks.push(`${payload.message}\n${stripVTControlCharacters(setup)}`.trim());
+    if (kind === "sandbox.blocked" && payload.files) remarks.push(`${describeBlocked(payload)}.`);
   }
-  return { outputs, changed };
+  return { outputs, changed, remarks };
 }

@@ -1,5 +1,6 @@
 import { requirePresent } from "../evidence/tree.ts";
 import type { Worktree } from "../git/worktree.ts";
+import { includedSecrets } from "../layers/included.ts";
 import { BelayError } from "../model/error.ts";
 import type { Entry, EventKind } from "../model/event.ts";
 import { redactorFor } from "../runtimes/environment.ts";
@@ -61,11 +62,13 @@ export function requestsMade(store: Store, taskId: string): string[] {
   return [...new Set([...getTask(store, taskId).inherited, ...asked])].map(withoutPlaceholders);
 }
 
-/** Knows the secrets of the task's runtime. */
+/** Knows the secrets of the task's runtime, and of the files that it was given. */
 export function redactorOf(store: Store, taskId: string): Redactor {
-  return redactorOfRuns(runsOf(store, taskId));
+  return redactorOfRuns(runsOf(store, taskId), getTask(store, taskId).worktree);
 }
 
-export function redactorOfRuns(runs: RunRecord[]): Redactor {
-  return redactorFor(editingRuns(runs).latest?.manifest?.launcher.environment);
+export function redactorOfRuns(runs: RunRecord[], worktree: Worktree | null): Redactor {
+  const redactor = redactorFor(editingRuns(runs).latest?.manifest?.launcher.environment);
+  if (worktree) redactor.learn(includedSecrets(worktree));
+  return redactor;
 }

@@ -50,6 +50,7 @@ async function report(
 
 function describePresets(onReject: string): RuntimeReport["approvals"] {
   return {
+    auto: "allows what the sandbox contains, and puts what would leave it to you",
     ask: `puts each request to you; a rejection ${onReject}`,
     edits: "allows edits inside the worktree, and puts the rest to you",
     all: `allows each request, but rejects what policy forbids, which ${onReject}`,

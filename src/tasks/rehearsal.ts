@@ -1,5 +1,6 @@
 // The sandbox in which a runtime is tried. It is the one that a task of the repository would get, around a small copy
 // of the checkout, because what keeps an agent from starting is mostly in the files at its top.
+
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { type HomeSettings, openedFor } from "../config/home-settings.ts";
@@ -14,6 +15,7 @@ import type { Profile } from "../runtimes/profile.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import { Gate } from "../sandbox/gate.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
+import { ownFolders } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import { chooseSandbox, wantedSandbox } from "./sandbox.ts";
 
@@ -26,7 +28,7 @@ export async function rehearsalFor(
 ): Promise<Confine | undefined> {
   const opened = openedFor(home, repository?.path ?? "");
   const wanted = wantedSandbox(home, repository?.path ?? "");
-  const policy = agentPolicy({ home: store.home, repository, launcher }, { ...opened, sandbox: wanted });
+  const policy = agentPolicy({ own: ownFolders(store.home), repository, launcher }, { ...opened, sandbox: wanted });
   const limitMs = home.timeouts.startup;
   const choice = { mode: home.sandbox.mode, approvals: undefined, wanted, policy, limitMs };
   if (!(await chooseSandbox(store, choice)).sandbox) return undefined;
@@ -40,7 +42,8 @@ export async function rehearsalFor(
       worktree: null,
       folders: [cwd, scratch],
       scratch: sandboxScratch,
-      cache: `${scratch}-cache`,
+      stack: { upper: `${scratch}-layer` },
+      checkouts: repository ? [repository.path] : [],
       limitMs,
     });
   };

@@ -13,6 +13,7 @@ import { isPresent } from "../store/workers.ts";
 import { requireCluster } from "./cluster.ts";
 import { editingRuns } from "./history.ts";
 import { type Pooled, pooledRuntime } from "./pool.ts";
+import { currentSettings } from "./settings.ts";
 
 /** The runtime that is to take a turn. */
 export type Performer = Probed | Pooled;
@@ -35,7 +36,12 @@ export async function performerOf(
   const holder = needed === "create" ? undefined : holderOf(store, task, runsOf(store, task.id));
   if (holder && !isPresent(holder)) throw workerGone(task, holder);
   const { runtime: name = task.runtime, readOnly = false } = choice;
-  return pooledRuntime(store, readHomeSettings(store.home), { name, readOnly, listed: task.settings.env, holder });
+  return pooledRuntime(store, readHomeSettings(store.home), {
+    name,
+    readOnly,
+    listed: currentSettings(store, task).env,
+    holder,
+  });
 }
 
 /** The same, as it is installed on this machine now. */
@@ -49,7 +55,7 @@ export async function probeRuntimeOf(
   const home = readHomeSettings(store.home);
   const launcher = launcherFor(chooseRuntime(home, runtime), home, {
     repository: task.repository.path,
-    listed: task.settings.env,
+    listed: currentSettings(store, task).env,
     readOnlyTurn: readOnly ? { sandboxed: task.settings.sandbox !== null } : undefined,
   });
   const limits = { startupMs: task.settings.timeouts.startup, signal };

@@ -4,12 +4,13 @@ import { BelayError, type Health, toProblem } from "../model/error.ts";
 import type { Launcher, TaskSettings } from "../model/manifest.ts";
 import type { SandboxPolicy, SandboxSettings } from "../model/sandbox.ts";
 import { isConfined } from "../model/sandbox.ts";
-import type { ApprovalPreset, SandboxMode } from "../model/task.ts";
+import { type ApprovalPreset, allowsUnasked, type SandboxMode } from "../model/task.ts";
 import { proveConfinable } from "../runs/confinable.ts";
 import { agentPolicy } from "../runs/manifest.ts";
 import { chooseRuntime, launcherFor } from "../runtimes/discovery.ts";
 import { knownStatePaths } from "../runtimes/needs.ts";
 import { compilePolicy } from "../sandbox/policy.ts";
+import { ownFolders } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import { warnOfWithheld } from "../tools/catalog.ts";
 
@@ -43,6 +44,11 @@ export async function chooseSandbox(
   store: Store,
   { mode, approvals, wanted, policy, limitMs }: Choice,
 ): Promise<{ sandbox: SandboxSettings | null; warnings: string[] }> {
+  if (approvals === "auto" && (mode === "off" || !isConfined(wanted))) {
+    const message = "The preset `auto` allows what a sandbox contains, and this task would have no network of its own.";
+    const lack = mode === "off" ? "The preset `auto` needs a sandbox, which is off." : message;
+    throw new BelayError("sandbox-unavailable", lack, "choose another with --approvals.");
+  }
   if (mode === "off") return { sandbox: null, warnings: [] };
   try {
     const sandbox = { ...wanted, attestation: await proveConfinable(store, policy, limitMs) };
@@ -51,12 +57,12 @@ export async function chooseSandbox(
   } catch (error) {
     const { code, message, hint } = toProblem(error);
     if (code !== "sandbox-failed") throw error;
-    if (mode === "auto" && approvals !== "all")
+    if (mode === "auto" && !(approvals && allowsUnasked(approvals)))
       return {
         sandbox: null,
         warnings: [`${message} The task runs unconfined, with your rights. To confine it, ${hint}`],
       };
-    const need = mode === "required" ? "A sandbox is required." : "Approving everything needs a sandbox.";
+    const need = mode === "required" ? "A sandbox is required." : `The preset \`${approvals}\` needs a sandbox.`;
     throw new BelayError(
       "sandbox-unavailable",
       `${need} ${message}`,
@@ -82,7 +88,10 @@ export async function confineAgent(
   const approvals = readOnly ? "deny" : chosen.approvals;
   const use = { repository: repository.path, listed: asked.env };
   const editing = launcherFor(runtime, home, use);
-  const policy = agentPolicy({ home: store.home, repository, launcher: editing }, { ...asked, sandbox: wanted });
+  const policy = agentPolicy(
+    { own: ownFolders(store.home), repository, launcher: editing },
+    { ...asked, sandbox: wanted },
+  );
   const limitMs = asked.timeouts.startup;
   const { sandbox, warnings } = await chooseSandbox(store, { mode, approvals, wanted, policy, limitMs });
   const readOnlyTurn = { sandboxed: sandbox !== null };
@@ -92,7 +101,7 @@ export async function confineAgent(
 }
 
 export function defaultPreset(sandbox: SandboxSettings | null): ApprovalPreset {
-  return isConfined(sandbox) ? "edits" : "ask";
+  return isConfined(sandbox) ? "auto" : "ask";
 }
 
 /** Whether new tasks will be confined on this machine. */
@@ -105,12 +114,13 @@ export async function examineSandbox(store: Store): Promise<Health> {
       message: "It is off, so agents run with your rights.",
       hint: "set `sandbox.mode: auto`.",
     };
-  const policy = compilePolicy({ home: store.home, settings: wantedSandbox(home, ""), allowHosts });
+  const policy = compilePolicy({ own: ownFolders(store.home), settings: wantedSandbox(home, ""), allowHosts });
   try {
-    const { mechanism, proofs } = await proveConfinable(store, policy, home.timeouts.startup);
+    const { mechanism, proofs, overlays } = await proveConfinable(store, policy, home.timeouts.startup);
     const message = `${mechanism}, with the ${network} network: ${proofs.join(", ")}`;
     if (network === "host") return { status: "warning", message, hint: "agents can reach this machine's services." };
-    return { status: "ok", message, hint: null };
+    const copies = "dependencies are copied for each task. Bubblewrap 0.11 can share them, unless this is a container.";
+    return { status: "ok", message, hint: overlays || mechanism !== "bubblewrap" ? null : copies };
   } catch (error) {
     const { message, hint } = toProblem(error);
     if (mode === "required") return { status: "problem", message, hint };

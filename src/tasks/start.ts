@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type HomeSettings, openedFor, readHomeSettings } from "../config/home-settings.ts";
-import { readRepositorySettings } from "../config/repository-settings.ts";
+import { type RepositorySettings, readRepositorySettings } from "../config/repository-settings.ts";
 import { branchOf, locateRepository, type Repository, resolveBase, uncommittedPaths } from "../git/repository.ts";
 import { nameSome } from "../model/abridge.ts";
 import { BelayError } from "../model/error.ts";
-import type { LaunchManifest, TaskSettings } from "../model/manifest.ts";
+import type { Launcher, LaunchManifest, TaskSettings } from "../model/manifest.ts";
 import type { RunOptions } from "../model/options.ts";
 import { APPROVAL_PRESETS, type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../model/task.ts";
 import { contains } from "../process/paths.ts";
@@ -17,6 +17,7 @@ import type { Standby } from "../runs/standby.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import { compilePolicy } from "../sandbox/policy.ts";
+import { ownFolders } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { readAttachments } from "./attachments.ts";
@@ -24,8 +25,8 @@ import { requireCluster } from "./cluster.ts";
 import { addToBacklog, createTask, newTask } from "./create.ts";
 import { startAfter } from "./parents.ts";
 import { type Pooled, pooledRuntime } from "./pool.ts";
+import { projectOf } from "./project-settings.ts";
 import { requireUsablePrompt, titleOf } from "./prompt.ts";
-import type { Performer } from "./runtime-of.ts";
 import { chooseSandbox, confineAgent, defaultPreset, wantedSandbox } from "./sandbox.ts";
 import { type PlannedTurn, planTurn } from "./turns.ts";
 
@@ -44,8 +45,14 @@ interface Groundwork {
   asked: Omit<TaskSettings, "approvals" | "sandbox">;
   mode: SandboxMode;
   approvals: ApprovalPreset | undefined;
+  /** The checkout has uncommitted changes. */
+  isDirty: boolean;
   /** Completes the record, with what depends on the runtime. `lent` are the untracked files that its agent will have. */
-  toTask(performer: Performer, rest: Pick<TaskRecord, "settings" | "warnings" | "remote">, lent?: string[]): TaskRecord;
+  toTask(
+    performer: { launcher: Pick<Launcher, "runtime" | "environment"> },
+    rest: Pick<TaskRecord, "settings" | "warnings" | "remote">,
+    lent?: string[],
+  ): TaskRecord;
 }
 
 /** Everything that can refuse a new task. It changes nothing but the probe cache. */
@@ -81,7 +88,7 @@ export async function draftTask(
     startupMs: settings.timeouts.startup,
     signal: options.signal,
   });
-  const lent = await findLocalFiles(groundwork.repository, profileOf(launcher.runtime));
+  const lent = groundwork.isDirty ? await findLocalFiles(groundwork.repository, profileOf(launcher.runtime)) : [];
   return { task: toTask(probed, { settings, warnings, remote: null }, lent), probed };
 }
 
@@ -90,14 +97,11 @@ async function draftRemoteTask(store: Store, options: RunOptions): Promise<{ tas
   requireCluster(store);
   const { home, repository, asked, mode, approvals, toTask } = await layGroundwork(store, options);
   const probed = pooledRuntime(store, home, { name: options.runtime, readOnly: false, listed: asked.env });
-  const wanted = wantedSandbox(home, repository.path);
-  const policy = compilePolicy({ home: store.home, repository, settings: wanted, allowHosts: asked.allowHosts });
-  const limitMs = asked.timeouts.startup;
-  const { sandbox } = await chooseSandbox(store, { mode, approvals: undefined, wanted, policy, limitMs });
+  const sandbox = await sandboxWithoutAgent(store, { home, repository, asked, mode });
   const left = (name: string, warning: string): string[] => (existsSync(join(repository.path, name)) ? [warning] : []);
   const task = toTask(probed, {
     settings: { ...asked, sandbox, approvals: approvals ?? defaultPreset(sandbox) },
-    remote: { sandbox: mode, network: wanted.network, approvals: approvals ?? null },
+    remote: { sandbox: mode, network: home.sandbox.network, approvals: approvals ?? null },
     warnings: [
       ...(sandbox || mode === "off"
         ? []
@@ -107,6 +111,37 @@ async function draftRemoteTask(store: Store, options: RunOptions): Promise<{ tas
     ],
   });
   return { task, probed };
+}
+
+/** A record for trying a repository's settings before they are written. It has no agent, and nobody is asked. */
+export async function draftTrial(store: Store, cwd: string, project: RepositorySettings): Promise<TaskRecord> {
+  const title = "Try the settings";
+  const { home, repository, asked, mode, toTask } = await layGroundwork(store, { prompt: title, cwd });
+  const sandbox = await sandboxWithoutAgent(store, { home, repository, asked, mode });
+  const settings = {
+    ...asked,
+    ...projectOf(project, []),
+    sandbox,
+    approvals: "deny" as const,
+    given: { approvals: "deny" as const },
+  };
+  const launcher = { runtime: "", environment: { id: "", names: [], sensitive: [] } };
+  return { ...toTask({ launcher }, { settings, warnings: [], remote: null }), kind: "trial", branch: null };
+}
+
+async function sandboxWithoutAgent(
+  store: Store,
+  { home, repository, asked, mode }: Pick<Groundwork, "home" | "repository" | "asked" | "mode">,
+): Promise<TaskSettings["sandbox"]> {
+  const wanted = wantedSandbox(home, repository.path);
+  const policy = compilePolicy({
+    own: ownFolders(store.home),
+    repository,
+    settings: wanted,
+    allowHosts: asked.allowHosts,
+  });
+  const limitMs = asked.timeouts.startup;
+  return (await chooseSandbox(store, { mode, approvals: undefined, wanted, policy, limitMs })).sandbox;
 }
 
 async function layGroundwork(store: Store, options: RunOptions): Promise<Groundwork> {
@@ -123,6 +158,7 @@ async function layGroundwork(store: Store, options: RunOptions): Promise<Groundw
   const preset = options.approvals ?? home.approvals;
   return {
     ...{ home, repository, asked },
+    isDirty: uncommitted.length > 0,
     mode: oneOf("sandbox", SANDBOX_MODES, options.sandbox ?? home.sandbox.mode),
     approvals: preset && oneOf("approvals", APPROVAL_PRESETS, preset),
     toTask({ launcher: { runtime, environment } }, { warnings, ...rest }, lent = []) {
@@ -150,14 +186,10 @@ function settingsFor(
   repository: string,
   options: RunOptions,
 ): Omit<TaskSettings, "approvals" | "sandbox"> {
-  const { setup = null, checks } = readRepositorySettings(repository);
   const { env, allowHosts } = openedFor(home, repository);
   const extra = [...new Set(options.checks?.map((command) => command.trim()))];
   if (extra.includes("")) throw new BelayError("usage", "A check's command is empty.", "give --check a shell command.");
-  const named = Object.entries(checks).map(([name, command]) => ({ name, command }));
-  const added = extra
-    .filter((command) => !Object.values(checks).includes(command))
-    .map((command) => ({ name: Object.hasOwn(checks, command) ? `${command} (--check)` : command, command }));
+  const project = projectOf(readRepositorySettings(repository), extra);
   return {
     allowHosts,
     model: options.model ?? null,
@@ -167,11 +199,12 @@ function settingsFor(
       tokens: positive("The token budget", options.maxTokens ?? home.budget.tokens),
       cost: positive("The cost budget", options.maxCost ?? home.budget.cost),
     },
-    setup,
-    checks: [...named, ...added],
-    fix: fixLimit(named.length + added.length, options.fix),
+    ...project,
+    fix: fixLimit(project.checks.length, options.fix),
     env,
     timeouts: home.timeouts,
+    limits: home.limits,
+    given: { approvals: options.approvals, checks: extra, tokens: options.maxTokens, cost: options.maxCost },
   };
 }
 

@@ -1,4 +1,5 @@
 import { readHomeSettings } from "../config/home-settings.ts";
+import { includedSecrets } from "../layers/included.ts";
 import { newId } from "../model/id.ts";
 import type { Job } from "../model/job.ts";
 import type { SessionOperation, TaskSettings } from "../model/manifest.ts";
@@ -17,6 +18,7 @@ import type { Attached } from "./attachments.ts";
 import type { Pooled } from "./pool.ts";
 import { requireUsablePrompt } from "./prompt.ts";
 import type { Performer } from "./runtime-of.ts";
+import { currentSettings } from "./settings.ts";
 
 export interface TurnRequest {
   prompt: string;
@@ -45,9 +47,10 @@ export function planTurn(store: Store, task: TaskRecord, performer: Performer, r
   const { environment, readOnly } = performer.launcher;
   requireUsablePrompt(text);
   const redactor = redactorFor(environment);
-  redactor.learn(secrets);
+  redactor.learn([...secrets, ...(task.worktree ? includedSecrets(task.worktree) : [])]);
+  const settings = currentSettings(store, task);
   const launch: Launch = {
-    task: readOnly ? { ...task, settings: readOnlySettings(task.settings) } : task,
+    task: { ...task, settings: readOnly ? readOnlySettings(settings) : settings },
     runId: newId(12),
     prompt: redactor.text(text),
     attachments: attached.map(({ attachment }) => ({
@@ -84,7 +87,8 @@ function forThisMachine(store: Store, probed: Probed, launch: Launch): Placed {
   if (task.kind === "design") requireDesign(home, probed.runtime, task.settings.model);
   const hasTools = !probed.launcher.readOnly && task.kind !== "design";
   const manifest = compileLaunchManifest({
-    ...{ ...probed, ...launch, home: store.home, worktree: worktreePath(store, task.id) },
+    ...{ ...probed, ...launch, home: store.home, worktree: task.worktree?.path ?? worktreePath(store, task.id) },
+    forkedIn: task.forkedFrom?.directory,
     toolServers: hasTools ? locateServers(home, agentFolders(store, task)) : [],
   });
   return { manifest, admission: admissionOf(manifest, home.maxConcurrentRuns) };

@@ -15,6 +15,7 @@ import type { Store } from "../store/store.ts";
 import { findTask, type TaskRecord, updateTask } from "../store/tasks.ts";
 import { getWorker } from "../store/workers.ts";
 import { editingRuns, redactorOf, redactorOfRuns } from "./history.ts";
+import { describeChecks } from "./project-settings.ts";
 
 type Observed = Pick<Task, "tree" | "changes" | "setupChanges" | "lines" | "warnings" | "concerns">;
 /** `detailed` adds the runs and the concerns to `listed`, and `whole` adds what must be read from the journal. */
@@ -37,8 +38,10 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
     };
     return { task, runs, stored };
   });
-  const redactor = redactorOfRuns(runs);
+  const redactor = redactorOfRuns(runs, depth === "listed" ? null : task.worktree);
+  const current = describeChecks(task);
   const observed = redactor.data(await observe(task, depth === "listed" ? undefined : redactor));
+  observed.warnings.push(...redactor.data(current.warnings));
   const seen = observed.tree === null ? null : { tree: observed.tree, changed: observed.changes.length > 0 };
   remember(store, task, seen);
   const next = nextRun(runs);
@@ -51,7 +54,12 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
     branch: worktree && task.branch,
     worktree: worktree?.path ?? null,
     ...{ baseCommit, target, race, after, ...stored, ...observed },
-    checks: evidence.checks.map(({ tree, ...check }) => ({ ...check, stale: tree !== observed.tree })),
+    checks: evidence.checks.flatMap(({ tree, ...check }) => {
+      const [then, now] = [task.settings.checks, current.checks].map((all) =>
+        all.find(({ name }) => name === check.name),
+      );
+      return now ? { ...check, stale: tree !== observed.tree || now.command !== then?.command } : [];
+    }),
     review: stored.busy === "review" ? null : dated(evidence.review),
     proof: dated(evidence.proof),
     acceptance: dated(evidence.acceptance),

@@ -83,10 +83,12 @@ export class Calls {
         toolCallId: callId,
         action: actionOf({ input }),
         options: [ALLOW, REJECT],
+        leaves: true,
       },
       withdrawn,
     );
-    if (answer.type === "option") return answer.id === ALLOW.id ? null : "its approval was rejected";
+    if (answer.type === "option")
+      return answer.id === ALLOW.id ? null : `its approval was rejected${answer.why ? `. ${answer.why}` : ""}`;
     return this.#findFault(call) ?? "nobody approved it";
   }
 }

@@ -4,10 +4,11 @@ import type { Terms } from "../model/cluster.ts";
 import { BelayError } from "../model/error.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import type { NetworkMode } from "../model/sandbox.ts";
+import { allowsUnasked } from "../model/task.ts";
 import { compileLaunchManifest } from "../runs/manifest.ts";
 import type { Assignment } from "../runs/port.ts";
 import { probeUnlessCached } from "../runs/probe-cache.ts";
-import { agentFolders } from "../store/paths.ts";
+import { agentFolders, shelvesPath } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import { confineAgent, wantedSandbox } from "../tasks/sandbox.ts";
 import { locateServers } from "../tools/catalog.ts";
@@ -37,7 +38,7 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
   const network = STRICTEST_FIRST.find((mode) => [terms.network, home.sandbox.network].includes(mode)) ?? "allowlist";
   const { launcher, settings, warnings } = await confineAgent(store, {
     ...{ home, repository, runtime: turn.runtime, readOnly: turn.readOnly },
-    asked: { ...turn.settings, env, allowHosts },
+    asked: { ...turn.settings, env, allowHosts, limits: home.limits },
     mode: sandboxMode(home, terms),
     approvals: terms.approvals ?? undefined,
     wanted: { ...wantedSandbox(home, order.repository.path), network },
@@ -48,6 +49,7 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
     ...{ runId, prompt, attachments: turn.attachments, session: turn.session, resent: turn.resent },
     home: store.home,
     worktree: worktree.path,
+    forkedIn: order.conversation.forkedIn,
     task: {
       id: taskId,
       repository,
@@ -61,12 +63,17 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
   return {
     ...{ runId, taskId, kind: "task", job, worktree, branch, settings, untouched, unmerged, manifest },
     home: store.home,
-    scratch: places.scratch(taskId),
-    cache: turn.readOnly ? places.scratch(taskId, "cache") : places.task(taskId, "cache"),
+    places: {
+      scratch: places.scratch(taskId),
+      checkout: places.worktree(`${taskId}-trial`),
+      lock: (step) => places.locked("worktrees", step),
+      shelves: shelvesPath(store),
+      own: places.task(taskId, "layers"),
+    },
     environment: launcher.environment,
     listing: { names: env, file: home.file, repository: order.repository.path },
     launchDigest: manifest.digest,
-    setup: order.prepared && !checkout.fresh ? null : settings.setup,
+    needsSetup: settings.setup !== null && (!order.prepared || checkout.fresh),
     turn: { ...order.conversation, manifest, scratch: places.scratch(taskId, "agent"), agentFolders: folders },
   };
 }
@@ -74,7 +81,7 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
 /** Either side can insist on a sandbox. A worker that has it off is like one that cannot confine. */
 function sandboxMode({ sandbox: { mode }, file }: HomeSettings, terms: Terms): Terms["sandbox"] {
   if (mode !== "off" || terms.sandbox === "off") return mode === "required" ? mode : terms.sandbox;
-  if (terms.sandbox === "auto" && terms.approvals !== "all") return "off";
+  if (terms.sandbox === "auto" && !(terms.approvals && allowsUnasked(terms.approvals))) return "off";
   const hint = `set \`sandbox.mode: auto\` in that worker's ${file}, or start a task with \`--sandbox off\`.`;
   throw new BelayError("sandbox-unavailable", "This task needs a sandbox, and the worker has it off.", hint);
 }

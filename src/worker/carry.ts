@@ -127,7 +127,7 @@ async function perform({ store, membership, places, client, order, open, halt }:
   });
   const append: typeof port.append = (entries) => {
     for (const { kind, payload } of entries) {
-      if (kind !== "setup.finished" || !payload.tree || !open.files) continue;
+      if (kind !== "setup.applied" || !open.files) continue;
       open.files.setupTree = payload.tree;
       noteOpenRun(places, open);
     }

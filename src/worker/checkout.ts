@@ -1,5 +1,5 @@
 // A task's worktree on a worker. It outlasts a run, because an agent's session and what setup installed belong to it.
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import type { Order } from "../fleet/protocol.ts";
 import { git } from "../git/git.ts";
 import { applyWork } from "../git/merge.ts";
@@ -8,6 +8,7 @@ import { findCommit, type Repository, treeOf } from "../git/repository.ts";
 import { restoreTree, setHead } from "../git/restore.ts";
 import { snapshot } from "../git/snapshot.ts";
 import { createWorktree, discardWorktree, type Worktree } from "../git/worktree.ts";
+import { readNote, writeNote } from "../process/note.ts";
 import { removeFolder } from "../process/remove.ts";
 import type { Places } from "./places.ts";
 
@@ -23,15 +24,6 @@ export interface Checkout {
 /** Holds a run's files until the board has them. */
 export function unreturnedRef(runId: string): string {
   return `refs/belay/unreturned/${runId}`;
-}
-
-export function readNote<T>(file: string): T | undefined {
-  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
-}
-
-export function writeNote(file: string, note: object): void {
-  writeFileSync(`${file}.new`, JSON.stringify(note), { flush: true });
-  renameSync(`${file}.new`, file);
 }
 
 /** Makes the worktree hold the order's files. Every earlier run's are under a ref by now, so none are lost. */
@@ -54,7 +46,7 @@ export async function checkOut(
   const worktree = kept ? { ...kept, base } : await make();
   if (branch) await git(worktree, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
   await setHead(worktree, base);
-  writeNote(note, worktree);
+  writeNote(note, worktree, { flush: true });
 
   let start = kept ? await snapshot(worktree) : await treeOf(repository, base);
   if (start !== tree) {

@@ -1,12 +1,16 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { exclusively } from "../store/lock.ts";
+import { worktreesFolder } from "../store/paths.ts";
 
 /** Where a worker keeps what it has for one board. It is apart from the home's own tasks, and hidden from sandboxes with them. */
 export class Places {
   readonly root: string;
 
+  readonly #worktrees: string;
+
   constructor(home: string, board: string) {
+    this.#worktrees = join(worktreesFolder(home), board);
     this.root = join(home, "boards", board);
   }
 
@@ -14,8 +18,10 @@ export class Places {
     return join(this.root, "repositories", key);
   }
 
+  /** One that the first release made stays where it is: its agent's sessions name that path. */
   worktree(taskId: string): string {
-    return join(this.root, "worktrees", taskId);
+    const inHome = join(this.root, "worktrees", taskId);
+    return existsSync(inHome) ? inHome : join(this.#worktrees, taskId);
   }
 
   /** Belay's own files for a task. */

@@ -9,6 +9,7 @@ import type { Worktree } from "../git/worktree.ts";
 import { nameSome } from "../model/abridge.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
+import { readNote, writeNote } from "../process/note.ts";
 import { removeFolder } from "../process/remove.ts";
 import { ProcessTree } from "../process/tree.ts";
 import { outcomeOfError } from "../runs/outcome.ts";
@@ -16,7 +17,7 @@ import type { Assignment } from "../runs/port.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { restoreState } from "../sandbox/state-guard.ts";
 import type { RunClient } from "./board-client.ts";
-import { readNote, unreturnedRef, writeNote } from "./checkout.ts";
+import { unreturnedRef } from "./checkout.ts";
 import { lastResultRef } from "./mirror.ts";
 import type { Places } from "./places.ts";
 
@@ -40,7 +41,7 @@ interface RunFiles extends Pick<Assignment, "environment"> {
 const noteOf = (places: Places, taskId: string): string => places.scratch(taskId, "run.json");
 
 export function noteOpenRun(places: Places, run: OpenRun): void {
-  writeNote(noteOf(places, run.ticket.taskId), run);
+  writeNote(noteOf(places, run.ticket.taskId), run, { flush: true });
 }
 
 export function openRunOf(places: Places, taskId: string): OpenRun | undefined {

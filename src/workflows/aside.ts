@@ -26,7 +26,7 @@ export function asideLike(
     target: null,
     branch: null,
     ...own,
-    settings: { ...settings, setup: null, checks: [] },
+    settings: { ...settings, setup: null, warm: undefined, checks: [] },
   });
 }
 

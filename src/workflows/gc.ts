@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { isAncestor } from "../git/repository.ts";
 import { snapshot } from "../git/snapshot.ts";
+import { reclaimLayers } from "../layers/shelf.ts";
 import { toProblem } from "../model/error.ts";
 import type { Reclaimed } from "../model/task.ts";
 import { removeFolder } from "../process/remove.ts";
 import { mayHaveChanged, removeWorktree } from "../runs/workspace.ts";
-import { cachePath, worktreePath } from "../store/paths.ts";
+import { layersPath, privatePath, shelvesPath, worktreePath } from "../store/paths.ts";
 import { isBusy, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, listTasks, type TaskRecord, tasksOfKind, updateTask } from "../store/tasks.ts";
@@ -14,10 +16,11 @@ import { discardPreviews, saveWork } from "../tasks/remove.ts";
 
 /** Whoever asked for such a turn takes its answer within moments, unless it was killed. */
 const ABANDONED_MS = 60_000;
+const DISPOSABLE = ["refinement", "recipe", "trial"] as const;
 
-/** Removes the worktrees and caches of merged tasks. Their records stay. */
+/** Removes the worktrees and layers of merged tasks, whose records stay, and the shared layers that no task uses. */
 export async function reclaim(store: Store, dryRun: boolean): Promise<Reclaimed> {
-  const result: Reclaimed = { archived: [], kept: [] };
+  const result: Omit<Reclaimed, "layerBytes"> = { archived: [], kept: [] };
   for (const task of listTasks(store)) {
     if (task.archived && !existsSync(worktreePath(store, task.id))) continue;
     const attempt = dryRun ? reasonToKeep(store, task) : archive(store, task.id);
@@ -25,11 +28,12 @@ export async function reclaim(store: Store, dryRun: boolean): Promise<Reclaimed>
     if (reason) result.kept.push({ id: task.id, reason });
     else result.archived.push(task.id);
   }
-  for (const { id } of dryRun ? [] : [...tasksOfKind(store, "refinement"), ...tasksOfKind(store, "recipe")]) {
+  for (const { id } of dryRun ? [] : DISPOSABLE.flatMap((kind) => tasksOfKind(store, kind))) {
     const ended = runsOf(store, id).every(({ endedAt }) => endedAt && Date.now() - Date.parse(endedAt) > ABANDONED_MS);
     if (ended) await disposeOf(store, id);
   }
-  return result;
+  const leaving = result.archived.map((id) => layersPath(store, id));
+  return { ...result, layerBytes: await reclaimLayers(shelvesPath(store), dryRun, leaving) };
 }
 
 /** Removes a disposable checkout. One that a refinement may have changed becomes a task to look at, and false is returned. */
@@ -70,7 +74,8 @@ async function archive(store: Store, id: string): Promise<string | undefined> {
   } finally {
     store.commit(() => updateTask(store, id, { removing: 0 }));
   }
-  removeFolder(cachePath(store, id));
+  // The first release kept a task's downloads in `cache`.
+  for (const folder of [layersPath(store, id), join(privatePath(store, id), "cache")]) removeFolder(folder);
   await removeWorktree(store, task);
   return undefined;
 }

@@ -27,7 +27,7 @@ async function judge(store: Store, run: Supervised, tree: string): Promise<[Proo
   if (testsAlone === whole) return ["inconclusive", "The change holds only tests, so there is nothing to take away."];
 
   const subject = "the base with the change's tests";
-  const failed = await tryChecks(store, run, {
+  const failed = await tryChecks(run, {
     subject,
     work: { baseCommit, tree: testsAlone },
     checks: settings.checks,
@@ -37,7 +37,7 @@ async function judge(store: Store, run: Supervised, tree: string): Promise<[Proo
 
   // A check that fails in any fresh checkout says nothing of the base.
   const checks = settings.checks.filter(({ name }) => failed.includes(name));
-  const control = await tryChecks(store, run, {
+  const control = await tryChecks(run, {
     subject: "the whole change, afresh",
     work: { baseCommit, tree: whole },
     checks,

@@ -13,6 +13,7 @@ import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { sendFollowUp } from "../tasks/follow-up.ts";
 import { everyPayload, idleWorktree } from "../tasks/history.ts";
 import { claimJob } from "../tasks/jobs.ts";
+import { projectSettings } from "../tasks/project-settings.ts";
 import { recheckTask } from "../tasks/recheck.ts";
 import { moveTaskBranch, targetOf, tipOf, unmergedWork } from "./base.ts";
 
@@ -44,7 +45,7 @@ export async function updateFromBase(store: Store, task: TaskRecord, onto: strin
   });
   const updated = getTask(store, task.id);
   if (conflicts.length > 0) await handOver(store, updated, conflicts);
-  else if (updated.settings.checks.length > 0) await recheckTask(store, updated);
+  else if (projectSettings(updated).taken.checks.length > 0) await recheckTask(store, updated);
 }
 
 async function handOver(store: Store, task: TaskRecord, conflicts: string[]): Promise<void> {

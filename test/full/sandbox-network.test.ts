@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { startBoard } from "../support/board.ts";
@@ -18,7 +18,7 @@ describe("this machine's ports", () => {
     const server = await serve();
     const world = createConfinedWorld();
     const task = await world.sh(`${direct(server.url)}; ${proxied(server.url)}`, "--approvals", "all");
-    expect(task.run).toMatchObject({ confined: true, network: "public" });
+    expect(task.run).toMatchObject({ confined: true, network: "allowlist" });
     expect(task.run.reply).toContain(`Belay's sandbox blocked ${server.host}`);
     expect(server.requests).toEqual([]);
     expect(await world.payloadsOf(task.id, "network.judged")).toEqual([
@@ -35,6 +35,18 @@ describe("this machine's ports", () => {
     await world.belay("approve", request.id);
     expect((await world.json("wait", task.id)).run.reply).toBe("reachedreached");
     expect(await world.payloadsOf(task.id, "network.judged")).toEqual([{ host: server.host, refusal: null }]);
+  });
+
+  it("open for the repository from then on with --always, in settings that keep their comments", async () => {
+    const server = await serve();
+    const world = createConfinedWorld();
+    const file = join(world.home, "config.yaml");
+    appendFileSync(file, "# mine\nrepositories:\n");
+    const task = await world.sh(proxied(server.url), "--check", proxied(server.url), "--detach");
+    await world.belay("approve", (await world.pendingRequest()).id, "--always");
+    await world.belay("wait", task.id);
+    expect((await world.sh(proxied(server.url))).run.reply).toBe("reached");
+    expect(readFileSync(file, "utf8")).toContain("# mine");
   });
 
   it("leave no request behind when the run is stopped", async () => {

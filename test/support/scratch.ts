@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import {
   mkdirSync,
   mkdtempSync,
@@ -16,7 +16,11 @@ import { onTestFinished, vi } from "vitest";
 /** A folder that is removed when the test ends. */
 export function scratchFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "belay-test-")));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  // An overlay leaves a folder that its owner may not enter.
+  onTestFinished(() => {
+    if (process.getuid() !== 0) spawnSync("chmod", ["-R", "u+rwX", folder]);
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  });
   return folder;
 }
 

@@ -18,6 +18,7 @@ import { PromptBox } from "./prompt-box.tsx";
 import { RefineButtons, useRefinement } from "./refine.tsx";
 
 const PRESETS: Record<ApprovalPreset, string> = {
+  auto: "Allow what the sandbox contains",
   ask: "Ask about everything",
   edits: "Allow edits, ask about the rest",
   all: "Allow everything",
@@ -160,7 +161,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
           value={approvals}
           onChange={(value) => choose({ approvals: value as ApprovalPreset })}
           choices={[
-            ...(setup.defaults.approvals ? [] : [{ value: "", label: "Allow edits if confined" }]),
+            ...(setup.defaults.approvals ? [] : [{ value: "", label: "Allow what a sandbox contains, else ask" }]),
             ...APPROVAL_PRESETS.map((value) => ({ value, label: PRESETS[value] })),
           ]}
         />

@@ -87,6 +87,11 @@ function Approval({
         <Button keys="r" disabled={!decide.ready} onClick={reject}>
           Reject
         </Button>
+        {request.host && (
+          <Button look="quiet" disabled={!decide.ready} onClick={() => decide.run({ type: "approve", always: true })}>
+            Always allow in this repository
+          </Button>
+        )}
         {explicitOptions(options).map(({ id, label, effect, remembered }) => (
           <Button
             key={id}

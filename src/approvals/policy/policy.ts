@@ -3,7 +3,7 @@ import { findPaths, findUrls } from "./arguments.ts";
 import { Budget } from "./budget.ts";
 import { objectToUrl } from "./network.ts";
 import { objectToPath, type PathUse } from "./paths.ts";
-import { objectToAssignment, objectToProgram, UNCLEAR } from "./programs.ts";
+import { OUTWARD, objectToAssignment, objectToProgram, UNCLEAR } from "./programs.ts";
 import { flattenScript, type Step } from "./shell.ts";
 import { expandTilde } from "./words.ts";
 
@@ -47,6 +47,18 @@ export function findObjection(reach: Reach, boundary: Boundary): string | null {
     return null;
   } catch {
     return UNCLEAR;
+  }
+}
+
+/** The same, for what a sandbox would not contain. */
+export function findWayOut({ command }: Reach, { home, worktree }: Boundary): string | null {
+  if (command === null || Buffer.byteLength(command) > MAX_COMMAND_BYTES) return null;
+  try {
+    const steps = flattenScript(command, { home, cwd: worktree, budget: new Budget() });
+    const objections = steps.map((step) => (step.type === "run" ? objectToProgram(step.program, step.args) : null));
+    return objections.find((objection) => OUTWARD.includes(objection ?? "")) ?? null;
+  } catch {
+    return null;
   }
 }
 

@@ -3,6 +3,11 @@ import { skipOptions, UNKNOWN } from "./words.ts";
 export const UNCLEAR = "Belay cannot tell what it runs";
 const PUSHES = "it pushes to a remote";
 const SETTINGS = "it changes Git settings";
+const PULL_REQUEST = "it changes a pull request";
+const GITHUB_REPOSITORY = "it changes a GitHub repository";
+const GITHUB = "it changes something on GitHub";
+/** What a command can do from inside a sandbox, to a host that is allowed for downloads. */
+export const OUTWARD = [PUSHES, PULL_REQUEST, GITHUB_REPOSITORY, GITHUB];
 const REFS = "it changes other branches or tags";
 
 /** Matched against the parsed command: the program, then its words from the subcommand on. The first match wins. */
@@ -17,11 +22,11 @@ const RULES: [command: RegExp, objection: string | null][] = [
   [/^git branch( \S+)* (-[a-z]*[CdDfmMu]\S*|--(delete|force|move|(un)?set-upstream\S*)) /, REFS],
   [/^git (checkout( \S+)* -B|switch( \S+)* (-C|--force-create)|tag( \S+)* (-[df]|--delete|--force)) /, REFS],
   [/^git symbolic-ref( \S+)* (-d|--delete|refs\/heads\/\S+) /, REFS],
-  [/^gh pr( -R \S+| --repo[ =]\S+)? (create|new|merge|close|reopen|ready|\*) /, "it changes a pull request"],
+  [/^gh pr( -R \S+| --repo[ =]\S+)? (create|new|merge|close|reopen|ready|\*) /, PULL_REQUEST],
   [/^gh repo (view|list|ls|clone) /, null],
-  [/^gh repo [^-]/, "it changes a GitHub repository"],
-  [/^gh api( \S+)* (-X|--method)[ =]?(POST|PUT|PATCH|DELETE) /i, "it changes something on GitHub"],
-  [/^gh api(?!.* (-X|--method)[ =]?GET )( \S+)* (-[fF]|--(raw-)?field|--input)/, "it changes something on GitHub"],
+  [/^gh repo [^-]/, GITHUB_REPOSITORY],
+  [/^gh api( \S+)* (-X|--method)[ =]?(POST|PUT|PATCH|DELETE) /i, GITHUB],
+  [/^gh api(?!.* (-X|--method)[ =]?GET )( \S+)* (-[fF]|--(raw-)?field|--input)/, GITHUB],
   [/^belay(-agents\S*)? (approve|reject|answer) /, "it decides an agent's own requests"],
   [/^(git|gh|belay) [^ *]*\*/, UNCLEAR],
 ];

@@ -58,7 +58,10 @@ export async function fork(task: string, prompt: string | undefined, flags: Laun
   return launch(flags, async (belay, signal) => announce(await belay.fork(task, text, { ...flags, signal }), flags));
 }
 
-export function check(task: string, flags: LaunchFlags & { prove?: boolean }): Promise<ExitCode> {
+export function check(
+  task: string,
+  flags: LaunchFlags & { prove?: boolean; updateSettings?: boolean },
+): Promise<ExitCode> {
   return launch(flags, (belay) => belay.check(task, flags));
 }
 

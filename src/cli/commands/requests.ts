@@ -6,7 +6,7 @@ import { type ExitCode, type Flags, print } from "../output.ts";
 import { renderHowToDecide, renderRequest } from "../render/request.ts";
 import { clip } from "../text.ts";
 
-type OptionFlags = Flags & { option?: string };
+type OptionFlags = Flags & { option?: string; always?: boolean; reason?: string };
 
 export async function inbox(id: string | undefined, flags: Flags): Promise<ExitCode> {
   const belay = await openLibrary();
@@ -17,11 +17,19 @@ export async function inbox(id: string | undefined, flags: Flags): Promise<ExitC
 }
 
 export async function approve(id: string, flags: OptionFlags): Promise<ExitCode> {
-  return print(flags, await (await openLibrary()).decide(id, { type: "approve", option: flags.option }), renderDecided);
+  return print(
+    flags,
+    await (await openLibrary()).decide(id, { type: "approve", option: flags.option, always: flags.always }),
+    renderDecided,
+  );
 }
 
 export async function reject(id: string, flags: OptionFlags): Promise<ExitCode> {
-  return print(flags, await (await openLibrary()).decide(id, { type: "reject", option: flags.option }), renderDecided);
+  return print(
+    flags,
+    await (await openLibrary()).decide(id, { type: "reject", option: flags.option, reason: flags.reason }),
+    renderDecided,
+  );
 }
 
 export async function answer(id: string, words: string[], flags: Flags): Promise<ExitCode> {

@@ -1,5 +1,5 @@
 import { openLibrary } from "../../library/library.ts";
-import { describeRemoval, safeLine } from "../../model/wording.ts";
+import { describeRemoval, formatBytes, safeLine } from "../../model/wording.ts";
 import { EXIT, type ExitCode, type Flags, jsonLine, note, print, warn, write } from "../output.ts";
 import { renderPatch } from "../render/patch.ts";
 import { renderDetails, renderSummary, renderTaskList } from "../render/summary.ts";
@@ -55,12 +55,13 @@ export async function rewind(reference: string, run: string, flags: Flags): Prom
 }
 
 export async function gc(flags: Flags & { dryRun?: boolean }): Promise<ExitCode> {
-  return print(flags, await (await openLibrary()).gc(flags), ({ archived, kept }) =>
-    [
-      archived.length === 0
-        ? "Nothing to reclaim."
-        : `${flags.dryRun ? "Would reclaim" : "Reclaimed"} the disk of ${archived.join(", ")}. Their records stay.`,
-      ...kept.map(({ id, reason }) => `Kept ${id}: ${safeLine(reason)}`),
-    ].join("\n"),
-  );
+  return print(flags, await (await openLibrary()).gc(flags), ({ archived, kept, layerBytes }) => {
+    const verb = flags.dryRun ? "Would reclaim" : "Reclaimed";
+    const reclaimed = [
+      ...(archived.length > 0 ? [`${verb} the disk of ${archived.join(", ")}. Their records stay.`] : []),
+      ...(layerBytes > 0 ? [`${verb} ${formatBytes(layerBytes)} of dependencies that no task uses.`] : []),
+    ];
+    const reasons = kept.map(({ id, reason }) => `Kept ${id}: ${safeLine(reason)}`);
+    return [...(reclaimed.length > 0 ? reclaimed : ["Nothing to reclaim."]), ...reasons].join("\n");
+  });
 }

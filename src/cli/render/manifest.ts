@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { programVariables } from "../../environment/passed.ts";
 import type { LaunchManifest } from "../../model/manifest.ts";
 import { isConfined } from "../../model/sandbox.ts";
@@ -47,9 +48,13 @@ function sandboxRows(sandbox: LaunchManifest["sandbox"]): string[][] {
   if (!sandbox) return [["sandbox", "unconfined: the agent has your rights"]];
   const { paths, network, allowHosts, endpoints } = sandbox.policy;
   const writable = paths.flatMap(({ path, access }) => (access === "write" ? path : []));
+  const shown = paths.flatMap(({ path, access }) =>
+    ["read", "scrub"].includes(access) && existsSync(path) ? path : [],
+  );
   return [
     ["sandbox", `${describeConfinement({ confined: isConfined(sandbox.policy), network })}, by ${sandbox.mechanism}`],
-    ["writable", ["the worktree", "a cache", "a temporary folder", ...writable].join(", ")],
+    ["readable", ["the system", "your toolchains", ...shown].join(", ")],
+    ["writable", ["the worktree", "a home of its own", "a temporary folder", ...writable].join(", ")],
     ["network", [network, ...(network === "host" ? [] : [...endpoints, ...allowHosts])].join(", ")],
   ];
 }

@@ -43,7 +43,8 @@ export function renderHowToDecide(request: Request): string {
     (option) =>
       `belay ${option.effect === "reject" ? "reject" : "approve"} ${id} --option ${safeLine(option.id)}  (${safeLine(option.label)})`,
   );
-  return indent([`belay approve ${id} · belay reject ${id}`, ...others].join("\n"));
+  const always = request.host ? [`belay approve ${id} --always  (for this repository, from now on)`] : [];
+  return indent([`belay approve ${id} · belay reject ${id}`, ...always, ...others].join("\n"));
 }
 
 function renderDetail({ command, diffs, paths, urls, input }: Action): string {

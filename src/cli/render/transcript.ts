@@ -212,8 +212,8 @@ export class Transcript {
     }
   }
 
-  #result(name: string, { failure, durationMs }: CommandResult): string {
-    const time = paint("dim", formatDuration(durationMs));
+  #result(name: string, { failure, durationMs, reused }: CommandResult): string {
+    const time = paint("dim", reused ? "as before, on the same files" : formatDuration(durationMs));
     const output = this.#output;
     this.#output = "";
     if (!failure) return `${paint("green", "✓")} ${name} passed  ${time}`;

@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Control, ControlValue, Model } from "../../model/control.ts";
 import { BelayError, errorCode, toProblem } from "../../model/error.ts";
 import { isObject } from "../../model/json.ts";
-import { STOP_REASONS } from "../../model/task.ts";
+import { STOP_REASONS, type Usage } from "../../model/task.ts";
 import { VERSION } from "../../model/version.ts";
 import { within } from "../../process/time.ts";
 import type {
@@ -83,6 +83,8 @@ class AcpConnection implements AgentConnection {
   #sessionId = "";
   #costSoFar = 0;
   #prompted = false;
+  /** An agent counts each prompt by itself, and a run may have several. */
+  readonly #tokens: Record<"before" | "total", Usage["tokens"]> = { before: null, total: null };
 
   constructor(streams: AgentStreams, context: LaunchContext) {
     this.#context = context;
@@ -216,6 +218,7 @@ class AcpConnection implements AgentConnection {
 
   async prompt(parts: PromptPart[]): Promise<TurnEnd> {
     this.#prompted = true;
+    this.#tokens.before = this.#tokens.total;
     const rotate = slashCommandIn(parts) && this.#extensions.some(({ commandGoesLast }) => commandGoesLast);
     const blocks = rotate ? [...parts.slice(1), ...parts.slice(0, 1)] : parts;
     // An embedded file would be moved behind the command.
@@ -239,6 +242,10 @@ class AcpConnection implements AgentConnection {
       stopReason,
       state: stopReason === "end_turn" ? "completed" : stopReason === "cancelled" ? "interrupted" : "failed",
     };
+  }
+
+  async explainRejection(reason: string): Promise<boolean> {
+    return this.#first((extension) => extension.explainRejection?.(reason)) ?? false;
   }
 
   cancel(): void {
@@ -311,7 +318,15 @@ class AcpConnection implements AgentConnection {
 
   #emit(entry: AgentEntry): void {
     for (const extension of this.#extensions) extension.observe?.(entry);
-    this.#context.host.emit(entry);
+    this.#context.host.emit(this.#withEarlierTokens(entry));
+  }
+
+  #withEarlierTokens(entry: AgentEntry): AgentEntry {
+    if (entry.kind !== "usage.updated" || !entry.payload.tokens) return entry;
+    const { input = 0, output = 0 } = this.#tokens.before ?? {};
+    const tokens = { input: input + entry.payload.tokens.input, output: output + entry.payload.tokens.output };
+    this.#tokens.total = tokens;
+    return { ...entry, payload: { ...entry.payload, tokens } };
   }
 
   #first<T>(hook: (extension: Extension) => T | undefined): T | undefined {

@@ -37,5 +37,7 @@ export function readPermission(params: object, tools: ToolCalls, gated?: boolean
 export function permissionReply(answer: AgentAnswer): RequestPermissionResponse {
   return {
     outcome: answer.type === "option" ? { outcome: "selected", optionId: answer.id } : { outcome: "cancelled" },
+    // ACP has no field for it.
+    ...(answer.why && { _meta: { reason: answer.why } }),
   };
 }

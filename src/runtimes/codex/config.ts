@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { NETWORK_VARIABLES } from "../../process/environment.ts";
 import type { LaunchContext } from "../adapter.ts";
-import { bareName } from "../variables.ts";
+import { sensitiveNames } from "../variables.ts";
 import { anyObject, maybe, text } from "../wire.ts";
 import { OPENING, WORKING, WORKING_DEFINITION } from "./permissions.ts";
 
@@ -24,7 +24,7 @@ export function threadConfig(
   { env, profile, readOnly, sandboxed }: LaunchContext,
 ): Record<string, unknown> {
   const providerKeys = Object.values(user.model_providers ?? {}).flatMap(({ env_key }) => env_key ?? []);
-  const keys = [...profile.environment.names.filter((name) => name.endsWith("*")).map(bareName), ...providerKeys];
+  const keys = [...sensitiveNames(profile.environment.names), ...providerKeys];
   return {
     [`permissions.${WORKING.id}`]: WORKING_DEFINITION,
     // For a subscriber, Codex loads these settings again before each turn, and refuses profiles with no default.
@@ -37,6 +37,8 @@ export function threadConfig(
       ...user.shell_environment_policy?.set,
     },
     ...(sandboxed && serverVariables(user)),
+    // Memories are made later from stored conversations, and would carry this one into every other.
+    ...(sandboxed && { "memories.generate_memories": false }),
     // Otherwise a turn waits for ever for a model server that is down.
     "features.unbounded_connection_retries": false,
     "features.default_mode_request_user_input": !readOnly,
@@ -49,7 +51,13 @@ export function threadConfig(
 
 /** Codex gives a tool server few variables. In a sandbox it also needs those that lead to the proxy and the cache. */
 function serverVariables({ mcp_servers: servers = {} }: UserConfig): Record<string, unknown> {
-  const needed = [...NETWORK_VARIABLES, "NODE_USE_ENV_PROXY", "npm_config_cache", "XDG_CACHE_HOME"];
+  const needed = [
+    ...NETWORK_VARIABLES,
+    "NODE_USE_ENV_PROXY",
+    "npm_config_cache",
+    "XDG_CACHE_HOME",
+    "MISE_TRUSTED_CONFIG_PATHS",
+  ];
   const local = Object.entries(servers).filter(([name, { command }]) => command && !name.includes("."));
   return Object.fromEntries(
     local.map(([name, { env_vars = [] }]) => [`mcp_servers.${name}.env_vars`, [...env_vars, ...needed]]),

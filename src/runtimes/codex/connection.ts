@@ -204,6 +204,11 @@ export class CodexConnection implements AgentConnection {
     }
   }
 
+  async explainRejection(reason: string): Promise<boolean> {
+    await this.steer([{ type: "text", text: reason }], () => {});
+    return true;
+  }
+
   cancel(): void {
     void this.#started.promise.then((turnId) => this.#interrupt(turnId));
   }

@@ -26,6 +26,7 @@ export const codex: Profile = {
       "skills/",
       "plugins/",
       "prompts/",
+      "memories/",
       "packages/",
     ];
     return {
@@ -34,7 +35,8 @@ export const codex: Profile = {
       references: ["keys"],
       variableFiles: [join(folder, ".env")],
       hosts: ["api.openai.com", "auth.openai.com", "chatgpt.com"],
-      backgroundHosts: ["ab.chatgpt.com", "github.com", "api.github.com"],
+      backgroundHosts: ["ab.chatgpt.com", "api.github.com"],
+      preferences: ["com.openai.codex"],
       clouds: true,
     };
   },

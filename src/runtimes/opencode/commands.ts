@@ -1,4 +1,5 @@
 // OpenCode expands a slash command only if it comes by a route of its own.
+
 import type { SessionCommandData } from "@opencode-ai/sdk/v2/types";
 import * as z from "zod";
 import { BelayError } from "../../model/error.ts";
@@ -6,6 +7,7 @@ import type { PromptPart } from "../adapter.ts";
 import { fileAsText, slashCommandIn } from "../neutral.ts";
 import { listOf, maybe, text } from "../wire.ts";
 import type { Context } from "./context.ts";
+import { actsFreely } from "./rules.ts";
 
 const SHELL_OUTPUT = /!`([^`]+)`/g;
 
@@ -15,16 +17,17 @@ type CommandBody = NonNullable<SessionCommandData["body"]>;
 
 /** The request for a prompt that starts with a command that OpenCode knows. `subagents` are those agents' names. */
 export async function commandRequest(
-  { server, shell, readOnly }: Context,
+  context: Context,
   parts: PromptPart[],
   subagents: string[],
 ): Promise<CommandBody | undefined> {
+  const { server, shell, readOnly } = context;
   const typed = readOnly ? undefined : slashCommandIn(parts);
   const command = typed && (await server.get("/command", commandList)).find(({ name }) => name === typed.name);
   if (!typed || !command) return undefined;
-  if (command.subtask ?? subagents.includes(command.agent ?? "")) {
+  if ((command.subtask ?? subagents.includes(command.agent ?? "")) && !actsFreely(context)) {
     const message = `/${command.name} runs in a subagent of OpenCode's, which would act without asking. Nothing was sent.`;
-    throw new BelayError("operation-unsupported", message, "set `subtask: false` for it, or ask in your own words.");
+    throw new BelayError("operation-unsupported", message, "use `--approvals auto`, or set `subtask: false` for it.");
   }
   // The person asked for these by naming the command, and OpenCode runs them with no request.
   const template = (command.template ?? "").replaceAll("$ARGUMENTS", () => typed.rest);

@@ -13,7 +13,7 @@ import { maybe, parseReply, QUIET_LIMIT_MS, QUIET_MS, text } from "../wire.ts";
 import { Catalog, providerList, secretsIn } from "./catalog.ts";
 import { asFile, commandRequest } from "./commands.ts";
 import type { Context } from "./context.ts";
-import { endsWithRules, type Rule, readOnlyRules, ruleList, sessionRules } from "./rules.ts";
+import { actsFreely, endsWithRules, type Rule, readOnlyRules, ruleList, sessionRules } from "./rules.ts";
 import { addToolServers } from "./tool-servers.ts";
 import { Turn } from "./turn.ts";
 
@@ -82,7 +82,9 @@ export class OpenCodeConnection implements AgentConnection {
     const own = agents.find(({ mode, hidden }) => mode !== "subagent" && !hidden);
     this.#agentName = own?.name;
     this.#subagents = agents.flatMap(({ name, mode }) => (mode === "subagent" ? name : []));
-    this.#rules = (this.#context.readOnly ? readOnlyRules : sessionRules)(own?.permission ?? []);
+    this.#rules = this.#context.readOnly
+      ? readOnlyRules(own?.permission ?? [])
+      : sessionRules(own?.permission ?? [], actsFreely(this.#context));
     const { id, model } = parseReply(
       this.#context.profile,
       "the request for a session",
@@ -148,6 +150,10 @@ export class OpenCodeConnection implements AgentConnection {
       : this.#post("prompt_async", body);
     sent.catch((error) => turn.fail(error));
     return turn.ended;
+  }
+
+  async explainRejection(_reason: string, inAnswer: boolean): Promise<boolean> {
+    return inAnswer;
   }
 
   cancel(): void {

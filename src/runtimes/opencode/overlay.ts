@@ -5,6 +5,7 @@ import { BelayError } from "../../model/error.ts";
 import { removeFolder } from "../../process/remove.ts";
 import type { LaunchContext } from "../adapter.ts";
 import { SETTINGS_FILES, USER_FILES } from "./profile.ts";
+import { actsFreely } from "./rules.ts";
 import { mergeSettings, parseSettings, readSettings } from "./settings.ts";
 import { type GuardedShell, guardShell } from "./shell.ts";
 
@@ -19,10 +20,11 @@ const pathsIn = (folder: string, names: string[]): string[] => names.map((name) 
  * OpenCode adds `$schema` to each settings file that it reads, and installs packages into each settings folder. So it
  * gets the files' content in a variable, and a copy of the folders. No settings file is copied: it may hold a key.
  */
-export function createOverlay({ cwd, env, scratch: root, readOnly, sandboxed }: LaunchContext): {
+export function createOverlay(context: LaunchContext): {
   env: Variables;
   shell: GuardedShell;
 } {
+  const { cwd, env, scratch: root, readOnly, sandboxed } = context;
   requireInside(cwd, [".opencode", ...SETTINGS_FILES, ...pathsIn(".opencode", SETTINGS_FILES)]);
   const configHome = env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), ".config");
   const userFolder = join(configHome, "opencode");
@@ -61,12 +63,14 @@ export function createOverlay({ cwd, env, scratch: root, readOnly, sandboxed }: 
   ];
   // Skills stay where they are, so that their scripts are inside the worktree.
   const skills = folders.flatMap((folder) => pathsIn(folder, SKILLS)).filter(fs.existsSync);
-  const shell = guardShell(all.shell ?? env.SHELL, env, root);
+  const shell = guardShell(all.shell ?? env.SHELL, env, { folder: root, open: actsFreely(context) });
   const content = {
     ...(standIn ? all : mergeSettings(later)),
     instructions: [...guides, ...patterns],
     skills: { ...all.skills, paths: [...skills, ...(all.skills?.paths ?? [])] },
     shell: shell.path,
+    // Its snapshots would go to a folder that a sandbox cannot write to or does not keep, and Belay takes its own.
+    ...(sandboxed && { snapshot: false }),
   };
   return {
     env: {

@@ -37,7 +37,7 @@ export const opencode: Profile = {
         ...["opencode.ai", "*.opencode.ai", "api.anthropic.com", "api.openai.com", "auth.openai.com", "chatgpt.com"],
         ...["generativelanguage.googleapis.com", "api.x.ai", "openrouter.ai", "*.githubcopilot.com"],
       ],
-      backgroundHosts: ["models.dev", "registry.npmjs.org"],
+      backgroundHosts: ["models.dev"],
       clouds: true,
     };
   },

@@ -97,8 +97,12 @@ export class Requests {
   async #readPermission(asked: z.infer<typeof permission>): Promise<AgentRequest> {
     const { cwd, toolServers = [] } = this.#context;
     const { permission: name, patterns, metadata, tool } = asked;
-    const found = tool && (await within(QUIET_LIMIT_MS, this.#transcript.call(tool.messageID, tool.callID)));
-    const call = found === TIMED_OUT ? undefined : found;
+    // A subagent's calls are in no transcript.
+    const found =
+      tool &&
+      asked.sessionID === this.#transcript.sessionId &&
+      (await within(QUIET_LIMIT_MS, this.#transcript.call(tool.messageID, tool.callID)));
+    const call = found === TIMED_OUT || !found ? undefined : found;
     const details = toolDetails.parse({ ...call?.state.input, ...metadata });
     const isOutside = name === "external_directory";
     const toolKind = kindOf(isOutside ? (call?.tool ?? "") : name);
@@ -149,7 +153,11 @@ function replyTo(asked: OpenRequest, answer: AgentAnswer): { sent: "once" | "rej
   const id = encodeURIComponent(asked.id.toWellFormed());
   if (!("questions" in asked)) {
     const reply = answer.type === "option" && answer.id === "once" ? "once" : "reject";
-    return { sent: reply, path: `/permission/${id}/reply`, body: { reply } };
+    return {
+      sent: reply,
+      path: `/permission/${id}/reply`,
+      body: { reply, ...(answer.why && { message: answer.why }) },
+    };
   }
   if (answer.type !== "values") return { sent: "reject", path: `/question/${id}/reject`, body: {} };
   const answers = asked.questions.map((_, index) => [answer.values[nameOf(index)] ?? []].flat().map(String));

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { allowsUnasked } from "../../model/task.ts";
+import type { LaunchContext } from "../adapter.ts";
 
 export const ruleList = z.array(z.object({ permission: z.string(), pattern: z.string(), action: z.string() }));
 export type Rule = z.infer<typeof ruleList>[number];
@@ -9,8 +11,13 @@ const HARMLESS = ["read", "glob", "grep", "list", "lsp", "skill", "todowrite", "
 /** A skill's own files, and the long output of a tool. An edit or a command there still asks for itself. */
 const READABLE_FOLDER = /\/(tool-output|skills?\/.+)\/\*$/;
 
+/** Whether nothing is lost if OpenCode does something unasked, as its subagents do: the answer would be yes. */
+export function actsFreely({ sandboxed, approvals }: Pick<LaunchContext, "sandboxed" | "approvals">): boolean {
+  return sandboxed && allowsUnasked(approvals);
+}
+
 /** The agent's own rules in their order, since the last match wins, with each leave to act turned into a question. */
-export function sessionRules(own: Rule[]): Rule[] {
+export function sessionRules(own: Rule[], subagents = false): Rule[] {
   const asking = own.flatMap((rule) => {
     const { permission, pattern, action } = rule;
     const isReadable = permission === "external_directory" && READABLE_FOLDER.test(pattern);
@@ -22,7 +29,7 @@ export function sessionRules(own: Rule[]): Rule[] {
     { permission: "*", pattern: "*", action: "ask" },
     ...asking,
     // A subagent's session inherits the denials but not the questions, so it would act unasked.
-    { permission: "task", pattern: "*", action: "deny" },
+    ...(subagents ? [] : [{ permission: "task", pattern: "*", action: "deny" }]),
   ];
 }
 

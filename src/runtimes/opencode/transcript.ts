@@ -68,12 +68,12 @@ export class Transcript {
   readonly #tools = new Map<string, ToolPart>();
   readonly #toolChanges = new EventEmitter().setMaxListeners(0);
   readonly #context: LaunchContext;
-  readonly #sessionId: string;
+  readonly sessionId: string;
   readonly #contextSize: number | undefined;
 
   constructor(context: LaunchContext, sessionId: string, contextSize: number | undefined) {
     this.#context = context;
-    this.#sessionId = sessionId;
+    this.sessionId = sessionId;
     this.#contextSize = contextSize;
   }
 
@@ -109,7 +109,7 @@ export class Transcript {
       cost: { amount: sum(({ cost }) => cost), currency: "USD" },
     };
     const payload = { ...totals, contextUsed: used, contextSize: this.#contextSize };
-    this.#context.host.emit({ kind: "usage.updated", payload, source: { sessionId: this.#sessionId } });
+    this.#context.host.emit({ kind: "usage.updated", payload, source: { sessionId: this.sessionId } });
   }
 
   onPart(value: unknown, from: "stream" | "history"): void {
@@ -125,7 +125,7 @@ export class Transcript {
   }
 
   onUnknown(name: string): void {
-    this.#context.host.emit({ kind: "agent.unknown", payload: { name }, source: { sessionId: this.#sessionId } });
+    this.#context.host.emit({ kind: "agent.unknown", payload: { name }, source: { sessionId: this.sessionId } });
   }
 
   onDelta(value: unknown): void {
@@ -140,7 +140,7 @@ export class Transcript {
     const fresh = piece.slice((this.#emitted.get(id) ?? 0) - offset);
     if (!fresh) return;
     this.#emitted.set(id, offset + piece.length);
-    const source = { sessionId: this.#sessionId, messageId: messageID };
+    const source = { sessionId: this.sessionId, messageId: messageID };
     this.#context.host.emit({
       kind: type === "text" ? "message.delta" : "thought.delta",
       payload: { text: fresh },
@@ -158,7 +158,7 @@ export class Transcript {
     this.#tools.set(toolCallId, part);
     this.#toolChanges.emit("change");
 
-    const source = { sessionId: this.#sessionId, toolCallId };
+    const source = { sessionId: this.sessionId, toolCallId };
     const details = toolDetails.parse({ ...state.input, ...state.metadata });
     const paths = pathsOf(details, cwd);
     const title = details.command ?? [tool, details.url ?? paths[0]?.replace(`${cwd}/`, "")].join(" ").trim();

@@ -4,9 +4,10 @@ import { linkedCommit, type Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
 import { type Concern, describeConcern } from "../../model/evidence.ts";
 import type { DeliveryOptions } from "../../model/options.ts";
-import { isRewoundToCompleted, type Task } from "../../model/task.ts";
+import { type CheckCommand, isRewoundToCompleted, type Task } from "../../model/task.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
+import { projectSettings } from "../../tasks/project-settings.ts";
 import { viewTask } from "../../tasks/view.ts";
 
 interface Objection {
@@ -30,7 +31,7 @@ export async function passGate(
   if (changes.length === 0)
     throw new BelayError("no-changes", `Task ${id} has no changes.`, `see \`belay show ${id}\`.`);
   await requireCommittedSubmodules(worktree, tree);
-  const objections = objectionsTo(task, record.settings.checks.length > 0);
+  const objections = objectionsTo(task, projectSettings(record).taken.checks);
   if (!accepting && acceptance?.explicit && acceptance.stale)
     objections.push({ fact: "the files have changed since they were accepted", remedy: `accept ${id}` });
   const forced = objections.map(({ fact }) => fact);
@@ -42,7 +43,7 @@ export async function passGate(
   return { tree, forced };
 }
 
-function objectionsTo(task: Task, hasChecks: boolean): Objection[] {
+function objectionsTo(task: Task, wanted: CheckCommand[]): Objection[] {
   const { id, run, unsent, checks, review, concerns = [] } = task;
   const found: Objection[] = [];
   const object = (fact: string, remedy: string): unknown => found.push({ fact, remedy });
@@ -50,7 +51,9 @@ function objectionsTo(task: Task, hasChecks: boolean): Objection[] {
     object(`its last run is ${run.state}`, `retry ${id}`);
   else if (unsent.length > 0) object("a follow-up was never sent", `retry ${id}`);
   if (lacksLastTurn(task)) object("the files of its last turn did not arrive from the worker", `show ${id}`);
-  if (hasChecks && checks.length === 0) object("the checks have not run", `check ${id}`);
+  const missing = wanted.filter(({ name }) => !checks.some((check) => check.name === name));
+  if (missing.length > 0 && checks.length === 0) object("the checks have not run", `check ${id}`);
+  else for (const { name } of missing) object(`check ${name} has not run`, `check ${id}`);
   for (const { name, status, stale } of checks) {
     if (stale) object(`check ${name} is stale`, `check ${id}`);
     else if (status !== "passed") object(`check ${name} failed`, `send ${id} --failed-checks`);

@@ -53,7 +53,7 @@ async function land(store: Store, run: Supervised, branch: string, prepared: Pre
   const task = getTask(store, taskId);
   const work = await planMerge(store, task, tree, branch);
   if (work.tree !== tree && settings.checks.length > 0) {
-    const failed = await tryChecks(store, run, {
+    const failed = await tryChecks(run, {
       subject: `the merge with ${branch}`,
       work,
       checks: settings.checks,

@@ -1,5 +1,4 @@
 import { runChecks } from "../../evidence/checks.ts";
-import { runSetup } from "../../evidence/setup.ts";
 import { observeTree } from "../../evidence/tree.ts";
 import { changedPaths } from "../../git/diff.ts";
 import type { GitPlace } from "../../git/git.ts";
@@ -11,7 +10,7 @@ import type { Store } from "../../store/store.ts";
 import { getTask } from "../../store/tasks.ts";
 import { viewTask } from "../../tasks/view.ts";
 import { graveConcerns } from "./gate.ts";
-import { mayHaveHooks, runCommitHooks } from "./hooks.ts";
+import { runCommitHooks } from "./hooks.ts";
 
 /** A tree that has been accepted and has passed the hooks. */
 export interface Prepared {
@@ -27,10 +26,7 @@ export async function prepareCommit(store: Store, run: Supervised, job: Delivery
   if ((await observeTree(run)) !== tree)
     throw new BelayError("stale-evidence", "The files changed just as the delivery began.", "look at them again.");
   const forced = [...(job.forced ?? [])];
-  const {
-    remote,
-    evidence: { acceptance },
-  } = getTask(store, taskId);
+  const { acceptance } = getTask(store, taskId).evidence;
   const accepted = acceptance?.explicit ? acceptance.tree : undefined;
   const accept = (): void =>
     journal.add({ kind: "task.accepted", payload: { tree, forced: [...forced], explicit: tree === accepted } });
@@ -42,11 +38,8 @@ export async function prepareCommit(store: Store, run: Supervised, job: Delivery
   accept();
   if (!job.verify) return { tree, message, object };
 
-  // What setup installed for a remote task is on its worker, and the hooks run here.
-  const { setup } = run.assignment;
-  if (remote && setup && (await mayHaveHooks(run.worktree))) await runSetup(run, setup);
   // Also after a hook that failed, because one before it may have formatted the files.
-  message = await runCommitHooks(run, message).finally(async () => {
+  message = await runCommitHooks(run, tree, message).finally(async () => {
     tree = await recheckIfChanged(run, tree);
   });
   if (tree === job.tree) return { tree, message, object };

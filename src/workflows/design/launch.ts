@@ -31,10 +31,15 @@ export class ChromiumLauncher {
   }
 
   async launch(executable: string): Promise<BrowserContext> {
-    const scratch = join(this.#run.assignment.scratch, "browser");
+    const scratch = join(this.#run.places.scratch, "browser");
     const home = join(scratch, "home");
     mkdirSync(home, { recursive: true });
-    this.#enclosure ??= await this.#run.enclose("browser", { worktree: null, scratch, cache: home });
+    this.#enclosure ??= await this.#run.enclose("browser", {
+      worktree: null,
+      scratch,
+      folders: [home],
+      stack: { upper: join(scratch, "layer") },
+    });
     // Its own sandbox starts neither inside Belay's nor as root.
     const own = this.#run.settings.sandbox || process.getuid?.() === 0 ? ["--no-sandbox"] : [];
     const { child, ready } = this.#enclosure.start({

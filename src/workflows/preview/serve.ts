@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { createServer, type Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { keepEnds } from "../../evidence/command.ts";
-import { copyIgnoredFiles } from "../../git/include.ts";
+import { AgentLayer } from "../../layers/agent-layer.ts";
 import { BelayError } from "../../model/error.ts";
 import { parseJson } from "../../model/json.ts";
 import type { Recipe } from "../../model/preview.ts";
@@ -11,9 +11,11 @@ import { splice } from "../../process/splice.ts";
 import { aborted, Expected } from "../../process/time.ts";
 import type { Started } from "../../process/tree.ts";
 import type { Supervised } from "../../runs/supervise.ts";
+import { layersPath } from "../../store/paths.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask } from "../../store/tasks.ts";
 import { serveAt } from "./address.ts";
+import { copyIgnoredFiles } from "./files.ts";
 import type { Report } from "./runner.ts";
 
 const LAST_WORDS = 4000;
@@ -24,12 +26,15 @@ const CATCH_UP = { everyMs: 5000, characters: 4096 };
 export async function servePreview(store: Store, run: Supervised, recipe: Recipe): Promise<undefined> {
   const { worktree, variables, signal, processes } = run;
   // The task's own setup has installed what the application needs.
-  const { worktree: original } = getTask(store, getTask(store, run.taskId).owner ?? "");
-  if (original) await copyIgnoredFiles(original, worktree);
+  const { id: owner, worktree: original } = getTask(store, getTask(store, run.taskId).owner ?? "");
+  if (original) {
+    await copyIgnoredFiles(original, worktree);
+    await run.agentLayer.copyFrom(new AgentLayer(layersPath(store, owner), original));
+  }
   signal.throwIfAborted();
 
-  const enclosure = await run.enclose("preview");
-  const { outer, inner } = variables.environment("preview", worktree);
+  const enclosure = await run.enclose("preview", { aliases: original ? [original.path] : [] });
+  const { outer, inner } = variables.environment("preview", { worktree });
   const runner = enclosure.start({
     executable: process.execPath,
     args: [createRequire(import.meta.url).resolve("#preview-runner")],
@@ -67,7 +72,7 @@ export async function servePreview(store: Store, run: Supervised, recipe: Recipe
     progress.close();
     await processes.end();
     enclosure.close();
-    if (complaint !== undefined) await variables.explain("preview", worktree, complaint);
+    if (complaint !== undefined) await variables.explain({ worktree }, complaint);
   }
 }
 

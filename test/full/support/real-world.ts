@@ -17,19 +17,24 @@ import { openOfflineNetwork } from "./offline.ts";
 import { asOrdinaryUser } from "./ordinary-user.ts";
 
 /** A network that holds nothing but a company's proxy, and behind it the vendors, whose models follow `steps`. */
-async function openField(steps: Step[]) {
+async function openField(steps: Step[], more: Record<number, string>) {
   const model = await startModelServer(steps);
   const accounts = openAccounts();
   const internet = await startInternet(model.socketPath, [accounts.service, mirror]);
-  const network = await openOfflineNetwork(model.socketPath, { [PROXY_PORT]: internet.socketPath });
+  const network = await openOfflineNetwork(model.socketPath, { [PROXY_PORT]: internet.socketPath, ...more });
   onTestFinished(() => network.close().then(model.close));
   return { model, accounts, internet, network };
 }
 
-/** Someone in that network with a lived-in home and a project. They have yet to hear of Belay. */
-export async function withUser(agent: RealAgent, steps: Step[], files?: Record<string, string>) {
+/** Someone in that network with a lived-in home and a project. They have yet to hear of Belay. `more` are sockets by port. */
+export async function withUser(
+  agent: RealAgent,
+  steps: Step[],
+  files?: Record<string, string>,
+  more: Record<number, string> = {},
+) {
   const root = scratchFolder();
-  const field = await openField(steps);
+  const field = await openField(steps, more);
   const user = join(root, "user");
   const repository = createRepository(join(user, "projects", "shop"), files);
   const place = { home: user, repository, modelUrl: field.network.modelUrl };

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import * as z from "zod";
 import { Expected, within } from "../../../process/time.ts";
 import { retryNotice } from "../../failures.ts";
@@ -10,6 +11,7 @@ import type { Extension, ExtensionContext } from "./index.ts";
 const ANNOUNCEMENT_MS = 6000;
 
 const signedOut = z.object({ authStatus: z.object({ kind: z.literal("none") }) });
+const injected = z.object({ outcome: z.literal("injected") });
 const toolMeta = z.object({ claudeCode: z.object({ toolName: z.string() }) });
 const retry = z.object({
   message: z.object({ attempt: quantity, retry_delay_ms: maybe(quantity), error_status: maybe(quantity), error: text }),
@@ -38,7 +40,7 @@ export function claudeToolIdentity(): Extension {
 }
 
 /** Claude's own options for a session. */
-export function claudeSession({ readOnly, host }: ExtensionContext): Extension {
+export function claudeSession({ readOnly, host, call, sessionId }: ExtensionContext): Extension {
   // In plan mode a model, and not the client, decides on a command, and refusing to leave the mode ends the turn.
   const disallowedTools = ["Write", "Edit", "NotebookEdit", "Bash", "ExitPlanMode", "AskUserQuestion"];
   // It retries a model call for minutes, and says so only to a client that asks.
@@ -46,6 +48,13 @@ export function claudeSession({ readOnly, host }: ExtensionContext): Extension {
   return {
     commandGoesLast: true,
     sessionMeta: { claudeCode: { emitRawSDKMessages, ...(readOnly && { options: { disallowedTools } }) } },
+    async explainRejection(reason) {
+      // After the answer: while a request is open, Claude keeps such a message until the end of its turn.
+      await nextTurn();
+      const _meta = { steering: { idleBehavior: "promptRequired" } };
+      const request = { sessionId: sessionId(), prompt: [{ type: "text", text: reason }], _meta };
+      return injected.safeParse(await call("_session/steering", request)).success;
+    },
     notification(method, params) {
       if (method !== "_claude/sdkMessage") return false;
       const { message } = retry.safeParse(params).data ?? {};

@@ -44,6 +44,7 @@ export interface Extension {
   /** Returns true if it knows the method. */
   notification?(method: string, params: unknown): boolean;
   request?(method: string, params: unknown, withdrawn: AbortSignal): Promise<unknown> | undefined;
+  explainRejection?(text: string): Promise<boolean>;
   observe?(entry: AgentEntry): void;
   /** May throw, to fail a turn that the agent reported as ended. */
   turnEnded?(reply: unknown): void;
@@ -54,7 +55,7 @@ export const EXTENSIONS = {
   "belay/embedded-files@v1": () => ({ embedsFiles: true }),
   "claude-agent-acp/sign-in@v2": claudeSignIn,
   "claude-agent-acp/tool-identity@v2": claudeToolIdentity,
-  "claude-agent-acp/session@v1": claudeSession,
+  "claude-agent-acp/session@v2": claudeSession,
   "codex-acp/sign-in@v1": codexSignIn,
   "codex-acp/failures@v1": codexFailures,
   "grok-acp/session-models@v1": grokModels,

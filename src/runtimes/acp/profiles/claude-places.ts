@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { inHome, type Variables } from "../../footprint.ts";
+import type { PathRule } from "../../../model/sandbox.ts";
+import { inHome, type Variables, type Work } from "../../footprint.ts";
 
 interface ClaudePlaces {
   folder: string;
@@ -16,4 +17,22 @@ export function claudePlaces({ CLAUDE_CONFIG_DIR }: Variables): ClaudePlaces {
     stateFile: join(CLAUDE_CONFIG_DIR || inHome(), ".claude.json"),
     olderStateFile: join(folder, ".config.json"),
   };
+}
+
+/** Claude Code shortens a longer name in a way of its own. */
+const MAX_NAME = 200;
+
+/** It keeps each folder's conversations and memory apart. A task writes only its own, and reads its repository's memory. */
+export function projectRules(folder: string, work: Work | undefined): PathRule[] {
+  if (!work) return [];
+  const projects = join(folder, "projects");
+  const nameOf = (path: string): string => path.replace(/[^a-zA-Z0-9]/g, "-");
+  const memory = join(projects, nameOf(work.repository), "memory");
+  if ([work.repository, ...work.folders].some(({ length }) => length > MAX_NAME))
+    return [{ path: memory, access: "guard" }];
+  return [
+    { path: projects, access: "hide" },
+    { path: memory, access: "read" },
+    ...work.folders.map((path): PathRule => ({ path: join(projects, nameOf(path)), access: "write" })),
+  ];
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { stateFolder } from "../../footprint.ts";
 import type { Profile } from "../../profile.ts";
 import { CLAUDE_VARIABLES } from "../../variables.ts";
-import { claudePlaces } from "./claude-places.ts";
+import { claudePlaces, projectRules } from "./claude-places.ts";
 import { claudeDefinitions } from "./claude-settings.ts";
 
 /** What the user's company has set for them. */
@@ -25,7 +25,8 @@ export const claude: Profile = {
   // A new session starts in `auto`, where a model decides and the client is never asked.
   requiredControls: { mode: "default" },
   readOnly: { requiredControls: { mode: "plan" } },
-  footprint(env) {
+  temporary: ["CLAUDE_CODE_TMPDIR"],
+  footprint(env, work) {
     const { folder, stateFile, olderStateFile } = claudePlaces(env);
     const settings = [join(folder, "settings.json"), ...MANAGED_SETTINGS];
     const guarded = [
@@ -45,12 +46,20 @@ export const claude: Profile = {
     return {
       own: [
         ...stateFolder(folder, guarded, fresh),
+        ...projectRules(folder, work),
+        // What it keeps of the user's work in all projects.
+        ...["file-history", "paste-cache", "plans", "debug"].map((name) => ({
+          path: join(folder, name),
+          access: "fresh" as const,
+        })),
+        { path: join(folder, "history.jsonl"), access: "hide" },
         // A copy, because the file also says which tool servers to start.
         { path: stateFile, access: "copy", placeholder: "file" },
         { path: olderStateFile, access: "copy", keepMissing: true },
       ],
       settings,
       variableFiles: settings,
+      instructions: [join(folder, "CLAUDE.md")],
       definitions: (repository) => claudeDefinitions(env, repository),
       hosts: ["api.anthropic.com", "console.anthropic.com", "platform.claude.com", "claude.ai"],
       backgroundHosts: ["statsig.anthropic.com", "downloads.claude.ai", "*.datadoghq.com", "*.sentry.io"],
@@ -69,6 +78,6 @@ export const claude: Profile = {
     "belay/embedded-files@v1",
     "claude-agent-acp/sign-in@v2",
     "claude-agent-acp/tool-identity@v2",
-    "claude-agent-acp/session@v1",
+    "claude-agent-acp/session@v2",
   ],
 };

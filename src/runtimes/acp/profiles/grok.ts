@@ -38,6 +38,7 @@ export const grok: Profile = {
       "installed-plugins/",
       "skills/",
       "agents/",
+      "memory/",
       "bin/",
       "downloads/",
     ];

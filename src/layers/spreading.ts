@@ -1,0 +1,68 @@
+// Gives a checkout what a layer holds.
+import { join } from "node:path";
+import { replayOnBase } from "../git/diff.ts";
+import { restoreTree } from "../git/restore.ts";
+import type { Worktree } from "../git/worktree.ts";
+import { copyPath } from "../process/copy.ts";
+import { contains, entriesOf, isDirect, ownStats } from "../process/paths.ts";
+import type { Mount } from "../sandbox/layout.ts";
+import { type Moves, relocateFiles } from "./relocation.ts";
+import type { Layer } from "./shelf.ts";
+
+/** `upper` takes the place of the layer's home and caches, where those have a path of their own. */
+export function movesOf({ origin, folder }: Layer, checkout: string, upper: string): Moves {
+  return [
+    [origin, checkout],
+    [folder, upper],
+  ];
+}
+
+/** Makes the changes that setup made to the tree. Returns the tree with them. */
+export async function applyEdits({ before, after }: Layer, checkout: Worktree, tree: string): Promise<string> {
+  if (before === after) return tree;
+  const edited = await replayOnBase({ ...checkout, base: tree }, before, after);
+  await restoreTree(checkout, tree, edited);
+  return edited;
+}
+
+/** Copies each of the roots whose place is free. */
+export async function copyRoots(layer: Layer, roots: string[], checkout: string, moves: Moves): Promise<void> {
+  const copy = async (path: string): Promise<string[]> => {
+    const place = ownStats(join(checkout, path));
+    if (!isDirect(checkout, path) || (place && !place.isDirectory())) return [];
+    const from = join(layer.folder, "tree", path);
+    if (!place) return copyPath(from, join(checkout, path)).then(() => [path]);
+    // The tree has files of its own there.
+    const copied: string[] = [];
+    for (const { name } of ownStats(from)?.isDirectory() ? entriesOf(from) : [])
+      copied.push(...(await copy(join(path, name))));
+    return copied;
+  };
+  const copied: string[] = [];
+  for (const root of roots) copied.push(...(await copy(root)));
+  const mentions = layer.mentions.filter((file) => copied.some((path) => contains(path, file)));
+  relocateFiles(checkout, checkout, mentions, moves);
+}
+
+/** For a disposable checkout. With overlays it lies over the whole layer, so that nothing is copied. */
+export async function spreadUnder(
+  layer: Layer,
+  checkout: string,
+  { upper, overlays }: { upper: string; overlays: boolean },
+): Promise<Mount[]> {
+  const moves = movesOf(layer, checkout, upper);
+  const roots = layer.roots.map(({ path }) => path);
+  if (roots.length === 0) return [];
+  if (!overlays) return copyRoots(layer, roots, checkout, moves).then(() => []);
+  const tree = join(layer.folder, "tree");
+  // Git, which looks from outside, must ignore what is written to a folder that ignores itself.
+  const needed = [...layer.mentions, ...roots.map((root) => join(root, ".gitignore"))];
+  const free = needed.filter((path) => !ownStats(join(checkout, path)));
+  relocateFiles(tree, checkout, free, moves);
+  return [{ path: checkout, access: "write", source: checkout, overlay: { lowers: [tree], work: workOf(checkout) } }];
+}
+
+/** The kernel's folder for a checkout's overlay, which must be on the same file system. */
+export function workOf(checkout: string): string {
+  return `${checkout}-work`;
+}

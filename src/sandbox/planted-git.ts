@@ -1,0 +1,88 @@
+// Git obeys the settings and hooks of any repository that it meets in a worktree, also one that an agent made.
+import * as fs from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Worktree } from "../git/worktree.ts";
+import type { Blocked } from "../model/sandbox.ts";
+import { searchWith } from "../process/copy.ts";
+import { entriesOf, ownStats } from "../process/paths.ts";
+
+const MAX_SETTINGS_BYTES = 64 * 1024;
+/** What `git init` and `git clone` write. */
+const HARMLESS =
+  /^(\[(core|user|extensions|(remote|branch) "[\w./-]+")\]|\t(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|objectformat|refstorage|name|email|remote|merge|fetch) = [^\\\r]*|\turl = (https?:|\/)[^\\\r]*|)$/;
+/** A folder that its owner cannot list would hide what is in it. */
+const OPEN_FOLDERS = ["-type", "d", "!", "-perm", "-500", "-exec", "chmod", "u+rx", "{}", ";", "-false"];
+const FIND_MARKS = ["-iname", ".git", "-prune", "-print0", "-o", "-iname", "HEAD", "-print0"];
+
+/**
+ * Renames what could make Git start a program. Call it once the sandbox's processes are gone. A bare repository that
+ * has not changed `since` is one of the project's own files.
+ */
+export async function defuseRepositories(worktree: Worktree, since: number): Promise<Blocked[]> {
+  const found = (await searchWith("find", [worktree.path, ...OPEN_FOLDERS, "-o", ...FIND_MARKS]))
+    .split("\0")
+    .slice(0, -1);
+  const links = linksOf(worktree);
+  const renamed = found.flatMap((path) => {
+    if (basename(path).toLowerCase() === "head")
+      return isNewRepository(dirname(path), since) ? defuse(dirname(path)) : [];
+    if (ownStats(path)?.isDirectory()) return defuse(path);
+    return links.has(path) ? [] : setAside(path);
+  });
+  const hint = "no setting allows it: your own Git would obey it. What was put there has `.blocked` in its name.";
+  return renamed.map((path) => ({ what: `leaving ${path}`, hint }));
+}
+
+/** The `.git` files that are as Belay wrote them. */
+function linksOf({ path, gitDir, submodules }: Worktree): Set<string> {
+  const own = join(path, ".git");
+  const isOwn = resolve(path, smallText(own)?.replace(/^gitdir: |\n$/g, "") ?? "") === gitDir;
+  return new Set([...(isOwn ? [own] : []), ...submodules.flatMap((each) => [...linksOf(each)])]);
+}
+
+function isNewRepository(folder: string, since: number): boolean {
+  const has = (name: string): boolean => ownStats(join(folder, name)) !== undefined;
+  const parts = [
+    ".",
+    "HEAD",
+    "config",
+    "commondir",
+    "hooks",
+    ...entriesOf(join(folder, "hooks")).map(({ name }) => `hooks/${name}`),
+  ];
+  const isNew = parts.some((name) => (ownStats(join(folder, name))?.ctimeMs ?? 0) >= since);
+  return isNew && (has("commondir") || (has("objects") && has("refs")));
+}
+
+function defuse(gitDir: string): string[] {
+  fs.chmodSync(gitDir, (ownStats(gitDir)?.mode ?? 0) | 0o700);
+  const config = join(gitDir, "config");
+  const hooks = join(gitDir, "hooks");
+  const lines = smallText(config)?.split("\n");
+  const isHarmless = lines?.every((line) => HARMLESS.test(line)) ?? !ownStats(config);
+  const hookStats = ownStats(hooks);
+  const isListable = hookStats?.isDirectory() && (hookStats.mode & 0o500) === 0o500;
+  const hasHooks = hookStats && (!isListable || entriesOf(hooks).some(({ name }) => !name.endsWith(".sample")));
+  const planted = [
+    ...(isHarmless ? [] : [config]),
+    ...(hasHooks ? [hooks] : []),
+    ...["commondir", "modules"].map((name) => join(gitDir, name)).filter(ownStats),
+  ];
+  for (const path of planted) setAside(path);
+  if (!isHarmless) fs.writeFileSync(config, (lines ?? []).filter((line) => HARMLESS.test(line)).join("\n"));
+  return planted;
+}
+
+function setAside(path: string): string[] {
+  // It was inside something that has just been set aside.
+  if (!ownStats(path)) return [];
+  fs.chmodSync(dirname(path), fs.statSync(dirname(path)).mode | 0o700);
+  fs.renameSync(path, `${path}.blocked-${Date.now()}`);
+  return [path];
+}
+
+function smallText(file: string): string | undefined {
+  const stats = ownStats(file);
+  const isSmall = stats?.isFile() && stats.size <= MAX_SETTINGS_BYTES && stats.mode & 0o400;
+  return isSmall ? fs.readFileSync(file, "utf8") : undefined;
+}
