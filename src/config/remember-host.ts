@@ -12,8 +12,8 @@ export function rememberHost(settings: HomeSettings, repository: string, host: s
   const path = ["repositories", keysFor(settings, repository)[0] ?? repository, "sandbox", "allowHosts"];
   if (!isMap(document.contents)) document.contents = null;
   // A key that is written with no value holds an empty text.
-  for (const depth of [1, 2, 3, 4])
-    if (document.getIn(path.slice(0, depth)) === "") document.deleteIn(path.slice(0, depth));
+  for (const keys of [1, 2, 3].map((depth) => path.slice(0, depth)))
+    if (document.getIn(keys) === "") document.setIn(keys, document.createNode({}));
   if (isSeq(document.getIn(path))) document.addIn(path, host);
   else document.setIn(path, document.createNode([host]));
   try {

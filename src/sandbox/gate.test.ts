@@ -71,6 +71,13 @@ describe("an allowlist", () => {
     expect([asked, resolved]).toEqual([["notmaker.test:443"], ["api.maker.test"]]);
   });
 
+  it("admits the usual registries unasked, but not where they take uploads, nor where downloads are closed", async () => {
+    const hosts = ["registry.npmjs.org", "pypi.org", "upload.pypi.org", "crates.io", "gist.github.com"];
+    const [usual, closed] = [open([PUBLIC], rules), open([PUBLIC], { ...rules, downloads: false })];
+    for (const name of hosts) await Promise.all([usual.admit(name), closed.admit(name)]);
+    expect({ usual: usual.resolved, closed: closed.resolved }).toEqual({ usual: hosts.slice(0, 2), closed: [] });
+  });
+
   it("asks once for connections that wait together, and again if nobody decided", async () => {
     const answers = [undefined, true];
     const { admit, asked } = open([PUBLIC], rules, async () => answers.shift());

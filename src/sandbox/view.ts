@@ -58,7 +58,8 @@ export function viewOf(request: ViewRequest): { mounts: Mount[]; links: Link[] }
 function besideWorktree(worktree: Worktree | null, mounts: Mount[]): Link[] {
   if (!worktree) return [];
   const checkout = worktree.repository.path;
-  return mounts
-    .filter((mount) => isExposed(mount) && /^\.\.\/[^./]/.test(relative(checkout, mount.path)))
+  const beside = mounts.filter((mount) => isExposed(mount) && /^\.\.\/[^./]/.test(relative(checkout, mount.path)));
+  return beside
+    .filter(({ path }) => !beside.some((outer) => path.startsWith(`${outer.path}/`)))
     .map(({ path }) => ({ path: resolve(worktree.path, relative(checkout, path)), target: path }));
 }

@@ -6,7 +6,7 @@ import { stringify } from "yaml";
 import { cliIn, payloads } from "../support/cli.ts";
 import { filesHolding } from "../support/scratch.ts";
 import { ABILITIES, limitTo } from "./support/abilities.ts";
-import { grok } from "./support/agents.ts";
+import { claude } from "./support/agents.ts";
 import { PACKAGES_PORT, startPackageMirror, useMirror, whyNoPackages } from "./support/packages.ts";
 import { requirePrerequisite, requireRealAgents, whyMissing } from "./support/prerequisites.ts";
 import { PROJECTS, TOOLCHAIN_PATH } from "./support/projects.ts";
@@ -19,7 +19,7 @@ requirePrerequisite(TOOLCHAIN_PATH.every(existsSync) ? undefined : "run `node sc
 describe.for(ABILITIES)("with %s", (ability) => {
   it.for(PROJECTS)("$name", { timeout: 600_000 }, async ({ files, source, install, activate, byHand }) => {
     const mirror = await startPackageMirror();
-    const user = await withUser(grok, [], files(), { [PACKAGES_PORT]: mirror.socketPath });
+    const user = await withUser(claude, [], files(), { [PACKAGES_PORT]: mirror.socketPath });
     const { env, repository, prefix, model } = user;
     useMirror(env.HOME);
     env.PATH = [...TOOLCHAIN_PATH, env.PATH].join(":");
@@ -36,14 +36,14 @@ describe.for(ABILITIES)("with %s", (ability) => {
     const test = `${init.json.checks.test} > "$TMPDIR/out" 2>&1; echo "$?" > status.txt`;
 
     model.add({ shell: `sed -i 's/41 +/40 +/' ${source}; ${test}` }, { say: "Changed." });
-    const broken = await belay.json("run", "Change the answer.", "--runtime", "grok");
+    const broken = await belay.json("run", "Change the answer.", "--runtime", "claude");
     const own = (await user.shell("cat", join(broken.worktree, "status.txt"))).stdout;
     expect({ run: broken.run.state, check: broken.checks[0].status }).toEqual({ run: "completed", check: "failed" });
     expect(own).toMatch(/^(1|101)\n/);
     expect((await belay.belay("merge", broken.id)).code).toBe(2);
 
     model.add({ shell: `sed -i 's/41 +/1 + 40 +/' ${source}; ${test}` }, { say: "Changed." });
-    const task = await belay.json("run", "Spell the answer out.", "--runtime", "grok");
+    const task = await belay.json("run", "Spell the answer out.", "--runtime", "claude");
     const events = await belay.events(task.id);
     expect(
       {

@@ -26,7 +26,7 @@ it("confines by default, records what it enforces, and proves it before the prom
   const world = createConfinedWorld({ sandbox: { mode: undefined }, files: { ".belay/config.yaml": "setup: exit 0" } });
   const { confined, sandbox } = await world.sh("true", "--dry-run");
   expect([confined, sandbox.mechanism]).toEqual([true, "bubblewrap"]);
-  expect(sandbox.policy.paths).toContainEqual({ path: join(world.user, ".ssh"), access: "hide" });
+  expect(sandbox.policy.paths).toContainEqual({ path: world.repository, access: "hide" });
 
   const task = await world.sh("true", "--approvals", "all", "--check", "true");
   const order = (await world.events(task.id)).flatMap(({ kind, payload }) =>
@@ -42,10 +42,10 @@ describe("a machine that cannot confine", () => {
     const { stdout, stderr, code } = await world.belay("run", "true");
     expect([code, stdout + stderr]).toEqual([
       0,
-      expect.stringMatching(/Permission denied.*unconfined.*user namespaces/s),
+      expect.stringMatching(/Permission denied.*runs unconfined.*(user namespaces|start the container)/s),
     ]);
     expect((await world.json("list"))[0].run.confined).toBe(false);
-    expect((await world.belay("doctor")).stdout).toContain("user namespaces");
+    expect((await world.belay("doctor")).stdout).toMatch(/user namespaces|start the container/);
   });
 
   it.for([

@@ -77,7 +77,7 @@ it("hides a socket that was given another name", async () => {
 it("shows the user's test browsers in the task's cache, read-only", async () => {
   const world = createConfinedWorld();
   writeFiles(world.user, { ".cache/ms-playwright/chromium-1/chrome": "mine" });
-  const { run } = await world.sh(`cd $XDG_CACHE_HOME/ms-playwright; mkdir firefox-1 && cat chromium-1/chrome
+  const { run } = await world.sh(`cd ~/.cache/ms-playwright; mkdir firefox-1 && cat chromium-1/chrome
     (echo theirs > chromium-1/chrome) 2>/dev/null || echo " stays"`);
   expect(run.reply).toBe("mine stays\n");
 });

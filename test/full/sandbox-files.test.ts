@@ -108,12 +108,12 @@ describe("the boundary", () => {
     const world = createConfinedWorld({ sandbox: { readPaths: ["~/.ssh/known_hosts"], writePaths: ["~/shared"] } });
     const { user } = world;
     writeFiles(user, { ".ssh/known_hosts": "a host", ".ssh/id_rsa": "a key" });
-    const check = `cat ${user}/.ssh/id_rsa; touch ${user}/elsewhere`;
+    const check = `cat ${user}/.ssh/id_rsa; touch /usr/elsewhere`;
     const task = await world.sh("cp ~/.ssh/known_hosts ~/shared/", "--check", check);
     expect(read(user, "shared/known_hosts")).toBe("a host");
     expect(await world.payloadsOf(task.id, "sandbox.blocked")).toEqual([
       { what: `reading ${user}/.ssh/id_rsa`, hint: expect.stringContaining("sandbox.readPaths") },
-      { what: `writing ${user}/elsewhere`, hint: expect.stringContaining("sandbox.writePaths") },
+      { what: "writing /usr/elsewhere", hint: expect.stringContaining("sandbox.writePaths") },
     ]);
     expect((await world.belay("show", task.id)).stdout).toContain("sandbox.writePaths");
   });

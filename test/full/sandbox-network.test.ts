@@ -122,7 +122,6 @@ it("installs from an authenticated registry in setup, and shows its token to not
     },
   });
   writeFiles(world.user, { ".npmrc": `registry=${registry.url}/\n//${registry.host}/:_authToken=${token}\n` });
-  world.configure({ repositories: (await world.json("init")).repositories });
 
   const hunt = `grep -rl ${token.slice(0, -1)}[n] ~ . "$npm_config_cache"`;
   const task = await world.sh(`cat ~/.npmrc; ${hunt}`, "--check", `node -r greet -e 0 && ! ${hunt}`);
