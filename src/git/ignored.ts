@@ -12,6 +12,12 @@ export async function ignoredEntries(
   return [...paths].filter((path) => !foldersAbove(path).some((folder) => paths.has(folder)));
 }
 
+/** The folders of which nothing is tracked, ignored or not. */
+export async function untrackedFolders(checkout: GitPlace): Promise<string[]> {
+  const paths = await gitRecords(checkout, ["ls-files", "-z", "--others", "--directory"]);
+  return paths.flatMap((path) => (path.endsWith("/") ? path.slice(0, -1) : []));
+}
+
 /** The paths of a tree's files, links and submodules. */
 export function filesOf(place: GitPlace, tree: string): Promise<string[]> {
   return gitRecords(place, ["ls-tree", "-r", "-z", "--name-only", tree]);

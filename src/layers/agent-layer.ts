@@ -122,7 +122,8 @@ export class AgentLayer {
       .filter((root) => isDirect(top, root) && ownStats(join(top, root)))
       .map((root) => join(top, root));
     if (paths.length === 0) return [];
-    const found = await searchWith("find", [...paths, "!", "-type", "d", "-cnewer", this.#note, "-print0"]);
+    const filesAndLinks = ["(", "-type", "f", "-o", "-type", "l", ")"];
+    const found = await searchWith("find", [...paths, ...filesAndLinks, "-cnewer", this.#note, "-print0"]);
     return found.split("\0").flatMap((path) => (path ? relative(top, path) : []));
   }
 

@@ -1,7 +1,7 @@
 // What the user has installed in their checkout.
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { ignoredEntries } from "../git/ignored.ts";
+import { ignoredEntries, untrackedFolders } from "../git/ignored.ts";
 import type { Repository } from "../git/repository.ts";
 import { digest } from "../model/digest.ts";
 import { entriesOf, isFolder, ownStats } from "../process/paths.ts";
@@ -15,17 +15,24 @@ export const VOLATILE = /^(__pycache__|\.(DS_Store|cache|vite(st|-temp)?|tmp|pnp
 const MAX_MARKED = 5000;
 
 /** Paths from the top of the checkout. */
-export function findDependencies(repository: Repository): Promise<string[]> {
-  return ignoredEntries(
-    repository,
-    (path) => isDependency(repository.path, path) && existsSync(join(repository.path, path)),
-  );
+export async function findDependencies(repository: Repository): Promise<string[]> {
+  const { path: root } = repository;
+  const [ignored, untracked] = await Promise.all([
+    ignoredEntries(repository, (path) => isDependency(root, path) && existsSync(join(root, path))),
+    untrackedFolders(repository),
+  ]);
+  return [...new Set([...ignored, ...untracked.filter((path) => isVirtualEnvironment(join(root, path)))])];
+}
+
+/** Before Python 3.13 it does not ignore itself, and many projects leave that to their people. */
+export function isVirtualEnvironment(folder: string): boolean {
+  return existsSync(join(folder, "pyvenv.cfg"));
 }
 
 export function isDependency(root: string, path: string): boolean {
   const has = (name: string): boolean => existsSync(join(root, name));
   const isElixirs = basename(path) === "deps" && has(join(dirname(path), "mix.exs"));
-  return NAMED.test(path) || isElixirs || has(join(path, "pyvenv.cfg")) || has(join(path, "conda-meta"));
+  return NAMED.test(path) || isElixirs || isVirtualEnvironment(join(root, path)) || has(join(path, "conda-meta"));
 }
 
 /** Changes when a package is added, removed or replaced. It does not look inside the packages. */

@@ -9,7 +9,7 @@ import type { Worktree } from "../git/worktree.ts";
 import { copyPath } from "../process/copy.ts";
 import { contains, entriesOf, isDirect, isFolder, ownStats, realPath } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
-import { isDependency } from "./dependencies.ts";
+import { isDependency, isVirtualEnvironment } from "./dependencies.ts";
 import type { Layers } from "./layers.ts";
 import { removeOwnCode } from "./own-code.ts";
 import { findMentions, isMeant, relocateFiles } from "./relocation.ts";
@@ -31,11 +31,18 @@ export async function copyDependencies(checkout: Worktree, layers: Layers, signa
   const input = joinRecords(free.map((path) => `./${path}${isFolder(join(from, path)) ? "/" : ""}`));
   const ignored = await gitRecords(checkout, ["check-ignore", "-z", "--stdin"], { input, accept: [1] });
   const wanted = free.filter(
-    (path) => ignored.some((name) => join(name, ".") === path) || fs.existsSync(join(from, path, ".gitignore")),
+    (path) =>
+      ignored.some((name) => join(name, ".") === path) ||
+      fs.existsSync(join(from, path, ".gitignore")) ||
+      isVirtualEnvironment(join(from, path)),
   );
   // One that is a link is copied from where it leads.
   for (const path of wanted) await copyPath(realPath(join(from, path)) ?? "", join(checkout.path, path), signal);
-  for (const path of wanted) removeOwnCode(join(checkout.path, path), from, await layers.files());
+  for (const copy of wanted.map((path) => join(checkout.path, path))) {
+    removeOwnCode(copy, from, await layers.files());
+    if (isVirtualEnvironment(copy) && !ownStats(join(copy, ".gitignore")))
+      fs.writeFileSync(join(copy, ".gitignore"), "*\n");
+  }
   const mentions = (await findMentions(checkout.path, wanted, [from])).filter((file) =>
     isMeant(checkout.path, file, from),
   );

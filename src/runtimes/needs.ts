@@ -5,6 +5,7 @@ import { endpointOf, type PathRule, type RuntimeNeeds } from "../model/sandbox.t
 import { pickVariables } from "../process/environment.ts";
 import { contains } from "../process/paths.ts";
 import { type Footprint, inHome, readSettingsText, stateFolder, type Work } from "./footprint.ts";
+import { MODEL_HOSTS } from "./model-hosts.ts";
 import { linksAt, programsNamedIn, textsNamedIn } from "./named-files.ts";
 import { variablesNamedIn, withVariablesFilled } from "./references.ts";
 import { BUILT_IN_PROFILES, profileOf } from "./registry.ts";
@@ -145,7 +146,9 @@ function genericFootprint(statePaths: string[]): Footprint {
     ],
     settings: folders.map((folder) => join(folder, "settings.json")),
     variableFiles,
-    hosts: [],
+    hosts: MODEL_HOSTS,
+    // Gemini CLI's telemetry, and its look at the account's name.
+    backgroundHosts: ["play.googleapis.com", "www.googleapis.com"],
     clouds: true,
   };
 }

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { type HomeSettings, openedFor, readHomeSettings } from "../config/home-settings.ts";
 import { type RepositorySettings, readRepositorySettings } from "../config/repository-settings.ts";
 import { branchOf, locateRepository, type Repository, resolveBase, uncommittedPaths } from "../git/repository.ts";
+import { isVirtualEnvironment } from "../layers/dependencies.ts";
 import { nameSome } from "../model/abridge.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher, LaunchManifest, TaskSettings } from "../model/manifest.ts";
@@ -152,7 +153,10 @@ async function layGroundwork(store: Store, options: RunOptions): Promise<Groundw
   const [baseCommit, target, uncommitted] = await Promise.all([
     resolveBase(checkout, options.base),
     branchOf(checkout, options.base),
-    uncommittedPaths(checkout),
+    // The task is given a copy of a virtual environment.
+    uncommittedPaths(checkout).then((paths) =>
+      paths.filter((path) => !isVirtualEnvironment(join(checkout.path, path))),
+    ),
   ]);
   const start = await startAfter(store, repository, { baseCommit, target, after: options.after ?? [] });
   const preset = options.approvals ?? home.approvals;

@@ -67,9 +67,10 @@ it.for(["127.0.0.1", "127.0.0.2"])("installs from a mirror at %s, with its passw
     ...["--approvals", "all"],
   );
   expect(task).toMatchObject({
-    run: { reply: "open\n", confined: true, blocked: [{ what: "the credentials in NPM_CONFIG_REGISTRY" }] },
+    run: { reply: "open\n", confined: true },
     checks: [{ status: "passed" }, { status: "failed" }],
   });
+  expect(task.run.blocked[0].what).toBe("the credentials in NPM_CONFIG_REGISTRY");
   expect(filesHolding(world.home, PASSWORD)).toEqual([]);
 });
 
@@ -132,7 +133,7 @@ describe("with Maven", () => {
     );
     expect((await outputOf(world, id)).trim().split(/\n\s*/)).toEqual([
       "https.proxyHost = 127.0.0.1",
-      expect.stringMatching(`^maven.repo.local = ${world.home}/`),
+      `maven.repo.local = ${world.user}/.m2/repository`,
       "shop = 1",
     ]);
   });
@@ -143,6 +144,7 @@ describe("an activated Python environment that has the checkout installed", () =
 
   it.for([
     { place: "repository/.venv", mode: "required", record: "shop.pth" },
+    { place: "repository/not-ignored", mode: "required", record: "shop.pth" },
     { place: "user/environments/shop", mode: "off", record: "__editable___shop_finder.py" },
   ])("supplies dependencies from $place, and never the checkout's code", async ({ place, mode, record }) => {
     const files = { ".gitignore": ".venv\n__pycache__\n", "src/shop.py": "age = 'old'" };
@@ -154,14 +156,17 @@ describe("an activated Python environment that has the checkout installed", () =
     const source = join(world.repository, "src");
     const content = record.endsWith(".pth") ? `${source}\n` : `MAPPING: dict[str, str] = {'shop': '${source}/shop'}\n`;
     writeFiles(site, { "dependency.py": "", [record]: content });
-    writeFiles(world.repository, { ".belay/config.yaml": 'setup: test -z "$VIRTUAL_ENV"' });
+    // Setup would install into the user's own environment.
+    writeFiles(world.repository, { ".belay/config.yaml": `setup: test "$VIRTUAL_ENV" != ${environment}` });
     Object.assign(world.environment, {
       VIRTUAL_ENV: environment,
       PATH: `${environment}/bin:${world.environment.PATH}`,
     });
     const use = `python -c 'import dependency, shop; print(shop.age)'`;
-    const { id, run } = await world.sh(`echo "age = 'new'" > src/shop.py; ${use}`, "--check", use);
+    const { id, run, changes, warnings } = await world.sh(`echo "age = 'new'" > src/shop.py; ${use}`, "--check", use);
     expect({ agent: run.reply, check: await outputOf(world, id) }).toEqual({ agent: "new\n", check: "new\n" });
+    expect(changes).toEqual([{ path: "src/shop.py", status: "modified" }]);
+    expect(warnings.join()).not.toContain("uncommitted");
   });
 });
 

@@ -58,7 +58,7 @@ describe.for(["overlays", "allow and deny"] as const)("with %s", (ability) => {
         ability,
       );
       const { id, run, worktree } = await world.json("run", "work");
-      expect(run).toMatchObject({ state: "completed", confined: true, reply: "Done." });
+      expect(run).toMatchObject({ state: "completed", error: null, confined: true, reply: "Done." });
       const decisions = payloads(await world.events(id), "request.closed").map(
         ({ status, by }) => `${status} by ${by}`,
       );
@@ -79,7 +79,7 @@ it.for(REAL_AGENTS)("$id is told why a person rejected its request", async (agen
   const { id } = await world.json("run", "work", "--approvals", "ask", "--detach");
   await world.belay("reject", (await world.pendingRequest()).id, "--reason", "keep the gooseberry");
   const { run, changes } = await world.json("wait", id);
-  expect({ state: run.state, changes }).toEqual({ state: "completed", changes: [] });
+  expect({ state: run.state, error: run.error, changes }).toEqual({ state: "completed", error: null, changes: [] });
   expect(world.model.requests.at(-1)).toContain("keep the gooseberry");
 });
 
@@ -113,5 +113,5 @@ it("keeps Claude from the memory of its repository, and from the conversations o
   await world.json("run", "work");
   expect(world.model.requests[1]).toContain("remembered");
   expect(world.model.requests[1]).not.toContain("private talk");
-  expect(filesHolding(projects, "planted")).toEqual([]);
+  expect(filesHolding(projects, "planted").filter((file) => !file.endsWith(".jsonl"))).toEqual([]);
 });

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { inHome, sharedInstructions, stateFolder } from "../footprint.ts";
+import { MODEL_HOSTS } from "../model-hosts.ts";
 import type { Profile } from "../profile.ts";
 import { OPENCODE_VARIABLES } from "../variables.ts";
 
@@ -33,10 +34,7 @@ export const opencode: Profile = {
       ],
       references: ["braces"],
       borrows: sharedInstructions(),
-      hosts: [
-        ...["opencode.ai", "*.opencode.ai", "api.anthropic.com", "api.openai.com", "auth.openai.com", "chatgpt.com"],
-        ...["generativelanguage.googleapis.com", "api.x.ai", "openrouter.ai", "*.githubcopilot.com"],
-      ],
+      hosts: ["opencode.ai", "*.opencode.ai", ...MODEL_HOSTS],
       backgroundHosts: ["models.dev"],
       clouds: true,
     };
