@@ -4,7 +4,9 @@ import { basename, dirname, join } from "node:path";
 import { ignoredEntries, untrackedFolders } from "../git/ignored.ts";
 import type { Repository } from "../git/repository.ts";
 import { digest } from "../model/digest.ts";
-import { entriesOf, isFolder, ownStats } from "../process/paths.ts";
+import { contains, entriesOf, isFolder, ownStats, realPath } from "../process/paths.ts";
+import { isProgram } from "../sandbox/installations.ts";
+import { linksOnTheWay } from "../sandbox/layout.ts";
 
 /** By the names that package managers give them. */
 const NAMED =
@@ -27,6 +29,15 @@ export async function findDependencies(repository: Repository): Promise<string[]
 /** Before Python 3.13 it does not ignore itself, and many projects leave that to their people. */
 export function isVirtualEnvironment(folder: string): boolean {
   return existsSync(join(folder, "pyvenv.cfg"));
+}
+
+/** The Pythons that the checkout's virtual environments were made from, which need not be on PATH. */
+export function interpretersOf(root: string, dependencies: string[]): string[] {
+  return dependencies
+    .map((path) => join(root, path, "bin/python"))
+    .filter(isProgram)
+    .flatMap((python) => [...linksOnTheWay(python).map(({ path }) => path), realPath(python) ?? python])
+    .filter((path) => !contains(root, path) && isProgram(path));
 }
 
 export function isDependency(root: string, path: string): boolean {

@@ -13,7 +13,7 @@ import { pickVariables } from "../process/environment.ts";
 import { realPath, targetStats } from "../process/paths.ts";
 import { siblingsOf } from "../sandbox/siblings.ts";
 import { exclusively } from "../store/lock.ts";
-import { findDependencies, markOfDependencies, markOfSources } from "./dependencies.ts";
+import { findDependencies, interpretersOf, markOfDependencies, markOfSources } from "./dependencies.ts";
 import { findIncluded } from "./included.ts";
 import { changesInputs } from "./inputs.ts";
 import { type Layer, layersOn, removeLayer, unusedLayers, useLayer } from "./shelf.ts";
@@ -73,6 +73,10 @@ export class Layers {
   siblings(): Promise<string[]> {
     this.#siblings ??= this.files().then((files) => siblingsOf(this.#worktree.repository.path, files));
     return this.#siblings;
+  }
+
+  async interpreters(): Promise<string[]> {
+    return interpretersOf(this.#worktree.repository.path, (await this.recipe()).dependencies);
   }
 
   included(): Promise<string[]> {

@@ -28,6 +28,10 @@ export interface Extras extends Omit<Site, "worktree">, Partial<Pick<SandboxRequ
   worktree?: Worktree | null;
   endpoints?: string[];
 }
+type Placed = Pick<
+  SandboxRequest,
+  "worktree" | "stack" | "overlaid" | "aliases" | "checkouts" | "siblings" | "programs" | "disposable"
+>;
 type Run = Pick<RunContext, "journal" | "port" | "redactor" | "processes" | "layers" | "agentLayer">;
 
 /** The sandboxes of one run, and the decisions on where they may connect. */
@@ -111,11 +115,7 @@ export class Confinement {
   }
 
   /** The files that a sandbox works on, and the other paths that lead to them. */
-  async #place(
-    extras: Extras,
-  ): Promise<
-    Pick<SandboxRequest, "worktree" | "stack" | "overlaid" | "aliases" | "checkouts" | "siblings" | "disposable">
-  > {
+  async #place(extras: Extras): Promise<Placed> {
     const { home, worktree: own, places } = this.#assignment;
     const { layers, agentLayer } = this.#run;
     const { worktree = own, readOnly = false, aliases = [] } = extras;
@@ -142,6 +142,7 @@ export class Confinement {
       overlaid: extras.stack ? (extras.overlaid ?? []) : agentLayer.mounts(readOnly),
       aliases: [...new Set(others)].filter((path) => path !== worktree.path),
       siblings: (await layers.siblings()).filter((path) => !isWithin(ownFolders(home), path)),
+      programs: [...(extras.programs ?? []), ...(await layers.interpreters())],
       disposable: worktree !== own,
     };
   }

@@ -55,7 +55,7 @@ function deniedRead(named: string, { mounts, worktree }: Enforced): Blocked | un
   const what = `reading ${path}`;
   if (isBeside && isExposed(mount))
     return { what, hint: "a worktree has no folders beside it on this machine, so name it by its absolute path." };
-  if (isExposed(mount) || mount.overlay?.lowers.includes(mount.path)) return undefined;
+  if (isExposed(mount) || [mount.source, ...(mount.overlay?.lowers ?? [])].includes(mount.path)) return undefined;
   if (!checkout || !contains(checkout, path)) return { what, hint: "`sandbox.readPaths` allows it." };
   const hint =
     "a task never sees your checkout. Use a path in the worktree, or list an ignored file in .worktreeinclude.";

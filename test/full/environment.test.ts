@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { copyFileSync, mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { payloads } from "../support/cli.ts";
 import { filesHolding, scratchFolder, writeFiles } from "../support/scratch.ts";
@@ -150,7 +151,11 @@ describe("an activated Python environment that has the checkout installed", () =
     const files = { ".gitignore": ".venv\n__pycache__\n", "src/shop.py": "age = 'old'" };
     const world = createConfinedWorld({ files, sandbox: { mode } });
     const environment = join(world.root, place);
-    execFileSync("python3", ["-m", "venv", "--without-pip", environment], { env: world.environment });
+    // Made from a Python in the home that is not on PATH.
+    const base = join(world.user, "snake/bin/python3");
+    mkdirSync(dirname(base), { recursive: true });
+    copyFileSync("/usr/bin/python3", base);
+    execFileSync(base, ["-m", "venv", "--without-pip", environment], { env: world.environment });
     const python = ["-c", "import site; print(site.getsitepackages()[0])"];
     const site = execFileSync(join(environment, "bin/python"), python, { encoding: "utf8" }).trim();
     const source = join(world.repository, "src");
