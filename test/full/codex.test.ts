@@ -88,13 +88,17 @@ describe("commands", () => {
     });
   });
 
-  it("reach policy, as does the target of a move", async () => {
+  it("are judged by what leaves the sandbox, which stops a move out of the worktree", async () => {
     const move = "*** Update File: README.md\n*** Move to: ../moved.md\n@@\n-hello\n+bye";
     const patch = `apply_patch <<'EOF'\n*** Begin Patch\n${move}\n*** End Patch\nEOF`;
     const world = await withCodex([{ shell: "git push" }, { shell: "cat /etc/passwd" }, { shell: patch }, done]);
     const { id, changes } = await world.run();
     const events = await world.events(id);
-    expect(payloads(events, "request.closed")).toMatchObject(Array(3).fill({ status: "rejected", by: "policy" }));
+    expect(payloads(events, "request.closed")).toMatchObject([
+      { status: "rejected", by: "policy" },
+      { status: "approved", by: "preset" },
+      { status: "approved", by: "preset" },
+    ]);
     expect(payloads(events, "tool.diff")).toMatchObject([
       { diffs: [{ patch: expect.stringMatching(/-hello\n\+bye\n$/) }] },
     ]);

@@ -19,7 +19,7 @@ const AGENTS = [
   { agent: codex, folders: [".codex"], own: [] },
   { agent: opencode, folders: [".config/opencode", ".local/share/opencode", ".local/state/opencode"], own: [] },
   { agent: grok, folders: [".grok"], own: [] },
-  { agent: gemini, folders: [".gemini"], own: [] },
+  { agent: gemini, folders: [".gemini"], own: [".gemini/installation_id"] },
 ];
 
 describe.for(AGENTS)("$agent.id", ({ agent, folders, own }) => {
@@ -44,7 +44,9 @@ describe.for(AGENTS)("$agent.id", ({ agent, folders, own }) => {
     await world.belay("wait", id);
     // Nothing guards the settings here, and a model that is chosen for one task must not become the default.
     const unconfined = await world.json("run", "work", "--sandbox", "off", "--model", models.at(-1).id);
-    const extra = entriesOf(world).filter((name) => ![".belay", ...own, ...entriesOf(twin)].includes(name));
+    const extra = entriesOf(world).filter(
+      (name) => ![".belay", "belay-worktrees", ...own, ...entriesOf(twin)].includes(name),
+    );
     const after = await world.directly("hello");
 
     expect({ unconfined: unconfined.run.state, extra }).toEqual({

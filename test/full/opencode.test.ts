@@ -40,13 +40,14 @@ it.for(["with", "without"])("uses all settings and rewrites none, the user's %s 
   expect(readdirSync(join(world.home, "tasks", task.id))).not.toContain("scratch");
 });
 
-it("asks although the settings allow everything, keeps their denials, and offers no delegation", async () => {
+it("asks although the settings allow everything, and keeps their denials", async () => {
   const permission = { "*": "allow", bash: { "*": "allow", "rm *": "deny" } };
   const steps = [
     { shell: "rm README.md" },
     { write: { path: "a.txt", content: "a\n" } },
     { shell: "touch b.txt" },
     { shell: "git push origin HEAD" },
+    done,
   ];
   const files = { "README.md": "hello\n", "opencode.json": JSON.stringify({ permission }) };
   const world = await withAgent(opencode, steps, files);
@@ -58,9 +59,8 @@ it("asks although the settings allow everything, keeps their denials, and offers
     { title: "touch b.txt", status: "approved" },
     { title: "git push origin HEAD", status: "rejected", by: "policy" },
   ]);
-  expect(task).toMatchObject({ run: { state: "interrupted" }, changes: [{ path: "a.txt" }, { path: "b.txt" }] });
-  expect(toolsOf(world.model.requests[0])).toContain("bash");
-  expect(toolsOf(world.model.requests[0])).not.toContain("task");
+  expect(task).toMatchObject({ run: { state: "completed" }, changes: [{ path: "a.txt" }, { path: "b.txt" }] });
+  expect(world.model.requests.at(-1)).toContain("it pushes to a remote");
 });
 
 it("does not run a shell line that OpenCode would not ask about", async () => {

@@ -97,8 +97,8 @@ it.for([claude, codex, grok])("gives the user's own tool server in $id the varia
   expect(world.model.requests[1]).toContain("Found habit-notes-top");
 });
 
-it("lets a tool server of Codex's reach the network", async () => {
-  const world = await withAgent(codex, [{ say: "Done." }]);
+it("lets a tool server of Codex's reach a host that is allowed", async () => {
+  const world = await withAgent(codex, [{ say: "Done." }], undefined, { allowHosts: ["status.company.example"] });
   const online = `curl -s https://status.company.example/up; exec node ${notesServer({ home: world.env.HOME })}`;
   const server = `[mcp_servers.online]\ncommand = "sh"\nargs = ["-c", "${online}"]\nrequired = true\n`;
   appendFileSync(join(world.env.HOME, ".codex/config.toml"), server);

@@ -31,9 +31,13 @@ export function writeFiles(folder: string, files: Record<string, string | Buffer
   }
 }
 
-export function filesUnder(folder: string) {
-  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
-  return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+/** It enters no link to a folder, since those of package managers can lead in a circle. */
+export function filesUnder(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return filesUnder(path);
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ? [path] : [];
+  });
 }
 
 /** The files whose bytes hold the text. */

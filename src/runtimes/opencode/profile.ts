@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { inHome, sharedInstructions, stateFolder } from "../footprint.ts";
+import { inHome, readSettingsText, sharedInstructions, stateFolder } from "../footprint.ts";
 import { MODEL_HOSTS } from "../model-hosts.ts";
 import type { Profile } from "../profile.ts";
 import { OPENCODE_VARIABLES } from "../variables.ts";
@@ -19,8 +19,12 @@ export const opencode: Profile = {
   minimumVersion: "1.15.0",
   environment: { id: "belay/opencode-environment@v2", names: OPENCODE_VARIABLES },
   readOnly: { args: ["serve", "--pure"] },
-  footprint({ XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME, OPENCODE_CONFIG }) {
+  footprint({ XDG_CONFIG_HOME, XDG_DATA_HOME, XDG_STATE_HOME, OPENCODE_CONFIG, OPENCODE_CONFIG_CONTENT = "" }) {
     const config = join(XDG_CONFIG_HOME || inHome(".config"), "opencode");
+    const settings = [
+      ...USER_FILES.map((name) => join(config, name)),
+      ...(OPENCODE_CONFIG?.startsWith("/") ? [OPENCODE_CONFIG] : []),
+    ];
     return {
       own: [
         { path: config, access: "read" },
@@ -28,10 +32,8 @@ export const opencode: Profile = {
         ...stateFolder(join(XDG_DATA_HOME || inHome(".local", "share"), "opencode"), ["bin/"], ["snapshot/"]),
         ...stateFolder(join(XDG_STATE_HOME || inHome(".local", "state"), "opencode")),
       ],
-      settings: [
-        ...USER_FILES.map((name) => join(config, name)),
-        ...(OPENCODE_CONFIG?.startsWith("/") ? [OPENCODE_CONFIG] : []),
-      ],
+      settings,
+      definitions: () => `${readSettingsText(settings)}\n${OPENCODE_CONFIG_CONTENT}`,
       references: ["braces"],
       borrows: sharedInstructions(),
       hosts: ["opencode.ai", "*.opencode.ai", ...MODEL_HOSTS],
