@@ -11,8 +11,6 @@ requireRealAgents();
 
 const USER_SETTINGS = ".config/opencode/opencode.json";
 const done = { say: "Done." };
-const toolsOf = (request = "{}"): string[] =>
-  JSON.parse(request).tools.map((tool: { function: { name: string } }) => tool.function.name);
 
 it.for(["with", "without"])("uses all settings and rewrites none, the user's %s $schema", async (schema) => {
   const world = await withAgent(opencode, [done], {
