@@ -6,7 +6,8 @@ import { dirname, join } from "node:path";
 const LAYERS = [
   ["model"],
   ["process"],
-  ["secrets", "git", "config"],
+  ["secrets"],
+  ["git", "config"],
   ["environment"],
   ["store", "runtimes", "sandbox"],
   ["layers"],

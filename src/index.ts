@@ -1,3 +1,4 @@
+import { withCheckedOptions } from "./library/inputs.ts";
 import { openLibrary } from "./library/library.ts";
 import type { Belay } from "./model/belay.ts";
 
@@ -12,8 +13,8 @@ export type { Task } from "./model/task.ts";
 export async function openHome(path?: string): Promise<Belay> {
   const { run, start, send, retry, fork, check, review, race, stop, wait, remove, ...rest } = await openLibrary(path);
   const { accept, merge, pr, receipt, task, tasks, events, diff, inbox, request, decide, close } = rest;
-  return {
+  return withCheckedOptions({
     ...{ run, start, send, retry, fork, check, review, race, stop, wait, remove },
     ...{ accept, merge, pr, receipt, task, tasks, events, diff, inbox, request, decide, close },
-  };
+  });
 }

@@ -67,11 +67,7 @@ describe("starting a task", () => {
       expect.stringContaining("z.txt"),
     ]);
     expect([await world.json("list"), refsOf(world.repository)]).toEqual([[], ["refs/heads/trunk"]]);
-    for (const folder of [
-      join(world.home, "worktrees"),
-      join(world.home, "tasks"),
-      join(world.repository, ".git/worktrees"),
-    ]) {
+    for (const folder of [join(world.home, "worktrees"), join(world.home, "tasks")]) {
       expect(readdirSync(folder)).toEqual([]);
     }
   });

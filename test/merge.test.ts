@@ -1,4 +1,4 @@
-import { chmodSync, existsSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { payloads } from "./support/cli.ts";
@@ -39,7 +39,10 @@ describe("merge", () => {
     expect((await world.json("accept", id)).acceptance).toMatchObject({ stale: false, forced: [] });
     writeFiles(worktree, { "a.txt": "2\n" });
     await world.belay("check", id);
-    const forced = ["check grep 42 a.txt failed", "the files have changed since they were accepted"];
+    const forced = [
+      "check grep 42 a.txt failed, as it does on the base",
+      "the files have changed since they were accepted",
+    ];
     expect((await world.belay("merge", id, "--force")).code).toBe(0);
     expect(payloads(await world.events(id), "task.accepted").at(-1)).toMatchObject({ forced });
   });
@@ -120,7 +123,7 @@ describe("merge", () => {
     await world.belay("merge", id, "--detach");
     await killHard(Number(await until(() => existsSync(file) && read(world.root, "supervisor"))));
     expect((await world.show(id)).delivery).toBeNull();
-    expect(world.git("worktree", "list").split("\n")).toHaveLength(2);
+    expect(readdirSync(join(world.home, "worktrees"))).toEqual([id]);
     expect((await world.json("merge", id)).phase).toBe("done");
   });
 });

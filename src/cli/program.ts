@@ -55,6 +55,7 @@ function withDeliveryOptions(command: Command): Command {
   return command
     .option("--into <branch>", "the branch to deliver to (default: the one that the task started from)")
     .option("-m, --message <text>", "the commit message")
+    .option("--squash", "make one commit, in place of the task's own")
     .option("--no-verify", "skip the commit hooks")
     .option(...FORCE)
     .option(...DETACH);
@@ -136,6 +137,7 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
       positiveInteger(text),
     ])
     .option("--failed-checks", "send along the output of the checks that failed")
+    .option("--unsent", "first send the follow-ups that were held back")
     .option("--steer", "add it to the turn in progress")
     .option(...ATTACH)
     .option(...NEW_SESSION)
@@ -151,7 +153,16 @@ export function createProgram(finish: (code: ExitCode) => void): Command {
   )
     .option(...NEW_SESSION)
     .option(...DETACH);
-  command("rewind <task> <run>", "restore the files that a run left; `undo` takes that back", tasks, "rewind");
+  command("set <task>", "change a task", tasks, "set").option(
+    "--drop-unsent",
+    "remove the follow-ups that were held back",
+  );
+  command(
+    "rewind <task> <run>",
+    "restore the files and commits that a run left; `undo` takes that back",
+    tasks,
+    "rewind",
+  );
   command(
     "update <task>",
     "move a task onto its branch's newest commit; the agent gets any conflicts",

@@ -108,7 +108,7 @@ const ECOSYSTEMS: Ecosystem[] = [
       /^(pyproject\.toml|setup\.(py|cfg)|(requirements|constraints)[\w.-]*\.txt|Pipfile(\.lock)?|(uv|poetry|pdm)\.(lock|toml)|\.python-version)$/,
     caches: () => [
       { name: "pip", path: variable("PIP_CACHE_DIR") ?? systemCache("pip") },
-      { name: "uv", path: variable("UV_CACHE_DIR") ?? userPath(".cache/uv") },
+      { name: "uv", path: variable("UV_CACHE_DIR") ?? userPath(".cache/uv"), builds: true },
       { name: "poetry", path: `${variable("POETRY_CACHE_DIR") ?? systemCache("pypoetry")}/artifacts` },
     ],
   },

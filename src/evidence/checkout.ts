@@ -1,11 +1,9 @@
 // Setup, checks and hooks run in a checkout of their own, which has nothing of the worktree but its tree.
 
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { replayOnBase } from "../git/diff.ts";
+import { asText, entriesBetween, withEntries } from "../git/entries.ts";
 import { filesOf } from "../git/ignored.ts";
-import { treeOf } from "../git/repository.ts";
-import { advanceTree, restoreTree } from "../git/restore.ts";
+import { advanceTree } from "../git/restore.ts";
 import { snapshot } from "../git/snapshot.ts";
 import { createWorktree, discardWorktree, type Worktree } from "../git/worktree.ts";
 import { copyIncluded, includedSecrets } from "../layers/included.ts";
@@ -36,20 +34,19 @@ export async function withBareCheckout<T>(
   { head, tree }: Subject,
   step: (checkout: Worktree) => Promise<T>,
 ): Promise<T> {
-  const { repository } = run.worktree;
-  const { checkout: path, scratch, lock: exclusively } = run.places;
+  const { checkout: path, scratch } = run.places;
+  const gitDir = join(scratch, `checkout-${newId(8)}`);
+  const checkout = { ...run.worktree, path, gitDir, index: `${gitDir}-index`, base: head, target: null };
   try {
     // A worker that was killed has left one.
-    if (existsSync(path)) await discardWorktree(repository, path, head);
-    const index = join(scratch, `index-${newId(8)}`);
-    const checkout = await createWorktree({ repository, path, index, base: head, exclusively });
-    if (tree !== (await treeOf(repository, head))) await restoreTree(checkout, head, tree);
+    removeFolder(path);
+    await createWorktree(checkout, tree);
     const included = await run.layers.included();
     run.redactor.learn(includedSecrets(checkout, included));
     await copyIncluded(checkout, included);
     return await step(untilStopped(checkout, run.signal));
   } finally {
-    await discardWorktree(repository, path, head);
+    discardWorktree(checkout);
     removeFolder(workOf(path));
   }
 }
@@ -74,8 +71,12 @@ export function withCleanCheckout<T>(
       const now = await snapshot(worktree);
       if (now === start) return subject.tree;
       const tracked = new Set(await filesOf(worktree, subject.tree));
-      const only = (path: string): boolean => isOwn(path) || tracked.has(path);
-      return replayOnBase({ ...worktree, base: subject.tree }, start, now, { only });
+      const edits = await entriesBetween(worktree, start, now);
+      return withEntries(
+        worktree,
+        subject.tree,
+        edits.filter(({ path }) => isOwn(asText(path)) || tracked.has(asText(path))),
+      );
     };
     const stack = { upper, lower: layer?.folder, caches, overlays };
     const aliases = layer ? [layer.origin] : [];
@@ -87,6 +88,6 @@ export function withCleanCheckout<T>(
 export async function bringBack(worktree: Worktree, from: string, to: string): Promise<void> {
   if (from === to) return;
   await advanceTree(worktree, from, to).catch((error: unknown) => {
-    if (errorCode(error) !== "git-failed") throw error;
+    if (!["git-failed", "files-in-the-way"].includes(errorCode(error) ?? "")) throw error;
   });
 }

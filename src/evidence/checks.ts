@@ -1,7 +1,9 @@
 import { compareTrees } from "../git/diff.ts";
-import { pinTree } from "../git/pins.ts";
-import { findCommit } from "../git/repository.ts";
+import { findBase } from "../git/history.ts";
+import { treeOf } from "../git/repository.ts";
+import { headOf } from "../git/worktree.ts";
 import type { Layer } from "../layers/shelf.ts";
+import { errorCode } from "../model/error.ts";
 import type { CommandResult } from "../model/evidence.ts";
 import type { CheckCommand } from "../model/task.ts";
 import { bringBack, type Subject, withCleanCheckout } from "./checkout.ts";
@@ -71,15 +73,16 @@ export async function runChecks(
   start: string,
   { afresh = false, mayRerun = true } = {},
 ): Promise<string> {
-  const { journal, settings, signal, worktree, taskId } = run;
+  const { journal, settings, signal, worktree } = run;
   const { checks } = settings;
   journal.add({ kind: "checks.started", payload: { names: checks.map(({ name }) => name), tree: start } });
   const steps: string[] = [];
   const outputs = new Map<CheckCommand, string>();
   const failed: CheckCommand[] = [];
-  const layer = await layerFor(run, { head: worktree.base, tree: start });
+  const base = await findBase(worktree);
+  const layer = await layerFor(run, { head: base, tree: start });
   const tree = await runRound(run, {
-    subject: { head: (await findCommit(worktree, "HEAD")) ?? worktree.base, tree: start },
+    subject: { head: headOf(worktree), tree: start },
     layer,
     checks,
     reuse: afresh ? "none" : "all",
@@ -98,12 +101,12 @@ export async function runChecks(
   if (steps.length === 0) {
     const said = failed.map((check) => ({ command: check.command, output: outputs.get(check) ?? "" }));
     for (const payload of await explainMissingFiles(run, said)) journal.add({ kind: "sandbox.blocked", payload });
+    await checkBase(run, base, failed, afresh);
     return observeTree(run);
   }
 
   const changed = new Set<string>();
   for (const [position, step] of steps.entries()) {
-    await pinTree(worktree, taskId, step);
     for (const { path } of (await compareTrees(worktree, steps[position - 1] ?? start, step)).changes)
       changed.add(path);
   }
@@ -111,4 +114,33 @@ export async function runChecks(
   journal.add({ kind: "checks.changed-tree", payload: { paths: [...changed], tree, rerun: mayRerun } });
   const now = await observeTree(run);
   return mayRerun ? runChecks(run, now, { afresh, mayRerun: false }) : now;
+}
+
+/** Finds out which of the checks that failed also fail without the task's changes. */
+async function checkBase(run: Observer, base: string, failed: CheckCommand[], afresh: boolean): Promise<void> {
+  const last = failed.at(-1);
+  if (!last) return;
+  const { journal, settings, worktree } = run;
+  const subject = { head: base, tree: await treeOf(worktree, base) };
+  let output = "";
+  try {
+    await runRound(run, {
+      subject,
+      layer: await layerFor(run, subject),
+      // With those before it, because one may build what the next needs.
+      checks: settings.checks.slice(0, settings.checks.indexOf(last) + 1),
+      reuse: afresh ? "none" : "all",
+      onOutput(_, text) {
+        output = (output + text).slice(-KEPT_OUTPUT);
+      },
+      onEnd(check, { exitCode }) {
+        const payload = { name: check.name, failed: Boolean(exitCode), output: exitCode ? output.toWellFormed() : "" };
+        if (failed.includes(check)) journal.add({ kind: "base.checked", payload });
+        output = "";
+      },
+    });
+  } catch (error) {
+    // Then nothing is known of the base, and the task's own results stand.
+    if (errorCode(error) !== "setup-failed" && !run.signal.aborted) throw error;
+  }
 }

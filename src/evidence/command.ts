@@ -40,8 +40,6 @@ export interface RunPlaces {
   scratch: string;
   /** Where a disposable checkout goes. */
   checkout: string;
-  /** Runs a step that Git cannot do for two worktrees of one repository at once. */
-  lock<T>(step: () => Promise<T>): Promise<T>;
 }
 
 /** What Belay needs in order to run a command itself and say what it saw. */

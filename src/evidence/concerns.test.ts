@@ -4,6 +4,7 @@ import { expect, it } from "vitest";
 import { commitFiles, createRepository, git, scratchFolder } from "../../test/support/scratch.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import { findConcerns } from "./concerns.ts";
+import { findInContents } from "./contents.ts";
 
 const TESTS = 'it("adds", () => {});\nit("subtracts", () => {});\n';
 const manifest = (test: string, version = "1") => JSON.stringify({ version, scripts: { test } });
@@ -23,6 +24,9 @@ it.for([
   ["a check's own script", { "check.sh": "exit 0\n" }, ["checks-edited"]],
   ["new runner settings", { "vitest.config.ts": "export default {};\n" }, ["checks-edited"]],
   ["a credential", { "a.js": `ghp_${"a1B2".repeat(9)}\n` }, ["credential"]],
+  ["a credential in a binary file", { "a.bin": `\0 ghp_${"a1B2".repeat(9)}\n` }, ["credential"]],
+  ["a credential far into a file", { "a.js": `${"x\n".repeat(700_000)}ghp_${"a1B2".repeat(9)}\n` }, ["credential"]],
+  ["a variable in a password's place", { "a.js": ["postgres://app:$", "{DB_PASSWORD}@db/app\n"].join("") }, []],
   ["markers", { "a.js": "<<<<<<< ours\n" }, ["conflict-markers"]],
   ["moved tests", { "a.test.js": null, "test/b.js": `${TESTS}${"// more\n".repeat(50)}` }, []],
   [
@@ -38,11 +42,10 @@ it.for([
   const tree = git(path, "rev-parse", "HEAD^{tree}");
   git(path, "reset", "--hard", baseCommit);
   const checks = [{ name: "check", command: "sh ./check.sh" }];
-  const found = await findConcerns(
-    { path, gitDir: join(path, ".git") },
-    { baseCommit, tree },
-    checks,
-    new Redactor([]),
-  );
+  const place = { path, gitDir: join(path, ".git") };
+  const found = [
+    ...(await findConcerns(place, place, { baseCommit, tree }, checks)),
+    ...(await findInContents(place, { baseCommit, tree }, [], new Redactor([]))),
+  ];
   expect(found.map(({ kind }) => kind)).toEqual(kinds);
 });

@@ -1,14 +1,18 @@
-import { patch } from "../git/diff.ts";
-import { git, gitRecords } from "../git/git.ts";
+import { readSmallBlob } from "../git/blobs.ts";
+import { patches } from "../git/diff.ts";
+import type { FilePatch } from "../git/file-patches.ts";
+import { parsePatch } from "../git/file-patches.ts";
+import type { GitPlace } from "../git/git.ts";
+import { gitRecords } from "../git/git.ts";
 import type { Work } from "../git/merge.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Concern } from "../model/evidence.ts";
 import type { CheckCommand } from "../model/task.ts";
 import { contains } from "../process/paths.ts";
 import { isReadByAgents } from "../runtimes/registry.ts";
-import type { Redactor } from "../secrets/redactor.ts";
-import { type FilePatch, splitPatch } from "./file-patches.ts";
 
+/** A larger file is no test and no setting. */
+const MAX_READ_BYTES = 1024 * 1024;
 const TEST_FILE =
   /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e|testdata)\/|(^|[/._-])(test|spec)s?\.\w+$|(^|\/)test[_-][^/]+$|[a-z](Test|Spec)s?\.\w+$/;
 const TEST_CASE =
@@ -32,13 +36,19 @@ export function isTestFile(path: string): boolean {
 
 /** Reads a change for signs that its checks prove less than they seem to. It goes by names and patterns. */
 export async function findConcerns(
+  place: GitPlace,
   repository: Repository,
   work: Work,
   checks: CheckCommand[],
-  redactor: Redactor,
 ): Promise<Concern[]> {
-  // In the main checkout, so that no attributes of the agent's can pass a file off as binary.
-  const files = splitPatch((await patch(repository, work.baseCommit, work.tree, 0)).toString());
+  const files: FilePatch[] = [];
+  for await (const bytes of patches(place, work.baseCommit, work.tree, { context: 0, maxBytes: MAX_READ_BYTES })) {
+    const { added, removed, ...file } = parsePatch(bytes.toString());
+    // A copy, because a slice would keep the whole patch in memory.
+    const telling = (lines: string[]): string[] =>
+      structuredClone(lines.filter((line) => [TEST_CASE, SKIP, ABOUT_TESTS].some((pattern) => pattern.test(line))));
+    files.push({ ...structuredClone({ ...file, text: "" }), added: telling(added), removed: telling(removed) });
+  }
   const named = wordsOf(checks.map(({ command }) => command));
   const started = await startedByGit(
     repository,
@@ -55,14 +65,12 @@ export async function findConcerns(
     note("tests-deleted", lostTests(file, moved));
     const isCode = !/\.(md|txt|rst)$/.test(path);
     note("tests-skipped", isCode && surplus(added, file.removed, SKIP) > 0 && "skips tests, or singles some out");
-    const edited = editsChecks(file, named) || (await editsScripts(repository, work, file));
+    const edited = editsChecks(file, named) || (await editsScripts(place, work, file));
     note("checks-edited", edited && "changes how checks run");
     const acts = [path, file.from].some(
       (name) => ACTS_BY_ITSELF.test(name) || isReadByAgents(name) || started.has(name),
     );
     note("acts-by-itself", acts && !edited && "is run or obeyed by an editor, a shell, Git or an agent, unasked");
-    note("credential", redactor.finds(added.join("\n")) && "adds what looks like a credential");
-    note("conflict-markers", added.some((line) => /^<{7} /.test(line)) && "has conflict markers");
   }
   return concerns;
 }
@@ -103,11 +111,11 @@ function editsChecks({ path, from, status, added, removed }: FilePatch, named: S
   return status !== "added" && named.has(from) && SCRIPT.test(from);
 }
 
-async function editsScripts(repository: Repository, work: Work, { path, status }: FilePatch): Promise<boolean> {
+async function editsScripts(place: GitPlace, work: Work, { path, status }: FilePatch): Promise<boolean> {
   if (!/(^|\/)package\.json$/.test(path) || status !== "modified") return false;
   const [before, after] = await Promise.all(
     [work.baseCommit, work.tree].map(async (tree) => {
-      const text = await git(repository, ["cat-file", "blob", `${tree}:${path}`], { accept: [128] });
+      const text = await readSmallBlob(place, `${tree}:${path}`, MAX_READ_BYTES).then((found) => found ?? tree);
       try {
         const { scripts, jest, mocha, ava, eslintConfig } = JSON.parse(text.trim());
         return JSON.stringify({ scripts, jest, mocha, ava, eslintConfig });

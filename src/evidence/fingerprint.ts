@@ -1,6 +1,7 @@
 import { type BigIntStats, existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { git, gitRecords, gitSetting } from "../git/git.ts";
+import { submodulesOf } from "../git/submodules.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { digest } from "../model/digest.ts";
 
@@ -31,7 +32,7 @@ async function markRepository(
   branch: string | null,
   prefix: string,
 ): Promise<void> {
-  const { gitDir, repository, submodules } = worktree;
+  const { gitDir, repository } = worktree;
   const configured = await gitSetting(repository, "core.hooksPath", "path");
   const elsewhere = configured !== "/dev/null" && configured;
   const shared = ["hooks", "info/exclude", "info/attributes"].map((name) => [
@@ -43,20 +44,22 @@ async function markRepository(
     ...(elsewhere ? [[elsewhere, resolve(repository.path, elsewhere)]] : []),
   ])
     if (existsSync(path)) markFiles(marks, Buffer.from(path), name, byContent);
-  const own = { path: worktree.path, gitDir, repository };
-  const [settings, staged, head, tip] = await Promise.all([
+  const own = { path: worktree.path, gitDir };
+  const [users, tasks, staged, head, tip] = await Promise.all([
+    gitRecords(repository, ["config", "-z", "--list", "--show-scope"]),
     gitRecords(own, ["config", "-z", "--list", "--show-scope"]),
     git(own, ["ls-files", "-z", "--stage"]),
     git(own, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]),
     branch && git(own, ["for-each-ref", `refs/heads/${branch}`]),
   ]);
+  const settings = [...users, ...tasks];
   // A push from any checkout writes settings for its branch.
   const relevant = settings.filter(
     (setting, at) => /^(local|worktree)$/.test(settings[at - 1] ?? "") && !setting.startsWith("branch."),
   );
   for (const [name, value] of Object.entries({ config: relevant, index: staged, HEAD: [head, tip] }))
     marks.set(prefix + name, digest({ value }));
-  for (const [position, submodule] of submodules.entries())
+  for (const [position, submodule] of submodulesOf(worktree).entries())
     await markRepository(marks, submodule, null, `${prefix}modules/${position}/`);
 }
 

@@ -18,6 +18,8 @@ export function withEntry(evidence: Evidence, { kind, payload }: Entry): Evidenc
       const status = payload.failure ? "failed" : "passed";
       return eachCheck(({ name }) => name === payload.name && { status, tree: payload.tree });
     }
+    case "base.checked":
+      return eachCheck(({ name }) => name === payload.name && payload.failed && { failedOnBase: true });
     case "checks.changed-tree":
       return eachCheck(() => ({ status: payload.rerun ? "running" : "failed", tree: payload.tree }));
     case "run.ended":

@@ -1,14 +1,17 @@
 // Setup makes a layer, which stands for as long as what setup read does.
-import { dirname, join } from "node:path";
-import { replayOnBase } from "../git/diff.ts";
+
+import { join } from "node:path";
+import { entriesBetween } from "../git/entries.ts";
+import { findBase } from "../git/history.ts";
 import { filesOf } from "../git/ignored.ts";
-import { pinTree } from "../git/pins.ts";
 import { isUsersCommit, treeOf } from "../git/repository.ts";
+import { undoSetupEdits } from "../git/restore.ts";
+import { noteSetupEdits } from "../git/setup-edits.ts";
 import { snapshot } from "../git/snapshot.ts";
 import { capture, copyDependencies, findRoots, isBuildCache, seedFrom } from "../layers/filling.ts";
 import { type Inputs, NO_INPUTS, watchInputs } from "../layers/inputs.ts";
 import { type Layer, removeLayer, saveLayer } from "../layers/shelf.ts";
-import { applyEdits } from "../layers/spreading.ts";
+import { applyEdits, keepEdits } from "../layers/spreading.ts";
 import { BelayError, errorCode } from "../model/error.ts";
 import type { CommandResult } from "../model/evidence.ts";
 import { type Subject, withBareCheckout } from "./checkout.ts";
@@ -18,15 +21,15 @@ import { observeTree } from "./tree.ts";
 
 /** Gives the worktree what setup makes, and records what that changed so that none of it is taken for the agent's work. */
 export async function setUpWorktree(run: Observer): Promise<void> {
-  const { journal, taskId, worktree, layers, agentLayer } = run;
+  const { journal, worktree, layers, agentLayer } = run;
+  await undoSetupEdits(worktree);
   const before = await observeTree(run);
   if (run.settings.sandbox) {
-    const layer = await layerFor(run, { head: worktree.base, tree: before });
+    const layer = await layerFor(run, { head: await findBase(worktree), tree: before });
     if (layer) await applyEdits(layer, worktree, before).then(() => agentLayer.take(layer, layers.overlays));
   } else await setUpInPlace(run, before);
-  const tree = await replayOnBase(worktree, before, await observeTree(run), { untouchedOnly: true });
-  await pinTree(worktree, taskId, tree);
-  journal.add({ kind: "setup.applied", payload: { tree } });
+  noteSetupEdits(worktree, await entriesBetween(worktree, before, await observeTree(run)));
+  journal.add({ kind: "setup.applied", payload: { tree: before } });
   await journal.flush();
 }
 
@@ -42,10 +45,10 @@ export async function layerFor(run: Observer, { head, tree }: Subject): Promise<
   const { layers, settings, signal } = run;
   const { setup, warm, sandbox } = settings;
   if (!setup && !(warm && sandbox) && (await layers.recipe()).dependencies.length === 0) return undefined;
-  const base = await treeOf(run.worktree.repository, head);
+  const base = await treeOf(run.worktree, head);
   const found = await layers.find(setup ? tree : base);
   if (found) return found;
-  const isUsers = await isUsersCommit(run.worktree.repository, head, dirname(run.places.checkout));
+  const isUsers = await isUsersCommit(run.worktree.repository, head);
   // Without a sandbox, setup may have done anything to the machine, so its result speaks for one task.
   if (!isUsers || (setup && !sandbox))
     return build(run, { head, tree: setup ? tree : base }, { shared: false, registries: isUsers && tree === base });
@@ -99,13 +102,14 @@ async function setUpInPlace(run: Observer, before: string): Promise<void> {
 }
 
 async function inNewLayer(
-  { layers, agentLayer }: Observer,
+  { layers, agentLayer, worktree }: Observer,
   shared: boolean,
   fill: (folder: string) => Promise<Omit<Layer, "folder" | "key" | "madeAt">>,
 ): Promise<Layer> {
   const folder = layers.begin(shared);
   try {
     const layer = { ...(await fill(folder)), folder, key: (await layers.recipe()).key, madeAt: Date.now() };
+    await keepEdits(layer, worktree);
     saveLayer(layer);
     layers.tidy([folder, agentLayer.lower?.folder ?? ""]);
     return layer;
@@ -116,7 +120,7 @@ async function inNewLayer(
 }
 
 async function runSetup(run: Observer, site: Site, tree: string, command: string): Promise<Inputs> {
-  const observe = watchInputs(site.worktree.path, await filesOf(run.worktree.repository, tree), command);
+  const observe = watchInputs(site.worktree.path, await filesOf(run.worktree, tree), command);
   const { failure } = await runStep(run, site, command);
   if (!failure) return observe();
   const hint = "fix the cause, or the command in .belay/config.yaml, and try again.";

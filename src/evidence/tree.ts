@@ -1,19 +1,25 @@
 import { existsSync } from "node:fs";
-import { compareTrees, replayOnBase, type TreeDiff } from "../git/diff.ts";
-import { pinTree } from "../git/pins.ts";
-import { snapshot } from "../git/snapshot.ts";
+import type { History } from "../git/history.ts";
+import { findBase, historyOf } from "../git/history.ts";
+import type { Work } from "../git/merge.ts";
+import { looking } from "../git/objects.ts";
+import type { Snapshot } from "../git/snapshot.ts";
+import { readWorktree, snapshot } from "../git/snapshot.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
-import type { Change } from "../model/task.ts";
 import { aborted } from "../process/time.ts";
 import type { Observer } from "./command.ts";
 
 const STOPPED_SNAPSHOT_MS = 5000;
 
-export function requirePresent(worktree: Worktree, taskId: string): void {
-  if (existsSync(worktree.path)) return;
+export function requirePresent({ path, repository, objects }: Worktree, taskId: string): void {
+  if (!existsSync(repository.gitDir) || !objects) {
+    const hint = `if it has moved, run \`belay show ${taskId}\` in its new place. \`belay rm ${taskId}\` keeps the task's files.`;
+    throw new BelayError("repository-missing", `The repository ${repository.path} is gone, or cannot be read.`, hint);
+  }
+  if (existsSync(path)) return;
   const hint = `\`belay rm ${taskId}\` saves the last tree that Belay saw under a ref.`;
-  throw new BelayError("worktree-missing", `The worktree ${worktree.path} is gone.`, hint);
+  throw new BelayError("worktree-missing", `The worktree ${path} is gone.`, hint);
 }
 
 /** The worktree's tree at this moment. */
@@ -22,36 +28,30 @@ export function currentTree(worktree: Worktree, taskId: string): Promise<string>
   return snapshot(worktree);
 }
 
-/** The current tree, kept for as long as the task exists because evidence is about to name it. */
-export async function witnessTree(worktree: Worktree, taskId: string): Promise<string> {
+/** The same, with the commit that its changes are measured from. */
+export async function currentWork(worktree: Worktree, taskId: string): Promise<Work> {
   const tree = await currentTree(worktree, taskId);
-  await pinTree(worktree, taskId, tree);
-  return tree;
+  return { tree, baseCommit: await findBase(worktree) };
 }
 
-/** The same, for a run. */
+/** Reads the worktree and stores nothing. The trees that `step` gets last only as long as it does. */
+export function lookAt<T>(
+  worktree: Worktree,
+  taskId: string,
+  step: (place: Worktree, seen: Snapshot, history: History) => Promise<T>,
+): Promise<T> {
+  requirePresent(worktree, taskId);
+  return looking(worktree, async (place) => step(place, await readWorktree(place), await historyOf(place)));
+}
+
+/** The tree of a run's worktree. */
 export function observeTree({ worktree, taskId, signal }: Observer): Promise<string> {
-  return witnessTree(untilStopped(worktree, signal), taskId);
+  return currentTree(untilStopped(worktree, signal), taskId);
 }
 
-/** Once a run is stopped, Git gets a short while more there. One of the user's filters, or an agent's FIFO, may hang it. */
+/** Once a run is stopped, Git gets a short while more there. One of the user's filters may hang it. */
 export function untilStopped(worktree: Worktree, signal: AbortSignal): Worktree {
   const overdue = new AbortController();
   void aborted(signal).then(() => setTimeout(() => overdue.abort(), STOPPED_SNAPSHOT_MS).unref());
   return { ...worktree, signal: overdue.signal };
-}
-
-/** `tree` without the changes that only setup made. */
-export async function withoutSetup(worktree: Worktree, setupTree: string | null, tree: string): Promise<string> {
-  return setupTree ? replayOnBase(worktree, setupTree, tree) : tree;
-}
-
-export async function describeChanges(
-  worktree: Worktree,
-  setupTree: string | null,
-  tree: string,
-): Promise<TreeDiff & { setupChanges: Change[] }> {
-  const work = await withoutSetup(worktree, setupTree, tree);
-  const setupChanges = work === tree ? [] : (await compareTrees(worktree.repository, work, tree)).changes;
-  return { ...(await compareTrees(worktree.repository, worktree.base, work)), setupChanges };
 }

@@ -82,6 +82,7 @@ const REPORTED: Partial<Record<EventKind, z.ZodType>> = {
   "check.started": object({ name: string(), command: string() }),
   "check.output": text.extend({ name: string() }),
   "check.finished": object({ ...result, name: string(), tree: objectId }),
+  "base.checked": object({ name: string(), failed: z.boolean(), output: string() }),
   "checks.changed-tree": object({ paths: texts, tree: objectId, rerun: z.boolean() }),
   "repository.compared": object({ changed: texts }),
   "review.started": object(review),
@@ -122,6 +123,7 @@ function belongsTo(store: Store, run: RunRecord, { kind, payload }: Entry): bool
       return run.job.purpose === "edit" && isDeepStrictEqual(payload.names, names);
     }
     case "check.finished":
+    case "base.checked":
     case "checks.changed-tree":
       // Or they would change the results of another host.
       return lastEntry(store, run.id, ["checks.started"]) !== undefined;

@@ -1,37 +1,42 @@
 // How a remote run ends: with its files in the task's worktree, or lost.
-import { witnessTree } from "../evidence/tree.ts";
-import { presentObjects, sentCommit, unbundle, withRef } from "../git/bundle.ts";
+
+import { currentTree } from "../evidence/tree.ts";
+import { saveState } from "../git/checkpoint.ts";
 import { compareTrees } from "../git/diff.ts";
-import type { GitPlace } from "../git/git.ts";
+import { requireWellFormed } from "../git/intake.ts";
 import { applyWork } from "../git/merge.ts";
-import { pinTree } from "../git/pins.ts";
+import { inStore, readPack } from "../git/objects.ts";
 import { treeOf } from "../git/repository.ts";
-import { advanceTree, withObstacles } from "../git/restore.ts";
+import { advanceTree, leaveSparse, withObstacles } from "../git/restore.ts";
+import { takeState } from "../git/state.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { nameSome } from "../model/abridge.ts";
 import { BelayError, toProblem } from "../model/error.ts";
-import { record, recordSetup } from "../runs/apply-entry.ts";
+import type { Checkpoint } from "../model/evidence.ts";
+import { readNote } from "../process/note.ts";
+import { record } from "../runs/apply-entry.ts";
 import { outcomeOfError } from "../runs/outcome.ts";
 import { holdBack, settleRun } from "../runs/queue.ts";
 import { outcomeAfterLoss } from "../runs/recovery.ts";
+import { checkpointOf } from "../runs/workspace.ts";
 import { redactorFor } from "../runtimes/environment.ts";
-import { lastEntry } from "../store/events.ts";
 import { findRun, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, updateTask } from "../store/tasks.ts";
 import { getWorker, markOffline } from "../store/workers.ts";
 import { returnFailedChecks } from "../workflows/fix.ts";
 import { type Lease, leasedRun, requireLease, withFiles } from "./lease.ts";
+import type { Sent } from "./orders.ts";
+import { sentFile } from "./orders.ts";
 import type { Settlement, Ticket } from "./protocol.ts";
 
 const NAMED_PATHS = 5;
 const NOT_APPLIED =
   "The edits of your last turn clashed with the user's, and may be gone. Read files again before you edit.";
 
-export async function receiveBundle(store: Store, lease: Lease, file: string): Promise<void> {
-  const { repository, baseCommit } = getTask(store, requireLease(store, lease).taskId);
-  const sent = await sentCommit(repository, findRun(store, lease.runId)?.sentTree ?? "", baseCommit);
-  await withRef(repository, lease.taskId, sent, () => unbundle(repository, file));
+export async function receivePack(store: Store, lease: Lease, file: string): Promise<void> {
+  const { worktree } = getTask(store, requireLease(store, lease).taskId);
+  if (worktree) await readPack(worktree, file, { checked: true });
 }
 
 /** Returns whether the board has the run's files. For a run that has ended it changes nothing. */
@@ -41,20 +46,34 @@ export async function settleRemote(store: Store, lease: Lease, settlement: Settl
   return run?.worker === lease.worker && run.checkpoint !== null;
 }
 
-async function land(store: Store, lease: Lease, { outcome: reported, commit, orphaned }: Settlement): Promise<void> {
+async function land(
+  store: Store,
+  lease: Lease,
+  { outcome: reported, commit, state, orphaned }: Settlement,
+): Promise<void> {
   if (!leasedRun(store, lease)) return;
   const run = findRun(store, lease.runId) as RunRecord;
-  const { repository, worktree } = getTask(store, run.taskId);
+  const { worktree } = getTask(store, run.taskId);
+  const sent = readNote<Sent>(sentFile(store, run.taskId));
   let outcome = reported ?? outcomeAfterLoss(run);
   let tree = run.job.purpose === "review" ? run.sentTree : null;
-  let setupTree: string | undefined;
+  let unapplied: Checkpoint | undefined;
   try {
-    if (commit && worktree && !tree) {
-      const made = await treeOf(repository, commit);
-      await pinTree(repository, run.taskId, made);
-      tree = made;
-      setupTree = await pinSetup(store, run, repository);
+    if (commit && state && sent && worktree && !tree) {
+      await requireWellFormed(worktree, state, sent.state);
+      tree = await treeOf(worktree, commit);
+      unapplied = { tree, baseCommit: sent.baseCommit, state: saveState(worktree, state) };
       tree = await bringIn(worktree, run, { baseCommit: `${commit}^`, tree });
+      const parted = await takeState(worktree, sent.state, state);
+      store.commit(() =>
+        record(
+          store,
+          run,
+          parted.map((text) => ({ kind: "agent.notice", payload: { text } })),
+        ),
+      );
+      await leaveSparse(worktree);
+      unapplied = undefined;
     }
   } catch (cause) {
     const error = redactorFor().data(toProblem(tree ? notApplied(run, cause) : cause));
@@ -66,19 +85,12 @@ async function land(store: Store, lease: Lease, { outcome: reported, commit, orp
   }
   const whole = reported !== null && !orphaned;
   if (whole && !run.stopRequested) await returnFailedChecks(store, run.taskId, run.job, { outcome, tree });
+  const checkpoint = unapplied ?? (await checkpointOf(store, run.taskId, tree));
   store.commit(() => {
-    if (setupTree) recordSetup(store, run.taskId, setupTree, lease.worker);
-    settleRun(store, run, outcome, tree);
+    settleRun(store, run, outcome, checkpoint);
     if (!whole) holdBack(store, run.taskId);
     if (orphaned) markOffline(store, lease.worker);
   });
-}
-
-async function pinSetup(store: Store, run: RunRecord, repository: GitPlace): Promise<string | undefined> {
-  const named = lastEntry(store, run.id, ["setup.applied"])?.payload.tree;
-  const [tree] = named ? await presentObjects(repository, [named]) : [];
-  if (tree) await pinTree(repository, run.taskId, tree);
-  return tree;
 }
 
 /** Adds the run's changes to whatever the worktree holds now, wholly or not at all. Returns the tree that it then holds. */
@@ -87,15 +99,13 @@ async function bringIn(
   run: RunRecord,
   work: { baseCommit: string; tree: string },
 ): Promise<string> {
-  const { repository } = worktree;
-  const now = await witnessTree(worktree, run.taskId);
-  const untouched = now === (await treeOf(repository, work.baseCommit));
-  const { tree, conflicts } = untouched ? { ...work, conflicts: [] } : await applyWork(repository, work, now);
+  const now = await currentTree(worktree, run.taskId);
+  const untouched = now === (await treeOf(worktree, work.baseCommit));
+  const { tree, conflicts } = untouched ? { ...work, conflicts: [] } : await applyWork(inStore(worktree), work, now);
   if (tree === now && conflicts.length === 0) return now;
-  const ignored = await compareTrees(repository, now, await withObstacles(worktree, now, tree));
+  const ignored = await compareTrees(worktree, now, await withObstacles(worktree, now, tree));
   const clashes = [...conflicts, ...ignored.changes.map(({ path }) => path)];
   if (clashes.length > 0) throw new Error(`it would overwrite your own edits to ${nameSome(clashes, NAMED_PATHS)}.`);
-  await pinTree(repository, run.taskId, tree);
   await advanceTree(worktree, now, tree);
   return tree;
 }

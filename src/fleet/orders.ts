@@ -1,12 +1,21 @@
 // What the board gives a worker: a run, and the files that it starts from.
 
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { witnessTree } from "../evidence/tree.ts";
-import { createBundle, presentObjects } from "../git/bundle.ts";
+import { currentWork } from "../evidence/tree.ts";
+import { followRepository } from "../git/directory.ts";
 import { readExcludes } from "../git/excludes.ts";
-import { commitTree } from "../git/git.ts";
+import { filtersOf } from "../git/filters.ts";
+import { landmarksOf } from "../git/landmarks.ts";
+import { findLargeFile, largeFilesOf, usesLargeFiles } from "../git/lfs.ts";
+import type { Part } from "../git/parcel.ts";
+import { packParts, partsOf, withoutBlobs } from "../git/parcel.ts";
+import { readGitFile } from "../git/refs.ts";
+import { findCommit } from "../git/repository.ts";
+import { readState } from "../git/state.ts";
+import { linkedIn } from "../git/submodules.ts";
+import type { Worktree } from "../git/worktree.ts";
 import { digest } from "../model/digest.ts";
+import { readNote, writeNote } from "../process/note.ts";
 import { isUntouched, readConversation } from "../runs/assignment.ts";
 import { outcomeOfError } from "../runs/outcome.ts";
 import { offerOf, termsNow, workerFor } from "../runs/placement.ts";
@@ -14,8 +23,10 @@ import { beginRun, settleRun } from "../runs/queue.ts";
 import { provideWorktree } from "../runs/workspace.ts";
 import { fenced } from "../runs/writes.ts";
 import { redactorFor } from "../runtimes/environment.ts";
-import { findRun, nextRun, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
+import { scratchPath } from "../store/paths.ts";
+import { nextRun, type RunRecord, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
+import type { TaskRecord } from "../store/tasks.ts";
 import { getTask, isSetUp } from "../store/tasks.ts";
 import { getWorker } from "../store/workers.ts";
 import { type Lease, requireLease, withFiles } from "./lease.ts";
@@ -54,14 +65,26 @@ async function writeOrder(store: Store, { taskId, runId, worker }: Lease): Promi
   const task = getTask(store, taskId);
   const runs = runsOf(store, taskId);
   const run = runs.find(({ id }) => id === runId);
-  const { worktree, repository, branch, baseCommit } = task;
+  const { worktree, repository, branch } = task;
   const terms = termsNow(task, runs);
   if (!worktree || !terms || !run?.remote) throw new Error(`Run ${runId} is not for a worker`);
-  const tree = run.sentTree ?? (await witnessTree(worktree, taskId));
-  store.commit(() => updateRun(store, runId, { sentTree: tree }));
-  const shallow = await readFile(join(repository.gitDir, "shallow"), "utf8").catch(() => "");
+  const sent = readNote<Sent>(sentFile(store, taskId)) ?? (await noteSent(store, task, worktree));
+  store.commit(() => updateRun(store, runId, { sentTree: sent.tree }));
+  const parts = await partsFor(worktree, sent);
+  const shallow = parts.map(({ place }) => readGitFile(place.gitDir, "shallow") ?? "").join("");
+  const trees = [{ submodule: worktree, commit: sent.tree }, ...(await linkedIn(worktree, sent.tree))];
+  const usesLfs = (await filtersOf(repository)).some(([key]) => key.startsWith("filter.lfs."));
+  const large = usesLfs
+    ? (await Promise.all(trees.map(({ submodule, commit }) => largeFilesOf(submodule, commit)))).flat()
+    : [];
+  const hasLarge = large.length > 0 || (usesLfs && (await usesLargeFiles(worktree, sent.tree)));
   return {
-    ...{ job: run.job, turn: run.remote, prompt: run.prompt ?? "", branch, baseCommit, tree },
+    ...{ job: run.job, turn: run.remote, prompt: run.prompt ?? "", branch, ...sent },
+    landmarks: landmarksOf(worktree),
+    objects: [...new Set(parts.flatMap(({ tips }) => tips))],
+    held: [...new Set((await Promise.all(parts.map(withoutBlobs))).flat())],
+    bases: [sent.baseCommit, ...(await linkedIn(worktree, sent.baseCommit)).map(({ commit }) => commit)],
+    largeFiles: hasLarge ? [...new Set(large)].filter((hash) => findLargeFile(worktree.objects, hash)) : null,
     repository: {
       key: digest({ gitDir: repository.gitDir }).slice(-16),
       path: repository.path,
@@ -86,12 +109,33 @@ function unreturnedRun(runs: RunRecord[]): string | null {
   return last?.worker && !last.checkpoint ? last.id : null;
 }
 
-/** Writes the base and the run's first tree to `file`, without what the worker has. */
-export async function bundleFor(store: Store, lease: Lease, have: string[], file: string): Promise<void> {
-  const { repository, baseCommit } = getTask(store, requireLease(store, lease).taskId);
-  const known = await presentObjects(repository, have);
-  // Git leaves out the files of a known commit only if that is a parent.
-  const parents = [...new Set([baseCommit, ...known])];
-  const commit = await commitTree(repository, findRun(store, lease.runId)?.sentTree ?? "", parents, lease.runId);
-  await createBundle(repository, lease.taskId, file, commit, known);
+/** What the run starts from. It is noted, because a worker may ask twice, and the result is compared with it. */
+export type Sent = Pick<Order, "baseCommit" | "tree" | "state" | "target">;
+
+export function sentFile(store: Store, taskId: string): string {
+  return join(scratchPath(store, taskId), "sent.json");
+}
+
+async function noteSent(store: Store, { id, repository, target }: TaskRecord, worktree: Worktree): Promise<Sent> {
+  await followRepository(worktree);
+  const tip = target && (await findCommit(repository, `refs/heads/${target}`));
+  const sent = {
+    ...(await currentWork(worktree, id)),
+    state: await readState(worktree),
+    target: tip ? { name: target, tip } : null,
+  };
+  writeNote(sentFile(store, id), sent, { flush: true });
+  return sent;
+}
+
+function partsFor(worktree: Worktree, { baseCommit, tree, state, target }: Sent): Promise<Part[]> {
+  return partsOf(worktree, [baseCommit, tree, target?.tip ?? []].flat(), state);
+}
+
+/** Writes all that the order names to `file`, without what the worker has. */
+export async function packFor(store: Store, lease: Lease, have: string[], file: string): Promise<void> {
+  const { id, worktree } = getTask(store, requireLease(store, lease).taskId);
+  const sent = readNote<Sent>(sentFile(store, id));
+  if (!worktree || !sent) throw fenced(lease.runId);
+  await packParts(await partsFor(worktree, sent), have, file);
 }

@@ -1,5 +1,9 @@
 // What a worker and the board say to each other. Both must be the same version of Belay, so this is no public API.
+
 import * as z from "zod";
+import type { Landmarks } from "../git/landmarks.ts";
+import type { GitState } from "../git/state.ts";
+import { OWN_REF, STASH_LINE } from "../git/state.ts";
 import type { Offer, RemoteTurn, Terms } from "../model/cluster.ts";
 import type { Entry } from "../model/event.ts";
 import type { RequestRecord } from "../model/request.ts";
@@ -20,6 +24,24 @@ export interface Ticket {
 
 export const id = z.string().regex(/^[0-9a-z]{1,32}$/);
 export const objectId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
+export const largeHash = z.string().regex(/^[0-9a-f]{64}$/);
+const refName = z
+  .string()
+  .regex(OWN_REF)
+  .regex(/^[^\0\s]+$/);
+export const gitState: z.ZodType<GitState> = z.strictObject({
+  branch: refName.nullable(),
+  commit: objectId.nullable(),
+  refs: z.record(refName, objectId),
+  merging: objectId.nullable(),
+  merged: objectId.nullable(),
+  stash: z.array(z.string().regex(STASH_LINE)),
+  staged: z.array(z.string().regex(/^\d+ [0-9a-f]+ [0-3]\t[^\0]+$/)),
+  submodules: z.record(
+    z.string(),
+    z.lazy(() => gitState),
+  ),
+});
 export const WORKER_NAME = /^\w[\w.-]{0,62}$/;
 
 const object = z.looseObject({});
@@ -87,11 +109,11 @@ export interface Welcome {
   finished: string[];
 }
 
-/** The calls about one run, besides the bundle that a worker sends back. */
+/** The calls about one run, besides the files that pass between the two. */
 export const RUN_CALLS = {
   take: z.object({}),
   /** `have` are commits that the worker holds. */
-  bundle: z.object({ have: z.array(objectId).max(100) }),
+  pack: z.object({ have: z.array(objectId).max(100) }),
   /** Numbered from 1. A repeat does nothing. */
   write: z.object({ number: z.int().positive(), write }),
   /** `received` are the ids of commands that need not be given again. */
@@ -103,6 +125,8 @@ export const RUN_CALLS = {
     outcome: outcome.nullable(),
     /** Holds the run's files, and its parent those that it began with. Null if they do not come back. */
     commit: objectId.nullable(),
+    /** Its commits, branches and index. */
+    state: gitState.nullable(),
     /** The worker itself has ended, or has lost its lease. */
     orphaned: z.boolean(),
   }),
@@ -124,6 +148,16 @@ export interface Order extends Pick<Assignment, "job" | "branch" | "untouched" |
   repository: { key: string; path: string; shallow: string; excludes: string };
   baseCommit: string;
   tree: string;
+  state: GitState;
+  landmarks: Landmarks;
+  target: { name: string; tip: string } | null;
+  /** All that the above name, in submodules too. `held` are the commits and trees among them. */
+  objects: string[];
+  held: string[];
+  /** The commits that other runs are likely to build on too. */
+  bases: string[];
+  /** The hashes of the tree's Git LFS files. Null if the repository has none. */
+  largeFiles: string[] | null;
   terms: Terms;
   turn: RemoteTurn;
   /** As stored. The exact one is in the conversation. */

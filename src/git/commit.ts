@@ -2,11 +2,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { nameSome } from "../model/abridge.ts";
 import { BelayError } from "../model/error.ts";
+import type { Commit } from "./commits.ts";
 import { overlap } from "./diff.ts";
 import { type GitPlace, git, gitLine, gitRecords, gitSetting } from "./git.ts";
 import { ignoredEntries } from "./ignored.ts";
 import { PLAIN_FETCH } from "./remote.ts";
 import { type Repository, uncommittedPaths } from "./repository.ts";
+import { whollyOrNot } from "./rollback.ts";
 import { withFiltersAsBefore } from "./trusted-checkout.ts";
 
 export async function requireIdentity(repository: Repository): Promise<void> {
@@ -17,11 +19,27 @@ export async function requireIdentity(repository: Repository): Promise<void> {
   }
 }
 
-/** Commits in the user's name, and signs if their settings say so. */
-export async function commitAsUser(place: GitPlace, tree: string, parents: string[], message: string): Promise<string> {
-  const signing = (await gitSetting(place, "commit.gpgSign", "bool")) === "true" ? ["--gpg-sign"] : [];
+/** Commits in the user's name, and signs if their settings say so. `date` is when it was written, if not now. */
+export async function commitAsUser(
+  place: GitPlace,
+  { tree, parents, message }: Pick<Commit, "tree" | "parents" | "message">,
+  date?: string,
+): Promise<string> {
+  const signing = (await signs(place)) ? ["--gpg-sign"] : [];
   const args = ["commit-tree", ...signing, ...parents.flatMap((parent) => ["-p", parent]), tree];
-  return gitLine(place, args, { input: message, asUser: true });
+  return gitLine(place, args, { input: message, asUser: true, env: date ? { GIT_AUTHOR_DATE: `@${date}` } : {} });
+}
+
+/** Whether `commitAsUser` would only make the same commit again. */
+export async function isAsUsers(place: GitPlace, { author, committer }: Commit): Promise<boolean> {
+  const user = await gitLine(place, ["var", "GIT_AUTHOR_IDENT"], { asUser: true });
+  return (
+    [author, committer].every(({ name, email }) => user.startsWith(`${name} <${email}> `)) && !(await signs(place))
+  );
+}
+
+async function signs(place: GitPlace): Promise<boolean> {
+  return (await gitSetting(place, "commit.gpgSign", "bool")) === "true";
 }
 
 /** Refuses if a checkout of the branch has uncommitted work in one of the paths. */
@@ -44,9 +62,11 @@ export async function fastForward(repository: Repository, branch: string, commit
   const options = { asUser: true, env: { GIT_REFLOG_ACTION: "belay merge" } };
   const merge = ["--ff-only", "--commit", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
   const args = ["merge", ...merge, "--no-verify-signatures", commit];
-  if (checkout) await withFiltersAsBefore(checkout, (env) => git({ ...checkout, env }, args, options));
   // Unlike `update-ref`, a fetch also refuses a branch that is being rebased.
-  else await git(repository, [...PLAIN_FETCH, ".", `${commit}:refs/heads/${branch}`], options);
+  if (!checkout) return void (await git(repository, [...PLAIN_FETCH, ".", `${commit}:refs/heads/${branch}`], options));
+  await withFiltersAsBefore(checkout, (env) =>
+    whollyOrNot(checkout, commit, () => git({ ...checkout, env }, args, options)),
+  );
 }
 
 async function checkoutOf(repository: Repository, branch: string): Promise<GitPlace | undefined> {

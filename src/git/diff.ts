@@ -1,12 +1,12 @@
-import { rm } from "node:fs/promises";
-import { newId } from "../model/id.ts";
+import { join } from "node:path";
 import type { Change } from "../model/task.ts";
-import { type GitPlace, git, gitLine, gitRecords, joinRecords } from "./git.ts";
-import type { Worktree } from "./worktree.ts";
+import { type GitPlace, git, gitOutput, gitRecords } from "./git.ts";
 
 // Plumbing, because `git diff` obeys the user's settings for prefixes, colour and external tools.
 const DIFF = ["diff-tree", "-r", "--ignore-submodules=none", "--no-ext-diff", "--no-textconv"];
 const RENAMES = ["--find-renames", "-l1000"];
+/** A larger file counts as binary, because comparing its lines takes ten times its size in memory. */
+const MAX_COMPARED_BYTES = 16 * 1024 * 1024;
 const STATUS: Record<string, Change["status"]> = { A: "added", D: "deleted", R: "renamed" };
 
 export interface TreeDiff {
@@ -15,7 +15,13 @@ export interface TreeDiff {
 }
 
 export async function compareTrees(place: GitPlace, from: string, to: string): Promise<TreeDiff> {
-  const records = await gitRecords(place, [...DIFF, ...RENAMES, "-z", "--raw", "--numstat", from, to]);
+  const records = await gitRecords(
+    withoutAttributes(place),
+    [...DIFF, ...RENAMES, "-z", "--raw", "--numstat", from, to],
+    {
+      settings: [`core.bigFileThreshold=${MAX_COMPARED_BYTES}`],
+    },
+  );
   const diff: TreeDiff = { changes: [], lines: { added: 0, removed: 0 } };
   for (let at = 0; at < records.length; at++) {
     const record = records[at] ?? "";
@@ -34,10 +40,39 @@ export async function compareTrees(place: GitPlace, from: string, to: string): P
   return diff;
 }
 
-/** A unified diff, as bytes, because files need not be UTF-8. */
-export async function patch(place: GitPlace, from: string, to: string, context = 3): Promise<Buffer> {
-  const args = [...DIFF, ...RENAMES, "--patch", `--unified=${context}`, from, to];
-  return Buffer.from(await git(place, args, { encoding: "latin1" }), "latin1");
+/** A unified diff, file by file. Each is bytes, because files need not be UTF-8. */
+export async function* patches(
+  place: GitPlace,
+  from: string,
+  to: string,
+  { context = 3, maxBytes = MAX_COMPARED_BYTES, flags = [] as string[] } = {},
+): AsyncGenerator<Buffer> {
+  const args = [...DIFF, ...RENAMES, "--patch", `--unified=${context}`, ...flags, from, to];
+  const header = "\ndiff --git ";
+  let parts: Buffer[] = [];
+  let rest: Buffer = Buffer.alloc(0);
+  for await (const chunk of gitOutput(withoutAttributes(place), args, {
+    settings: [`core.bigFileThreshold=${maxBytes}`],
+  })) {
+    rest = Buffer.concat([rest, chunk]);
+    // A line of content starts with a sign or a space, so none can pass for a header.
+    for (let at = rest.indexOf(header); at >= 0; at = rest.indexOf(header)) {
+      yield Buffer.concat([...parts, rest.subarray(0, at + 1)]);
+      parts = [];
+      rest = rest.subarray(at + 1);
+    }
+    parts.push(rest.subarray(0, -header.length));
+    rest = rest.subarray(-header.length);
+  }
+  if (rest.length > 0) yield Buffer.concat([...parts, rest]);
+}
+
+/** With no checkout and no index in sight, no `.gitattributes` can pass a file off as binary. */
+function withoutAttributes(place: GitPlace): GitPlace {
+  const { gitDir } = place;
+  return gitDir
+    ? { ...place, path: gitDir, index: undefined, env: { GIT_INDEX_FILE: join(gitDir, "no-index") } }
+    : place;
 }
 
 /** Both paths of a rename are among them. */
@@ -71,34 +106,4 @@ export function overlap(paths: string[], others: string[]): string[] {
     path.split("/").map((_, depth, parts) => parts.slice(0, depth + 1).join("/"));
   const [exact, holding] = [new Set(others), new Set(others.flatMap(lineage))];
   return paths.filter((path) => holding.has(path) || lineage(path).some((part) => exact.has(part)));
-}
-
-/**
- * The worktree's base, with each path that differs between `from` and `to` as it is in `to`. With `untouchedOnly`,
- * a path that `from` had already changed is left as it is in the base, and so is any that `only` turns down.
- */
-export async function replayOnBase(
-  worktree: Worktree,
-  from: string,
-  to: string,
-  { untouchedOnly = false, only }: { untouchedOnly?: boolean; only?(path: string): boolean } = {},
-): Promise<string> {
-  const scratch = { ...worktree.repository, index: `${worktree.index}-${newId(8)}` };
-  const entriesBetween = async (a: string, b: string): Promise<RegExpExecArray[]> => [
-    ...(await git(scratch, [...DIFF, "-z", a, b], { encoding: "latin1" })).matchAll(
-      /:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g,
-    ),
-  ];
-  const touched = new Set(untouchedOnly ? (await entriesBetween(worktree.base, from)).map((entry) => entry[3]) : []);
-  const entries = (await entriesBetween(from, to)).filter(
-    ([, , , path = ""]) => !touched.has(path) && (only?.(path) ?? true),
-  );
-  const input = joinRecords(entries.map(([, mode, object, path]) => `${mode} ${object}\t${path}`));
-  try {
-    await git(scratch, ["read-tree", worktree.base]);
-    await git(scratch, ["update-index", "--replace", "-z", "--index-info"], { input, encoding: "latin1" });
-    return await gitLine(scratch, ["write-tree"]);
-  } finally {
-    await rm(scratch.index, { force: true });
-  }
 }

@@ -8,7 +8,7 @@ type Filter = [key: string, command: string];
  * a command such as `sh scripts/clean.sh` names a file that an agent can write.
  */
 export async function withTrustedFilters(worktree: Worktree): Promise<Worktree> {
-  return { ...worktree, env: startingIn(worktree.repository.path, await filtersOf(worktree)) };
+  return { ...worktree, env: startingIn(worktree.repository.path, await filtersOf(worktree.repository)) };
 }
 
 export async function filtersOf(place: GitPlace): Promise<Filter[]> {

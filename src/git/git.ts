@@ -1,13 +1,18 @@
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Readable } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { BelayError } from "../model/error.ts";
+import { releasePipes } from "./pipes.ts";
 
 /** Where Git runs. Naming the Git directory keeps Git from following a `.git` file that an agent could rewrite. */
 export interface GitPlace {
   path: string;
   gitDir?: string;
-  /** For a worktree, whose own settings are only for a person's Git. */
-  repository?: { gitDir: string };
+  /** Takes new objects, in place of the Git directory's own. LFS files go into `lfs` beside it. */
+  objects?: string;
   /** An index of Belay's own, so that neither the user nor the agent ever meets its lock. */
   index?: string;
   /** Ends Git and the filters that it runs. */
@@ -16,7 +21,7 @@ export interface GitPlace {
 }
 
 interface GitOptions {
-  input?: string;
+  input?: string | Readable;
   env?: Record<string, string>;
   /** `latin1` carries any bytes through a string unchanged, which file names need. */
   encoding?: "utf8" | "latin1";
@@ -24,11 +29,21 @@ interface GitOptions {
   accept?: number[];
   /** For a step in the user's name or checkout, which follows their settings and variables. Hooks still stay off. */
   asUser?: boolean;
+  /** More settings, each as `key=value`. */
+  settings?: string[];
 }
+
+export const BYTES = { encoding: "latin1" } as const;
 
 const toFlags = (settings: string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
 
-const NO_HOOKS = toFlags(["core.hooksPath=/dev/null"]);
+const ALWAYS = toFlags([
+  "core.hooksPath=/dev/null",
+  "gc.auto=0",
+  "maintenance.auto=false",
+  "i18n.commitEncoding=UTF-8",
+  "i18n.logOutputEncoding=UTF-8",
+]);
 
 // Settings that would run a program, or change which files and edits Git notices.
 const FIXED_SETTINGS = toFlags([
@@ -36,6 +51,7 @@ const FIXED_SETTINGS = toFlags([
   "core.untrackedCache=false",
   "core.splitIndex=false",
   "core.sparseCheckout=false",
+  "index.sparse=false",
   "core.ignoreStat=false",
   "core.fileMode=true",
   "core.trustctime=true",
@@ -52,10 +68,18 @@ const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|CEI
 const THE_USERS = /^GIT_(AUTHOR_|COMMITTER_|ASKPASS|CONFIG_(COUNT|KEY_|VALUE_))/;
 
 export async function git(place: GitPlace, args: string[], options: GitOptions = {}): Promise<string> {
-  const { input = "", encoding = "utf8", accept = [], asUser = false } = options;
+  return (await buffer(gitOutput(place, args, options))).toString(options.encoding);
+}
+
+/** The output as it comes, for what may be large. Git is ended if the reader stops early. */
+export async function* gitOutput(place: GitPlace, args: string[], options: GitOptions = {}): AsyncGenerator<Buffer> {
+  const { input = "", encoding = "utf8", accept = [], asUser = false, settings = [] } = options;
+  const own = toFlags([...settings, ...(place.objects ? [`lfs.storage=${lfsFolder(place.objects)}`] : [])]);
   const passes = (name: string): boolean => INHERITED.test(name) || (asUser && THE_USERS.test(name));
+  // Objects and refs can be read without the files.
+  const folder = place.gitDir && !existsSync(place.path) ? place.gitDir : place.path;
   place.signal?.throwIfAborted();
-  const child = spawn("git", ["-C", place.path, ...NO_HOOKS, ...(asUser ? [] : FIXED_SETTINGS), ...args], {
+  const child = spawn("git", ["-C", folder, ...ALWAYS, ...(asUser ? [] : FIXED_SETTINGS), ...own, ...args], {
     // Out of the terminal's reach, so that Ctrl-C never leaves a step half done.
     detached: true,
     env: {
@@ -64,7 +88,7 @@ export async function git(place: GitPlace, args: string[], options: GitOptions =
       GIT_TERMINAL_PROMPT: "0",
       GIT_NO_REPLACE_OBJECTS: "1",
       GIT_DIR: place.gitDir,
-      GIT_COMMON_DIR: place.repository?.gitDir,
+      GIT_OBJECT_DIRECTORY: place.objects,
       GIT_WORK_TREE: place.gitDir && place.path,
       GIT_INDEX_FILE: place.index,
       GIT_OPTIONAL_LOCKS: place.index ? "1" : "0",
@@ -82,14 +106,35 @@ export async function git(place: GitPlace, args: string[], options: GitOptions =
       reject(new BelayError("git-missing", message, "install Git 2.38 or later, and put it on PATH.", { cause }));
     });
   });
-  child.stdin.on("error", () => {}).end(input, encoding);
-  const [code, output, complaint] = await Promise.all([exit, buffer(child.stdout), text(child.stderr)]);
-  if (code === 0 || (code !== null && accept.includes(code))) return output.toString(encoding);
-  throw new BelayError(
-    "git-failed",
-    `git ${args[0]} failed: ${complaint.trim() || "it was ended"}`,
-    "fix what Git reports, then try again.",
-  );
+  const ending = Promise.all([exit, text(child.stderr)]);
+  ending.catch(() => {});
+  if (typeof input === "string") child.stdin.on("error", () => {}).end(input, encoding);
+  else pipeline(input, child.stdin).catch(() => {});
+  const stopReleasing = place.index ? releasePipes(place.path) : undefined;
+  try {
+    yield* child.stdout;
+    const [code, complaint] = await ending;
+    if (code === 0 || (code !== null && accept.includes(code))) return;
+    const message = `git ${args[0]} failed: ${complaint.trim() || "it was ended"}`;
+    throw new BelayError("git-failed", message, "fix what Git reports, then try again.");
+  } finally {
+    stopReleasing?.();
+    if (child.pid) end();
+  }
+}
+
+export function lfsFolder(objects: string): string {
+  return join(dirname(objects), "lfs");
+}
+
+/** The lines of a command's output. */
+export async function gitLines(place: GitPlace, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await git(place, args, options)).split("\n").slice(0, -1);
+}
+
+/** The input of a command that takes `--stdin`: all that the tips lead to, and the known ones do not. */
+export function revisions(tips: string[], known: string[] = []): string {
+  return [...tips, ...known.map((one) => `^${one}`)].map((line) => `${line}\n`).join("");
 }
 
 /** The output of a command that prints one line. */
@@ -128,7 +173,8 @@ export function commitTree(
   tree: string,
   parents: string | string[],
   message: string,
+  identity = BELAY_IDENTITY,
 ): Promise<string> {
   const flags = [parents].flat().flatMap((parent) => ["-p", parent]);
-  return gitLine(place, ["commit-tree", "--no-gpg-sign", ...flags, tree], { input: message, env: BELAY_IDENTITY });
+  return gitLine(place, ["commit-tree", "--no-gpg-sign", ...flags, tree], { input: message, env: identity });
 }

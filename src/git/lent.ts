@@ -7,6 +7,8 @@ import { readNote, writeNote } from "../process/note.ts";
 import { foldersAbove, isDirect } from "../process/paths.ts";
 import type { Worktree } from "./worktree.ts";
 
+export const MAX_LENT_BYTES = 5 * 1024 * 1024;
+
 interface Loan {
   /** Digests by path in the worktree. */
   files: Record<string, string>;
@@ -21,6 +23,7 @@ export function lendFiles(worktree: Worktree, sources: Map<string, string>): voi
   if (free.length === 0) return;
   const { files, folders } = readLoan(worktree);
   const missing = free.flatMap(([path]) => foldersAbove(path)).filter((folder) => !statsOf(worktree, folder));
+  writeNote(`${noteOf(worktree)}-ever`, [...new Set([...everLent(worktree), ...free.map(([path]) => path)])]);
   // First, so that no file is ever there without being known as lent.
   writeNote(noteOf(worktree), {
     files: { ...files, ...Object.fromEntries(free.map(([path, source]) => [path, digestOf(source)])) },
@@ -70,11 +73,18 @@ export function lentFiles(worktree: Worktree): string[] {
     .map(([path]) => path);
 }
 
+/** The paths of all that it has been lent, which an agent may have committed meanwhile. */
+export function everLent(worktree: Worktree): string[] {
+  return readNote<string[]>(`${noteOf(worktree)}-ever`) ?? [];
+}
+
 function statsOf(worktree: Worktree, path: string): fs.Stats | undefined {
   return fs.lstatSync(join(worktree.path, path), { throwIfNoEntry: false });
 }
 
+/** An agent may have made its copy as large as it likes. */
 function digestOf(file: string): string {
+  if (fs.statSync(file).size > MAX_LENT_BYTES) return "";
   return createHash("sha256").update(fs.readFileSync(file)).digest("hex");
 }
 

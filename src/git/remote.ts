@@ -1,5 +1,8 @@
 import { BelayError } from "../model/error.ts";
 import { type GitPlace, git, gitLine, gitSetting } from "./git.ts";
+import { usesLargeFiles } from "./lfs.ts";
+import type { InStore } from "./objects.ts";
+import { findCommit } from "./repository.ts";
 
 const AS_USER = { asUser: true };
 
@@ -26,7 +29,7 @@ export async function addressesOf(place: GitPlace, remote: string): Promise<stri
 
 /** Asks the remote itself. */
 export async function remoteTip(place: GitPlace, remote: string, branch: string): Promise<string | undefined> {
-  const address = await gitLine(place, ["remote", "get-url", "--push", "--", remote], AS_USER);
+  const address = await pushAddress(place, remote);
   const lines = (await git(place, ["ls-remote", "--", address, `refs/heads/${branch}`], AS_USER)).split("\n");
   return lines.find((line) => line.endsWith(`\trefs/heads/${branch}`))?.split("\t")[0];
 }
@@ -34,8 +37,7 @@ export async function remoteTip(place: GitPlace, remote: string, branch: string)
 /** Never forced, and it leaves the user's settings as they are. */
 export async function push(place: GitPlace, remote: string, commit: string, branch: string): Promise<void> {
   // Git LFS uploads from a hook, and Belay runs none.
-  const large = await git(place, ["grep", "-l", "filter=lfs", commit, "--", "*.gitattributes"], { accept: [1] });
-  if (large) await git(place, ["lfs", "push", remote, commit], AS_USER);
+  if (await usesLargeFiles(place, commit)) await git(place, ["lfs", "push", remote, commit], AS_USER);
   const flags = ["--no-follow-tags", "--recurse-submodules=no"];
   await git(place, ["push", ...flags, "--", remote, `${commit}:refs/heads/${branch}`], AS_USER);
 }
@@ -43,4 +45,17 @@ export async function push(place: GitPlace, remote: string, commit: string, bran
 export async function fetchBranch(place: GitPlace, remote: string, branch: string): Promise<void> {
   const refspec = `+refs/heads/${branch}:refs/remotes/${remote}/${branch}`;
   await git(place, [...PLAIN_FETCH, "--", remote, refspec], AS_USER);
+}
+
+/** Brings a remote's branch into the task's store, and moves no ref. Undefined if the remote has no such branch. */
+export async function peekAtBranch(place: InStore, remote: string, branch: string): Promise<string | undefined> {
+  const tip = await remoteTip(place, remote, branch);
+  if (!tip || (await findCommit(place, tip))) return tip;
+  const address = await pushAddress(place, remote);
+  await git(place, [...PLAIN_FETCH, "--refmap=", "--", address, `refs/heads/${branch}`], AS_USER);
+  return tip;
+}
+
+function pushAddress(place: GitPlace, remote: string): Promise<string> {
+  return gitLine(place, ["remote", "get-url", "--push", "--", remote], AS_USER);
 }

@@ -1,17 +1,19 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { BelayError } from "../model/error.ts";
-import { contains } from "../process/paths.ts";
-import { type GitPlace, git, gitLine, gitRecords } from "./git.ts";
+import { BelayError, toProblem } from "../model/error.ts";
+import { readNote } from "../process/note.ts";
+import { type GitPlace, git, gitLine, gitLines, gitRecords, gitSetting } from "./git.ts";
 
 export interface Repository extends GitPlace {
   /** The main checkout. */
   path: string;
   /** The Git directory that all worktrees share. */
   gitDir: string;
+  /** The patterns of the sparse checkout that a task was started from. */
+  sparse?: { file: string; cone: boolean };
+  /** It has the objects of its submodules too, as a worker's does. */
+  whole?: boolean;
 }
-
-/** In the Git directory of a confined task's worktree. It stands in for the repository's, with settings of its own. */
-export const OWN_SETTINGS = "belay";
 
 export interface Location {
   repository: Repository;
@@ -20,18 +22,54 @@ export interface Location {
 }
 
 export async function locateRepository(cwd: string): Promise<Location> {
-  const query = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
-  const output = await git({ path: cwd }, query).catch((error: unknown) => {
-    if (!(error instanceof BelayError && /not a git repository|in a work tree|cannot change to/.test(error.message)))
-      throw error;
-    const hint = "change to a repository's folder, or run `git init` and make a first commit.";
-    throw new BelayError("not-a-repository", `${cwd} is not inside a Git checkout.`, hint);
-  });
-  const [top = "", gitDir = "", named = ""] = output.split("\n");
-  const commonDir = named === join(gitDir, OWN_SETTINGS) ? dirname(dirname(gitDir)) : named;
-  // A bare repository has no main checkout, so the user's worktree stands in for it.
-  const main = gitDir !== commonDir && basename(commonDir) === ".git" ? dirname(commonDir) : top;
-  return { repository: { path: main, gitDir: commonDir }, checkout: { path: top, gitDir } };
+  const query = ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-toplevel"];
+  // Outside a checkout it prints the first two, and then fails.
+  const [gitDir, commonDir, top] = await gitLines({ path: cwd }, query, { accept: [128] });
+  if (!gitDir || !commonDir) throw await notInRepository(cwd);
+  const lender = readNote<Repository>(ownFile(gitDir, "repository"));
+  const main = lender?.path ?? (top && gitDir === commonDir ? top : await mainCheckout(commonDir, top));
+  const repository = { path: main, gitDir: lender?.gitDir ?? commonDir };
+  return { repository, checkout: top ? { path: top, gitDir } : { path: main } };
+}
+
+async function notInRepository(cwd: string): Promise<unknown> {
+  const cause = await git({ path: cwd }, ["rev-parse"]).catch((error: unknown) => error);
+  if (!/not a git repository|cannot change to/.test(toProblem(cause).message)) return cause;
+  const hint = "change to a repository's folder, or run `git init` and make a first commit.";
+  return new BelayError("not-a-repository", `${cwd} is not inside a Git checkout.`, hint);
+}
+
+/** A bare repository has none, so a worktree stands in: the user's `own`, or that of the default branch, or any. */
+export async function mainCheckout(gitDir: string, own?: string): Promise<string> {
+  const listing = await git({ path: gitDir }, ["--git-dir=.", "worktree", "list", "--porcelain", "-z"]);
+  const [main, ...linked] = listing.split("\0\0").map((entry) => entry.split("\0"));
+  if (!main?.includes("bare") && basename(gitDir) === ".git") return dirname(gitDir);
+  const usual = await gitLine({ path: gitDir }, ["--git-dir=.", "symbolic-ref", "--quiet", "HEAD"], { accept: [1] });
+  const paths = [...linked.filter((lines) => lines.includes(`branch ${usual}`)), ...linked].map(([first = ""]) =>
+    first.replace(/^worktree /, ""),
+  );
+  return own ?? paths.find((path) => existsSync(join(path, ".git"))) ?? gitDir;
+}
+
+export async function sparsePatterns(checkout: GitPlace): Promise<Repository["sparse"]> {
+  const file = checkout.gitDir && join(checkout.gitDir, "info", "sparse-checkout");
+  if (!file || !existsSync(file)) return undefined;
+  const isSet = async (key: string): Promise<boolean> => (await gitSetting(checkout, key, "bool")) === "true";
+  return (await isSet("core.sparseCheckout")) ? { file, cone: await isSet("core.sparseCheckoutCone") } : undefined;
+}
+
+/** The remote's branch that a local one follows. */
+export async function upstreamOf(repository: GitPlace, branch: string): Promise<string> {
+  const upstream = await gitLine(repository, ["for-each-ref", "--format=%(upstream)", `refs/heads/${branch}`]);
+  return upstream.startsWith("refs/remotes/") ? upstream : `refs/remotes/origin/${branch}`;
+}
+
+/** Where the refs are, and where their logs say that they have been. Newest first for each. */
+export async function positionsOf(repository: GitPlace, refs: string[]): Promise<string[]> {
+  const walk = (ref: string, flags: string[]): Promise<string[]> =>
+    gitLines(repository, ["rev-list", ...flags, ref, "--"], { accept: [128] });
+  const walks = refs.flatMap((ref) => [walk(ref, ["--max-count=1"]), walk(ref, ["--walk-reflogs", "--max-count=500"])]);
+  return [...new Set((await Promise.all(walks)).flat())];
 }
 
 /** The commit that a revision names, if any. */
@@ -40,8 +78,11 @@ export async function findCommit(place: GitPlace, revision: string): Promise<str
   return (await gitLine(place, args, { accept: [1] })) || undefined;
 }
 
-export async function resolveBase(checkout: GitPlace, revision = "HEAD"): Promise<string> {
+export async function resolveBase({ repository, checkout }: Location, revision = "HEAD"): Promise<string> {
   const commit = await findCommit(checkout, revision);
+  const isInTask = checkout.gitDir && existsSync(ownFile(checkout.gitDir, "repository"));
+  if (commit && isInTask && !(await findCommit(repository, commit)))
+    throw new BelayError("unknown-base", "Only this task has that commit.", "`belay fork` starts a task from it.");
   if (commit) return commit;
   if (revision === "HEAD") {
     const message = "This repository has no commit yet, so a task has nothing to start from.";
@@ -69,14 +110,12 @@ export async function localBranches(place: GitPlace): Promise<string[]> {
   return names.split("\n").filter((name) => name && !name.startsWith("belay/"));
 }
 
-/** False for a commit that only tasks have, which an agent may have written. `worktrees` is the folder of Belay's. */
-export async function isUsersCommit(repository: Repository, commit: string, worktrees: string): Promise<boolean> {
-  const listing = await git(repository, ["worktree", "list", "--porcelain", "-z"]);
-  const detached = [...listing.matchAll(/worktree ([^\0]*)\0HEAD (\w+)\0detached/g)];
-  const heads = detached.flatMap(([, path = "", head = ""]) => (contains(worktrees, path) ? [] : head));
-  const tasks = ["heads/belay", "remotes/*/belay", "belay/saved", "belay/trees", "belay/unreturned"];
-  const others = [...tasks.map((name) => `--exclude=refs/${name}/*`), "--glob=refs/*", ...heads];
-  return (await gitLine(repository, ["rev-list", "--max-count=1", commit, "--not", ...others])) === "";
+/** False for a commit that only tasks have, which an agent may have written. */
+export async function isUsersCommit(repository: Repository, commit: string): Promise<boolean> {
+  const tasks = ["heads/belay", "remotes/*/belay", "belay/saved", "belay/kept", "belay/trees", "belay/unreturned"];
+  const others = [...tasks.map((name) => `--exclude=refs/${name}/*`), "--all"];
+  const own = await git(repository, ["rev-list", "--max-count=1", commit, "--not", ...others]).catch(() => commit);
+  return own === "";
 }
 
 /** False also if the repository lacks either commit. */
@@ -97,6 +136,15 @@ export async function uncommittedPaths(checkout: GitPlace, untracked: "normal" |
   return (await gitRecords(checkout, args)).map((record) => record.slice(3));
 }
 
+/** In a task's Git directory, where Belay keeps what it knows of it. */
+export function ownFile(gitDir: string, name: string): string {
+  return join(gitDir, "belay", name);
+}
+
 export function treeOf(place: GitPlace, commit: string): Promise<string> {
   return gitLine(place, ["rev-parse", `${commit}^{tree}`]);
+}
+
+export async function containsAll(place: GitPlace, commit: string, others: string[]): Promise<boolean> {
+  return (await Promise.all(others.map((other) => isAncestor(place, other, commit)))).every(Boolean);
 }

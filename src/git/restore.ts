@@ -1,80 +1,167 @@
-import { lstatSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
-import { BELAY_IDENTITY, git, gitLine, gitRecords, joinRecords } from "./git.ts";
+import { basename, join } from "node:path";
+import { nameSome } from "../model/abridge.ts";
+import { BelayError } from "../model/error.ts";
+import { entriesOf, foldersAbove, ownStats } from "../process/paths.ts";
+import { overlap } from "./diff.ts";
+import { asText, entriesBetween, linkOf, stagedEntries, stageEntries, withEntries } from "./entries.ts";
+import { withTrustedFilters } from "./filters.ts";
+import { git, gitLine, joinRecords } from "./git.ts";
 import { withIndexCopy } from "./index-copy.ts";
-import { findCommit, isAncestor } from "./repository.ts";
-import { snapshot } from "./snapshot.ts";
-import { linkedCommit, submodulesInPlace, type Worktree } from "./worktree.ts";
+import { findCommit } from "./repository.ts";
+import { noteSetupEdits, setupEditsOf } from "./setup-edits.ts";
+import { readWorktree, snapshot } from "./snapshot.ts";
+import { readState, stateAt, writeState } from "./state.ts";
+import type { Submodule } from "./submodules.ts";
+import { addSubmodule, committedPart, submodulesInPlace } from "./submodules.ts";
+import type { Worktree } from "./worktree.ts";
+import { headOf, indexOf } from "./worktree.ts";
 
-/** Turns a worktree that holds the tree `from` into one that holds `to`. Ignored files stay, but for `withObstacles`. */
-export async function restoreTree(worktree: Worktree, from: string, to: string): Promise<void> {
-  await fromTree(worktree, from, (scratch) => git(scratch, ["read-tree", "--reset", "-u", to]));
-  for (const submodule of submodulesInPlace(worktree)) {
-    const commit = await linkedCommit(worktree, to, submodule);
-    if (!commit) continue;
-    await restoreTree(submodule, await snapshot(submodule), commit);
-    await setHead(submodule, (await isUncommitted(submodule, commit)) ? `${commit}^` : commit);
-  }
+const NAMED_PATHS = 5;
+
+/**
+ * Turns a worktree that holds the tree `from` into one that holds `to`, with its submodules. It refuses, before it
+ * touches any file, if one that it would replace is not as in `from`. Other ignored files stay.
+ */
+export async function advanceTree(worktree: Worktree, from: string, to: string): Promise<void> {
+  await (await planAdvance(worktree, from, to))();
 }
 
-/** The same, but Git refuses, before it touches any file, if one that it would replace is no longer as in `from`. */
-export function advanceTree(worktree: Worktree, from: string, to: string): Promise<void> {
-  return fromTree(worktree, from, async (scratch) => {
-    await git(scratch, ["update-index", "-q", "--ignore-submodules", "--refresh"]);
-    await git(scratch, ["read-tree", "-m", "-u", from, to]);
-  });
+/** The same in two parts: this refuses, and what it returns does it. */
+export async function planAdvance(worktree: Worktree, from: string, to: string): Promise<() => Promise<void>> {
+  const steps = from === to ? [] : await planSteps(worktree, from, to);
+  return async () => {
+    for (const step of steps) await step();
+  };
+}
+
+type Step = () => Promise<unknown>;
+
+async function planSteps(worktree: Worktree, from: string, to: string): Promise<Step[]> {
+  const entries = await entriesBetween(worktree, from, to);
+  const changed = entries.map(({ path }) => path);
+  const edits = setupEditsOf(worktree).length > 0 ? (await readWorktree(worktree)).setupEdits : [];
+  const start = await withEntries(worktree, from, edits);
+  const replaced = overlap(
+    edits.map(({ path }) => path),
+    changed,
+  );
+  const end = await withEntries(
+    worktree,
+    to,
+    edits.filter(({ path }) => !replaced.includes(path)),
+  );
+  const inTheWay = await entriesBetween(worktree, start, await withObstacles(worktree, start, end));
+  if (inTheWay.length > 0)
+    throw refusal(
+      worktree,
+      inTheWay.map(({ path }) => asText(path)),
+    );
+  await fromTree(worktree, start, (scratch) => git(scratch, ["read-tree", "--dry-run", "-m", "-u", start, end]));
+
+  const leaving: Step[] = [];
+  const following: Step[] = [];
+  for (const { path, before, after } of entries.filter((entry) => linkOf(entry.before) ?? linkOf(entry.after))) {
+    const [was, commit] = [linkOf(before), linkOf(after)];
+    const submodule = submodulesInPlace(worktree).find(({ name }) => name === asText(path));
+    if (!submodule || !was) {
+      if (commit) following.push(() => addSubmodule(worktree, asText(path), commit));
+    } else if (commit) {
+      await requireCommit(submodule, commit);
+      following.push(...(await planSteps(submodule, was, commit)), () => detachAt(submodule, commit));
+    } else {
+      const empty = await gitLine(submodule, ["mktree"]);
+      leaving.push(...(await planSteps(submodule, was, empty)), () => rm(join(submodule.path, ".git")));
+    }
+  }
+  const own: Step = () => fromTree(worktree, start, (scratch) => git(scratch, ["read-tree", "-m", "-u", start, end]));
+  return [...leaving, own, ...following];
+}
+
+/** Makes the files as they were before setup changed them. */
+export async function undoSetupEdits(worktree: Worktree): Promise<void> {
+  if (setupEditsOf(worktree).length === 0) return;
+  const { tree, setupEdits } = await readWorktree(worktree);
+  const start = await withEntries(worktree, tree, setupEdits);
+  await fromTree(worktree, start, (scratch) => git(scratch, ["read-tree", "-m", "-u", start, tree]));
+  noteSetupEdits(worktree, []);
+}
+
+async function requireCommit(submodule: Submodule, commit: string): Promise<void> {
+  if (await findCommit(submodule, commit)) return;
+  const message = `Your checkout lacks the commit ${commit.slice(0, 12)} of the submodule ${submodule.name}.`;
+  throw new BelayError("submodule-missing", message, "run `git submodule update --init --recursive` there.");
+}
+
+async function detachAt(submodule: Submodule, link: string): Promise<void> {
+  const commit = await committedPart(submodule, link);
+  if (commit === headOf(submodule)) return;
+  await writeState(submodule, { ...stateAt(commit), stash: (await readState(submodule)).stash });
 }
 
 /** `from`, with the ignored files that lie where `to` has others. Git would replace those without a word. */
 export async function withObstacles(worktree: Worktree, from: string, to: string): Promise<string> {
-  const added = await gitRecords(worktree, ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", from, to]);
-  const obstacles = new Set(added.flatMap((path) => obstacleTo(worktree.path, path) ?? []));
-  if (obstacles.size === 0) return from;
+  const added = (await entriesBetween(worktree, from, to)).filter(({ status }) => status === "A" || status === "T");
+  const submodules = submodulesInPlace(worktree).map(({ name }) => name);
+  const obstacles = new Set(added.flatMap(({ path }) => obstacleTo(worktree.path, asText(path)) ?? []));
+  const files = [...obstacles].flatMap((path) => filesAt(worktree.path, path, submodules));
+  const nested = files.filter((path) => basename(path) === ".git");
+  if (nested.length > 0) throw refusal(worktree, nested);
+  if (files.length === 0) return from;
   return fromTree(worktree, from, async (scratch) => {
-    const input = joinRecords([...obstacles].map((path) => `:(literal)${path}`));
-    await git(scratch, ["add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"], { input });
+    await git(scratch, ["update-index", "--add", "--replace", "-z", "--stdin"], { input: joinRecords(files) });
     return gitLine(scratch, ["write-tree"]);
   });
 }
 
 /** Whatever is at the path, or a file where the path needs a folder. */
 function obstacleTo(root: string, path: string): string | undefined {
-  const names = path.split("/");
-  for (let depth = 1; depth <= names.length; depth++) {
-    const part = names.slice(0, depth).join("/");
-    const found = lstatSync(join(root, part), { throwIfNoEntry: false });
-    if (!found) return undefined;
-    if (!found.isDirectory()) return part;
-  }
-  return path;
+  return [...foldersAbove(path), path].find((part) => {
+    const stats = ownStats(join(root, part));
+    return stats && (part === path || !stats.isDirectory());
+  });
+}
+
+/** A repository's `.git` counts as one file. A submodule that is there answers for its own. */
+function filesAt(root: string, path: string, submodules: string[]): string[] {
+  const stats = ownStats(join(root, path));
+  if (submodules.includes(path)) return [];
+  if (stats?.isFile() || stats?.isSymbolicLink() || basename(path) === ".git") return [path];
+  return entriesOf(join(root, path)).flatMap(({ name }) => filesAt(root, join(path, name), submodules));
+}
+
+function refusal({ path }: Worktree, paths: string[]): BelayError {
+  const message = `That would overwrite what Belay cannot save in ${path}: ${nameSome(paths, NAMED_PATHS)}.`;
+  return new BelayError("files-in-the-way", message, "move that away, and try again.");
 }
 
 async function fromTree<T>(worktree: Worktree, tree: string, step: (scratch: Worktree) => Promise<T>): Promise<T> {
   const scratch = await withIndexCopy(worktree);
   try {
     await git(scratch, ["read-tree", "--reset", tree]);
+    await git(scratch, ["update-index", "-q", "--ignore-submodules", "--refresh"]);
     return await step(scratch);
   } finally {
     await rm(scratch.index, { force: true });
   }
 }
 
-/** Whether a submodule's commit is only a snapshot's stand-in for its uncommitted edits. */
-export async function isUncommitted(submodule: Worktree, commit: string): Promise<boolean> {
-  const args = ["rev-list", "--max-count=1", "--no-commit-header", "--format=%ce", commit, "--"];
-  return (await gitLine(submodule, args, { accept: [128] })) === BELAY_IDENTITY.GIT_COMMITTER_EMAIL;
+/** Stages what the tree has and a snapshot would now miss, such as a new file that has come to be ignored. */
+export async function holdTree(worktree: Worktree, tree: string): Promise<void> {
+  const place = { ...worktree, index: indexOf(worktree) };
+  const staged = await stagedEntries(place, headOf(worktree));
+  const unmerged = staged.flatMap(({ path, status }) => (status === "U" ? path : []));
+  const missed = await entriesBetween(worktree, await snapshot(worktree), tree);
+  await stageEntries(
+    place,
+    missed.filter(({ path }) => !unmerged.includes(path)),
+  );
 }
 
-/** Moves the worktree's branch and touches no file. It stays unless it is at one of `from`, or `to` has all its commits. */
-export async function moveBranch(worktree: Worktree, from: string[], to: string): Promise<void> {
-  const head = await findCommit(worktree, "HEAD");
-  if (head && head !== to && (from.includes(head) || (await isAncestor(worktree, head, to))))
-    await setHead(worktree, to);
-}
-
-export async function setHead(worktree: Worktree, commit: string): Promise<void> {
-  await git(worktree, ["update-ref", "HEAD", commit]);
-  // The index that a person's Git uses there, or it would show the move as staged changes.
-  await git({ ...worktree, index: join(worktree.gitDir, "index") }, ["read-tree", "--reset", commit]);
+/** Takes away again the unchanged files that a restore has written outside a sparse checkout. */
+export async function leaveSparse(worktree: Worktree): Promise<void> {
+  if (!worktree.repository.sparse) return;
+  const place = { ...(await withTrustedFilters(worktree)), index: indexOf(worktree) };
+  await git(place, ["update-index", "-q", "--unmerged", "--refresh"]);
+  await git(place, ["sparse-checkout", "reapply"], { settings: ["core.sparseCheckout=true"] });
 }

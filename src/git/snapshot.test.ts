@@ -10,14 +10,10 @@ async function worktreeWith(files) {
   const root = scratchFolder();
   const { repository } = await locateRepository(createRepository(join(root, "main"), files));
   const base = git(repository.path, "rev-parse", "HEAD");
-  const worktree = await createWorktree({
-    repository,
-    base,
-    path: join(root, "task"),
-    index: join(root, "index"),
-    exclusively: (step) => step(),
-  });
-  const listed = async () => git(repository.path, "ls-tree", "-r", "--name-only", await snapshot(worktree)).split("\n");
+  const [path, gitDir, index, objects] = ["task", "git", "index", "store/objects"].map((name) => join(root, name));
+  const worktree = { repository, base, path, gitDir, index, objects, target: null, confined: false };
+  await createWorktree(worktree);
+  const listed = async () => git(path, "ls-tree", "-r", "--name-only", await snapshot(worktree)).split("\n");
   return { worktree, listed, at: (name) => join(worktree.path, name), repository: repository.path };
 }
 
@@ -35,7 +31,7 @@ it("reads only the edited file among 30,000, and notices an edit that keeps size
   writeFiles(repository, { ".git/info/attributes": "* filter=count\n" });
   writeFileSync(at("d0/f0"), "edit\n");
   utimesSync(at("d0/f0"), 1e9, 1e9);
-  expect(git(repository, "diff-tree", "-r", "--name-only", before, await snapshot(worktree))).toBe("d0/f0");
+  expect(git(worktree.path, "diff-tree", "-r", "--name-only", before, await snapshot(worktree))).toBe("d0/f0");
   expect(statSync(reads).size).toBeLessThanOrEqual("d0/f0\n".length * 3);
 });
 

@@ -113,6 +113,14 @@ export class AgentLayer {
     return [...made, ...(await Promise.all(tops.map((top) => this.#changedIn(top, roots)))).flat()];
   }
 
+  /** The layer's ignored files and folders that are as they were given. */
+  async unchangedRoots(): Promise<string[]> {
+    const roots = this.lower?.roots.map(({ path }) => path) ?? [];
+    const others = roots.filter((root) => !isDependency(this.#worktree.path, root));
+    const changed = await this.#changedIn(this.#worktree.path, others);
+    return roots.filter((root) => !changed.some((path) => contains(root, path)));
+  }
+
   get #mounted(): string[] {
     return readNote<Given>(this.#note)?.mounted ?? [];
   }

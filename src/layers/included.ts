@@ -8,6 +8,7 @@ import { gitRecords, joinRecords } from "../git/git.ts";
 import { includedIn, noteIncluded } from "../git/include.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Worktree } from "../git/worktree.ts";
+import { runSystemProgram } from "../process/copy.ts";
 import { foldersAbove, isAccessible, isDirect, ownStats, targetStats } from "../process/paths.ts";
 import { secretsInFile } from "../secrets/files.ts";
 import { isCredentialFile } from "../secrets/variables.ts";
@@ -71,6 +72,22 @@ export function includedSecrets(worktree: Worktree, more: string[] = []): string
     // What the project publishes as an example is no secret.
     return files.flatMap((file) => secretsInFile(textOf(file))).filter((value) => !examples.join().includes(value));
   });
+}
+
+/** The copies that nobody has changed. A large one must be the same as the checkout's. */
+export async function unchangedCopies(worktree: Worktree): Promise<string[]> {
+  const unchanged: string[] = [];
+  for (const [path, copied] of Object.entries(includedIn(worktree))) {
+    const copy = join(worktree.path, path);
+    const isLarge = (ownStats(copy)?.size ?? 0) > MAX_SEARCHED_BYTES;
+    const compare = (): Promise<boolean> =>
+      runSystemProgram("cmp", ["-s", copy, join(worktree.repository.path, path)]).then(
+        () => true,
+        () => false,
+      );
+    if (isLarge ? await compare() : digestOf(copy) === copied) unchanged.push(path);
+  }
+  return unchanged;
 }
 
 function textOf(file: string): string {

@@ -2,9 +2,9 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import which from "which";
 import { type Cache, cachesFor } from "../environment/ecosystems.ts";
-import { presentObjects } from "../git/bundle.ts";
 import { changedPaths, differences } from "../git/diff.ts";
 import { filesOf } from "../git/ignored.ts";
+import { presentObjects } from "../git/objects.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { digest } from "../model/digest.ts";
 import { newId } from "../model/id.ts";
@@ -17,6 +17,7 @@ import { findDependencies, interpretersOf, markOfDependencies, markOfSources } f
 import { findIncluded } from "./included.ts";
 import { changesInputs } from "./inputs.ts";
 import { type Layer, layersOn, removeLayer, unusedLayers, useLayer } from "./shelf.ts";
+import { takeEdits } from "./spreading.ts";
 
 /** Native modules and virtual environments belong to one version of these. */
 const INTERPRETERS = ["node", "python3", "ruby"];
@@ -61,7 +62,7 @@ export class Layers {
 
   /** Of the task's base. */
   files(): Promise<string[]> {
-    this.#files ??= filesOf(this.#worktree.repository, this.#worktree.base);
+    this.#files ??= filesOf(this.#worktree, this.#worktree.base);
     return this.#files;
   }
 
@@ -102,16 +103,18 @@ export class Layers {
   }
 
   /** A file that setup changes may be as it found it, or as it left it. */
-  async fits({ before, after, inputs }: Layer, tree: string): Promise<boolean> {
+  async fits(layer: Layer, tree: string): Promise<boolean> {
+    const { before, after, inputs } = layer;
     if (tree === before && tree === after) return true;
-    const { repository } = this.#worktree;
+    const place = this.#worktree;
+    await takeEdits(layer, place);
     const trees = [...new Set([before, after])];
-    if ((await presentObjects(repository, trees)).length < trees.length) return false;
-    const { files, newFolders } = await differences(repository, before, tree);
+    if ((await presentObjects(place, trees)).length < trees.length) return false;
+    const { files, newFolders } = await differences(place, before, tree);
     if (before === after) return !changesInputs(inputs, files, newFolders);
     const [edited, unlike] = await Promise.all([
-      changedPaths(repository, before, after).then((paths) => new Set(paths)),
-      changedPaths(repository, after, tree).then((paths) => new Set(paths)),
+      changedPaths(place, before, after).then((paths) => new Set(paths)),
+      changedPaths(place, after, tree).then((paths) => new Set(paths)),
     ]);
     const own = files.filter(({ path }) => unlike.has(path));
     return !own.some(({ path }) => edited.has(path)) && !changesInputs(inputs, own, newFolders);

@@ -1,13 +1,18 @@
 // Gives a checkout what a layer holds.
+
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { replayOnBase } from "../git/diff.ts";
-import { restoreTree } from "../git/restore.ts";
+import { entriesBetween, withEntries } from "../git/entries.ts";
+import { listObjects, readPack, writePack } from "../git/objects.ts";
+import { advanceTree } from "../git/restore.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { copyPath } from "../process/copy.ts";
 import { contains, entriesOf, isDirect, ownStats } from "../process/paths.ts";
 import type { Mount } from "../sandbox/layout.ts";
 import { type Moves, relocateFiles } from "./relocation.ts";
 import type { Layer } from "./shelf.ts";
+
+const EDITS = "edits.pack";
 
 /** `upper` takes the place of the layer's home and caches, where those have a path of their own. */
 export function movesOf({ origin, folder }: Layer, checkout: string, upper: string): Moves {
@@ -17,12 +22,20 @@ export function movesOf({ origin, folder }: Layer, checkout: string, upper: stri
   ];
 }
 
-/** Makes the changes that setup made to the tree. Returns the tree with them. */
-export async function applyEdits({ before, after }: Layer, checkout: Worktree, tree: string): Promise<string> {
-  if (before === after) return tree;
-  const edited = await replayOnBase({ ...checkout, base: tree }, before, after);
-  await restoreTree(checkout, tree, edited);
-  return edited;
+/** Makes the changes that setup made to the tree. */
+export async function applyEdits(layer: Layer, checkout: Worktree, tree: string): Promise<void> {
+  await takeEdits(layer, checkout);
+  const edits = await entriesBetween(checkout, layer.before, layer.after);
+  await advanceTree(checkout, tree, await withEntries(checkout, tree, edits));
+}
+
+/** Keeps the objects of what setup changed with the layer, since each task has a store of its own. */
+export async function keepEdits({ before, after, folder }: Layer, place: Worktree): Promise<void> {
+  if (before !== after) await writePack(place, await listObjects(place, [after], [before]), join(folder, EDITS));
+}
+
+export async function takeEdits({ folder }: Layer, place: Worktree): Promise<void> {
+  if (existsSync(join(folder, EDITS))) await readPack(place, join(folder, EDITS));
 }
 
 /** Copies each of the roots whose place is free. */

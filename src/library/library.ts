@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { decideRequest } from "../approvals/decide.ts";
 import { BelayError } from "../model/error.ts";
 import type { Task, TaskKind } from "../model/task.ts";
@@ -25,8 +26,12 @@ export async function openLibrary(home: string = defaultHome()): Promise<Library
 export function libraryOn(store: Store): Library {
   // Every way in first settles the runs whose supervisor has died. Code that launches is loaded only when it is used.
   const current = async (): Promise<Store> => reconcile(store).then(() => store);
+  const located = async (task: TaskRecord): Promise<TaskRecord> =>
+    existsSync(task.repository.path) && existsSync(task.repository.gitDir)
+      ? task
+      : (await import("../runs/mending.ts")).relocate(store, task);
   const find = async (reference: string, ...kinds: TaskKind[]): Promise<TaskRecord> => {
-    const task = getTask(await current(), reference);
+    const task = await located(getTask(await current(), reference));
     if (kinds.length === 0 ? task.kind === "task" : kinds.includes(task.kind)) return task;
     throw new BelayError(
       "wrong-kind",
@@ -77,6 +82,12 @@ export function libraryOn(store: Store): Library {
         async (task) => (await import("../tasks/follow-up.ts")).retryTask(store, task, options),
         findChat,
       ),
+    set: (reference, { dropUnsent }) =>
+      change(
+        reference,
+        async (task) => dropUnsent && (await import("../tasks/follow-up.ts")).dropUnsent(store, task),
+        findChat,
+      ),
     fork: async (reference, prompt, options = {}) =>
       view(await (await import("../tasks/fork.ts")).forkTask(store, await find(reference), prompt, options)),
     check: (reference, options) =>
@@ -104,7 +115,7 @@ export function libraryOn(store: Store): Library {
       return {
         id: task.id,
         repository: task.repository.path,
-        savedRef: await (await import("../tasks/remove.ts")).removeTask(store, task),
+        ...(await (await import("../tasks/remove.ts")).removeTask(store, task)),
       };
     },
     gc: async (options) => (await import("../workflows/gc.ts")).reclaim(await current(), options?.dryRun ?? false),
@@ -126,7 +137,10 @@ export function libraryOn(store: Store): Library {
       const tasks = await Promise.all(rivals.reverse().map((task) => view(task.id)));
       return (await import("../workflows/race/rank.ts")).rankTasks(tasks);
     },
-    conflicts: async () => (await import("../workflows/conflicts.ts")).findConflicts(await current()),
+    async conflicts() {
+      const tasks = await Promise.all(listTasks(await current()).map(located));
+      return (await import("../workflows/conflicts.ts")).findConflicts(store, tasks);
+    },
 
     task: async (reference) => view((await findChat(reference)).id),
     async tasks(options) {
@@ -134,7 +148,9 @@ export function libraryOn(store: Store): Library {
       const tasks: Task[] = [];
       while (records.length > 0) {
         tasks.push(
-          ...(await Promise.all(records.splice(0, VIEWS_AT_ONCE).map((task) => viewTask(store, task, "listed")))),
+          ...(await Promise.all(
+            records.splice(0, VIEWS_AT_ONCE).map(async (task) => viewTask(store, await located(task), "listed")),
+          )),
         );
       }
       return tasks;

@@ -12,6 +12,8 @@ import type { Conflict, RankedTask, Reclaimed, Refinement, Task } from "../model
 /** All that the CLI and the board can do. Only the part that `Belay` names is public. */
 export interface Library extends Belay {
   send(task: string, prompt: string, options?: FollowUpOptions): Promise<Task>;
+  /** Changes a task that exists. */
+  set(task: string, changes: { dropUnsent?: boolean }): Promise<Task>;
   /** What `run` would launch. */
   plan(options: RunOptions): Promise<LaunchManifest>;
   /** Has an agent turn a rough request into a prompt. It makes no task, and returns once the agent has answered. */

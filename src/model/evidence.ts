@@ -18,6 +18,8 @@ export interface Observed {
 export interface CheckResult extends Observed {
   name: string;
   status: "running" | "passed" | "failed";
+  /** It fails without the task's changes too. */
+  failedOnBase?: boolean;
   tree: string;
 }
 
@@ -75,6 +77,10 @@ export interface Delivery {
   advice: string | null;
   /** The task's own, at the time. */
   baseCommit: string;
+  /** Its last commit, at the time. */
+  head?: string | undefined;
+  /** For a merged pull request, where the remote's branch stood when Belay learned of that. */
+  tip?: string | undefined;
   tree: string;
 }
 
@@ -92,9 +98,18 @@ export type Dated<Part> = Part & { stale: boolean };
 
 /** A reason to doubt that passing checks mean what they seem to. */
 export interface Concern {
-  kind: "tests-deleted" | "tests-skipped" | "checks-edited" | "acts-by-itself" | "credential" | "conflict-markers";
+  kind:
+    | "tests-deleted"
+    | "tests-skipped"
+    | "checks-edited"
+    | "acts-by-itself"
+    | "credential"
+    | "conflict-markers"
+    | "conflict";
   path: string;
   message: string;
+  /** Set if only this commit has it, and the files no longer do. */
+  commit?: string;
 }
 
 export function describeConcern({ path, message }: Concern): string {
@@ -105,7 +120,10 @@ export function describeConcern({ path, message }: Concern): string {
 export interface Checkpoint {
   tree: string;
   baseCommit: string;
-  setupTree: string | null;
+  /** Names its commits, branches and index. The first release kept none. */
+  state?: string;
+  /** The tree with the ignored files that were in the way of a rewind or an update. */
+  files?: string;
 }
 
 export interface WorkflowPayloads {
@@ -126,8 +144,10 @@ export interface WorkflowPayloads {
   "delivery.updated": Delivery;
   /** Stored before the first file is touched. */
   "tree.saved": Checkpoint;
-  /** `conflicts` are the files that an update left with markers, and `note` is what the agent will be told. */
-  "tree.restored": Checkpoint & { conflicts: string[]; note: string };
+  /** `conflicts` are the files that an update could not merge, and `note` is what the agent will be told. */
+  "tree.restored": Checkpoint & { conflicts: string[]; note: string; needsSetup: boolean };
+  /** A check that failed has been run on the task's base. `output` is the end of what it wrote there. */
+  "base.checked": { name: string; failed: boolean; output: string };
 }
 
 /** Such a finding stands in the way of a pass. */

@@ -19,7 +19,7 @@ export type Work =
   | { purpose: "recipe" | "canvas" }
   | DeliveryJob
   /** These take moments, so the command that asks for one does it. */
-  | { purpose: "accept" | "rewind" | "update" | "follow" };
+  | { purpose: "accept" | "save" | "rewind" | "update" | "follow" };
 
 export interface DeliveryJob {
   purpose: "merge" | "pr";
@@ -28,6 +28,7 @@ export interface DeliveryJob {
   into: string;
   message: string;
   verify: boolean;
+  squash?: boolean;
   /** For a pull request. */
   remote: string | null;
   /** What stood against it. Null without force. */

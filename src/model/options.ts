@@ -61,6 +61,8 @@ export interface SendOptions extends TurnOptions {
   findings?: number[] | "all";
   /** Send along the output of the checks that failed. */
   failedChecks?: boolean;
+  /** First send the follow-ups that were held back. The prompt may then be empty. */
+  unsent?: boolean;
 }
 
 export interface FollowUpOptions extends SendOptions {
@@ -78,6 +80,8 @@ export interface DeliveryOptions {
   /** The default is the task's target. */
   into?: string;
   message?: string;
+  /** One commit in place of the task's own. */
+  squash?: boolean;
   /** False skips the commit hooks. */
   verify?: boolean;
 }

@@ -86,7 +86,7 @@ export interface CheckCommand {
   command: string;
 }
 
-export interface Check extends Pick<CheckResult, "name" | "status"> {
+export interface Check extends Pick<CheckResult, "name" | "status" | "failedOnBase"> {
   /** The worker that ran it. */
   host?: string;
   stale: boolean;
@@ -136,7 +136,7 @@ export interface Task {
   /** The Git tree of the worktree as it is now, untracked files included. Null if the worktree cannot be read. */
   tree: string | null;
   changes: Change[];
-  /** What setup changed and the agent left alone. */
+  /** What setup changed and nobody has touched since. It is no part of the tree, and is not delivered. */
   setupChanges: Change[];
   lines: { added: number; removed: number };
   checks: Check[];
@@ -174,12 +174,16 @@ export interface Removal {
   repository: string;
   /** The ref of that repository under which the files were saved first. */
   savedRef: string | null;
+  /** Has what Git could not hold, such as ignored files. Without a `savedRef`, it has everything. */
+  keptFolder: string | null;
 }
 
 /** What `gc` did with each task that still had a worktree. */
 export interface Reclaimed {
   archived: string[];
   kept: { id: string; reason: string }[];
+  /** Each has the ignored files of an archived task. */
+  keptFolders: string[];
   /** The size of the shared dependencies that no task used. */
   layerBytes: number;
 }

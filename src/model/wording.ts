@@ -69,8 +69,15 @@ export function describeStep({ name, type, cwd, env, needs, ready }: PreviewStep
   return safeLine(parts.filter(Boolean).join(" · "));
 }
 
-export function describeRemoval({ id, repository, savedRef }: Removal): string {
-  return `Removed ${id}.${savedRef ? ` Its files are saved in ${safeLine(repository)}: \`git show ${savedRef}\`.` : ""}`;
+export function describeRemoval({ id, repository, savedRef, keptFolder }: Removal): string {
+  const kept = savedRef ? "What Git does not track is in" : "The repository could not take its files, so they are in";
+  return [
+    `Removed ${id}.`,
+    savedRef && `Its files are saved in ${safeLine(repository)}: \`git show ${savedRef}\`.`,
+    keptFolder && `${kept} ${safeLine(keptFolder)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** Completes "It …" for a process that has ended. */

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdirSync } from "node:fs";
+import { constants, copyFileSync, existsSync, linkSync, mkdirSync, renameSync } from "node:fs";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
 
@@ -34,4 +34,17 @@ export async function topUp(from: string, to: string): Promise<void> {
 export async function bytesIn(paths: string[]): Promise<number> {
   const lines = (await searchWith("du", ["-skx", ...paths])).match(/^\d+/gm) ?? [];
   return lines.reduce((sum, kilobytes) => sum + Number(kilobytes) * 1024, 0);
+}
+
+/** For a file that never changes. It is left out if the other place has one of that name. */
+export function shareFile(from: string, to: string): void {
+  if (existsSync(to)) return;
+  mkdirSync(dirname(to), { recursive: true });
+  try {
+    linkSync(from, to);
+  } catch {
+    const partial = `${to}.${process.pid}`;
+    copyFileSync(from, partial, constants.COPYFILE_FICLONE);
+    renameSync(partial, to);
+  }
 }

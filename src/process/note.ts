@@ -8,7 +8,12 @@ export function readNote<T>(file: string): T | undefined {
 
 /** Replaces it whole. With `flush`, it also survives a power cut. */
 export function writeNote(file: string, note: object, { flush = false } = {}): void {
+  replaceFile(file, JSON.stringify(note), { flush });
+}
+
+export function replaceFile(file: string, content: string, { flush = false } = {}): void {
+  const fresh = `${file}.${process.pid}.new`;
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(`${file}.new`, JSON.stringify(note), { flush });
-  renameSync(`${file}.new`, file);
+  writeFileSync(fresh, content, { flush });
+  renameSync(fresh, file);
 }

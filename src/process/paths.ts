@@ -4,6 +4,7 @@ import {
   type Dirent,
   lstatSync,
   readdirSync,
+  readFileSync,
   realpathSync,
   type Stats,
   statSync,
@@ -39,7 +40,7 @@ export function isWithin(folders: string[], path: string): boolean {
 }
 
 /** Of the path itself, also if it is a link. Undefined if it is missing or out of reach. */
-export function ownStats(path: string): Stats | undefined {
+export function ownStats(path: string | Buffer): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch {
@@ -78,4 +79,18 @@ export function foldersAbove(path: string): string[] {
 /** Whether the way from `root` to a path in it has only real folders. An agent may have left a link that leads out. */
 export function isDirect(root: string, path: string): boolean {
   return foldersAbove(path).every((folder) => ownStats(join(root, folder))?.isDirectory() ?? true);
+}
+
+/** Undefined for anything but a plain file within the limit, since a FIFO or a device would never end. */
+export function readPlainFile(file: string, maxBytes: number): Buffer | undefined {
+  const stats = ownStats(file);
+  return stats?.isFile() && stats.size <= maxBytes && isAccessible(file, "read") ? readFileSync(file) : undefined;
+}
+
+/** The plain files under a folder, by their paths in it. It follows no link. */
+export function plainFilesIn(folder: string): string[] {
+  return (ownStats(folder)?.isDirectory() ? entriesOf(folder) : []).flatMap((entry) => {
+    if (entry.isFile()) return entry.name;
+    return entry.isDirectory() ? plainFilesIn(join(folder, entry.name)).map((path) => join(entry.name, path)) : [];
+  });
 }

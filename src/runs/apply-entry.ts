@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import { withEntry } from "../evidence/ledger.ts";
 import { sealed } from "../model/digest.ts";
 import type { Entry, EventKind } from "../model/event.ts";
+import type { Delivery } from "../model/evidence.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import { appendEvents } from "../store/events.ts";
 import type { OfRun } from "../store/requests.ts";
 import { dropRun, findRun, runsOf, settingsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { addWarnings, getTask, tasksWaitingFor, updateTask } from "../store/tasks.ts";
+import { addWarnings, getTask, moveBase, tasksWaitingFor, updateTask } from "../store/tasks.ts";
 
 /** Intents and outcomes, which must survive a power cut. */
 const DURABLE: EventKind[] = [
@@ -52,8 +53,7 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
     case "setup.applied":
       updateTask(store, taskId, { unmerged: 0 });
       keepUsed(store, { id, taskId }, "setup");
-      // A worker's tree is of no use until it has come back with the run's files.
-      if (!findRun(store, id)?.worker) recordSetup(store, taskId, entry.payload.tree, null);
+      updateTask(store, taskId, { setupOn: [...getTask(store, taskId).setupOn, findRun(store, id)?.worker ?? null] });
       break;
     case "checks.started":
       keepUsed(store, { id, taskId }, "checks");
@@ -95,15 +95,18 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
       break;
     }
     case "tree.restored": {
-      const { baseCommit, setupTree, conflicts, note } = entry.payload;
-      const task = getTask(store, taskId);
-      const worktree = task.worktree && { ...task.worktree, base: baseCommit };
-      const unmerged = conflicts.length > 0 ? 1 : 0;
-      updateTask(store, taskId, { baseCommit, worktree, setupTree, unmerged, notes: [...task.notes, note] });
+      const { baseCommit, needsSetup, conflicts, note } = entry.payload;
+      const { setupOn, notes } = getTask(store, taskId);
+      moveBase(store, taskId, baseCommit);
+      updateTask(store, taskId, {
+        setupOn: needsSetup ? [] : setupOn,
+        unmerged: conflicts.length > 0 ? 1 : 0,
+        notes: [...notes, note],
+      });
       break;
     }
     case "delivery.updated":
-      if (entry.payload.state === "merged") releaseChildren(store, taskId, entry.payload.commit);
+      if (entry.payload.state === "merged") releaseChildren(store, taskId, entry.payload);
       break;
   }
 }
@@ -115,16 +118,18 @@ function keepUsed(store: Store, { id, taskId }: OfRun, part: "setup" | "checks")
   if (used) updateTask(store, taskId, { settings: { ...getTask(store, taskId).settings, [part]: used[part] } });
 }
 
-/** Setup on a second machine finds its own changes already made, so the first one's tree stands. */
-export function recordSetup(store: Store, taskId: string, tree: string, worker: string | null): void {
-  const { setupTree, setupOn } = getTask(store, taskId);
-  updateTask(store, taskId, setupTree ? { setupOn: [...setupOn, worker] } : { setupTree: tree, setupOn: [worker] });
-}
-
 /** A task that waits has no worktree yet, so it can still be given the merge as its base. */
-function releaseChildren(store: Store, parent: string, commit: string): void {
-  for (const { id, after } of tasksWaitingFor(store, parent)) {
-    updateTask(store, id, { after: after.filter((other) => other !== parent), baseCommit: commit, startTree: commit });
+function releaseChildren(store: Store, parent: string, { branch, commit: merge, tip }: Delivery): void {
+  for (const { id, after, needs, target } of tasksWaitingFor(store, parent)) {
+    if (target !== null && target !== branch) continue;
+    // Belay may learn of a forge's merges in any order.
+    const commit = needs.length > 0 ? (tip ?? merge) : merge;
+    updateTask(store, id, {
+      after: after.filter((other) => other !== parent),
+      needs: [...needs, merge],
+      baseCommit: commit,
+      startTree: commit,
+    });
     for (const run of runsOf(store, id))
       if (run.manifest) updateRun(store, run.id, { manifest: withBase(run.manifest, commit) });
   }

@@ -9,7 +9,6 @@ import { readMessage, readRecap } from "./message.ts";
 import type { Assignment, Conversation } from "./port.ts";
 import type { Claim } from "./queue.ts";
 import { continuationOf } from "./session.ts";
-import { worktreeLock } from "./workspace.ts";
 
 /** For a run on this machine. */
 export function readAssignment(store: Store, claim: Claim): Assignment {
@@ -31,7 +30,6 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
     places: {
       scratch,
       checkout: checkoutPath(store, task.id),
-      lock: worktreeLock(store),
       shelves: shelvesPath(store),
       own: layersPath(store, task.id),
     },

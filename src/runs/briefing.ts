@@ -1,8 +1,8 @@
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 
 const SANDBOXED =
-  "You are in a sandbox with a home of its own: the user's other files are absent, an unusual host needs their " +
-  "approval, and `git commit` and `git stash` fail. If it blocks something that you need, say so.";
+  "You are in a sandbox with a home of its own: the user's other files are absent, and an unusual host needs their " +
+  "approval. If it blocks something that you need, say so.";
 
 const READ_ONLY =
   "This turn is read-only. Do not create, change or delete any file, and run nothing that would. " +
@@ -18,7 +18,7 @@ export function briefing(
   const introduction = [
     "The message beside this note is from the user, sent through Belay.",
     `Work only in ${workspace.worktree}, a Git worktree made for this task.`,
-    "Leave your changes uncommitted: Belay does the committing. Do not push, merge or change Git settings.",
+    "You may commit there, or leave that to Belay. Do not push, and do not change the user's own checkout.",
     ...(settings.sandbox ? [SANDBOXED] : []),
     ...(checks
       ? [

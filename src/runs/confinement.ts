@@ -6,7 +6,7 @@ import { mirrorEndpoints } from "../environment/reach.ts";
 import type { Enclosure, Site } from "../evidence/command.ts";
 import { checkoutsOf } from "../git/checkouts.ts";
 import type { Worktree } from "../git/worktree.ts";
-import { pointAtOwnStore, pointAtUsersStore } from "../layers/pnpm-store.ts";
+import { pnpmLocks, pointAtOwnStore, pointAtUsersStore } from "../layers/pnpm-store.ts";
 import type { Resolution } from "../model/request.ts";
 import type { Blocked, Role, SandboxPolicy } from "../model/sandbox.ts";
 import { isWithin } from "../process/paths.ts";
@@ -89,12 +89,15 @@ export class Confinement {
     const placed = await this.#place(extras);
     const unmounted = settings.sandbox?.attestation.mechanism === "seatbelt" && !extras.readOnly && placed.worktree;
     if (unmounted) pointAtOwnStore(unmounted.path, placed.stack.upper);
+    const usesPnpm = unmounted && (await this.#run.layers.caches()).some(({ name }) => name === "pnpm");
     const sandbox = await Sandbox.open({
       policy,
       processes,
       scratch: places.scratch,
       ...extras,
       ...placed,
+      folders: [...(extras.folders ?? []), ...(usesPnpm ? pnpmLocks() : [])],
+      isAgents: role === "agent" && !extras.readOnly,
       gate: this.#gate,
       limitMs: settings.timeouts.startup,
       onAttested: (attestation) => journal.add({ kind: "sandbox.attested", payload: { role, ...attestation } }),

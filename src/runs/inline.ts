@@ -1,13 +1,12 @@
-import { witnessTree } from "../evidence/tree.ts";
 import type { Entry } from "../model/event.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import type { Store } from "../store/store.ts";
-import { getTask } from "../store/tasks.ts";
 import { record } from "./apply-entry.ts";
 import { startWaiting } from "./dispatch.ts";
 import { COMPLETED, outcomeOfError } from "./outcome.ts";
 import { answerFor } from "./ownership.ts";
 import { type Claim, settleRun } from "./queue.ts";
+import { checkpointNow } from "./workspace.ts";
 
 /** Does a run that takes moments in this very process. As a run it has the task to itself, a journal, and recovery. */
 export async function runInline<T>(
@@ -24,10 +23,9 @@ export async function runInline<T>(
     throw error;
   } finally {
     await answerFor(claim, async () => {
-      const { worktree } = getTask(store, claim.taskId);
-      const tree = worktree && (await witnessTree(worktree, claim.taskId).catch(() => null));
+      const checkpoint = await checkpointNow(store, claim.taskId);
       await startWaiting(store, () => {
-        settleRun(store, claim, outcome, tree);
+        settleRun(store, claim, outcome, checkpoint);
         return claim.taskId;
       });
     });

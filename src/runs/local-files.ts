@@ -1,8 +1,9 @@
 // What an agent would read in the user's checkout, and would not find in a worktree because Git does not track it.
+
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { gitRecords } from "../git/git.ts";
-import { lendFiles } from "../git/lent.ts";
+import { lendFiles, MAX_LENT_BYTES } from "../git/lent.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { contains, isAccessible } from "../process/paths.ts";
@@ -11,7 +12,6 @@ import { INSTRUCTION_PATHS } from "../runtimes/registry.ts";
 import { isCredentialFile } from "../secrets/variables.ts";
 
 const MAX_FILES = 2000;
-const MAX_FILE_BYTES = 5 * 1024 * 1024;
 /** Dependencies, and the sign-in of an agent whose state is kept in the project. */
 const NEVER_LENT = [".git", "node_modules", ".venv", "__pycache__", "auth.json", "oauth_creds.json"];
 
@@ -40,7 +40,7 @@ export async function findLocalFiles(repository: Repository, profile: Profile): 
     if (tracked.has(path) || NEVER_LENT.includes(name) || isCredentialFile(name) || !isAccessible(source, "read"))
       continue;
     const stats = statSync(source);
-    if (stats.isFile() && stats.size <= MAX_FILE_BYTES && found.push(path) === MAX_FILES) break;
+    if (stats.isFile() && stats.size <= MAX_LENT_BYTES && found.push(path) === MAX_FILES) break;
     // Once under each agent's folder, since one is often a link to another's.
     const visit = `${path.split("/", 1)} ${realpathSync(source)}`;
     if (!stats.isDirectory() || entered.has(visit)) continue;

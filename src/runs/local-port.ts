@@ -13,7 +13,7 @@ import { reprobe } from "./probe-cache.ts";
 import { type Claim, settleRun } from "./queue.ts";
 import { requireParentUnchanged } from "./session.ts";
 import type { Ending } from "./supervise.ts";
-import { releaseCheckout } from "./workspace.ts";
+import { checkpointOf, releaseCheckout } from "./workspace.ts";
 import { openRequest, readSteer, requireHeld, takeSteer } from "./writes.ts";
 
 /** The port of a supervisor on the store's own machine. */
@@ -67,9 +67,10 @@ export function localPort(store: Store, claim: Claim): RunPort {
 }
 
 export async function settleLocal(store: Store, claim: Claim, { outcome, tree }: Ending): Promise<void> {
-  await releaseCheckout(store, requireHeld(store, claim).taskId);
+  releaseCheckout(store, requireHeld(store, claim).taskId);
+  const checkpoint = await checkpointOf(store, claim.taskId, tree);
   await startWaiting(store, () => {
-    settleRun(store, requireHeld(store, claim), outcome, tree);
+    settleRun(store, requireHeld(store, claim), outcome, checkpoint);
     return claim.taskId;
   });
 }

@@ -1,3 +1,4 @@
+import type { Checkpoint } from "../model/evidence.ts";
 import type { Outcome } from "../model/task.ts";
 import { removeFolder } from "../process/remove.ts";
 import { identify } from "../process/table.ts";
@@ -16,7 +17,7 @@ import {
   updateRun,
 } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask } from "../store/tasks.ts";
+import { moveBase } from "../store/tasks.ts";
 import { mayStart, startable } from "./admission.ts";
 import { record } from "./apply-entry.ts";
 
@@ -56,7 +57,7 @@ export function claimWaiting(store: Store, own?: string): Claim[] {
 }
 
 /** The one way in which a run ends. */
-export function settleRun(store: Store, claim: Claim, outcome: Outcome, tree: string | null): void {
+export function settleRun(store: Store, claim: Claim, outcome: Outcome, checkpoint: Checkpoint | null): void {
   const live = holds(store, claim);
   if (!live) return;
   const { id, taskId } = claim;
@@ -67,16 +68,15 @@ export function settleRun(store: Store, claim: Claim, outcome: Outcome, tree: st
   if (outcome.error?.code === "sandbox-failed") forgetTrials(store);
   // A steer that was sent, or may have been, is in its turn's journal and must never become a run.
   for (const run of runsOf(store, taskId)) if (run.steer === "taken") dropRun(store, run);
-  const { baseCommit, setupTree } = getTask(store, taskId);
-  const checkpoint = tree === null ? null : { tree, baseCommit, setupTree };
+  if (checkpoint && outcome.error?.code !== "not-applied") moveBase(store, taskId, checkpoint.baseCommit);
   updateRun(store, id, { outcome, checkpoint, endedAt, owner: null, supervisorPid: null });
-  record(store, claim, [{ kind: "run.ended", payload: { ...outcome, tree } }]);
+  record(store, claim, [{ kind: "run.ended", payload: { ...outcome, tree: checkpoint?.tree ?? null } }]);
   // Follow-ups were written for a turn that would complete, and one that had to be recovered needs a look first.
   const recovered = live.supervisorPid === null && live.worker === null;
   if (outcome.state !== "completed" || outcome.error || live.stopRequested || recovered) holdBack(store, taskId);
 }
 
-/** Queued messages are kept, and only `retry` sends them. */
+/** Queued messages are kept, until a person sends or drops them. */
 export function holdBack(store: Store, taskId: string): void {
   for (const run of runsOf(store, taskId).filter(({ endedAt }) => endedAt === null)) {
     if (run.job.purpose === "edit") updateRun(store, run.id, { endedAt: new Date().toISOString() });

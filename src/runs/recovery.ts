@@ -1,6 +1,4 @@
-import { witnessTree } from "../evidence/tree.ts";
 import { takeBackFiles } from "../git/lent.ts";
-import { discardWorktree } from "../git/worktree.ts";
 import { workOf } from "../layers/spreading.ts";
 import { BelayError } from "../model/error.ts";
 import type { Blocked } from "../model/sandbox.ts";
@@ -16,7 +14,7 @@ import { eraseHeldInput } from "../store/held.ts";
 import { checkoutPath, scratchPath } from "../store/paths.ts";
 import { findRun, type LiveRun, liveRuns, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask } from "../store/tasks.ts";
+import { getTask, tasksWithLinkedWorktrees } from "../store/tasks.ts";
 import { startable } from "./admission.ts";
 import { outcomeOfError, STOPPED } from "./outcome.ts";
 import { answerFor, isOrphan } from "./ownership.ts";
@@ -25,6 +23,7 @@ import { type Claim, holds, settleRun, takeOver } from "./queue.ts";
 /** Ends the runs whose owner has died, and starts those that may. No clock is involved, so sleep kills no run. */
 export async function reconcile(store: Store): Promise<void> {
   removeLeftovers();
+  if (tasksWithLinkedWorktrees(store).length > 0) await (await import("./mending.ts")).convertWorktrees(store);
   await Promise.all([
     reapProbes(store.home, tryRestoring),
     ...liveRuns(store)
@@ -47,15 +46,16 @@ async function endOrphan(store: Store, claim: Claim): Promise<void> {
   const blocked = tryRestoring(scratchPath(store, claim.taskId));
   const run = findRun(store, claim.id) as RunRecord;
   if (run.promptSent) eraseHeldInput(store, run);
-  const { worktree, repository, baseCommit, settings } = getTask(store, run.taskId);
+  const { worktree, settings } = getTask(store, run.taskId);
   const checkout = checkoutPath(store, run.taskId);
-  await discardWorktree(repository, checkout, baseCommit).catch(() => {});
-  removeFolder(workOf(checkout));
+  for (const folder of [checkout, workOf(checkout)]) removeFolder(folder);
   if (worktree && settings.sandbox && run.promptSent)
     blocked.push(...(await defuseRepositories(worktree, Date.parse(run.startedAt ?? "")).catch(() => [])));
   if (worktree) takeBackFiles(worktree);
-  const seen = worktree && (await witnessTree(worktree, run.taskId).catch(() => null));
-  await (await import("./workspace.ts")).releaseCheckout(store, run.taskId);
+  const { checkpointNow, releaseCheckout } = await import("./workspace.ts");
+  if (worktree) await (await import("../git/intake.ts")).takeIn(worktree).catch(() => {});
+  const seen = await checkpointNow(store, run.taskId);
+  releaseCheckout(store, run.taskId);
   const outcome = survivor ? outcomeOfError(survivor, true) : outcomeAfterLoss(run);
   store.commit(() => {
     appendEvents(

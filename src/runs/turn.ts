@@ -1,6 +1,8 @@
 import { homedir } from "node:os";
 import { Broker, type Rejection } from "../approvals/broker.ts";
 import type { Enclosure, Observer } from "../evidence/command.ts";
+import { followRepository } from "../git/directory.ts";
+import { takeIn } from "../git/intake.ts";
 import { takeBackFiles } from "../git/lent.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
@@ -17,7 +19,6 @@ import { USAGE_LIMIT, usageLimit } from "../runtimes/failures.ts";
 import { describeRuntime } from "../runtimes/probe.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import type { ServerDescriptor } from "../runtimes/tool-servers.ts";
-import { guardOutsideGit } from "../sandbox/outside-git.ts";
 import { defuseRepositories } from "../sandbox/planted-git.ts";
 import { openTools, type RunTools } from "../tools/run-tools.ts";
 import type { ToolSource } from "../tools/source.ts";
@@ -105,6 +106,8 @@ export class AgentTurn {
     const isEditing = this.#enclosure && this.#run.settings.sandbox && !this.#manifest.launcher.readOnly;
     for (const payload of isEditing ? await defuseRepositories(this.#run.worktree, began) : [])
       journal.add({ kind: "sandbox.blocked", payload });
+    for (const text of isEditing ? await takeIn(this.#run.worktree).catch(describeLeftOut) : [])
+      journal.add({ kind: "agent.notice", payload: { text } });
     const outcome = (await additions.judge?.(ended)) ?? ended;
     journal.add({ kind: "turn.ended", payload: outcome });
     const texts = this.#reasons.takeUntold();
@@ -135,7 +138,7 @@ export class AgentTurn {
 
   async #converse(): Promise<Outcome> {
     const { journal, port, redactor } = this.#run;
-    if (this.#run.settings.sandbox && !this.#manifest.launcher.readOnly) await guardOutsideGit(this.#run.worktree);
+    if (!this.#run.untouched && !this.#manifest.launcher.readOnly) await followRepository(this.#run.worktree);
     await lendLocalFiles(this.#run.worktree, profileOf(this.#manifest.launcher.runtime));
     const agent = await this.#startVerifiedAgent();
     const { connection, profile } = agent;
@@ -371,4 +374,9 @@ export class AgentTurn {
     const { aborted, reason } = this.#overBudget.signal;
     return aborted ? { ...outcome, error: outcome.error ?? toProblem(reason) } : outcome;
   }
+}
+
+/** The turn's outcome stands, or `retry` would send it again. */
+function describeLeftOut(error: unknown): string[] {
+  return [`The agent's commits are taken in before its next turn, since that failed now: ${toProblem(error).message}`];
 }

@@ -1,66 +1,119 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { withTrustedFilters } from "../git/filters.ts";
-import { git } from "../git/git.ts";
-import { unpinTrees } from "../git/pins.ts";
-import { attachBranch, createWorktree, deleteUnusedBranch, discardWorktree, type Worktree } from "../git/worktree.ts";
+import { currentTree } from "../evidence/tree.ts";
+import { holdBase, moveBranch, takeCheckpoint } from "../git/checkpoint.ts";
+import type { Landmarks } from "../git/landmarks.ts";
+import { noteLandmarks } from "../git/landmarks.ts";
+import { containsAll } from "../git/repository.ts";
+import { deleteBranch } from "../git/save.ts";
+import type { GitState } from "../git/state.ts";
+import { resetIndex, writeState } from "../git/state.ts";
+import { emptySubmodules, submodulesOf } from "../git/submodules.ts";
+import type { Worktree } from "../git/worktree.ts";
+import { attachBranch, createWorktree, discardWorktree } from "../git/worktree.ts";
 import { copyIncluded, findIncluded } from "../layers/included.ts";
 import { BelayError, toProblem } from "../model/error.ts";
+import type { Checkpoint } from "../model/evidence.ts";
+import { readNote } from "../process/note.ts";
 import { removeFolder } from "../process/remove.ts";
-import { guardOutsideGit } from "../sandbox/outside-git.ts";
 import { allButAttachments } from "../store/attachments.ts";
 import { readPayloads } from "../store/events.ts";
-import { exclusively } from "../store/lock.ts";
-import { privatePath, worktreePath } from "../store/paths.ts";
+import { objectsPath, privatePath, worktreePath } from "../store/paths.ts";
 import { nextRun, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, type TaskRecord, updateTask } from "../store/tasks.ts";
+import type { TaskRecord } from "../store/tasks.ts";
+import { getTask, updateTask } from "../store/tasks.ts";
+
+/** Where a task's worktree and its Git directory are, or will be. */
+export function worktreeFor(store: Store, task: TaskRecord): Worktree {
+  const { id, owner, repository, baseCommit, target, settings } = task;
+  return {
+    // A run that the first release queued has named its place already.
+    path: task.worktree?.path ?? nextRun(runsOf(store, id))?.manifest?.workspace.worktree ?? worktreePath(store, id),
+    gitDir: join(privatePath(store, id), "git"),
+    index: join(privatePath(store, id), "index"),
+    objects: objectsPath(store, owner ?? id),
+    repository,
+    base: baseCommit,
+    target,
+    confined: settings.sandbox !== null,
+  };
+}
+
+/** Where a fork has the Git state that it starts with. */
+export function startFile(store: Store, taskId: string): string {
+  return join(privatePath(store, taskId), "start.json");
+}
+
+export interface Start {
+  state: GitState;
+  landmarks: Landmarks;
+}
 
 /** Gives the task its worktree and branch, whole or not at all. */
 export async function provideWorktree(store: Store, task: TaskRecord): Promise<void> {
   if (task.worktree) return;
-  // A run that the first release queued has named its place already.
-  const path = nextRun(runsOf(store, task.id))?.manifest?.workspace.worktree ?? worktreePath(store, task.id);
+  await requireParentsWork(task);
+  const { id, repository, branch, baseCommit } = task;
+  const worktree = worktreeFor(store, task);
   try {
     // A process that was killed here has left half of one. No agent has been in it.
-    if (existsSync(path)) await removeWorktree(store, task);
-    const worktree = await createWorktree({
-      repository: task.repository,
-      path,
-      index: join(privatePath(store, task.id), "index"),
-      base: task.baseCommit,
-      exclusively: worktreeLock(store),
-    });
-    if (task.branch) await attachBranch(worktree, task.branch);
-    if (task.startTree !== task.baseCommit)
-      await git(await withTrustedFilters(worktree), ["read-tree", "--reset", "-u", task.startTree]);
-    await copyIncluded(worktree, await findIncluded(task.repository));
-    // Any other gets this before its first turn.
-    if (task.settings.sandbox && (task.remote || task.startTree !== task.baseCommit)) await guardOutsideGit(worktree);
+    discardWorktree(worktree);
+    await createWorktree(worktree, task.startTree);
+    const start = readNote<Start>(startFile(store, id));
+    noteLandmarks(worktree, start?.landmarks ?? { bases: [baseCommit] });
+    if (branch) attachBranch(worktree, branch);
+    if (start) await writeState(worktree, start.state);
+    else if (task.startTree !== baseCommit) await resetIndex(worktree, baseCommit);
+    // It holds the base in the user's repository. The base of a fork may be one that only the task has.
+    if (branch) await moveBranch(repository, branch, baseCommit);
+    await copyIncluded(worktree, await findIncluded(repository));
     const warnings = [...task.warnings, ...warnOfEmptySubmodules(worktree)];
-    store.commit(() => updateTask(store, task.id, { worktree, warnings }));
+    store.commit(() => updateTask(store, id, { worktree, warnings }));
   } catch (cause) {
-    await removeWorktree(store, task);
+    discardWorktree(worktree);
+    if (branch) await deleteBranch(repository, branch).catch(() => {});
     const message = `The worktree could not be created: ${toProblem(cause).message}`;
     throw new BelayError("worktree-failed", message, "fix that and try again. Nothing was left behind.", { cause });
   }
 }
 
-function warnOfEmptySubmodules({ emptySubmodules, submodules }: Worktree): string[] {
-  const fix = "`git submodule update --init --recursive` gets it.";
-  const own = emptySubmodules.map(
-    (name) => `The submodule ${name} is empty here, because your checkout lacks its commit. ${fix}`,
-  );
-  return [...own, ...submodules.flatMap(warnOfEmptySubmodules)];
+/** One of them may have been merged here and another on a forge. */
+async function requireParentsWork({ id, repository, baseCommit, needs, target }: TaskRecord): Promise<void> {
+  if (await containsAll(repository, baseCommit, needs)) return;
+  const message = `No one commit of ${target} has all the work that task ${id} waited for.`;
+  throw new BelayError("unrelated-parent", message, `pull, then run \`belay retry ${id}\`.`);
 }
 
-/** A branch that has commits of its own stays. */
-export async function removeWorktree(
-  store: Store,
-  { id, repository, worktree, branch, baseCommit }: TaskRecord,
-): Promise<void> {
-  await discardWorktree(repository, worktree?.path ?? worktreePath(store, id), baseCommit);
-  if (branch && existsSync(repository.gitDir)) await deleteUnusedBranch(repository, branch, baseCommit);
+function warnOfEmptySubmodules(worktree: Worktree): string[] {
+  const fix = "`git submodule update --init --recursive` gets it.";
+  const own = emptySubmodules(worktree).map(
+    (name) => `The submodule ${name} is empty here, because your checkout lacks its commit. ${fix}`,
+  );
+  return [...own, ...submodulesOf(worktree).flatMap(warnOfEmptySubmodules)];
+}
+
+/** What a run leaves. The turn's outcome stands even if Git's state cannot be read. */
+export async function checkpointOf(store: Store, taskId: string, tree: string | null): Promise<Checkpoint | null> {
+  const { worktree, branch, baseCommit } = getTask(store, taskId);
+  if (tree === null) return null;
+  try {
+    const checkpoint = worktree && (await takeCheckpoint(worktree, tree));
+    if (checkpoint && branch && checkpoint.baseCommit !== baseCommit)
+      await holdBase(worktree, branch, checkpoint.baseCommit);
+    return checkpoint ?? { tree, baseCommit };
+  } catch {
+    return { tree, baseCommit };
+  }
+}
+
+/** The same, for a run that has not read the worktree itself. */
+export async function checkpointNow(store: Store, taskId: string): Promise<Checkpoint | null> {
+  const { worktree } = getTask(store, taskId);
+  return checkpointOf(
+    store,
+    taskId,
+    worktree && (await (async () => currentTree(worktree, taskId))().catch(() => null)),
+  );
 }
 
 /** Whether an agent has had a read-only turn here that did not prove to have changed nothing. */
@@ -71,21 +124,16 @@ export function mayHaveChanged(store: Store, taskId: string): boolean {
 }
 
 /** Removes a checkout that was made for one run, as that run ends. A speaker's changes stay, as evidence. */
-export async function releaseCheckout(store: Store, taskId: string): Promise<void> {
+export function releaseCheckout(store: Store, taskId: string): void {
   const task = getTask(store, taskId);
-  const { kind, repository } = task;
+  const { kind } = task;
   if (kind !== "preview" && kind !== "recipe" && (kind !== "discussion" || mayHaveChanged(store, taskId))) return;
   try {
-    await removeWorktree(store, task);
-    await unpinTrees(repository, taskId);
+    discardWorktree(worktreeFor(store, task));
     // A discussion's later questions are sent with its attachments.
     for (const path of allButAttachments(store, taskId)) removeFolder(path);
     store.commit(() => updateTask(store, taskId, { worktree: null }));
   } catch {
     // The run must end all the same. What is left goes with the record.
   }
-}
-
-export function worktreeLock(store: Store): <T>(step: () => Promise<T>) => Promise<T> {
-  return (step) => exclusively(join(store.home, "lock"), step);
 }

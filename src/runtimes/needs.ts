@@ -126,7 +126,9 @@ export function needsOf(launcher: Launcher, repositoryNames: string[], work?: Wo
 function genericFootprint(statePaths: string[]): Footprint {
   const folders = statePaths.filter((path) => (existsSync(path) ? statSync(path).isDirectory() : extname(path) === ""));
   const variableFiles = folders.map((folder) => join(folder, ".env"));
-  const builtIn = BUILT_IN_PROFILES.flatMap(({ footprint }) => footprint?.(process.env).own ?? []);
+  const footprints = BUILT_IN_PROFILES.flatMap(({ footprint }) => footprint?.(process.env) ?? []);
+  const builtIn = footprints.flatMap(({ own }) => own);
+  const isShared = (path: string): boolean => folders.some((folder) => contains(folder, path));
   return {
     own: [
       ...statePaths.flatMap((path) =>
@@ -142,9 +144,12 @@ function genericFootprint(statePaths: string[]): Footprint {
         .filter((path) => !builtIn.some((rule) => rule.path === path))
         .map((path): PathRule => ({ path, access: "guard", keepMissing: true })),
       // It may share a built-in runtime's folder, as Codex's ACP adapter does.
-      ...builtIn.filter((rule) => folders.some((folder) => contains(folder, rule.path))),
+      ...builtIn.filter(({ path }) => isShared(path)),
     ],
-    settings: folders.map((folder) => join(folder, "settings.json")),
+    settings: [
+      ...folders.map((folder) => join(folder, "settings.json")),
+      ...footprints.flatMap(({ settings }) => settings.filter(isShared)),
+    ],
     variableFiles,
     hosts: MODEL_HOSTS,
     // Gemini CLI's telemetry, and its look at the account's name.

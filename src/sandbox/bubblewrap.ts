@@ -2,14 +2,14 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import which from "which";
-import { submodulesInPlace, type Worktree } from "../git/worktree.ts";
 import { contains, entriesOf, isFolder, realPath } from "../process/paths.ts";
 import { linksInto } from "./aliases.ts";
 import { bubblewrapFix } from "./bubblewrap-fix.ts";
 import { isExposed, type Link, type Mount, mountOver, ordered } from "./layout.ts";
 import { FIRST_INPUT, type Mechanism, type Plan, type Wrapping } from "./mechanism.ts";
 import { clearWay } from "./own-folders.ts";
-import { copyGitDirectory } from "./private-git.ts";
+import type { PrivateGit } from "./private-git.ts";
+import { borrowedMounts } from "./private-git.ts";
 import { contentOf } from "./stand-ins.ts";
 
 const ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL --die-with-parent --new-session".split(
@@ -50,7 +50,8 @@ function wrap(plan: Plan): Wrapping {
     ...TEMPORARY.map((path): Mount => ({ path, access: "write", source: emptyFolder() })),
     ...plan.mounts.map((mount) => (mount.access === "fresh" ? { ...mount, source: emptyFolder() } : mount)),
     ...plan.aliases.map((path): Mount => ({ path, access: "hide" })),
-    ...(worktree ? gitMounts(worktree, plan, "git") : []),
+    ...(worktree ? borrowedMounts(worktree) : []),
+    ...plan.git.flatMap((own) => gitMounts(own, emptyFolder())),
   ]);
   const mounts = ordered([...listeningSockets(planned), ...planned]);
   const layers = mounts.find(({ path }) => path === worktree?.path)?.overlay?.lowers ?? [];
@@ -118,31 +119,13 @@ function isFolderMount({ path, source = path }: Mount): boolean {
   return isFolder(source) || !fs.existsSync(source);
 }
 
-/** Git sees copies of its directories in their usual places, so staging works and the repository is out of reach. */
-function gitMounts(worktree: Worktree, plan: Plan, name: string): Mount[] {
-  const { path, gitDir, repository } = worktree;
-  const objects = `/run/belay/${name}`;
-  const { common, own, borrowed } = copyGitDirectory(worktree, join(plan.folder, name), objects);
-  const link = join(plan.folder, `${name}.link`);
-  fs.writeFileSync(link, `gitdir: ${gitDir}\n`);
+/** The worktree's `.git` file names the sandbox's own Git directory, and only in here. */
+function gitMounts({ worktree, folder }: PrivateGit, spare: string): Mount[] {
+  const link = join(spare, "link");
+  fs.writeFileSync(link, `gitdir: ${folder}\n`);
   return [
-    { path: objects, access: "read", source: join(repository.gitDir, "objects") },
-    ...borrowed.map((store): Mount => ({ path: store, access: "read" })),
-    { path: repository.gitDir, access: plan.disposable ? "write" : "read", source: common },
-    ...["objects", "lfs"].map(
-      (part): Mount => ({ path: join(repository.gitDir, part), access: "write", source: join(common, part) }),
-    ),
-    { path: gitDir, access: "write", source: own },
-    { path: join(path, ".git"), access: "read", source: link },
-    ...submodulesInPlace(worktree).flatMap((submodule, position) => {
-      const mounts = gitMounts(submodule, plan, `${name}.${position}`);
-      if (contains(repository.gitDir, submodule.repository.gitDir))
-        fs.mkdirSync(
-          submodule.repository.gitDir.replace(repository.gitDir, () => common),
-          { recursive: true },
-        );
-      return mounts;
-    }),
+    { path: folder, access: "write" },
+    { path: join(worktree.path, ".git"), access: "read", source: link },
   ];
 }
 

@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import type { PathRule } from "../model/sandbox.ts";
 import { contains, foldersAbove, ownStats, realPath } from "../process/paths.ts";
-import { withoutCredentials } from "./credentials.ts";
+import { withoutCredentials } from "../secrets/settings.ts";
 
 /** A rule as it is enforced: its path is real. */
 export interface Mount {

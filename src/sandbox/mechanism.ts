@@ -1,6 +1,7 @@
 import type { Worktree } from "../git/worktree.ts";
 import type { Attestation } from "../model/sandbox.ts";
 import type { Link, Mount } from "./layout.ts";
+import type { PrivateGit } from "./private-git.ts";
 
 /** One sandbox, as its policy comes out on this machine. */
 export interface Plan {
@@ -9,6 +10,7 @@ export interface Plan {
   /** An empty folder, out of the sandbox's reach, for the mechanism's own files. */
   folder: string;
   worktree: Worktree | null;
+  git: PrivateGit[];
   /** Other paths for the worktree, where the mechanism can give it any. */
   aliases: string[];
   /** The worktree lasts for one run, so Git may write to the directory that it is given. */
@@ -23,8 +25,6 @@ export interface Wrapping {
   /** Put before the command. */
   command: [string, ...string[]];
   env: Record<string, string>;
-  /** A folder to put first on PATH. */
-  shims?: string;
   /** For the wrapper to read, each on a descriptor of its own from `FIRST_INPUT` on. */
   inputs: Buffer[];
   /** What is enforced in the end. */
@@ -46,5 +46,7 @@ export interface Mechanism {
   canOverlay(folder: string): boolean;
   /** What to do about a sandbox that does not start, worded to follow "hint:". */
   fix(complaint: string): string;
+  /** A folder of programs that stand in for the system's, once `wrap` has filled it. */
+  shims?(plan: Plan): string;
   wrap(plan: Plan): Wrapping;
 }

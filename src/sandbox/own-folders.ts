@@ -1,14 +1,16 @@
 // A sandbox's home and its package caches. They are where the user has theirs, start with what the layers below hold,
 // and keep whatever is written to them in the top layer.
-import { existsSync, mkdirSync, renameSync } from "node:fs";
+
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { type Cache, mavenRepository, npmCache, pnpmStore } from "../environment/ecosystems.ts";
 import { userPath } from "../environment/places.ts";
 import { kindOf, variablesIn } from "../environment/table.ts";
-import { bytesIn, copyPath, topUp } from "../process/copy.ts";
+import { bytesIn, copyPath, searchWith, topUp } from "../process/copy.ts";
 import { contains, entriesOf, ownStats } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
+import { quoteWord } from "../process/shell.ts";
 import { type Mount, placeOf } from "./layout.ts";
 
 /** Where it has to be copied, a larger cache of the user's costs more than the downloads that it saves. */
@@ -72,7 +74,10 @@ async function provide(
   removeFolder(partial);
   mkdirSync(setups ? dirname(partial) : partial, { recursive: true });
   if (setups) await copyPath(setups, partial);
-  else if (theirs && (await isSmall(theirs))) await topUp(theirs, partial);
+  // Without mounts, setup's home had links to its own caches, which this sandbox cannot reach.
+  if (setups && name === "home")
+    await searchWith("find", [partial, "-type", "l", "-lname", `${lower}/caches/*`, "-delete"]);
+  if (!setups && theirs && (await isSmall(theirs))) await topUp(theirs, partial);
   renameSync(partial, source);
   return mount;
 }
@@ -113,4 +118,11 @@ export function clearWay(root: string, path: string, keep?: "folder"): string {
     if (wantsFolder) mkdirSync(place);
   }
   return place;
+}
+
+/** A login shell takes the system's PATH, and the user's start-up files that would mend it are not in sight. */
+export function keepPathInLoginShells(own: Mount[], path: string): void {
+  const home = own.find((mount) => mount.path === placeOf(homedir()))?.source;
+  if (!home) return;
+  for (const name of [".profile", ".zprofile"]) writeFileSync(clearWay(home, name), `export PATH=${quoteWord(path)}\n`);
 }

@@ -1,10 +1,12 @@
 // Git obeys the settings and hooks of any repository that it meets in a worktree, also one that an agent made.
+
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { submodulesOf } from "../git/submodules.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { Blocked } from "../model/sandbox.ts";
 import { searchWith } from "../process/copy.ts";
-import { entriesOf, ownStats } from "../process/paths.ts";
+import { entriesOf, ownStats, readPlainFile } from "../process/paths.ts";
 
 const MAX_SETTINGS_BYTES = 64 * 1024;
 /** What `git init` and `git clone` write. */
@@ -34,10 +36,11 @@ export async function defuseRepositories(worktree: Worktree, since: number): Pro
 }
 
 /** The `.git` files that are as Belay wrote them. */
-function linksOf({ path, gitDir, submodules }: Worktree): Set<string> {
+function linksOf(worktree: Worktree): Set<string> {
+  const { path, gitDir } = worktree;
   const own = join(path, ".git");
   const isOwn = resolve(path, smallText(own)?.replace(/^gitdir: |\n$/g, "") ?? "") === gitDir;
-  return new Set([...(isOwn ? [own] : []), ...submodules.flatMap((each) => [...linksOf(each)])]);
+  return new Set([...(isOwn ? [own] : []), ...submodulesOf(worktree).flatMap((each) => [...linksOf(each)])]);
 }
 
 function isNewRepository(folder: string, since: number): boolean {
@@ -82,7 +85,5 @@ function setAside(path: string): string[] {
 }
 
 function smallText(file: string): string | undefined {
-  const stats = ownStats(file);
-  const isSmall = stats?.isFile() && stats.size <= MAX_SETTINGS_BYTES && stats.mode & 0o400;
-  return isSmall ? fs.readFileSync(file, "utf8") : undefined;
+  return readPlainFile(file, MAX_SETTINGS_BYTES)?.toString();
 }

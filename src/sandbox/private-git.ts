@@ -1,58 +1,98 @@
-import * as fs from "node:fs";
-import { join, relative, resolve } from "node:path";
-import { OWN_SETTINGS, type Repository } from "../git/repository.ts";
-import type { Worktree } from "../git/worktree.ts";
-import { errorCode } from "../model/error.ts";
-import { withoutCredentials } from "./credentials.ts";
+// The Git directory that a sandbox works with, in place of its worktree's. It borrows the objects, and has a copy of
+// all else. The agent's lasts between turns, so a rebase or a bisect can go on.
 
-const SHARED = ["HEAD", "refs", "packed-refs", "reftable", "shallow", "info", "hooks"];
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { cp } from "node:fs/promises";
+import { join } from "node:path";
+import { lfsFolder } from "../git/git.ts";
+import { agentsGitDir, noteGiven, takeIn } from "../git/intake.ts";
+import { borrowedStores } from "../git/objects.ts";
+import { formatRefs, headCommit, headRef, readGitFile, readRefs } from "../git/refs.ts";
+import type { Setting } from "../git/settings.ts";
+import { layoutSettings, spell } from "../git/settings.ts";
+import { readState } from "../git/state.ts";
+import { submodulesInPlace } from "../git/submodules.ts";
+import type { Worktree } from "../git/worktree.ts";
+import { indexOf } from "../git/worktree.ts";
+import { entriesOf, isFolder, readPlainFile, realPath } from "../process/paths.ts";
+import { removeFolder } from "../process/remove.ts";
+import { withoutCredentials } from "../secrets/settings.ts";
+import type { Mount } from "./layout.ts";
+import { clearWay } from "./own-folders.ts";
 
 export interface PrivateGit {
-  /** Stands in for the repository's Git directory. */
-  common: string;
-  /** Stands in for the worktree's. */
-  own: string;
-  /** The other object stores that it needs to see. */
-  borrowed: string[];
+  worktree: Worktree;
+  folder: string;
 }
 
-/** Copies all of a Git directory that one worktree uses, but for its objects, which it borrows from `objects`. */
-export function copyGitDirectory({ repository, gitDir }: Worktree, common: string, objects: string): PrivateGit {
-  const real = repository.gitDir;
-  const own = join(common, relative(real, gitDir));
-  const left = [join(real, "refs", "belay"), join(gitDir, "modules"), join(gitDir, OWN_SETTINGS)];
-  // Git compares an index's own timestamp with those of its entries.
-  const options = { recursive: true, preserveTimestamps: true, verbatimSymlinks: true };
-  const copy = (from: string, to: string): void => {
-    try {
-      fs.cpSync(from, to, { ...options, filter: (path) => !left.includes(path) && !path.endsWith(".lock") });
-    } catch (error) {
-      // Loose refs go when Git packs them, which is why they are copied before the packed ones.
-      if (errorCode(error) !== "ENOENT") throw error;
-      if (fs.existsSync(from)) copy(from, to);
-    }
-  };
-  for (const name of SHARED) copy(join(real, name), join(common, name));
-  copy(gitDir, own);
-  fs.writeFileSync(join(own, "commondir"), "../..\n");
-  for (const name of ["objects/info", "lfs"]) fs.mkdirSync(join(common, name), { recursive: true });
-  fs.writeFileSync(
-    join(common, "config"),
-    withoutCredentials(fs.readFileSync(join(real, "config"), "latin1")),
-    "latin1",
+/** No key is in reach. Delivery signs. */
+const UNSIGNED: Setting[] = [
+  ["commit.gpgSign", "false"],
+  ["tag.gpgSign", "false"],
+  ["tag.forceSignAnnotated", "false"],
+];
+/** What Belay writes for each sandbox. An agent may have left anything under these names. */
+const RENEWED = ["HEAD", "index", "config", "config.worktree", "commondir", "packed-refs", "shallow", "hooks", "info"];
+const MAX_RULES_BYTES = 1024 * 1024;
+const RENEWED_REFS = ["heads", "tags", "notes", "remotes", "stash"];
+const MERGE_FILES = ["MERGE_HEAD", "MERGE_MSG", "AUTO_MERGE"];
+const UNDER_WAY = /^(rebase-.*|sequencer|BISECT_.*|(CHERRY_PICK|REVERT|REBASE)_HEAD|refs)$/;
+
+/** For the worktree and each of its submodules. Without a `scratch` folder they are the agent's, which are taken in. */
+export async function providePrivateGit(top: Worktree, scratch?: string): Promise<PrivateGit[]> {
+  const all = (worktree: Worktree): Worktree[] => [worktree, ...submodulesInPlace(worktree).flatMap(all)];
+  if (!scratch) await takeIn(top);
+  return Promise.all(
+    all(top).map(async (worktree) => {
+      const folder = scratch ? mkdtempSync(join(scratch, "git-")) : agentsGitDir(worktree);
+      await fill(worktree, folder);
+      if (!scratch) noteGiven(worktree, await readState(worktree));
+      return { worktree, folder };
+    }),
   );
-  const borrowed = borrowedStores(repository);
-  fs.writeFileSync(join(common, "objects/info/alternates"), [objects, ...borrowed].join("\n"));
-  return { common, own, borrowed };
 }
 
-/** The stores that a repository takes objects from, as after `git clone --reference`. */
-export function borrowedStores({ gitDir }: Repository): string[] {
-  const stores = new Set([join(gitDir, "objects")]);
-  for (const store of stores) {
-    const file = join(store, "info", "alternates");
-    const lines = fs.existsSync(file) ? fs.readFileSync(file, "utf8").split("\n") : [];
-    for (const line of lines) if (/^[^#]/.test(line)) stores.add(resolve(store, line));
-  }
-  return [...stores].slice(1);
+async function fill(worktree: Worktree, folder: string): Promise<void> {
+  const { gitDir, objects, repository } = worktree;
+  mkdirSync(folder, { recursive: true });
+  chmodSync(folder, 0o700);
+  // Someone has moved HEAD since the last turn, so what the agent had begun cannot go on.
+  const hasMoved = headCommit(folder) !== headCommit(gitDir) || headRef(folder) !== headRef(gitDir);
+  for (const { name } of entriesOf(folder))
+    if (RENEWED.includes(name) || name.endsWith(".lock") || (hasMoved && UNDER_WAY.test(name)))
+      removeFolder(join(folder, name));
+  const write = (name: string, content: string | undefined): void => {
+    const path = clearWay(folder, name);
+    if (content) writeFileSync(path, content);
+  };
+  for (const name of RENEWED_REFS) write(`refs/${name}`, undefined);
+  for (const name of ["HEAD", "shallow", "logs/refs/stash", "info/sparse-checkout", ...MERGE_FILES])
+    write(name, readGitFile(gitDir, name));
+  for (const name of ["info/exclude", "info/attributes"]) write(name, followed(join(gitDir, name)));
+  write("packed-refs", formatRefs(readRefs(gitDir)));
+  write("objects/info/alternates", `${objects}\n`);
+  write(
+    "config",
+    [
+      spell(layoutSettings(worktree)),
+      withoutCredentials(readGitFile(gitDir, "belay/settings") ?? ""),
+      spell(UNSIGNED),
+    ].join(""),
+  );
+  // Git compares an index's own timestamp with those of its entries.
+  if (existsSync(indexOf(worktree))) await cp(indexOf(worktree), join(folder, "index"), { preserveTimestamps: true });
+  const hooks = realPath(join(repository.gitDir, "hooks"));
+  if (hooks) await cp(hooks, join(folder, "hooks"), { recursive: true, filter: (path) => !path.endsWith(".sample") });
+}
+
+function followed(link: string): string | undefined {
+  return readPlainFile(realPath(link) ?? "", MAX_RULES_BYTES)?.toString();
+}
+
+/** What each of them needs to read: the stores that it borrows from, and the LFS files beside those. */
+export function borrowedMounts({ objects }: Worktree): Mount[] {
+  const stores = [objects, ...borrowedStores(objects)];
+  return [...stores, ...stores.map((store) => join(lfsFolder(store), "objects"))]
+    .filter(isFolder)
+    .map((path) => ({ path: realPath(path) ?? path, access: "read" }));
 }

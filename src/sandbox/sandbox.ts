@@ -21,7 +21,9 @@ import { isCode } from "./installations.ts";
 import { type Mount, provideFolders } from "./layout.ts";
 import type { Mechanism, Plan } from "./mechanism.ts";
 import type { Brief } from "./messages.ts";
-import { folderVariables, provideOwnFolders, type Stack } from "./own-folders.ts";
+import { folderVariables, keepPathInLoginShells, provideOwnFolders, type Stack } from "./own-folders.ts";
+import type { PrivateGit } from "./private-git.ts";
+import { providePrivateGit } from "./private-git.ts";
 import { EMULATOR, seatbelt } from "./seatbelt.ts";
 import { guardState } from "./state-guard.ts";
 import { viewOf } from "./view.ts";
@@ -48,6 +50,8 @@ export interface SandboxRequest {
   trial?: boolean;
   /** The worktree lasts for one run. */
   disposable?: boolean;
+  /** What is committed and staged there is to be taken in afterwards. */
+  isAgents?: boolean;
   /** The worktree cannot be written. */
   readOnly?: boolean;
   stack: Stack;
@@ -77,17 +81,22 @@ export class Sandbox {
   readonly #request: SandboxRequest;
   readonly #exits: Exits | undefined;
   readonly #own: Mount[];
+  readonly #git: PrivateGit[];
   #endGuard: () => Blocked[] = () => [];
 
   static async open(request: SandboxRequest): Promise<Sandbox> {
     const exits = request.policy.network === "host" ? undefined : new Exits(request.policy, request.gate);
     const own = await provideOwnFolders(request.stack);
+    const { worktree, isAgents, scratch } = request;
+    mkdirSync(scratch, { recursive: true });
+    const git = worktree ? await providePrivateGit(worktree, isAgents ? undefined : scratch) : [];
     await exits?.open(MECHANISM.ownLoopback);
-    return new Sandbox(request, exits, own);
+    return new Sandbox(request, exits, own, git);
   }
 
-  private constructor(request: SandboxRequest, exits: Exits | undefined, own: Mount[]) {
+  private constructor(request: SandboxRequest, exits: Exits | undefined, own: Mount[], git: PrivateGit[]) {
     this.#own = own;
+    this.#git = git;
     this.#request = request;
     this.#exits = exits;
   }
@@ -97,7 +106,10 @@ export class Sandbox {
     const { processes, stack, onAttested } = this.#request;
     const inside = createRequire(import.meta.url).resolve("#inside");
     const plan = this.#plan(dirname(inside), program);
-    const { command, inputs, mounts, env: wrapped, shims, place } = MECHANISM.wrap(plan);
+    const shims = MECHANISM.shims?.(plan);
+    // Before the user's own files are shown there, which win.
+    keepPathInLoginShells(this.#own, [shims ?? [], program.env.PATH ?? []].flat().join(":"));
+    const { command, inputs, mounts, env: wrapped, place } = MECHANISM.wrap(plan);
     this.mounts = mounts;
     const own = {
       ...program.env,
@@ -155,7 +167,6 @@ export class Sandbox {
       ...folders.map((path): PathRule => ({ path, access: "write" })),
     ];
     if (worktree) rules.push({ path: worktree.path, access: this.#request.readOnly ? "read" : "write" });
-    mkdirSync(scratch, { recursive: true });
     if (!this.#request.trial) {
       provideFolders(rules);
       this.#endGuard = guardState(rules, scratch, !MECHANISM.protectsByName);
@@ -179,6 +190,7 @@ export class Sandbox {
         byName: MECHANISM.protectsByName,
       }),
       worktree,
+      git: this.#git,
       aliases,
       disposable,
       folder: mkdtempSync(join(scratch, "sandbox-")),

@@ -1,11 +1,12 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { submodulesInPlace, type Worktree } from "../git/worktree.ts";
 import { foldersAbove, isFolder } from "../process/paths.ts";
+import { quoteWord } from "../process/shell.ts";
 import { type Mount, mountOver, ordered } from "./layout.ts";
 import type { Mechanism, Plan, Wrapping } from "./mechanism.ts";
-import { borrowedStores, copyGitDirectory } from "./private-git.ts";
+import type { PrivateGit } from "./private-git.ts";
+import { borrowedMounts } from "./private-git.ts";
 import { buildStandIns } from "./stand-ins.ts";
 
 /** Tests name a program that enforces the same profile on Linux. */
@@ -35,9 +36,7 @@ const SERVICES = [
 const KEYCHAIN_SERVICES = ["securityd.xpc", "secd"];
 const NETWORK_SERVICES = ["SystemConfiguration.DNSConfiguration", "networkd", "dnssd.service"];
 
-/** Of a repository's Git directory. Its settings may hold a token, so a worktree has its own. */
-const GIT_PARTS = ["HEAD", "objects", "refs", "packed-refs", "reftable", "shallow", "info", "lfs"];
-
+const SHOWN = "shown";
 const CHROMIUM = String.raw`(global-name-regex #"^(org\.chromium|com\.google\.[Cc]hrome)\.")`;
 const BASE = `(version 1)
 (deny default)
@@ -64,20 +63,23 @@ export const seatbelt: Mechanism = {
   protectsByName: true,
   canOverlay: () => false,
   fix: () => "run Belay outside any other sandbox, and with the login keychain unlocked",
+  shims: ({ folder }) => join(folder, SHOWN),
   wrap,
 };
 
 function wrap(plan: Plan): Wrapping {
   const { folder, worktree, keychain } = plan;
-  const [temp = "", spare = ""] = ["tmp", "shown"].map((name) => join(folder, name));
+  const [temp = "", spare = ""] = ["tmp", SHOWN].map((name) => join(folder, name));
   for (const path of [temp, spare]) mkdirSync(path);
   writeFileSync(join(spare, "mktemp"), MKTEMP, { mode: 0o755 });
+  if (plan.git.length > 0) writeFileSync(join(spare, "git"), gitShim(plan.git, spare), { mode: 0o755 });
   const keychains = keychain ? [join(homedir(), "Library", "Keychains")].filter(existsSync) : [];
   const shown = [...plan.mounts, ...keychains.map((path): Mount => ({ path, access: "write" }))];
   const { mounts: rules, place } = buildStandIns(ordered(shown), plan.links, spare);
   const mounts = ordered<Mount>([
     ...rules,
-    ...(worktree ? gitRules(worktree, plan, "git") : []),
+    ...(worktree ? borrowedMounts(worktree) : []),
+    ...plan.git.flatMap((own) => gitRules(own, plan.disposable)),
     { path: spare, access: "read" },
     { path: temp, access: "write" },
   ]);
@@ -85,25 +87,53 @@ function wrap(plan: Plan): Wrapping {
     command: [EMULATOR ?? "/usr/bin/sandbox-exec", "-p", writeProfile({ ...plan, mounts }, temp)],
     // The second is for zsh's here-documents.
     env: { TMPDIR: temp, TMPPREFIX: join(temp, "zsh") },
-    shims: spare,
     inputs: [],
     mounts,
     place,
   };
 }
 
-/** A task's Git directory is read-only. A disposable checkout, which nobody else uses, is linked to a copy. */
-function gitRules(worktree: Worktree, plan: Plan, name: string): Mount[] {
-  const { path, gitDir, repository } = worktree;
-  const read = [...GIT_PARTS.map((part) => join(repository.gitDir, part)), ...borrowedStores(repository), gitDir];
-  const objects = join(repository.gitDir, "objects");
-  const copy = plan.disposable && copyGitDirectory(worktree, join(plan.folder, name), objects);
-  if (copy) writeFileSync(join(path, ".git"), `gitdir: ${copy.own}\n`);
-  return [
-    ...[...read, join(path, ".git")].map((each): Mount => ({ path: each, access: "read" })),
-    ...(copy ? [{ path: copy.common, access: "write" } as const] : []),
-    ...submodulesInPlace(worktree).flatMap((submodule, position) => gitRules(submodule, plan, `${name}.${position}`)),
+/** A disposable checkout, which nobody else uses, is linked to the sandbox's Git directory. A task's own is read-only. */
+function gitRules({ worktree: { path, gitDir, repository }, folder }: PrivateGit, disposable: boolean): Mount[] {
+  if (disposable) writeFileSync(join(path, ".git"), `gitdir: ${folder}\n`);
+  const read = [
+    join(path, ".git"),
+    gitDir,
+    ...["exclude", "attributes"].map((name) => join(repository.gitDir, "info", name)),
   ];
+  return [
+    ...read.filter(existsSync).map((each): Mount => ({ path: each, access: "read" })),
+    { path: folder, access: "write" },
+  ];
+}
+
+/** With no mounts, the `.git` file is the same inside and outside. This `git` takes the sandbox's Git directory instead. */
+function gitShim(all: PrivateGit[], shims: string): string {
+  const cases = all.map(
+    ({ worktree: { path, gitDir }, folder }) =>
+      `  ${quoteWord(gitDir)}) set -- --git-dir=${quoteWord(folder)} --work-tree=${quoteWord(path)} "$@" ;;`,
+  );
+  return `#!/bin/sh
+IFS=:
+for folder in $PATH; do
+  [ "$folder" != ${quoteWord(shims)} ] && [ -x "$folder/git" ] && git=$folder/git && break
+done
+unset IFS
+case $(
+  while :; do
+    case $1 in
+      -C) cd "$2" && shift 2 || exit ;;
+      -c) shift 2 || exit ;;
+      --git-dir* | init | clone) exit ;;
+      -*) shift ;;
+      *) exec "$git" rev-parse --absolute-git-dir ;;
+    esac
+  done 2>/dev/null
+) in
+${cases.join("\n")}
+esac
+exec "$git" "$@"
+`;
 }
 
 /** The last rule that matches decides, so deeper paths come later. */

@@ -1,8 +1,9 @@
 // What a sandbox has in place of the user's own files.
+
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { contains, realPath } from "../process/paths.ts";
-import { withoutCredentials } from "./credentials.ts";
+import { withoutCredentials } from "../secrets/settings.ts";
 import { isExposed, type Link, type Mount, mountOver, placeOf } from "./layout.ts";
 import { clearWay } from "./own-folders.ts";
 import { withoutProxies } from "./own-proxy.ts";

@@ -8,7 +8,7 @@ import { spellingOf, variablesIn } from "../environment/table.ts";
 import { endpointOf, type PathRule } from "../model/sandbox.ts";
 import { words } from "../model/words.ts";
 import { entriesOf, isAccessible, isFolder } from "../process/paths.ts";
-import { withoutCredentials } from "./credentials.ts";
+import { withoutCredentials } from "../secrets/settings.ts";
 
 const REGISTRY_SETTINGS = words(`
   .npmrc .yarnrc .yarnrc.yml .bunfig.toml .config/pnpm/rc .config/pnpm/config.yaml

@@ -49,14 +49,14 @@ export class Redactor {
   }
 
   finds(text: string): boolean {
-    return this.#spans(text).length > 0;
+    return this.spans(text).length > 0;
   }
 
   /** Redacts `text[from, to)`, with the rest of the text as context. */
   text(text: string, from = 0, to = text.length): string {
     let result = "";
     let position = from;
-    for (const [start, end] of this.#spans(text)) {
+    for (const [start, end] of this.spans(text)) {
       if (end <= from || start >= to) continue;
       result += text.slice(position, Math.max(start, position)) + MASK;
       position = end;
@@ -73,7 +73,7 @@ export class Redactor {
   lines(text: string): string {
     let result = "";
     let position = 0;
-    for (const [start, end] of this.#spans(text)) {
+    for (const [start, end] of this.spans(text)) {
       result += text.slice(position, start) + text.slice(start, end).replace(/[^\r\n]+/g, MASK);
       position = end;
     }
@@ -83,8 +83,10 @@ export class Redactor {
   /** Redacts a unified diff. The signs come off first, because they would hide a secret of several lines. */
   patch(patch: string): string {
     const maskFile = (file: string): string => {
+      const unsigned = file.replace(/(?<=^|\n)[-+ ]/g, "");
+      if (!this.finds(unsigned)) return file;
       const signs = file.split("\n").map((line) => /^[-+ ]?/.exec(line)?.[0] ?? "");
-      const masked = this.lines(file.replace(/(?<=^|\n)[-+ ]/g, "")).split("\n");
+      const masked = this.lines(unsigned).split("\n");
       return masked.map((line, position) => signs[position] + line).join("\n");
     };
     // Apart, so that a key which a hunk cuts short cannot swallow the next file's header.
@@ -115,7 +117,7 @@ export class Redactor {
     }
     // Never cut a secret in two.
     return (
-      this.#spans(text).find(([start, end]) => start < settled && settled <= end && settled < text.length)?.[0] ??
+      this.spans(text).find(([start, end]) => start < settled && settled <= end && settled < text.length)?.[0] ??
       settled
     );
   }
@@ -136,7 +138,7 @@ export class Redactor {
   }
 
   /** Where the secrets are: in order, and joined where they touch. */
-  #spans(text: string): Span[] {
+  spans(text: string): Span[] {
     const found: Span[] = [];
     for (const value of this.#values) {
       for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + 1)) found.push([at, at + value.length]);

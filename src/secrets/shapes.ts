@@ -34,7 +34,8 @@ const SHAPES: Shape[] = [
 ].map((shape) => ({ ...shape, lead: `${shape.lead}(?<=${START}${shape.lead})` }));
 
 const URL_PASSWORD: Shape = {
-  lead: String.raw`://[^\s/:@]{0,128}:`,
+  // A reference to a variable, such as `${DB_PASSWORD}`, stands where a password would.
+  lead: String.raw`://[^\s/:@]{0,128}:(?!(?:\$\(\w+\)|\$[A-Z_]+|%\w+%|%s|%\(\w+\)s|#?\{\{?[\w.]*\}?\}|\$\{[\w.]+\})@)`,
   body: String.raw`[^\s/@"'<>]`,
   min: 1,
   before: "@",

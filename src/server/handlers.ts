@@ -113,6 +113,7 @@ export function handlersFor({ store, cards, token, repository: here }: Served): 
     "POST /tasks/{task}/retry": ({ task, ...options }) => belay.retry(task, options),
     "POST /tasks/{task}/stop": ({ task }) => belay.stop(task),
     "POST /tasks/{task}/fork": ({ task, prompt, ...options }) => belay.fork(task, prompt, options),
+    "POST /tasks/{task}/set": ({ task, ...changes }) => belay.set(task, changes),
     "POST /tasks/{task}/rewind": ({ task, run }) => belay.rewind(task, run),
     "POST /tasks/{task}/update": ({ task, ...options }) => belay.update(task, options),
     "POST /tasks/{task}/check": ({ task, ...options }) => belay.check(task, options),

@@ -137,6 +137,7 @@ export interface Replies {
   "POST /tasks/{task}/retry": Task;
   "POST /tasks/{task}/stop": Task;
   "POST /tasks/{task}/fork": Task;
+  "POST /tasks/{task}/set": Task;
   "POST /tasks/{task}/rewind": Task;
   "POST /tasks/{task}/update": Task;
   "POST /tasks/{task}/check": Task;

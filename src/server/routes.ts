@@ -53,7 +53,7 @@ const accepting = {
   force: flag,
   tree: name.describe("The tree that was looked at. Any other is refused.").optional(),
 };
-const delivering = { ...accepting, into: name.optional(), message: z.string().optional(), verify: flag };
+const delivering = { ...accepting, into: name.optional(), message: z.string().optional(), verify: flag, squash: flag };
 
 export const ROUTES = {
   "GET /openapi.json": route("This document", {}),
@@ -150,6 +150,7 @@ export const ROUTES = {
       newSession: flag,
       findings: z.union([z.literal("all"), z.array(z.int())]).optional(),
       failedChecks: flag,
+      unsent: flag,
       comments: z.array(name).optional(),
     },
     "once",
@@ -161,6 +162,7 @@ export const ROUTES = {
     { ...task, ...agent, prompt: z.string().optional(), newSession: flag },
     "once",
   ),
+  "POST /tasks/{task}/set": route("Change the task", { ...task, dropUnsent: flag }, "once"),
   "POST /tasks/{task}/rewind": route(
     "Restore the files that a run left, or with `undo` take that back",
     { ...task, run: name },

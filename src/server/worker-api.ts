@@ -5,18 +5,20 @@ import { pipeline } from "node:stream/promises";
 import { type Context, Hono } from "hono";
 import * as z from "zod";
 import { type Caller, welcome } from "../fleet/enrolment.ts";
+import { refused } from "../fleet/entries.ts";
 import { applyWrite, awaitCommands } from "../fleet/exchange.ts";
 import type { Fleet } from "../fleet/fleet.ts";
-import { receiveBundle, settleRemote } from "../fleet/landing.ts";
+import { receivePack, settleRemote } from "../fleet/landing.ts";
 import { type Lease, leaseOf, requireLease } from "../fleet/lease.ts";
-import { bundleFor, takeRun } from "../fleet/orders.ts";
-import { HELLO, id, RUN_CALLS, type RunReplies, WORKER_HEADER } from "../fleet/protocol.ts";
+import { packFor, takeRun } from "../fleet/orders.ts";
+import { HELLO, id, largeHash, RUN_CALLS, type RunReplies, WORKER_HEADER } from "../fleet/protocol.ts";
+import { admitLargeFile, findLargeFile } from "../git/lfs.ts";
 import { BelayError } from "../model/error.ts";
 import { newId } from "../model/id.ts";
 import { parseJson } from "../model/json.ts";
 import { requireParentUnchanged } from "../runs/session.ts";
 import { readReply } from "../store/events.ts";
-import { scratchPath } from "../store/paths.ts";
+import { objectsPath, scratchPath } from "../store/paths.ts";
 import { getTask } from "../store/tasks.ts";
 import { recogniseToken } from "../store/tokens.ts";
 import { limitBody, parseInput } from "./api.ts";
@@ -24,7 +26,7 @@ import { bearerOf } from "./guards.ts";
 
 /** A batch may hold a whole protocol frame, as a diff with both its sides. */
 const WRITE_MIB = 128;
-const BUNDLE_MIB = 2048;
+const PACK_MIB = 2048;
 const RUN = "/:taskId/:runId/:generation";
 const TICKET = z.object({ taskId: id, runId: id, generation: z.coerce.number().int() });
 
@@ -48,9 +50,10 @@ export function createWorkerApi(fleet: Fleet): Hono<Env> {
   const newFile = (lease: Lease): string => {
     const folder = scratchPath(store, requireLease(store, lease).taskId);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    return join(folder, `${newId(8)}.bundle`);
+    return join(folder, `${newId(8)}.pack`);
   };
 
+  const storeOf = (context: Context<Env>): string => objectsPath(store, requireLease(store, leaseIn(context)).taskId);
   const api = new Hono<Env>()
     .use((context, next) => {
       const token = recogniseToken(store, bearerOf(context));
@@ -64,20 +67,31 @@ export function createWorkerApi(fleet: Fleet): Hono<Env> {
     .post("/hello", limitBody(1), async (context) =>
       context.json(welcome(fleet, context.var.caller, await bodyOf(context, HELLO))),
     )
-    .post(`${RUN}/bundle`, limitBody(1), async (context) => {
+    .post(`${RUN}/pack`, limitBody(1), async (context) => {
       const lease = leaseIn(context);
       const file = newFile(lease);
-      await bundleFor(store, lease, (await bodyOf(context, RUN_CALLS.bundle)).have, file);
+      await packFor(store, lease, (await bodyOf(context, RUN_CALLS.pack)).have, file);
       const stream = createReadStream(file).once("close", () => rmSync(file, { force: true }));
       return context.body(Readable.toWeb(stream) as ReadableStream);
     })
-    .put(`${RUN}/bundle`, limitBody(BUNDLE_MIB), async (context) => {
+    .put(`${RUN}/pack`, limitBody(PACK_MIB), async (context) => {
       const lease = leaseIn(context);
       const file = newFile(lease);
       await pipeline(context.req.raw.body ?? [], createWriteStream(file))
-        .then(() => receiveBundle(store, lease, file))
+        .then(() => receivePack(store, lease, file))
         .finally(() => rmSync(file, { force: true }));
       return context.json({});
+    })
+    .post(`${RUN}/large/:hash`, (context) => {
+      const file = findLargeFile(storeOf(context), parseInput(largeHash, context.req.param("hash")));
+      if (!file) throw refused("this Git LFS file");
+      return context.body(Readable.toWeb(createReadStream(file)) as ReadableStream);
+    })
+    .put(`${RUN}/large/:hash`, limitBody(PACK_MIB), async (context) => {
+      const hash = parseInput(largeHash, context.req.param("hash"));
+      if (await admitLargeFile(storeOf(context), hash, Readable.from(context.req.raw.body ?? [])))
+        return context.json({});
+      throw refused("this Git LFS file");
     });
 
   const handlers: Handlers = {
@@ -96,7 +110,7 @@ export function createWorkerApi(fleet: Fleet): Hono<Env> {
   };
   for (const name of Object.keys(handlers) as (keyof Handlers)[]) {
     const handle = handlers[name] as (lease: Lease, input: unknown, request: Request) => Promise<object>;
-    api.post(`${RUN}/${name}`, limitBody(name === "write" ? WRITE_MIB : 1), async (context) => {
+    api.post(`${RUN}/${name}`, limitBody(name === "write" || name === "settle" ? WRITE_MIB : 1), async (context) => {
       const input = await bodyOf<unknown>(context, RUN_CALLS[name]);
       return context.json(await handle(leaseIn(context), input, context.req.raw));
     });

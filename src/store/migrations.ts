@@ -211,4 +211,11 @@ export const MIGRATIONS: string[] = [
   CREATE TRIGGER eventAdded AFTER INSERT ON events WHEN new.kind NOT LIKE '%.delta' AND new.kind NOT LIKE '%.output'
   BEGIN REPLACE INTO changes (taskId) VALUES (new.taskId); END;
   `,
+  `
+  ALTER TABLE tasks ADD COLUMN needs JSON TEXT NOT NULL DEFAULT '[]';
+  UPDATE tasks SET setupOn = '[]' WHERE setupTree IS NULL;
+  ALTER TABLE tasks DROP COLUMN setupTree;
+  -- Giving such a worktree a Git directory of its own takes Git, so the next command does that.
+  CREATE INDEX linkedWorktrees ON tasks (position) WHERE worktree IS NOT NULL AND worktree ->> 'objects' IS NULL;
+  `,
 ];

@@ -37,6 +37,11 @@ export function privatePath(store: Store, taskId: string): string {
   return join(store.home, "tasks", taskId);
 }
 
+/** The Git objects of a task, or of a discussion's speakers. */
+export function objectsPath(store: Store, id: string): string {
+  return join(privatePath(store, id), "store", "objects");
+}
+
 /** Files that last only as long as the task's live run. */
 export function scratchPath(store: Store, taskId: string): string {
   return join(privatePath(store, taskId), "scratch");

@@ -25,6 +25,9 @@ export interface TaskRecord {
   race: string | null;
   /** The tasks that are yet to be merged before it starts. */
   after: string[];
+  /** The merges of those that it has waited for. */
+  needs: string[];
+  /** As it was when a run last ended. */
   baseCommit: string;
   /** What the worktree is filled with: the base commit, or for a fork the tree of its parent's work. */
   startTree: string;
@@ -36,9 +39,7 @@ export interface TaskRecord {
   warnings: string[];
   /** Null until the worktree is complete. */
   worktree: Worktree | null;
-  /** The base with what setup changed. Null until setup has passed. */
-  setupTree: string | null;
-  /** The workers on which setup has passed since, with null for this machine. What it installs does not travel. */
+  /** The workers on which setup has passed, with null for this machine. What it installs does not travel. */
   setupOn: (string | null)[];
   /** As the session last showed them. */
   controls: { sessionId: string | null; controls: Control[] } | null;
@@ -118,6 +119,17 @@ export function deleteTask(store: Store, id: string): void {
 }
 
 /** Whether the worktree on that worker, or with null the one on this machine, has what setup makes. */
-export function isSetUp({ setupTree, setupOn }: TaskRecord, worker: string | null): boolean {
-  return setupTree !== null && setupOn.includes(worker);
+export function isSetUp({ setupOn }: TaskRecord, worker: string | null): boolean {
+  return setupOn.includes(worker);
+}
+
+/** Those whose worktree is as the first release made it. */
+export function tasksWithLinkedWorktrees(store: Store): TaskRecord[] {
+  return store.all<TaskRecord>("SELECT * FROM tasks WHERE worktree IS NOT NULL AND worktree ->> 'objects' IS NULL");
+}
+
+export function moveBase(store: Store, id: string, baseCommit: string): void {
+  const { worktree, baseCommit: old } = getTask(store, id);
+  if (old !== baseCommit)
+    updateTask(store, id, { baseCommit, worktree: worktree && { ...worktree, base: baseCommit } });
 }

@@ -1,14 +1,14 @@
-import { existsSync } from "node:fs";
 import { NO_EVIDENCE } from "../evidence/ledger.ts";
-import { unpinTrees } from "../git/pins.ts";
+import { unpinTrees } from "../git/linked.ts";
+import { discardWorktree } from "../git/worktree.ts";
 import { newId } from "../model/id.ts";
 import { removeFolder } from "../process/remove.ts";
 import { dispatch } from "../runs/dispatch.ts";
 import { answerFor } from "../runs/ownership.ts";
 import { claimNext, requestStop } from "../runs/queue.ts";
 import type { Standby } from "../runs/standby.ts";
-import { provideWorktree, removeWorktree } from "../runs/workspace.ts";
-import { privatePath, worktreePath } from "../store/paths.ts";
+import { provideWorktree, worktreeFor } from "../runs/workspace.ts";
+import { privatePath } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import { deleteTask, hasTask, insertTask, type TaskRecord } from "../store/tasks.ts";
 import { requireStillWaiting } from "./parents.ts";
@@ -32,6 +32,7 @@ export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): Tas
       race: null,
       remote: null,
       after: [],
+      needs: [],
       forkedFrom: null,
       warnings: [],
       inherited: [],
@@ -40,7 +41,6 @@ export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): Tas
     },
     ...{
       worktree: null,
-      setupTree: null,
       setupOn: [],
       controls: null,
       controlsRevision: 0,
@@ -95,7 +95,7 @@ export function addToBacklog(store: Store, task: TaskRecord, firstTurn: PlannedT
 
 /** Removes a disposable checkout and its records, without saving anything. */
 export async function discardTask(store: Store, task: TaskRecord): Promise<void> {
-  if (existsSync(worktreePath(store, task.id))) await removeWorktree(store, task);
+  discardWorktree(worktreeFor(store, task));
   await forgetTask(store, task);
 }
 
@@ -106,6 +106,6 @@ export async function forgetTask(store: Store, task: TaskRecord): Promise<void> 
 }
 
 async function removeOwnFiles(store: Store, { id, repository }: TaskRecord): Promise<void> {
-  await unpinTrees(repository, id);
+  await unpinTrees(repository, id).catch(() => {});
   removeFolder(privatePath(store, id));
 }

@@ -11,11 +11,14 @@ import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 
 const OUTPUT_TAIL = 12_000;
+const FAILS_ON_BASE =
+  "This check also fails on the base, without your changes. Fixing it may be part of the task. There it wrote:";
 const ROUND = [
   "check.started",
   "check.output",
   "check.finished",
   "checks.changed-tree",
+  "base.checked",
   "setup.started",
   "setup.output",
   "evidence.failed",
@@ -66,12 +69,14 @@ function describeFailures(store: Store, { id, evidence, settings }: TaskRecord, 
   if (failed.length === 0) throw new BelayError("no-failed-checks", `No check of task ${id} has failed.`, again);
   if (failed.some((check) => check.tree !== tree))
     throw new BelayError("stale-evidence", "The files have changed since the checks ran.", again);
-  const { outputs, changed, remarks } = lastRound(store, id);
+  const { outputs, onBase, changed, remarks } = lastRound(store, id);
   return [
     "Belay ran the checks, and these failed. Fix the cause, and do not weaken a test or a check.",
     ...failed.map(({ name }) => {
       const command = settings.checks.find((check) => check.name === name)?.command;
-      return `$ ${command}\n${stripVTControlCharacters(outputs.get(name) ?? "").trim()}`;
+      const plain = (text = ""): string => stripVTControlCharacters(text).trim();
+      const own = `$ ${command}\n${plain(outputs.get(name))}`;
+      return onBase.has(name) ? `${own}\n\n${FAILS_ON_BASE}\n${plain(onBase.get(name))}` : own;
     }),
     ...(changed.length > 0 ? [`Running the checks keeps changing ${changed.join(", ")}, which fails them.`] : []),
     ...remarks,
@@ -82,9 +87,10 @@ function describeFailures(store: Store, { id, evidence, settings }: TaskRecord, 
 export function lastRound(
   store: Store,
   taskId: string,
-): { outputs: Map<string, string>; changed: string[]; remarks: string[] } {
+): { outputs: Map<string, string>; onBase: Map<string, string>; changed: string[]; remarks: string[] } {
   const run = runsOf(store, taskId).findLast(({ id }) => lastEntry(store, id, ["checks.started"]));
   const outputs = new Map<string, string>();
+  const onBase = new Map<string, string>();
   let changed: string[] = [];
   let setup = "";
   const remarks: string[] = [];
@@ -95,10 +101,11 @@ export function lastRound(
     if (kind === "check.output") add(payload.name, payload.text);
     if (kind === "check.finished" && payload.failure) add(payload.name, `\n(It ${payload.failure}.)`);
     if (kind === "checks.changed-tree" && !payload.rerun) changed = payload.paths;
+    if (kind === "base.checked" && payload.failed) onBase.set(payload.name, payload.output);
     if (kind === "setup.started") setup = `$ ${payload.command}\n`;
     if (kind === "setup.output") setup = (setup + payload.text).slice(-OUTPUT_TAIL);
     if (kind === "evidence.failed") remarks.push(`${payload.message}\n${stripVTControlCharacters(setup)}`.trim());
     if (kind === "sandbox.blocked" && payload.files) remarks.push(`${describeBlocked(payload)}.`);
   }
-  return { outputs, changed, remarks };
+  return { outputs, onBase, changed, remarks };
 }

@@ -1,5 +1,6 @@
-import { type FilePatch, splitPatch } from "../evidence/file-patches.ts";
-import { git, gitLine } from "../git/git.ts";
+import { readSmallBlob } from "../git/blobs.ts";
+import type { FilePatch } from "../git/file-patches.ts";
+import { splitPatch } from "../git/file-patches.ts";
 import type { ChangedFile } from "../model/diff.ts";
 import { digest } from "../model/digest.ts";
 import { BelayError } from "../model/error.ts";
@@ -7,7 +8,7 @@ import { viewedVersions } from "../store/comments.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { redactorOf } from "./history.ts";
-import { viewPatch } from "./view.ts";
+import { viewPatch, withWork } from "./view.ts";
 
 const MIB = 1024 * 1024;
 const KINDS: Record<string, string> = {
@@ -72,8 +73,9 @@ function remarksOn({ text, added, removed }: FilePatch): string[] {
 }
 
 /** One side of a changed file in full, by the id that its patch gives. */
-export async function viewBlob(store: Store, { id, repository }: TaskRecord, blob: string): Promise<string> {
-  if (Number(await gitLine(repository, ["cat-file", "-s", blob])) > SHOWN.file)
+export async function viewBlob(store: Store, task: TaskRecord, blob: string): Promise<string> {
+  const text = await withWork(task, (place) => readSmallBlob(place, blob, SHOWN.file));
+  if (text === undefined)
     throw new BelayError("file-too-large", "The file is larger than 1 MiB.", "open it in the worktree.");
-  return redactorOf(store, id).lines(await git(repository, ["cat-file", "blob", blob]));
+  return redactorOf(store, task.id).lines(text);
 }

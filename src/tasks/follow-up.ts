@@ -8,13 +8,24 @@ import { claimNext } from "../runs/queue.ts";
 import { continuationOf, requireParentUnchanged } from "../runs/session.ts";
 import { eraseComments } from "../store/comments.ts";
 import { eraseHeldInput, readHeldInput } from "../store/held.ts";
-import { deleteRun, isBusy, nextRun, type RunRecord, runsOf, turnOf, updateRun } from "../store/runs.ts";
+import {
+  deleteRun,
+  dropRun,
+  findRun,
+  isBusy,
+  nextRun,
+  type RunRecord,
+  runsOf,
+  turnOf,
+  updateRun,
+} from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { attachedTo, readAttachments } from "./attachments.ts";
 import { describeComments, takeComments } from "./comments.ts";
 import { withFeedback } from "./feedback.ts";
 import { editingRuns, requireIdle, requireOpen } from "./history.ts";
+import { findParentsWork } from "./parents.ts";
 import { requireUsablePrompt } from "./prompt.ts";
 import { type Performer, performerOf, requireSupport } from "./runtime-of.ts";
 import { enqueueTurn, planTurn, type TurnRequest } from "./turns.ts";
@@ -33,20 +44,27 @@ export async function sendFollowUp(
   const { comments = [] } = options;
   const commented = describeComments(store, task.id, comments);
   const prompt = [await withFeedback(store, task, written, options), commented.text].filter(Boolean).join("\n\n");
-  requireUsablePrompt(prompt);
+  const held = options.unsent ? heldBack(store, task.id) : [];
+  if (options.unsent && held.length === 0)
+    throw new BelayError("nothing-to-retry", `Task ${task.id} has no unsent follow-up.`, "leave --unsent out.");
+  if (prompt || held.length === 0) requireUsablePrompt(prompt);
   const attached = readAttachments(options.attachments);
   const nextSession = (): SessionOperation =>
     options.newSession ? "create" : sessionAfter(task, runsOf(store, task.id));
   const performer = await performerOf(store, task, nextSession(), options.signal);
   if (options.steer) requireSupport(store, task, performer, "steer");
   requireSupport(store, task, performer, nextSession());
-  await enqueue(store, task, performer, () => {
+  // Before any turn, a message in a new session takes the place of the first prompt.
+  const first = editingRuns(runsOf(store, task.id)).latest ? [] : heldBack(store, task.id).slice(0, 1);
+  await enqueue(store, task, performer, [...held, ...first], () => {
     const live = nextRun(runsOf(store, task.id));
     if (live && (live.stopRequested || !MAY_BE_FOLLOWED.includes(live.job.purpose))) requireIdle(store, task.id);
     const steer = options.steer && !options.newSession && live?.job.purpose === "edit";
     takeComments(store, task.id, comments);
     const { secrets } = commented;
-    return [{ prompt, secrets, attached, session: nextSession(), steer, job: { purpose: "edit", fix } }];
+    const own: TurnRequest = { prompt, secrets, attached, session: "resume", steer, job: { purpose: "edit", fix } };
+    const all = [...held.map((run) => requestToResend(store, run)), ...(prompt ? [own] : [])];
+    return all.map((request, at) => ({ ...request, session: at === 0 ? nextSession() : "resume" }));
   });
   eraseComments(store, task.id, comments);
 }
@@ -54,6 +72,7 @@ export async function sendFollowUp(
 /** Sends again what did not complete: the latest turn, then the follow-ups that were waiting behind it. */
 export async function retryTask(store: Store, task: TaskRecord, options: TurnOptions): Promise<void> {
   requireIdle(store, task.id);
+  await findParentsWork(store, task);
   const runs = runsOf(store, task.id);
   const { latest, unsent } = editingRuns(runs);
   const again = [...(latest && latest.outcome?.state !== "completed" && !latest.superseded ? [latest] : []), ...unsent];
@@ -71,7 +90,7 @@ export async function retryTask(store: Store, task: TaskRecord, options: TurnOpt
   const standsAlone = continuation?.cutOff?.every(({ prompt }) => prompt === again[0]?.prompt);
   if (performer.runtime?.operations[first.session] === "unsupported" && standsAlone) first.session = "create";
   requireSupport(store, task, performer, first.session);
-  await enqueue(store, task, performer, () => {
+  await enqueue(store, task, performer, unsent, () => {
     // Two people who retry at once must not both send it.
     if (runsOf(store, task.id).at(-1)?.id === runs.at(-1)?.id) return [first, ...rest];
     throw new BelayError(
@@ -80,6 +99,18 @@ export async function retryTask(store: Store, task: TaskRecord, options: TurnOpt
       `see \`belay show ${task.id}\`.`,
     );
   });
+}
+
+/** Removes the follow-ups that were held back. A task's first prompt is none. */
+export function dropUnsent(store: Store, { id }: TaskRecord): void {
+  store.commit(() => {
+    const hasBegun = editingRuns(runsOf(store, id)).latest !== undefined;
+    for (const run of heldBack(store, id).slice(hasBegun ? 0 : 1)) dropRun(store, run);
+  });
+}
+
+function heldBack(store: Store, taskId: string): RunRecord[] {
+  return editingRuns(runsOf(store, taskId)).unsent.filter(({ endedAt }) => endedAt !== null);
 }
 
 function sessionAfter(task: TaskRecord, runs: RunRecord[]): SessionOperation {
@@ -116,11 +147,12 @@ export function requestToResend(store: Store, run: RunRecord): TurnRequest {
   };
 }
 
-/** `requests` is called inside the transaction, so what it reads of the task still holds when the runs are stored. */
+/** `replaced` are the unsent runs that go. `requests` is called inside the transaction, so what it reads of the task still holds when the runs are stored. */
 async function enqueue(
   store: Store,
   task: TaskRecord,
   performer: Performer,
+  replaced: RunRecord[],
   requests: () => TurnRequest[],
 ): Promise<void> {
   if (task.worktree) requirePresent(task.worktree, task.id);
@@ -138,7 +170,16 @@ async function enqueue(
       ),
     );
     if (asked[0]?.session === "fork") requireParentUnchanged(store, task);
-    const superseded = runsOf(store, task.id).filter((run) => run.endedAt !== null && !run.superseded);
+    if (replaced.some(({ id }) => !findRun(store, id)))
+      throw new BelayError(
+        "task-busy",
+        "Those follow-ups have just been sent or removed.",
+        `see \`belay show ${task.id}\`.`,
+      );
+    const superseded = runsOf(store, task.id).filter(
+      ({ id, startedAt, endedAt, superseded }) =>
+        endedAt !== null && !superseded && (startedAt !== null || replaced.some((run) => run.id === id)),
+    );
     for (const { id, startedAt } of superseded) {
       if (startedAt === null) deleteRun(store, id);
       else updateRun(store, id, { superseded: 1 });

@@ -1,15 +1,25 @@
-import { currentTree, withoutSetup } from "../evidence/tree.ts";
-import { pinTree } from "../git/pins.ts";
+import { currentTree } from "../evidence/tree.ts";
+import { takeCheckpoint } from "../git/checkpoint.ts";
+import { landmarksOf } from "../git/landmarks.ts";
+import { cloneStore } from "../git/objects.ts";
+import { readState } from "../git/state.ts";
+import type { Worktree } from "../git/worktree.ts";
+import { nameSome } from "../model/abridge.ts";
 import type { ForkOptions } from "../model/options.ts";
+import { writeNote } from "../process/note.ts";
 import { termsNow } from "../runs/placement.ts";
 import { continuationOf } from "../runs/session.ts";
+import type { Start } from "../runs/workspace.ts";
+import { startFile } from "../runs/workspace.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { withoutPlaceholders } from "../secrets/redactor.ts";
+import { objectsPath } from "../store/paths.ts";
 import { promptsIn, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { createTask, newTask } from "./create.ts";
 import { idleWorktree, requestsMade } from "./history.ts";
+import { findLeftovers } from "./leftovers.ts";
 import { titleOf } from "./prompt.ts";
 import { performerOf, requireSupport, settingsOn } from "./runtime-of.ts";
 import { planTurn } from "./turns.ts";
@@ -34,22 +44,37 @@ export async function forkTask(
   const performer = await performerOf(store, parent, session, options.signal, { runtime: options.runtime });
   requireSupport(store, parent, performer, session);
 
-  const { repository, baseCommit, target, unmerged } = parent;
+  const { repository, target, unmerged } = parent;
   const remote = termsNow(parent, runsOf(store, parent.id));
-  // Setup runs again in the new worktree, so its changes are not carried over as if they were work.
-  const startTree = await withoutSetup(worktree, parent.setupTree, await currentTree(worktree, parent.id));
+  const { tree: startTree, baseCommit } = await takeCheckpoint(worktree, await currentTree(worktree, parent.id));
+  const left = await findLeftovers(store, parent, worktree, startTree);
   const task = newTask(store, {
     ...{ repository, baseCommit, target, unmerged, remote, startTree, forkedFrom },
     title: prompt ? titleOf(redactorFor(performer.launcher.environment).text(prompt)) : parent.title,
+    warnings: left.length > 0 ? [`What Git does not track stays in task ${parent.id}: ${nameSome(left, 5)}.`] : [],
     runtime: performer.launcher.runtime,
     settings: settingsOn(parent, performer, options),
     inherited: requestsMade(store, parent.id),
     notes: options.runtime ? [await summarise(store, parent)] : forkedFrom ? parent.notes : [],
   });
   const turn = prompt === undefined ? undefined : planTurn(store, task, performer, { prompt, session });
-  await pinTree(repository, task.id, startTree);
+  await copyHistory(store, parent, worktree, task);
   await createTask(store, task, turn);
   return task.id;
+}
+
+/** The fork gets the parent's commits, branches, stash and index, with its own name for the task's branch. */
+async function copyHistory(store: Store, parent: TaskRecord, worktree: Worktree, fork: TaskRecord): Promise<void> {
+  cloneStore(worktree.objects, objectsPath(store, fork.id));
+  const state = await readState(worktree);
+  const renamed = (name: string): string =>
+    name === `refs/heads/${parent.branch}` ? `refs/heads/${fork.branch}` : name;
+  const refs = Object.fromEntries(Object.entries(state.refs).map(([name, id]) => [renamed(name), id]));
+  const start: Start = {
+    state: { ...state, refs, branch: state.branch && renamed(state.branch) },
+    landmarks: landmarksOf(worktree),
+  };
+  writeNote(startFile(store, fork.id), start, { flush: true });
 }
 
 function branchPoint(store: Store, parent: TaskRecord): TaskRecord["forkedFrom"] {
@@ -65,7 +90,7 @@ async function summarise(store: Store, parent: TaskRecord): Promise<string> {
   const files = changes.slice(0, SUMMARY_FILES).map(({ status, path }) => `${status} ${path}`);
   const results = checks.map(({ name, status, stale }) => `${name} ${status}${stale ? " on earlier files" : ""}`);
   const parts = [
-    "You take this task over from another agent. Its work is in the worktree, uncommitted.",
+    "You take this task over from another agent. Its work is in the worktree.",
     ...requestsMade(store, parent.id).map((request) => `The user had asked:\n${request}`),
     files.length > 0 && `Files changed (${changes.length}):\n${files.join("\n")}`,
     results.length > 0 && `Checks, as Belay ran them: ${results.join(", ")}.`,

@@ -10,11 +10,13 @@ import { isBusy, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
 
-/** The latest editing run that has had its turn, and the follow-ups behind it that have not. */
+/** The latest editing run that has had its turn, and the follow-ups that have not. */
 export function editingRuns(runs: RunRecord[]): { latest: RunRecord | undefined; unsent: RunRecord[] } {
   const edits = runs.filter(({ job }) => job.purpose === "edit");
-  const at = edits.findLastIndex(({ startedAt }) => startedAt !== null);
-  return { latest: edits[at], unsent: edits.slice(at + 1) };
+  return {
+    latest: edits.findLast(({ startedAt }) => startedAt !== null),
+    unsent: edits.filter(({ startedAt }) => startedAt === null),
+  };
 }
 
 export function requireIdle(store: Store, taskId: string): void {

@@ -1,12 +1,13 @@
-import { isAncestor, type Repository } from "../git/repository.ts";
+import { containsAll, findCommit, isAncestor, type Repository } from "../git/repository.ts";
 import { BelayError } from "../model/error.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, type TaskRecord, tasksWaitingFor } from "../store/tasks.ts";
+import { getTask, type TaskRecord, tasksWaitingFor, updateTask } from "../store/tasks.ts";
 
 type Start = Pick<TaskRecord, "baseCommit" | "target" | "after">;
+type Placed = Start & Pick<TaskRecord, "needs">;
 
 /** Where a task starts that comes after others. It waits for those that are not merged, and must hold the rest. */
-export async function startAfter(store: Store, repository: Repository, start: Start): Promise<Start> {
+export async function startAfter(store: Store, repository: Repository, start: Start): Promise<Placed> {
   const parents = start.after.map((reference) => getTask(store, reference));
   let { baseCommit } = start;
   for (const parent of parents) {
@@ -23,7 +24,7 @@ export async function startAfter(store: Store, repository: Repository, start: St
     baseCommit = commit;
   }
   const after = [...new Set(parents.filter((parent) => !mergeOf(parent)).map(({ id }) => id))];
-  return { ...start, baseCommit, after };
+  return { ...start, baseCommit, after, needs: parents.flatMap((parent) => mergeOf(parent) ?? []) };
 }
 
 /** A parent that was merged or removed since the task was planned would never release it. */
@@ -38,6 +39,16 @@ export function requireNoChildren(store: Store, id: string): void {
     throw new BelayError("task-awaited", `Task ${id} is awaited by ${ids.join(", ")}.`, "remove those first.");
 }
 
-function mergeOf({ evidence: { delivery } }: TaskRecord): string | undefined {
-  return delivery?.state === "merged" ? delivery.commit : undefined;
+/** Gives a task that could not start the tip of its target, once that has all that it waited for. */
+export async function findParentsWork(store: Store, task: TaskRecord): Promise<void> {
+  const { id, repository, target, needs, worktree, baseCommit } = task;
+  if (worktree || (await containsAll(repository, baseCommit, needs))) return;
+  const tip = await findCommit(repository, `refs/heads/${target}`);
+  if (tip && (await containsAll(repository, tip, needs)))
+    store.commit(() => updateTask(store, id, { baseCommit: tip, startTree: tip }));
+}
+
+/** A merge into another branch than its target does not count. */
+function mergeOf({ target, evidence: { delivery } }: TaskRecord): string | undefined {
+  return delivery?.state === "merged" && (target === null || delivery.branch === target) ? delivery.commit : undefined;
 }

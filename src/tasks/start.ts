@@ -1,15 +1,24 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { type HomeSettings, openedFor, readHomeSettings } from "../config/home-settings.ts";
 import { type RepositorySettings, readRepositorySettings } from "../config/repository-settings.ts";
-import { branchOf, locateRepository, type Repository, resolveBase, uncommittedPaths } from "../git/repository.ts";
+import { gitLine } from "../git/git.ts";
+import {
+  branchOf,
+  locateRepository,
+  type Repository,
+  resolveBase,
+  sparsePatterns,
+  uncommittedPaths,
+} from "../git/repository.ts";
 import { isVirtualEnvironment } from "../layers/dependencies.ts";
 import { nameSome } from "../model/abridge.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher, LaunchManifest, TaskSettings } from "../model/manifest.ts";
 import type { RunOptions } from "../model/options.ts";
 import { APPROVAL_PRESETS, type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../model/task.ts";
-import { contains } from "../process/paths.ts";
+import { count } from "../model/wording.ts";
+import { contains, realPath } from "../process/paths.ts";
 import { warnOfIdleBudget } from "../runs/budget.ts";
 import { findLocalFiles } from "../runs/local-files.ts";
 import type { Probed } from "../runs/manifest.ts";
@@ -108,7 +117,6 @@ async function draftRemoteTask(store: Store, options: RunOptions): Promise<{ tas
         ? []
         : ["This machine has no sandbox, so checks and hooks that run here have your rights."]),
       ...left(".worktreeinclude", "The ignored files of .worktreeinclude are not sent to workers."),
-      ...left(".gitmodules", "Submodules are empty on a worker."),
     ],
   });
   return { task, probed };
@@ -148,17 +156,25 @@ async function sandboxWithoutAgent(
 async function layGroundwork(store: Store, options: RunOptions): Promise<Groundwork> {
   requireUsablePrompt(options.prompt);
   const home = readHomeSettings(store.home);
-  const { repository, checkout } = await locateRepository(resolve(options.cwd ?? "."));
+  const cwd = resolve(options.cwd ?? ".");
+  const location = await locateRepository(cwd);
+  const { checkout } = location;
+  const sparse = await sparsePatterns(checkout);
+  const repository = { ...location.repository, ...(sparse && { sparse }) };
   const asked = settingsFor(home, repository.path, options);
   const [baseCommit, target, uncommitted] = await Promise.all([
-    resolveBase(checkout, options.base),
+    resolveBase(location, options.base),
     branchOf(checkout, options.base),
     // The task is given a copy of a virtual environment.
-    uncommittedPaths(checkout).then((paths) =>
-      paths.filter((path) => !isVirtualEnvironment(join(checkout.path, path))),
-    ),
+    checkout.path === repository.gitDir
+      ? []
+      : uncommittedPaths(checkout).then((paths) =>
+          paths.filter((path) => !isVirtualEnvironment(join(checkout.path, path))),
+        ),
   ]);
   const start = await startAfter(store, repository, { baseCommit, target, after: options.after ?? [] });
+  const behind = target && !options.base && start.after.length === 0 ? await warnOfBehind(repository, target) : [];
+  const folder = checkout.gitDir ? relative(checkout.path, realPath(cwd) ?? cwd) : "";
   const preset = options.approvals ?? home.approvals;
   return {
     ...{ home, repository, asked },
@@ -171,7 +187,14 @@ async function layGroundwork(store: Store, options: RunOptions): Promise<Groundw
       return newTask(store, {
         ...{ runtime, repository, ...start, ...rest },
         title: titleOf(redactor.text(options.prompt)),
-        warnings: redactor.data([...warnings, ...warnOfUncommitted(uncommitted, lent), ...idle]),
+        warnings: redactor.data([
+          ...warnings,
+          ...warnOfUncommitted(uncommitted, lent),
+          ...behind,
+          ...warnOfFolder(folder),
+          ...idle,
+        ]),
+        notes: folder ? redactor.data([`The user asked this from the folder ${folder}.`]) : [],
       });
     },
   };
@@ -242,4 +265,19 @@ function warnOfUncommitted(paths: string[], lent: string[]): string[] {
   const unseen = paths.filter((path) => !path.startsWith(".belay/") && path !== ".worktreeinclude" && !isLent(path));
   if (unseen.length === 0) return [];
   return [`The task does not see your uncommitted changes: ${nameSome(unseen, NAMED_PATHS)}.`];
+}
+
+function warnOfFolder(folder: string): string[] {
+  return folder
+    ? [`The agent and the checks start at the top of the repository. The agent is told that you asked from ${folder}.`]
+    : [];
+}
+
+async function warnOfBehind(repository: Repository, branch: string): Promise<string[]> {
+  const args = ["for-each-ref", "--format=%(upstream:short) %(upstream:track)", `refs/heads/${branch}`];
+  const [, upstream, commits] = /^(\S+) .*behind (\d+)/.exec(await gitLine(repository, args)) ?? [];
+  if (!upstream) return [];
+  return [
+    `The task starts from ${branch}, which is ${count(Number(commits), "commit")} behind ${upstream}. \`--base ${upstream}\` starts from there.`,
+  ];
 }

@@ -1,10 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { findConcerns } from "../evidence/concerns.ts";
-import { currentTree, describeChanges, withoutSetup } from "../evidence/tree.ts";
-import { compareTrees, patch } from "../git/diff.ts";
+import { findInContents } from "../evidence/contents.ts";
+import { lookAt } from "../evidence/tree.ts";
+import type { Commit } from "../git/commits.ts";
+import { compareTrees, patches } from "../git/diff.ts";
+import { asText } from "../git/entries.ts";
+import type { GitPlace } from "../git/git.ts";
+import type { Work } from "../git/merge.ts";
 import { toProblem } from "../model/error.ts";
-import type { Dated } from "../model/evidence.ts";
-import type { Phase, Run, RunState, RunSummary, Silence, Task, Usage } from "../model/task.ts";
+import type { Concern, Dated } from "../model/evidence.ts";
+import type { Change, Phase, Run, RunState, RunSummary, Silence, Task, Usage } from "../model/task.ts";
 import { hasVariablesOf } from "../runs/admission.ts";
 import { whyWaiting } from "../runs/placement.ts";
 import type { Redactor } from "../secrets/redactor.ts";
@@ -17,7 +22,7 @@ import { getWorker } from "../store/workers.ts";
 import { editingRuns, redactorOf, redactorOfRuns } from "./history.ts";
 import { describeChecks } from "./project-settings.ts";
 
-type Observed = Pick<Task, "tree" | "changes" | "setupChanges" | "lines" | "warnings" | "concerns">;
+type Observed = Pick<Task, "tree" | "baseCommit" | "changes" | "setupChanges" | "lines" | "warnings" | "concerns">;
 /** `detailed` adds the runs and the concerns to `listed`, and `whole` adds what must be read from the journal. */
 type Depth = "listed" | "detailed" | "whole";
 type Stored = Pick<Task, "busy" | "remote" | "waiting" | "silence" | "run" | "usage" | "unsent">;
@@ -48,12 +53,12 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
   if (next?.startedAt === null && !hasVariablesOf(next)) observed.warnings.push(OTHER_VARIABLES);
   const dated = <Part extends { tree: string }>(part: Part | null): Dated<Part> | null =>
     part && { ...part, stale: part.tree !== observed.tree };
-  const { id, title, runtime, baseCommit, target, race, after, worktree, evidence } = task;
+  const { id, title, runtime, target, race, after, worktree, evidence } = task;
   return {
     ...{ id, title, runtime, repository: task.repository.path },
     branch: worktree && task.branch,
     worktree: worktree?.path ?? null,
-    ...{ baseCommit, target, race, after, ...stored, ...observed },
+    ...{ target, race, after, ...stored, ...observed },
     checks: evidence.checks.flatMap(({ tree, ...check }) => {
       const [then, now] = [task.settings.checks, current.checks].map((all) =>
         all.find(({ name }) => name === check.name),
@@ -92,20 +97,31 @@ function remember(store: Store, task: TaskRecord, seen: TaskRecord["seen"]): voi
   }
 }
 
-/** The task's changes as a unified diff against its base, without what only setup changed. */
+/** The task's changes as a unified diff against its base. */
 export async function viewPatch(store: Store, task: TaskRecord): Promise<{ patch: Uint8Array; redacted: boolean }> {
-  const { worktree, setupTree, id } = task;
-  const tree = worktree ? await withoutSetup(worktree, setupTree, await currentTree(worktree, id)) : archivedTree(task);
-  if (!tree) return { patch: new Uint8Array(), redacted: false };
-  const exact = await patch(task.repository, task.baseCommit, tree);
-  const text = exact.toString();
-  const masked = redactorOf(store, id).patch(text);
-  // Only a diff that holds a secret is decoded, so that any other keeps its bytes and still applies.
-  return masked === text ? { patch: exact, redacted: false } : { patch: Buffer.from(masked), redacted: true };
+  const redactor = redactorOf(store, task.id);
+  const parts: Buffer[] = [];
+  let redacted = false;
+  await withWork(task, async (place, { baseCommit, tree }) => {
+    for await (const exact of patches(place, baseCommit, tree)) {
+      const text = exact.toString();
+      const masked = redactor.patch(text);
+      // Only a file that holds a secret is decoded, so that any other keeps its bytes and still applies.
+      parts.push(masked === text ? exact : Buffer.from(masked));
+      redacted ||= masked !== text;
+    }
+  });
+  return { patch: Buffer.concat(parts), redacted };
 }
 
-function archivedTree({ archived, evidence }: TaskRecord): string | undefined {
-  return archived ? evidence.delivery?.tree : undefined;
+/** Reads what the task holds now, or held when it was archived. Undefined for one that has not started. */
+export async function withWork<T>(
+  task: TaskRecord,
+  step: (place: GitPlace, work: Work) => Promise<T>,
+): Promise<T | undefined> {
+  const { id, worktree, repository, archived, evidence } = task;
+  if (worktree) return lookAt(worktree, id, (place, { tree }, { base }) => step(place, { baseCommit: base, tree }));
+  return archived && evidence.delivery ? step(repository, evidence.delivery) : undefined;
 }
 
 function addUsage(sum: Usage, { tokens, cost }: Usage): Usage {
@@ -118,18 +134,49 @@ function addUsage(sum: Usage, { tokens, cost }: Usage): Usage {
 
 /** With a redactor, it also looks for concerns. */
 async function observe(task: TaskRecord, redactor: Redactor | undefined): Promise<Observed> {
-  const { id, repository, baseCommit, worktree, setupTree, settings, warnings } = task;
-  const unknown = { tree: null, changes: [], setupChanges: [], lines: { added: 0, removed: 0 } };
-  try {
-    const tree = worktree ? await currentTree(worktree, id) : archivedTree(task);
-    if (!tree) return { ...unknown, warnings };
+  const { id, baseCommit, worktree, settings, warnings } = task;
+  const unknown = { tree: null, baseCommit, changes: [], setupChanges: [], lines: { added: 0, removed: 0 }, warnings };
+  const describe = async (place: GitPlace, work: Work, commits: Commit[] = []): Promise<Observed> => {
     const [changes, concerns] = await Promise.all([
-      worktree ? describeChanges(worktree, setupTree, tree) : compareTrees(repository, baseCommit, tree),
-      redactor && findConcerns(repository, { baseCommit, tree }, settings.checks, redactor),
+      compareTrees(place, work.baseCommit, work.tree),
+      redactor &&
+        Promise.all([
+          findConcerns(place, task.repository, work, settings.checks),
+          findInContents(place, work, commits, redactor),
+        ]),
     ]);
-    return { ...unknown, tree, ...changes, warnings, ...(concerns && { concerns }) };
+    return {
+      ...unknown,
+      tree: work.tree,
+      baseCommit: work.baseCommit,
+      ...changes,
+      ...(concerns && { concerns: concerns.flat() }),
+    };
+  };
+  try {
+    if (!worktree) return (await withWork(task, describe)) ?? unknown;
+    return await lookAt(worktree, id, async (place, { tree, setupEdits, conflicts }, { base, own }) => {
+      const observed = await describe(place, { baseCommit: base, tree }, own);
+      observed.concerns?.push(
+        ...conflicts.map(
+          (path): Concern => ({ kind: "conflict", path, message: "has a conflict that is not resolved" }),
+        ),
+      );
+      const statuses: Record<string, Change["status"]> = { A: "added", D: "deleted" };
+      return {
+        ...observed,
+        setupChanges: setupEdits.map(({ path, status }) => ({
+          path: asText(path),
+          status: statuses[status] ?? "modified",
+        })),
+      };
+    });
   } catch (error) {
-    return { ...unknown, warnings: [...warnings, toProblem(error).message] };
+    const { message, code, hint } = toProblem(error);
+    return {
+      ...unknown,
+      warnings: [...warnings, code === "repository-missing" ? `${message} To go on: ${hint}` : message],
+    };
   }
 }
 

@@ -66,7 +66,6 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
     places: {
       scratch: places.scratch(taskId),
       checkout: places.worktree(`${taskId}-trial`),
-      lock: (step) => places.locked("worktrees", step),
       shelves: shelvesPath(store),
       own: places.task(taskId, "layers"),
     },

@@ -1,4 +1,5 @@
 import { createWriteStream, openAsBlob } from "node:fs";
+import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
@@ -79,19 +80,24 @@ export class RunClient {
   download(have: string[], file: string): Promise<void> {
     const init = { body: JSON.stringify({ have }), signal: this.#giveUp };
     return this.#persist(
-      "bundle",
+      "pack",
       async () => init,
       ({ body }) => pipeline(body ?? [], createWriteStream(file)),
     );
   }
 
-  async upload(file: string): Promise<void> {
+  async downloadLarge(hash: string, take: (content: Readable) => Promise<unknown>): Promise<void> {
+    const init = async (): Promise<RequestInit> => ({ signal: this.#giveUp });
+    await this.#persist(`large/${hash}`, init, ({ body }) => take(Readable.from(body ?? [])));
+  }
+
+  async upload(file: string, name = "pack"): Promise<void> {
     const init = async (): Promise<RequestInit> => ({
       method: "PUT",
       body: await openAsBlob(file),
       signal: this.#giveUp,
     });
-    await this.#persist("bundle", init, (response) => response.json());
+    await this.#persist(name, init, (response) => response.json());
   }
 
   async #persist<T>(

@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import * as z from "zod";
-import { id, type Order, objectId, type Ticket } from "../fleet/protocol.ts";
+import { gitState, id, largeHash, type Order, objectId, type Ticket } from "../fleet/protocol.ts";
 import { BelayError } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
 import { outcomeOfError } from "../runs/outcome.ts";
@@ -26,6 +26,12 @@ const outline = z.looseObject({
   repository: z.looseObject({ key: id }),
   baseCommit: objectId,
   tree: objectId,
+  objects: z.array(objectId),
+  held: z.array(objectId),
+  bases: z.array(objectId),
+  target: z.object({ name: z.string().regex(/^[^\s.-](?!.*\.\.)[^\s\0]*$/), tip: objectId }).nullable(),
+  largeFiles: z.array(largeHash).nullable(),
+  state: gitState,
   unreturned: id.nullable(),
 });
 
@@ -80,7 +86,7 @@ async function refuse(client: RunClient, places: Places, { ticket: { runId, task
     `The worker cannot save the edits of run ${runId}, which are in its folder ${places.worktree(taskId)}.`,
     `fix what that run's error names on the worker, such as a full disk, then \`belay retry ${taskId}\`.`,
   );
-  await client.call("settle", { outcome: outcomeOfError(error, false), orphaned: false, commit: null });
+  await client.call("settle", { outcome: outcomeOfError(error, false), orphaned: false, commit: null, state: null });
 }
 
 /** Finishes a run whose supervisor is gone. Call it with the task's lock, which proves that. */
@@ -116,6 +122,8 @@ async function perform({ store, membership, places, client, order, open, halt }:
       worktree: checkout.worktree,
       sent: order.tree,
       start: checkout.start,
+      held: order.held,
+      largeFiles: order.largeFiles,
       environment: assignment.environment,
     };
     noteOpenRun(places, open);
@@ -125,15 +133,7 @@ async function perform({ store, membership, places, client, order, open, halt }:
     reprobe: (launch, signal) => reprobe(store, launch, signal),
     boardPorts: async () => [...membership.ports, ...boardPorts(store)],
   });
-  const append: typeof port.append = (entries) => {
-    for (const { kind, payload } of entries) {
-      if (kind !== "setup.applied" || !open.files) continue;
-      open.files.setupTree = payload.tree;
-      noteOpenRun(places, open);
-    }
-    return port.append(entries);
-  };
-  const { outcome } = await supervise(assignment, { ...port, append }, halt, (run) => {
+  const { outcome } = await supervise(assignment, port, halt, (run) => {
     run.journal.add({ kind: "run.placed", payload: { manifest } });
     return work(run);
   });

@@ -1,12 +1,18 @@
 // A task's worktree on a worker. It outlasts a run, because an agent's session and what setup installed belong to it.
+
 import { existsSync, rmSync } from "node:fs";
 import type { Order } from "../fleet/protocol.ts";
-import { git } from "../git/git.ts";
+import { followRepository } from "../git/directory.ts";
+import { takeIn } from "../git/intake.ts";
+import { noteLandmarks } from "../git/landmarks.ts";
+import type { LinkedWorktree } from "../git/linked.ts";
+import { convertLinked, forgetLinked, unpinTrees } from "../git/linked.ts";
 import { applyWork } from "../git/merge.ts";
-import { unpinTrees } from "../git/pins.ts";
-import { findCommit, type Repository, treeOf } from "../git/repository.ts";
-import { restoreTree, setHead } from "../git/restore.ts";
+import { inStore } from "../git/objects.ts";
+import { findCommit, type Repository } from "../git/repository.ts";
+import { advanceTree, withObstacles } from "../git/restore.ts";
 import { snapshot } from "../git/snapshot.ts";
+import { readState, writeState } from "../git/state.ts";
 import { createWorktree, discardWorktree, type Worktree } from "../git/worktree.ts";
 import { readNote, writeNote } from "../process/note.ts";
 import { removeFolder } from "../process/remove.ts";
@@ -33,26 +39,36 @@ export async function checkOut(
   repository: Repository,
   order: Order,
 ): Promise<Checkout> {
-  const { baseCommit: base, tree, branch } = order;
+  const { baseCommit: base, tree, state, target } = order;
   const note = places.task(taskId, "worktree.json");
-  const path = places.worktree(taskId);
-  const kept = existsSync(path) ? readNote<Worktree>(note) : undefined;
-  const make = async (): Promise<Worktree> => {
-    rmSync(note, { force: true });
-    await discardWorktree(repository, path, base);
-    const exclusively = <T>(step: () => Promise<T>): Promise<T> => places.locked("worktrees", step);
-    return createWorktree({ repository, path, base, index: places.task(taskId, "index"), exclusively });
+  const worktree: Worktree = {
+    path: places.worktree(taskId),
+    gitDir: places.task(taskId, "git"),
+    index: places.task(taskId, "index"),
+    objects: places.task(taskId, "store/objects"),
+    repository,
+    base,
+    target: target?.name ?? null,
+    confined: true,
   };
-  const worktree = kept ? { ...kept, base } : await make();
-  if (branch) await git(worktree, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
-  await setHead(worktree, base);
-  writeNote(note, worktree, { flush: true });
-
-  let start = kept ? await snapshot(worktree) : await treeOf(repository, base);
-  if (start !== tree) {
-    await restoreTree(worktree, start, tree);
-    start = await snapshot(worktree);
+  const kept = existsSync(worktree.path) ? readNote<Worktree | LinkedWorktree>(note) : undefined;
+  if (!kept) {
+    rmSync(note, { force: true });
+    discardWorktree(worktree);
+    await createWorktree(worktree, tree);
+  } else if ("submodules" in kept) {
+    await convertLinked(kept, worktree, order.branch);
+    forgetLinked(kept);
   }
+  writeNote(note, worktree, { flush: true });
+  if (kept) {
+    await followRepository(worktree);
+    await takeIn(worktree);
+    await advanceTree(worktree, await withObstacles(worktree, await snapshot(worktree), tree), tree);
+  }
+  noteLandmarks(worktree, order.landmarks, { afresh: true });
+  await writeState(worktree, state, await readState(worktree));
+  const start = await snapshot(worktree);
   const warnings = order.unreturned ? await takeUp(worktree, start, order.unreturned) : [];
   return { worktree, start, fresh: !kept, warnings };
 }
@@ -64,7 +80,7 @@ async function takeUp(worktree: Worktree, start: string, runId: string): Promise
   const commit = await findCommit(repository, ref);
   if (!commit) return [`The edits of run ${runId} are on another worker, so the turn after it went on without them.`];
   const { tree, conflicts } = await applyWork(
-    repository,
+    inStore(worktree),
     { baseCommit: `${commit}^`, tree: `${commit}^{tree}` },
     start,
   );
@@ -72,7 +88,7 @@ async function takeUp(worktree: Worktree, start: string, runId: string): Promise
     return [
       `The edits of run ${runId} conflict with newer ones. Its worker keeps them as ${ref} in ${repository.path}.`,
     ];
-  await restoreTree(worktree, start, tree);
+  await advanceTree(worktree, start, tree);
   return [];
 }
 
@@ -80,9 +96,6 @@ async function takeUp(worktree: Worktree, start: string, runId: string): Promise
 export async function dropCheckout(places: Places, taskId: string): Promise<void> {
   const worktree = readNote<Worktree>(places.task(taskId, "worktree.json"));
   removeFolder(places.worktree(taskId));
-  if (worktree) {
-    await discardWorktree(worktree.repository, worktree.path, worktree.base);
-    await unpinTrees(worktree.repository, taskId);
-  }
+  if (worktree) await unpinTrees(worktree.repository, taskId);
   removeFolder(places.task(taskId));
 }

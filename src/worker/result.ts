@@ -1,11 +1,19 @@
 // How a run's files get back to the board, also after the process that carried the run has died.
+
 import { existsSync } from "node:fs";
-import { findLeaks } from "../evidence/leaks.ts";
-import type { Settlement, Ticket } from "../fleet/protocol.ts";
-import { createBundle, sentCommit } from "../git/bundle.ts";
+import { findLeaks, findLeaksInFiles } from "../evidence/leaks.ts";
+import type { Order, Settlement, Ticket } from "../fleet/protocol.ts";
 import { commitTree, git } from "../git/git.ts";
+import { takeIn } from "../git/intake.ts";
+import { largeFile, largeFilesIn } from "../git/lfs.ts";
+import { handOver } from "../git/objects.ts";
+import { packParts, partsOf } from "../git/parcel.ts";
 import { snapshot } from "../git/snapshot.ts";
+import type { GitState } from "../git/state.ts";
+import { readState } from "../git/state.ts";
+import { linkedIn } from "../git/submodules.ts";
 import type { Worktree } from "../git/worktree.ts";
+import { headOf } from "../git/worktree.ts";
 import { nameSome } from "../model/abridge.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
@@ -30,12 +38,11 @@ export interface OpenRun {
   files?: RunFiles;
 }
 
-/** `sent` is the board's tree, and `start` the same as it was read here. */
-interface RunFiles extends Pick<Assignment, "environment"> {
+/** `sent` is the board's tree, and `start` the same as it was read here. The board has what is `held`. */
+interface RunFiles extends Pick<Assignment, "environment">, Pick<Order, "held" | "largeFiles"> {
   worktree: Worktree;
   sent: string;
   start: string;
-  setupTree?: string;
 }
 
 const noteOf = (places: Places, taskId: string): string => places.scratch(taskId, "run.json");
@@ -56,7 +63,7 @@ export async function finishRun(
   places: Places,
   client: RunClient,
   { ticket, files }: OpenRun,
-  ending: Omit<Settlement, "commit">,
+  ending: Omit<Settlement, "commit" | "state">,
 ): Promise<void> {
   const { runId, taskId } = ticket;
   const scratch = places.scratch(taskId);
@@ -74,29 +81,33 @@ export async function finishRun(
     outcome = redactorFor(files?.environment).data(withoutFiles(outcome, error));
   }
   try {
-    const { returned } = await client.call("settle", { ...ending, outcome, commit });
+    const { returned } = await client.call("settle", {
+      ...ending,
+      outcome,
+      commit,
+      state: commit && kept ? kept.state : null,
+    });
     if (files && returned) await git(files.worktree.repository, ["update-ref", "-d", unreturnedRef(runId)]);
   } finally {
     if (kept || !files || !existsSync(files.worktree.path)) removeFolder(scratch);
   }
 }
 
-/** `commit` ends a chain from `sent` with one commit for each of the trees in `steps`. */
+/** `commit` has the run's files. Its parents have those that the run began with, and its commits. */
 interface Kept {
-  sent: string;
-  steps: string[];
+  tree: string;
+  state: GitState;
   commit: string;
 }
 
-async function keepFiles(runId: string, files: RunFiles): Promise<Kept> {
-  const { worktree, start, setupTree } = files;
-  const { repository } = worktree;
-  const [tree, sent] = await Promise.all([snapshot(worktree), sentCommit(repository, files.sent, worktree.base)]);
-  let commit = sent;
-  const steps = [setupTree ?? [], start, tree].flat();
-  for (const step of steps) commit = await commitTree(repository, step, commit, runId);
-  await git(repository, ["update-ref", unreturnedRef(runId), commit]);
-  return { sent, steps, commit };
+async function keepFiles(runId: string, { worktree, start }: RunFiles): Promise<Kept> {
+  await takeIn(worktree);
+  const [tree, state] = await Promise.all([snapshot(worktree), readState(worktree)]);
+  const began = await commitTree(worktree, start, worktree.base, runId);
+  const commit = await commitTree(worktree, tree, [began, headOf(worktree)], runId);
+  await handOver(worktree, [commit, ...(await linkedIn(worktree, tree)).map((link) => link.commit)]);
+  await git(worktree.repository, ["update-ref", unreturnedRef(runId), commit]);
+  return { tree, state, commit };
 }
 
 async function sendFiles(
@@ -104,11 +115,24 @@ async function sendFiles(
   client: RunClient,
   taskId: string,
   files: RunFiles,
-  { sent, steps, commit }: Kept,
+  { tree, state, commit }: Kept,
 ): Promise<string> {
-  const { worktree, environment } = files;
-  const { repository } = worktree;
-  const leaks = await findLeaks(repository, [worktree.base, files.sent], steps, redactorFor(environment));
+  const { worktree, environment, held, start, sent } = files;
+  const { repository, objects } = worktree;
+  const parts = await partsOf(worktree, [commit, start, tree], state);
+  const large = largeFilesIn(objects).filter((hash) => !files.largeFiles?.includes(hash));
+  const redactor = redactorFor(environment);
+  const leaks = [
+    ...(
+      await Promise.all(parts.map((part) => findLeaks(part, { held, trees: [worktree.base, sent] }, redactor)))
+    ).flat(),
+    ...(
+      await findLeaksInFiles(
+        large.map((hash) => largeFile(objects, hash)),
+        redactor,
+      )
+    ).map(() => "a Git LFS file"),
+  ];
   if (leaks.length > 0) {
     const message = `The files stay on the worker, because one of its credentials is in ${nameSome(leaks, NAMED_PATHS)}.`;
     throw new BelayError(
@@ -117,8 +141,9 @@ async function sendFiles(
       `ask the agent to take it out, with \`belay send ${taskId} "…"\`.`,
     );
   }
-  const file = places.scratch(taskId, "result.bundle");
-  await createBundle(repository, taskId, file, commit, [sent]);
+  for (const hash of large) await client.upload(largeFile(objects, hash), `large/${hash}`);
+  const file = places.scratch(taskId, "result.pack");
+  await packParts(parts, held, file);
   await client.upload(file);
   await git(repository, ["update-ref", lastResultRef(taskId), commit]);
   return commit;

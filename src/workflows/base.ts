@@ -1,38 +1,52 @@
+import type { Commit } from "../git/commits.ts";
+import { listCommits } from "../git/commits.ts";
 import { commitTree } from "../git/git.ts";
+import type { History } from "../git/history.ts";
 import type { Work } from "../git/merge.ts";
+import { operationIn } from "../git/operation.ts";
 import { findCommit, isAncestor } from "../git/repository.ts";
-import { moveBranch } from "../git/restore.ts";
 import type { Worktree } from "../git/worktree.ts";
+import { nameSome } from "../model/abridge.ts";
 import { BelayError } from "../model/error.ts";
 import type { Delivery } from "../model/evidence.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { everyPayload } from "../tasks/history.ts";
 
-/** The task's latest merge from its present base, if `tip` has it. One that was undone, or made elsewhere, is none. */
-export async function mergeIn(store: Store, task: TaskRecord, tip: string): Promise<Delivery | undefined> {
+/** The task's latest merge from this base, if `tip` has it. One that was undone, or made elsewhere, is none. */
+export async function mergeIn(
+  store: Store,
+  task: TaskRecord,
+  base: string,
+  tip: string,
+): Promise<Delivery | undefined> {
   for (const delivery of everyPayload(store, task.id, "delivery.updated").reverse()) {
-    const candidate = delivery.state === "merged" && delivery.baseCommit === task.baseCommit;
+    const candidate = delivery.state === "merged" && delivery.baseCommit === base;
     if (candidate && (await isAncestor(task.repository, delivery.commit, tip))) return delivery;
   }
   return undefined;
 }
 
-/** What of a task's tree is yet to be merged into `tip`. After a merge that is what changed since. */
-export async function unmergedWork(store: Store, task: TaskRecord, tree: string, tip: string): Promise<Work> {
-  const { repository, baseCommit } = task;
-  const merged = await mergeIn(store, task, tip);
-  return { tree, baseCommit: merged ? await commitTree(repository, merged.tree, baseCommit, "Merged") : baseCommit };
+export interface Unmerged {
+  work: Work;
+  commits: Commit[];
 }
 
-/** Moves the task's branch, unless it has a commit that is not Belay's own. */
-export function moveTaskBranch(
+/** What of a task is yet to be merged into `tip`. After a merge that is what changed since. */
+export async function unmergedWork(
   store: Store,
-  { taskId, worktree }: { taskId: string; worktree: Worktree },
-  to: string,
-): Promise<void> {
-  const delivered = everyPayload(store, taskId, "delivery.updated").map(({ commit }) => commit);
-  return moveBranch(worktree, [worktree.base, ...delivered], to);
+  task: TaskRecord,
+  { place, tree, history }: { place: Worktree; tree: string; history: History },
+  tip: string,
+): Promise<Unmerged> {
+  const { base, own, heads, roots } = history;
+  const merged = await mergeIn(store, task, base, tip);
+  if (!merged) return { work: { tree, baseCommit: base }, commits: own };
+  const since = await listCommits(place, heads, [...roots, merged.head ?? merged.commit]);
+  return {
+    work: { tree, baseCommit: await commitTree(place, merged.tree, base, "Merged") },
+    commits: own.filter(({ id }) => since.includes(id)),
+  };
 }
 
 export function targetOf({ id, target }: TaskRecord, wanted: string | undefined, flag: string): string {
@@ -49,4 +63,16 @@ export async function tipOf({ repository }: TaskRecord, branch: string): Promise
     `There is no branch "${branch}" in ${repository.path}.`,
     "create it, or name another.",
   );
+}
+
+/** Neither an update nor a delivery can go on from the middle of a merge, a rebase or a bisect. */
+export function requireSettled(id: string, worktree: Worktree, conflicts: string[]): void {
+  if (conflicts.length > 0) {
+    const hint = `resolve each in ${worktree.path} and mark it with \`git add\`, or ask the agent with \`belay send ${id}\`.`;
+    throw new BelayError("merge-conflict", `Task ${id} has unresolved conflicts in ${nameSome(conflicts, 10)}.`, hint);
+  }
+  const operation = operationIn(worktree);
+  if (!operation) return;
+  const hint = `have whoever began it finish it, or go back with \`belay rewind ${id} RUN\`.`;
+  throw new BelayError("git-in-progress", `Task ${id} is in the middle of a ${operation}.`, hint);
 }

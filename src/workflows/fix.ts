@@ -18,7 +18,7 @@ export async function returnFailedChecks(
   if (job.purpose !== "edit" || job.fix >= task.settings.fix) return;
   const failed = task.evidence.checks.some((check) => check.status === "failed" && check.tree === tree);
   // A person's own follow-up goes first, and its checks can be returned in their turn.
-  const followed = editingRuns(runsOf(store, taskId)).unsent.length > 0;
+  const followed = editingRuns(runsOf(store, taskId)).unsent.some(({ endedAt }) => endedAt === null);
   if (outcome.state !== "completed" || outcome.error || !failed || followed) return;
   try {
     await sendFollowUp(store, task, "", { failedChecks: true }, job.fix + 1);

@@ -1,17 +1,19 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { lookAt } from "../evidence/tree.ts";
 import { isAncestor } from "../git/repository.ts";
-import { snapshot } from "../git/snapshot.ts";
 import { reclaimLayers } from "../layers/shelf.ts";
 import { toProblem } from "../model/error.ts";
 import type { Reclaimed } from "../model/task.ts";
 import { removeFolder } from "../process/remove.ts";
-import { mayHaveChanged, removeWorktree } from "../runs/workspace.ts";
-import { layersPath, privatePath, shelvesPath, worktreePath } from "../store/paths.ts";
+import { relocate } from "../runs/mending.ts";
+import { mayHaveChanged } from "../runs/workspace.ts";
+import { allButAttachments } from "../store/attachments.ts";
+import { layersPath, shelvesPath, worktreePath } from "../store/paths.ts";
 import { isBusy, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, listTasks, type TaskRecord, tasksOfKind, updateTask } from "../store/tasks.ts";
 import { discardTask } from "../tasks/create.ts";
+import { clearAway } from "../tasks/leftovers.ts";
 import { discardPreviews, saveWork } from "../tasks/remove.ts";
 
 /** Whoever asked for such a turn takes its answer within moments, unless it was killed. */
@@ -20,10 +22,11 @@ const DISPOSABLE = ["refinement", "recipe", "trial"] as const;
 
 /** Removes the worktrees and layers of merged tasks, whose records stay, and the shared layers that no task uses. */
 export async function reclaim(store: Store, dryRun: boolean): Promise<Reclaimed> {
-  const result: Omit<Reclaimed, "layerBytes"> = { archived: [], kept: [] };
-  for (const task of listTasks(store)) {
+  const result: Omit<Reclaimed, "layerBytes"> = { archived: [], kept: [], keptFolders: [] };
+  for (const known of listTasks(store)) {
+    const task = await relocate(store, known);
     if (task.archived && !existsSync(worktreePath(store, task.id))) continue;
-    const attempt = dryRun ? reasonToKeep(store, task) : archive(store, task.id);
+    const attempt = dryRun ? reasonToKeep(store, task) : archive(store, task.id, result.keptFolders);
     const reason = await attempt.catch((error: unknown) => toProblem(error).message);
     if (reason) result.kept.push({ id: task.id, reason });
     else result.archived.push(task.id);
@@ -53,29 +56,30 @@ async function reasonToKeep(store: Store, task: TaskRecord): Promise<string | un
   if (archived) return undefined;
   if (isBusy(store, id)) return "it has a run in progress";
   if (delivery?.state !== "merged" || !worktree) return "it is not merged";
-  if (existsSync(worktree.path) && (await snapshot(worktree)) !== delivery.tree)
+  if (existsSync(worktree.path) && (await lookAt(worktree, id, async (_, { tree }) => tree)) !== delivery.tree)
     return "it has changed since its merge";
   const undone = !delivery.remote && !(await isAncestor(repository, delivery.commit, `refs/heads/${delivery.branch}`));
   return undone ? `its merge is no longer on ${delivery.branch}` : undefined;
 }
 
-async function archive(store: Store, id: string): Promise<string | undefined> {
+async function archive(store: Store, id: string, keptFolders: string[]): Promise<string | undefined> {
   const first = await reasonToKeep(store, getTask(store, id));
   if (first) return first;
   // No run can start from here on, so the second look is final.
   store.commit(() => updateTask(store, id, { removing: 1 }));
   const task = getTask(store, id);
+  let tree: string | undefined;
   try {
     const reason = await reasonToKeep(store, task);
     if (reason) return reason;
-    await saveWork(store, task);
+    tree = await saveWork(store, task);
     await discardPreviews(store, id);
     store.commit(() => updateTask(store, id, { archived: 1, worktree: null }));
   } finally {
     store.commit(() => updateTask(store, id, { removing: 0 }));
   }
-  // The first release kept a task's downloads in `cache`.
-  for (const folder of [layersPath(store, id), join(privatePath(store, id), "cache")]) removeFolder(folder);
-  await removeWorktree(store, task);
+  const keptFolder = await clearAway(store, task, tree);
+  if (keptFolder) keptFolders.push(keptFolder);
+  for (const path of allButAttachments(store, id)) removeFolder(path);
   return undefined;
 }

@@ -1,6 +1,6 @@
 import { isTestFile } from "../evidence/concerns.ts";
-import { withoutSetup } from "../evidence/tree.ts";
-import { replayOnBase } from "../git/diff.ts";
+import { asText, entriesBetween, withEntries } from "../git/entries.ts";
+import { findBase } from "../git/history.ts";
 import { treeOf } from "../git/repository.ts";
 import type { Proof } from "../model/evidence.ts";
 import type { Supervised } from "../runs/supervise.ts";
@@ -17,14 +17,14 @@ export async function prove(store: Store, run: Supervised, tree: string): Promis
 
 async function judge(store: Store, run: Supervised, tree: string): Promise<[Proof["status"], reason: string]> {
   const { worktree, settings } = run;
-  const { baseCommit, evidence, setupTree } = getTask(store, run.taskId);
+  const { evidence } = getTask(store, run.taskId);
   if (evidence.checks.some(({ status }) => status !== "passed"))
     return ["inconclusive", "The checks fail on the change itself."];
-  const whole = await withoutSetup(worktree, setupTree, tree);
-  const testsAlone = await replayOnBase(worktree, baseCommit, whole, { only: isTestFile });
-  if (testsAlone === (await treeOf(worktree.repository, baseCommit)))
-    return ["unproven", "The change adds or edits no file that is named as a test."];
-  if (testsAlone === whole) return ["inconclusive", "The change holds only tests, so there is nothing to take away."];
+  const baseCommit = await findBase(worktree);
+  const tests = (await entriesBetween(worktree, baseCommit, tree)).filter(({ path }) => isTestFile(asText(path)));
+  const testsAlone = await withEntries(worktree, baseCommit, tests);
+  if (tests.length === 0) return ["unproven", "The change adds or edits no file that is named as a test."];
+  if (testsAlone === tree) return ["inconclusive", "The change holds only tests, so there is nothing to take away."];
 
   const subject = "the base with the change's tests";
   const failed = await tryChecks(run, {
@@ -35,15 +35,9 @@ async function judge(store: Store, run: Supervised, tree: string): Promise<[Proo
   if (!failed) return ["inconclusive", `Setup fails on ${subject}.`];
   if (failed.length === 0) return ["unproven", "The change's tests pass without the rest of it."];
 
-  // A check that fails in any fresh checkout says nothing of the base.
-  const checks = settings.checks.filter(({ name }) => failed.includes(name));
-  const control = await tryChecks(run, {
-    subject: "the whole change, afresh",
-    work: { baseCommit, tree: whole },
-    checks,
-  });
-  const telling = failed.filter((name) => control && !control.includes(name));
-  if (telling.length === 0)
-    return ["inconclusive", "In a fresh checkout, the same checks fail with the whole change too."];
+  const base = { baseCommit, tree: await treeOf(worktree, baseCommit) };
+  const anyway = await tryChecks(run, { subject: "the base", work: base, checks: settings.checks });
+  const telling = failed.filter((name) => anyway && !anyway.includes(name));
+  if (telling.length === 0) return ["inconclusive", "The same checks fail on the base without the change's tests too."];
   return ["proven", `With the change's tests on the base, these fail as they should: ${telling.join(", ")}.`];
 }

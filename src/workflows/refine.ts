@@ -2,8 +2,10 @@ import * as z from "zod";
 import { Failure } from "../model/error.ts";
 import type { PromptOptions } from "../model/options.ts";
 import type { Refinement } from "../model/task.ts";
+import { objectsPath } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import { readAttachments } from "../tasks/attachments.ts";
+import { unusedTaskId } from "../tasks/create.ts";
 import { titleOf } from "../tasks/prompt.ts";
 import { draftTask } from "../tasks/start.ts";
 import { planTurn } from "../tasks/turns.ts";
@@ -25,10 +27,9 @@ const answer = z.object({ title: z.string().catch(""), prompt: z.string().trim()
 export async function refinePrompt(store: Store, options: PromptOptions): Promise<Refinement> {
   const attached = readAttachments(options.attachments);
   const { task: draft, probed } = await draftTask(store, options, true);
-  const task = asideLike(store, draft, {
-    kind: "refinement",
-    baseCommit: await freezeCheckout(store, options.cwd, draft.baseCommit),
-  });
+  const id = unusedTaskId(store);
+  const baseCommit = await freezeCheckout(objectsPath(store, id), options.cwd, draft.baseCommit);
+  const task = asideLike(store, draft, { id, kind: "refinement", baseCommit });
   const prompt = `${INSTRUCTIONS}\n\n${options.prompt}`;
   const turn = planTurn(store, task, probed, { prompt, attached, session: "create", job: { purpose: "refine" } });
   const { outcome, reply } = await askAside(store, task, turn, options.signal);

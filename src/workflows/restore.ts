@@ -1,59 +1,102 @@
-import { withoutSetup, witnessTree } from "../evidence/tree.ts";
+import { isDeepStrictEqual } from "node:util";
+import { currentTree } from "../evidence/tree.ts";
+import { holdBase, loadState, saveState, takeCheckpoint } from "../git/checkpoint.ts";
+import { followRepository } from "../git/directory.ts";
+import { historyOf } from "../git/history.ts";
+import { noteLandmarks } from "../git/landmarks.ts";
 import { applyWork } from "../git/merge.ts";
-import { pinTree } from "../git/pins.ts";
+import { inStore, keepObjects } from "../git/objects.ts";
+import { quitOperation } from "../git/operation.ts";
 import { findCommit } from "../git/repository.ts";
-import { restoreTree, withObstacles } from "../git/restore.ts";
-import type { Worktree } from "../git/worktree.ts";
+import { holdTree, leaveSparse, planAdvance, withObstacles } from "../git/restore.ts";
+import { setupEditsOf } from "../git/setup-edits.ts";
+import { readWorktree } from "../git/snapshot.ts";
+import type { GitState } from "../git/state.ts";
+import { movedTo, readState, writeState } from "../git/state.ts";
+import { stateAfterUpdate } from "../git/update.ts";
 import { BelayError, Failure, toProblem } from "../model/error.ts";
-import type { Checkpoint, WorkflowPayloads } from "../model/evidence.ts";
+import type { Checkpoint } from "../model/evidence.ts";
 import { runInline } from "../runs/inline.ts";
+import { COMPLETED } from "../runs/outcome.ts";
+import { settleRun } from "../runs/queue.ts";
 import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, type TaskRecord } from "../store/tasks.ts";
+import type { TaskRecord } from "../store/tasks.ts";
+import { getTask } from "../store/tasks.ts";
 import { sendFollowUp } from "../tasks/follow-up.ts";
-import { everyPayload, idleWorktree } from "../tasks/history.ts";
+import { everyPayload, idleWorktree, worktreeOf } from "../tasks/history.ts";
 import { claimJob } from "../tasks/jobs.ts";
 import { projectSettings } from "../tasks/project-settings.ts";
 import { recheckTask } from "../tasks/recheck.ts";
-import { moveTaskBranch, targetOf, tipOf, unmergedWork } from "./base.ts";
+import { requireSettled, targetOf, tipOf, unmergedWork } from "./base.ts";
 
-type Restored = WorkflowPayloads["tree.restored"];
+/** What a worktree is to hold. */
+interface Goal {
+  tree: string;
+  baseCommit: string;
+  /** The tree with the ignored files that were saved along with it. */
+  files?: string | undefined;
+  state: GitState;
+  conflicts: string[];
+  note: string;
+}
 
 const LOOK_AGAIN = "Files may differ from what you remember, so read them again before you edit.";
 
-/** Restores the files that a run left. `undo` restores those from before the last rewind or update. */
+/** Restores the files and commits that a run left. `undo` restores those from before the last rewind or update. */
 export async function rewindTask(store: Store, task: TaskRecord, run: string): Promise<void> {
-  idleWorktree(store, task);
-  const checkpoint = run === "undo" ? lastSaved(store, task.id) : checkpointOf(store, task.id, run);
+  const worktree = idleWorktree(store, task);
+  const checkpoint = run === "undo" ? lastSaved(store, task.id) : checkpointAt(store, task.id, run);
+  const now = await takeCheckpoint(worktree, await currentTree(worktree, task.id));
+  const current = await readState(worktree);
+  // The first release kept the files alone.
+  const then = loadState(worktree, checkpoint) ?? movedTo({ ...current, submodules: {} }, checkpoint.baseCommit);
   const note = `The user rewound the worktree to another point of this task, which undid the edits since. ${LOOK_AGAIN}`;
-  await replaceFiles(store, task, "rewind", async () => ({ ...checkpoint, conflicts: [], note }));
+  await replaceFiles(store, task, "rewind", now, {
+    ...checkpoint,
+    state: withStashOf(current, then),
+    conflicts: [],
+    note,
+  });
+}
+
+/** The stash is no part of a worktree's state, so a rewind leaves it alone. */
+function withStashOf(current: GitState, state: GitState): GitState {
+  const inner = Object.entries(state.submodules).map(([name, own]) => [
+    name,
+    withStashOf(current.submodules[name] ?? own, own),
+  ]);
+  return { ...state, stash: current.stash, submodules: Object.fromEntries(inner) };
 }
 
 /** Moves the task's work onto its target as that is now. Conflicts go to the agent, and otherwise the checks run. */
-export async function updateFromBase(store: Store, task: TaskRecord, onto: string | undefined): Promise<void> {
-  idleWorktree(store, task);
-  const baseCommit = onto ? await findCommit(task.repository, onto) : await tipOf(task, targetOf(task, onto, "--onto"));
-  if (!baseCommit)
-    throw new BelayError("unknown-base", `"${onto}" names no commit.`, "give --onto a branch or commit.");
-  if (baseCommit === task.baseCommit) return;
-  const { conflicts } = await replaceFiles(store, task, "update", async (worktree, now) => {
-    const work = await unmergedWork(store, task, now.tree, baseCommit);
-    // Setup runs again on the new base. What it changed before a merge is part of that merge by now.
-    if (work.baseCommit === now.baseCommit) work.tree = await withoutSetup(worktree, now.setupTree, now.tree);
-    const note = `Belay moved your work onto a newer commit of its base, ${baseCommit.slice(0, 12)}. ${LOOK_AGAIN}`;
-    return { ...(await applyWork(task.repository, work, baseCommit)), baseCommit, setupTree: null, note };
-  });
+export async function updateFromBase(store: Store, task: TaskRecord, wanted: string | undefined): Promise<void> {
+  const worktree = idleWorktree(store, task);
+  const onto = wanted ? await findCommit(task.repository, wanted) : await tipOf(task, targetOf(task, wanted, "--onto"));
+  if (!onto) throw new BelayError("unknown-base", `"${wanted}" names no commit.`, "give --onto a branch or commit.");
+  await followRepository(worktree);
+  const history = await historyOf(worktree);
+  if (onto === history.base) return;
+  const { tree, conflicts } = await readWorktree(worktree);
+  requireSettled(task.id, worktree, conflicts);
+  const now = await takeCheckpoint(worktree, tree);
+  const { work, commits } = await unmergedWork(store, task, { place: worktree, tree, history }, onto);
+  const merged = await applyWork(inStore(worktree), work, onto);
+  const state = await stateAfterUpdate(worktree, { state: await readState(worktree), history, commits, merged, onto });
+  const note = `Belay moved your work onto a newer commit of its base, ${onto.slice(0, 12)}. ${LOOK_AGAIN}`;
+  await replaceFiles(store, task, "update", now, { ...merged, baseCommit: onto, state, note });
   const updated = getTask(store, task.id);
-  if (conflicts.length > 0) await handOver(store, updated, conflicts);
+  if (merged.conflicts.length > 0) await handToAgent(store, updated, merged.conflicts);
   else if (projectSettings(updated).taken.checks.length > 0) await recheckTask(store, updated);
 }
 
-async function handOver(store: Store, task: TaskRecord, conflicts: string[]): Promise<void> {
+async function handToAgent(store: Store, task: TaskRecord, conflicts: string[]): Promise<void> {
   const prompt = [
     "The base has moved, and your work conflicts with it in these files:",
     conflicts.join("\n"),
     "Resolve each conflict so that both sides keep their purpose, and remove the markers. The upper side is yours. " +
-      "A file without markers is binary, or was deleted or moved on one side: decide what it should be.",
+      "A file without markers is binary or a submodule, or was deleted or moved on one side: `git status` says which. " +
+      "Decide what it should be. Mark each as resolved with `git add` or `git rm`.",
   ];
   await sendFollowUp(store, task, prompt.join("\n\n"), {}).catch((cause: unknown) => {
     const message = `The update left conflicts in ${conflicts.join(", ")}, and the agent could not be asked to resolve them.`;
@@ -67,21 +110,39 @@ async function replaceFiles(
   store: Store,
   task: TaskRecord,
   purpose: "rewind" | "update",
-  plan: (worktree: Worktree, now: Checkpoint) => Promise<Restored>,
-): Promise<Restored> {
-  return runInline(store, claimJob(store, task.id, { purpose }), async (journal) => {
-    const { id, repository, baseCommit, setupTree, worktree } = getTask(store, task.id);
-    if (!worktree) throw new Error(`Task ${id} has no worktree`);
-    const now = { tree: await witnessTree(worktree, id), baseCommit, setupTree };
-    const next = await plan(worktree, now);
-    const saved = await withObstacles(worktree, now.tree, next.tree);
-    for (const tree of [saved, next.tree]) await pinTree(repository, id, tree);
-    journal({ kind: "tree.saved", payload: { ...now, tree: saved } });
-    await restoreTree(worktree, saved, next.tree);
-    await moveTaskBranch(store, { taskId: id, worktree }, next.baseCommit);
-    journal({ kind: "tree.restored", payload: next });
-    return next;
+  now: Checkpoint,
+  goal: Goal,
+): Promise<void> {
+  const { id, branch } = task;
+  const worktree = worktreeOf(store, task);
+  const { tree, baseCommit, files = tree, state, conflicts, note } = goal;
+  const from = await withObstacles(worktree, now.tree, files);
+  const advance = await planAdvance(worktree, from, files);
+  const saved = { ...now, ...(from !== now.tree && { files: from }) };
+  await keepObjects(worktree, [from], [now.baseCommit]);
+  await listAsRun(store, id, saved);
+  await runInline(store, claimJob(store, id, { purpose }), async (journal) => {
+    if (saveState(worktree, await readState(worktree)) !== now.state)
+      throw new BelayError("tree-changed", "Someone has just used Git in the worktree.", "run this again.");
+    journal({ kind: "tree.saved", payload: saved });
+    noteLandmarks(worktree, { bases: [baseCommit] }, { afresh: purpose === "update" });
+    await advance();
+    await writeState(worktree, state);
+    await quitOperation(worktree);
+    if (purpose === "update") await holdTree(worktree, tree);
+    await leaveSparse(worktree);
+    if (branch) await holdBase(worktree, branch, baseCommit);
+    const needsSetup = baseCommit !== now.baseCommit || setupEditsOf(worktree).length > 0;
+    journal({ kind: "tree.restored", payload: { tree, baseCommit, conflicts, note, needsSetup } });
   });
+}
+
+/** A state that no run left gets one of its own, so that it is listed with the others and can be restored like them. */
+async function listAsRun(store: Store, id: string, saved: Checkpoint): Promise<void> {
+  const isListed = runsOf(store, id).some(({ checkpoint }) => isDeepStrictEqual(checkpoint, saved));
+  if (isListed) return;
+  const claim = claimJob(store, id, { purpose: "save" });
+  store.commit(() => settleRun(store, claim, COMPLETED, saved));
 }
 
 function lastSaved(store: Store, id: string): Checkpoint {
@@ -90,7 +151,7 @@ function lastSaved(store: Store, id: string): Checkpoint {
   throw new BelayError("nothing-to-undo", `Task ${id} has not been rewound or updated.`, "name one of its runs.");
 }
 
-function checkpointOf(store: Store, id: string, prefix: string): Checkpoint {
+function checkpointAt(store: Store, id: string, prefix: string): Checkpoint {
   const [run, ...others] = runsOf(store, id).filter((each) => prefix && each.id.startsWith(prefix.toLowerCase()));
   if (run?.checkpoint && others.length === 0) return run.checkpoint;
   const fault = others.length > 0 ? "several runs" : run ? "no files from the run" : "no run";

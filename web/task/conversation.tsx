@@ -3,12 +3,15 @@ import type { ReactNode } from "react";
 import type { PlanEntry } from "../../src/model/event.ts";
 import { safeLine } from "../../src/model/wording.ts";
 import type { TaskDetail } from "../../src/server/replies.ts";
+import { useAction } from "../api/action.ts";
+import { call } from "../api/client.ts";
 import { cards } from "../api/live.ts";
 import { useGet } from "../api/queries.ts";
 import { RequestView } from "../inbox/request.tsx";
 import type { useJournal } from "../transcript/journal.ts";
 import { Transcript } from "../transcript/transcript.tsx";
 import { useCell } from "../ui/cell.ts";
+import { Button } from "../ui/controls.tsx";
 import { Output } from "../ui/output.tsx";
 import { Notice, Sentence, Status } from "../ui/status.tsx";
 import { Backlog } from "./backlog.tsx";
@@ -66,12 +69,28 @@ export function Conversation({
                 </Status>
               </li>
             ))}
+            {!busy && <HeldBack id={id} />}
           </ul>
         )}
         {request && <RequestView key={request.id} request={request} />}
         {phase !== "archived" && <Composer task={task} />}
       </div>
     </div>
+  );
+}
+
+function HeldBack({ id }: { id: string }): ReactNode {
+  const send = useAction(() => call("POST /tasks/{task}/send", { task: id, prompt: "", unsent: true }));
+  const drop = useAction(() => call("POST /tasks/{task}/set", { task: id, dropUnsent: true }));
+  return (
+    <li>
+      <Button look="quiet" disabled={send.pending} onClick={() => send.run()}>
+        Send these
+      </Button>
+      <Button look="quiet" disabled={drop.pending} onClick={() => drop.run()}>
+        Drop these
+      </Button>
+    </li>
   );
 }
 

@@ -24,6 +24,7 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
   const [into, setInto] = useState(task.target ?? "");
   const [message, setMessage] = useState("");
   const [verify, setVerify] = useState(true);
+  const [squash, setSquash] = useState(false);
   const [objection, setObjection] = useState<string>();
   const [force, setForce] = useState(false);
   const action = useAction(async () => {
@@ -34,6 +35,7 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
         await call(`POST /tasks/{task}/${kind}`, {
           ...accepted,
           verify,
+          squash,
           into: into.trim() || undefined,
           message: message.trim() || undefined,
         });
@@ -72,6 +74,9 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
               />
             )}
           </Field>
+          <Tick checked={squash} onChange={setSquash}>
+            Make one commit, in place of the task's own
+          </Tick>
           <Tick checked={verify} onChange={setVerify}>
             Run the commit hooks
           </Tick>

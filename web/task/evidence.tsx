@@ -33,7 +33,7 @@ export function Evidence({ task }: { task: TaskDetail }): ReactNode {
           `Setup changed ${nameSome(
             setupChanges.map(({ path }) => path),
             NAMED_PATHS,
-          )}, which is delivered too.`,
+          )}, which is not delivered.`,
         ]
       : []),
   ];

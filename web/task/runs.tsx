@@ -24,7 +24,7 @@ export function Runs({ task: { id, runs = [], tree, busy, worktree } }: { task: 
             {PURPOSES[run.purpose]} {run.purpose === "edit" && turns.indexOf(run) + 1} {STATES[run.state]}
           </span>
           {run.tree && <code className="id">{run.tree.slice(0, 12)}</code>}
-          {idle && run.purpose === "edit" && run.tree && run.tree !== tree && (
+          {idle && (run.purpose === "edit" || run.purpose === "save") && run.tree && run.tree !== tree && (
             <Button look="quiet" icon={Undo2} disabled={rewind.pending} onClick={() => rewind.run(run.id)}>
               Rewind to here
             </Button>

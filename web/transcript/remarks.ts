@@ -49,6 +49,8 @@ export function remarkOn({ kind, payload }: Entry): Remark | false {
         payload.status === "unanswered" &&
         warn(`${payload.server}: ${payload.tool} gave no result, but may have acted.`)
       );
+    case "base.checked":
+      return payload.failed && warn(`${payload.name} fails on the base too.`);
     case "hooks.changed-tree":
       return warn("The commit hooks changed files, so any checks run again.");
     case "session.lost":

@@ -16,7 +16,7 @@ const RULES: [command: RegExp, objection: string | null][] = [
   [/^git (merge|pull|rebase|subtree( \S+)* (merge|pull)) /, "it merges or rebases"],
   [/^git remote( -\S+)* (add|remove|rm|rename|prune|set-\S+|\*) /, "it changes Git remotes"],
   [/^git worktree (add|remove|prune|move|\*) /, "it changes Git worktrees"],
-  [/^git stash (clear|drop|pop|branch) /, "it removes from the stash, which is shared with your checkout"],
+  [/^git stash (clear|drop) /, "it removes from the stash"],
   [/^git fetch( \S+)* [^\s:@]+:(?!\/\/|refs\/remotes\/)\S+ /, REFS],
   [/^git (update-ref|filter-branch|filter-repo) /, REFS],
   [/^git branch( \S+)* (-[a-z]*[CdDfmMu]\S*|--(delete|force|move|(un)?set-upstream\S*)) /, REFS],

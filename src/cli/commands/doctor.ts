@@ -40,7 +40,7 @@ export async function doctor(flags: Flags): Promise<ExitCode> {
   const findings = [
     ...basics,
     await examine("repository", checkRepository),
-    ...(usable ? [await examine("sandbox", checkSandbox), ...(await checkAgents())] : []),
+    ...(usable ? [await examine("sandbox", checkSandbox), ...(await checkTasks()), ...(await checkAgents())] : []),
   ];
   const healthy = findings.every(({ status }) => status !== "problem");
   await print(flags, { ok: healthy, findings }, () => findings.map(renderFinding).join("\n"));
@@ -92,7 +92,7 @@ async function checkRepository(): Promise<Health> {
     if (toProblem(error).code !== "not-a-repository") throw error;
   });
   if (!location) return warning("This folder is not in a Git repository.", "run Belay inside one.");
-  await resolveBase(location.checkout);
+  await resolveBase(location);
   const { path } = location.repository;
   const checks = Object.keys(readRepositorySettings(path).checks);
   return checks.length > 0
@@ -104,6 +104,17 @@ async function checkSandbox(): Promise<Health> {
   const store = await Store.open(defaultHome());
   forgetTrials(store);
   return examineSandbox(store);
+}
+
+/** Says nothing if every task can be read. */
+async function checkTasks(): Promise<Finding[]> {
+  const broken = (await (await openLibrary()).tasks()).filter(
+    ({ worktree, tree }) => worktree !== null && tree === null,
+  );
+  const message = broken.map(({ id, warnings }) => `${id}: ${warnings.at(-1)}`).join("\n");
+  return broken.length > 0
+    ? [{ name: "tasks", ...warning(message, "`belay rm` removes a task, and keeps its files.") }]
+    : [];
 }
 
 async function checkAgents(): Promise<Finding[]> {

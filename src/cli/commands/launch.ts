@@ -43,7 +43,7 @@ export async function send(task: string, prompt: string | undefined, flags: Send
   const findings = flags.findings ? "all" : flags.finding;
   return launch(flags, async (belay, signal) => {
     const sent = await belay.send(task, text, { ...flags, findings, attachments: flags.attach, signal });
-    if (sent.unsent.length > 0 && !flags.steer)
+    if (sent.runs?.at(-1)?.state === "queued" && !flags.steer)
       note(sent.waiting ? `Queued. ${sent.waiting}` : "Queued behind the run in progress.");
     return sent;
   });

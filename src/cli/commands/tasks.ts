@@ -1,4 +1,5 @@
 import { openLibrary } from "../../library/library.ts";
+import { BelayError } from "../../model/error.ts";
 import { describeRemoval, formatBytes, safeLine } from "../../model/wording.ts";
 import { EXIT, type ExitCode, type Flags, jsonLine, note, print, warn, write } from "../output.ts";
 import { renderPatch } from "../render/patch.ts";
@@ -48,6 +49,12 @@ export async function rm(task: string, flags: Flags): Promise<ExitCode> {
   return print(flags, await (await openLibrary()).remove(task), describeRemoval);
 }
 
+export async function set(task: string, flags: Flags & { dropUnsent?: boolean }): Promise<ExitCode> {
+  if (!flags.dropUnsent)
+    throw new BelayError("usage", "There is nothing to change.", "`belay set --help` lists the flags.");
+  return print(flags, await (await openLibrary()).set(task, flags), renderSummary);
+}
+
 export async function rewind(reference: string, run: string, flags: Flags): Promise<ExitCode> {
   const task = await (await openLibrary()).rewind(reference, run);
   note(`Rewound. The agent is told on its next turn. \`belay rewind ${task.id} undo\` takes it back.`);
@@ -55,10 +62,11 @@ export async function rewind(reference: string, run: string, flags: Flags): Prom
 }
 
 export async function gc(flags: Flags & { dryRun?: boolean }): Promise<ExitCode> {
-  return print(flags, await (await openLibrary()).gc(flags), ({ archived, kept, layerBytes }) => {
+  return print(flags, await (await openLibrary()).gc(flags), ({ archived, kept, keptFolders, layerBytes }) => {
     const verb = flags.dryRun ? "Would reclaim" : "Reclaimed";
     const reclaimed = [
       ...(archived.length > 0 ? [`${verb} the disk of ${archived.join(", ")}. Their records stay.`] : []),
+      ...keptFolders.map((folder) => `What Git does not track is in ${safeLine(folder)}.`),
       ...(layerBytes > 0 ? [`${verb} ${formatBytes(layerBytes)} of dependencies that no task uses.`] : []),
     ];
     const reasons = kept.map(({ id, reason }) => `Kept ${id}: ${safeLine(reason)}`);

@@ -52,7 +52,7 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
     changes: renderChanges(task),
     setup:
       task.setupChanges.length > 0
-        ? `changed ${clip(task.setupChanges.map(({ path }) => safeLine(path)).join(", "), 60)}`
+        ? `changed ${clip(task.setupChanges.map(({ path }) => safeLine(path)).join(", "), 60)} (not delivered)`
         : "",
     checks:
       task.checks.length > 0
@@ -143,13 +143,13 @@ function renderChanges({ tree, worktree, changes, lines }: Task): string {
   return `${count(changes.length, "file")}  ${paint("green", `+${lines.added}`)} ${paint("red", `−${lines.removed}`)}`;
 }
 
-function renderCheck({ name, status, stale }: Check): string {
+function renderCheck({ name, status, stale, failedOnBase }: Check): string {
   const word =
     status === "running"
       ? status
       : stale
         ? paint("yellow", `stale (had ${status})`)
-        : paint(status === "passed" ? "green" : "red", status);
+        : paint(status === "passed" ? "green" : "red", failedOnBase ? "failed, as on the base" : status);
   return `${clip(safeLine(name), 40)} ${word}`;
 }
 

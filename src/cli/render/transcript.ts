@@ -125,6 +125,8 @@ export class Transcript {
         return paint("dim", `On ${safeLine(event.payload.subject)}:`);
       case "trial.step":
         return indent(this.#result(safeLine(event.payload.name), event.payload));
+      case "base.checked":
+        return event.payload.failed ? paint("yellow", `! ${safeLine(event.payload.name)} fails on the base too.`) : "";
       case "hooks.started":
         this.#output = "";
         return "";

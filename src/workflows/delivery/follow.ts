@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { fetchBranch } from "../../git/remote.ts";
+import { findCommit } from "../../git/repository.ts";
 import { BelayError } from "../../model/error.ts";
 import type { Delivery } from "../../model/evidence.ts";
 import { isBusy } from "../../store/runs.ts";
@@ -24,7 +25,8 @@ export async function followPullRequest(
   if (pullRequest.state === "merged" && mergeCommit && commits.includes(delivery.commit)) {
     // The tasks that wait for this one start from that commit.
     await fetchBranch({ ...repository, signal }, delivery.remote, base);
-    news = { ...news, state: "merged", branch: base, commit: mergeCommit };
+    const tip = await findCommit(repository, `refs/remotes/${delivery.remote}/${base}`);
+    news = { ...news, state: "merged", branch: base, commit: mergeCommit, tip };
   }
   const overtaken = isBusy(store, id) || !isDeepStrictEqual(getTask(store, id).evidence.delivery, delivery);
   if (overtaken || isDeepStrictEqual(news, delivery)) return;

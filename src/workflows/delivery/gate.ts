@@ -1,6 +1,9 @@
-import { pinTree } from "../../git/pins.ts";
-import { isUncommitted } from "../../git/restore.ts";
-import { linkedCommit, type Worktree } from "../../git/worktree.ts";
+import { relative } from "node:path";
+import { currentTree } from "../../evidence/tree.ts";
+import { git } from "../../git/git.ts";
+import type { Work } from "../../git/merge.ts";
+import { committedPart, linkedIn } from "../../git/submodules.ts";
+import type { Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
 import { type Concern, describeConcern } from "../../model/evidence.ts";
 import type { DeliveryOptions } from "../../model/options.ts";
@@ -9,6 +12,7 @@ import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { projectSettings } from "../../tasks/project-settings.ts";
 import { viewTask } from "../../tasks/view.ts";
+import { requireSettled } from "../base.ts";
 
 interface Objection {
   fact: string;
@@ -21,42 +25,58 @@ export async function passGate(
   store: Store,
   record: TaskRecord,
   worktree: Worktree,
-  { force = false, tree: shown, accepting = false }: Pick<DeliveryOptions, "force" | "tree"> & { accepting?: boolean },
+  {
+    force = false,
+    tree: shown,
+    squash = false,
+    step,
+  }: Pick<DeliveryOptions, "force" | "tree" | "squash"> & { step: "accept" | "merge" | "pr" },
 ): Promise<{ tree: string; forced: string[] }> {
   const task = await viewTask(store, record, "detailed");
   const { id, tree, changes, acceptance } = task;
   if (!tree) throw new BelayError("worktree-unreadable", task.warnings.at(-1) ?? "", `look at ${worktree.path}.`);
   if (shown !== undefined && shown !== tree)
     throw new BelayError("tree-changed", "The files have changed since you looked at them.", "look at them again.");
+  const concerns = (task.concerns ?? []).filter(({ commit }) => !commit || (step !== "accept" && !squash));
+  requireSettled(
+    id,
+    worktree,
+    concerns.flatMap(({ kind, path }) => (kind === "conflict" ? path : [])),
+  );
   if (changes.length === 0)
     throw new BelayError("no-changes", `Task ${id} has no changes.`, `see \`belay show ${id}\`.`);
-  await requireCommittedSubmodules(worktree, tree);
-  const objections = objectionsTo(task, projectSettings(record).taken.checks);
-  if (!accepting && acceptance?.explicit && acceptance.stale)
+  // The view stored nothing, and the delivery needs these very files.
+  if ((await currentTree(worktree, id)) !== tree)
+    throw new BelayError("tree-changed", "The files are changing.", "try again once they are as you want them.");
+  const unpushed = await checkSubmodules(worktree, { baseCommit: task.baseCommit, tree });
+  const objections = objectionsTo({ ...task, concerns }, projectSettings(record).taken.checks, step);
+  for (const path of step === "pr" ? unpushed : [])
+    objections.push({ fact: `no remote has the commit of the submodule ${path}`, remedy: `diff ${id}` });
+  if (step !== "accept" && acceptance?.explicit && acceptance.stale)
     objections.push({ fact: "the files have changed since they were accepted", remedy: `accept ${id}` });
   const forced = objections.map(({ fact }) => fact);
   if (objections[0] && !force) {
     const hint = `run \`belay ${objections[0].remedy}\`, or pass --force, which is recorded.`;
     throw new BelayError("evidence-refuses", `The evidence does not cover task ${id}: ${forced.join("; ")}.`, hint);
   }
-  await pinTree(record.repository, id, tree);
   return { tree, forced };
 }
 
-function objectionsTo(task: Task, wanted: CheckCommand[]): Objection[] {
+function objectionsTo(task: Task, wanted: CheckCommand[], step: string): Objection[] {
   const { id, run, unsent, checks, review, concerns = [] } = task;
   const found: Objection[] = [];
   const object = (fact: string, remedy: string): unknown => found.push({ fact, remedy });
   if (run && run.state !== "completed" && !isRewoundToCompleted(task))
     object(`its last run is ${run.state}`, `retry ${id}`);
-  else if (unsent.length > 0) object("a follow-up was never sent", `retry ${id}`);
+  else if (unsent.length > 0) object("a follow-up was never sent", `send ${id} --unsent`);
   if (lacksLastTurn(task)) object("the files of its last turn did not arrive from the worker", `show ${id}`);
   const missing = wanted.filter(({ name }) => !checks.some((check) => check.name === name));
   if (missing.length > 0 && checks.length === 0) object("the checks have not run", `check ${id}`);
   else for (const { name } of missing) object(`check ${name} has not run`, `check ${id}`);
-  for (const { name, status, stale } of checks) {
+  for (const { name, status, stale, failedOnBase } of checks) {
     if (stale) object(`check ${name} is stale`, `check ${id}`);
-    else if (status !== "passed") object(`check ${name} failed`, `send ${id} --failed-checks`);
+    else if (status !== "passed")
+      object(`check ${name} failed${failedOnBase ? ", as it does on the base" : ""}`, `send ${id} --failed-checks`);
   }
   if (review?.stale) object("the review is stale", `review ${id}`);
   else if (review && review.verdict !== "passed")
@@ -64,7 +84,8 @@ function objectionsTo(task: Task, wanted: CheckCommand[]): Objection[] {
       `the review's verdict is ${review.verdict}`,
       review.findings.length > 0 ? `send ${id} --findings` : `review ${id}`,
     );
-  for (const fact of graveConcerns(concerns)) object(fact, `diff ${id}`);
+  for (const concern of concerns)
+    for (const fact of graveConcerns([concern])) object(fact, concern.commit ? `${step} ${id} --squash` : `diff ${id}`);
   return found;
 }
 
@@ -79,12 +100,18 @@ export function graveConcerns(concerns: Concern[]): string[] {
   return concerns.filter(({ kind }) => kind === "credential" || kind === "conflict-markers").map(describeConcern);
 }
 
-/** The tree would link to a commit that exists on this machine alone, and on no branch. */
-async function requireCommittedSubmodules(worktree: Worktree, tree: string): Promise<void> {
-  for (const submodule of worktree.submodules) {
-    const commit = await linkedCommit(worktree, tree, submodule);
-    if (!commit || !(await isUncommitted(submodule, commit))) continue;
-    const message = `The submodule ${submodule.path} has uncommitted changes.`;
-    throw new BelayError("submodule-uncommitted", message, "commit and push them there, then run `belay check`.");
+/** Refuses a link to a commit that is on no branch. Returns the submodules whose new commit no remote has. */
+async function checkSubmodules(worktree: Worktree, { baseCommit, tree }: Work): Promise<string[]> {
+  const before = (await linkedIn(worktree, baseCommit)).map(({ commit }) => commit);
+  const unpushed: string[] = [];
+  for (const { submodule, commit } of await linkedIn(worktree, tree)) {
+    if (before.includes(commit)) continue;
+    if ((await committedPart(submodule, commit)) !== commit) {
+      const message = `The submodule ${submodule.path} has uncommitted changes.`;
+      throw new BelayError("submodule-uncommitted", message, "commit and push them there, then run `belay check`.");
+    }
+    const local = await git(submodule, ["rev-list", "--max-count=1", commit, "--not", "--remotes"]);
+    if (local) unpushed.push(relative(worktree.path, submodule.path));
   }
+  return unpushed;
 }

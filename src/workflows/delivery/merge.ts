@@ -1,19 +1,25 @@
 import { join } from "node:path";
-import { commitAsUser, fastForward, requireRoom } from "../../git/commit.ts";
+import { fastForward, requireRoom } from "../../git/commit.ts";
+import type { Delivered } from "../../git/compose.ts";
+import { composeMerge } from "../../git/compose.ts";
 import { changedPaths } from "../../git/diff.ts";
-import { applyWork, type Work } from "../../git/merge.ts";
+import { applyWork } from "../../git/merge.ts";
+import { inStore } from "../../git/objects.ts";
 import { digest } from "../../model/digest.ts";
 import { BelayError } from "../../model/error.ts";
 import type { DeliveryJob } from "../../model/job.ts";
 import type { Supervised } from "../../runs/supervise.ts";
 import { exclusively } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { getTask, listTasks, type TaskRecord } from "../../store/tasks.ts";
+import type { TaskRecord } from "../../store/tasks.ts";
+import { getTask, listTasks } from "../../store/tasks.ts";
+import type { Unmerged } from "../base.ts";
 import { tipOf, unmergedWork } from "../base.ts";
 import { tryChecks } from "../trial.ts";
-import { inTime, type Prepared, prepareCommit } from "./prepare.ts";
+import type { Prepared } from "./prepare.ts";
+import { handOverDelivery, inTime, prepareCommit } from "./prepare.ts";
 
-/** Lands the task as one commit on top of a branch. Merges of one repository take turns, so each checks what it lands. */
+/** Lands the task on top of a branch. Merges of one repository take turns, so each checks what it lands. */
 export async function merge(store: Store, run: Supervised, job: DeliveryJob): Promise<undefined> {
   const prepared = await prepareCommit(store, run, job);
   const lock = join(store.home, `merge-${digest({ gitDir: run.worktree.repository.gitDir }).slice(-12)}.lock`);
@@ -23,20 +29,25 @@ export async function merge(store: Store, run: Supervised, job: DeliveryJob): Pr
   });
 }
 
-/** What the branch would hold after the merge, and the commit that it is at now. */
-export async function planMerge(store: Store, task: TaskRecord, tree: string, branch: string): Promise<Work> {
+/** What the branch would hold after the merge, the commit that it is at now, and the task's commits that it lacks. */
+export async function planMerge(
+  store: Store,
+  task: TaskRecord,
+  { worktree, tree, history }: Pick<Delivered, "worktree" | "tree" | "history">,
+  branch: string,
+): Promise<Unmerged> {
   const { id, repository } = task;
   const tip = await tipOf(task, branch);
-  // Git would run with the user's rights among that agent's files.
   const owner = listTasks(store).find((other) => other.worktree && other.branch === branch);
   if (owner)
     throw new BelayError("no-target", `${branch} is the branch of task ${owner.id}.`, "name another with --into.");
-  const merged = await applyWork(repository, await unmergedWork(store, task, tree, tip), tip);
+  const { work, commits } = await unmergedWork(store, task, { place: worktree, tree, history }, tip);
+  const merged = await applyWork(inStore(worktree), work, tip);
   if (merged.conflicts.length > 0) {
     const message = `Task ${id} conflicts with ${branch} in ${merged.conflicts.join(", ")}.`;
     throw new BelayError("merge-conflict", message, `\`belay update ${id}\` has the agent resolve that.`);
   }
-  const paths = await changedPaths(repository, tip, merged.tree);
+  const paths = await changedPaths(worktree, tip, merged.tree);
   if (paths.length === 0)
     throw new BelayError(
       "no-changes",
@@ -44,14 +55,14 @@ export async function planMerge(store: Store, task: TaskRecord, tree: string, br
       `\`belay rm ${id}\` removes the task.`,
     );
   await requireRoom(repository, branch, paths);
-  return { baseCommit: tip, tree: merged.tree };
+  return { work: { baseCommit: tip, tree: merged.tree }, commits };
 }
 
 async function land(store: Store, run: Supervised, branch: string, prepared: Prepared): Promise<void> {
-  const { journal, settings, taskId } = run;
-  const { tree, message } = prepared;
+  const { journal, settings, taskId, worktree } = run;
+  const { tree, history } = prepared;
   const task = getTask(store, taskId);
-  const work = await planMerge(store, task, tree, branch);
+  const { work, commits } = await planMerge(store, task, prepared, branch);
   if (work.tree !== tree && settings.checks.length > 0) {
     const failed = await tryChecks(run, {
       subject: `the merge with ${branch}`,
@@ -65,15 +76,26 @@ async function land(store: Store, run: Supervised, branch: string, prepared: Pre
         `\`belay update ${taskId}\` brings that into the task.`,
       );
   }
-  const commit = await inTime(run, "Committing", (place) => commitAsUser(place, work.tree, [work.baseCommit], message));
+  const commit = await inTime(run, "Committing", (place) =>
+    composeMerge({ ...prepared, worktree: place }, work, commits, branch),
+  );
   // The person went on working while the checks ran.
-  if ((await planMerge(store, task, tree, branch)).baseCommit !== work.baseCommit)
+  if ((await planMerge(store, task, prepared, branch)).work.baseCommit !== work.baseCommit)
     return land(store, run, branch, prepared);
   run.signal.throwIfAborted();
-
-  const delivery = { remote: null, branch, commit, pullRequest: null, advice: null, baseCommit: task.baseCommit, tree };
+  await handOverDelivery(run, prepared, commit);
+  const delivery = {
+    remote: null,
+    branch,
+    commit,
+    pullRequest: null,
+    advice: null,
+    baseCommit: history.base,
+    head: history.heads[0],
+    tree,
+  };
   journal.add({ kind: "delivery.updated", payload: { ...delivery, state: "merging" } });
   await journal.flush();
-  await fastForward(task.repository, branch, commit);
+  await fastForward(worktree.repository, branch, commit);
   journal.add({ kind: "delivery.updated", payload: { ...delivery, state: "merged" } });
 }

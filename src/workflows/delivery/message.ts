@@ -21,10 +21,11 @@ export async function defaultMessage(task: TaskRecord): Promise<string> {
   return `${subject}\n\nBelay-Task: ${task.id}`;
 }
 
-async function isConventional({ repository, baseCommit }: TaskRecord): Promise<boolean> {
-  const files = await gitRecords(repository, ["ls-tree", "-z", "--name-only", baseCommit]);
+async function isConventional({ worktree, repository, baseCommit }: TaskRecord): Promise<boolean> {
+  const place = worktree ?? repository;
+  const files = await gitRecords(place, ["ls-tree", "-z", "--name-only", baseCommit]);
   if (files.some((name) => COMMITLINT.test(name))) return true;
   const args = ["rev-list", `--max-count=${RECENT_COMMITS}`, "--no-merges", "--no-commit-header", "--format=%s"];
-  const subjects = (await gitLine(repository, [...args, baseCommit, "--"])).split("\n");
+  const subjects = (await gitLine(place, [...args, baseCommit, "--"])).split("\n");
   return subjects.filter((subject) => CONVENTIONAL.test(subject)).length > subjects.length / 2;
 }

@@ -1,7 +1,17 @@
 import { runChecks } from "../../evidence/checks.ts";
+import { findInContents } from "../../evidence/contents.ts";
 import { observeTree } from "../../evidence/tree.ts";
+import { moveBranch } from "../../git/checkpoint.ts";
+import type { Delivered } from "../../git/compose.ts";
 import { changedPaths } from "../../git/diff.ts";
-import type { GitPlace } from "../../git/git.ts";
+import { followRepository } from "../../git/directory.ts";
+import { historyOf, publishedOf } from "../../git/history.ts";
+import { noteLandmarks } from "../../git/landmarks.ts";
+import { handOver } from "../../git/objects.ts";
+import { isUsersCommit } from "../../git/repository.ts";
+import { linkedIn } from "../../git/submodules.ts";
+import type { Worktree } from "../../git/worktree.ts";
+import { nameSome } from "../../model/abridge.ts";
 import { BelayError } from "../../model/error.ts";
 import type { DeliveryJob } from "../../model/job.ts";
 import { formatDuration } from "../../model/wording.ts";
@@ -13,16 +23,17 @@ import { graveConcerns } from "./gate.ts";
 import { runCommitHooks } from "./hooks.ts";
 
 /** A tree that has been accepted and has passed the hooks. */
-export interface Prepared {
-  tree: string;
-  message: string;
+export interface Prepared extends Delivered {
   /** Stops the delivery for a reason, or records that it was forced past it. */
   object(fact: string, hint: string): void;
 }
 
 export async function prepareCommit(store: Store, run: Supervised, job: DeliveryJob): Promise<Prepared> {
-  const { journal, taskId } = run;
-  let { tree, message } = job;
+  const { journal, taskId, worktree } = run;
+  let { tree } = job;
+  await followRepository(worktree);
+  const history = await historyOf(worktree);
+  const squash = job.squash ?? false;
   if ((await observeTree(run)) !== tree)
     throw new BelayError("stale-evidence", "The files changed just as the delivery began.", "look at them again.");
   const forced = [...(job.forced ?? [])];
@@ -36,34 +47,48 @@ export async function prepareCommit(store: Store, run: Supervised, job: Delivery
     accept();
   };
   accept();
-  if (!job.verify) return { tree, message, object };
-
+  const published = await publishedOf(worktree, history);
+  const kept = squash ? [] : history.own.filter(({ id }) => !published.has(id));
+  let messages = [job.message, ...kept.map(({ message }) => message)];
   // Also after a hook that failed, because one before it may have formatted the files.
-  message = await runCommitHooks(run, tree, message).finally(async () => {
-    tree = await recheckIfChanged(run, tree);
-  });
-  if (tree === job.tree) return { tree, message, object };
+  if (job.verify)
+    messages = await runCommitHooks(run, { head: history.base, tree }, messages).finally(async () => {
+      tree = await recheckIfChanged(run, tree);
+    });
+  const [message = job.message, ...others] = messages;
+  const hooked = new Map(kept.map((commit, at) => [commit.id, others[at] ?? commit.message]));
+  const prepared = { worktree, history, tree, message, messages: hooked, squash, object };
+  // The gate has seen the commits too, but a person can add one that leaves the files as they were.
+  const late = await findInContents(worktree, { baseCommit: tree, tree }, kept, run.redactor);
+  for (const fact of job.forced ? [] : graveConcerns(late)) object(fact, "pass --squash.");
+  if (tree === job.tree) return prepared;
+
   const task = await viewTask(store, getTask(store, taskId), "whole");
-  const strays = task.review || accepted ? await pathsBeyond(run, job.tree, tree) : [];
+  const edited = nameSome(await changedPaths(worktree, job.tree, tree), 10);
   const facts = [
     ...task.checks.flatMap(({ name, status }) => (status === "passed" ? [] : `check ${name} failed`)),
-    ...graveConcerns(task.concerns ?? []),
-    ...(strays.length > 0 ? [`nobody has looked at ${strays.join(", ")}`] : []),
+    ...graveConcerns((task.concerns ?? []).filter(({ commit }) => !commit)),
+    ...(task.review || accepted ? [`nobody has looked at ${edited}`] : []),
   ];
   for (const fact of facts.filter((each) => !forced.includes(each)))
     object(`after the commit hooks' edits, ${fact}`, `look at \`belay diff ${taskId}\`.`);
   accept();
-  return { tree, message, object };
+  return prepared;
 }
 
-/** A review or an acceptance stands for its files when a hook reformats them, and for no file that a hook adds. */
-async function pathsBeyond(
-  { worktree: { repository, base } }: Supervised,
-  seen: string,
-  hooked: string,
-): Promise<string[]> {
-  const known = new Set(await changedPaths(repository, base, seen));
-  return (await changedPaths(repository, seen, hooked)).filter((path) => !known.has(path));
+/** Gives the user's repository the commit, and each of its submodules the one that the commit names. */
+export async function handOverDelivery(
+  { worktree, assignment }: Supervised,
+  { history, tree }: Prepared,
+  commit: string,
+): Promise<void> {
+  for (const { submodule, commit: link } of await linkedIn(worktree, tree)) {
+    if (await isUsersCommit(submodule.repository, link)) continue;
+    await handOver(submodule, [link]);
+    await moveBranch(submodule.repository, assignment.branch ?? `belay/${assignment.taskId}`, link);
+  }
+  await handOver(worktree, [commit]);
+  noteLandmarks(worktree, { delivered: Object.fromEntries(history.own.map(({ id }) => [id, history.base])) });
 }
 
 async function recheckIfChanged(run: Supervised, before: string): Promise<string> {
@@ -78,11 +103,11 @@ async function recheckIfChanged(run: Supervised, before: string): Promise<string
 }
 
 /** For a step that may wait on a remote, or on a key that wants a passphrase. */
-export async function inTime<T>(run: Supervised, what: string, step: (place: GitPlace) => Promise<T>): Promise<T> {
+export async function inTime<T>(run: Supervised, what: string, step: (worktree: Worktree) => Promise<T>): Promise<T> {
   const limitMs = run.settings.timeouts.delivery;
   const overdue = AbortSignal.timeout(limitMs);
   try {
-    return await step({ ...run.worktree.repository, signal: AbortSignal.any([run.signal, overdue]) });
+    return await step({ ...run.worktree, signal: AbortSignal.any([run.signal, overdue]) });
   } catch (error) {
     run.signal.throwIfAborted();
     if (!overdue.aborted) throw error;

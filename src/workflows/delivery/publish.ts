@@ -1,6 +1,15 @@
-import { commitAsUser } from "../../git/commit.ts";
+import { findInContents } from "../../evidence/contents.ts";
+import { moveBranch } from "../../git/checkpoint.ts";
+import { listCommits } from "../../git/commits.ts";
+import { composePush } from "../../git/compose.ts";
+import type { History } from "../../git/history.ts";
+import { historyOf } from "../../git/history.ts";
+import { noteLandmarks } from "../../git/landmarks.ts";
+import { inStore } from "../../git/objects.ts";
 import { push, remoteTip } from "../../git/remote.ts";
 import { isAncestor } from "../../git/repository.ts";
+import { movedTo, readState, writeState } from "../../git/state.ts";
+import { headOf } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
 import type { Delivery } from "../../model/evidence.ts";
 import type { DeliveryJob } from "../../model/job.ts";
@@ -9,10 +18,11 @@ import type { Store } from "../../store/store.ts";
 import { getTask } from "../../store/tasks.ts";
 import { everyPayload } from "../../tasks/history.ts";
 import { viewTask } from "../../tasks/view.ts";
-import { moveTaskBranch } from "../base.ts";
 import { describeEvidence } from "./body.ts";
+import { graveConcerns } from "./gate.ts";
 import { findGitHub, isUnavailable, openPullRequest } from "./github.ts";
-import { inTime, prepareCommit } from "./prepare.ts";
+import { handOverDelivery, inTime, prepareCommit } from "./prepare.ts";
+import { requireNoDropped } from "./purged.ts";
 
 /** Pushes the task's branch, then opens or reuses its pull request. */
 export async function publish(store: Store, run: Supervised, job: DeliveryJob): Promise<undefined> {
@@ -20,7 +30,6 @@ export async function publish(store: Store, run: Supervised, job: DeliveryJob): 
   const delivery = await pushOnce(store, run, job);
   journal.add({ kind: "delivery.updated", payload: delivery });
   await journal.flush();
-  await moveTaskBranch(store, run, delivery.commit);
 
   const { remote, branch } = delivery;
   const advise = (advice: string): undefined =>
@@ -48,17 +57,29 @@ async function pushOnce(store: Store, run: Supervised, job: DeliveryJob): Promis
   const { journal, taskId, worktree } = run;
   const [remote, branch] = [job.remote ?? "", run.assignment.branch ?? `belay/${taskId}`];
   const earlier = everyPayload(store, taskId, "delivery.updated").filter((each) => each.remote === remote);
-  const tip = await inTime(run, "Asking the remote", (place) => remoteTip(place, remote, branch));
+  const tip = await inTime(run, "Asking the remote", (place) => remoteTip(inStore(place), remote, branch));
   const there = earlier.findLast(({ commit }) => commit === tip);
-  if (tip && !there) {
-    const message = `${branch} on ${remote} has a commit that Belay did not push, so nothing was pushed over it.`;
+  // A person may have pushed from the worktree.
+  if (tip && !there && !(await isAncestor(worktree, tip, headOf(worktree)))) {
+    const message = `${branch} on ${remote} has a commit that the task lacks, so nothing was pushed over it.`;
     throw new BelayError(
       "remote-diverged",
       message,
-      `start a task from it: fetch, then \`belay run --base ${remote}/${branch}\`.`,
+      `pull it in ${worktree.path}, then run \`belay check ${taskId}\`.`,
     );
   }
-  if (there && !(await isAncestor(worktree.repository, there.baseCommit, worktree.base))) {
+  if (tip) noteLandmarks(worktree, { pushed: [tip] });
+  const history = await historyOf(worktree);
+  const below = await inTime(run, "Asking the remote", (place) =>
+    requireNoDropped(place, {
+      id: taskId,
+      remote,
+      branch: worktree.target ?? job.into,
+      history,
+      pushedBase: there?.baseCommit,
+    }),
+  );
+  if (there && !(await isAncestor(worktree, there.baseCommit, history.base))) {
     const message = `${branch} on ${remote} has a newer base than the task, so a push would undo other people's work.`;
     throw new BelayError("remote-diverged", message, `run \`belay update ${taskId}\` first.`);
   }
@@ -68,20 +89,39 @@ async function pushOnce(store: Store, run: Supervised, job: DeliveryJob): Promis
     branch,
     pullRequest: earlier.at(-1)?.pullRequest ?? null,
     advice: null,
-    baseCommit: worktree.base,
+    baseCommit: history.base,
   } as const;
-  if (there?.tree === job.tree) return { ...pushed, commit: there.commit, tree: there.tree };
-
-  const { tree, message } = await prepareCommit(store, run, job);
-  // After an update the new base is a second parent, so the pull request shows only the task's work.
-  const parents = !tip
-    ? [worktree.base]
-    : (await isAncestor(worktree.repository, worktree.base, tip))
-      ? [tip]
-      : [tip, worktree.base];
-  const commit = await inTime(run, "Committing", (place) => commitAsUser(place, tree, parents, message));
-  journal.add({ kind: "delivery.updated", payload: { ...pushed, state: "pushing", commit, tree } });
+  if (there?.tree === job.tree) {
+    if (there.head === headOf(worktree)) await followPush(run, there.commit, history);
+    return { ...there, ...pushed };
+  }
+  const prepared = await prepareCommit(store, run, job);
+  const { tree } = prepared;
+  for (const fact of graveConcerns(await findInContents(worktree, { baseCommit: tree, tree }, below, run.redactor)))
+    prepared.object(
+      fact,
+      `that commit is on your ${job.into} and not on ${remote}. Take it out there, or pass --force.`,
+    );
+  const commit = await inTime(run, "Committing", (place) => composePush({ ...prepared, worktree: place }, tip));
+  await handOverDelivery(run, prepared, commit);
+  const delivery = { ...pushed, commit, tree, head: prepared.history.heads[0] };
+  journal.add({ kind: "delivery.updated", payload: { ...delivery, state: "pushing" } });
   await journal.flush();
-  await inTime(run, "Pushing", (place) => push(place, remote, commit, branch));
-  return { ...pushed, commit, tree };
+  await inTime(run, "Pushing", ({ repository, signal }) => push({ ...repository, signal }, remote, commit, branch));
+  await followPush(run, commit, prepared.history);
+  return delivery;
+}
+
+/** The task goes on from what was pushed, in its worktree and in the user's repository. */
+async function followPush(
+  { worktree, assignment: { branch } }: Supervised,
+  commit: string,
+  history: History,
+): Promise<void> {
+  const delivered = (await listCommits(worktree, [commit], history.roots)).map((id) => [id, history.base]);
+  noteLandmarks(worktree, { pushed: [commit], delivered: Object.fromEntries(delivered) });
+  if (branch) await moveBranch(worktree.repository, branch, commit);
+  const state = await readState(worktree);
+  // The checkpoint before this run has the commits as they were, unless a person has added one since.
+  if (state.commit === history.heads[0]) await writeState(worktree, movedTo(state, commit));
 }

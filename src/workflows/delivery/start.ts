@@ -1,8 +1,8 @@
-import { witnessTree } from "../../evidence/tree.ts";
+import { currentTree } from "../../evidence/tree.ts";
 import { requireIdentity } from "../../git/commit.ts";
+import { findBase, historyOf } from "../../git/history.ts";
 import { remoteFor } from "../../git/remote.ts";
 import { isAncestor } from "../../git/repository.ts";
-import type { Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
 import type { Delivery } from "../../model/evidence.ts";
 import type { DeliveryJob } from "../../model/job.ts";
@@ -10,7 +10,7 @@ import type { DeliveryOptions } from "../../model/options.ts";
 import { dispatch } from "../../runs/dispatch.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
-import { idleWorktree, redactorOf } from "../../tasks/history.ts";
+import { idleWorktree, redactorOf, worktreeOf } from "../../tasks/history.ts";
 import { claimJob, recordAsRun } from "../../tasks/jobs.ts";
 import { viewTask } from "../../tasks/view.ts";
 import { mergeIn, targetOf } from "../base.ts";
@@ -24,7 +24,7 @@ import { defaultMessage } from "./message.ts";
 // Whatever can refuse a delivery is asked here, before its run starts and anything changes.
 
 export async function acceptTask(store: Store, task: TaskRecord, options: DeliveryOptions): Promise<void> {
-  const passed = await passGate(store, task, idleWorktree(store, task), { ...options, accepting: true });
+  const passed = await passGate(store, task, idleWorktree(store, task), { ...options, step: "accept" });
   await recordAsRun(store, task.id, "accept", { kind: "task.accepted", payload: { ...passed, explicit: true } });
 }
 
@@ -41,9 +41,9 @@ export async function startMerge(store: Store, task: TaskRecord, options: Delive
     });
   }
   const merged = await standingMerge(store, task, options);
-  if (merged && merged.tree === (await witnessTree(worktree, task.id))) throw alreadyMerged(task);
-  const job = await planDelivery(store, task, worktree, options);
-  await planMerge(store, task, job.tree, job.into);
+  if (merged && merged.tree === (await currentTree(worktree, task.id))) throw alreadyMerged(task);
+  const job = await planDelivery(store, task, "merge", options);
+  await planMerge(store, task, { worktree, tree: job.tree, history: await historyOf(worktree) }, job.into);
   await dispatch(store, claimJob(store, task.id, { ...job, purpose: "merge", remote: null }));
 }
 
@@ -51,7 +51,7 @@ export async function startMerge(store: Store, task: TaskRecord, options: Delive
 export async function startPullRequest(store: Store, task: TaskRecord, options: DeliveryOptions): Promise<void> {
   const worktree = idleWorktree(store, task);
   const { delivery } = task.evidence;
-  const unchanged = delivery?.remote && delivery.tree === (await witnessTree(worktree, task.id));
+  const unchanged = delivery?.remote && delivery.tree === (await currentTree(worktree, task.id));
   if (unchanged && delivery.pullRequest && delivery.state !== "pushing" && delivery.pullRequest.state !== "closed") {
     await followPullRequest(store, task);
     const now = await viewTask(store, task, "whole");
@@ -60,7 +60,7 @@ export async function startPullRequest(store: Store, task: TaskRecord, options: 
     return;
   }
   if (await standingMerge(store, task, options)) throw alreadyMerged(task);
-  const job = await planDelivery(store, task, worktree, options);
+  const job = await planDelivery(store, task, "pr", options);
   const remote = await remoteFor(task.repository, job.into);
   await dispatch(store, claimJob(store, task.id, { ...job, purpose: "pr", remote }));
 }
@@ -68,16 +68,16 @@ export async function startPullRequest(store: Store, task: TaskRecord, options: 
 async function planDelivery(
   store: Store,
   task: TaskRecord,
-  worktree: Worktree,
-  { force, tree: shown, into, message, verify = true }: DeliveryOptions,
+  step: "merge" | "pr",
+  { force, tree: shown, into, message, verify = true, squash = false }: DeliveryOptions,
 ): Promise<Omit<DeliveryJob, "purpose" | "remote">> {
   if (message?.trim() === "") throw new BelayError("usage", "The commit message is empty.", "leave --message out.");
   if (message && redactorOf(store, task.id).finds(message))
     throw new BelayError("secret-in-command", "The commit message holds a secret.", "take it out.");
-  const { tree, forced } = await passGate(store, task, worktree, { force, tree: shown });
+  const { tree, forced } = await passGate(store, task, worktreeOf(store, task), { force, tree: shown, squash, step });
   await requireIdentity(task.repository);
   return {
-    ...{ tree, verify, forced: force ? forced : null },
+    ...{ tree, verify, squash, forced: force ? forced : null },
     into: targetOf(task, into, "--into"),
     message: `${(message ?? (await defaultMessage(task))).trim()}\n`,
   };
@@ -86,7 +86,7 @@ async function planDelivery(
 async function standingMerge(store: Store, task: TaskRecord, { into }: DeliveryOptions): Promise<Delivery | undefined> {
   const { delivery } = task.evidence;
   if (delivery?.remote && delivery.state === "merged") return delivery;
-  return mergeIn(store, task, `refs/heads/${into ?? task.target}`);
+  return mergeIn(store, task, await findBase(worktreeOf(store, task)), `refs/heads/${into ?? task.target}`);
 }
 
 function alreadyMerged({ id }: TaskRecord): BelayError {

@@ -22,7 +22,7 @@ export async function serveCanvas(store: Store, run: Supervised): Promise<undefi
     const inner = headers.host?.replace("127.0.0.1", "localhost");
     if (revision && inner !== headers.host && headers["sec-fetch-mode"] === "navigate")
       return frameAround(new URL(`http://${inner}${url}`));
-    if (revision) return serveFile(run.worktree.repository, revision.tree, path);
+    if (revision) return serveFile(run.worktree, revision.tree, path);
     if (url !== "/" || revisions.length === 0) return plainReply(404, "The design has no such revision.");
     return { ...plainReply(307, ""), headers: { location: `/${revisions.length}/` } };
   };

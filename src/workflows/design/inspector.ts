@@ -97,7 +97,7 @@ export class Inspector implements ToolSource {
   async #open(cancelled: AbortSignal): Promise<ToolResult> {
     const { worktree, journal } = this.#run;
     const tree = await observeTree(this.#run);
-    const serve = (path: string): ReturnType<typeof serveFile> => serveFile(worktree.repository, tree, path);
+    const serve = (path: string): ReturnType<typeof serveFile> => serveFile(worktree, tree, path);
     if ((await serve("")).status !== 200) throw new Error("There is no index.html to open.");
     await this.#browser.open(serve);
     const seen = await this.#browser.observe();

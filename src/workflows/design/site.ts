@@ -1,6 +1,6 @@
 import { unescape as decodePath } from "node:querystring";
 import { getMimeType } from "hono/utils/mime";
-import type { Repository } from "../../git/repository.ts";
+import type { GitPlace } from "../../git/git.ts";
 import { plainFiles, readFiles } from "../../git/tree-files.ts";
 
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
@@ -37,12 +37,12 @@ export function frameAround({ href, origin }: URL): Served {
 }
 
 /** One file of a tree, by its path in an address. The agent's browser and the person's get the very same. */
-export async function serveFile(repository: Repository, tree: string, written: string): Promise<Served> {
+export async function serveFile(place: GitPlace, tree: string, written: string): Promise<Served> {
   const path = decodePath(written).replace(/(?<=^|\/)$/, "index.html");
-  const file = (await plainFiles(repository, tree)).find((each) => each.path === path);
+  const file = (await plainFiles(place, tree)).find((each) => each.path === path);
   if (!file) return plainReply(404, "The design has no such file.");
   if (file.bytes > MAX_FILE_BYTES) return plainReply(413, "The file is larger than 20 MiB.");
-  const [body = Buffer.alloc(0)] = await readFiles(repository, [file]);
+  const [body = Buffer.alloc(0)] = await readFiles(place, [file]);
   return reply(200, getMimeType(path) ?? "application/octet-stream", body);
 }
 

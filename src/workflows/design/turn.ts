@@ -1,10 +1,10 @@
 import { readHomeSettings } from "../../config/home-settings.ts";
 import { commitTree, git } from "../../git/git.ts";
+import { handOver } from "../../git/objects.ts";
 import type { DesignPayloads } from "../../model/design.ts";
 import { only } from "../../runs/steps.ts";
 import type { Ending, Supervised } from "../../runs/supervise.ts";
 import type { Store } from "../../store/store.ts";
-import { getTask } from "../../store/tasks.ts";
 import { DesignBrowser } from "./browser.ts";
 import { findChromium } from "./chromium.ts";
 import { Inspector } from "./inspector.ts";
@@ -40,7 +40,8 @@ export async function designTurn(store: Store, run: Supervised): Promise<Ending>
   if (judged.outcome === "ready" && ending.tree) {
     // A tag keeps the revision in the design's repository after the design is removed.
     const tag = `revision-${revisions.length + 1}`;
-    const commit = await commitTree(worktree.repository, ending.tree, getTask(store, run.taskId).baseCommit, tag);
+    const commit = await commitTree(worktree, ending.tree, worktree.base, tag);
+    await handOver(worktree, [commit]);
     await git(worktree.repository, ["update-ref", `refs/tags/${tag}`, commit]);
   }
   journal.add({ kind: "design.judged", payload: { ...judged, tree: ending.tree } });

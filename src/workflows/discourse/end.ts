@@ -1,4 +1,6 @@
+import { removeFolder } from "../../process/remove.ts";
 import { deleteDiscussion, stopRounds } from "../../store/discussions.ts";
+import { privatePath } from "../../store/paths.ts";
 import type { Store } from "../../store/store.ts";
 import { ownedBy } from "../../store/tasks.ts";
 import { discardTask } from "../../tasks/create.ts";
@@ -13,5 +15,6 @@ export async function stopDiscussion(store: Store, id: string): Promise<void> {
 export async function removeDiscussion(store: Store, id: string): Promise<void> {
   await stopDiscussion(store, id);
   for (const speaker of ownedBy(store, id)) await discardTask(store, speaker);
+  removeFolder(privatePath(store, id));
   store.commit(() => deleteDiscussion(store, id));
 }

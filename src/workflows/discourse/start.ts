@@ -1,21 +1,20 @@
 import { resolve } from "node:path";
-import { currentTree } from "../../evidence/tree.ts";
-import { commitTree } from "../../git/git.ts";
 import { locateRepository } from "../../git/repository.ts";
 import { DISCUSSION_MODES, type DiscussionMode, type DiscussOptions, MAX_PANEL, TEAM } from "../../model/discussion.ts";
 import { BelayError } from "../../model/error.ts";
-import { newId } from "../../model/id.ts";
 import { agentOf } from "../../model/options.ts";
 import { redactorFor } from "../../runtimes/environment.ts";
 import { type DiscussionRecord, getDiscussion, type Round, roundsOf } from "../../store/discussions.ts";
+import { objectsPath } from "../../store/paths.ts";
 import type { Store } from "../../store/store.ts";
 import { findTask, getTask, type TaskRecord } from "../../store/tasks.ts";
 import { readAttachments, withEarlier } from "../../tasks/attachments.ts";
+import { unusedTaskId } from "../../tasks/create.ts";
 import { requestsMade, worktreeOf } from "../../tasks/history.ts";
 import { titleOf } from "../../tasks/prompt.ts";
 import { draftTask, oneOf } from "../../tasks/start.ts";
 import { planTurn } from "../../tasks/turns.ts";
-import { asideLike, freezeCheckout } from "../aside.ts";
+import { asideLike, freezeCheckout, freezeTask } from "../aside.ts";
 import { promptFor } from "./prompts.ts";
 import { seat } from "./seats.ts";
 import { attachedIn, listedDiscussion, messagesOf } from "./view.ts";
@@ -48,21 +47,18 @@ export async function discuss(store: Store, options: DiscussOptions): Promise<st
       ),
     );
   const [{ task: first }] = drafts as [(typeof drafts)[number]];
+  const id = known?.id ?? unusedTaskId(store);
+  const objects = objectsPath(store, id);
   const baseCommit = about
-    ? await commitTree(
-        about.repository,
-        await currentTree(worktreeOf(store, about), about.id),
-        about.baseCommit,
-        "The task's work",
-      )
-    : await freezeCheckout(store, cwd, first.baseCommit);
+    ? await freezeTask(objects, worktreeOf(store, about), about.id)
+    : await freezeCheckout(objects, cwd, first.baseCommit);
 
   const question = drafts.reduce(
     (text, { probed }) => redactorFor(probed.launcher.environment).text(text),
     options.prompt,
   );
   const discussion: DiscussionRecord = known ?? {
-    id: newId(6),
+    id,
     title: titleOf(question),
     checkout: cwd,
     taskId: about?.id ?? null,

@@ -48,13 +48,14 @@ const answer = z.object({ yaml: z.string(), notes: z.string().catch("") });
 export async function draftRecipe(store: Store, about: TaskRecord, choice: AgentChoice): Promise<RecipeDraft> {
   const file = recipeFile(about.repository.path);
   if (existsSync(file)) throw recipeExists(file);
-  const tree = await currentTree(worktreeOf(store, about), about.id);
+  const worktree = worktreeOf(store, about);
+  const tree = await currentTree(worktree, about.id);
   const probed = await probeRuntimeOf(store, about, "create", choice.signal, {
     runtime: choice.runtime,
     readOnly: true,
   });
   const { guardedPaths } = profileOf(probed.launcher.runtime);
-  const files = await extractOf(about.repository, tree, redactorOf(store, about.id), guardedPaths);
+  const files = await extractOf(worktree, tree, redactorOf(store, about.id), guardedPaths);
   const settings = settingsOn(about, probed, choice);
   const blank = asideLike(store, about, {
     kind: "recipe",

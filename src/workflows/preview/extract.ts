@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { basename } from "node:path";
-import type { Repository } from "../../git/repository.ts";
+import type { GitPlace } from "../../git/git.ts";
 import { plainFiles, readFiles } from "../../git/tree-files.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import { isCredentialFile } from "../../secrets/variables.ts";
@@ -19,14 +19,14 @@ const PASSWORD_LINE =
 
 /** The text files of a tree that hold no secret, those nearest the top first. */
 export async function extractOf(
-  repository: Repository,
+  place: GitPlace,
   tree: string,
   redactor: Redactor,
   guardedPaths: string[],
 ): Promise<Map<string, string>> {
   const depth = (path: string): number => path.split("/").length;
   let room = LIMITS.total;
-  const chosen = (await plainFiles(repository, tree))
+  const chosen = (await plainFiles(place, tree))
     .filter(
       ({ path, bytes }) =>
         bytes <= LIMITS.file &&
@@ -41,7 +41,7 @@ export async function extractOf(
       room -= bytes;
       return room >= 0;
     });
-  const contents = await readFiles(repository, chosen);
+  const contents = await readFiles(place, chosen);
   return new Map(
     contents.flatMap((content, position) => {
       const isPlain = isUtf8(content) && !content.includes(0) && !redactor.finds(content.toString());

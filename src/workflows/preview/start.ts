@@ -1,11 +1,11 @@
-import { currentTree } from "../../evidence/tree.ts";
-import { commitTree } from "../../git/git.ts";
+import { treeOf } from "../../git/repository.ts";
 import { BelayError } from "../../model/error.ts";
 import { shortDigest } from "../../model/wording.ts";
 import { approveRecipe } from "../../store/recipes.ts";
 import type { Store } from "../../store/store.ts";
 import { ownedBy, type TaskRecord } from "../../store/tasks.ts";
 import { worktreeOf } from "../../tasks/history.ts";
+import { freezeTask } from "../aside.ts";
 import { isStarting, startServing } from "./address.ts";
 import { reportRecipe } from "./recipe.ts";
 
@@ -30,8 +30,8 @@ export async function startPreview(store: Store, task: TaskRecord, approve: stri
     );
   }
   if (!approved) approveRecipe(store, task.repository, digest);
-  const tree = await currentTree(worktree, task.id);
-  const commit = await commitTree(task.repository, tree, task.baseCommit, "Preview");
+  const commit = await freezeTask(worktree.objects, worktree, task.id);
+  const tree = await treeOf(worktree, commit);
   await startServing(store, task, commit, { purpose: "preview", recipe, tree }, () => {
     if (!ownedBy(store, task.id).some((start) => isStarting(store, start))) return true;
     throw new BelayError(

@@ -1,6 +1,8 @@
-import { splitPatch } from "../../evidence/file-patches.ts";
-import { describeChanges, witnessTree } from "../../evidence/tree.ts";
-import { patch } from "../../git/diff.ts";
+import { currentWork } from "../../evidence/tree.ts";
+import { patches } from "../../git/diff.ts";
+import type { FilePatch } from "../../git/file-patches.ts";
+import { parsePatch } from "../../git/file-patches.ts";
+import { treeOf } from "../../git/repository.ts";
 import { BelayError } from "../../model/error.ts";
 import type { AgentChoice } from "../../model/options.ts";
 import { dispatch } from "../../runs/dispatch.ts";
@@ -31,18 +33,17 @@ A blocker or a major finding must be fixed before the merge.`;
 /** Has a runtime judge the task's changes, in a session of its own. */
 export async function startReview(store: Store, task: TaskRecord, choice: AgentChoice): Promise<void> {
   const worktree = idleWorktree(store, task);
-  const tree = await witnessTree(worktree, task.id);
-  const { changes, setupChanges } = await describeChanges(worktree, task.setupTree, tree);
-  if (changes.length === 0)
+  const { tree, baseCommit } = await currentWork(worktree, task.id);
+  if (tree === (await treeOf(worktree, baseCommit)))
     throw new BelayError("no-changes", `Task ${task.id} has no changes to review.`, `see \`belay show ${task.id}\`.`);
   const performer = await performerOf(store, task, "create", choice.signal, {
     runtime: choice.runtime,
     readOnly: true,
   });
-  // With setup's changes, because they are delivered too, and after an update the agent may have had a hand in them.
-  const exact = await patch(task.repository, task.baseCommit, tree);
-  const bySetup = setupChanges.map(({ path }) => `The project's setup changed ${path}.\n`).join("");
-  const diff = withoutPlaceholders(redactorOf(store, task.id).patch(bySetup + withinLimit(exact.toString())));
+  const files: FilePatch[] = [];
+  for await (const bytes of patches(worktree, baseCommit, tree, { maxBytes: 4 * DIFF_LIMIT }))
+    files.push(parsePatch(bytes.toString()));
+  const diff = withoutPlaceholders(redactorOf(store, task.id).patch(withinLimit(files)));
   const turn = planTurn(store, { ...task, settings: settingsOn(task, performer, choice) }, performer, {
     prompt: [INSTRUCTIONS, ...describeTask(store, task, tree)].join("\n\n"),
     attached: [attachText("change.diff", diff)],
@@ -68,8 +69,7 @@ function describeTask(store: Store, { id, title, evidence }: TaskRecord, tree: s
 }
 
 /** The largest files are named and left out, because those are usually generated. */
-function withinLimit(diff: string): string {
-  const files = splitPatch(diff);
+function withinLimit(files: FilePatch[]): string {
   let room = DIFF_LIMIT;
   const kept = new Set(
     files
