@@ -15,8 +15,10 @@ async function unpack(world, folder: string, root: string) {
   for (const path of [world.home, world.repository]) rmSync(path, { recursive: true });
   execFileSync("tar", ["-xzf", join(folder, "files.tgz"), "--no-same-owner", "-C", world.root]);
   world.configure();
-  for (const file of filesUnder(world.root).filter((path) => /\/(\.git|gitdir)$/.test(path)))
-    writeFileSync(file, readFileSync(file, "utf8").replace(root, world.root));
+  for (const file of filesUnder(world.root).filter((path) =>
+    /\/(\.git|gitdir|alternates|belay\/(repository|overrides))$/.test(path),
+  ))
+    writeFileSync(file, readFileSync(file, "utf8").replaceAll(root, world.root));
   const store = await Store.open(world.home);
   const sql = "UPDATE tasks SET repository = replace(repository, ?1, ?2), worktree = replace(worktree, ?1, ?2)";
   store.run(sql, root, world.root);

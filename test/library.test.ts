@@ -35,6 +35,13 @@ it("starts a task, iterates its events and decides a request", async () => {
   expect((await belay.task(id)).checks).toMatchObject([{ status: "passed" }]);
 });
 
+it("refuses an option that is misspelt or of the wrong type", async () => {
+  const belay = await openHome(createWorld().home);
+  onTestFinished(() => belay.close());
+  await expect(belay.run({ prompt: "work", check: ["true"] })).rejects.toThrow(/Unrecognized key: "check"/);
+  await expect(belay.merge("any", { force: "false" })).rejects.toThrow(/force: .*expected boolean/);
+});
+
 it("runs the manual's example, which merges only what passed", async () => {
   const world = createWorld(asksToWrite);
   const [, example] = /```js\n(.*?)```/s.exec(readFileSync("docs/library.md", "utf8"));

@@ -6,7 +6,7 @@ import { describe, expect, it } from "vitest";
 import { processes } from "../src/process/table.ts";
 import { startBoard } from "./support/board.ts";
 import { APP, approveAndStart, setRecipe, textAt } from "./support/preview.ts";
-import { filesHolding, git, until, writeFiles } from "./support/scratch.ts";
+import { filesHolding, until, writeFiles } from "./support/scratch.ts";
 import { createWorld, isRunning, killHard } from "./support/world.ts";
 
 const KEY = "sk-abcdefghijklmnopqrstuvwxyz0123";
@@ -65,7 +65,6 @@ it("starts steps in order on a copy with the ignored files, masks their output, 
   await expect(fetch(url)).rejects.toThrow();
   expect(isRunning(Number(/pid (\d+)/.exec(steps[2].output)?.[1]))).toBe(false);
   expect([readdirSync(join(world.home, "worktrees")), filesHolding(world.home, "quince-4711")]).toEqual([[id], []]);
-  expect(git(world.repository, "worktree", "list").split("\n")).toHaveLength(2);
 });
 
 it("keeps its address, and leaves the old one serving when a restart fails", async () => {

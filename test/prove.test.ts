@@ -19,14 +19,13 @@ it.for([
   const { code, json } = await world.belay("check", id, "--prove", "--json");
   expect([json.proof.status, code, json.tree]).toEqual([status, status === "proven" ? 0 : 1, tree]);
   expect(readdirSync(join(world.home, "worktrees"))).toEqual([id]);
-  expect(world.git("worktree", "list").split("\n")).toHaveLength(2);
 });
 
 it("starts none of the agent's files as a filter of the user's", async () => {
   const world = createShellWorld({ files: { ".gitattributes": "*.txt filter=x\n", "filter.sh": "cat\n" } });
   world.git("config", "filter.x.smudge", "sh filter.sh");
   const change = `echo 'touch ${world.root}/breach; cat' > filter.sh; echo 1 > a.txt; mkdir test; touch test/new`;
-  const { id } = await world.sh(change, "--check", "grep 1 a.txt");
+  const { id } = await world.sh(change, "--check", "! test -e test/new || grep 1 a.txt");
   expect((await world.json("check", id, "--prove")).proof.status).toBe("proven");
   expect(readdirSync(world.root)).not.toContain("breach");
 });

@@ -170,7 +170,7 @@ describe("after a crash", () => {
     const [task] = await world.json("list");
     expect(task).toMatchObject({ worktree: null, run: { state: "failed" } });
     expect((await world.belay("retry", task.id)).code).toBe(0);
-    expect(git(world.repository, "worktree", "list").split("\n")).toHaveLength(2);
+    expect(git((await world.show(task.id)).worktree, "status", "--short")).toBe("");
   });
 });
 

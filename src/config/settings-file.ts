@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import { closest } from "fastest-levenshtein";
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import * as z from "zod";
 import { BelayError, errorCode } from "../model/error.ts";
+import { readAtMost } from "../process/paths.ts";
 
 const MAX_BYTES = 1024 * 1024;
 
@@ -66,10 +67,24 @@ export function parseSettings<T>(file: string, source: string, schema: z.ZodType
   if (/[\0\ufffd]/.test(source)) refuse(0, "the file is not UTF-8. Save it as UTF-8.");
 
   // The failsafe schema reads every value as text, so a command such as `true` or an argument such as `3.10` stays as typed.
-  const document = parseDocument(source, { lineCounter, schema: "failsafe", prettyErrors: false, logLevel: "silent" });
+  const document = parseDocument(source, {
+    lineCounter,
+    schema: "failsafe",
+    prettyErrors: false,
+    logLevel: "silent",
+    uniqueKeys: false,
+  });
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) refuse(fault.pos[0], explain(fault, source));
   visit(document, {
+    // The parser's own check compares each key with all before it.
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      for (const key of items.map((item) => item.key).filter(isScalar)) {
+        if (seen.has(key.value)) refuse(key.range?.[0] ?? 0, "Map keys must be unique.");
+        seen.add(key.value);
+      }
+    },
     Pair: (_, { value }) => (isScalar(value) && value.type === "PLAIN" && !value.value ? visit.REMOVE : undefined),
     Alias: (_, alias) => {
       if (!alias.resolve(document)) refuse(alias.range?.[0] ?? 0, "put quotes around a value that starts with *.");
@@ -90,13 +105,15 @@ function explain({ code, message }: YAMLError, source: string): string {
   if (/\r(?!\n)/.test(source)) return "its lines end in a bare carriage return. Save it with LF or CRLF.";
   if (source.startsWith("```")) return "it starts with a Markdown code fence. Remove that, and the one at the end.";
   if (source.includes(":\u00a0")) return "a colon is followed by a no-break space. Type a plain space there.";
-  const quoting = code !== "TAB_AS_INDENT" && code !== "DUPLICATE_KEY";
+  const quoting = code !== "TAB_AS_INDENT";
   return `${message}.${quoting ? " Put quotes around a value that has YAML's punctuation in it." : ""}`;
 }
 
 function readSource(file: string): string {
   try {
-    return new TextDecoder().decode(readFileSync(file));
+    if (statSync(file).isFIFO()) throw Object.assign(new Error(), { code: "it is a FIFO" });
+    // Three times, because that many bytes can be one character.
+    return new TextDecoder().decode(readAtMost(file, 3 * MAX_BYTES));
   } catch (cause) {
     if (errorCode(cause) === "ENOENT") return "";
     const message = `${file} cannot be read (${errorCode(cause)}).`;

@@ -5,8 +5,10 @@ import type { Revised } from "../git/blobs.ts";
 import { readObjects, revisedBetween, revisedIn } from "../git/blobs.ts";
 import type { Commit } from "../git/commits.ts";
 import type { GitPlace } from "../git/git.ts";
+import { includedIn } from "../git/include.ts";
 import { pointedAt } from "../git/lfs.ts";
 import type { Work } from "../git/merge.ts";
+import type { Worktree } from "../git/worktree.ts";
 import type { Concern } from "../model/evidence.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { Scan } from "../secrets/scan.ts";
@@ -16,18 +18,21 @@ const CREDENTIAL = "what looks like a credential";
 
 /** In the work as a whole, and then in each of the commits that lead to it. */
 export async function findInContents(
-  place: GitPlace,
+  place: GitPlace | Worktree,
   work: Work,
   commits: Commit[],
   redactor: Redactor,
 ): Promise<Concern[]> {
-  const [whole, steps] = await Promise.all([
+  const [whole, committed] = await Promise.all([
     revisedBetween(place, work.baseCommit, work.tree),
     revisedIn(
       place,
       commits.map(({ id }) => id),
     ),
   ]);
+  // A delivery takes these out of each commit.
+  const included = "repository" in place ? includedIn(place) : {};
+  const steps = committed.filter(({ path }) => !Object.hasOwn(included, path));
   const scans = await scanAll(
     place,
     [...whole, ...steps].map(({ blob }) => blob),

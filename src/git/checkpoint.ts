@@ -5,12 +5,10 @@ import { join } from "node:path";
 import { digest } from "../model/digest.ts";
 import type { Checkpoint } from "../model/evidence.ts";
 import { readNote, writeNote } from "../process/note.ts";
-import { BELAY_IDENTITY, git } from "./git.ts";
 import { findBase } from "./history.ts";
-import { landmarksOf, noteLandmarks } from "./landmarks.ts";
+import { noteLandmarks } from "./landmarks.ts";
 import { keepObjects } from "./objects.ts";
-import type { Repository } from "./repository.ts";
-import { findCommit, isAncestor, ownFile } from "./repository.ts";
+import { ownFile } from "./repository.ts";
 import type { GitState } from "./state.ts";
 import { objectsIn, readState } from "./state.ts";
 import { linkedIn } from "./submodules.ts";
@@ -37,26 +35,4 @@ export function saveState({ gitDir }: Worktree, state: GitState): string {
 
 export function loadState({ gitDir }: Worktree, { state }: Pick<Checkpoint, "state">): GitState | undefined {
   return state ? readNote(ownFile(gitDir, join("states", state))) : undefined;
-}
-
-/**
- * The task's branch in the user's repository holds its base, so that `git gc` there leaves what the task borrows. When
- * the base moves on, the branch follows, and the task keeps its own copy of what a force-push has dropped.
- */
-export async function holdBase(worktree: Worktree, branch: string, base: string): Promise<void> {
-  const { repository } = worktree;
-  const held = await findCommit(repository, `refs/heads/${branch}`);
-  if (!held || !landmarksOf(worktree).bases.includes(held) || !(await findCommit(repository, base))) return;
-  if (await isAncestor(worktree, base, held)) return;
-  await keepObjects(worktree, [held], [base]);
-  await moveBranch(repository, branch, base);
-}
-
-/** Leaves a branch that is checked out where it is. Returns whether it has moved. */
-export async function moveBranch(repository: Repository, branch: string, commit: string): Promise<boolean> {
-  const args = ["branch", "--force", "--no-track", "--", branch, commit];
-  return git(repository, args, { env: BELAY_IDENTITY }).then(
-    () => true,
-    () => false,
-  );
 }

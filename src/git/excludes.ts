@@ -3,7 +3,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { replaceFile } from "../process/note.ts";
-import { readPlainFile, realPath } from "../process/paths.ts";
+import { readSmallText } from "../process/paths.ts";
 import { git, gitSetting } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
@@ -18,7 +18,7 @@ export async function excludeFiles(repository: Repository): Promise<string[]> {
 
 export async function readExcludes(repository: Repository): Promise<string> {
   const files = await excludeFiles(repository);
-  return files.map((file) => readPlainFile(realPath(file) ?? "", 1024 * 1024) ?? "").join("\n");
+  return files.map((file) => readSmallText(file)).join("\n");
 }
 
 /** Makes these the only ones. */

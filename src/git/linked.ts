@@ -6,14 +6,13 @@ import { isDirect, ownStats } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
 import { createGitDirectory, followRepository } from "./directory.ts";
 import { entriesBetween } from "./entries.ts";
-import { git, gitLine, gitLines } from "./git.ts";
+import { git, gitLine } from "./git.ts";
 import { noteLandmarks } from "./landmarks.ts";
 import { applyWork } from "./merge.ts";
 import { inStore } from "./objects.ts";
-import type { Repository } from "./repository.ts";
 import { branchOf, findCommit, isAncestor } from "./repository.ts";
 import type { GitState } from "./state.ts";
-import { changeRefs, movedTo, stagedIn, stateAt, writeState } from "./state.ts";
+import { movedTo, stagedIn, stateAt, writeState } from "./state.ts";
 import { lenderOf, noteSubmodule, submoduleAt } from "./submodules.ts";
 import type { Worktree } from "./worktree.ts";
 import { linkGitDirectory } from "./worktree.ts";
@@ -67,14 +66,4 @@ async function merging(worktree: Worktree, state: GitState): Promise<GitState> {
 export function forgetLinked({ gitDir, submodules }: LinkedWorktree): void {
   if (basename(dirname(gitDir)) === "worktrees") removeFolder(gitDir);
   submodules.forEach(forgetLinked);
-}
-
-/** That release kept a task's trees from `git gc` with refs in the repository. */
-export async function unpinTrees(repository: Repository, taskId: string): Promise<void> {
-  if (!existsSync(repository.gitDir)) return;
-  const names = await gitLines(repository, ["for-each-ref", "--format=%(refname)", `refs/belay/trees/${taskId}/`]);
-  await changeRefs(
-    repository,
-    names.map((name) => `delete ${name}`),
-  );
 }

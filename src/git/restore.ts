@@ -162,6 +162,7 @@ export async function holdTree(worktree: Worktree, tree: string): Promise<void> 
 export async function leaveSparse(worktree: Worktree): Promise<void> {
   if (!worktree.repository.sparse) return;
   const place = { ...(await withTrustedFilters(worktree)), index: indexOf(worktree) };
-  await git(place, ["update-index", "-q", "--unmerged", "--refresh"]);
-  await git(place, ["sparse-checkout", "reapply"], { settings: ["core.sparseCheckout=true"] });
+  const sparse = { settings: ["core.sparseCheckout=true"] };
+  await git(place, ["update-index", "-q", "--unmerged", "--refresh"], sparse);
+  await git(place, ["sparse-checkout", "reapply"], sparse);
 }

@@ -1,15 +1,15 @@
 // Before a worktree goes, all that Git holds of it moves into the user's repository.
 
 import type { Checkpoint } from "../model/evidence.ts";
-import { loadState, moveBranch } from "./checkpoint.ts";
+import { loadState } from "./checkpoint.ts";
 import { listCommits } from "./commits.ts";
 import { withLines } from "./entries.ts";
-import { commitTree, git, gitRecords } from "./git.ts";
+import { commitTree, git } from "./git.ts";
+import { deleteBranch, moveBranch } from "./holds.ts";
 import { landmarksOf } from "./landmarks.ts";
 import { largeFilesIn } from "./lfs.ts";
 import { handOver, inStore, presentObjects } from "./objects.ts";
 import type { Refs } from "./refs.ts";
-import type { Repository } from "./repository.ts";
 import { findCommit, isAncestor, treeOf } from "./repository.ts";
 import type { GitState } from "./state.ts";
 import { changeRefs, commitsIn, stashedIn, stateAt } from "./state.ts";
@@ -170,11 +170,4 @@ async function hasOwnLargeFiles(worktree: Worktree, commit: string): Promise<boo
     "--remotes",
   ];
   return (await git(inStore(worktree), args)) !== "";
-}
-
-/** Leaves one that is checked out. */
-export async function deleteBranch(repository: Repository, branch: string): Promise<void> {
-  const listing = await gitRecords(repository, ["worktree", "list", "--porcelain", "-z"]);
-  if (!listing.includes(`branch refs/heads/${branch}`))
-    await git(repository, ["update-ref", "-d", `refs/heads/${branch}`]);
 }

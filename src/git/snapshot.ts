@@ -6,6 +6,7 @@ import { BelayError } from "../model/error.ts";
 import { newId } from "../model/id.ts";
 import { formatBytes } from "../model/wording.ts";
 import { entriesOf, isDirect, ownStats } from "../process/paths.ts";
+import { overlap } from "./diff.ts";
 import type { TreeEntry } from "./entries.ts";
 import {
   asBytes,
@@ -180,9 +181,12 @@ async function leaveOutCommitted(worktree: Worktree, paths: Set<string>): Promis
 async function leaveOutSetup(worktree: Worktree, head: string, noted: TreeEntry[]): Promise<TreeEntry[]> {
   const edits = new Map(noted.map((edit) => [edit.path, edit]));
   if (edits.size === 0) return [];
-  const standing = (await stagedEntries(worktree, head)).filter((entry) =>
-    isDeepStrictEqual(entry, edits.get(entry.path)),
-  );
+  const entries = await stagedEntries(worktree, head);
+  const pathsOf = (some: TreeEntry[]): string[] => some.map(({ path }) => path);
+  const others = pathsOf(entries.filter((entry) => !isDeepStrictEqual(entry, edits.get(entry.path))));
+  // Where setup put a folder in place of a file or a submodule, an edit in it makes all of it the task's.
+  const taken = new Set(overlap(pathsOf(entries), overlap(pathsOf(entries), others)));
+  const standing = entries.filter(({ path }) => !taken.has(path));
   await stageEntries(worktree, standing.map(reversed));
   return standing;
 }
@@ -234,7 +238,7 @@ async function stage(worktree: Worktree, edits: Edit[]): Promise<void> {
       const message = `${join(worktree.path, asText(path))} is larger than ${formatBytes(MAX_FILE_BYTES)}.`;
       throw new BelayError("file-too-large", message, "remove it, or have Git ignore it.");
     }
-    return !isContent(stats) && !stats?.isDirectory();
+    return !stats;
   };
   const gone = new Set(edits.filter(isGone));
   for (const deleted of [true, false]) {

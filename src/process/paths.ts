@@ -1,15 +1,20 @@
 import {
   accessSync,
+  closeSync,
   constants,
   type Dirent,
   lstatSync,
+  openSync,
   readdirSync,
   readFileSync,
+  readSync,
   realpathSync,
   type Stats,
   statSync,
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+
+const MAX_TEXT_BYTES = 64 * 1024 * 1024;
 
 /** By their spelling alone. A folder contains itself. */
 export function contains(folder: string, path: string): boolean {
@@ -93,4 +98,23 @@ export function plainFilesIn(folder: string): string[] {
     if (entry.isFile()) return entry.name;
     return entry.isDirectory() ? plainFilesIn(join(folder, entry.name)).map((path) => join(entry.name, path)) : [];
   });
+}
+
+/** One byte more than the limit tells that there is more. A device or a pipe may never end. */
+export function readAtMost(file: string, maxBytes: number): Buffer {
+  const descriptor = openSync(file, "r");
+  try {
+    const content = Buffer.allocUnsafe(maxBytes + 1);
+    let length = 0;
+    for (let read = 1; read > 0 && length < content.length; length += read)
+      read = readSync(descriptor, content, { offset: length });
+    return content.subarray(0, length);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Of a settings file, which may be a link. Empty if there is none, or if it is no plain file of a sensible size. */
+export function readSmallText(file: string, encoding: "utf8" | "latin1" = "utf8"): string {
+  return readPlainFile(realPath(file) ?? "", MAX_TEXT_BYTES)?.toString(encoding) ?? "";
 }

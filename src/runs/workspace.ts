@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { currentTree } from "../evidence/tree.ts";
-import { holdBase, moveBranch, takeCheckpoint } from "../git/checkpoint.ts";
+import { takeCheckpoint } from "../git/checkpoint.ts";
+import { deleteBranch, holdBase, takeHold } from "../git/holds.ts";
 import type { Landmarks } from "../git/landmarks.ts";
 import { noteLandmarks } from "../git/landmarks.ts";
 import { containsAll } from "../git/repository.ts";
-import { deleteBranch } from "../git/save.ts";
 import type { GitState } from "../git/state.ts";
 import { resetIndex, writeState } from "../git/state.ts";
 import { emptySubmodules, submodulesOf } from "../git/submodules.ts";
@@ -64,9 +64,10 @@ export async function provideWorktree(store: Store, task: TaskRecord): Promise<v
     if (branch) attachBranch(worktree, branch);
     if (start) await writeState(worktree, start.state);
     else if (task.startTree !== baseCommit) await resetIndex(worktree, baseCommit);
-    // It holds the base in the user's repository. The base of a fork may be one that only the task has.
-    if (branch) await moveBranch(repository, branch, baseCommit);
-    await copyIncluded(worktree, await findIncluded(repository));
+    await Promise.all([
+      branch && takeHold(worktree, id, branch),
+      copyIncluded(worktree, await findIncluded(repository)),
+    ]);
     const warnings = [...task.warnings, ...warnOfEmptySubmodules(worktree)];
     store.commit(() => updateTask(store, id, { worktree, warnings }));
   } catch (cause) {
@@ -99,7 +100,7 @@ export async function checkpointOf(store: Store, taskId: string, tree: string | 
   try {
     const checkpoint = worktree && (await takeCheckpoint(worktree, tree));
     if (checkpoint && branch && checkpoint.baseCommit !== baseCommit)
-      await holdBase(worktree, branch, checkpoint.baseCommit);
+      await holdBase(worktree, { id: taskId, branch }, checkpoint.baseCommit);
     return checkpoint ?? { tree, baseCommit };
   } catch {
     return { tree, baseCommit };

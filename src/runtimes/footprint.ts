@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { PathRule } from "../model/sandbox.ts";
+import { readSmallText } from "../process/paths.ts";
 import type { ReferenceForm } from "./references.ts";
 
 export type Variables = Record<string, string | undefined>;
@@ -38,13 +38,7 @@ export interface Footprint {
 
 /** The text of those of the files that can be read, without the lines that are comments. */
 export function readSettingsText(files: string[]): string {
-  const texts = files.flatMap((file) => {
-    try {
-      return new TextDecoder().decode(readFileSync(file));
-    } catch {
-      return [];
-    }
-  });
+  const texts = files.map((file) => readSmallText(file).replace(/^\ufeff/, ""));
   return texts.join("\n").replace(/^\s*(#|\/\/).*$/gm, "");
 }
 

@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import type { PathRule } from "../model/sandbox.ts";
-import { contains, foldersAbove, ownStats, realPath } from "../process/paths.ts";
+import { contains, foldersAbove, ownStats, readSmallText, realPath } from "../process/paths.ts";
 import { withoutCredentials } from "../secrets/settings.ts";
 
 /** A rule as it is enforced: its path is real. */
@@ -96,6 +96,6 @@ function isImplied(mount: Mount, mounts: Mount[]): boolean {
 }
 
 function holdsCredentials(path: string): boolean {
-  const text = fs.statSync(path).isFile() ? fs.readFileSync(path, "latin1") : "";
+  const text = readSmallText(path, "latin1");
   return withoutCredentials(text) !== text;
 }

@@ -14,7 +14,7 @@ import { readState } from "../git/state.ts";
 import { submodulesInPlace } from "../git/submodules.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { indexOf } from "../git/worktree.ts";
-import { entriesOf, isFolder, readPlainFile, realPath } from "../process/paths.ts";
+import { entriesOf, isFolder, readSmallText, realPath } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
 import { withoutCredentials } from "../secrets/settings.ts";
 import type { Mount } from "./layout.ts";
@@ -33,7 +33,6 @@ const UNSIGNED: Setting[] = [
 ];
 /** What Belay writes for each sandbox. An agent may have left anything under these names. */
 const RENEWED = ["HEAD", "index", "config", "config.worktree", "commondir", "packed-refs", "shallow", "hooks", "info"];
-const MAX_RULES_BYTES = 1024 * 1024;
 const RENEWED_REFS = ["heads", "tags", "notes", "remotes", "stash"];
 const MERGE_FILES = ["MERGE_HEAD", "MERGE_MSG", "AUTO_MERGE"];
 const UNDER_WAY = /^(rebase-.*|sequencer|BISECT_.*|(CHERRY_PICK|REVERT|REBASE)_HEAD|refs)$/;
@@ -68,7 +67,7 @@ async function fill(worktree: Worktree, folder: string): Promise<void> {
   for (const name of RENEWED_REFS) write(`refs/${name}`, undefined);
   for (const name of ["HEAD", "shallow", "logs/refs/stash", "info/sparse-checkout", ...MERGE_FILES])
     write(name, readGitFile(gitDir, name));
-  for (const name of ["info/exclude", "info/attributes"]) write(name, followed(join(gitDir, name)));
+  for (const name of ["info/exclude", "info/attributes"]) write(name, readSmallText(join(gitDir, name)));
   write("packed-refs", formatRefs(readRefs(gitDir)));
   write("objects/info/alternates", `${objects}\n`);
   write(
@@ -83,10 +82,6 @@ async function fill(worktree: Worktree, folder: string): Promise<void> {
   if (existsSync(indexOf(worktree))) await cp(indexOf(worktree), join(folder, "index"), { preserveTimestamps: true });
   const hooks = realPath(join(repository.gitDir, "hooks"));
   if (hooks) await cp(hooks, join(folder, "hooks"), { recursive: true, filter: (path) => !path.endsWith(".sample") });
-}
-
-function followed(link: string): string | undefined {
-  return readPlainFile(realPath(link) ?? "", MAX_RULES_BYTES)?.toString();
 }
 
 /** What each of them needs to read: the stores that it borrows from, and the LFS files beside those. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { scratchFolder, writeFiles } from "../../test/support/scratch.ts";
-import { withoutCredentials } from "./credentials.ts";
+import { withoutCredentials } from "../secrets/settings.ts";
 import { findDenials } from "./denials.ts";
 import { layOut, mountOver } from "./layout.ts";
 import { portsInNetstat } from "./listening.ts";
@@ -137,6 +137,7 @@ describe("the Seatbelt profile", () => {
       disposable: false,
       ports: { closed: [] },
       keychain: false,
+      git: [],
     };
     return seatbelt.wrap({ ...base, folder: scratchFolder(), ...plan }).command[2].split("\n");
   };

@@ -1,13 +1,12 @@
 // The user's settings for Git and for their package managers, which a sandbox gets without the credentials in them.
 
-import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { userPath } from "../environment/places.ts";
 import { spellingOf, variablesIn } from "../environment/table.ts";
 import { endpointOf, type PathRule } from "../model/sandbox.ts";
 import { words } from "../model/words.ts";
-import { entriesOf, isAccessible, isFolder } from "../process/paths.ts";
+import { entriesOf, isFolder, readSmallText } from "../process/paths.ts";
 import { withoutCredentials } from "../secrets/settings.ts";
 
 const REGISTRY_SETTINGS = words(`
@@ -51,7 +50,10 @@ export function settingsRules({ registries }: { registries: boolean }): PathRule
 
 /** The `host:port` of each mirror that those settings name. */
 export function configuredMirrors(): string[] {
-  const text = registrySettings().map(readText).map(withoutCredentials).join("\n");
+  const text = registrySettings()
+    .map((file) => readSmallText(file))
+    .map(withoutCredentials)
+    .join("\n");
   const lines = text.replace(/<!--.*?-->|<settings\b[^>]*>/gs, "").split("\n");
   const addresses = lines
     .filter((line) => !/^\s*([#;]|\/\/ )|(?<!go)proxy["']?\s*[=:\s]|author|xmlns/i.test(line))
@@ -63,7 +65,7 @@ export function configuredMirrors(): string[] {
 export function configuredPasswords(): string[] {
   return (
     registrySettings()
-      .map(readText)
+      .map((file) => readSmallText(file))
       .join("\n")
       .match(/(?<=:\/\/[^/\s:@]*:)[^/\s"']+@[\w.-]+/g) ?? []
   );
@@ -71,13 +73,15 @@ export function configuredPasswords(): string[] {
 
 /** The folders on this machine that those settings name as a source of packages. */
 export function mirrorFolders(): string[] {
-  const text = registrySettings().map(readText).join("\n");
+  const text = registrySettings()
+    .map((file) => readSmallText(file))
+    .join("\n");
   return text.match(/(?<=file:\/\/|^\s*(?:find-links|directory|local-registry)\s*=\s*"?)\/[^\s,|"'<]+/gm) ?? [];
 }
 
 /** The certificates that those settings trust. */
 export function configuredCertificates(): string[] {
-  const text = [...registrySettings(), ...GIT_SETTINGS.map(userPath)].map(readText).join("\n");
+  const text = [...registrySettings(), ...GIT_SETTINGS.map(userPath)].map((file) => readSmallText(file)).join("\n");
   const found = text.matchAll(
     /^\s*(?:ca-?file|cert|(?:ssl)?cainfo|httpsCaFilePath|ssl_verify)\s*[=:\s]\s*"?([~/][^"\r\n]*)/gim,
   );
@@ -99,13 +103,9 @@ function registrySettings(): string[] {
 
 /** A Git settings file and the files that it names. */
 function withIncluded(file: string, depth = MAX_INCLUDES): string[] {
-  const named = depth === 0 ? [] : [...readText(file).matchAll(GIT_INCLUDE)];
+  const named = depth === 0 ? [] : [...readSmallText(file).matchAll(GIT_INCLUDE)];
   const paths = named.map(([, path = ""]) => resolve(dirname(file), path.replace(/^~(?=\/)/, homedir)));
   return isFolder(file) ? [] : [file, ...paths.flatMap((path) => withIncluded(path, depth - 1))];
-}
-
-function readText(file: string): string {
-  return isAccessible(file, "read") && !isFolder(file) ? readFileSync(file, "utf8") : "";
 }
 
 function rules(access: PathRule["access"], paths: string[]): PathRule[] {

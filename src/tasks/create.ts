@@ -1,5 +1,5 @@
 import { NO_EVIDENCE } from "../evidence/ledger.ts";
-import { unpinTrees } from "../git/linked.ts";
+import { letGo } from "../git/holds.ts";
 import { discardWorktree } from "../git/worktree.ts";
 import { newId } from "../model/id.ts";
 import { removeFolder } from "../process/remove.ts";
@@ -106,6 +106,6 @@ export async function forgetTask(store: Store, task: TaskRecord): Promise<void> 
 }
 
 async function removeOwnFiles(store: Store, { id, repository }: TaskRecord): Promise<void> {
-  await unpinTrees(repository, id).catch(() => {});
+  await letGo(repository, id).catch(() => {});
   removeFolder(privatePath(store, id));
 }

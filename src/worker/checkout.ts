@@ -3,10 +3,11 @@
 import { existsSync, rmSync } from "node:fs";
 import type { Order } from "../fleet/protocol.ts";
 import { followRepository } from "../git/directory.ts";
+import { letGo } from "../git/holds.ts";
 import { takeIn } from "../git/intake.ts";
 import { noteLandmarks } from "../git/landmarks.ts";
 import type { LinkedWorktree } from "../git/linked.ts";
-import { convertLinked, forgetLinked, unpinTrees } from "../git/linked.ts";
+import { convertLinked, forgetLinked } from "../git/linked.ts";
 import { applyWork } from "../git/merge.ts";
 import { inStore } from "../git/objects.ts";
 import { findCommit, type Repository } from "../git/repository.ts";
@@ -96,6 +97,6 @@ async function takeUp(worktree: Worktree, start: string, runId: string): Promise
 export async function dropCheckout(places: Places, taskId: string): Promise<void> {
   const worktree = readNote<Worktree>(places.task(taskId, "worktree.json"));
   removeFolder(places.worktree(taskId));
-  if (worktree) await unpinTrees(worktree.repository, taskId);
+  if (worktree) await letGo(worktree.repository, taskId);
   removeFolder(places.task(taskId));
 }

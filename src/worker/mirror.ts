@@ -6,6 +6,7 @@ import { join } from "node:path";
 import type { Order } from "../fleet/protocol.ts";
 import { writeExcludes } from "../git/excludes.ts";
 import { git, gitLines } from "../git/git.ts";
+import { taskRefs } from "../git/holds.ts";
 import { admitLargeFile, largeFile } from "../git/lfs.ts";
 import { objectsOf, presentObjects } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
@@ -26,7 +27,7 @@ const LFS_FILTER = {
 
 /** The commit that the task's last run here sent back. */
 export function lastResultRef(taskId: string): string {
-  return `refs/belay/trees/${taskId}/result`;
+  return `${taskRefs(taskId)}result`;
 }
 
 /** Returns the repository once it has all that the order names. */

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { lookAt } from "../evidence/tree.ts";
+import { letGo } from "../git/holds.ts";
 import { isAncestor } from "../git/repository.ts";
 import { reclaimLayers } from "../layers/shelf.ts";
 import { toProblem } from "../model/error.ts";
@@ -80,6 +81,7 @@ async function archive(store: Store, id: string, keptFolders: string[]): Promise
   }
   const keptFolder = await clearAway(store, task, tree);
   if (keptFolder) keptFolders.push(keptFolder);
+  await letGo(task.repository, id);
   for (const path of allButAttachments(store, id)) removeFolder(path);
   return undefined;
 }

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { currentTree } from "../evidence/tree.ts";
-import { holdBase, loadState, saveState, takeCheckpoint } from "../git/checkpoint.ts";
+import { loadState, saveState, takeCheckpoint } from "../git/checkpoint.ts";
 import { followRepository } from "../git/directory.ts";
 import { historyOf } from "../git/history.ts";
+import { holdBase } from "../git/holds.ts";
 import { noteLandmarks } from "../git/landmarks.ts";
 import { applyWork } from "../git/merge.ts";
 import { inStore, keepObjects } from "../git/objects.ts";
@@ -131,7 +132,7 @@ async function replaceFiles(
     await quitOperation(worktree);
     if (purpose === "update") await holdTree(worktree, tree);
     await leaveSparse(worktree);
-    if (branch) await holdBase(worktree, branch, baseCommit);
+    if (branch) await holdBase(worktree, task, baseCommit, { exactly: purpose === "update" });
     const needsSetup = baseCommit !== now.baseCommit || setupEditsOf(worktree).length > 0;
     journal({ kind: "tree.restored", payload: { tree, baseCommit, conflicts, note, needsSetup } });
   });

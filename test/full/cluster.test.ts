@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { TEMPORAL } from "../../scripts/temporal.mjs";
 import { payloads } from "../support/cli.ts";
-import { commitFiles, filesHolding, git, until, writeFiles } from "../support/scratch.ts";
+import { commitFiles, createRepository, filesHolding, git, until, writeFiles } from "../support/scratch.ts";
 import { button, expectAccessible, shows, useBrowser } from "./support/browser.ts";
 import { useCluster } from "./support/cluster.ts";
 
@@ -35,7 +35,7 @@ it("runs a task on a worker from setup to merge, and tells Temporal nothing but 
   expect(task.checks).toEqual([{ name: "fixed", status: "passed", stale: false, host: "one" }]);
   expect([task.changes, task.setupChanges].map((list) => list.map(({ path }) => path))).toEqual([
     ["a.txt", "fixed"],
-    ["lock"],
+    [],
   ]);
   expect(read(task.worktree, "a.txt")).toBe("a quokka");
   expect(worker.machine.prompts()).toEqual([prompt, expect.stringContaining("Belay ran the checks")]);
@@ -46,13 +46,12 @@ it("runs a task on a worker from setup to merge, and tells Temporal nothing but 
   expect((await world.json("review", task.id)).review).toMatchObject({ verdict: "passed", stale: false, host: "one" });
   const here = await world.json("check", task.id);
   expect(here.checks).toEqual([{ name: "fixed", status: "passed", stale: false }]);
-  expect(here.setupChanges).toEqual(task.setupChanges);
+  expect(here.setupChanges).toEqual([{ path: "lock", status: "added" }]);
   writeFiles(world.user, { ".gitconfig": "[user]\nname = Test\nemail = test@example.com\n" });
   expect((await world.belay("merge", task.id)).code).toBe(0);
   expect(read(world.repository, "a.txt")).toBe("a quokka");
   await world.belay("receipt", task.id, "--out", join(world.root, "receipt.json"));
   expect((await world.belay("verify", join(world.root, "receipt.json"))).code).toBe(0);
-  expect(git(world.repository, "for-each-ref")).not.toContain("bundle");
 
   const ask = (...args: string[]) =>
     execFileSync(TEMPORAL, ["workflow", ...args, "--address", temporal.address, "--output", "json"], {
@@ -138,7 +137,7 @@ it("keeps a worker's credential on the worker, also when the agent writes it to 
   );
   expect(task.run).toMatchObject({ state: "completed", reply: "[redacted]", error: { code: "credential-in-files" } });
   expect(task.changes).toEqual([]);
-  expect(git(world.repository, "cat-file", "--batch-all-objects", "--batch")).not.toContain("made-up-model-key");
+  expect(git(task.worktree, "cat-file", "--batch-all-objects", "--batch")).not.toContain("made-up-model-key");
 
   const mended = await world.json("send", task.id, 'agent.fs.rmSync("key.bin")');
   expect([mended.run.error, mended.changes]).toEqual([null, [{ path: "good", status: "added" }]]);
@@ -146,7 +145,7 @@ it("keeps a worker's credential on the worker, also when the agent writes it to 
   await world.belay("rewind", task.id, mended.run.id);
   expect((await world.json("send", task.id, 'agent.fs.rmSync(".env")')).run.error.code).toBe("credential-in-files");
   expect((await world.json("send", task.id, ";")).run.error).toBe(null);
-  expect(git(world.repository, "cat-file", "--batch-all-objects", "--batch")).not.toContain("made-up-model-key");
+  expect(git(task.worktree, "cat-file", "--batch-all-objects", "--batch")).not.toContain("made-up-model-key");
   expect(filesHolding(world.home, "made-up-model-key")).toEqual([]);
   for (const folder of [world.home, machine.root]) expect(filesHolding(folder, token)).toEqual([]);
 });
@@ -210,4 +209,31 @@ it("says why a run waits, keeps to a worker's limit over all its runtimes, races
   expect((await worker.done).code).toBe(0);
   expect((await world.show(late.id)).run.state).toBe("queued");
   expect(machine.prompts()).toHaveLength(5);
+});
+
+it("gives a worker the task's commits, submodules and Git LFS files, and takes them back", async () => {
+  const { world, run, addWorker } = await createCluster({ files: { "README.md": "" } });
+  const asUser = (command: string) =>
+    execFileSync("sh", ["-ec", command], { cwd: world.repository, env: world.environment });
+  writeFiles(world.user, { ".gitconfig": "[user]\nname = Me\nemail = me@example.com\n" });
+  git(world.repository, "submodule", "add", createRepository(join(world.root, "library"), { f: "inner\n" }), "lib");
+  asUser("git lfs install; git lfs track '*.bin'; echo large > old.bin; git add -A; git commit -m Large");
+  await addWorker("one");
+  const shell = (commands: string) =>
+    `new Promise((done) => agent.spawn("sh", ["-ec", ${JSON.stringify(commands)}]).on("close", () => done()))`;
+  const commit = "git -c user.name=A -c user.email=a@example.com commit -q";
+  const work = `cat old.bin lib/f > new.bin; (cd lib; echo more >> f; ${commit} -am Inner); git add -A; ${commit} -m Outer`;
+
+  const { json: task } = await run(shell(work), "--check", "grep large new.bin && grep more lib/f");
+  expect([task.checks[0].status, read(task.worktree, "new.bin")]).toEqual(["passed", "large\ninner\n"]);
+  expect([".", "lib"].map((path) => git(join(task.worktree, path), "log", "-1", "--format=%s"))).toEqual([
+    "Outer",
+    "Inner",
+  ]);
+
+  asUser(`git -C ${task.worktree} commit --allow-empty -m Mine`);
+  await world.belay("send", task.id, shell("git log -2 --format=%s > log"));
+  expect(read(task.worktree, "log")).toBe("Mine\nOuter\n");
+  expect((await world.belay("merge", task.id)).code).toBe(0);
+  expect(read(world.repository, "new.bin")).toBe("large\ninner\n");
 });

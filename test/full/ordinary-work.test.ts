@@ -19,7 +19,7 @@ const COMMANDS = [
     "ls",
     "pwd",
     "git status",
-    "git log --oneline",
+    "git commit --allow-empty -m Step && git log --oneline",
     "git diff",
     "cat README.md",
     "grep -r hello .",

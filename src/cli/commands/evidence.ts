@@ -1,10 +1,11 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { verifyReceipt } from "../../evidence/receipt.ts";
 import { openLibrary } from "../../library/library.ts";
 import { BelayError, errorCode } from "../../model/error.ts";
 import type { Verification } from "../../model/receipt.ts";
 import type { Conflict } from "../../model/task.ts";
 import { safeLine } from "../../model/wording.ts";
+import { readAtMost } from "../../process/paths.ts";
 import { EXIT, type ExitCode, type Flags, jsonLine, print, write } from "../output.ts";
 import { indent, labelled, paint, titled } from "../text.ts";
 
@@ -21,8 +22,13 @@ export async function receipt(task: string, flags: Flags & { out?: string }): Pr
   return print(flags, { file: out, digest: made.digest }, () => `Wrote ${safeLine(out)}\n${made.digest}\n${hint}`);
 }
 
+const MAX_RECEIPT_BYTES = 256 * 1024 * 1024;
+
 export async function verify(file: string, flags: Flags): Promise<ExitCode> {
-  const text = new TextDecoder().decode(withFile(file, "read", () => readFileSync(file)));
+  const content = withFile(file, "read", () => readAtMost(file, MAX_RECEIPT_BYTES));
+  if (content.length > MAX_RECEIPT_BYTES)
+    throw new BelayError("file-too-large", `${file} is larger than 256 MiB.`, "check that it is a receipt.");
+  const text = new TextDecoder().decode(content);
   let verification: Verification;
   try {
     verification = verifyReceipt(JSON.parse(text));

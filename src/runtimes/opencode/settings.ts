@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { BelayError } from "../../model/error.ts";
 import { isObject } from "../../model/json.ts";
+import { readSmallText } from "../../process/paths.ts";
 import { maybe, text } from "../wire.ts";
 
 const STRING = /("(?:\\.|[^"\\])*")/.source;
@@ -20,7 +21,7 @@ export type Settings = z.infer<typeof settings>;
 
 /** The settings in those of the files that exist. */
 export function readSettings(files: string[], env: Record<string, string>): Settings[] {
-  return files.filter(existsSync).map((file) => parseSettings(readFileSync(file, "utf8"), file, env));
+  return files.filter(existsSync).map((file) => parseSettings(readSmallText(file), file, env));
 }
 
 /** Reads JSON with comments as OpenCode does. Paths that are relative to the file come back absolute. */

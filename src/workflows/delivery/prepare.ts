@@ -1,11 +1,11 @@
 import { runChecks } from "../../evidence/checks.ts";
 import { findInContents } from "../../evidence/contents.ts";
 import { observeTree } from "../../evidence/tree.ts";
-import { moveBranch } from "../../git/checkpoint.ts";
 import type { Delivered } from "../../git/compose.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { followRepository } from "../../git/directory.ts";
 import { historyOf, publishedOf } from "../../git/history.ts";
+import { moveBranch } from "../../git/holds.ts";
 import { noteLandmarks } from "../../git/landmarks.ts";
 import { handOver } from "../../git/objects.ts";
 import { isUsersCommit } from "../../git/repository.ts";

@@ -1,9 +1,9 @@
 import { findInContents } from "../../evidence/contents.ts";
-import { moveBranch } from "../../git/checkpoint.ts";
 import { listCommits } from "../../git/commits.ts";
 import { composePush } from "../../git/compose.ts";
 import type { History } from "../../git/history.ts";
 import { historyOf } from "../../git/history.ts";
+import { moveBranch } from "../../git/holds.ts";
 import { noteLandmarks } from "../../git/landmarks.ts";
 import { inStore } from "../../git/objects.ts";
 import { push, remoteTip } from "../../git/remote.ts";
