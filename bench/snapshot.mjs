@@ -35,11 +35,22 @@ try {
   const identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"];
   for (const args of [["init"], ["add", "."], ["commit", "-m", "Start"], ["repack", "-ad"]])
     execFileSync("git", [...identity, ...args], { cwd: source, stdio: "ignore" });
-  const { repository, checkout } = await locateRepository(source);
-  const worktree = await createWorktree({
-    ...{ repository, path: join(scratch, "worktree"), index: join(scratch, "index") },
-    ...{ base: await resolveBase(checkout), exclusively: (step) => step() },
-  });
+  const location = await locateRepository(source);
+  const [path, gitDir, index, objects] = ["worktree", "git", "index", "store/objects"].map((name) =>
+    join(scratch, name),
+  );
+  const base = await resolveBase(location);
+  const worktree = {
+    repository: location.repository,
+    path,
+    gitDir,
+    index,
+    objects,
+    base,
+    target: null,
+    confined: true,
+  };
+  await createWorktree(worktree);
   // Git reads a file again while it is as new as the index, which would slow both sides for a moment.
   await sleep(1100);
 

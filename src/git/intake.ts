@@ -3,7 +3,7 @@
 
 import { createReadStream, existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { BelayError, errorCode, toProblem } from "../model/error.ts";
+import { BelayError, toProblem } from "../model/error.ts";
 import { readNote, writeNote } from "../process/note.ts";
 import { readPlainFile } from "../process/paths.ts";
 import { usersRefs } from "./directory.ts";
@@ -41,15 +41,18 @@ export async function takeIn(worktree: Worktree): Promise<string[]> {
   await withSpareStore(worktree.objects, [worktree.objects], async (objects) => {
     const index = join(dirname(objects), "index");
     const inspected = { ...worktree, objects, index, signal: AbortSignal.timeout(LIMIT_MS) };
-    const theirs = await check(worktree, inspected, given).catch((error: unknown) => {
-      if (!["git-failed", "git-unreadable"].includes(errorCode(error) ?? "")) throw error;
+    try {
+      remarks.push(...(await takeState(worktree, given, await check(worktree, inspected, given))));
+      if (worktree.repository.sparse) await copySkipped(inspected, { ...worktree, index: indexOf(worktree) });
+    } catch (error) {
+      const { code, message } = toProblem(error);
+      // A lock or a full disk passes, so then it is tried again.
+      if (!["git-failed", "git-unreadable"].includes(code) || /\.lock': File exists|No space left/.test(message))
+        throw error;
       const kept = `${from}-refused-${Date.now()}`;
       if (existsSync(from)) renameSync(from, kept);
-      remarks.push(`The agent's commits and index were not taken in, and stay in ${kept}. ${toProblem(error).message}`);
-    });
-    if (!theirs) return;
-    remarks.push(...(await takeState(worktree, given, theirs)));
-    if (worktree.repository.sparse) await copySkipped(inspected, { ...worktree, index: indexOf(worktree) });
+      remarks.push(`The agent's commits and index were not taken in, and stay in ${kept}. ${message}`);
+    }
   });
   rmSync(noteOf(worktree));
   return remarks;

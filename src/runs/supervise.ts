@@ -1,5 +1,6 @@
 import type { Enclosure } from "../evidence/command.ts";
 import { CommandVariables } from "../evidence/variables.ts";
+import { agentsGitDir } from "../git/intake.ts";
 import { AgentLayer } from "../layers/agent-layer.ts";
 import { includedSecrets } from "../layers/included.ts";
 import { Layers } from "../layers/layers.ts";
@@ -74,7 +75,7 @@ export async function supervise(
   };
   obey().catch(fail);
 
-  const folders = [places.own, places.scratch, places.checkout, worktree.path];
+  const folders = [places.own, places.scratch, places.checkout, worktree.path, agentsGitDir(worktree)];
   const endWatch = watchLimits(
     settings.limits ?? {},
     { tree: base.processes, disk: assignment.home, folders: () => [...folders, ...base.layers.begun] },

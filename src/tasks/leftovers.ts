@@ -1,7 +1,7 @@
 // What a worktree has that Git does not hold: ignored files, and the history of repositories inside it.
 
 import { existsSync, renameSync, rmSync } from "node:fs";
-import { join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { asText } from "../git/entries.ts";
 import { lfsFolder } from "../git/git.ts";
 import { filesOf } from "../git/ignored.ts";
@@ -61,12 +61,17 @@ export async function clearAway(store: Store, task: TaskRecord, tree: string | u
     await copyPath(gitDir, own);
     rmSync(join(own, "objects"));
     await copyPath(objects, join(own, "objects"));
+    for (const { name } of entriesOf(dirname(gitDir)).filter(
+      (entry) => entry.name.startsWith(`${basename(gitDir)}.`) || entry.name.startsWith(`${basename(gitDir)}-`),
+    ))
+      await copyPath(join(dirname(gitDir), name), join(own, "belay", name));
     if (isFolder(lfsFolder(objects))) await copyPath(lfsFolder(objects), join(own, "lfs"));
   }
   if (tree && existsSync(path)) await deleteSaved(store, task, worktree, tree);
-  if (entriesOf(path).length > 0) renameSync(path, kept);
-  removeFolder(path);
-  return existsSync(kept) ? kept : null;
+  const isLeft = entriesOf(path).length > 0;
+  if (isLeft) renameSync(path, kept);
+  else removeFolder(path);
+  return isLeft ? kept : null;
 }
 
 /** The paths of what would be left, for a fork to name. */

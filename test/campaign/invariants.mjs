@@ -13,7 +13,7 @@ export async function requireInvariants(stage) {
   await requireNoProcess(stage);
   requireIntactStore(stage);
   const locks = readdirSync(stage.disk, { recursive: true }).filter((path) =>
-    /(\.git\/|^remote\/|\/index[^/]*).*\.lock$/.test(path),
+    /(\.git\/|\/git\/|^remote\/|\/index[^/]*).*\.lock$/.test(path),
   );
   assert.deepEqual(locks, [], "a lock is left");
   if (!stage.task) return assert.deepEqual([stage.heard(), stage.told.prompts], [[], []], "a task is lost");

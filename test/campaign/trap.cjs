@@ -15,7 +15,7 @@ const ROLES = {
   "cli.cjs": command === "board" ? "board" : acts && "cli",
 };
 const role = ROLES[basename(entry)];
-const WRITES = /^(update-ref|symbolic-ref|worktree|read-tree|merge|fetch|push|bundle)$/;
+const WRITES = /^(update-ref|symbolic-ref|read-tree|merge|fetch|push|unpack-objects|index-pack)$/;
 
 /** Returns what to call once the step is done. */
 function step(label) {

@@ -220,7 +220,7 @@ it("gives a worker the task's commits, submodules and Git LFS files, and takes t
   asUser("git lfs install; git lfs track '*.bin'; echo large > old.bin; git add -A; git commit -m Large");
   await addWorker("one");
   const shell = (commands: string) =>
-    `new Promise((done) => agent.spawn("sh", ["-ec", ${JSON.stringify(commands)}]).on("close", () => done()))`;
+    `await new Promise((done) => agent.spawn("sh", ["-ec", ${JSON.stringify(commands)}]).on("close", () => done()))`;
   const commit = "git -c user.name=A -c user.email=a@example.com commit -q";
   const work = `cat old.bin lib/f > new.bin; (cd lib; echo more >> f; ${commit} -am Inner); git add -A; ${commit} -m Outer`;
 
