@@ -102,6 +102,14 @@ describe("a delivery", () => {
     expect(subjects(world.repository, "trunk")).toEqual(["Mine", "Add files"]);
   });
 
+  it("can be made after a merge by hand was undone", async () => {
+    const world = createShellWorld();
+    const { id, worktree } = await world.sh(commit("a"));
+    world.git("pull", "--ff-only", worktree, "HEAD");
+    world.git("reset", "--hard", "HEAD^");
+    expect((await world.json("merge", id)).phase).toBe("done");
+  });
+
   it("never rewrites what it has pushed", async () => {
     const world = createShellWorld();
     const bare = withRemote(world);
@@ -200,6 +208,14 @@ describe("a conflict", () => {
     await world.belay("send", id, "echo both > lock; git add -A");
     expect((await world.belay("merge", id)).code).toBe(0);
     expect([read(world.repository, "lock"), world.git("status", "--short")]).toEqual(["both\n", ""]);
+  });
+
+  it("of folders is one too", async () => {
+    const world = createShellWorld({ files: { "d/a": "one\n", "d/b": "two\n" } });
+    const { id } = await world.sh("touch d/c");
+    rmSync(join(world.repository, "d"), { recursive: true });
+    commitFiles(world.repository, { "x/a": "one\n", "y/b": "two\n" });
+    expect(await world.refusal("merge", id)).toEqual([2, "merge-conflict"]);
   });
 
   it("is found by its markers whatever the attributes say", async () => {

@@ -55,6 +55,15 @@ describe("a submodule's edits and commits", () => {
     ]);
   });
 
+  it("are never delivered as plain files, if the task has checked it out itself", async () => {
+    const world = withSubmodule();
+    world.git("submodule", "deinit", "--force", "--all");
+    const { id, changes } = await world.sh("git -c protocol.file.allow=always submodule update --init; touch t");
+    expect(changes).toEqual([{ path: "t", status: "added" }]);
+    await world.belay("send", id, "echo edited > lib/f");
+    expect(await world.refusal("merge", id, "--force")).toEqual([2, "submodule-uncommitted"]);
+  });
+
   it("reach the user's submodule with a merge", async () => {
     const world = withSubmodule();
     const { id } = await world.sh("cd lib; echo new > f; git commit -qam Inner", "--check", "grep new lib/f");
@@ -104,6 +113,32 @@ describe("rm", () => {
     rmSync(world.repository, { recursive: true });
     const { savedRef, keptFolder } = (await world.start(["rm", id, "--json"], { cwd: world.user }).done).json;
     expect([savedRef, read(keptFolder, "a")]).toEqual([null, "mine\n"]);
+  });
+
+  it("keeps the commits too if the repository cannot take them", async () => {
+    const world = createShellWorld();
+    const { id } = await world.sh("git switch -qc idea; touch i; git add i; git commit -qm Idea; git switch -q -");
+    writeFiles(world.repository, { [`.git/refs/belay/saved/${id}.lock`]: "" });
+    const { keptFolder, unsaved } = await world.json("rm", id);
+    expect([git(keptFolder, "log", "-1", "--format=%s", "idea"), unsaved]).toEqual([
+      "Idea",
+      expect.stringContaining(".lock"),
+    ]);
+  });
+
+  it("keeps what a rebase has put aside, and a repository among the dependencies", async () => {
+    const world = createShellWorld({ files: { a: "", b: "", ".gitignore": "vendor\n" } });
+    const { id, worktree } = await world.sh("echo mine > a; git commit -qam Mine; echo aside > b");
+    createRepository(join(worktree, "vendor/mine"));
+    commitFiles(world.repository, { a: "theirs\n" });
+    await world.belay("send", id, "git rebase --autostash trunk; git checkout --theirs a; git add a");
+    const fork = await world.json("fork", id, "--new-session");
+    expect(await world.refusal("merge", fork.id)).toEqual([2, "git-in-progress"]);
+    const { keptFolder } = await world.json("rm", id);
+    expect([
+      world.git("show", `refs/belay/kept/${id}/autostash:b`),
+      existsSync(join(keptFolder, "vendor/mine/.git")),
+    ]).toEqual(["aside", true]);
   });
 });
 

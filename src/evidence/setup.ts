@@ -7,7 +7,7 @@ import { filesOf } from "../git/ignored.ts";
 import { isUsersCommit, treeOf } from "../git/repository.ts";
 import { undoSetupEdits } from "../git/restore.ts";
 import { noteSetupEdits } from "../git/setup-edits.ts";
-import { snapshot } from "../git/snapshot.ts";
+import { readWorktree } from "../git/snapshot.ts";
 import { capture, copyDependencies, findRoots, isBuildCache, seedFrom } from "../layers/filling.ts";
 import { type Inputs, NO_INPUTS, watchInputs } from "../layers/inputs.ts";
 import { type Layer, removeLayer, saveLayer } from "../layers/shelf.ts";
@@ -75,7 +75,7 @@ function build(run: Observer, subject: Subject, kind: { shared: boolean; registr
       const stack = { upper: folder, caches: await layers.caches(), overlays: layers.overlays, seeded: Boolean(seed) };
       const site = { worktree, stack, registries: kind.registries };
       const inputs = settings.setup ? await runSetup(run, site, subject.tree, settings.setup) : NO_INPUTS;
-      const after = settings.setup ? await snapshot(worktree) : subject.tree;
+      const after = settings.setup ? (await readWorktree(worktree)).filled : subject.tree;
       const roots = await findRoots(worktree);
       if (kind.shared) roots.push(...(await warmUp(run, site)).filter((path) => !roots.includes(path)));
       const captured = await capture(worktree, roots, { folder, kept: false });
@@ -95,7 +95,7 @@ async function setUpInPlace(run: Observer, before: string): Promise<void> {
   const layer = await inNewLayer(run, false, async (folder) => ({
     before,
     inputs,
-    after: await snapshot(worktree),
+    after: (await readWorktree(worktree)).filled,
     ...(await capture(worktree, await findRoots(worktree), { folder, kept: true })),
   }));
   run.agentLayer.holds(layer);

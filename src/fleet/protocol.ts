@@ -35,6 +35,8 @@ export const gitState: z.ZodType<GitState> = z.strictObject({
   refs: z.record(refName, objectId),
   merging: objectId.nullable(),
   merged: objectId.nullable(),
+  operation: z.enum(["rebase", "bisect"]).nullable(),
+  autostash: objectId.nullable(),
   stash: z.array(z.string().regex(STASH_LINE)),
   staged: z.array(z.string().regex(/^\d+ [0-9a-f]+ [0-3]\t[^\0]+$/)),
   submodules: z.record(

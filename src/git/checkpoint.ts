@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { digest } from "../model/digest.ts";
 import type { Checkpoint } from "../model/evidence.ts";
 import { readNote, writeNote } from "../process/note.ts";
-import { findBase } from "./history.ts";
+import { historyOf } from "./history.ts";
 import { noteLandmarks } from "./landmarks.ts";
 import { keepObjects } from "./objects.ts";
 import { ownFile } from "./repository.ts";
@@ -15,8 +15,8 @@ import { linkedIn } from "./submodules.ts";
 import type { Worktree } from "./worktree.ts";
 
 export async function takeCheckpoint(worktree: Worktree, tree: string): Promise<Checkpoint> {
-  const [state, baseCommit] = await Promise.all([readState(worktree), findBase(worktree)]);
-  noteLandmarks(worktree, { bases: [baseCommit] });
+  const [state, { base: baseCommit, own }] = await Promise.all([readState(worktree), historyOf(worktree)]);
+  noteLandmarks(worktree, { bases: [baseCommit], made: Object.fromEntries(own.map(({ id }) => [id, baseCommit])) });
   await keepObjects(worktree, [tree, ...objectsIn(state)], [baseCommit]);
   for (const { submodule, commit } of await linkedIn(worktree, tree)) {
     const own = await readState(submodule);

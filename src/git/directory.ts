@@ -5,12 +5,12 @@ import { copyFileSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync
 import { dirname, join, relative } from "node:path";
 import { newId } from "../model/id.ts";
 import { replaceFile, writeNote } from "../process/note.ts";
-import { entriesOf, ownStats } from "../process/paths.ts";
+import { entriesOf, ownStats, plainFilesIn } from "../process/paths.ts";
 import { gitLines } from "./git.ts";
 import { noteLandmarks } from "./landmarks.ts";
 import { objectsOf, openStore } from "./objects.ts";
 import type { Refs } from "./refs.ts";
-import { formatRefs, headRef, parseRefs, readGitFile } from "./refs.ts";
+import { clash, formatRefs, headRef, parseRefs, readGitFile } from "./refs.ts";
 import { ownFile } from "./repository.ts";
 import { renewSettings, startSettings } from "./settings.ts";
 import { submodulesInPlace } from "./submodules.ts";
@@ -71,7 +71,9 @@ async function copyRefs(worktree: Worktree): Promise<void> {
   const listed = (await gitLines(repository, args))
     .map((line) => line.split(" "))
     .filter(([, name]) => !name?.startsWith("refs/heads/belay/"));
-  const users: Refs = Object.fromEntries(listed.map(([id, name]) => [name, id]));
+  const made = plainFilesIn(join(gitDir, "refs")).map((path) => `refs/${path}`);
+  const fitting = listed.filter(([, name = ""]) => !made.some((own) => clash(own, name)));
+  const users: Refs = Object.fromEntries(fitting.map(([id, name]) => [name, id]));
   const before = usersRefs(worktree);
   // A branch that is checked out must not move under its files.
   const checkedOut = headRef(gitDir);

@@ -62,21 +62,12 @@ export async function stageLines(place: GitPlace, lines: string[]): Promise<void
 }
 
 export function stageEntries(place: GitPlace, entries: Pick<TreeEntry, "path" | "after">[]): Promise<void> {
-  return stageLines(
-    place,
-    entries.map(({ path, after }) => `${after} 0\t${path}`),
-  );
+  return stageLines(place, entries.map(lineOf));
 }
 
 /** The tree with each of these entries as it is `after`. */
 export async function withEntries(worktree: Worktree, tree: string, entries: TreeEntry[]): Promise<string> {
-  return entries.length === 0
-    ? tree
-    : withLines(
-        worktree,
-        tree,
-        entries.map(({ path, after }) => `${after} 0\t${path}`),
-      );
+  return entries.length === 0 ? tree : withLines(worktree, tree, entries.map(lineOf));
 }
 
 export async function withLines(worktree: Worktree, tree: string, lines: string[]): Promise<string> {
@@ -88,4 +79,9 @@ export async function withLines(worktree: Worktree, tree: string, lines: string[
   } finally {
     await rm(scratch.index, { force: true });
   }
+}
+
+/** The entry as it is `after`, for `git update-index --index-info`. */
+export function lineOf({ path, after }: Pick<TreeEntry, "path" | "after">): string {
+  return `${after} 0\t${path}`;
 }

@@ -34,18 +34,18 @@ export async function findBase(worktree: Worktree): Promise<string> {
 
 export async function historyOf(worktree: Worktree): Promise<History> {
   const heads = [headOf(worktree), looseRef(worktree.gitDir, "MERGE_HEAD") ?? []].flat();
-  const { bases, delivered } = landmarksOf(worktree);
-  if (heads.every((head) => head === worktree.base && !delivered[head]))
+  const { bases, delivered, made } = landmarksOf(worktree);
+  if (heads.every((head) => head === worktree.base && !delivered[head] && !made[head]))
     return { base: worktree.base, heads, roots: [worktree.base], commits: [], own: [] };
   const foreign = [worktree.base, ...bases, ...(await targetPositions(worktree))];
   let { commits, roots } = await above(worktree, heads, foreign);
-  // The target has these commits from the task, and they stay the task's if that merge is undone.
-  if (roots.some((root) => delivered[root]))
-    ({ commits, roots } = await above(
-      worktree,
-      heads,
-      roots.map((root) => delivered[root] ?? root),
-    ));
+  // The target had these commits from the task, so they stay the task's if that merge is undone.
+  const undone = await offTarget(
+    worktree,
+    roots.filter((root) => made[root]),
+  );
+  const lower = roots.map((root) => delivered[root] ?? (undone.includes(root) ? made[root] : root) ?? root);
+  if (lower.join() !== roots.join()) ({ commits, roots } = await above(worktree, heads, lower));
   const picks = await findPicks(
     worktree,
     commits.filter(({ id }) => !delivered[id]),
@@ -64,6 +64,13 @@ export async function targetPositions(worktree: Worktree): Promise<string[]> {
   const logged = await positionsOf(repository, [`refs/heads/${target}`, upstream]);
   // A person may have fetched in the worktree.
   return [...logged, ...landmarksOf(worktree).targets, looseRef(gitDir, upstream) ?? []].flat();
+}
+
+/** Those of the commits that neither the target nor its upstream has now. */
+async function offTarget(worktree: Worktree, commits: string[]): Promise<string[]> {
+  const { repository, target } = worktree;
+  if (!target || commits.length === 0) return commits;
+  return listCommits(inStore(worktree), commits, [`refs/heads/${target}`, await upstreamOf(repository, target)]);
 }
 
 async function above(

@@ -92,11 +92,11 @@ async function check(worktree: Worktree, inspected: Worktree, given: GitState): 
 
 /** Asks Git whether it would take the refs, so that a bad one is found before any is written. */
 export async function requireWellFormed(worktree: Worktree, theirs: GitState, given: GitState): Promise<void> {
-  const { branch, commit, merging, refs } = theirs;
+  const { branch, commit, merging, autostash, refs } = theirs;
   const names = [...Object.keys(refs), branch ?? []].flat().filter((name) => !(name in given.refs));
   for (const name of new Set(names)) await git(worktree, ["check-ref-format", name]);
   const branches = Object.entries(refs).flatMap(([name, id]) => (name.startsWith("refs/heads/") ? id : []));
-  const fresh = [commit ?? [], merging ?? [], branches, stashedIn(theirs)]
+  const fresh = [commit ?? [], merging ?? [], autostash ?? [], branches, stashedIn(theirs)]
     .flat()
     .filter((id) => !commitsIn(given).includes(id));
   if (fresh.length === 0) return;

@@ -14,10 +14,12 @@ export interface Landmarks {
   pushed: string[];
   /** Its commits that were delivered as they are, each with its base at the time. */
   delivered: Record<string, string>;
+  /** The same for all that a run has found to be its own, since a person may merge those by hand. */
+  made: Record<string, string>;
 }
 
 export function landmarksOf({ gitDir }: Worktree): Landmarks {
-  return readNote(ownFile(gitDir, "landmarks")) ?? { targets: [], bases: [], pushed: [], delivered: {} };
+  return readNote(ownFile(gitDir, "landmarks")) ?? { targets: [], bases: [], pushed: [], delivered: {}, made: {} };
 }
 
 /** Adds to those that are known. With `afresh`, the delivered commits are the target's from now on. */
@@ -31,6 +33,7 @@ export function noteLandmarks(worktree: Worktree, more: Partial<Landmarks>, { af
     bases: both("bases"),
     pushed: both("pushed"),
     delivered: { ...(afresh ? {} : known.delivered), ...more.delivered },
+    made: { ...known.made, ...more.made },
   };
   if (!isDeepStrictEqual(now, known)) writeNote(ownFile(worktree.gitDir, "landmarks"), now);
 }

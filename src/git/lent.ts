@@ -23,7 +23,10 @@ export function lendFiles(worktree: Worktree, sources: Map<string, string>): voi
   if (free.length === 0) return;
   const { files, folders } = readLoan(worktree);
   const missing = free.flatMap(([path]) => foldersAbove(path)).filter((folder) => !statsOf(worktree, folder));
-  writeNote(`${noteOf(worktree)}-ever`, [...new Set([...everLent(worktree), ...free.map(([path]) => path)])]);
+  noteEverLent(
+    worktree,
+    free.map(([path]) => path),
+  );
   // First, so that no file is ever there without being known as lent.
   writeNote(noteOf(worktree), {
     files: { ...files, ...Object.fromEntries(free.map(([path, source]) => [path, digestOf(source)])) },
@@ -76,6 +79,10 @@ export function lentFiles(worktree: Worktree): string[] {
 /** The paths of all that it has been lent, which an agent may have committed meanwhile. */
 export function everLent(worktree: Worktree): string[] {
   return readNote<string[]>(`${noteOf(worktree)}-ever`) ?? [];
+}
+
+export function noteEverLent(worktree: Worktree, paths: string[]): void {
+  writeNote(`${noteOf(worktree)}-ever`, [...new Set([...everLent(worktree), ...paths])]);
 }
 
 function statsOf(worktree: Worktree, path: string): fs.Stats | undefined {

@@ -5,7 +5,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { isDirect, ownStats } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
 import { createGitDirectory, followRepository } from "./directory.ts";
-import { entriesBetween } from "./entries.ts";
+import { entriesBetween, lineOf } from "./entries.ts";
 import { git, gitLine } from "./git.ts";
 import { noteLandmarks } from "./landmarks.ts";
 import { applyWork } from "./merge.ts";
@@ -59,7 +59,7 @@ async function merging(worktree: Worktree, state: GitState): Promise<GitState> {
   const from = await gitLine(worktree, ["merge-base", head, base], { accept: [1] });
   if (!from || from === head) return movedTo(state, base);
   const { tree } = await applyWork(inStore(worktree), { baseCommit: from, tree: `${head}^{tree}` }, base);
-  const staged = (await entriesBetween(worktree, head, tree)).map(({ path, after }) => `${after} 0\t${path}`);
+  const staged = (await entriesBetween(worktree, head, tree)).map(lineOf);
   return { ...state, merging: base, staged };
 }
 

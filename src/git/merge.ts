@@ -24,10 +24,22 @@ export async function applyWork(place: InStore, { baseCommit, tree }: Work, onto
   const sides = await Promise.all(
     [tree, `${onto}^{tree}`].map((side) => commitTree(place, side, baseCommit, "Trial merge")),
   );
-  const args = ["merge-tree", "--write-tree", "-z", "--no-messages"];
-  const [merged = "", ...stages] = await gitRecords(place, [...args, ...sides], { ...BYTES, accept: [1] });
+  const args = ["merge-tree", "--write-tree", "-z", "--messages"];
+  const [merged = "", ...records] = await gitRecords(place, [...args, ...sides], { ...BYTES, accept: [1] });
   // Git moves a file aside, under the name of its side, where the other has a folder.
   const moved = new RegExp(`~(${sides.join("|")})$`);
-  const paths = stages.map((line) => asText(line.slice(line.indexOf("\t") + 1)).replace(moved, ""));
-  return { tree: merged, conflicts: [...new Set(paths)], stages };
+  const stages = records.slice(0, records.indexOf(""));
+  const staged = stages.map((line) => line.slice(line.indexOf("\t") + 1).replace(moved, ""));
+  const paths = staged.length > 0 ? staged : conflictsInMessages(records.slice(stages.length + 1));
+  return { tree: merged, conflicts: [...new Set(paths.map(asText))], stages };
+}
+
+/** A conflict of folders has no index entry. Each message is a count, that many paths, a kind and a text. */
+function conflictsInMessages(records: string[]): string[] {
+  const paths: string[] = [];
+  for (let at = 0; at < records.length; at += Number(records[at]) + 3) {
+    const end = at + 1 + Number(records[at]);
+    if (records[end]?.startsWith("CONFLICT")) paths.push(...records.slice(at + 1, end));
+  }
+  return paths;
 }

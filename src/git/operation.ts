@@ -1,29 +1,51 @@
-import { existsSync } from "node:fs";
+// What Git is in the middle of. Its own files for that can name commands to run, so they never leave the Git directory
+// that they are in. Elsewhere a note stands in for them, until HEAD moves.
+
+import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { readNote, writeNote } from "../process/note.ts";
 import { entriesOf, ownStats } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
 import { BELAY_IDENTITY, git } from "./git.ts";
-import { agentsGitDir } from "./intake.ts";
-import { headCommit, headRef } from "./refs.ts";
+import { headCommit, headRef, looseRef } from "./refs.ts";
+import { ownFile } from "./repository.ts";
+import type { GitState } from "./state.ts";
 import type { Worktree } from "./worktree.ts";
-import { indexOf } from "./worktree.ts";
+
+type UnderWay = Pick<GitState, "operation" | "autostash">;
 
 const OPERATIONS = { "rebase-merge": "rebase", "rebase-apply": "rebase", BISECT_START: "bisect" };
+export const UNDER_WAY = /^(rebase-.*|sequencer|BISECT_.*|MERGE_AUTOSTASH|(CHERRY_PICK|REVERT|REBASE)_HEAD)$/;
+const AUTOSTASHES = ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"];
 
-/** What a person or the agent has begun, if HEAD is at one of its steps and so has only part of the work. */
-export function operationIn(worktree: Worktree): string | undefined {
-  const { gitDir } = worktree;
-  if (headRef(gitDir)) return undefined;
-  const folders = [gitDir, agentsGitDir(worktree)].filter((folder) => headCommit(folder) === headCommit(gitDir));
-  return Object.entries(OPERATIONS).find(([name]) => folders.some((folder) => ownStats(join(folder, name))))?.[1];
+/** By Git's own files. */
+export function begunIn(gitDir: string): UnderWay {
+  const found = headRef(gitDir) ? undefined : Object.entries(OPERATIONS).find(([name]) => ownStats(join(gitDir, name)));
+  return {
+    operation: found?.[1] ?? null,
+    autostash: AUTOSTASHES.flatMap((name) => looseRef(gitDir, name) ?? [])[0] ?? null,
+  };
 }
 
-/** Forgets a person's. The agent's is forgotten once HEAD has moved. What a rebase has stashed goes to the stash. */
-export async function quitOperation(worktree: Worktree): Promise<void> {
-  const place = { ...worktree, index: indexOf(worktree) };
-  const has = (name: string): boolean => existsSync(join(worktree.gitDir, name));
-  if (has("rebase-merge") || has("rebase-apply")) await git(place, ["rebase", "--quit"], { env: BELAY_IDENTITY });
+/** By those, or by the note. */
+export function underWayIn({ gitDir }: Worktree): UnderWay {
+  const note = readNote<UnderWay & Pick<GitState, "branch" | "commit">>(ownFile(gitDir, "under-way"));
+  const stands = note?.commit === headCommit(gitDir) && note.branch === headRef(gitDir);
+  const begun = begunIn(gitDir);
+  return stands
+    ? { operation: begun.operation ?? note.operation, autostash: begun.autostash ?? note.autostash }
+    : begun;
+}
+
+export function noteUnderWay({ gitDir }: Worktree, { operation, autostash, branch, commit }: GitState): void {
+  const file = ownFile(gitDir, "under-way");
+  if (operation || autostash) writeNote(file, { operation, autostash, branch, commit });
+  else rmSync(file, { force: true });
+}
+
+/** Forgets it, and puts what it had set aside on the stash. The agent's is forgotten once HEAD has moved. */
+export async function quitOperation(worktree: Worktree, { autostash }: UnderWay): Promise<void> {
+  if (autostash) await git(worktree, ["stash", "store", "--message=autostash", autostash], { env: BELAY_IDENTITY });
   for (const { name } of entriesOf(worktree.gitDir))
-    if (/^(BISECT_.*|sequencer|(CHERRY_PICK|REVERT|REBASE)_HEAD)$/.test(name))
-      removeFolder(join(worktree.gitDir, name));
+    if (UNDER_WAY.test(name)) removeFolder(join(worktree.gitDir, name));
 }

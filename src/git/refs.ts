@@ -5,7 +5,7 @@ import { isDirect, plainFilesIn, readPlainFile } from "../process/paths.ts";
 
 export type Refs = Record<string, string>;
 
-export const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
+const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 const MAX_REF_BYTES = 4096;
 const MAX_LIST_BYTES = 64 * 1024 * 1024;
 
@@ -48,4 +48,9 @@ export function headRef(gitDir: string): string | null {
 export function headCommit(gitDir: string): string | null {
   const ref = headRef(gitDir);
   return looseRef(gitDir, ref ?? "HEAD") ?? parseRefs(readGitFile(gitDir, "packed-refs"))[ref ?? ""] ?? null;
+}
+
+/** One ref cannot be the folder of another. */
+export function clash(one: string, other: string): boolean {
+  return one.startsWith(`${other}/`) || other.startsWith(`${one}/`);
 }

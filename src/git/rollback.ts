@@ -1,3 +1,4 @@
+// Git writes a checkout's files one by one, and leaves them as they are if the disk fills or a filter fails.
 import {
   cpSync,
   mkdirSync,
@@ -18,7 +19,10 @@ import { asText, entriesBetween } from "./entries.ts";
 import type { GitPlace } from "./git.ts";
 import { gitLines } from "./git.ts";
 import { findCommit } from "./repository.ts";
-// Git writes a checkout's files one by one, and leaves them as they are if the disk fills or a filter fails.
+
+/** Git has written nothing. What differs now, a person has just changed. */
+const REFUSED =
+  /^git merge failed: (error|fatal): (Your local changes|The following untracked|Unable to create '.*index\.lock': File exists)/;
 
 /** Runs a step that moves a checkout to `commit`. If it fails, the files and the index are put back. */
 export async function whollyOrNot(checkout: GitPlace, commit: string, step: () => Promise<unknown>): Promise<void> {
@@ -41,10 +45,7 @@ export async function whollyOrNot(checkout: GitPlace, commit: string, step: () =
       else shareFile(path, copy);
     }
     await step().catch(async (error: unknown) => {
-      // Git refused before it wrote anything, or it got to the end.
-      if (/would be overwritten|index\.lock|not possible|not concluded|unmerged/i.test(toProblem(error).message))
-        throw error;
-      if ((await findCommit(checkout, "HEAD")) !== head) throw error;
+      if (REFUSED.test(toProblem(error).message) || (await findCommit(checkout, "HEAD")) !== head) throw error;
       for (const path of paths) if (isThere(path) && !ownStats(path)?.isDirectory()) rmSync(path);
       for (const path of newFolders.sort().reverse())
         if (isThere(path) && isFolder(path) && entriesOf(path).length === 0) rmdirSync(path);

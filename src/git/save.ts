@@ -68,6 +68,7 @@ async function saveMoments(worktree: Worktree, saving: Saving, moments: Moment[]
         .reverse()
         .map((commit, position) => [`stash/${position}`, commit]),
     ),
+    ...(state.autostash && { autostash: state.autostash }),
     ...(earlier && { earlier }),
   };
   const isAsGiven =

@@ -18,6 +18,7 @@ import {
   stageEntries,
   stageLines,
 } from "./entries.ts";
+import { filledForeignSubmodules, withUnchangedLinks } from "./foreign.ts";
 import type { GitPlace } from "./git.ts";
 import { BYTES, commitTree, git, gitLine, gitRecords, joinRecords } from "./git.ts";
 import { findBase } from "./history.ts";
@@ -29,12 +30,14 @@ import { looseRef } from "./refs.ts";
 import { treeOf } from "./repository.ts";
 import { setupEditsOf } from "./setup-edits.ts";
 import type { Submodule } from "./submodules.ts";
-import { emptySubmodules, submodulesInPlace } from "./submodules.ts";
+import { submodulesInPlace } from "./submodules.ts";
 import type { Worktree } from "./worktree.ts";
 import { headOf, indexOf } from "./worktree.ts";
 
 export interface Snapshot {
   tree: string;
+  /** The same, with the files of each submodule that someone else than Belay has checked out. */
+  filled: string;
   /** What setup changed and the tree leaves out. */
   setupEdits: TreeEntry[];
   /** The paths that Git reports as unmerged, and that are still as the merge left them. */
@@ -69,7 +72,10 @@ export async function readWorktree(given: Worktree): Promise<Snapshot> {
       refreshedStatus(scratch, worktree.index, head),
       stagedEntries({ ...worktree, index: indexOf(worktree) }, head),
     ]);
-    const folders = [...filledForeignSubmodules(scratch), ...(await committedRepositories(scratch, head))];
+    const folders = [
+      ...filledForeignSubmodules(scratch).map((name) => `${asBytes(name)}/`),
+      ...(await committedRepositories(scratch, head)),
+    ];
     const { edits, fromIndex } = await followIndex(worktree, await openRepositories(scratch, records, folders), staged);
     const lent = new Set(lentFiles(worktree).map(asBytes));
     const included = new Set(Object.keys(includedIn(worktree)).map(asBytes));
@@ -81,8 +87,9 @@ export async function readWorktree(given: Worktree): Promise<Snapshot> {
     await leaveOutCommitted(scratch, new Set([...lent, ...included]));
     for (const submodule of submodulesInPlace(worktree)) await stageSubmodule(scratch, submodule);
     const setupEdits = await leaveOutSetup(scratch, head, setupEditsOf(worktree));
-    const tree = await gitLine(scratch, ["write-tree"]);
-    return { tree, setupEdits, conflicts: await unresolved(worktree, staged, tree) };
+    const filled = await gitLine(scratch, ["write-tree"]);
+    const tree = await withUnchangedLinks(worktree, head, filled);
+    return { tree, filled, setupEdits, conflicts: await unresolved(worktree, staged, tree) };
   } finally {
     await rm(scratch.index, { force: true });
   }
@@ -198,13 +205,7 @@ async function unresolved(worktree: Worktree, staged: TreeEntry[], tree: string)
   return unmerged.flatMap(({ path }) => (edited.has(path) ? [] : asText(path)));
 }
 
-/** A submodule that Belay did not check out has no repository that outlives the worktree, so its files count as plain ones. */
-function filledForeignSubmodules(worktree: Worktree): string[] {
-  const isFilled = (name: string): boolean => entriesOf(join(worktree.path, name)).length > 0;
-  return emptySubmodules(worktree).flatMap((name) => (isFilled(name) ? `${asBytes(name)}/` : []));
-}
-
-/** Nor does a repository that was made in the worktree and committed there as a link. */
+/** A repository that was made in the worktree does not outlive it, so its files count although it is committed as a link. */
 async function committedRepositories(worktree: Worktree, head: string): Promise<string[]> {
   const known = submodulesInPlace(worktree).map(({ name }) => asBytes(name));
   return (await entriesBetween(worktree, worktree.base, head))

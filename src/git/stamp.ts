@@ -7,7 +7,7 @@ import { entriesOf, foldersAbove, ownStats, targetStats } from "../process/paths
 import { excludeFiles } from "./excludes.ts";
 import { gitRecords } from "./git.ts";
 import { headRef } from "./refs.ts";
-import { submodulesOf } from "./submodules.ts";
+import { withSubmodules } from "./submodules.ts";
 import type { Worktree } from "./worktree.ts";
 import { indexOf } from "./worktree.ts";
 
@@ -64,8 +64,7 @@ function stampOf(
   key: string,
   { skipped, settings }: Pick<Remembered<unknown>, "skipped" | "settings">,
 ): string | undefined {
-  const gitDirs = (one: Worktree): string[] => [one.gitDir, ...submodulesOf(one).flatMap(gitDirs)];
-  const own = gitDirs(worktree).flatMap((gitDir) =>
+  const own = withSubmodules(worktree).flatMap(({ gitDir }) =>
     ["HEAD", "index", "MERGE_HEAD", headRef(gitDir) ?? "HEAD"].map((name) => join(gitDir, name)),
   );
   const left = new Set(skipped.map((path) => join(worktree.path, path)));

@@ -6,11 +6,12 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { replaceFile } from "../process/note.ts";
 import { usersRefs } from "./directory.ts";
-import { stagedEntries, stageLines } from "./entries.ts";
+import { lineOf, stagedEntries, stageLines } from "./entries.ts";
 import type { GitPlace } from "./git.ts";
 import { BELAY_IDENTITY, BYTES, git, gitRecords } from "./git.ts";
+import { begunIn, noteUnderWay, underWayIn } from "./operation.ts";
 import type { Refs } from "./refs.ts";
-import { headCommit, headRef, looseRef, readGitFile, readRefs } from "./refs.ts";
+import { clash, headCommit, headRef, looseRef, readGitFile, readRefs } from "./refs.ts";
 import { submodulesInPlace } from "./submodules.ts";
 import type { Worktree } from "./worktree.ts";
 import { indexOf } from "./worktree.ts";
@@ -25,6 +26,10 @@ export interface GitState {
   /** Of a merge that is not committed: the other side, and the tree that Git left in the worktree. */
   merging: string | null;
   merged: string | null;
+  /** A rebase or a bisect that is under way, so that HEAD has only part of the work. */
+  operation: string | null;
+  /** The edits that a rebase or a merge has put aside until it ends. */
+  autostash: string | null;
   /** The lines of the stash's log, oldest first. */
   stash: string[];
   /** How the index differs from the commit, in the form of `git update-index --index-info`, as Latin-1. */
@@ -34,24 +39,30 @@ export interface GitState {
 
 export const OWN_REF = /^refs\/(heads|tags|notes)\/./;
 export const STASH_LINE = /^[0-9a-f]{40,64} [0-9a-f]{40,64} [^\0\n]*$/;
+const SETTLED = { merging: null, merged: null, operation: null, autostash: null };
 const MERGE_MESSAGE = "Merge the task's target\n";
 
 /** A detached HEAD, with nothing staged. */
 export function stateAt(commit: string): GitState {
-  return { branch: null, commit, refs: {}, merging: null, merged: null, stash: [], staged: [], submodules: {} };
+  return { branch: null, commit, refs: {}, ...SETTLED, stash: [], staged: [], submodules: {} };
 }
 
 /** The same branch at another commit, with nothing staged and no merge under way. */
 export function movedTo(state: GitState, commit: string): GitState {
   const refs = { ...state.refs, ...(state.branch && { [state.branch]: commit }) };
-  return { ...state, commit, refs, merging: null, merged: null, staged: [] };
+  return { ...state, commit, refs, ...SETTLED, staged: [] };
 }
 
 export async function readState(worktree: Worktree): Promise<GitState> {
   const submodules: GitState["submodules"] = {};
   for (const submodule of submodulesInPlace(worktree)) submodules[submodule.name] = await readState(submodule);
   const refs = refsIn(worktree.gitDir, usersRefs(worktree));
-  return { ...refs, staged: await stagedIn(worktree, indexOf(worktree), refs.commit ?? worktree.base), submodules };
+  return {
+    ...refs,
+    ...underWayIn(worktree),
+    staged: await stagedIn(worktree, indexOf(worktree), refs.commit ?? worktree.base),
+    submodules,
+  };
 }
 
 /** Leaves out what is as the user has it. */
@@ -66,6 +77,7 @@ export function refsIn(gitDir: string, users: Refs): Omit<GitState, "staged" | "
     refs: Object.fromEntries(own),
     merging: looseRef(gitDir, "MERGE_HEAD") ?? null,
     merged: looseRef(gitDir, "AUTO_MERGE") ?? null,
+    ...begunIn(gitDir),
     stash: stash?.filter((line) => STASH_LINE.test(line)) ?? [],
   };
 }
@@ -73,7 +85,7 @@ export function refsIn(gitDir: string, users: Refs): Omit<GitState, "staged" | "
 export async function stagedIn(worktree: Worktree, index: string, commit: string): Promise<string[]> {
   const place = { ...worktree, index };
   const entries = await stagedEntries(place, commit);
-  const lines = entries.map(({ path, after }) => `${after} 0\t${path}`);
+  const lines = entries.map(lineOf);
   if (entries.every(({ status }) => status !== "U")) return lines;
   return [...lines, ...(await gitRecords(place, ["ls-files", "-z", "--unmerged"], BYTES))];
 }
@@ -83,8 +95,9 @@ export async function writeState(worktree: Worktree, state: GitState, before?: G
   const { gitDir } = worktree;
   const { branch, commit, refs, merging, merged, stash, staged } = state;
   const now = readRefs(gitDir);
-  const gone = Object.keys(before?.refs ?? {}).filter((name) => !(name in refs));
   const moved = Object.entries(refs).filter(([name, id]) => now[name] !== id);
+  const isInTheWay = (name: string): boolean => moved.some(([other]) => clash(name, other));
+  const gone = Object.keys(now).filter((name) => !(name in refs) && (before?.refs[name] || isInTheWay(name)));
   // First, because it is what a person's Git may have locked.
   await resetIndex(worktree, commit ?? worktree.base, staged);
   await changeRefs(
@@ -108,6 +121,7 @@ export async function writeState(worktree: Worktree, state: GitState, before?: G
     if (content) replaceFile(join(gitDir, name), `${content}\n`);
     else rmSync(join(gitDir, name), { force: true });
   }
+  noteUnderWay(worktree, state);
   for (const submodule of submodulesInPlace(worktree)) {
     const own = state.submodules[submodule.name];
     if (own) await writeState(submodule, own, before?.submodules[submodule.name]);
@@ -132,8 +146,8 @@ export function stashedIn({ stash }: Pick<GitState, "stash">): string[] {
 
 /** Without those of its submodules. */
 export function commitsIn(state: Omit<GitState, "staged" | "submodules">): string[] {
-  const { commit, merging, refs } = state;
-  return [...new Set([commit ?? [], merging ?? [], Object.values(refs), stashedIn(state)].flat())];
+  const { commit, merging, autostash, refs } = state;
+  return [...new Set([commit ?? [], merging ?? [], autostash ?? [], Object.values(refs), stashedIn(state)].flat())];
 }
 
 /** All that it names, without its submodules'. */
@@ -171,7 +185,10 @@ function combine(given: GitState, ours: GitState, theirs: GitState, parted: stri
   }
   const hasMoved = (state: GitState): boolean => state.branch !== given.branch || state.commit !== given.commit;
   const isUntouched = !hasMoved(theirs) && isDeepStrictEqual(theirs.staged, given.staged);
-  const leader = hasMoved(ours) || (isUntouched && theirs.merging === given.merging) ? ours : theirs;
+  const leader =
+    hasMoved(ours) || (isUntouched && theirs.merging === given.merging && theirs.operation === given.operation)
+      ? ours
+      : theirs;
   if (leader === ours && !theirs.branch && theirs.commit && hasMoved(theirs) && theirs.commit !== ours.commit)
     part(theirs.commit);
   const dropped = stashedIn(given).filter((commit) => !stashedIn(theirs).includes(commit));

@@ -103,3 +103,8 @@ export async function committedPart(place: GitPlace, commit: string): Promise<st
   const [committer, parent = commit] = (await gitLine(place, args)).split(" ");
   return committer === BELAY_IDENTITY.GIT_COMMITTER_EMAIL ? parent : commit;
 }
+
+/** The worktree, and its submodules at any depth. */
+export function withSubmodules(worktree: Worktree, list: (parent: Worktree) => Worktree[] = submodulesOf): Worktree[] {
+  return [worktree, ...list(worktree).flatMap((submodule) => withSubmodules(submodule, list))];
+}

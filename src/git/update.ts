@@ -2,7 +2,7 @@
 
 import type { Commit, Person } from "./commits.ts";
 import { copyCommit, identityOf, listCommits, replay } from "./commits.ts";
-import { entriesBetween } from "./entries.ts";
+import { entriesBetween, lineOf } from "./entries.ts";
 import { commitTree, gitLine } from "./git.ts";
 import type { History } from "./history.ts";
 import { publishedOf } from "./history.ts";
@@ -37,7 +37,7 @@ export async function stateAfterUpdate(
   if (head) return { ...moved, staged: unmerged };
   // As `git merge` leaves it when it stops at a conflict.
   const entries = await entriesBetween(worktree, headOf(worktree), merged.tree);
-  return { ...moved, merging: onto, staged: [...entries.map(({ path, after }) => `${after} 0\t${path}`), ...unmerged] };
+  return { ...moved, merging: onto, staged: [...entries.map(lineOf), ...unmerged] };
 }
 
 /** A rebase where that is clean and rewrites nothing published, or else a merge. Undefined if that has conflicts. */

@@ -176,6 +176,8 @@ export interface Removal {
   savedRef: string | null;
   /** Has what Git could not hold, such as ignored files. Without a `savedRef`, it has everything. */
   keptFolder: string | null;
+  /** Why the repository could not take the task. */
+  unsaved?: string;
 }
 
 /** What `gc` did with each task that still had a worktree. */

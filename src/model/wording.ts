@@ -69,15 +69,14 @@ export function describeStep({ name, type, cwd, env, needs, ready }: PreviewStep
   return safeLine(parts.filter(Boolean).join(" · "));
 }
 
-export function describeRemoval({ id, repository, savedRef, keptFolder }: Removal): string {
-  const kept = savedRef ? "What Git does not track is in" : "The repository could not take its files, so they are in";
-  return [
+export function describeRemoval({ id, repository, savedRef, keptFolder, unsaved }: Removal): string {
+  const parts = [
     `Removed ${id}.`,
     savedRef && `Its files are saved in ${safeLine(repository)}: \`git show ${savedRef}\`.`,
-    keptFolder && `${kept} ${safeLine(keptFolder)}.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+    keptFolder && `${savedRef ? "What Git does not track is" : "Its files are"} in ${safeLine(keptFolder)}.`,
+    unsaved && `The repository could not take them: ${safeLine(unsaved)}`,
+  ];
+  return parts.filter(Boolean).join(" ");
 }
 
 /** Completes "It …" for a process that has ended. */

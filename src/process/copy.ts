@@ -7,14 +7,18 @@ import { promisify } from "node:util";
 const FLAGS = process.platform === "darwin" ? ["-Rpc"] : ["-a", "--reflink=auto"];
 
 /** Runs one of the system's own programs, whatever is on PATH. */
-export async function runSystemProgram(name: string, args: string[], signal?: AbortSignal): Promise<string> {
+export async function runSystemProgram(
+  name: string,
+  args: string[],
+  options: { signal?: AbortSignal | undefined; encoding?: "latin1" } = {},
+): Promise<string> {
   const env = { PATH: "/usr/bin:/bin:/run/current-system/sw/bin", LC_ALL: "C" };
-  return (await promisify(execFile)(name, args, { env, signal, maxBuffer: 2 ** 28 })).stdout;
+  return (await promisify(execFile)(name, args, { encoding: "utf8", ...options, env, maxBuffer: 2 ** 28 })).stdout;
 }
 
 /** The same, for a search. What it could not read is left out, and finding nothing is no failure. */
-export function searchWith(name: string, args: string[]): Promise<string> {
-  return runSystemProgram(name, args).catch((error: { stdout?: string; code?: unknown }) => {
+export function searchWith(name: string, args: string[], options: { encoding?: "latin1" } = {}): Promise<string> {
+  return runSystemProgram(name, args, options).catch((error: { stdout?: string; code?: unknown }) => {
     if (typeof error.code !== "number") throw error;
     return error.stdout ?? "";
   });
@@ -23,7 +27,7 @@ export function searchWith(name: string, args: string[]): Promise<string> {
 /** Copies a file, link or folder to a path that is free. */
 export async function copyPath(from: string, to: string, signal?: AbortSignal): Promise<void> {
   mkdirSync(dirname(to), { recursive: true });
-  await runSystemProgram("cp", [...FLAGS, from, to], signal);
+  await runSystemProgram("cp", [...FLAGS, from, to], { signal });
 }
 
 /** Adds what a cache lacks from another. A cache may miss anything, so a file that cannot be copied is left out. */
@@ -47,4 +51,10 @@ export function shareFile(from: string, to: string): void {
     copyFileSync(from, partial, constants.COPYFILE_FICLONE);
     renameSync(partial, to);
   }
+}
+
+/** Lets the owner list each folder, and with `files` also read each file. Git and `find` pass over the others. */
+export async function openUp(folder: string, { files = false } = {}): Promise<void> {
+  const closed = ["-type", "d", "!", "-perm", "-500", ...(files ? ["-o", "-type", "f", "!", "-perm", "-400"] : [])];
+  await searchWith("find", [folder, "(", ...closed, ")", "-exec", "chmod", "u+rX", "{}", ";"]);
 }

@@ -4,6 +4,7 @@ import { takeCheckpoint } from "../git/checkpoint.ts";
 import { deleteBranch, holdBase, takeHold } from "../git/holds.ts";
 import type { Landmarks } from "../git/landmarks.ts";
 import { noteLandmarks } from "../git/landmarks.ts";
+import { noteEverLent } from "../git/lent.ts";
 import { containsAll } from "../git/repository.ts";
 import type { GitState } from "../git/state.ts";
 import { resetIndex, writeState } from "../git/state.ts";
@@ -47,6 +48,8 @@ export function startFile(store: Store, taskId: string): string {
 export interface Start {
   state: GitState;
   landmarks: Landmarks;
+  /** The user's files that its commits may have. */
+  lent: string[];
 }
 
 /** Gives the task its worktree and branch, whole or not at all. */
@@ -61,6 +64,7 @@ export async function provideWorktree(store: Store, task: TaskRecord): Promise<v
     await createWorktree(worktree, task.startTree);
     const start = readNote<Start>(startFile(store, id));
     noteLandmarks(worktree, start?.landmarks ?? { bases: [baseCommit] });
+    if (start) noteEverLent(worktree, start.lent);
     if (branch) attachBranch(worktree, branch);
     if (start) await writeState(worktree, start.state);
     else if (task.startTree !== baseCommit) await resetIndex(worktree, baseCommit);

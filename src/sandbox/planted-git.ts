@@ -2,30 +2,33 @@
 
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { submodulesOf } from "../git/submodules.ts";
+import { asBytes, asText } from "../git/entries.ts";
+import { BYTES } from "../git/git.ts";
+import { withSubmodules } from "../git/submodules.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { Blocked } from "../model/sandbox.ts";
-import { searchWith } from "../process/copy.ts";
+import { openUp, searchWith } from "../process/copy.ts";
 import { entriesOf, ownStats, readPlainFile } from "../process/paths.ts";
 
 const MAX_SETTINGS_BYTES = 64 * 1024;
 /** What `git init` and `git clone` write. */
 const HARMLESS =
   /^(\[(core|user|extensions|(remote|branch) "[\w./-]+")\]|\t(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|objectformat|refstorage|name|email|remote|merge|fetch) = [^\\\r]*|\turl = (https?:|\/)[^\\\r]*|)$/;
-/** A folder that its owner cannot list would hide what is in it. */
-const OPEN_FOLDERS = ["-type", "d", "!", "-perm", "-500", "-exec", "chmod", "u+rx", "{}", ";", "-false"];
-const FIND_MARKS = ["-iname", ".git", "-prune", "-print0", "-o", "-iname", "HEAD", "-print0"];
+const FIND_MARKS = ["(", "-iname", ".git", "-o", "-iname", "HEAD", ")", "-print0"];
 
 /**
  * Renames what could make Git start a program. Call it once the sandbox's processes are gone. A bare repository that
  * has not changed `since` is one of the project's own files.
  */
 export async function defuseRepositories(worktree: Worktree, since: number): Promise<Blocked[]> {
-  const found = (await searchWith("find", [worktree.path, ...OPEN_FOLDERS, "-o", ...FIND_MARKS]))
-    .split("\0")
-    .slice(0, -1);
+  await openUp(worktree.path);
+  // The deepest first, so that renaming a folder hides none.
+  const found = (await searchWith("find", [worktree.path, ...FIND_MARKS], BYTES)).split("\0").slice(0, -1);
+  found.sort((a, b) => b.split("/").length - a.split("/").length);
   const links = linksOf(worktree);
-  const renamed = found.flatMap((path) => {
+  const renamed = found.flatMap((bytes) => {
+    const path = asText(bytes);
+    if (asBytes(path) !== bytes) return setAsideBytes(bytes);
     if (basename(path).toLowerCase() === "head")
       return isNewRepository(dirname(path), since) ? defuse(dirname(path)) : [];
     if (ownStats(path)?.isDirectory()) return defuse(path);
@@ -37,10 +40,13 @@ export async function defuseRepositories(worktree: Worktree, since: number): Pro
 
 /** The `.git` files that are as Belay wrote them. */
 function linksOf(worktree: Worktree): Set<string> {
-  const { path, gitDir } = worktree;
-  const own = join(path, ".git");
-  const isOwn = resolve(path, smallText(own)?.replace(/^gitdir: |\n$/g, "") ?? "") === gitDir;
-  return new Set([...(isOwn ? [own] : []), ...submodulesOf(worktree).flatMap((each) => [...linksOf(each)])]);
+  const isAsWritten = ({ path, gitDir }: Worktree): boolean =>
+    resolve(path, smallText(join(path, ".git"))?.replace(/^gitdir: |\n$/g, "") ?? "") === gitDir;
+  return new Set(
+    withSubmodules(worktree)
+      .filter(isAsWritten)
+      .map(({ path }) => join(path, ".git")),
+  );
 }
 
 function isNewRepository(folder: string, since: number): boolean {
@@ -82,6 +88,14 @@ function setAside(path: string): string[] {
   fs.chmodSync(dirname(path), fs.statSync(dirname(path)).mode | 0o700);
   fs.renameSync(path, `${path}.blocked-${Date.now()}`);
   return [path];
+}
+
+/** For a name that is not UTF-8, which no project has among a repository's folders. */
+function setAsideBytes(path: string): string[] {
+  const bytes = (text: string): Buffer => Buffer.from(text, "latin1");
+  fs.chmodSync(bytes(dirname(path)), 0o700);
+  fs.renameSync(bytes(path), bytes(`${path}.blocked-${Date.now()}`));
+  return [asText(path)];
 }
 
 function smallText(file: string): string | undefined {

@@ -7,11 +7,12 @@ import { join } from "node:path";
 import { lfsFolder } from "../git/git.ts";
 import { agentsGitDir, noteGiven, takeIn } from "../git/intake.ts";
 import { borrowedStores } from "../git/objects.ts";
+import { UNDER_WAY } from "../git/operation.ts";
 import { formatRefs, headCommit, headRef, readGitFile, readRefs } from "../git/refs.ts";
 import type { Setting } from "../git/settings.ts";
 import { layoutSettings, spell } from "../git/settings.ts";
 import { readState } from "../git/state.ts";
-import { submodulesInPlace } from "../git/submodules.ts";
+import { submodulesInPlace, withSubmodules } from "../git/submodules.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { indexOf } from "../git/worktree.ts";
 import { entriesOf, isFolder, readSmallText, realPath } from "../process/paths.ts";
@@ -35,14 +36,12 @@ const UNSIGNED: Setting[] = [
 const RENEWED = ["HEAD", "index", "config", "config.worktree", "commondir", "packed-refs", "shallow", "hooks", "info"];
 const RENEWED_REFS = ["heads", "tags", "notes", "remotes", "stash"];
 const MERGE_FILES = ["MERGE_HEAD", "MERGE_MSG", "AUTO_MERGE"];
-const UNDER_WAY = /^(rebase-.*|sequencer|BISECT_.*|(CHERRY_PICK|REVERT|REBASE)_HEAD|refs)$/;
 
 /** For the worktree and each of its submodules. Without a `scratch` folder they are the agent's, which are taken in. */
 export async function providePrivateGit(top: Worktree, scratch?: string): Promise<PrivateGit[]> {
-  const all = (worktree: Worktree): Worktree[] => [worktree, ...submodulesInPlace(worktree).flatMap(all)];
   if (!scratch) await takeIn(top);
   return Promise.all(
-    all(top).map(async (worktree) => {
+    withSubmodules(top, submodulesInPlace).map(async (worktree) => {
       const folder = scratch ? mkdtempSync(join(scratch, "git-")) : agentsGitDir(worktree);
       await fill(worktree, folder);
       if (!scratch) noteGiven(worktree, await readState(worktree));
@@ -58,7 +57,7 @@ async function fill(worktree: Worktree, folder: string): Promise<void> {
   // Someone has moved HEAD since the last turn, so what the agent had begun cannot go on.
   const hasMoved = headCommit(folder) !== headCommit(gitDir) || headRef(folder) !== headRef(gitDir);
   for (const { name } of entriesOf(folder))
-    if (RENEWED.includes(name) || name.endsWith(".lock") || (hasMoved && UNDER_WAY.test(name)))
+    if (RENEWED.includes(name) || name.endsWith(".lock") || (hasMoved && (UNDER_WAY.test(name) || name === "refs")))
       removeFolder(join(folder, name));
   const write = (name: string, content: string | undefined): void => {
     const path = clearWay(folder, name);

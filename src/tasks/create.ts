@@ -96,11 +96,6 @@ export function addToBacklog(store: Store, task: TaskRecord, firstTurn: PlannedT
 /** Removes a disposable checkout and its records, without saving anything. */
 export async function discardTask(store: Store, task: TaskRecord): Promise<void> {
   discardWorktree(worktreeFor(store, task));
-  await forgetTask(store, task);
-}
-
-/** Drops every record of a task whose worktree is gone. */
-export async function forgetTask(store: Store, task: TaskRecord): Promise<void> {
   await removeOwnFiles(store, task);
   store.commit(() => deleteTask(store, task.id));
 }

@@ -1,6 +1,8 @@
 import { currentTree } from "../evidence/tree.ts";
 import { takeCheckpoint } from "../git/checkpoint.ts";
+import { includedIn } from "../git/include.ts";
 import { landmarksOf } from "../git/landmarks.ts";
+import { everLent } from "../git/lent.ts";
 import { cloneStore } from "../git/objects.ts";
 import { readState } from "../git/state.ts";
 import type { Worktree } from "../git/worktree.ts";
@@ -73,6 +75,7 @@ async function copyHistory(store: Store, parent: TaskRecord, worktree: Worktree,
   const start: Start = {
     state: { ...state, refs, branch: state.branch && renamed(state.branch) },
     landmarks: landmarksOf(worktree),
+    lent: [...everLent(worktree), ...Object.keys(includedIn(worktree))],
   };
   writeNote(startFile(store, fork.id), start, { flush: true });
 }

@@ -1,77 +1,71 @@
 // What a worktree has that Git does not hold: ignored files, and the history of repositories inside it.
 
-import { existsSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { asText } from "../git/entries.ts";
-import { lfsFolder } from "../git/git.ts";
+import { filledForeignSubmodules, foreignGitDirs } from "../git/foreign.ts";
 import { filesOf } from "../git/ignored.ts";
 import { lentFiles } from "../git/lent.ts";
+import { readGitFile } from "../git/refs.ts";
 import { readWorktree } from "../git/snapshot.ts";
-import { linkedIn } from "../git/submodules.ts";
+import { linkedIn, withSubmodules } from "../git/submodules.ts";
 import type { Worktree } from "../git/worktree.ts";
+import { linkGitDirectory } from "../git/worktree.ts";
 import { AgentLayer } from "../layers/agent-layer.ts";
 import { isDependency } from "../layers/dependencies.ts";
 import { unchangedCopies } from "../layers/included.ts";
-import { copyPath, searchWith } from "../process/copy.ts";
+import { searchWith } from "../process/copy.ts";
 import { entriesOf, foldersAbove, isFolder, ownStats } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
 import { worktreeFor } from "../runs/workspace.ts";
-import { layersPath } from "../store/paths.ts";
+import { layersPath, privatePath } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 
 /** What tools make again by themselves. */
 const CACHE =
   /(^|\/)(__pycache__|\.(\w+_cache|cache|vite(st|-temp)?|DS_Store|coverage|nyc_output|next|nuxt|turbo|gradle|tox|parcel-cache|svelte-kit|eslintcache))$|\.(pyc|tsbuildinfo)$/;
-const OPEN_UP = ["!", "-type", "l", "-user", `${process.getuid?.()}`, "("];
-const CLOSED = [
-  "-type",
-  "d",
-  "!",
-  "-perm",
-  "-700",
-  "-o",
-  "!",
-  "-perm",
-  "-400",
-  ")",
-  "-exec",
-  "chmod",
-  "u+rwX",
-  "{}",
-  ";",
-];
-
-/** Git passes over a folder that its owner cannot read. */
-export async function openUp(folder: string): Promise<void> {
-  await searchWith("find", [folder, ...OPEN_UP, ...CLOSED]);
-}
 
 /**
  * Deletes what is saved as `tree`, or can be made again, and moves the rest to a folder beside the worktree, which it
- * returns. Without a tree nothing could be saved, so all of it moves there, with the task's Git directory.
+ * returns. Without a tree nothing could be saved, so all of it moves. It copies nothing, so a full disk loses nothing.
  */
 export async function clearAway(store: Store, task: TaskRecord, tree: string | undefined): Promise<string | null> {
   const worktree = task.worktree ?? worktreeFor(store, task);
-  const { path, gitDir, objects } = worktree;
-  const kept = `${path}-kept`;
-  if (!tree && task.worktree && objects && existsSync(gitDir)) {
-    const own = join(path, ".git");
-    removeFolder(own);
-    await copyPath(gitDir, own);
-    rmSync(join(own, "objects"));
-    await copyPath(objects, join(own, "objects"));
-    for (const { name } of entriesOf(dirname(gitDir)).filter(
-      (entry) => entry.name.startsWith(`${basename(gitDir)}.`) || entry.name.startsWith(`${basename(gitDir)}-`),
-    ))
-      await copyPath(join(dirname(gitDir), name), join(own, "belay", name));
-    if (isFolder(lfsFolder(objects))) await copyPath(lfsFolder(objects), join(own, "lfs"));
-  }
+  const { path, gitDir } = worktree;
+  const kept = keptFolderOf(worktree);
   if (tree && existsSync(path)) await deleteSaved(store, task, worktree, tree);
+  const needsGit = tree ? hasUnsavedGit(worktree) : existsSync(gitDir) && !existsSync(kept);
+  if (needsGit && !ownStats(join(path, ".git"))) {
+    mkdirSync(path, { recursive: true });
+    linkGitDirectory(worktree);
+  }
   const isLeft = entriesOf(path).length > 0;
   if (isLeft) renameSync(path, kept);
   else removeFolder(path);
   return isLeft ? kept : null;
+}
+
+/** Removes a task's private files, but for the Git directories and objects that a kept folder still names. */
+export function removePrivateFiles(store: Store, task: TaskRecord, paths: string[]): void {
+  const needsGit = existsSync(join(keptFolderOf(task.worktree ?? worktreeFor(store, task)), ".git"));
+  for (const path of paths) if (!needsGit || !/^(git|store)/.test(basename(path))) removeFolder(path);
+  if (entriesOf(privatePath(store, task.id)).length === 0) removeFolder(privatePath(store, task.id));
+}
+
+function keptFolderOf({ path }: Worktree): string {
+  return `${path}-kept`;
+}
+
+/** Commits that Belay could not take in from the agent, or that were made in a submodule which it did not check out. */
+function hasUnsavedGit(worktree: Worktree): boolean {
+  const isRefused = entriesOf(dirname(worktree.gitDir)).some(({ name }) => name.includes("-refused-"));
+  return isRefused || withSubmodules(worktree).flatMap(foreignGitDirs).some(hasCommitted);
+}
+
+/** Whether anyone has committed there, and not only cloned. */
+function hasCommitted(gitDir: string): boolean {
+  return readGitFile(gitDir, "logs/HEAD")?.includes("\tcommit") ?? false;
 }
 
 /** The paths of what would be left, for a fork to name. */
@@ -103,7 +97,14 @@ async function sortOut(
     const prefix = relative(root, submodule.path);
     for (const path of [".git", ...(await filesOf(submodule, commit))]) saved.add(join(prefix, path));
   }
+  const repositories = (await searchWith("find", [root, "-type", "d", "-name", ".git", "-prune", "-print0"])).split(
+    "\0",
+  );
+  const worked = new Set(
+    repositories.filter((path) => path && hasCommitted(path)).flatMap((path) => foldersAbove(relative(root, path))),
+  );
   const given = new Set([
+    ...filledForeignSubmodules(worktree).filter((path) => saved.has(path)),
     ...lentFiles(worktree),
     ...(await unchangedCopies(worktree)),
     ...(await new AgentLayer(layersPath(store, id), worktree).unchangedRoots()),
@@ -114,18 +115,11 @@ async function sortOut(
   for (const folder of sorted.folders) {
     for (const entry of entriesOf(join(root, folder))) {
       const path = join(folder, entry.name);
-      const isCache =
-        !tracked.has(path) && (CACHE.test(path) || isDependency(root, path) || isTagged(join(root, path)));
-      const isRepository = entry.isDirectory() && isFolder(join(root, path, ".git"));
-      if (
-        entry.isDirectory()
-          ? !tracked.has(path) && (isCache || given.has(path))
-          : saved.has(path) || given.has(path) || isCache
-      )
-        sorted.spare.push(path);
-      else if (entry.isDirectory() && !isRepository && entry.name !== ".git") sorted.folders.push(path);
-      else if (entry.isFIFO() || entry.isSocket()) sorted.spare.push(path);
-      else sorted.left.push(path);
+      const isSpare = given.has(path) || CACHE.test(path) || isDependency(root, path) || isTagged(join(root, path));
+      if (!entry.isDirectory())
+        sorted[saved.has(path) || isSpare || entry.isFIFO() || entry.isSocket() ? "spare" : "left"].push(path);
+      else if (isSpare && !tracked.has(path)) sorted[worked.has(path) ? "left" : "spare"].push(path);
+      else sorted[entry.name === ".git" || isFolder(join(root, path, ".git")) ? "left" : "folders"].push(path);
     }
   }
   return sorted;

@@ -1,23 +1,29 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { currentTree } from "../evidence/tree.ts";
 import { takeCheckpoint } from "../git/checkpoint.ts";
+import { letGo } from "../git/holds.ts";
 import { takeIn } from "../git/intake.ts";
 import { isAncestor, treeOf } from "../git/repository.ts";
 import { savedRef, saveWorktree } from "../git/save.ts";
 import { headOf } from "../git/worktree.ts";
+import { toProblem } from "../model/error.ts";
 import type { Removal } from "../model/task.ts";
+import { openUp } from "../process/copy.ts";
+import { entriesOf } from "../process/paths.ts";
 import { readPayloads } from "../store/events.ts";
+import { privatePath } from "../store/paths.ts";
 import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
-import { getTask, ownedBy, updateTask } from "../store/tasks.ts";
-import { discardTask, forgetTask } from "./create.ts";
-import { requireIdle } from "./history.ts";
-import { clearAway, openUp } from "./leftovers.ts";
+import { deleteTask, getTask, ownedBy, updateTask } from "../store/tasks.ts";
+import { discardTask } from "./create.ts";
+import { redactorOf, requireIdle } from "./history.ts";
+import { clearAway, removePrivateFiles } from "./leftovers.ts";
 import { requireNoChildren } from "./parents.ts";
 import { stopTasks } from "./watch.ts";
 
-type Saved = Pick<Removal, "savedRef" | "keptFolder">;
+type Saved = Pick<Removal, "savedRef" | "keptFolder" | "unsaved">;
 
 /** Removes a task's worktree and records, once all that anyone made there is saved. */
 export async function removeTask(store: Store, { id }: TaskRecord): Promise<Saved> {
@@ -28,12 +34,22 @@ export async function removeTask(store: Store, { id }: TaskRecord): Promise<Save
     return getTask(store, id);
   });
   await discardPreviews(store, id);
-  const tree = await saveWork(store, task).catch(() => undefined);
+  let unsaved: string | undefined;
+  const tree = await saveWork(store, task).catch((error: unknown) => {
+    unsaved = redactorOf(store, id).text(toProblem(error).message);
+    return undefined;
+  });
   // From here the files go. A second attempt must not save what is left of them over the whole.
   store.commit(() => updateTask(store, id, { worktree: null }));
   const keptFolder = await clearAway(store, task, tree);
-  await forgetTask(store, task);
-  return { savedRef: tree ? savedRef(id) : null, keptFolder };
+  await letGo(task.repository, id).catch(() => {});
+  removePrivateFiles(
+    store,
+    task,
+    entriesOf(privatePath(store, id)).map(({ name }) => join(privatePath(store, id), name)),
+  );
+  store.commit(() => deleteTask(store, id));
+  return { savedRef: tree ? savedRef(id) : null, keptFolder, ...(unsaved && { unsaved }) };
 }
 
 /** Saves in the user's repository what Git holds of the task. Returns the tree of its files, if it had a worktree. */
@@ -49,7 +65,7 @@ export async function saveWork(store: Store, task: TaskRecord): Promise<string |
     ...(checkpoint ? [{ ...checkpoint, label: `After run ${run} (${job.purpose})` }] : []),
   ]);
   const isPresent = existsSync(worktree.path);
-  if (isPresent) await openUp(worktree.path);
+  if (isPresent) await openUp(worktree.path, { files: true });
   await takeIn(worktree);
   const tree = isPresent
     ? await currentTree(worktree, id)

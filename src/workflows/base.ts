@@ -3,7 +3,7 @@ import { listCommits } from "../git/commits.ts";
 import { commitTree } from "../git/git.ts";
 import type { History } from "../git/history.ts";
 import type { Work } from "../git/merge.ts";
-import { operationIn } from "../git/operation.ts";
+import { underWayIn } from "../git/operation.ts";
 import { findCommit, isAncestor } from "../git/repository.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { nameSome } from "../model/abridge.ts";
@@ -71,8 +71,8 @@ export function requireSettled(id: string, worktree: Worktree, conflicts: string
     const hint = `resolve each in ${worktree.path} and mark it with \`git add\`, or ask the agent with \`belay send ${id}\`.`;
     throw new BelayError("merge-conflict", `Task ${id} has unresolved conflicts in ${nameSome(conflicts, 10)}.`, hint);
   }
-  const operation = operationIn(worktree);
+  const { operation } = underWayIn(worktree);
   if (!operation) return;
-  const hint = `have whoever began it finish it, or go back with \`belay rewind ${id} RUN\`.`;
+  const hint = `have whoever began it finish it, check out the task's branch in its worktree, or go back with \`belay rewind ${id} RUN\`.`;
   throw new BelayError("git-in-progress", `Task ${id} is in the middle of a ${operation}.`, hint);
 }

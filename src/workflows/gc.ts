@@ -5,7 +5,6 @@ import { isAncestor } from "../git/repository.ts";
 import { reclaimLayers } from "../layers/shelf.ts";
 import { toProblem } from "../model/error.ts";
 import type { Reclaimed } from "../model/task.ts";
-import { removeFolder } from "../process/remove.ts";
 import { relocate } from "../runs/mending.ts";
 import { mayHaveChanged } from "../runs/workspace.ts";
 import { allButAttachments } from "../store/attachments.ts";
@@ -14,7 +13,7 @@ import { isBusy, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, listTasks, type TaskRecord, tasksOfKind, updateTask } from "../store/tasks.ts";
 import { discardTask } from "../tasks/create.ts";
-import { clearAway } from "../tasks/leftovers.ts";
+import { clearAway, removePrivateFiles } from "../tasks/leftovers.ts";
 import { discardPreviews, saveWork } from "../tasks/remove.ts";
 
 /** Whoever asked for such a turn takes its answer within moments, unless it was killed. */
@@ -82,6 +81,6 @@ async function archive(store: Store, id: string, keptFolders: string[]): Promise
   const keptFolder = await clearAway(store, task, tree);
   if (keptFolder) keptFolders.push(keptFolder);
   await letGo(task.repository, id);
-  for (const path of allButAttachments(store, id)) removeFolder(path);
+  removePrivateFiles(store, task, allButAttachments(store, id));
   return undefined;
 }

@@ -41,7 +41,7 @@ describe.for(["overlays", "allow and deny"] as const)("with %s", (ability) => {
       expect.stringContaining("stash@{0}"),
       "idea",
     ]);
-    expect(git(world.repository, "for-each-ref", "--format=%(refname:short) %(subject)")).toBe(
+    expect(git(world.repository, "for-each-ref", "--format=%(refname:short) %(subject)", "refs/heads")).toBe(
       `${branch} Add files\ntrunk Add files`,
     );
 
@@ -124,6 +124,30 @@ it("keeps the commits of both if a person commits during the turn, also when the
     "Mine",
     "a",
   ]);
+});
+
+it.for([
+  ["under a name that is not UTF-8", "n=$(printf 'x\\377'); make $n; git add $n; plant $n"],
+  [
+    "inside another's Git directory",
+    "make n; cd n; make .giz/x; git add .giz/x; mv .giz/x .git/x; sed -i s/.giz/.git/g .git/index; plant .git/x; cd ..; git add n",
+  ],
+])("cannot have the user's Git obey a repository %s", async ([, steps]) => {
+  const world = createWorld();
+  const marker = join(world.root, "breach");
+  const helpers = `make() { git init -q $1; git -C $1 commit -q --allow-empty -m One; }; plant() { git -C $1 config core.fsmonitor 'touch ${marker}'; }`;
+  const { worktree, run } = await world.sh(`${helpers}; ${steps}`);
+  world.asUser(worktree, "git status || true");
+  expect([existsSync(marker), run.blocked.length > 0]).toEqual([false, true]);
+  world.asUser(worktree, "rm -rf ./*");
+});
+
+it("renames a copy of the user's branch into a folder of that name", async () => {
+  const world = createWorld();
+  git(world.repository, "branch", "fix");
+  const { id, worktree } = await world.sh(`${commit("a")}; git branch -m fix fix/old`);
+  expect((await world.json("send", id, "git branch --list 'fix*'")).run.reply).toBe("  fix/old\n");
+  expect(subjects(worktree)[0]).toBe("a");
 });
 
 it("commits in a submodule", async () => {

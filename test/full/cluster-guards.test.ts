@@ -47,7 +47,7 @@ it("lets a worker's token touch only that worker's runs, and decide nothing", as
   expect(await post(mine, "a", `${at}/take`)).toEqual(order);
   const calls = {
     take: {},
-    bundle: { have: [] },
+    pack: { have: [] },
     commands: { received: [] },
     reply: {},
     fork: {},

@@ -63,8 +63,9 @@ describe.for(["overlays", "mounts"] as const)("with %s", (ability) => {
   it("neither shares nor gives credentials to the setup of a base that only another task has", async () => {
     const world = withSetup();
     commitFiles(world.repository, { "test.sh": "cat node_modules/credentials" });
-    const { worktree, branch } = await world.sh("true");
+    const { id, worktree, branch } = await world.sh("true");
     commitFiles(worktree, { deps: "two\n" });
+    await world.belay("rm", id);
     expect(await world.said((await world.sh("true", "--base", branch)).id)).toBe("0\n");
   });
 

@@ -33,7 +33,7 @@ it("confines by default, records what it enforces, and proves it before the prom
     kind === "sandbox.attested" ? payload.role : kind === "prompt.sent" ? "prompt" : [],
   );
   expect([task.run.confined, task.warnings, order]).toEqual([true, [], ["setup", "agent", "prompt", "check"]]);
-  expect(world.received("session/prompt")[0].params.prompt[1].text).toMatch(/Belay does the committing.*sandbox/s);
+  expect(world.received("session/prompt")[0].params.prompt[1].text).toMatch(/You may commit there.*sandbox/s);
 });
 
 describe("a machine that cannot confine", () => {

@@ -204,7 +204,7 @@ describe("the user's Git in a worktree", () => {
     git(worktree, "gc", "--quiet");
     expect({
       ran: existsSync(marker),
-      commit: git(repository, "log", "-1", "--format=%s", branch),
+      commit: git(worktree, "log", "-1", "--format=%s", branch),
       config: readFileSync(join(repository, ".git/config"), "utf8"),
       concerns,
     }).toMatchObject({

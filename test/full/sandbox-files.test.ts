@@ -41,7 +41,7 @@ describe("the boundary", () => {
       node -e 'require("net").connect(process.argv[1]).on("error", () => {})' ~/.agent.sock
       for file in ~/new ~/.bashrc ${root}/new ${home}/new ${repository}/README.md ${repository}/.git/hooks/pre-commit
         do echo breach >> $file; done
-      git config core.editor breach; git branch breach; git tag breach`;
+      git -C ${repository} config core.editor breach; git -C ${repository} branch breach`;
     const task =
       role === "agent"
         ? await world.sh(`${attempts}; echo tried`)
@@ -235,12 +235,12 @@ describe("readiness", () => {
 });
 
 describe("Git inside", () => {
-  it("can show, stage, move and remove, and cannot commit", async () => {
+  it("can show, stage, move, remove and commit, and leaves the repository alone", async () => {
     const world = createConfinedWorld({ files: { a: "a\n", b: "b\n", c: "c\n" } });
     const task = await world.sh(`set -e; echo more >> a; echo new > d
       git diff --name-only; git add a d; git mv b moved; git rm -q c; git status --short; git log --format=%s
-      git -c user.name=a -c user.email=a@example.com commit -qm mine 2>/dev/null || echo refused`);
-    expect(task.run.reply).toBe("a\nM  a\nD  c\nA  d\nR  b -> moved\nAdd files\nrefused\n");
+      git -c user.name=a -c user.email=a@example.com commit -qm mine`);
+    expect(task.run.reply).toBe("a\nM  a\nD  c\nA  d\nR  b -> moved\nAdd files\n");
     expect(task.changes.map(({ path }) => path).sort()).toEqual(["a", "c", "d", "moved"]);
     expect(git(world.repository, "rev-parse", task.branch)).toBe(git(world.repository, "rev-parse", "trunk"));
     expect(git(world.repository, "fsck", "--no-dangling")).toBe("");

@@ -49,7 +49,10 @@ export async function playSequence(seed: number): Promise<void> {
   for (const [name, value] of Object.entries(world.environment)) vi.stubEnv(name, value);
   const store = await Store.open(world.home);
   const belay = libraryOn(store);
-  onTestFinished(() => void (belay.close(), vi.unstubAllEnvs()));
+  onTestFinished(() => {
+    belay.close();
+    vi.unstubAllEnvs();
+  });
   const tasks: Known[] = [];
   const purged = new Set<string>();
   const log: string[] = [];

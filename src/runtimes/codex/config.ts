@@ -13,6 +13,7 @@ export const configReply = z.object({
     cli_auth_credentials_store: text,
     mcp_servers: maybe(z.record(z.string(), z.object({ command: text, env_vars: maybe(z.array(z.unknown())) }))),
     model_providers: maybe(z.record(z.string(), z.object({ env_key: text }))),
+    projects: maybe(z.record(z.string(), z.object({ trust_level: text }))),
     shell_environment_policy: maybe(z.object({ set: maybe(anyObject) })),
   }),
 });
@@ -21,11 +22,14 @@ export type UserConfig = z.infer<typeof configReply>["config"];
 /** Laid over the user's settings for one thread. Dotted keys leave the settings beside them alone. */
 export function threadConfig(
   user: UserConfig,
-  { env, profile, readOnly, sandboxed }: LaunchContext,
+  { env, profile, readOnly, sandboxed, cwd, repository }: LaunchContext,
 ): Record<string, unknown> {
   const providerKeys = Object.values(user.model_providers ?? {}).flatMap(({ env_key }) => env_key ?? []);
   const keys = [...sensitiveNames(profile.environment.names), ...providerKeys];
+  const project = user.projects?.[repository ?? ""];
   return {
+    // A worktree is a repository of its own, so it is told what the user decided for theirs.
+    ...(project?.trust_level && { projects: { [cwd]: project } }),
     [`permissions.${WORKING.id}`]: WORKING_DEFINITION,
     // For a subscriber, Codex loads these settings again before each turn, and refuses profiles with no default.
     default_permissions: OPENING.id,

@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import { currentTree } from "../../evidence/tree.ts";
+import { flattenedSubmodules } from "../../git/foreign.ts";
 import { git } from "../../git/git.ts";
 import type { Work } from "../../git/merge.ts";
 import { committedPart, linkedIn } from "../../git/submodules.ts";
@@ -102,6 +103,15 @@ export function graveConcerns(concerns: Concern[]): string[] {
 
 /** Refuses a link to a commit that is on no branch. Returns the submodules whose new commit no remote has. */
 async function checkSubmodules(worktree: Worktree, { baseCommit, tree }: Work): Promise<string[]> {
+  const [flattened] = await flattenedSubmodules(worktree, { baseCommit, tree });
+  if (flattened) {
+    const message = `The submodule ${flattened} was added or edited in the task, and would be delivered as plain files.`;
+    throw new BelayError(
+      "submodule-uncommitted",
+      message,
+      "check it out in your own checkout, and do this work in a new task.",
+    );
+  }
   const before = (await linkedIn(worktree, baseCommit)).map(({ commit }) => commit);
   const unpushed: string[] = [];
   for (const { submodule, commit } of await linkedIn(worktree, tree)) {

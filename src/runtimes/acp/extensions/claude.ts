@@ -5,6 +5,7 @@ import { retryNotice } from "../../failures.ts";
 import { readFault } from "../../fault.ts";
 import { modelName } from "../../tool-servers.ts";
 import { maybe, quantity, text } from "../../wire.ts";
+import { projectOptions } from "../profiles/claude-settings.ts";
 import type { Extension, ExtensionContext } from "./index.ts";
 
 /** A little longer than Claude gives its own check. Silence means that it cannot tell. */
@@ -40,14 +41,17 @@ export function claudeToolIdentity(): Extension {
 }
 
 /** Claude's own options for a session. */
-export function claudeSession({ readOnly, host, call, sessionId }: ExtensionContext): Extension {
+export function claudeSession(context: ExtensionContext): Extension {
+  const { readOnly, host, call, sessionId, env, repository, scratch } = context;
   // In plan mode a model, and not the client, decides on a command, and refusing to leave the mode ends the turn.
-  const disallowedTools = ["Write", "Edit", "NotebookEdit", "Bash", "ExitPlanMode", "AskUserQuestion"];
+  const editing = ["Write", "Edit", "NotebookEdit", "Bash", "ExitPlanMode", "AskUserQuestion"];
+  const project = repository ? projectOptions(env, repository, scratch) : undefined;
+  const disallowedTools = [...(project?.disallowedTools ?? []), ...(readOnly ? editing : [])];
   // It retries a model call for minutes, and says so only to a client that asks.
   const emitRawSDKMessages = [{ type: "system", subtype: "api_retry" }];
   return {
     commandGoesLast: true,
-    sessionMeta: { claudeCode: { emitRawSDKMessages, ...(readOnly && { options: { disallowedTools } }) } },
+    sessionMeta: { claudeCode: { emitRawSDKMessages, options: { ...project, disallowedTools } } },
     async explainRejection(reason) {
       // After the answer: while a request is open, Claude keeps such a message until the end of its turn.
       await nextTurn();

@@ -26,8 +26,7 @@ const MAX_NAME = 200;
 export function projectRules(folder: string, work: Work | undefined): PathRule[] {
   if (!work) return [];
   const projects = join(folder, "projects");
-  const nameOf = (path: string): string => path.replace(/[^a-zA-Z0-9]/g, "-");
-  const memory = join(projects, nameOf(work.repository), "memory");
+  const memory = memoryOf(folder, work.repository);
   if ([work.repository, ...work.folders].some(({ length }) => length > MAX_NAME))
     return [{ path: memory, access: "guard" }];
   return [
@@ -35,4 +34,12 @@ export function projectRules(folder: string, work: Work | undefined): PathRule[]
     { path: memory, access: "read" },
     ...work.folders.map((path): PathRule => ({ path: join(projects, nameOf(path)), access: "write" })),
   ];
+}
+
+export function memoryOf(folder: string, repository: string): string {
+  return join(folder, "projects", nameOf(repository), "memory");
+}
+
+function nameOf(path: string): string {
+  return path.replace(/[^a-zA-Z0-9]/g, "-");
 }
