@@ -23,12 +23,14 @@ import { observeTree } from "./tree.ts";
 export async function setUpWorktree(run: Observer): Promise<void> {
   const { journal, worktree, layers, agentLayer } = run;
   await undoSetupEdits(worktree);
-  const before = await observeTree(run);
-  if (run.settings.sandbox) {
-    const layer = await layerFor(run, { head: await findBase(worktree), tree: before });
-    if (layer) await applyEdits(layer, worktree, before).then(() => agentLayer.take(layer, layers.overlays));
-  } else await setUpInPlace(run, before);
-  noteSetupEdits(worktree, await entriesBetween(worktree, before, await observeTree(run)));
+  const [before] = await Promise.all([observeTree(run), layers.recipe()]);
+  const layer = run.settings.sandbox
+    ? await layerFor(run, { head: await findBase(worktree), tree: before })
+    : undefined;
+  if (layer) await applyEdits(layer, worktree, before).then(() => agentLayer.take(layer, layers.overlays));
+  if (!run.settings.sandbox) await setUpInPlace(run, before);
+  if (!layer || layer.before !== layer.after)
+    noteSetupEdits(worktree, await entriesBetween(worktree, before, await observeTree(run)));
   journal.add({ kind: "setup.applied", payload: { tree: before } });
   await journal.flush();
 }
@@ -45,9 +47,9 @@ export async function layerFor(run: Observer, { head, tree }: Subject): Promise<
   const { layers, settings, signal } = run;
   const { setup, warm, sandbox } = settings;
   if (!setup && !(warm && sandbox) && (await layers.recipe()).dependencies.length === 0) return undefined;
-  const base = await treeOf(run.worktree, head);
-  const found = await layers.find(setup ? tree : base);
+  const found = await layers.find(setup ? tree : await treeOf(run.worktree, head));
   if (found) return found;
+  const base = await treeOf(run.worktree, head);
   const isUsers = await isUsersCommit(run.worktree.repository, head);
   // Without a sandbox, setup may have done anything to the machine, so its result speaks for one task.
   if (!isUsers || (setup && !sandbox))

@@ -37,11 +37,10 @@ export async function holdBase(
 
 /** For a new task. The base of a fork may be one that only its own store has. */
 export async function takeHold({ repository, base }: Worktree, id: string, branch: string): Promise<void> {
-  if (!(await findCommit(repository, base))) return;
-  await changeRefs(
-    repository,
-    [`${taskRefs(id)}base`, `refs/heads/${branch}`].map((name) => `update ${name}\0${base}`),
-  );
+  const commands = [`${taskRefs(id)}base`, `refs/heads/${branch}`].map((name) => `update ${name}\0${base}`);
+  await changeRefs(repository, commands).catch(async (error: unknown) => {
+    if (await findCommit(repository, base)) throw error;
+  });
 }
 
 export async function letGo(repository: Repository, taskId: string): Promise<void> {

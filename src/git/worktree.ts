@@ -8,6 +8,7 @@ import { createGitDirectory, followRepository } from "./directory.ts";
 import { withTrustedFilters } from "./filters.ts";
 import type { GitPlace } from "./git.ts";
 import { git } from "./git.ts";
+import { inStore, objectsOf, openStore } from "./objects.ts";
 import { headCommit } from "./refs.ts";
 import type { Repository } from "./repository.ts";
 import { addSubmodule, linksIn } from "./submodules.ts";
@@ -34,7 +35,12 @@ export async function createWorktree(worktree: Worktree, tree = worktree.base): 
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   mkdirSync(path, { recursive: true });
   createGitDirectory(worktree);
-  const [trusted] = await Promise.all([withTrustedFilters(worktree), followRepository(worktree)]);
+  openStore(worktree.objects, [objectsOf(repository)]);
+  const [trusted, links] = await Promise.all([
+    withTrustedFilters(worktree),
+    linksIn(inStore(worktree), tree),
+    followRepository(worktree),
+  ]);
   linkGitDirectory(worktree);
   const settings = repository.sparse ? ["core.sparseCheckout=true"] : [];
   await git({ ...trusted, index: indexOf(worktree) }, ["read-tree", "--reset", "-u", tree], { settings });
@@ -42,7 +48,7 @@ export async function createWorktree(worktree: Worktree, tree = worktree.base): 
   if (repository.sparse) await git(worktree, ["read-tree", tree]);
   // Git compares an index's own timestamp with those of its entries, so the copy must keep it.
   else await cp(join(gitDir, "index"), index, { preserveTimestamps: true });
-  for (const { name, commit } of await linksIn(worktree, tree)) await addSubmodule(worktree, name, commit);
+  for (const { name, commit } of links) await addSubmodule(worktree, name, commit);
 }
 
 export function linkGitDirectory({ path, gitDir }: Worktree): void {

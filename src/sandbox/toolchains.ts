@@ -59,11 +59,18 @@ export function toolchainRules({ env, programs, system, checkouts, closed }: Sea
       .concat(configuredCertificates())
       .filter((path) => path.startsWith("/") && !isTooWide(path)),
   ]);
-  const isNew = (path: string): boolean => !system.some((folder) => contains(folder, realPath(path) ?? folder));
+  const isNew = (path: string): boolean => {
+    const real = realPath(path);
+    return real !== undefined && !system.some((folder) => contains(folder, real));
+  };
   // A set's iterator also visits what is added on the way, such as the Python that a tool's environment links to.
-  const searched = new Set([...search, ...listed.map((path) => join(path, "bin"))].filter(isFolder));
+  const folders = [...search, ...listed.map((path) => join(path, "bin"))].filter(isFolder);
+  // `/bin` is often `/usr/bin`, with its many links.
+  const searched = new Set(
+    new Map(folders.map((folder) => [isNew(folder) ? folder : realPath(folder), folder])).values(),
+  );
   for (const folder of searched) {
-    const found = programsBehind(folder, isNew(folder)).filter((path) => isNew(path) && isToolchain(path));
+    const found = programsBehind(folder, isNew).filter(isToolchain);
     for (const place of found.flatMap(placesOfLinked)) {
       places.add(place);
       if (basename(place) === "bin") searched.add(place);
@@ -84,13 +91,16 @@ function holdsOnlyCode(path: string): boolean {
 }
 
 /** The programs that a folder's links lead to, and the interpreters that its scripts name. */
-function programsBehind(folder: string, withInterpreters: boolean): string[] {
+function programsBehind(folder: string, isNew: (path: string) => boolean): string[] {
+  const withInterpreters = isNew(folder);
   const found = entriesOf(folder).flatMap((entry) => {
     const path = join(folder, entry.name);
     if (entry.isSymbolicLink()) return path;
     return withInterpreters && entry.isFile() ? (interpreterOf(path) ?? []) : [];
   });
-  return [...new Set(found)].filter((path) => isProgram(path) && !isCredentialName(basename(realPath(path) ?? "")));
+  return [...new Set(found)].filter(
+    (path) => isNew(path) && isProgram(path) && !isCredentialName(basename(realPath(path) ?? "")),
+  );
 }
 
 function interpreterOf(script: string): string | undefined {

@@ -162,9 +162,11 @@ async function layGroundwork(store: Store, options: RunOptions): Promise<Groundw
   const sparse = await sparsePatterns(checkout);
   const repository = { ...location.repository, ...(sparse && { sparse }) };
   const asked = settingsFor(home, repository.path, options);
-  const [baseCommit, target, uncommitted] = await Promise.all([
+  const branch = branchOf(checkout, options.base);
+  const [baseCommit, target, behind, uncommitted] = await Promise.all([
     resolveBase(location, options.base),
-    branchOf(checkout, options.base),
+    branch,
+    branch.then((name) => (name && !options.base && !options.after?.length ? warnOfBehind(repository, name) : [])),
     // The task is given a copy of a virtual environment.
     checkout.path === repository.gitDir
       ? []
@@ -173,7 +175,6 @@ async function layGroundwork(store: Store, options: RunOptions): Promise<Groundw
         ),
   ]);
   const start = await startAfter(store, repository, { baseCommit, target, after: options.after ?? [] });
-  const behind = target && !options.base && start.after.length === 0 ? await warnOfBehind(repository, target) : [];
   const folder = checkout.gitDir ? relative(checkout.path, realPath(cwd) ?? cwd) : "";
   const preset = options.approvals ?? home.approvals;
   return {
