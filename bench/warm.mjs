@@ -11,7 +11,7 @@ import { CLI, here, median, report, timed, withMachines } from "./rig.mjs";
 const PACKAGES = 1200;
 const FILES = 20;
 const WORKSPACES = 12;
-const ROUNDS = 3;
+const ROUNDS = 7;
 const megabytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MB`;
 
 function write(folder, files) {
@@ -68,7 +68,7 @@ function monorepo() {
 await withMachines(async (createMachine, root) => {
   const registry = await startRegistry(join(root, "registry"));
   const agent = { adapter: "acp-stdio", command: process.execPath, args: [here("agent.mjs")] };
-  console.log(`\nA pnpm monorepo with ${PACKAGES} packages of ${FILES} files, median of ${ROUNDS}`);
+  console.log(`\nA pnpm monorepo with ${PACKAGES} packages of ${FILES} files, median of ${ROUNDS} with overlays`);
   for (const overlays of [true, false]) {
     const { cwd, env } = createMachine(overlays ? "overlays" : "copies", {
       defaultRuntime: "bench",
@@ -109,7 +109,7 @@ await withMachines(async (createMachine, root) => {
     await run("sh", "-c", "pnpm install && git add . && git commit -m Packages");
     const first = await cost(task);
     const samples = { plain: [], later: [] };
-    for (let n = 0; n < ROUNDS; n++) {
+    for (let n = 0; n < (overlays ? ROUNDS : 1); n++) {
       samples.plain.push(await cost(() => plain(n)));
       samples.later.push(await cost(task));
     }

@@ -23,16 +23,23 @@ import { observeTree } from "./tree.ts";
 export async function setUpWorktree(run: Observer): Promise<void> {
   const { journal, worktree, layers, agentLayer } = run;
   await undoSetupEdits(worktree);
-  const [before] = await Promise.all([observeTree(run), layers.recipe()]);
-  const layer = run.settings.sandbox
-    ? await layerFor(run, { head: await findBase(worktree), tree: before })
-    : undefined;
-  if (layer) await applyEdits(layer, worktree, before).then(() => agentLayer.take(layer, layers.overlays));
-  if (!run.settings.sandbox) await setUpInPlace(run, before);
-  if (!layer || layer.before !== layer.after)
-    noteSetupEdits(worktree, await entriesBetween(worktree, before, await observeTree(run)));
-  journal.add({ kind: "setup.applied", payload: { tree: before } });
+  const [tree] = await Promise.all([
+    run.untouched ? treeOf(worktree, worktree.base) : observeTree(run),
+    layers.recipe(),
+  ]);
+  if (run.settings.sandbox) {
+    const layer = await layerFor(run, { head: await findBase(worktree), tree });
+    if (layer && layer.before !== layer.after) await notingEdits(run, (before) => applyEdits(layer, worktree, before));
+    if (layer) await agentLayer.take(layer, layers.overlays);
+  } else await notingEdits(run, (before) => setUpInPlace(run, before));
+  journal.add({ kind: "setup.applied", payload: { tree } });
   await journal.flush();
+}
+
+async function notingEdits(run: Observer, step: (before: string) => Promise<void>): Promise<void> {
+  const before = await observeTree(run);
+  await step(before);
+  noteSetupEdits(run.worktree, await entriesBetween(run.worktree, before, await observeTree(run)));
 }
 
 /** For a repository without setup. */

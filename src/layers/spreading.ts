@@ -12,6 +12,7 @@ import type { Mount } from "../sandbox/layout.ts";
 import { type Moves, relocateFiles } from "./relocation.ts";
 import type { Layer } from "./shelf.ts";
 
+const COPIES_AT_ONCE = 16;
 const EDITS = "edits.pack";
 
 /** `upper` takes the place of the layer's home and caches, where those have a path of their own. */
@@ -52,7 +53,9 @@ export async function copyRoots(layer: Layer, roots: string[], checkout: string,
     return copied;
   };
   const copied: string[] = [];
-  for (const root of roots) copied.push(...(await copy(root)));
+  // A monorepo has a small one for each of its packages.
+  for (let at = 0; at < roots.length; at += COPIES_AT_ONCE)
+    copied.push(...(await Promise.all(roots.slice(at, at + COPIES_AT_ONCE).map(copy))).flat());
   const mentions = layer.mentions.filter((file) => copied.some((path) => contains(path, file)));
   relocateFiles(checkout, checkout, mentions, moves);
 }

@@ -66,7 +66,7 @@ interface BelayPayloads {
   "setup.started": { command: string };
   "setup.output": { text: string };
   "setup.finished": CommandResult;
-  /** The worktree has what setup makes, now or from an earlier time. `tree` is its files at that moment. */
+  /** The worktree has what setup makes, now or from an earlier time. `tree` is what it was run for. */
   "setup.applied": { tree: string };
   "session.opened": { operation: SessionOperation };
   /** The agent had kept nothing of a session in which no turn completed, so a new one follows. */
