@@ -24,7 +24,7 @@ export const PURPOSES: Record<Purpose, string> = {
   merge: "Merge",
   pr: "Pull request",
   accept: "Acceptance",
-  save: "Saving of your edits",
+  save: "Snapshot of your edits",
   rewind: "Rewind",
   update: "Update",
   follow: "Delivery",
