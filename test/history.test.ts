@@ -102,6 +102,16 @@ describe("a delivery", () => {
     expect(subjects(world.repository, "trunk")).toEqual(["Mine", "Add files"]);
   });
 
+  it("can be made again after the copies that it made were undone, and the task was rebased", async () => {
+    const world = createShellWorld();
+    const { id, worktree } = await world.sh("touch a; git add a; git commit -qm Mine");
+    commitFiles(world.repository, { theirs: "" });
+    await world.belay("merge", id);
+    world.git("reset", "--hard", "HEAD^");
+    git(worktree, "rebase", "trunk");
+    expect(pathsOf(await world.show(id))).toEqual(["a"]);
+  });
+
   it("can be made after a merge by hand was undone", async () => {
     const world = createShellWorld();
     const { id, worktree } = await world.sh(commit("a"));

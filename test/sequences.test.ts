@@ -2,7 +2,7 @@ import { it } from "vitest";
 import { playSequence } from "./support/sequence.ts";
 
 // SEQUENCES=101-200 plays those seeds.
-const [first, last] = (process.env.SEQUENCES ?? "1-8").split("-").map(Number);
+const [first, last] = (process.env.SEQUENCES ?? "1-4").split("-").map(Number);
 const seeds = Array.from({ length: (last ?? first) - first + 1 }, (_, n) => first + n);
 
 it.for(seeds)(

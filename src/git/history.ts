@@ -95,7 +95,8 @@ async function findPicks(
   if (commits.length === 0) return new Map();
   const keyOf = ({ author, message }: Commit): string => `${author.email} ${author.date} ${message.split("\n", 1)}`;
   const theirs = await readCommits(worktree, foreign, heads, ["--no-merges", `--max-count=${COMPARED}`]);
-  const byKey = new Map(theirs.map((commit) => [keyOf(commit), commit]));
+  const { made } = landmarksOf(worktree);
+  const byKey = new Map(theirs.filter(({ id }) => !made[id]).map((commit) => [keyOf(commit), commit]));
   const timeOf = ({ committer }: Commit): number => Number.parseInt(committer.date, 10);
   const picks = new Map<string, Commit>();
   for (const commit of commits) {

@@ -14,7 +14,7 @@ export interface Landmarks {
   pushed: string[];
   /** Its commits that were delivered as they are, each with its base at the time. */
   delivered: Record<string, string>;
-  /** The same for all that a run has found to be its own, since a person may merge those by hand. */
+  /** The same for all that a run has found to be its own, and for the copies that a merge has made of them. */
   made: Record<string, string>;
 }
 

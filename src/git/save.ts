@@ -59,7 +59,9 @@ async function saveMoments(worktree: Worktree, saving: Saving, moments: Moment[]
     heads,
     `${title}\n\nThe worktree of Belay task ${id} when it was removed.\n`,
   );
-  const others = Object.entries(state.refs).filter(([name]) => name !== `refs/heads/${branch}`);
+  const others = Object.entries(state.refs).filter(
+    ([name]) => name !== `refs/heads/${branch}` || name !== state.branch,
+  );
   const earlier = await chainOf(worktree, moments, saved);
   const kept: Refs = {
     ...Object.fromEntries(others.map(([name, commit]) => [name.slice("refs/".length), commit])),

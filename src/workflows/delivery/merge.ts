@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { fastForward, requireRoom } from "../../git/commit.ts";
+import { listCommits } from "../../git/commits.ts";
 import type { Delivered } from "../../git/compose.ts";
 import { composeMerge } from "../../git/compose.ts";
 import { changedPaths } from "../../git/diff.ts";
+import { noteLandmarks } from "../../git/landmarks.ts";
 import { applyWork } from "../../git/merge.ts";
 import { inStore } from "../../git/objects.ts";
 import { digest } from "../../model/digest.ts";
@@ -84,6 +86,8 @@ async function land(store: Store, run: Supervised, branch: string, prepared: Pre
     return land(store, run, branch, prepared);
   run.signal.throwIfAborted();
   await handOverDelivery(run, prepared, commit);
+  const landing = await listCommits(worktree, [commit], [work.baseCommit]);
+  noteLandmarks(worktree, { made: Object.fromEntries(landing.map((id) => [id, work.baseCommit])) });
   const delivery = {
     remote: null,
     branch,
