@@ -71,11 +71,11 @@ function installPackages() {
 function installNewest() {
   const folder = join(agents, ".newest");
   const pinned = JSON.parse(readFileSync(join(agents, "package.json"), "utf8"));
-  const dependencies = Object.fromEntries(Object.keys(pinned.dependencies).map((name) => [name, "latest"]));
+  const newest = Object.keys(pinned.dependencies).map((name) => `${name}@latest`);
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
-  writeFileSync(join(folder, "package.json"), JSON.stringify({ ...pinned, dependencies }));
-  run("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund"]);
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ ...pinned, dependencies: {} }));
+  run("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", ...newest]);
   linkBinaries(folder);
   run("npm", ["ls", "--prefix", folder]);
 }

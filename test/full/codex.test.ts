@@ -88,11 +88,11 @@ describe("commands", () => {
     });
   });
 
-  it("are judged by what leaves the sandbox, which stops a move out of the worktree", async () => {
+  it("are judged by what leaves the sandbox, and a file that is moved out of the worktree does not reach the host", async () => {
     const move = "*** Update File: README.md\n*** Move to: ../moved.md\n@@\n-hello\n+bye";
     const patch = `apply_patch <<'EOF'\n*** Begin Patch\n${move}\n*** End Patch\nEOF`;
     const world = await withCodex([{ shell: "git push" }, { shell: "cat /etc/passwd" }, { shell: patch }, done]);
-    const { id, changes } = await world.run();
+    const { id, changes, worktree } = await world.run();
     const events = await world.events(id);
     expect(payloads(events, "request.closed")).toMatchObject([
       { status: "rejected", by: "policy" },
@@ -102,7 +102,8 @@ describe("commands", () => {
     expect(payloads(events, "tool.diff")).toMatchObject([
       { diffs: [{ patch: expect.stringMatching(/-hello\n\+bye\n$/) }] },
     ]);
-    expect(changes).toEqual([]);
+    expect(changes).toMatchObject([{ path: "README.md", status: "deleted" }]);
+    expect(existsSync(join(worktree, "../moved.md"))).toBe(false);
   });
 
   it("are asked about once when allowed for the run", async () => {
