@@ -64,11 +64,11 @@ export async function upstreamOf(repository: GitPlace, branch: string): Promise<
   return upstream.startsWith("refs/remotes/") ? upstream : `refs/remotes/origin/${branch}`;
 }
 
-/** Where the refs are, and where their logs say that they have been. Newest first for each. */
+/** Where the refs are, and the last places where their logs say that they have been. */
 export async function positionsOf(repository: GitPlace, refs: string[]): Promise<string[]> {
-  const walk = (ref: string, flags: string[]): Promise<string[]> =>
-    gitLines(repository, ["rev-list", ...flags, ref, "--"], { accept: [128] });
-  const walks = refs.flatMap((ref) => [walk(ref, ["--max-count=1"]), walk(ref, ["--walk-reflogs", "--max-count=500"])]);
+  const walk = (...flags: string[]): Promise<string[]> =>
+    gitLines(repository, ["rev-list", "--ignore-missing", ...flags, ...refs, "--"], { accept: [128] });
+  const walks = [walk("--no-walk"), walk("--walk-reflogs", `--max-count=${500 * refs.length}`)];
   return [...new Set((await Promise.all(walks)).flat())];
 }
 

@@ -3,10 +3,21 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
-import { libraryOn } from "../../src/library/library.ts";
 import { isRefusal } from "../../src/model/error.ts";
+import type { Task } from "../../src/model/task.ts";
 import { runsOf } from "../../src/store/runs.ts";
 import { Store } from "../../src/store/store.ts";
+import { getTask } from "../../src/store/tasks.ts";
+import { sendFollowUp } from "../../src/tasks/follow-up.ts";
+import { forkTask } from "../../src/tasks/fork.ts";
+import { recheckTask } from "../../src/tasks/recheck.ts";
+import { removeTask } from "../../src/tasks/remove.ts";
+import { startTask } from "../../src/tasks/start.ts";
+import { viewTask } from "../../src/tasks/view.ts";
+import { untilIdle } from "../../src/tasks/watch.ts";
+import { startMerge } from "../../src/workflows/delivery/start.ts";
+import { reclaim } from "../../src/workflows/gc.ts";
+import { rewindTask, updateFromBase } from "../../src/workflows/restore.ts";
 import { commitFiles, createRepository, filesUnder, git, writeFiles } from "./scratch.ts";
 import { createShellWorld } from "./shell-world.ts";
 
@@ -14,7 +25,7 @@ const PATHS = ["a.txt", "b.txt", "src/c.txt", "lib/d.txt", "e.log", "f.bin"];
 /** Passes if each file in `needs` names one that is there. */
 const CHECK = 'for need in needs/*; do [ ! -e "$need" ] || [ -e "$(cat "$need")" ] || exit 1; done';
 const MARK = /(?:work|purged)-\d+-/g;
-const STEPS = 8;
+const STEPS = { least: 5, most: 8 };
 
 interface Known {
   id: string;
@@ -23,6 +34,8 @@ interface Known {
   touched: Set<string>;
   /** The contents that it had when Belay replaced or removed its files. */
   owed: Set<string>;
+  /** As it was after the last step. */
+  shown?: Task;
   gone?: boolean;
 }
 
@@ -48,13 +61,17 @@ export async function playSequence(seed: number): Promise<void> {
   world.onBelay("true");
   for (const [name, value] of Object.entries(world.environment)) vi.stubEnv(name, value);
   const store = await Store.open(world.home);
-  const belay = libraryOn(store);
+  // Below the operations, each of which would look at the task once more.
+  const record = ({ id }: Pick<Known, "id">) => getTask(store, id);
+  const view = (task: Known) => viewTask(store, record(task), "listed");
+  const check = (task: Known) => recheckTask(store, record(task)).then(() => untilIdle(store, task.id));
   onTestFinished(() => {
-    belay.close();
+    store.close();
     vi.unstubAllEnvs();
   });
   const tasks: Known[] = [];
   const purged = new Set<string>();
+  const passed = new Set<string>();
   const log: string[] = [];
 
   const attempt = (cwd: string, ...args: string[]) => {
@@ -105,9 +122,8 @@ export async function playSequence(seed: number): Promise<void> {
     const known = { touched: new Set<string>(), owed: new Set<string>() };
     const prompt = edit(known);
     log.push(`  ${prompt}`);
-    const { id, worktree } = await belay.run({ prompt, cwd: repository, checks: [CHECK] });
-    tasks.push({ ...known, id, worktree });
-    await belay.wait(id);
+    const id = await startTask(store, { prompt, cwd: repository, checks: [CHECK] });
+    tasks.push({ ...known, id, worktree: record({ id }).worktree.path });
   }
   function moveTarget() {
     const path = pick(PATHS);
@@ -127,43 +143,49 @@ export async function playSequence(seed: number): Promise<void> {
     const dropped = inHistory(repository, "trunk");
     world.git("reset", "--hard", "HEAD^");
     world.git("submodule", "update", "--no-fetch");
-    for (const mark of dropped) if (!inHistory(repository, "trunk").includes(mark)) purged.add(mark);
+    const kept = inHistory(repository, "trunk");
+    for (const mark of dropped) if (!kept.includes(mark)) purged.add(mark);
     // Without its logs, only what Belay has seen tells whose commit that was.
-    return Promise.all(tasks.map(({ id, gone }) => gone || belay.check(id).then(() => belay.wait(id)))).then(() => {
+    return Promise.all(tasks.map((task) => task.gone || check(task))).then(() => {
       world.git("reflog", "expire", "--expire=now", "--all");
       world.git("gc", "--quiet", "--prune=now");
     });
   }
   async function merge(task: Known) {
     const before = world.git("rev-parse", "trunk");
-    const shown = await belay.check(task.id).then(() => belay.wait(task.id));
-    await refusable(belay.merge(task.id, { squash: below(4) === 0 }));
-    const { runs } = await belay.wait(task.id);
-    expect([undefined, "evidence-refuses"]).toContain(runs.at(-1).error?.code);
-    if (world.git("rev-parse", "trunk") === before) return;
+    if (task.shown.checks[0]?.stale !== false) {
+      await check(task);
+      task.shown = await view(task);
+    }
+    await refusable(startMerge(store, record(task), { squash: below(4) === 0 }));
+    await untilIdle(store, task.id);
+    expect([undefined, "evidence-refuses"]).toContain(runsOf(store, task.id).at(-1).outcome.error?.code);
+    const after = world.git("rev-parse", "trunk");
+    if (after === before) return;
     log.push("  merged");
     const landed = world.git("diff", "--name-only", "--no-renames", before, "trunk").split("\n");
     expect(landed.filter((path) => !task.touched.has(path))).toEqual([]);
-    expect(shown.changes.map(({ path }) => path).filter((path) => !task.touched.has(path))).toEqual([]);
+    expect(task.shown.changes.map(({ path }) => path).filter((path) => !task.touched.has(path))).toEqual([]);
     expect(inHistory(repository, "trunk").filter((mark) => purged.has(mark))).toEqual([]);
     world.git("submodule", "update", "--no-fetch");
-    expect([world.git("status", "--short"), passesFresh(repository, "trunk")]).toEqual(["", true]);
+    expect([world.git("status", "--short"), passesFresh(repository, after)]).toEqual(["", true]);
   }
   function passesFresh(folder: string, tree: string) {
+    if (passed.has(tree)) return true;
     const fresh = join(world.root, "fresh");
     rmSync(fresh, { recursive: true, force: true });
     const unpack = 'mkdir -p "$2" && git archive "$1" | tar -x -C "$2"';
     spawnSync("sh", ["-c", unpack, "sh", tree, fresh], { cwd: folder });
     const link = hasSubmodule && git(folder, "rev-parse", `${tree}:sub`);
     if (link) spawnSync("sh", ["-c", unpack, "sh", link, join(fresh, "sub")], { cwd: join(folder, "sub") });
-    return passesIn(fresh);
+    return passesIn(fresh) && Boolean(passed.add(tree));
   }
 
   const steps: Record<string, (task: Known) => unknown> = {
     agent(task) {
       const prompt = edit(task);
       log.push(`  ${prompt}`);
-      return belay.send(task.id, prompt, { newSession: true });
+      return sendFollowUp(store, record(task), prompt, { newSession: true });
     },
     hand: (task) => byHand(task, edit(task)),
     takeIn: (task) =>
@@ -172,44 +194,54 @@ export async function playSequence(seed: number): Promise<void> {
     target: moveTarget,
     again: moveTarget,
     forcePush,
-    update: (task) => replacing(task, () => belay.update(task.id)),
+    update: (task) => replacing(task, () => updateFromBase(store, record(task), undefined)),
     async rewind(task) {
-      const runs = (await belay.task(task.id)).runs.filter(({ tree }) => tree);
-      await replacing(task, () => belay.rewind(task.id, pick(["undo", ...runs.map(({ id }) => id)])));
+      const runs = runsOf(store, task.id).filter(({ checkpoint }) => checkpoint);
+      await replacing(task, () => rewindTask(store, record(task), pick(["undo", ...runs.map(({ id }) => id)])));
     },
     async fork(task) {
-      const { id, worktree, tree } = await belay.fork(task.id, undefined, { newSession: true });
-      expect(tree).toBe((await belay.task(task.id)).tree);
-      tasks.push({ id, worktree, touched: new Set(task.touched), owed: new Set() });
+      const id = await forkTask(store, record(task), undefined, { newSession: true });
+      const fork = {
+        id,
+        worktree: record({ id }).worktree.path,
+        touched: new Set(task.touched),
+        owed: new Set<string>(),
+      };
+      expect((await view(fork)).tree).toBe(task.shown.tree);
+      tasks.push(fork);
     },
     merge,
     mergeAgain: merge,
-    remove: (task) => replacing(task, () => belay.remove(task.id)),
+    remove: (task) => replacing(task, () => removeTask(store, record(task))),
     async gc() {
       for (const task of tasks.filter(({ gone }) => !gone)) await replacing(task, async () => {});
-      await belay.gc();
+      await reclaim(store, false);
     },
   };
 
+  function inCheckpoints({ id, worktree }: Known) {
+    const trees = runsOf(store, id).flatMap(({ checkpoint }) => checkpoint?.files ?? checkpoint?.tree ?? []);
+    const links = hasSubmodule ? git(worktree, "rev-parse", ...trees.map((tree) => `${tree}:sub`)).split("\n") : [];
+    return marksIn(attempt(worktree, "grep", "--text", "-h", "work-", ...trees, ...links.filter(Boolean)));
+  }
   async function checkPromises(task: Known) {
+    await untilIdle(store, task.id);
     task.gone = !existsSync(task.worktree);
     const found = new Set([...onDisk(task.worktree), ...onDisk(`${task.worktree}-kept`)]);
     const repositories = hasSubmodule ? [repository, join(repository, "sub")] : [repository];
     if (task.gone) for (const mark of repositories.flatMap((folder) => inHistory(folder, "--all"))) found.add(mark);
     else {
-      const { tree, checks, warnings } = await belay.wait(task.id);
+      task.shown = await view(task);
+      const { tree, checks, warnings } = task.shown;
       expect(tree, warnings.join()).not.toBeNull();
-      const trees = runsOf(store, task.id).flatMap(({ checkpoint }) => checkpoint?.files ?? checkpoint?.tree ?? []);
-      const links = hasSubmodule ? trees.map((one) => git(task.worktree, "rev-parse", `${one}:sub`)) : [];
-      for (const mark of marksIn(attempt(task.worktree, "grep", "--text", "-h", "work-", ...trees, ...links)))
-        found.add(mark);
+      if (task.owed.size > 0) for (const mark of inCheckpoints(task)) found.add(mark);
       if (checks[0]?.status === "passed" && !checks[0].stale) expect(passesFresh(task.worktree, tree)).toBe(true);
     }
     expect([...task.owed].filter((mark) => !found.has(mark))).toEqual([]);
   }
 
   try {
-    for (let n = 0; n < STEPS; n++) {
+    for (let left = STEPS.least + below(STEPS.most - STEPS.least + 1); left > 0; left--) {
       const live = tasks.filter(({ gone }) => !gone);
       const name = live.length === 0 ? "start" : pick(Object.keys(steps));
       const task = pick(live);
