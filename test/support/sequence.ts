@@ -227,7 +227,9 @@ export async function playSequence(seed: number): Promise<void> {
   async function checkPromises(task: Known) {
     await untilIdle(store, task.id);
     task.gone = !existsSync(task.worktree);
-    const found = new Set([...onDisk(task.worktree), ...onDisk(`${task.worktree}-kept`)]);
+    // What is still in place is the person's own to overwrite.
+    for (const mark of onDisk(task.worktree)) task.owed.delete(mark);
+    const found = new Set(onDisk(`${task.worktree}-kept`));
     const repositories = hasSubmodule ? [repository, join(repository, "sub")] : [repository];
     if (task.gone) for (const mark of repositories.flatMap((folder) => inHistory(folder, "--all"))) found.add(mark);
     else {
