@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -6,11 +7,20 @@ export default defineConfig({
     // Generous, because these only catch a hang: no test asserts on speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    // Most of a test's time is spent waiting on other processes, so one worker for each core leaves none idle.
-    maxWorkers: "100%",
     projects: [
-      { extends: true, test: { name: "default", include: ["{src,web}/**/*.test.ts", "test/*.test.ts"] } },
-      { extends: true, test: { name: "full", include: ["test/full/*.test.ts"] } },
+      {
+        extends: true,
+        // Much of a test's time is spent waiting on other processes, so it takes two workers to keep a core busy.
+        test: {
+          name: "default",
+          include: ["{src,web}/**/*.test.ts", "test/*.test.ts"],
+          maxWorkers: 2 * availableParallelism(),
+        },
+      },
+      {
+        extends: true,
+        test: { name: "full", include: ["test/full/*.test.ts"], maxWorkers: "100%", sequence: { groupOrder: 1 } },
+      },
     ],
   },
 });

@@ -86,7 +86,7 @@ cpSync(`${SQLITE}/prebuilds`, "dist/prebuilds", { recursive: true, filter: (path
 // A test runner sets another mode, which would bundle React's slow build.
 process.env.NODE_ENV = "production";
 await Promise.all([
-  build({ entryPoints: ["src/fleet/workflow.ts"], outdir: "dist", format: "esm" }),
+  build({ entryPoints: ["src/cluster/workflow.ts"], outdir: "dist", format: "esm" }),
   buildPages({ root: "web" }),
   promisify(execFile)(process.execPath, ["scripts/describe-replies.mjs"]),
 ]);

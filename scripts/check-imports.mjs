@@ -1,4 +1,5 @@
-// Fails if a folder imports from a layer above it or beside it, or names a vendor.
+// Fails if a folder imports from a layer above it or beside it, if imports form a circle, or if the core names a
+// vendor, a command or a flag.
 // docs/architecture.md explains the layers.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -7,6 +8,7 @@ const LAYERS = [
   ["model"],
   ["process"],
   ["secrets"],
+  ["diagnostics"],
   ["git", "config"],
   ["environment"],
   ["store", "runtimes", "sandbox"],
@@ -15,7 +17,8 @@ const LAYERS = [
   ["runs"],
   ["tasks"],
   ["workflows"],
-  ["library", "fleet"],
+  ["scheduler"],
+  ["operations", "cluster"],
   ["index.ts", "supervisor.ts", "worker", "server", "demo"],
   ["cli", "loader.ts"],
 ];
@@ -24,15 +27,27 @@ const partOf = (path) => path.split("/")[0];
 const layerOf = (part) => LAYERS.findIndex((layer) => layer.includes(part));
 
 const sources = readdirSync("src", { recursive: true }).filter((path) => /(?<!\.test)\.ts$/.test(path));
+const importsOf = (path) =>
+  (readFileSync(join("src", path), "utf8").match(/(?<=(from |import\()")\.[^"]+\.ts(?=")/g) ?? []).map((specifier) =>
+    join(dirname(path), specifier),
+  );
 const faults = sources.flatMap((path) => {
   const part = partOf(path);
   if (layerOf(part) < 0) return `src/${part} belongs to no layer`;
-  const specifiers = readFileSync(join("src", path), "utf8").match(/(?<=(from |import\()")\.[^"]+\.ts(?=")/g) ?? [];
-  return specifiers
-    .map((specifier) => partOf(join(dirname(path), specifier)))
+  return importsOf(path)
+    .map(partOf)
     .filter((target) => target !== part && layerOf(target) >= layerOf(part))
     .map((target) => `src/${path} may not import from src/${target}`);
 });
+
+const visited = new Set();
+function findCircles(path, trail = []) {
+  if (trail.includes(path)) faults.push(`a circle: ${[...trail.slice(trail.indexOf(path)), path].join(" -> ")}`);
+  if (visited.has(path)) return;
+  visited.add(path);
+  for (const next of importsOf(path)) findCircles(next, [...trail, path]);
+}
+for (const path of sources) findCircles(path);
 
 // The pages know the server by its types alone, and share only the model's code.
 const pages = readdirSync("web", { recursive: true }).filter((path) => /(?<!\.test)\.tsx?$/.test(path));
@@ -49,6 +64,14 @@ const neutral = sources.filter((source) => partOf(source) !== "runtimes").map((s
 for (const path of [...neutral, ...pages.map((page) => `web/${page}`)]) {
   const [name] = VENDOR.exec(readFileSync(path, "utf8")) ?? [];
   if (name) faults.push(`${path} names the vendor "${name}"`);
+}
+
+// A problem names its next step as data. These few commands exist only in a terminal, so every front end names them.
+const COMMAND =
+  /`belay (?!board|worker\b|doctor|init|demo)[a-z]+|\b(pass|give|with|without|leave|another|use) \\?`?--[a-z]+/;
+for (const path of sources.filter((source) => !["cli", "demo"].includes(partOf(source)))) {
+  const [name] = COMMAND.exec(readFileSync(join("src", path), "utf8").replace(/^\s*(\/\/|\/?\*).*/gm, "")) ?? [];
+  if (name) faults.push(`src/${path} names a command or a flag: ${name}`);
 }
 
 for (const fault of faults) console.error(fault);

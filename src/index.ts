@@ -1,20 +1,55 @@
-import { withCheckedOptions } from "./library/inputs.ts";
-import { openLibrary } from "./library/library.ts";
+import type { Actor } from "./model/actor.ts";
 import type { Belay } from "./model/belay.ts";
+import { Client } from "./operations/client.ts";
+import { libraryOn, parseOpenOptions } from "./operations/library.ts";
+import { defaultHome } from "./store/home.ts";
+import { Store } from "./store/store.ts";
 
+export type { Actor } from "./model/actor.ts";
 export type { Belay } from "./model/belay.ts";
-export { BelayError } from "./model/error.ts";
-export type { Event } from "./model/event.ts";
-export type { RunOptions } from "./model/options.ts";
-export type { Decision, Request } from "./model/request.ts";
-export type { Task } from "./model/task.ts";
+export { BelayError, type Problem } from "./model/error.ts";
+export type { ErrorCode } from "./model/error-codes.ts";
+export type { Event, EventKind, JournalEvent } from "./model/event.ts";
+export type { Acceptance, Concern, Dated, Delivery, Finding, Proof, PullRequest, Review } from "./model/evidence.ts";
+export type { LaunchManifest } from "./model/manifest.ts";
+export type {
+  AgentChoice,
+  AttachmentSource,
+  CheckOptions,
+  DeliveryOptions,
+  EventOptions,
+  ForkOptions,
+  JournalOptions,
+  RaceOptions,
+  RunOptions,
+  SendOptions,
+  TurnOptions,
+} from "./model/options.ts";
+export type { Receipt } from "./model/receipt.ts";
+export type { Decision, Request, Resolution } from "./model/request.ts";
+export type { Step } from "./model/step.ts";
+export type {
+  ApprovalPreset,
+  Change,
+  Check,
+  Phase,
+  Purpose,
+  Removal,
+  Run,
+  RunState,
+  RunSummary,
+  SandboxMode,
+  Task,
+  Usage,
+} from "./model/task.ts";
+
+export interface OpenOptions {
+  /** Who calls. The default is a person. An `agent` can start and read work, and can decide and deliver nothing. */
+  actor?: Actor & { kind: "person" | "agent" };
+}
 
 /** Opens Belay's state, and creates it if need be. The default is `$BELAY_HOME`, or else `~/.belay`. */
-export async function openHome(path?: string): Promise<Belay> {
-  const { run, start, send, retry, fork, check, review, race, stop, wait, remove, ...rest } = await openLibrary(path);
-  const { accept, merge, pr, receipt, task, tasks, events, diff, inbox, request, decide, close } = rest;
-  return withCheckedOptions({
-    ...{ run, start, send, retry, fork, check, review, race, stop, wait, remove },
-    ...{ accept, merge, pr, receipt, task, tasks, events, diff, inbox, request, decide, close },
-  });
+export async function openHome(path: string = defaultHome(), options: OpenOptions = {}): Promise<Belay> {
+  const { actor } = parseOpenOptions(options);
+  return libraryOn(new Client(await Store.open(path), actor));
 }

@@ -3,10 +3,12 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { describe, expect, test } from "vitest";
-import { ROUTES } from "../src/server/routes.ts";
+import { loadRoutes } from "../src/server/routes.ts";
 import { startBoard } from "./support/board.ts";
 import { commitFiles, filesHolding, git, until, writeFiles } from "./support/scratch.ts";
 import { createWorld, killHard } from "./support/world.ts";
+
+const ROUTES = Object.fromEntries((await loadRoutes()).map(({ operation }) => [operation.route, operation]));
 
 const KEY = "sk-abcdefghijklmnopqrstuvwxyz0123";
 const writes = { turn: (agent, prompt) => agent.write("notes.txt", `one\n${prompt.split("\n")[0].slice(0, 20)}\n`) };
@@ -24,11 +26,15 @@ describe("access", () => {
   test("every route needs the token, in its header and nowhere else", async () => {
     const { board, world } = await createBoard();
     const { token, origin } = board;
-    for (const route of [...Object.keys(ROUTES), "GET /nothing"]) {
+    for (const route of [...Object.keys(ROUTES), "POST /token", "GET /openapi.json", "GET /nothing"]) {
       const [method, path] = route.replace(/\{\w+\}/g, "x").split(" ");
       for (const headers of [{}, { authorization: `Bearer ${token}0` }, { cookie: `token=${token}` }]) {
         const response = await fetch(`${origin}/api${path}?token=${token}`, { method, headers });
-        expect([route, response.status, (await response.json()).error.code]).toEqual([route, 401, "unauthorized"]);
+        expect({ route, status: response.status, code: (await response.json()).error.code }).toEqual({
+          route,
+          status: 401,
+          code: "unauthorized",
+        });
       }
     }
     expect((await board.api("GET /nothing")).status).toBe(404);
@@ -98,7 +104,7 @@ describe("access", () => {
     const { board, world, create } = await createBoard();
     expect((await create({ aprovals: "all" })).error.message).toContain("aprovals");
     expect((await create({ approvals: "most" })).error.message).toContain("approvals");
-    expect((await create({ repository: "code/shop" })).error.message).toContain("not a full path");
+    expect((await create({ repository: "code/shop" })).error.message).toContain("must be a full path");
     expect((await create({ repository: join(world.root, "gone") })).error.code).toBe("not-a-repository");
     expect((await create({ attachments: [{ name: ".env", content: "eA==" }] })).error.code).toBe("attachment-refused");
     expect((await board.api("POST /tasks", [])).status).toBe(400);
@@ -109,7 +115,10 @@ describe("access", () => {
     expect((await board.api("GET /tasks/zzz")).status).toBe(404);
     expect(await world.json("list")).toEqual([]);
     const taken = await world.belay("board", "--no-open", "--port", board.port);
-    expect([taken.code, taken.stderr]).toEqual([2, expect.stringContaining("another board has it")]);
+    expect({ code: taken.code, stderr: taken.stderr }).toEqual({
+      code: 2,
+      stderr: expect.stringContaining("another board has it"),
+    });
   });
 });
 
@@ -246,7 +255,7 @@ describe("reviewing", () => {
     writeFiles(worktree, { "README.md": `hello\n${KEY}\n` });
     const diff = await board.get(`/tasks/${id}/diff`);
     const { text } = await board.get(`/tasks/${id}/blobs/${/\.\.(\w+)/.exec(diff.files[0].patch)?.[1]}`);
-    expect([diff.redacted, text]).toEqual([true, "hello\nsk-[redacted]\n"]);
+    expect({ redacted: diff.redacted, text }).toEqual({ redacted: true, text: "hello\nsk-[redacted]\n" });
     expect(JSON.stringify(diff)).not.toContain(KEY);
   });
 
@@ -263,10 +272,10 @@ describe("the backlog", () => {
   test("a task waits without a worktree, and starts from its branch as that is then", async () => {
     const world = createWorld(writes);
     const written = await world.run("--backlog");
-    expect([written.code, written.json]).toMatchObject([
-      0,
-      { phase: "backlog", worktree: null, run: null, unsent: ["do the work"] },
-    ]);
+    expect({ code: written.code, json: written.json }).toMatchObject({
+      code: 0,
+      json: { phase: "backlog", worktree: null, run: null, unsent: ["do the work"] },
+    });
     expect((await world.belay("show", written.json.id)).stdout).toContain(`belay start ${written.json.id}`);
     commitFiles(world.repository, { "newer.txt": "x\n" });
     expect(world.prompts()).toEqual([]);
@@ -313,9 +322,12 @@ test("the OpenAPI document has every route, and real replies fit it", async () =
   expect(Object.keys(document.components.schemas).filter((name) => !/^\w+$/.test(name))).toEqual([]);
 
   const ajv = new Ajv2020({ strict: false });
-  const queries = { "/repository": `?path=${world.repository}`, "/tasks/{task}/tool-call": `?run=${run.id}&id=x` };
+  const queries = {
+    "/repository": `?repository=${world.repository}`,
+    "/tasks/{task}/tool-call": `?run=${run.id}&id=x`,
+  };
   const readable = Object.entries(ROUTES).filter(
-    ([route, { mode }]) => route.startsWith("GET") && !mode && !/\{(blob|discussion|design)\}/.test(route),
+    ([route, { streams }]) => route.startsWith("GET") && !streams && !/\{(blob|discussion|design)\}/.test(route),
   );
   for (const path of readable.map(([route]) => route.slice("GET ".length))) {
     const { status, body } = await board.api(

@@ -68,7 +68,8 @@ describe("a task's settings", () => {
 
     const shown = await world.show(id);
     expect(summary(shown)).toEqual(["test stale", "lint failed", "test -e a passed"]);
-    expect(shown.warnings).toEqual([expect.stringMatching(/earlier setup and the check lint.*--update-settings/)]);
+    expect(shown.warnings).toEqual([expect.stringMatching(/earlier setup and the check lint/)]);
+    expect((await world.belay("show", id)).stdout).toContain(`belay check ${id} --update-settings`);
     expect((await world.belay("merge", id)).stderr).toContain("check added has not run");
     expect(summary(await world.json("check", id))).toEqual([
       "test passed",
@@ -87,7 +88,10 @@ describe("a task's settings", () => {
     const world = withSettings({ setup: "false" });
     const { id, run } = await world.sh("touch a");
     writeFiles(world.repository, { ".belay/config.yaml": "setup: exit 0" });
-    expect([run.error.code, (await world.json("retry", id)).run.state]).toEqual(["setup-failed", "completed"]);
+    expect({ code: run.error.code, state: (await world.json("retry", id)).run.state }).toEqual({
+      code: "setup-failed",
+      state: "completed",
+    });
   });
 
   it("refuse the preset `auto` without a sandbox", async () => {

@@ -8,11 +8,11 @@ it("runs the demo to a passing check that failed before, with no account and no 
   const world = createWorld();
   const demo = (...flags) => world.start(["demo", "--json", ...flags], { env: { TMPDIR: world.user } }).done;
   const { code, json } = await demo();
-  expect([code, json.checks, json.changes]).toEqual([
-    0,
-    [{ name: "test", status: "passed", stale: false }],
-    [{ path: "dates.mjs", status: "modified" }],
-  ]);
+  expect({ code, checks: json.checks, changes: json.changes }).toEqual({
+    code: 0,
+    checks: [{ name: "test", status: "passed", stale: false }],
+    changes: [{ path: "dates.mjs", status: "modified" }],
+  });
   expect(json.run.reply).toContain("I am a scripted agent");
   expect((await demo("--approvals", "deny")).json.checks).toMatchObject([{ status: "failed" }]);
   expect(await world.json("list")).toEqual([]);
@@ -60,7 +60,8 @@ it("refuses bad usage with exit code 2, as JSON when asked", async () => {
     stderr: expect.stringContaining("Did you mean list?"),
   });
   expect((await world.json("run")).error).toMatchObject({ code: "usage", hint: "see `belay run --help`." });
-  expect([(await world.belay()).code, (await world.belay("--help")).code]).toEqual([2, 0]);
+  expect((await world.belay()).code).toEqual(2);
+  expect((await world.belay("--help")).code).toEqual(0);
 });
 
 it("finds a task by a unique prefix, and takes no pattern for one", async () => {
@@ -104,13 +105,14 @@ it.for([
 it("exits with 3 when the agents of a race or a discussion die, and refuses a prefix of several tasks", async () => {
   const world = createWorld({ turn: () => process.exit(1) });
   const race = await world.belay("race", "work", "--runtime", "fake", "--runtime", "fake");
-  expect([race.code, (await world.belay("discuss", "why?")).code]).toEqual([3, 3]);
+  expect(race.code).toEqual(3);
+  expect((await world.belay("discuss", "why?")).code).toEqual(3);
 
   const db = openDatabase(world.home);
   db.exec("PRAGMA foreign_keys = OFF; UPDATE tasks SET id = iif(kind = 'task', 'ab', 'ab1') || position");
   db.close();
-  expect([(await world.json("show", "ab")).error.code, (await world.json("show", "ab1")).id]).toEqual([
-    "ambiguous-task",
-    "ab1",
-  ]);
+  expect({ code: (await world.json("show", "ab")).error.code, id: (await world.json("show", "ab1")).id }).toEqual({
+    code: "ambiguous-task",
+    id: "ab1",
+  });
 });

@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { openLibrary } from "../src/library/library.ts";
+import { connect } from "../src/cli/connect.ts";
 import { png } from "./support/image.ts";
 import { filesUnder, until, writeFiles } from "./support/scratch.ts";
 import { createWorld } from "./support/world.ts";
@@ -52,10 +52,10 @@ describe("controls", () => {
   it("refuse a stale revision, an unknown control, a wrong type, an unoffered choice, and any change during a run", async () => {
     const world = createWorld(script, { data: options });
     const { id } = (await world.run()).json;
-    const belay = await openLibrary(world.home);
-    onTestFinished(() => belay.close());
+    const belay = await connect(world.home);
+    onTestFinished(() => belay.store.close());
     const refusal = (control, value, revision = 1) =>
-      belay.setControl(id, { id: control, value, revision }).catch(({ code }) => code);
+      belay.call("setControl", { task: id, id: control, value, revision }).catch(({ code }) => code);
     expect(await refusal("tone", "warm", 0)).toBe("stale-revision");
     for (const [control, value] of [
       ["volume", "warm"],
@@ -66,7 +66,7 @@ describe("controls", () => {
     ]) {
       expect(await refusal(control, value)).toBe("choice-unavailable");
     }
-    expect((await belay.controls(id)).revision).toBe(1);
+    expect((await belay.call("controls", { task: id })).revision).toBe(1);
 
     world.rescript({ ...script, turn: (agent) => agent.cancelled });
     await world.json("send", id, "more", "--detach");
@@ -89,7 +89,8 @@ describe("controls", () => {
     const modesSet = () => world.received("session/set_mode").map(({ params }) => params.modeId);
     await world.belay("controls", id, "mode", "bold");
     await world.belay("review", id);
-    expect([world.prompts().length, modesSet()]).toEqual([2, []]);
+    expect(world.prompts().length).toEqual(2);
+    expect(modesSet()).toEqual([]);
     await world.belay("controls", id, "mode", "careful");
     await world.belay("controls", id, "model", "b");
     await world.belay("send", id, "more");
@@ -101,10 +102,8 @@ describe("controls", () => {
     const { id } = (await world.run()).json;
     await world.belay("controls", id, "tone", "warm");
     await world.belay("controls", id, "fast", "true");
-    expect([(await world.json("send", id, "more")).run.error.code, world.prompts().length]).toEqual([
-      "choice-ignored",
-      1,
-    ]);
+    expect((await world.json("send", id, "more")).run.error.code).toEqual("choice-ignored");
+    expect(world.prompts().length).toEqual(1);
   });
 
   it("are checked again against the live session, and a choice that is gone stops the prompt until it is withdrawn", async () => {
@@ -112,12 +111,11 @@ describe("controls", () => {
     const { id } = (await world.run()).json;
     await world.belay("controls", id, "tone", "warm");
     world.rescript({ session: { configOptions: [options[1]] } });
-    expect([(await world.json("send", id, "more")).run.error.code, world.prompts().length]).toEqual([
-      "choice-unavailable",
-      1,
-    ]);
+    expect((await world.json("send", id, "more")).run.error.code).toEqual("choice-unavailable");
+    expect(world.prompts().length).toEqual(1);
     await world.belay("controls", id, "tone", "--reset");
-    expect([(await world.belay("retry", id)).code, world.prompts().at(-1)]).toEqual([0, "more"]);
+    expect((await world.belay("retry", id)).code).toEqual(0);
+    expect(world.prompts().at(-1)).toEqual("more");
   });
 });
 
@@ -147,7 +145,8 @@ describe("attachments", () => {
     await world.json("send", id, "look", "--attach", "photo.png", "--detach");
     world.rescript({});
     world.openGate("go");
-    expect([(await world.json("wait", id)).run.error.code, world.prompts().length]).toEqual(["images-unsupported", 1]);
+    expect((await world.json("wait", id)).run.error.code).toEqual("images-unsupported");
+    expect(world.prompts().length).toEqual(1);
   });
 
   it("are not sent if Belay's copy has changed", async () => {
@@ -158,7 +157,8 @@ describe("attachments", () => {
     chmodSync(copy, 0o600);
     writeFiles("/", { [copy]: "forged" });
     world.openGate("go");
-    expect([(await world.json("wait", id)).run.error.code, world.prompts().length]).toEqual(["attachment-altered", 1]);
+    expect((await world.json("wait", id)).run.error.code).toEqual("attachment-altered");
+    expect(world.prompts().length).toEqual(1);
   });
 
   it.for([
@@ -173,7 +173,9 @@ describe("attachments", () => {
     const { code, json } = await world.run(
       ...Object.keys(files).flatMap((name) => ["--attach", join(world.user, name)]),
     );
-    expect([code, json.error.message, await world.json("list")]).toEqual([2, expect.stringContaining(words), []]);
+    expect(code).toEqual(2);
+    expect(json.error.message).toEqual(expect.stringContaining(words));
+    expect(await world.json("list")).toEqual([]);
   });
 });
 
@@ -200,7 +202,10 @@ describe("usage", () => {
       usage: { cost: { amount: 4 } },
     });
     const { code, json } = await world.belay("send", id, "keep spending", "--json");
-    expect([code, json.run]).toMatchObject([130, { state: "interrupted", error: { code: "over-budget" } }]);
+    expect({ code, run: json.run }).toMatchObject({
+      code: 130,
+      run: { state: "interrupted", error: { code: "over-budget" } },
+    });
   });
 
   it("that is past the budget when the turn completes is said, and holds back queued follow-ups", async () => {

@@ -15,7 +15,9 @@ const session = {
 async function refusal(world, ...flags: string[]) {
   const { code, json } = await world.belay("design", "a page", "--json", ...flags);
   const designs = join(world.home, "designs");
-  expect([code, world.prompts(), existsSync(designs) ? readdirSync(designs) : []]).toEqual([2, [], []]);
+  expect(code).toEqual(2);
+  expect(world.prompts()).toEqual([]);
+  expect(existsSync(designs) ? readdirSync(designs) : []).toEqual([]);
   return `${json.error.message} ${json.error.hint}`;
 }
 
@@ -54,8 +56,8 @@ it("refuses a pair that the settings disable, with their reason, also as the def
   world.configure(disabling("large"));
   const { id, outcome } = await world.json("design", "a page");
   world.configure(disabling("small"));
-  expect([outcome, (await world.json("design", "more", "--continue", id)).error.code]).toEqual([
-    "needs-attention",
-    "design-unavailable",
-  ]);
+  expect({ outcome, code: (await world.json("design", "more", "--continue", id)).error.code }).toEqual({
+    outcome: "needs-attention",
+    code: "design-unavailable",
+  });
 });

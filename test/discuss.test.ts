@@ -56,11 +56,11 @@ it("answers from the checkout as it is, goes on, becomes a task, and leaves noth
     expect.stringContaining(KEY),
     expect.stringMatching(/held a secret.*first read uncommitted.*and now\?/s),
   ]);
-  expect([world.checkouts(), filesHolding(world.home, KEY), await world.json("list")]).toEqual([[], [], []]);
-  expect([
-    git(world.repository, "for-each-ref", "--format=%(refname)"),
-    git(world.repository, "worktree", "list").split("\n").length,
-  ]).toEqual(["refs/heads/trunk", 1]);
+  expect(world.checkouts()).toEqual([]);
+  expect(filesHolding(world.home, KEY)).toEqual([]);
+  expect(await world.json("list")).toEqual([]);
+  expect(git(world.repository, "for-each-ref", "--format=%(refname)")).toEqual("refs/heads/trunk");
+  expect(git(world.repository, "worktree", "list").split("\n").length).toEqual(1);
 
   await world.run("--from", id);
   expect(JSON.stringify(world.received("session/prompt").at(-1))).toMatch(/do the work.*first read newer/);
@@ -75,7 +75,8 @@ it("talks about a task's files, and changes nothing of the task", async () => {
   writeFiles(worktree, { "README.md": "the task's\n" });
   const before = await world.show(id);
   expect(said((await world.discuss("is it done?", "--task", id)).json)[1][2]).toBe("first read the task's");
-  expect([world.prompts()[1].includes("do the work"), await world.show(id)]).toEqual([true, before]);
+  expect(world.prompts()[1].includes("do the work")).toEqual(true);
+  expect(await world.show(id)).toEqual(before);
 });
 
 it("goes on with its attachments, on another model, and about the checkout once its task is gone", async () => {
@@ -100,14 +101,12 @@ it("goes on with its attachments, on another model, and about the checkout once 
 it("keeps a panel's other answers when one agent fails or writes, and shows none the others'", async () => {
   const world = createDebate({ second: "crash", third: "write" });
   const { code, json } = await world.discuss("where?", "--runtime", "fake", "--runtime", "b", "--runtime", "c");
-  expect([code, json.mode, said(json).slice(1)]).toEqual([
-    0,
-    "panel",
-    [
-      ["agent", "fake", "first read hello"],
-      ["agent", "b", "recovery-required"],
-      ["agent", "c", "failed"],
-    ],
+  expect(code).toEqual(0);
+  expect(json.mode).toEqual("panel");
+  expect(said(json).slice(1)).toEqual([
+    ["agent", "fake", "first read hello"],
+    ["agent", "b", "recovery-required"],
+    ["agent", "c", "failed"],
   ]);
   expect(new Set(world.prompts()).size).toBe(1);
   expect(
@@ -170,7 +169,9 @@ describe("a team", () => {
   it("asks no critic if the lead fails", async () => {
     const world = createDebate({ first: "crash" });
     const { code, json } = await world.team();
-    expect([code, json.messages.length, world.prompts().length]).toEqual([3, 2, 1]);
+    expect(code).toEqual(3);
+    expect(json.messages.length).toEqual(2);
+    expect(world.prompts().length).toEqual(1);
   });
 
   it("goes on without the terminal, takes one question at a time, and stops without a correction", async () => {
@@ -179,11 +180,9 @@ describe("a team", () => {
     await until(async () => (await world.json("discussions", id)).messages[2]?.critique);
     expect((await world.discuss("more", "--continue", id)).json.error.code).toBe("discussion-busy");
     const stopped = await world.json("discussions", id, "--stop");
-    expect([stopped.busy, stopped.messages.map(({ state }) => state), world.checkouts()]).toEqual([
-      false,
-      ["completed", "completed", "completed", "interrupted"],
-      [],
-    ]);
+    expect(stopped.busy).toEqual(false);
+    expect(stopped.messages.map(({ state }) => state)).toEqual(["completed", "completed", "completed", "interrupted"]);
+    expect(world.checkouts()).toEqual([]);
   });
 });
 
@@ -195,10 +194,8 @@ it.for([
 ] as const)("refuses %j before anything is sent", async ([flags, code]) => {
   const world = createDebate();
   const refused = await world.discuss("where?", ...flags);
-  expect([refused.code, refused.json.error.code, world.prompts(), await world.json("discussions")]).toEqual([
-    2,
-    code,
-    [],
-    [],
-  ]);
+  expect(refused.code).toEqual(2);
+  expect(refused.json.error.code).toEqual(code);
+  expect(world.prompts()).toEqual([]);
+  expect(await world.json("discussions")).toEqual([]);
 });

@@ -13,26 +13,24 @@ describe("setup", () => {
     configure(world, `setup: echo installing; until [ -f ${world.root}/go ]; do sleep 0.05; done`);
     const { id } = await world.detach();
     await until(async () => (await world.belay("logs", id)).stdout.includes("\ninstalling"));
-    expect([(await world.show(id)).run.state, world.received("session/new")]).toEqual(["starting", []]);
+    expect((await world.show(id)).run.state).toEqual("starting");
+    expect(world.received("session/new")).toEqual([]);
     writeFiles(world.root, { go: "" });
     await world.belay("send", id, "more");
-    expect([world.prompts().length, payloads(await world.events(id), "setup.started").length]).toEqual([2, 1]);
+    expect(world.prompts().length).toEqual(2);
+    expect(payloads(await world.events(id), "setup.started").length).toEqual(1);
   });
 
   it("that fails shows its output and starts no agent, and `retry` runs it again", async () => {
     const world = createWorld();
     configure(world, `setup: echo no registry >&2; test -f ${world.root}/fixed`);
     const { code, stdout } = await world.belay("run", "work");
-    expect([code, stdout, world.received("session/new")]).toEqual([
-      1,
-      expect.stringMatching(/setup exited with code 1.*\n +no registry/),
-      [],
-    ]);
+    expect(code).toEqual(1);
+    expect(stdout).toEqual(expect.stringMatching(/setup exited with code 1.*\n +no registry/));
+    expect(world.received("session/new")).toEqual([]);
     writeFiles(world.root, { fixed: "" });
-    expect([(await world.belay("retry", (await world.json("list"))[0].id)).code, world.prompts()]).toEqual([
-      0,
-      ["work"],
-    ]);
+    expect((await world.belay("retry", (await world.json("list"))[0].id)).code).toEqual(0);
+    expect(world.prompts()).toEqual(["work"]);
   });
 
   it("is not given the credit for work in a file that it changes too", async () => {
@@ -101,7 +99,7 @@ describe("checks", () => {
   it("run again once if they change the tree, and name the files", async () => {
     const world = createWorld();
     const { code, stdout } = await world.belay("run", "work", "--check", "echo formatted > README.md");
-    expect([code, stdout]).toEqual([0, expect.stringContaining("The checks changed README.md")]);
+    expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining("The checks changed README.md") });
     const [task] = await world.json("list");
     expect(task.checks).toMatchObject([{ status: "passed", stale: false }]);
     expect(payloads(await world.events(task.id), "check.finished")).toHaveLength(2);
@@ -109,7 +107,10 @@ describe("checks", () => {
 
   it("fail if they change the tree a second time", async () => {
     const { code, json } = await createWorld().run("--check", "true", "--check", "echo more >> README.md");
-    expect([code, json.checks]).toMatchObject([1, [{ status: "failed" }, { status: "failed" }]]);
+    expect({ code, checks: json.checks }).toMatchObject({
+      code: 1,
+      checks: [{ status: "failed" }, { status: "failed" }],
+    });
   });
 
   it("fail if one passes only on a change that another undoes", async () => {
@@ -125,7 +126,11 @@ describe("checks", () => {
         ),
     });
     const { code, json } = await world.run("--check", "true");
-    expect([code, json.run.state, json.checks[0].status]).toEqual([1, "completed", "failed"]);
+    expect({ code, state: json.run.state, status: json.checks[0].status }).toEqual({
+      code: 1,
+      state: "completed",
+      status: "failed",
+    });
     expect((await world.json("retry", json.id)).error.code).toBe("nothing-to-retry");
   });
 
@@ -134,7 +139,7 @@ describe("checks", () => {
     expect((await world.run("--check", 'cat && test "$CI" = 1')).code).toBe(0);
     world.configure({ timeouts: { check: "200ms" } });
     const { code, stdout } = await world.belay("run", "work", "--check", "sleep 600");
-    expect([code, stdout]).toEqual([1, expect.stringContaining("ran past the limit of 0.2s")]);
+    expect({ code, stdout }).toEqual({ code: 1, stdout: expect.stringContaining("ran past the limit of 0.2s") });
   });
 
   it("that are stopped do not pass", async () => {
@@ -151,11 +156,9 @@ describe("checks", () => {
     const output = payloads(await world.events(json.id), "check.output")
       .map(({ text }) => text)
       .join("");
-    expect([output.slice(0, 4), output.slice(-9), /\[\d+ characters left out]/.test(output)]).toEqual([
-      "1\n2\n",
-      "\n2000000\n",
-      true,
-    ]);
+    expect(output.slice(0, 4)).toEqual("1\n2\n");
+    expect(output.slice(-9)).toEqual("\n2000000\n");
+    expect(/\[\d+ characters left out]/.test(output)).toEqual(true);
     expect(output.length).toBeLessThan(1.5 * 1024 * 1024);
   });
 });

@@ -61,12 +61,11 @@ describe("starting a task", () => {
     for (const [key, value] of Object.entries({ smudge: "false", clean: "cat", required: "true" }))
       git(world.repository, "config", `filter.broken.${key}`, value);
     const { code, json } = await world.run();
-    expect([code, json.error.code, json.error.message]).toEqual([
-      2,
-      "worktree-failed",
-      expect.stringContaining("z.txt"),
-    ]);
-    expect([await world.json("list"), refsOf(world.repository)]).toEqual([[], ["refs/heads/trunk"]]);
+    expect(code).toEqual(2);
+    expect(json.error.code).toEqual("worktree-failed");
+    expect(json.error.message).toEqual(expect.stringContaining("z.txt"));
+    expect(await world.json("list")).toEqual([]);
+    expect(refsOf(world.repository)).toEqual(["refs/heads/trunk"]);
     for (const folder of [join(world.home, "worktrees"), join(world.home, "tasks")]) {
       expect(readdirSync(folder)).toEqual([]);
     }
@@ -140,7 +139,8 @@ describe("changes", () => {
     Object.assign(world.environment, { GIT_DIR: "/nowhere", GIT_INDEX_FILE: "/nowhere/index" });
     const { json } = await world.run();
     expect((await world.belay("diff", json.id)).stdout).toMatch(/^diff --git a\/new.txt b\/new.txt\n.*\n\+new\n$/s);
-    expect([(await world.belay("rm", json.id)).code, existsSync(join(world.root, "ran"))]).toEqual([0, false]);
+    expect((await world.belay("rm", json.id)).code).toEqual(0);
+    expect(existsSync(join(world.root, "ran"))).toEqual(false);
   });
 
   it("include what the agent committed, and survive its rewriting the .git file", async () => {
@@ -192,8 +192,11 @@ describe("submodules", () => {
   it("are present, and no obstacle to removing the worktree", async () => {
     const world = worldWithSubmodule();
     const { code, json } = await world.run("--check", "test -f vendor/lib/lib.txt -a -f vendor/lib/inner/deep.txt");
-    expect([code, json.changes, git(json.worktree, "status", "--short")]).toEqual([0, [], ""]);
-    expect([(await world.belay("rm", json.id)).code, existsSync(json.worktree)]).toEqual([0, false]);
+    expect(code).toEqual(0);
+    expect(json.changes).toEqual([]);
+    expect(git(json.worktree, "status", "--short")).toEqual("");
+    expect((await world.belay("rm", json.id)).code).toEqual(0);
+    expect(existsSync(json.worktree)).toEqual(false);
     for (const path of [".", "vendor/lib", "vendor/lib/inner"])
       expect(git(join(world.repository, path), "worktree", "list")).not.toContain("\n");
     expect(git(world.repository, "status", "--short")).toBe("");
@@ -220,7 +223,10 @@ describe("submodules", () => {
     git(world.repository, "submodule", "deinit", "--force", "--all");
     const { id, worktree, changes } = (await world.run("--check", "test -f lib/f")).json;
     writeFiles(worktree, { "lib/f": "edited\n" });
-    expect([changes, (await world.show(id)).checks]).toMatchObject([[], [{ status: "passed", stale: true }]]);
+    expect({ changes, checks: (await world.show(id)).checks }).toMatchObject({
+      changes: [],
+      checks: [{ status: "passed", stale: true }],
+    });
     expect(git(world.repository, "show", `${(await world.json("rm", id)).savedRef}:lib/f`)).toBe("edited");
   });
 
@@ -237,7 +243,8 @@ describe("rm", () => {
     const { id, worktree, tree } = (await world.run()).json;
     const { savedRef } = await world.json("rm", id);
     expect(git(world.repository, "rev-parse", `${savedRef}^{tree}`)).toBe(tree);
-    expect([existsSync(worktree), refsOf(world.repository)]).toEqual([false, [savedRef, "refs/heads/trunk"]]);
+    expect(existsSync(worktree)).toEqual(false);
+    expect(refsOf(world.repository)).toEqual([savedRef, "refs/heads/trunk"]);
     expect((await world.json("show", id)).error.code).toBe("unknown-task");
   });
 
@@ -255,7 +262,8 @@ describe("rm", () => {
   it("refuses during a run", async () => {
     const world = createWorld({ turn: (agent) => agent.cancelled });
     const { id, worktree } = await world.detach();
-    expect([(await world.json("rm", id)).error.code, existsSync(worktree)]).toEqual(["task-busy", true]);
+    expect((await world.json("rm", id)).error.code).toEqual("task-busy");
+    expect(existsSync(worktree)).toEqual(true);
   });
 
   it("saves the last tree that it saw if the worktree was deleted, even after a garbage collection", async () => {

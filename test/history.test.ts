@@ -31,13 +31,26 @@ describe("a commit of the target's", () => {
     const { id, worktree } = await world.sh(commit("mine"));
     commitFiles(world.repository, { theirs: "one\n" });
     git(worktree, ...command.split(" "));
-    expect([read(worktree, "theirs"), pathsOf(await world.show(id))]).toEqual(["one\n", ["mine"]]);
+    expect(read(worktree, "theirs")).toEqual("one\n");
+    expect(pathsOf(await world.show(id))).toEqual(["mine"]);
 
     world.git("reset", "--hard", "HEAD^");
     commitFiles(world.repository, { other: "" });
     expect(pathsOf(await world.show(id))).toEqual(["mine"]);
     expect((await world.belay("merge", id)).code).toBe(0);
     expect(world.git("log", "--format=", "--name-only").split(/\n+/).sort()).toEqual(["README.md", "mine", "other"]);
+  });
+
+  it("is told from another with the same author, date and subject", async () => {
+    const world = createShellWorld();
+    const { id, worktree } = await world.sh(commit("mine"));
+    for (const name of ["one", "two", "three"]) {
+      writeFiles(world.repository, { [name]: name });
+      world.git("add", name);
+      world.git("commit", "--message", "Generated", "--date", "2020-01-01T00:00:00Z");
+    }
+    git(worktree, "cherry-pick", "trunk^");
+    expect(pathsOf(await world.show(id))).toEqual(["mine"]);
   });
 
   it("is not deleted by a merge after commits by hand, although it is ignored", async () => {
@@ -194,7 +207,8 @@ describe("a delivery", () => {
     for (const [key, value] of Object.entries({ smudge: "false", clean: "cat", required: "true" }))
       world.git("config", `filter.full.${key}`, value);
     expect((await world.belay("merge", id)).code).toBe(1);
-    expect([world.git("status", "--short"), existsSync(join(world.repository, "d"))]).toEqual(["", false]);
+    expect(world.git("status", "--short")).toEqual("");
+    expect(existsSync(join(world.repository, "d"))).toEqual(false);
   });
 });
 
@@ -217,7 +231,8 @@ describe("a conflict", () => {
     expect(await world.refusal("merge", fork.id, "--force")).toEqual([2, "merge-conflict"]);
     await world.belay("send", id, "echo both > lock; git add -A");
     expect((await world.belay("merge", id)).code).toBe(0);
-    expect([read(world.repository, "lock"), world.git("status", "--short")]).toEqual(["both\n", ""]);
+    expect(read(world.repository, "lock")).toEqual("both\n");
+    expect(world.git("status", "--short")).toEqual("");
   });
 
   it("of folders is one too", async () => {

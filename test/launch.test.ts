@@ -25,11 +25,9 @@ describe("the launch manifest", () => {
   it("is shown by --dry-run, sealed, with names of variables and no values, and nothing is made", async () => {
     const world = createWorld({}, { env: { FAKE_KEY: "a-made-up-value" }, passed: ["FAKE_KEY"] });
     const { code, json, stdout } = await world.run("--dry-run", "--check", "true");
-    expect([code, json.schema, json.runtime.schema]).toEqual([
-      0,
-      "run-launch-manifest/v1",
-      "provider-runtime-manifest/v1",
-    ]);
+    expect(code).toEqual(0);
+    expect(json.schema).toEqual("run-launch-manifest/v1");
+    expect(json.runtime.schema).toEqual("provider-runtime-manifest/v1");
     const { digest: seal, ...content } = json;
     expect(seal).toBe(digest(content));
     expect(json.runtime.capabilityDigest).toBe(digest({ loadSession: true }));
@@ -49,10 +47,10 @@ describe("the launch manifest", () => {
   ])("refuses with %s before anything changes", async ([expected, flags]) => {
     const world = createWorld();
     const { code, json } = await world.run(...flags);
-    expect([code, json]).toEqual([
-      2,
-      { error: { code: expected, message: expect.any(String), hint: expect.any(String) } },
-    ]);
+    expect({ code, json }).toMatchObject({
+      code: 2,
+      json: { error: { code: expected, message: expect.any(String), hint: expect.any(String) } },
+    });
     await expectNothingMade(world);
   });
 
@@ -75,7 +73,8 @@ describe("the probe", () => {
     const [probe, ...runs] = world.log().filter(({ note }) => note === "started");
     expect(runs.map(({ cwd }) => cwd)).toEqual(tasks.map(({ worktree }) => worktree));
     expect(world.log()[1].note).toEqual({ mode: 0o700, files: [] });
-    expect([probe.cwd.startsWith(world.home), existsSync(probe.cwd)]).toEqual([true, false]);
+    expect(probe.cwd.startsWith(world.home)).toEqual(true);
+    expect(existsSync(probe.cwd)).toEqual(false);
     expect(statSync(world.home).mode & 0o777).toBe(0o700);
   });
 
@@ -87,7 +86,9 @@ describe("the probe", () => {
   ])("refuses with %s, and leaves no process", async ([expected, words, script, startup = "30s"]) => {
     const world = createWorld(script, { settings: { timeouts: { startup } } });
     const { code, json } = await world.run();
-    expect([code, json.error.code, json.error.message]).toEqual([2, expected, expect.stringContaining(words)]);
+    expect(code).toEqual(2);
+    expect(json.error.code).toEqual(expected);
+    expect(json.error.message).toEqual(expect.stringContaining(words));
     expect(world.log().filter(({ pid }) => isRunning(pid))).toEqual([]);
     expect(readdirSync(join(world.home, "probes"))).toEqual([]);
     await expectNothingMade(world);
@@ -104,7 +105,8 @@ describe("drift", () => {
   it("from a fresh probe is rejected before any session exists", async () => {
     const world = createWorld(changing);
     expect((await world.run()).json.run).toMatchObject({ state: "failed", error: { code: "capability-drift" } });
-    expect([world.received("initialize").length, world.received("session/new")]).toEqual([2, []]);
+    expect(world.received("initialize").length).toEqual(2);
+    expect(world.received("session/new")).toEqual([]);
   });
 
   it("from a cached probe leads to a new probe and a new launch", async () => {
@@ -112,7 +114,9 @@ describe("drift", () => {
     await world.run();
     world.rescript({ capabilities: { loadSession: true, promptCapabilities: { image: true } } });
     const { code, json } = await world.run();
-    expect([code, world.received("initialize").length, world.received("session/new").length]).toEqual([0, 5, 2]);
+    expect(code).toEqual(0);
+    expect(world.received("initialize").length).toEqual(5);
+    expect(world.received("session/new").length).toEqual(2);
     expect(payloads(await world.events(json.id), "runtime.reprobed")).toMatchObject([
       { manifest: { runtime: { capabilities: { promptCapabilities: { image: true } } } } },
     ]);
@@ -143,7 +147,8 @@ describe("session operations", () => {
     const world = createWorld({ capabilities: {} });
     const { id } = (await world.run()).json;
     const { code, json } = await world.belay(command, id, "more", "--json");
-    expect([code, json.error.code]).toEqual([2, "operation-unsupported"]);
+    expect(code).toEqual(2);
+    expect(json.error.code).toEqual("operation-unsupported");
     expect(payloads(await world.events(id), "operation.unsupported")).toEqual([
       { operation, capabilityDigest: digest({}) },
     ]);
@@ -178,7 +183,8 @@ describe("models", () => {
 
   it("are set only when they differ", async () => {
     const world = createWorld(script, { data: option("big") });
-    expect([(await world.run("--model", "small")).code, (await world.run("--model", "big")).code]).toEqual([0, 0]);
+    expect((await world.run("--model", "small")).code).toEqual(0);
+    expect((await world.run("--model", "big")).code).toEqual(0);
     expect(world.received("session/set_config_option").map(({ params }) => params)).toEqual([
       { sessionId: "session-2", configId: "m", value: "big" },
     ]);
@@ -207,7 +213,10 @@ describe("choosing a runtime", () => {
     expect((await world.run()).json.runtime).toBe("fake");
     installAsClaude(world);
     const { code, json } = await world.run();
-    expect([code, json.error.message]).toEqual([2, expect.stringContaining("claude, fake")]);
+    expect({ code, message: json.error.message }).toEqual({
+      code: 2,
+      message: expect.stringContaining("claude, fake"),
+    });
   });
 
   it("never guesses an adapter from a command's name", async () => {
@@ -229,7 +238,10 @@ describe("choosing a runtime", () => {
     installAsClaude(world, join(world.user, "my tools"));
     world.environment.PATH = PATH;
     world.configure({ defaultRuntime: "claude", runtimes: { claude: { command: "~/my tools/claude-agent-acp" } } });
-    expect([(await world.belay("doctor")).code, (await world.run()).json.runtime]).toEqual([0, "claude-agent-acp"]);
+    expect({ code: (await world.belay("doctor")).code, runtime: (await world.run()).json.runtime }).toEqual({
+      code: 0,
+      runtime: "claude-agent-acp",
+    });
   });
 });
 
@@ -252,7 +264,8 @@ describe("the Claude profile", () => {
   it("sends no prompt if it cannot", async () => {
     const world = createWorld({ session: modes("auto") });
     installAsClaude(world);
-    expect([(await world.run("--runtime", "claude")).code, world.prompts()]).toEqual([1, []]);
+    expect((await world.run("--runtime", "claude")).code).toEqual(1);
+    expect(world.prompts()).toEqual([]);
   });
 
   it("does not take a created session for a sign-in", async () => {

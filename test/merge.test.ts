@@ -18,14 +18,19 @@ describe("merge", () => {
     writeFiles(world.repository, { "README.md": "staged\n", "notes.txt": "mine" });
     world.git("add", "README.md");
     const { code, json } = await world.belay("merge", id, "--json");
-    expect([code, json.phase, json.delivery.commit]).toEqual([0, "done", world.git("rev-parse", "trunk")]);
+    expect({ code, phase: json.phase, commit: json.delivery.commit }).toEqual({
+      code: 0,
+      phase: "done",
+      commit: world.git("rev-parse", "trunk"),
+    });
     expect(world.git("log", "-1", "--format=%T %an %B")).toBe(`${tree} Me Add the answer\n\nBelay-Task: ${id}`);
     expect(world.git("status", "--short")).toBe("M  README.md\n?? notes.txt");
     expect(await world.refusal("merge", id)).toEqual([2, "already-merged"]);
 
     await world.belay("send", id, "echo 42 again > a.txt");
     await world.belay("merge", id, "-m", "More");
-    expect([read(world.repository, "a.txt"), world.git("log", "-1", "--format=%B")]).toEqual(["42 again\n", "More"]);
+    expect(read(world.repository, "a.txt")).toEqual("42 again\n");
+    expect(world.git("log", "-1", "--format=%B")).toEqual("More");
   });
 
   it("refuses failed and stale evidence, and records force", async () => {
@@ -57,7 +62,8 @@ describe("merge", () => {
     const tip = world.git("rev-parse", "trunk");
     writeFiles(world.repository, { [name]: "mine" });
     expect(await world.refusal("merge", id, "--force")).toEqual([2, "uncommitted-work"]);
-    expect([read(world.repository, name), world.git("rev-parse", "trunk")]).toEqual(["mine", tip]);
+    expect(read(world.repository, name)).toEqual("mine");
+    expect(world.git("rev-parse", "trunk")).toEqual(tip);
   });
 
   it("checks the merged tree first, so that of two that pass alone and fail together only one lands", async () => {
@@ -69,17 +75,16 @@ describe("merge", () => {
     expect(results.map(({ code }) => code).sort()).toEqual([0, 1]);
     await world.belay("merge", third.id);
     const [trial] = payloads(await world.events(third.id), "trial.started");
-    expect([world.git("rev-parse", "trunk^{tree}"), world.git("rev-list", "--count", "trunk")]).toEqual([
-      trial.tree,
-      "3",
-    ]);
+    expect(world.git("rev-parse", "trunk^{tree}")).toEqual(trial.tree);
+    expect(world.git("rev-list", "--count", "trunk")).toEqual("3");
   });
 
   it("takes no pass from a check that had to change the merged tree", async () => {
     const world = createShellWorld();
     const { id } = await world.sh("touch a", "--check", "rm -f broken");
     commitFiles(world.repository, { broken: "" });
-    expect([(await world.belay("merge", id)).code, world.git("rev-list", "--count", "trunk")]).toEqual([1, "2"]);
+    expect((await world.belay("merge", id)).code).toEqual(1);
+    expect(world.git("rev-list", "--count", "trunk")).toEqual("2");
   });
 
   it("lands all of the work where an earlier merge was undone or never went", async () => {
@@ -100,7 +105,8 @@ describe("merge", () => {
     const { id, run } = await world.sh("touch a");
     await world.belay("send", id, "touch b; kill $PPID");
     await world.belay("rewind", id, run.id);
-    expect([(await world.belay("wait", id)).code, (await world.belay("merge", id)).code]).toEqual([3, 0]);
+    expect((await world.belay("wait", id)).code).toEqual(3);
+    expect((await world.belay("merge", id)).code).toEqual(0);
   });
 
   it("moves its branch and not the one that is checked out", async () => {
@@ -108,7 +114,8 @@ describe("merge", () => {
     const { id, tree } = await world.sh("touch a");
     world.git("switch", "--quiet", "--create", "other");
     await world.belay("merge", id);
-    expect([world.git("rev-parse", "trunk^{tree}"), existsSync(join(world.repository, "a"))]).toEqual([tree, false]);
+    expect(world.git("rev-parse", "trunk^{tree}")).toEqual(tree);
+    expect(existsSync(join(world.repository, "a"))).toEqual(false);
   });
 
   it("leaves the branch and no trial behind when its supervisor dies", async () => {
@@ -139,10 +146,8 @@ describe("commit hooks", () => {
       tree,
       [{ status: "passed", stale: false }],
     ]);
-    expect([read(world.repository, "a.txt"), world.git("log", "-1", "--format=%B").endsWith("Hooked: yes")]).toEqual([
-      "42\na.txt\n",
-      true,
-    ]);
+    expect(read(world.repository, "a.txt")).toEqual("42\na.txt\n");
+    expect(world.git("log", "-1", "--format=%B").endsWith("Hooked: yes")).toEqual(true);
   });
 
   it.for([
@@ -152,7 +157,8 @@ describe("commit hooks", () => {
     const world = createShellWorld();
     installHook(world.repository, "pre-commit", hook);
     const { id } = await world.sh("echo 42 > a.txt", "--check", "grep 42 a.txt");
-    expect([(await world.belay("merge", id)).code, world.git("rev-list", "--count", "trunk")]).toEqual([1, "1"]);
+    expect((await world.belay("merge", id)).code).toEqual(1);
+    expect(world.git("rev-list", "--count", "trunk")).toEqual("1");
     await world.belay("send", id, "echo 42 > a.txt");
     expect((await world.belay("merge", id, "--no-verify")).code).toBe(0);
   });
@@ -167,7 +173,8 @@ describe("what a hook adds", () => {
     installHook(world.repository, "pre-commit", hook);
     const { id } = await world.sh("echo 42 > a.txt");
     await world.belay("accept", id);
-    expect([(await world.belay("merge", id)).code, world.git("rev-list", "--count", "trunk")]).toEqual([1, "1"]);
+    expect((await world.belay("merge", id)).code).toEqual(1);
+    expect(world.git("rev-list", "--count", "trunk")).toEqual("1");
   });
 
   it("is nothing, if the agent made the hook up", async () => {
@@ -221,5 +228,7 @@ it("fails a delivery whose signer hangs, and commits nothing", async () => {
   world.git("config", "gpg.program", join(world.root, "signer"));
   const before = world.git("rev-parse", "HEAD");
   const { code, json } = await world.belay("merge", id, "--json");
-  expect([code, json.runs.at(-1).error.code, world.git("rev-parse", "HEAD")]).toEqual([1, "delivery-timeout", before]);
+  expect(code).toEqual(1);
+  expect(json.runs.at(-1).error.code).toEqual("delivery-timeout");
+  expect(world.git("rev-parse", "HEAD")).toEqual(before);
 });

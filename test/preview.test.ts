@@ -23,8 +23,12 @@ it("runs nothing until its digest is approved, and asks again only when what it 
   const world = await createApp();
   const { id } = world.task;
   const refused = await world.belay("preview", id);
-  expect([refused.code, refused.stderr]).toEqual([2, expect.stringMatching(/\$ node app\.mjs.*--approve \w{16}/s)]);
-  expect([(await world.preview("--approve", "0123")).error.code, world.checkouts()]).toEqual(["recipe-unapproved", []]);
+  expect({ code: refused.code, stderr: refused.stderr }).toEqual({
+    code: 2,
+    stderr: expect.stringMatching(/\$ node app\.mjs.*--approve \w{16}/s),
+  });
+  expect((await world.preview("--approve", "0123")).error.code).toEqual("recipe-unapproved");
+  expect(world.checkouts()).toEqual([]);
   expect((await approveAndStart(world, id)).json.state).toBe("serving");
   setRecipe(world, "# The same.\r\nservices:\r\n  web:\r\n    run: node app.mjs\r\n");
   writeFiles(world.task.worktree, { ".belay/preview.yaml": "services: { web: touch planted }" });
@@ -54,17 +58,16 @@ it("starts steps in order on a copy with the ignored files, masks their output, 
   writeFiles(worktree, { "page.local": " and built" });
   symlinkSync(join(worktree, "page.txt"), join(worktree, "link.local"));
   const { url, steps } = (await approveAndStart(world, id)).json;
-  expect([await textAt(url), steps.map(({ status }) => status)]).toEqual([
-    "start and built",
-    ["succeeded", "ready", "ready", "ready"],
-  ]);
+  expect(await textAt(url)).toEqual("start and built");
+  expect(steps.map(({ status }) => status)).toEqual(["succeeded", "ready", "ready", "ready"]);
   expect((await world.belay("preview", id, "--logs")).stdout).toContain("api | serving start [redacted]");
   expect(await world.json("send", id, "go on")).toMatchObject({ tree, changes: [], run: { state: "completed" } });
 
   expect(await world.json("preview", id, "--stop")).toMatchObject({ state: "stopped", url: null });
   await expect(fetch(url)).rejects.toThrow();
   expect(isRunning(Number(/pid (\d+)/.exec(steps[2].output)?.[1]))).toBe(false);
-  expect([readdirSync(join(world.home, "worktrees")), filesHolding(world.home, "quince-4711")]).toEqual([[id], []]);
+  expect(readdirSync(join(world.home, "worktrees"))).toEqual([id]);
+  expect(filesHolding(world.home, "quince-4711")).toEqual([]);
 });
 
 it("keeps its address, and leaves the old one serving when a restart fails", async () => {
@@ -73,10 +76,10 @@ it("keeps its address, and leaves the old one serving when a restart fails", asy
   const { url } = (await approveAndStart(world, id)).json;
   writeFiles(worktree, { "page.txt": "broken" });
   const failed = await world.belay("preview", id);
-  expect([failed.code, failed.stdout]).toEqual([
-    1,
-    expect.stringMatching(/The page is broken.*web exited with code 1.*still serves/s),
-  ]);
+  expect({ code: failed.code, stdout: failed.stdout }).toEqual({
+    code: 1,
+    stdout: expect.stringMatching(/The page is broken.*web exited with code 1.*still serves/s),
+  });
   expect([await world.preview("--logs"), await textAt(url)]).toMatchObject([
     { state: "failed", url, stale: true, steps: [{ status: "failed" }], earlierSteps: [{ status: "ready" }] },
     "start",
@@ -92,7 +95,8 @@ it("keeps its address, and leaves the old one serving when a restart fails", asy
   await once(squatter, "listening");
   const moved = await world.preview();
   squatter.close();
-  expect([moved.url === url, await textAt(moved.url)]).toEqual([false, "mended"]);
+  expect(moved.url === url).toEqual(false);
+  expect(await textAt(moved.url)).toEqual("mended");
   await world.belay("rm", id);
   await expect(fetch(moved.url)).rejects.toThrow();
   expect(world.checkouts()).toEqual([]);
@@ -145,11 +149,9 @@ it.for([
 ] as const)("names the cause and the fix for %j", async ([recipe, exit, words]) => {
   const world = await createApp(recipe);
   const { code, json } = await approveAndStart(world, world.task.id);
-  expect([code, `${json.error.message} ${json.error.hint}`, world.checkouts()]).toEqual([
-    exit,
-    expect.stringMatching(words),
-    [],
-  ]);
+  expect(code).toEqual(exit);
+  expect(`${json.error.message} ${json.error.hint}`).toEqual(expect.stringMatching(words));
+  expect(world.checkouts()).toEqual([]);
 });
 
 describe("a draft", () => {
@@ -184,10 +186,8 @@ describe("a draft", () => {
     });
     symlinkSync("page.txt", join(worktree, "link"));
     expect(await world.preview("--draft")).toEqual({ yaml, notes: "I guessed the port.", problem: null });
-    expect([(await seen(world)).files, leftOf(world)]).toEqual([
-      [".git", ".nvmrc", "app.mjs", "db.yml", "page.txt", "src", "src/ok.js"],
-      [],
-    ]);
+    expect((await seen(world)).files).toEqual([".git", ".nvmrc", "app.mjs", "db.yml", "page.txt", "src", "src/ok.js"]);
+    expect(leftOf(world)).toEqual([]);
     expect((await seen(world)).db).toBe("host: db\r\n[a line with a secret is left out]\r\ntoken: $TOKEN\r\n");
     expect(existsSync(join(world.repository, ".belay"))).toBe(false);
 
@@ -195,15 +195,14 @@ describe("a draft", () => {
     const save = async (text: string) => (await board.api(`PUT /tasks/${id}/recipe`, { yaml: text })).body;
     expect((await save("services: {}")).error.code).toBe("invalid-settings");
     expect(await save(yaml)).toMatchObject({ approved: false, recipe: { open: "web" } });
-    expect([(await save(yaml)).error.code, (await world.preview("--draft")).error.code]).toEqual([
-      "recipe-exists",
-      "recipe-exists",
-    ]);
+    expect((await save(yaml)).error.code).toEqual("recipe-exists");
+    expect((await world.preview("--draft")).error.code).toEqual("recipe-exists");
   });
 
   it.for(["crash", "write", ""])("leaves no copy after the agent's %j", async (data) => {
     const world = await createApp("", { turn }, { data });
-    expect([(await world.preview("--draft")).error.code, leftOf(world)]).toEqual(["draft-failed", []]);
+    expect((await world.preview("--draft")).error.code).toEqual("draft-failed");
+    expect(leftOf(world)).toEqual([]);
   });
 
   it("leaves no copy after the command and the supervisor are killed", async () => {

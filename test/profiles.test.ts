@@ -17,7 +17,9 @@ describe("discovery", () => {
     const statuses = Object.fromEntries((await world.json("runtimes")).map(({ name, status }) => [name, status]));
     expect(statuses).toMatchObject({ cursor: "missing", grok: "unsupported", fake: "ready" });
     const { code, json } = await world.run("--runtime", "grok");
-    expect([code, json.error.message, world.prompts()]).toEqual([2, expect.stringContaining("a log parser"), []]);
+    expect(code).toEqual(2);
+    expect(json.error.message).toEqual(expect.stringContaining("a log parser"));
+    expect(world.prompts()).toEqual([]);
     expect(existsSync(join(world.root, "ran"))).toBe(false);
   });
 

@@ -17,7 +17,11 @@ it.for([
   const world = createShellWorld({ files: { "value.txt": "1\n", "test/old.sh": "true\n" } });
   const { id, tree } = await world.sh(change, "--check", CHECK);
   const { code, json } = await world.belay("check", id, "--prove", "--json");
-  expect([json.proof.status, code, json.tree]).toEqual([status, status === "proven" ? 0 : 1, tree]);
+  expect({ status: json.proof.status, code, tree: json.tree }).toEqual({
+    status,
+    code: status === "proven" ? 0 : 1,
+    tree,
+  });
   expect(readdirSync(join(world.home, "worktrees"))).toEqual([id]);
 });
 

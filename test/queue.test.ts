@@ -97,7 +97,9 @@ describe("--fix", () => {
     world.onBelay("echo x >> n");
     const check = 'echo "only $(wc -l < n)"; [ $(wc -l < n) = 3 ]';
     const { code } = await world.belay("run", "echo x > n", "--check", check, "--fix", String(limit));
-    expect([code, world.prompts().length, world.received("session/new").length]).toEqual([exit, turns, 1]);
+    expect(code).toEqual(exit);
+    expect(world.prompts().length).toEqual(turns);
+    expect(world.received("session/new").length).toEqual(1);
     expect(world.prompts()[1]).toMatch(/only +1\n/);
   });
 
@@ -139,7 +141,7 @@ describe("several runtimes", () => {
     const { world } = withRivals();
     const parent = await world.sh("echo half > a; echo I did half", "--runtime", "long", "--check", "false");
     const fork = await world.json("fork", parent.id, "echo $WHO; cat a", "--runtime", "short");
-    expect([fork.runtime, fork.run.reply]).toEqual(["short", "short\nhalf\n"]);
+    expect({ runtime: fork.runtime, reply: fork.run.reply }).toEqual({ runtime: "short", reply: "short\nhalf\n" });
     expect(world.lastPrompt()).toMatch(/had asked:\necho half.*added a.*false failed.*verified:\nI did half/s);
     await world.belay("review", fork.id);
     expect(world.lastPrompt()).toContain("echo half > a");

@@ -51,7 +51,8 @@ describe("no process is left", () => {
     const { pid } = await world.noted("hanging");
     await killHard(running.child.pid);
     await world.belay("list");
-    expect([isRunning(pid), readdirSync(join(world.home, "probes"))]).toEqual([false, []]);
+    expect(isRunning(pid)).toEqual(false);
+    expect(readdirSync(join(world.home, "probes"))).toEqual([]);
   });
 
   it("when a check leaves one in the background", async () => {
@@ -98,7 +99,10 @@ describe("after a crash", () => {
       },
     });
     const { code, json } = await world.run();
-    expect([code, json.run.error.message]).toEqual([3, expect.stringMatching(/exited with code 7.*out of cheese/s)]);
+    expect({ code, message: json.run.error.message }).toEqual({
+      code: 3,
+      message: expect.stringMatching(/exited with code 7.*out of cheese/s),
+    });
   });
 
   it("of the supervisor before the prompt, the run has simply failed", async () => {
@@ -182,5 +186,5 @@ it("leaves a suspended supervisor alone, as after a laptop's sleep", async () =>
   const { state } = (await world.show(task.id)).run;
   process.kill(task.run.supervisorPid, "SIGCONT");
   world.openGate("go");
-  expect([state, (await world.belay("wait", task.id)).code]).toEqual(["running", 0]);
+  expect({ state, code: (await world.belay("wait", task.id)).code }).toEqual({ state: "running", code: 0 });
 });

@@ -21,7 +21,8 @@ it("refuses a remote run until Temporal is set, the board runs and Temporal answ
   expect(await refusal()).toEqual([2, "no-board", "start `belay board`."]);
   await startBoard(world);
   expect(await refusal()).toEqual([2, "temporal-unreachable", expect.stringContaining("start it")]);
-  expect([await world.json("list"), world.log()]).toEqual([[], []]);
+  expect(await world.json("list")).toEqual([]);
+  expect(world.log()).toEqual([]);
 });
 
 it("runs locally without Temporal's SDK, and names the package for a remote run", async () => {
@@ -64,5 +65,5 @@ it.for([
   [["worker", "revoke", "nothing"], {}, "belay workers"],
 ])("refuses %j with the fix", async ([args, env, hint]) => {
   const { code, json } = await createWorld({}, { env }).belay(...args, "--json");
-  expect([code, json.error.hint]).toEqual([2, expect.stringContaining(hint)]);
+  expect({ code, hint: json.error.hint }).toEqual({ code: 2, hint: expect.stringContaining(hint) });
 });

@@ -55,7 +55,8 @@ describe("a base that has moved", () => {
       { taskId: a.id, with: b.id, paths: ["a.txt"] },
       { taskId: c.id, with: null, paths: ["b.txt"] },
     ]);
-    expect([(await world.show(c.id)).tree, world.git("status", "--short")]).toEqual([c.tree, ""]);
+    expect((await world.show(c.id)).tree).toEqual(c.tree);
+    expect(world.git("status", "--short")).toEqual("");
   });
 
   it("is taken in by `update`, which runs setup and the checks again", async () => {
@@ -68,7 +69,8 @@ describe("a base that has moved", () => {
       changes: [{ path: "a.txt" }],
       checks: [{ status: "passed", stale: false }],
     });
-    expect([world.prompts().length, git(after.worktree, "status", "--short")]).toEqual([1, "M a.txt\n?? made.txt"]);
+    expect(world.prompts().length).toEqual(1);
+    expect(git(after.worktree, "status", "--short")).toEqual("M a.txt\n?? made.txt");
     expect(await world.json("rewind", before.id, "undo")).toMatchObject({
       tree: before.tree,
       baseCommit: before.baseCommit,
@@ -88,7 +90,8 @@ describe("a base that has moved", () => {
     expect((await world.json("update", id)).changes).toEqual([{ path: "a.txt", status: "modified" }]);
     const { commit } = (await world.json("pr", id)).delivery;
     await world.belay("rewind", id, "undo");
-    expect([(await world.belay("pr", id)).code, git(bare, "rev-parse", branch)]).toEqual([1, commit]);
+    expect((await world.belay("pr", id)).code).toEqual(1);
+    expect(git(bare, "rev-parse", branch)).toEqual(commit);
   });
 
   it("has its conflicts handed to the agent, ahead of a setup that they would break", async () => {

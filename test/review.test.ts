@@ -17,7 +17,7 @@ describe("a review", () => {
     const { id, run } = await world.sh("echo 42 > a.txt");
     world.answer({ ...PASS, findings: FINDINGS });
     const reviewed = await world.belay("review", id, "--json");
-    expect([reviewed.code, reviewed.json.run.id]).toEqual([1, run.id]);
+    expect({ code: reviewed.code, id: reviewed.json.run.id }).toEqual({ code: 1, id: run.id });
     expect(reviewed.json.review).toMatchObject({ verdict: "needs-changes", stale: false });
     expect(world.lastPrompt()).toMatch(/echo 42 > a.txt.*\+42.*This turn is read-only/s);
     expect(await world.refusal("merge", id)).toEqual([2, "evidence-refuses"]);
@@ -48,7 +48,11 @@ describe("a review", () => {
     const { id } = await world.sh("echo 42 > a.txt");
     world.onBelay(`${change}; echo '${JSON.stringify(PASS)}'`);
     const { code, json } = await world.belay("review", id, "--json");
-    expect([code, json.review.verdict, json.run.state]).toEqual([1, "failed", "completed"]);
+    expect({ code, verdict: json.review.verdict, state: json.run.state }).toEqual({
+      code: 1,
+      verdict: "failed",
+      state: "completed",
+    });
     expect(payloads(await world.events(id), "repository.compared")).toEqual([{ changed: [named] }]);
   });
 
@@ -57,7 +61,7 @@ describe("a review", () => {
     const { id } = await world.sh("echo 42 > a.txt");
     world.onBelay(`echo junk > $(git rev-parse --git-dir)/index; echo '${JSON.stringify(PASS)}'`);
     const { code, json } = await world.belay("review", id, "--json");
-    expect([code, json.review.verdict]).toEqual([1, "failed"]);
+    expect({ code, verdict: json.review.verdict }).toEqual({ code: 1, verdict: "failed" });
     expect(json.review.summary).toContain("cannot be read");
   });
 
@@ -117,11 +121,10 @@ describe("refinement", () => {
       `echo edit > ${world.repository}/README.md; echo "Here: {\\"title\\": \\"Short\\", \\"prompt\\": \\"$(cat draft.txt)\\"}"`,
     );
     expect(await world.json("refine", "make it better")).toEqual({ title: "Short", prompt: "uncommitted" });
-    expect([await world.json("list"), readdirSync(join(world.home, "worktrees"))]).toEqual([[], []]);
-    expect([world.git("status", "--short"), world.git("for-each-ref", "--format=%(refname)")]).toEqual([
-      "M README.md\n?? draft.txt",
-      "refs/heads/trunk",
-    ]);
+    expect(await world.json("list")).toEqual([]);
+    expect(readdirSync(join(world.home, "worktrees"))).toEqual([]);
+    expect(world.git("status", "--short")).toEqual("M README.md\n?? draft.txt");
+    expect(world.git("for-each-ref", "--format=%(refname)")).toEqual("refs/heads/trunk");
   });
 
   it("fails, and keeps its checkout, if the agent wrote", async () => {

@@ -26,7 +26,8 @@ describe("rewind", () => {
     expect(git(worktree, "log", "-1", "--format=%s") + git(worktree, "status", "--short")).toBe("One");
     const { runs } = await world.json("rewind", id, second.id);
     await world.belay("rewind", id, runs.find(({ purpose }) => purpose === "save").id);
-    expect([read(worktree, "mine"), git(worktree, "show", ":mine")]).toEqual(["by hand", "staged"]);
+    expect(read(worktree, "mine")).toEqual("by hand");
+    expect(git(worktree, "show", ":mine")).toEqual("staged");
   });
 
   it("refuses to write over a repository in the worktree", async () => {
@@ -45,14 +46,13 @@ describe("a submodule's edits and commits", () => {
       "cd lib; touch g; git add g; git commit -qm Inner; echo new > f",
     );
     const fork = await world.json("fork", id, "--new-session");
-    expect([fork.tree, git(join(fork.worktree, "lib"), "status", "--short")]).toEqual([tree, "M f"]);
+    expect(fork.tree).toEqual(tree);
+    expect(git(join(fork.worktree, "lib"), "status", "--short")).toEqual("M f");
     await world.belay("send", id, "cd lib; git reset -q --hard HEAD^; echo bad > f");
     for (const folder of [join(worktree, "lib"), world.inner]) git(folder, "gc", "--quiet", "--prune=now");
     expect((await world.json("rewind", id, run.id)).tree).toBe(tree);
-    expect([read(worktree, "lib/f"), git(join(worktree, "lib"), "log", "-1", "--format=%s")]).toEqual([
-      "new\n",
-      "Inner",
-    ]);
+    expect(read(worktree, "lib/f")).toEqual("new\n");
+    expect(git(join(worktree, "lib"), "log", "-1", "--format=%s")).toEqual("Inner");
   });
 
   it("are never delivered as plain files, if the task has checked it out itself", async () => {
@@ -79,7 +79,8 @@ describe("a submodule's edits and commits", () => {
     world.git("submodule", "add", createRepository(join(world.root, "second"), { s: "" }), "second");
     commitFiles(world.repository, {});
     expect((await world.json("update", plain.id)).changes).toMatchObject([{ path: "a" }]);
-    expect([read(plain.worktree, "lib/f"), git(plain.worktree, "status", "--short")]).toEqual(["theirs\n", "?? a"]);
+    expect(read(plain.worktree, "lib/f")).toEqual("theirs\n");
+    expect(git(plain.worktree, "status", "--short")).toEqual("?? a");
     expect(existsSync(join(plain.worktree, "second/s"))).toBe(true);
     world.onBelay("true");
     await world.belay("update", moved.id);
@@ -102,7 +103,8 @@ describe("rm", () => {
     const names = [`${savedRef}:a.log`, `${savedRef}:closed/c`, `${kept}/heads/idea:i`, `${kept}/stash/0^3:s`];
     expect(names.map((name) => world.git("show", name))).toEqual(["forced", "closed", "idea", "stashed"]);
     expect(world.git("log", "-p", `${kept}/earlier`)).toContain("+first");
-    expect([readdirSync(keptFolder), read(keptFolder, "lib/util.js")]).toEqual([["app", "lib"], "source\n"]);
+    expect(readdirSync(keptFolder)).toEqual(["app", "lib"]);
+    expect(read(keptFolder, "lib/util.js")).toEqual("source\n");
     expect(git(join(keptFolder, "app"), "branch", "--list", "other")).toBe("other");
     world.git("fsck", "--strict");
   });
@@ -112,7 +114,8 @@ describe("rm", () => {
     const { id } = await world.sh("echo mine > a");
     rmSync(world.repository, { recursive: true });
     const { savedRef, keptFolder } = (await world.start(["rm", id, "--json"], { cwd: world.user }).done).json;
-    expect([savedRef, read(keptFolder, "a")]).toEqual([null, "mine\n"]);
+    expect(savedRef).toEqual(null);
+    expect(read(keptFolder, "a")).toEqual("mine\n");
   });
 
   it("keeps the commits too if the repository cannot take them", async () => {
@@ -120,10 +123,8 @@ describe("rm", () => {
     const { id } = await world.sh("git switch -qc idea; touch i; git add i; git commit -qm Idea; git switch -q -");
     writeFiles(world.repository, { [`.git/refs/belay/saved/${id}.lock`]: "" });
     const { keptFolder, unsaved } = await world.json("rm", id);
-    expect([git(keptFolder, "log", "-1", "--format=%s", "idea"), unsaved]).toEqual([
-      "Idea",
-      expect.stringContaining(".lock"),
-    ]);
+    expect(git(keptFolder, "log", "-1", "--format=%s", "idea")).toEqual("Idea");
+    expect(unsaved).toEqual(expect.stringContaining(".lock"));
   });
 
   it("keeps what a rebase has put aside, and a repository among the dependencies", async () => {
@@ -135,10 +136,8 @@ describe("rm", () => {
     const fork = await world.json("fork", id, "--new-session");
     expect(await world.refusal("merge", fork.id)).toEqual([2, "git-in-progress"]);
     const { keptFolder } = await world.json("rm", id);
-    expect([
-      world.git("show", `refs/belay/kept/${id}/autostash:b`),
-      existsSync(join(keptFolder, "vendor/mine/.git")),
-    ]).toEqual(["aside", true]);
+    expect(world.git("show", `refs/belay/kept/${id}/autostash:b`)).toEqual("aside");
+    expect(existsSync(join(keptFolder, "vendor/mine/.git"))).toEqual(true);
   });
 });
 
@@ -150,7 +149,8 @@ it("keeps a follow-up that was held back until it is sent or dropped", async () 
   await world.belay("stop", id);
   expect((await world.json("send", id, "touch three")).unsent).toEqual(["touch one", "touch two"]);
   const sent = await world.json("send", id, "--unsent");
-  expect([sent.unsent, world.prompts().slice(1)]).toEqual([[], ["touch three", "touch one", "touch two"]]);
+  expect(sent.unsent).toEqual([]);
+  expect(world.prompts().slice(1)).toEqual(["touch three", "touch one", "touch two"]);
 
   await world.belay("send", id, "touch again; sleep 60", "--detach");
   await until(() => existsSync(join(worktree, "again")));
@@ -215,10 +215,8 @@ describe("a repository", () => {
     const tasks = [await from(top, "run", "touch a"), await from(join(top, "side"), "run", "touch b")];
     git(top, "worktree", "remove", "side");
     for (const { id } of tasks) expect((await from(top, "merge", id)).phase).toBe("done");
-    expect([existsSync(join(top, "trunk/a")), git(top, "ls-tree", "--name-only", "side")]).toEqual([
-      true,
-      "README.md\nb",
-    ]);
+    expect(existsSync(join(top, "trunk/a"))).toEqual(true);
+    expect(git(top, "ls-tree", "--name-only", "side")).toEqual("README.md\nb");
   });
 
   it("that is sparse gives a task the same files, and loses none of the others", async () => {
@@ -235,7 +233,8 @@ describe("a repository", () => {
       [{ path: "app/a" }],
       [{ status: "passed" }],
     ]);
-    expect([existsSync(join(worktree, "docs")), git(worktree, "status", "--short")]).toEqual([false, "M app/a"]);
+    expect(existsSync(join(worktree, "docs"))).toEqual(false);
+    expect(git(worktree, "status", "--short")).toEqual("M app/a");
   });
 
   it("gives a task the identity that its own folder calls for", async () => {

@@ -12,7 +12,8 @@ describe("a secret", () => {
       {
         turn: async (agent) => {
           const secret = process.env.FAKE_API_KEY;
-          const pause = () => new Promise((resolve) => setTimeout(resolve, 60));
+          // Belay stores all that came before a request, and its preset then allows this one.
+          const pause = () => agent.ask({ toolCallId: "pause", kind: "read", locations: [{ path: "README.md" }] });
           const output = (text) => ({
             sessionUpdate: "tool_call_update",
             toolCallId: "t",
@@ -82,7 +83,10 @@ describe("a secret", () => {
 
     expect(world.prompts()).toEqual([`use ${SECRET}`, `again ${SECRET}`]);
     expect(world.log().flatMap(({ result }) => result?.content.key ?? [])).toEqual([SECRET, SECRET]);
-    expect([task.title, task.branch]).toEqual(["use [redacted]", `belay/${task.id}-use-redacted`]);
+    expect({ title: task.title, branch: task.branch }).toEqual({
+      title: "use [redacted]",
+      branch: `belay/${task.id}-use-redacted`,
+    });
     expect(filesHolding(world.home, "orchard")).toEqual([]);
   });
 
@@ -91,16 +95,15 @@ describe("a secret", () => {
     const { id } = await world.detach();
     await world.start(["send", id, `use ${SECRET}`, "--detach"], { env: { PGPASSWORD: SECRET } }).done;
     world.openGate("go");
-    expect([(await world.json("wait", id)).run.reply, filesHolding(world.home, "orchard")]).toEqual([
-      "use [redacted]",
-      [],
-    ]);
+    expect((await world.json("wait", id)).run.reply).toEqual("use [redacted]");
+    expect(filesHolding(world.home, "orchard")).toEqual([]);
   });
 
   it("that was erased is never replaced by its placeholder in a retry", async () => {
     const world = createWorld({ turn: () => "refusal" }, setting);
     const { id } = await world.json("run", `use ${SECRET}`);
-    expect([(await world.json("retry", id)).error.code, world.prompts().length]).toEqual(["prompt-erased", 1]);
+    expect((await world.json("retry", id)).error.code).toEqual("prompt-erased");
+    expect(world.prompts().length).toEqual(1);
   });
 
   it("in a session id is left out, so the session cannot be resumed", async () => {
@@ -109,8 +112,10 @@ describe("a secret", () => {
       setting,
     );
     const { code, json } = await world.run();
-    expect([code, (await world.json("send", json.id, "more")).run.error.code]).toEqual([0, "session-lost"]);
-    expect([world.received("session/load"), filesHolding(world.home, "orchard")]).toEqual([[], []]);
+    expect(code).toEqual(0);
+    expect((await world.json("send", json.id, "more")).run.error.code).toEqual("session-lost");
+    expect(world.received("session/load")).toEqual([]);
+    expect(filesHolding(world.home, "orchard")).toEqual([]);
   });
 
   it("stays exact in the files, and is masked in the diff and in a check's output", async () => {

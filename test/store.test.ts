@@ -71,7 +71,10 @@ describe("storage follows distinct content", () => {
       inStore(world, (db) => db.prepare("SELECT count(*) AS n FROM events WHERE kind = 'tool.diff'").get().n),
     ).toBe(100);
     inStore(world, (db) => db.exec("DELETE FROM blobs"));
-    expect([(await world.show(json.id)).run.reply, (await world.belay("logs", json.id)).code]).toEqual(["done", 0]);
+    expect({ reply: (await world.show(json.id)).run.reply, code: (await world.belay("logs", json.id)).code }).toEqual({
+      reply: "done",
+      code: 0,
+    });
   });
 });
 
@@ -120,7 +123,8 @@ describe("the store", () => {
     const { code, json } = await world.start(["run", "flood", "--json"], {
       prefix: ["sh", "-c", 'ulimit -f 4096; exec "$@"', "sh"],
     }).done;
-    expect([code, (json.error ?? json.run.error).code]).toEqual([1, "storage-failed"]);
+    expect(code).toEqual(1);
+    expect((json.error ?? json.run.error).code).toEqual("storage-failed");
 
     const [task] = await world.json("list");
     expect(world.log().filter(({ pid }) => isRunning(pid))).toEqual([]);

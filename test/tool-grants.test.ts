@@ -43,7 +43,8 @@ describe("a tool under `ask`", () => {
   ] as const)("is decided by the preset %s", async ([preset, results, statuses, sent]) => {
     const world = await withTracker(calling, setting);
     const { json } = await world.run("--approvals", preset);
-    expect([world.results(), world.tracker.calls().length]).toEqual([results, sent]);
+    expect(world.results()).toEqual(results);
+    expect(world.tracker.calls().length).toEqual(sent);
     expect(payloads(await world.events(json.id), "request.closed")).toMatchObject(
       statuses.map((status) => ({ status, by: "preset" })),
     );
@@ -55,7 +56,8 @@ describe("a tool under `ask`", () => {
     const request = await world.pendingRequest();
     await world.belay("stop", id);
     expect((await world.belay("approve", request.id)).code).toBe(2);
-    expect([world.results(), world.tracker.calls()]).toEqual([[READ, OVER, OVER], ["read_issue"]]);
+    expect(world.results()).toEqual([READ, OVER, OVER]);
+    expect(world.tracker.calls()).toEqual(["read_issue"]);
   });
 });
 
@@ -235,7 +237,8 @@ describe("an agent's own request for a gateway tool", () => {
       covers("exact", { threadId: "other" }),
       covers("exact", { _meta: { tool_params: { id: "exact" } } }),
     ]).not.toContain(true);
-    expect([covers("exact"), covers("exact")]).toEqual([true, false]);
+    expect(covers("exact")).toEqual(true);
+    expect(covers("exact")).toEqual(false);
   });
 
   it.for([

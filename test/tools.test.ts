@@ -41,7 +41,8 @@ describe("routing", () => {
         env: [],
       })),
     ]);
-    expect([tracker.calls(), payloads(await world.events(json.id), "gateway.sent")]).toEqual([["read_issue"], []]);
+    expect(tracker.calls()).toEqual(["read_issue"]);
+    expect(payloads(await world.events(json.id), "gateway.sent")).toEqual([]);
   });
 
   it("keeps a run's rules while it lasts, and reads them afresh for the next", async () => {
@@ -100,7 +101,8 @@ describe.for(TRANSPORTS)("a server over %s", (transport) => {
 
     // The root holds the store with its manifests, and the agent's log of its environment, arguments and messages.
     expect(JSON.stringify(world.tracker.log())).toContain(TOKEN);
-    expect([filesHolding(world.root, TOKEN), (stdout + stderr).includes(TOKEN)]).toEqual([[], false]);
+    expect(filesHolding(world.root, TOKEN)).toEqual([]);
+    expect((stdout + stderr).includes(TOKEN)).toEqual(false);
     expect(filesHolding(world.home, grant)).toEqual([]);
   });
 
@@ -128,7 +130,8 @@ describe.for(TRANSPORTS)("a server over %s", (transport) => {
   )("leaves a call to %s unanswered, and repeats neither it nor the connection", async ([tool, ...results]) => {
     const world = await withTracker(calling, { transport, data: [[tool], ["read_issue", "quince"]] });
     const { json } = await world.run();
-    expect([json.run.state, world.results()]).toEqual(["completed", results]);
+    expect(json.run.state).toEqual("completed");
+    expect(world.results()).toEqual(results);
     expect(world.tracker.calls()).toEqual(results[1] === read ? [tool, "read_issue"] : [tool]);
     const openings = world.tracker.log().filter(({ pid, path }) => pid || path === "/sse");
     expect(openings).toHaveLength(transport === "http" ? 0 : 1);
@@ -144,7 +147,8 @@ describe("a gated stdio server", () => {
     await world.start(["run", "work"], { env }).done;
     const [started] = world.tracker.log();
     expect(started).toMatchObject({ cwd: "/", env: { PATH, TRACKER_LOGIN: TOKEN } });
-    expect([started.env.OTHER_TOKEN, isRunning(started.pid)]).toEqual([undefined, false]);
+    expect(started.env.OTHER_TOKEN).toEqual(undefined);
+    expect(isRunning(started.pid)).toEqual(false);
   });
 
   it("is not sent an input that is too large", async () => {
@@ -172,7 +176,8 @@ describe("a server that cannot be used", () => {
       error: { code: "tool-server-failed", message: expect.stringMatching(cause), hint: expect.stringMatching(fix) },
     });
     expect(tracker.log()).toMatchObject([{ path }]);
-    expect([world.prompts(), filesHolding(world.root, TOKEN)]).toEqual([[], []]);
+    expect(world.prompts()).toEqual([]);
+    expect(filesHolding(world.root, TOKEN)).toEqual([]);
   });
 
   it.for([
@@ -209,7 +214,8 @@ describe("a server that cannot be used", () => {
     const { code, json } = await world.run();
     const { message, hint } = json.error ?? json.run.error;
     expect(`${message}\n${hint}`).toMatch(expected);
-    expect([code === 0, world.prompts()]).toEqual([false, []]);
+    expect(code === 0).toEqual(false);
+    expect(world.prompts()).toEqual([]);
   });
 });
 

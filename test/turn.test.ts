@@ -74,7 +74,7 @@ describe("a turn", () => {
     const world = createWorld({
       turn: async (agent) => {
         await agent.say("early");
-        setTimeout(() => agent.say(" and late"), 5);
+        agent.sayLate(" and late");
       },
     });
     expect((await world.run()).json.run.reply).toBe("early and late");
@@ -83,7 +83,7 @@ describe("a turn", () => {
   it("shows a turn with no output and no change as no changes, and not as ready", async () => {
     const world = createWorld();
     const { code, stdout } = await world.belay("run", "do nothing");
-    expect([code, stdout]).toEqual([0, expect.stringContaining("no changes")]);
+    expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining("no changes") });
     expect(stdout).not.toContain("belay diff");
     expect((await world.json("list"))[0]).toMatchObject({ phase: "in-progress", changes: [] });
   });
@@ -97,7 +97,12 @@ describe("a turn", () => {
   ])("ends on %s as %s, keeps the reason, and runs no check", async ([stopReason, state, exit]) => {
     const world = createWorld({ turn: (agent) => agent.data }, { data: stopReason });
     const { code, json } = await world.run("--check", "true");
-    expect([code, json.run.state, json.run.stopReason, json.checks]).toEqual([exit, state, stopReason, []]);
+    expect({ code, state: json.run.state, stopReason: json.run.stopReason, checks: json.checks }).toEqual({
+      code: exit,
+      state,
+      stopReason,
+      checks: [],
+    });
   });
 
   it("fails with the agent's error, and says how to sign in when that is the cause", async () => {
@@ -108,7 +113,8 @@ describe("a turn", () => {
     });
     world.rescript({ turn: (agent) => agent.fail(-32000, "Authentication required") });
     const { code, json } = await world.run();
-    expect([code, json.run.error.code]).toEqual([1, "sign-in-required"]);
+    expect(code).toEqual(1);
+    expect(json.run.error.code).toEqual("sign-in-required");
     world.rescript({});
     expect((await world.belay("retry", json.id)).code).toBe(0);
   });
@@ -155,7 +161,8 @@ describe("stopping", () => {
     const { id } = await world.detach();
     const { pid } = await world.noted("hanging");
     expect((await world.json("stop", id)).run.state).toBe("interrupted");
-    expect([world.received("session/cancel").length, isRunning(pid)]).toEqual([1, false]);
+    expect(world.received("session/cancel").length).toEqual(1);
+    expect(isRunning(pid)).toEqual(false);
     world.rescript({});
     expect((await world.belay("send", id, "try again")).code).toBe(0);
   });
@@ -169,17 +176,24 @@ describe("stopping", () => {
     const watching = world.start(["wait", id]);
     await expect.poll(() => watching.output.stdout, { timeout: 60_000 }).toContain("working");
     watching.child.kill("SIGINT");
-    expect([(await watching.done).code, (await world.show(id)).run.state]).toEqual([130, "running"]);
+    expect({ code: (await watching.done).code, state: (await world.show(id)).run.state }).toEqual({
+      code: 130,
+      state: "running",
+    });
 
     running.child.kill("SIGINT");
-    expect([(await running.done).code, (await world.show(id)).run.state]).toEqual([130, "interrupted"]);
+    expect({ code: (await running.done).code, state: (await world.show(id)).run.state }).toEqual({
+      code: 130,
+      state: "interrupted",
+    });
   });
 
   it("sends no prompt after a stop during start-up, until a person retries", async () => {
     const world = createWorld({ methods: { "session/new": (agent) => agent.hang() } });
     const { id } = await world.detach();
     await world.noted("hanging");
-    expect([(await world.json("stop", id)).run.state, world.prompts()]).toEqual(["interrupted", []]);
+    expect((await world.json("stop", id)).run.state).toEqual("interrupted");
+    expect(world.prompts()).toEqual([]);
     world.rescript({});
     await world.belay("retry", id);
     expect(world.prompts()).toEqual(["do the work"]);
@@ -190,7 +204,7 @@ describe("follow-ups", () => {
   const replay = async (agent) => {
     await agent.say("old answer");
     await agent.update({ sessionUpdate: "tool_call", toolCallId: "old", title: "Old call" });
-    setTimeout(() => agent.say("old answer, late"), 0);
+    agent.sayLate("old answer, late");
     return {};
   };
 
@@ -270,7 +284,7 @@ describe("follow-ups", () => {
       turn: (_, prompt) => (prompt === "more" ? "end_turn" : "cancelled"),
     });
     const { code, stdout } = await world.belay("send", (await world.run()).json.id, "more");
-    expect([code, stdout]).toEqual([0, expect.stringContaining("a new session")]);
+    expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining("a new session") });
     expect(world.received("session/prompt").at(-1).params.prompt[1].text).toMatch(/cut off:\s+do the work$/);
   });
 

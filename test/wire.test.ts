@@ -15,7 +15,7 @@ describe("what an agent writes", () => {
       },
     });
     const { code, json } = await world.run();
-    expect([code, json.run.reply]).toEqual([0, "done"]);
+    expect({ code, reply: json.run.reply }).toEqual({ code: 0, reply: "done" });
     const diagnostics = payloads(await world.events(json.id), "agent.diagnostic")
       .map(({ text }) => text)
       .join("");
@@ -59,7 +59,9 @@ describe("what an agent writes", () => {
       },
     });
     const { code, json } = await world.run();
-    expect([code, json.run.state, json.run.error.code]).toEqual([1, "failed", "frame-too-large"]);
+    expect(code).toEqual(1);
+    expect(json.run.state).toEqual("failed");
+    expect(json.run.error.code).toEqual("frame-too-large");
     expect(json.run.error.message).toContain("32 MiB");
     expect(world.log().at(-1).note).toBeLessThan(35);
     expect(isRunning(world.log().at(-1).pid)).toBe(false);

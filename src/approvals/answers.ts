@@ -1,10 +1,13 @@
 import { BelayError } from "../model/error.ts";
 import type { Field, FieldValue } from "../model/request.ts";
+import { step } from "../model/step.ts";
 
 const BOOLEANS = new Map(Object.entries({ true: true, yes: true, y: true, false: false, no: false, n: false }));
 
 function invalid(message: string): BelayError {
-  return new BelayError("invalid-answer", message, "`belay inbox` shows what the request takes. It is still pending.");
+  return new BelayError("invalid-answer", message, "it is still pending, so look at what it takes.", {
+    next: step("inbox"),
+  });
 }
 
 /** Checks values against a form. Text is read as the field's type, and a choice may be given by its label. */

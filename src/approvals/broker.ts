@@ -8,7 +8,7 @@ import { formatDuration } from "../model/wording.ts";
 import { TIMED_OUT, within } from "../process/time.ts";
 import type { AgentAnswer, AgentRequest } from "../runtimes/adapter.ts";
 import { type Redactor, withoutPlaceholders } from "../secrets/redactor.ts";
-import type { Boundary } from "./policy/policy.ts";
+import type { Boundary } from "./policy/paths.ts";
 import { CLASSES, decideByPreset, GATED } from "./presets.ts";
 
 const MAX_QUOTED = 200;

@@ -1,7 +1,9 @@
 import { readHomeSettings } from "../config/home-settings.ts";
 import { rememberHost } from "../config/remember-host.ts";
+import type { Actor } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
 import type { Decision, PermissionOption, Request, Resolution } from "../model/request.ts";
+import { step } from "../model/step.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { MASK } from "../secrets/redactor.ts";
 import { holdInput } from "../store/held.ts";
@@ -15,15 +17,15 @@ import { oneTimeOption } from "./presets.ts";
 const MAX_REASON = 10_000;
 
 /** Records a person's decision. Of any number of deciders, in any number of processes, exactly one returns. */
-export function decideRequest(store: Store, reference: string, decision: Decision): Request {
+export function decideRequest(store: Store, reference: string, decision: Decision, actor: Actor): Request {
   return store.commit(() => {
     const request = getRequest(store, reference);
     if (request.status !== "pending") {
       const reason = request.resolution?.reason ? `: ${request.resolution.reason}` : "";
       const message = `Request ${request.id} is already ${request.status}${reason}.`;
-      throw new BelayError("already-decided", message, "`belay inbox` shows what is still pending.");
+      throw new BelayError("already-decided", message, "see what is still pending.", { next: step("inbox") });
     }
-    const resolution = toResolution(request, decision);
+    const resolution = { ...toResolution(request, decision), actor };
     const redactor = redactorFor(findRun(store, request.runId)?.manifest?.launcher.environment);
     if (decision.type === "reject" && redactor.finds(resolution.reason ?? ""))
       throw new BelayError(
@@ -49,9 +51,9 @@ function allowForGood(store: Store, request: Request): void {
   const { repository, remote } = getTask(store, request.taskId);
   const host = request.kind === "approval" && request.host;
   if (!host)
-    throw new BelayError("wrong-decision", `Request ${request.id} is not for a host.`, "approve it without --always.");
+    throw new BelayError("wrong-decision", `Request ${request.id} is not for a host.`, "approve it just once.");
   if (remote) {
-    const hint = `approve it without --always, and add ${host} to \`sandbox.allowHosts\` on the worker.`;
+    const hint = `approve it just once, and add ${host} to \`sandbox.allowHosts\` on the worker.`;
     throw new BelayError("wrong-decision", "Only a worker's own settings open a host for its runs.", hint);
   }
   rememberHost(readHomeSettings(store.home), repository.path, host);
@@ -61,20 +63,20 @@ function toResolution(request: Request, decision: Decision): Resolution {
   const { id } = request;
   const reason = decision.type === "reject" ? decision.reason?.trim() : undefined;
   if (reason && reason.length > MAX_REASON)
-    throw new BelayError("usage", `A reason may have ${MAX_REASON} characters.`, "send the rest with `belay send`.");
+    throw new BelayError("usage", `A reason may have ${MAX_REASON} characters.`, "send the rest as a follow-up.");
   const why = reason ? { reason } : {};
   if (request.kind !== "approval") {
     if (decision.type === "answer")
       return { status: "answered", by: "person", answers: readAnswers(request.fields, decision.values) };
     if (decision.type === "reject") return { status: "rejected", by: "person", ...why };
-    throw new BelayError("wrong-decision", `Request ${id} is a ${request.kind}.`, `run \`belay answer ${id} VALUE\`.`);
+    throw new BelayError("wrong-decision", `Request ${id} is a ${request.kind}.`, "answer it.", {
+      next: step("answer", undefined, { request: id }),
+    });
   }
   if (decision.type === "answer") {
-    throw new BelayError(
-      "wrong-decision",
-      `Request ${id} is an approval.`,
-      `run \`belay approve ${id}\` or \`belay reject ${id}\`.`,
-    );
+    throw new BelayError("wrong-decision", `Request ${id} is an approval.`, "approve it or reject it.", {
+      next: step("inbox", undefined, { request: id }),
+    });
   }
   const approved = decision.type === "approve";
   const option = chooseOption(request.options, approved ? "allow" : "reject", decision.option);
@@ -93,7 +95,7 @@ function chooseOption(options: PermissionOption[], effect: "allow" | "reject", w
       : `"${wanted}" is not an option to ${effect} this.`;
   const hint =
     fitting.length > 0
-      ? `pass --option with one of: ${fitting.map(({ id, label }) => `${id} (${label})`).join(", ")}.`
+      ? `choose one of: ${fitting.map(({ id, label }) => `${id} (${label})`).join(", ")}.`
       : "reject it.";
-  throw new BelayError("option-unavailable", message, hint);
+  throw new BelayError("option-unavailable", message, hint, { option: fitting.length > 0 ? "option" : undefined });
 }

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Library } from "../library/operations.ts";
+import { ignore } from "../diagnostics/log.ts";
 import { BelayError } from "../model/error.ts";
 import type { Request } from "../model/request.ts";
 import type { Purpose, RunState, RunSummary, Task } from "../model/task.ts";
+import { UNSHOWN } from "../model/transcript/remarks.ts";
+import type { Client } from "../operations/client.ts";
 import { aborted } from "../process/time.ts";
 import { canPrompt, EXIT, type ExitCode, exitCodeFor, type Flags, note, print, warn, write } from "./output.ts";
 import { renderSummary } from "./render/summary.ts";
@@ -12,7 +14,7 @@ import { Screen } from "./screen.ts";
 const DECIDED_ELSEWHERE_POLL_MS = 200;
 
 export interface Attendance {
-  belay: Library;
+  belay: Client;
   flags: Flags;
   /** Aborts on Ctrl-C. */
   interrupt: AbortController;
@@ -44,11 +46,10 @@ export async function attend(started: Task, attendance: Attendance): Promise<Exi
   return code;
 }
 
-/** Following reports what becomes of the stop, and meets any failure of the store as well. */
-export function stopOnInterrupt(belay: Library, taskId: string, signal: AbortSignal): void {
+export function stopOnInterrupt(belay: Client, taskId: string, signal: AbortSignal): void {
   aborted(signal)
-    .then(() => belay.stop(taskId))
-    .catch(() => {});
+    .then(() => belay.call("stop", { task: taskId }))
+    .catch(ignore("whoever follows the run meets the same failure"));
 }
 
 export async function watchRuns(started: Task, attendance: Attendance): Promise<{ task: Task; code: ExitCode }> {
@@ -70,15 +71,16 @@ export async function watchRuns(started: Task, attendance: Attendance): Promise<
   // Until the result is known, a reader that goes away must not make the command look like a success.
   process.exitCode = EXIT.interrupted;
   try {
-    const options = { follow: true, latest: true, signal: ownsRun ? undefined : interrupt.signal };
-    for await (const event of belay.events(started.id, { ...options, omit: ["tool.diff", "tool.output"] })) {
+    const options = { follow: true, signal: ownsRun ? undefined : interrupt.signal };
+    for await (const { event } of belay.events({ task: started.id, latest: true, omit: UNSHOWN }, options)) {
       await show(transcript.render(event));
       if (event.kind === "run.started") seen.purpose = event.payload.purpose;
       if (event.runId === seen.awaited?.id) seen.awaited = undefined;
       if (event.kind === "run.ended") seen.state = event.payload.state;
       if (event.kind === "proof.finished") seen.unverified ||= event.payload.status !== "proven";
       seen.unverified ||= event.kind === "evidence.failed";
-      const request = event.kind === "request.opened" ? await belay.request(event.payload.id) : undefined;
+      const request =
+        event.kind === "request.opened" ? await belay.call("request", { request: event.payload.id }) : undefined;
       if (request?.status !== "pending") continue;
       await stepAside();
       await present(request, attendance);
@@ -87,7 +89,7 @@ export async function watchRuns(started: Task, attendance: Attendance): Promise<
     await stepAside();
   }
 
-  const task = await belay.task(started.id);
+  const task = await belay.call("show", { task: started.id });
   return { task, code: interrupt.signal.aborted ? EXIT.interrupted : exitCodeOf(task, seen) };
 }
 
@@ -116,7 +118,7 @@ export async function present(
   const { askForDecision } = await import("./ask.ts");
   const moot = new AbortController();
   const watching = (async (): Promise<void> => {
-    while (!moot.signal.aborted && (await belay.request(request.id)).status === "pending")
+    while (!moot.signal.aborted && (await belay.call("request", { request: request.id })).status === "pending")
       await sleep(DECIDED_ELSEWHERE_POLL_MS);
   })().finally(() => moot.abort());
   const decision = await askForDecision(request, moot.signal);
@@ -124,7 +126,7 @@ export async function present(
   if (!decision && !moot.signal.aborted) interrupt.abort();
   moot.abort();
   try {
-    if (decision) await belay.decide(request.id, decision);
+    if (decision) await belay.call("decide", { request: request.id, decision });
   } catch (error) {
     if (!(error instanceof BelayError)) throw error;
     warn(error.message);

@@ -3,9 +3,9 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { select } from "@clack/prompts";
-import type { Library } from "../library/operations.ts";
 import { BelayError } from "../model/error.ts";
 import { safe } from "../model/wording.ts";
+import type { Client } from "../operations/client.ts";
 import { note, warn } from "./output.ts";
 
 const OPTIONS = [
@@ -15,7 +15,7 @@ const OPTIONS = [
 ];
 
 /** Lets the person at the terminal edit a draft until they accept or discard it. */
-export async function offerRecipe(belay: Library, task: string, yaml: string): Promise<void> {
+export async function offerRecipe(belay: Client, task: string, yaml: string): Promise<void> {
   const choice = await select({ message: "What should become of this draft?", options: OPTIONS });
   if (choice === "edit") {
     const edited = edit(yaml);
@@ -24,7 +24,7 @@ export async function offerRecipe(belay: Library, task: string, yaml: string): P
   }
   if (choice !== "accept") return;
   try {
-    note(`Saved ${safe((await belay.previews.save(task, yaml)).file)}. \`belay preview ${task}\` runs it.`);
+    note(`Saved ${safe((await belay.call("writeRecipe", { task, yaml })).file)}. \`belay preview ${task}\` runs it.`);
   } catch (error) {
     if (!(error instanceof BelayError)) throw error;
     warn(error.message);

@@ -3,6 +3,7 @@ import { BelayError, type Problem } from "../model/error.ts";
 import type { RunState } from "../model/task.ts";
 import { escapeUnprintable, safe } from "../model/wording.ts";
 import { paint } from "./text.ts";
+import { wordHint } from "./words.ts";
 
 export const EXIT = { done: 0, failed: 1, refused: 2, recoveryRequired: 3, interrupted: 130 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
@@ -22,7 +23,7 @@ export interface Flags {
 }
 
 /** For flags that would do nothing. `why` completes "--flag …". */
-export function refuseFlags<Given extends Flags>(
+export function refuseFlags<Given extends object>(
   flags: Given,
   names: readonly (keyof Given & string)[],
   why: string,
@@ -55,8 +56,9 @@ export function warn(message: string): void {
   note(`${paint("yellow", "warning:", process.stderr)} ${safe(message)}`);
 }
 
-export function renderProblem({ message, hint }: Problem, stream: NodeJS.WriteStream): string {
-  const lines = [`${paint("red", "error:", stream)} ${safe(message).replaceAll("\n", "\n       ")}`];
+export function renderProblem(problem: Problem, stream: NodeJS.WriteStream): string {
+  const hint = wordHint(problem);
+  const lines = [`${paint("red", "error:", stream)} ${safe(problem.message).replaceAll("\n", "\n       ")}`];
   return [...lines, ...(hint ? [`  ${paint("dim", "hint:", stream)} ${safe(hint)}`] : [])].join("\n");
 }
 

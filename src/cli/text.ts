@@ -1,6 +1,8 @@
 import { styleText } from "node:util";
 import stringWidth from "fast-string-width";
+import type { Remedy } from "../model/error.ts";
 import { safe } from "../model/wording.ts";
+import { wordHint } from "./words.ts";
 
 type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
@@ -55,6 +57,7 @@ export function labelled(rows: string[][]): string {
   return table(rows.map(([label = "", value = ""]) => [paint("dim", label), value]));
 }
 
-export function withHint({ message, hint }: { message: string; hint: string | null }): string {
+export function withHint({ message, ...remedy }: Remedy & { message: string; hint: string | null }): string {
+  const hint = wordHint(remedy);
   return hint ? `${safe(message)}\n${paint("dim", "hint:")} ${safe(hint)}` : safe(message);
 }

@@ -21,7 +21,7 @@ export function rememberHost(settings: HomeSettings, repository: string, host: s
     writeFileSync(`${file}.new`, document.toString({ lineWidth: 0, flowCollectionPadding: false }), { mode });
     renameSync(`${file}.new`, file);
   } catch (cause) {
-    const hint = `approve it without --always, and add ${host} to \`sandbox.allowHosts\` yourself.`;
+    const hint = `approve it just once, and add ${host} to \`sandbox.allowHosts\` yourself.`;
     throw new BelayError("invalid-settings", `${file} cannot be written (${errorCode(cause)}).`, hint, { cause });
   }
 }

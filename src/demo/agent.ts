@@ -102,6 +102,7 @@ const stage: Stage = {
   },
   async edit(name, change) {
     const path = resolve(name);
+    // The file may be new.
     const oldText = await readFile(path, "utf8").catch(() => null);
     const newText = change(oldText ?? "");
     return withLeave(

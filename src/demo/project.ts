@@ -9,7 +9,8 @@ import { CALENDAR, TESTS } from "./calendar.ts";
 /** A scratch repository whose test fails, and a home of its own in which the scripted agent is a runtime, twice. */
 export async function createDemo(): Promise<{ folder: string; home: string; repository: string }> {
   const folder = await mkdtemp(join(tmpdir(), "belay-demo-"));
-  const [home, repository] = [join(folder, "home"), join(folder, "calendar")];
+  const home = join(folder, "home");
+  const repository = join(folder, "calendar");
   const agent = (...flags: string[]): object => ({
     adapter: "acp-stdio",
     command: process.execPath,

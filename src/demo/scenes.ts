@@ -25,7 +25,8 @@ const withTest = (name: string, line: string) => (text: string) => `${text}\ntes
 const withCode = (code: string) => (text: string) => `${text}\n${code}\n`;
 
 async function fixLeapYears({ say, think, plan, read, edit }: Stage): Promise<void> {
-  const [bug, steps] = ["year % 4 === 0;", ["Find why the test fails", "Correct the leap year rule"]];
+  const bug = "year % 4 === 0;";
+  const steps = ["Find why the test fails", "Correct the leap year rule"];
   await say("I am a scripted agent, not a model. My script says to fix the date test.\n");
   plan(steps, 0);
   if (!(await read(DATES)).includes(bug)) return say("The fix is already made.\n");
@@ -75,9 +76,13 @@ export function weekOf(date) {
 }
 
 async function review({ read, say }: Stage): Promise<void> {
+  // Only some of the tasks have this file.
   const weeks = await read("src/weeks.mjs").catch(() => "");
   const finding = {
-    ...{ severity: "major", path: "src/weeks.mjs", line: 8, title: "Summer time can lose a week" },
+    severity: "major",
+    path: "src/weeks.mjs",
+    line: 8,
+    title: "Summer time can lose a week",
     explanation: "Local days are not all 24 hours long, so `Math.floor` can round a whole week down. Count in UTC.",
   };
   const verdict = weeks.includes("Math.floor(")

@@ -1,11 +1,12 @@
 // Setup, checks and hooks run in a checkout of their own, which has nothing of the worktree but its tree.
 
 import { join } from "node:path";
+import { createWorktree } from "../git/create.ts";
 import { asText, entriesBetween, withEntries } from "../git/entries.ts";
 import { filesOf } from "../git/ignored.ts";
 import { advanceTree } from "../git/restore.ts";
 import { snapshot } from "../git/snapshot.ts";
-import { createWorktree, discardWorktree, type Worktree } from "../git/worktree.ts";
+import { discardWorktree, type Worktree } from "../git/worktree.ts";
 import { copyIncluded, includedSecrets } from "../layers/included.ts";
 import type { Layer } from "../layers/shelf.ts";
 import { applyEdits, spreadUnder, workOf } from "../layers/spreading.ts";

@@ -120,6 +120,7 @@ async function editsScripts(place: GitPlace, work: Work, { path, status }: FileP
         const { scripts, jest, mocha, ava, eslintConfig } = JSON.parse(text.trim());
         return JSON.stringify({ scripts, jest, mocha, ava, eslintConfig });
       } catch {
+        // It is no JSON, so any change to it counts.
         return text;
       }
     }),

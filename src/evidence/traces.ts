@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { ignore } from "../diagnostics/log.ts";
 import { credentialTraces } from "../environment/credentials.ts";
 import { contains } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
@@ -14,7 +15,7 @@ export async function removeTraces(layer: string): Promise<void> {
   const grep = spawn("/usr/bin/env", ["grep", "-rlF", "--null", "-f", "-", layer], {
     stdio: ["pipe", "pipe", "ignore"],
   });
-  grep.stdin.on("error", () => {}).end(traces.join("\n"));
+  grep.stdin.on("error", ignore("grep has found what it looks for, or failed")).end(traces.join("\n"));
   for (const file of (await text(grep.stdout)).split("\0").slice(0, -1)) {
     // An installer needs its records, and a cache can do without any entry.
     const kept =

@@ -7,6 +7,7 @@ import type { Snapshot } from "../git/snapshot.ts";
 import { readWorktree, snapshot } from "../git/snapshot.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
+import { step } from "../model/step.ts";
 import { aborted } from "../process/time.ts";
 import type { Observer } from "./command.ts";
 
@@ -14,12 +15,14 @@ const STOPPED_SNAPSHOT_MS = 5000;
 
 export function requirePresent({ path, repository, objects }: Worktree, taskId: string): void {
   if (!existsSync(repository.gitDir) || !objects) {
-    const hint = `if it has moved, run \`belay show ${taskId}\` in its new place. \`belay rm ${taskId}\` keeps the task's files.`;
-    throw new BelayError("repository-missing", `The repository ${repository.path} is gone, or cannot be read.`, hint);
+    const hint = "removing the task keeps its files. If the repository has moved, look at the task from its new place.";
+    throw new BelayError("repository-missing", `The repository ${repository.path} is gone, or cannot be read.`, hint, {
+      next: step("show", taskId),
+    });
   }
   if (existsSync(path)) return;
-  const hint = `\`belay rm ${taskId}\` saves the last tree that Belay saw under a ref.`;
-  throw new BelayError("worktree-missing", `The worktree ${path} is gone.`, hint);
+  const hint = "removing the task saves the last tree that Belay saw under a ref.";
+  throw new BelayError("worktree-missing", `The worktree ${path} is gone.`, hint, { next: step("rm", taskId) });
 }
 
 /** The worktree's tree at this moment. */

@@ -1,9 +1,9 @@
 import { relocate, withoutCheckoutEnvironments } from "../environment/checkout.ts";
 import { projectVariables } from "../environment/passed.ts";
 import { checkoutsOf } from "../git/checkouts.ts";
+import type { Worktree } from "../git/worktree.ts";
 import type { Blocked, Role } from "../model/sandbox.ts";
 import { pickVariables } from "../process/environment.ts";
-import type { Site } from "./command.ts";
 import { describeHeldBack, findNamed, type Listing } from "./held-back.ts";
 
 /** These choose the code of whatever starts with them, which must not include the sandbox's own programs or Belay's. */
@@ -27,7 +27,7 @@ export class CommandVariables {
     this.#report = report;
   }
 
-  environment(role: Role, site: Site): CommandEnvironment {
+  environment(role: Role, site: Place): CommandEnvironment {
     const { worktree } = site;
     const relocation = { checkouts: checkoutsOf(worktree.repository), worktree: worktree.path };
     const moved = relocate(this.#passed(site), relocation);
@@ -39,7 +39,7 @@ export class CommandVariables {
   }
 
   /** After a failure, reports what the command did not get whole and the project names. `said` is its text and output. */
-  async explain(site: Site, said: string): Promise<void> {
+  async explain(site: Place, said: string): Promise<void> {
     const passed = this.#passed(site);
     const held = Object.keys(process.env).filter((name) => process.env[name] && process.env[name] !== passed[name]);
     const named = (await findNamed(held, said, site.worktree)).filter((name) => !this.#reported.has(name));
@@ -48,7 +48,13 @@ export class CommandVariables {
     this.#report(describeHeldBack(named, passed, this.#listing));
   }
 
-  #passed({ registries = false }: Site): Record<string, string> {
+  #passed({ registries = false }: Place): Record<string, string> {
     return projectVariables(this.#listing.names, { credentials: registries });
   }
+}
+
+/** Where a command runs, and whether it gets the registries' credentials. */
+interface Place {
+  worktree: Worktree;
+  registries?: boolean;
 }

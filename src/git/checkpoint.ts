@@ -9,10 +9,9 @@ import { historyOf } from "./history.ts";
 import { noteLandmarks } from "./landmarks.ts";
 import { keepObjects } from "./objects.ts";
 import { ownFile } from "./repository.ts";
-import type { GitState } from "./state.ts";
 import { objectsIn, readState } from "./state.ts";
 import { linkedIn } from "./submodules.ts";
-import type { Worktree } from "./worktree.ts";
+import type { GitState, Worktree } from "./worktree.ts";
 
 export async function takeCheckpoint(worktree: Worktree, tree: string): Promise<Checkpoint> {
   const [state, { base: baseCommit, own }] = await Promise.all([readState(worktree), historyOf(worktree)]);

@@ -104,6 +104,7 @@ export async function differences(
 export function overlap(paths: string[], others: string[]): string[] {
   const lineage = (path: string): string[] =>
     path.split("/").map((_, depth, parts) => parts.slice(0, depth + 1).join("/"));
-  const [exact, holding] = [new Set(others), new Set(others.flatMap(lineage))];
+  const exact = new Set(others);
+  const holding = new Set(others.flatMap(lineage));
   return paths.filter((path) => holding.has(path) || lineage(path).some((part) => exact.has(part)));
 }

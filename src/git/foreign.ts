@@ -6,11 +6,11 @@ import { entriesOf, plainFilesIn } from "../process/paths.ts";
 import type { TreeEntry } from "./entries.ts";
 import { asBytes, asText, entriesBetween, linkOf, withEntries } from "./entries.ts";
 import { gitLine, gitRecords } from "./git.ts";
-import { agentsGitDir } from "./intake.ts";
 import type { Work } from "./merge.ts";
 import { shareObjects, withSpareStore } from "./objects.ts";
 import { emptySubmodules } from "./submodules.ts";
 import type { Worktree } from "./worktree.ts";
+import { agentsGitDir } from "./worktree.ts";
 
 /** Their paths. */
 export function filledForeignSubmodules(worktree: Worktree): string[] {

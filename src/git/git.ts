@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import type { Readable } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { ignore, trace } from "../diagnostics/log.ts";
 import { BelayError } from "../model/error.ts";
 import { releasePipes } from "./pipes.ts";
 
@@ -79,6 +80,7 @@ export async function* gitOutput(place: GitPlace, args: string[], options: GitOp
   // Objects and refs can be read without the files.
   const folder = place.gitDir && !existsSync(place.path) ? place.gitDir : place.path;
   place.signal?.throwIfAborted();
+  const began = performance.now();
   const child = spawn("git", ["-C", folder, ...ALWAYS, ...(asUser ? [] : FIXED_SETTINGS), ...own, ...args], {
     // Out of the terminal's reach, so that Ctrl-C never leaves a step half done.
     detached: true,
@@ -107,13 +109,17 @@ export async function* gitOutput(place: GitPlace, args: string[], options: GitOp
     });
   });
   const ending = Promise.all([exit, text(child.stderr)]);
+  // It is awaited below, unless the reader stops early.
   ending.catch(() => {});
-  if (typeof input === "string") child.stdin.on("error", () => {}).end(input, encoding);
-  else pipeline(input, child.stdin).catch(() => {});
+  if (input === "") child.stdin.destroy();
+  else if (typeof input === "string")
+    child.stdin.on("error", ignore("Git's exit code says what went wrong")).end(input, encoding);
+  else pipeline(input, child.stdin).catch(ignore("Git's exit code says what went wrong"));
   const stopReleasing = place.index ? releasePipes(place.path) : undefined;
   try {
     yield* child.stdout;
     const [code, complaint] = await ending;
+    trace(() => `git ${args.join(" ")} (in ${folder}): code ${code}, ${Math.round(performance.now() - began)} ms`);
     if (code === 0 || (code !== null && accept.includes(code))) return;
     const message = `git ${args[0]} failed: ${complaint.trim() || "it was ended"}`;
     throw new BelayError("git-failed", message, "fix what Git reports, then try again.");

@@ -96,15 +96,16 @@ async function findPicks(
   const keyOf = ({ author, message }: Commit): string => `${author.email} ${author.date} ${message.split("\n", 1)}`;
   const theirs = await readCommits(worktree, foreign, heads, ["--no-merges", `--max-count=${COMPARED}`]);
   const { made } = landmarksOf(worktree);
-  const byKey = new Map(theirs.filter(({ id }) => !made[id]).map((commit) => [keyOf(commit), commit]));
+  const byKey = new Map<string, Commit[]>();
+  for (const commit of theirs)
+    if (!made[commit.id]) byKey.set(keyOf(commit), [...(byKey.get(keyOf(commit)) ?? []), commit]);
   const timeOf = ({ committer }: Commit): number => Number.parseInt(committer.date, 10);
   const picks = new Map<string, Commit>();
-  for (const commit of commits) {
-    const original = byKey.get(keyOf(commit));
-    // If the target's is the later one, it is the copy.
-    if (original && timeOf(original) <= timeOf(commit) && (await isSameChange(worktree, original, commit)))
-      picks.set(commit.id, original);
-  }
+  // If the target's is the later one, it is the copy.
+  for (const commit of commits)
+    for (const original of byKey.get(keyOf(commit)) ?? [])
+      if (timeOf(original) <= timeOf(commit) && (await isSameChange(worktree, original, commit)))
+        picks.set(commit.id, original);
   return picks;
 }
 

@@ -13,18 +13,13 @@ import { admitLargeFile, largeFile, largeFilesIn } from "./lfs.ts";
 import { copyObjects, listObjects, presentObjects, shareObjects, withSpareStore } from "./objects.ts";
 import { ownFile } from "./repository.ts";
 import { skippedIn } from "./snapshot.ts";
-import type { GitState } from "./state.ts";
 import { commitsIn, objectsIn, refsIn, stagedIn, stashedIn, takeState } from "./state.ts";
 import { submodulesOf } from "./submodules.ts";
-import type { Worktree } from "./worktree.ts";
-import { indexOf } from "./worktree.ts";
+import type { GitState, Worktree } from "./worktree.ts";
+import { agentsGitDir, indexOf } from "./worktree.ts";
 
 const MAX_INDEX_BYTES = 512 * 1024 * 1024;
 const LIMIT_MS = 10 * 60_000;
-
-export function agentsGitDir({ gitDir }: Worktree): string {
-  return `${gitDir}-agent`;
-}
 
 /** Call it once the agent's Git directory is filled, and before the agent starts. */
 export function noteGiven(worktree: Worktree, state: GitState): void {

@@ -8,9 +8,9 @@ import { pipeline } from "node:stream/promises";
 import { newId } from "../model/id.ts";
 import { shareFile } from "../process/copy.ts";
 import { ownStats, plainFilesIn } from "../process/paths.ts";
+import { borrowedStores } from "./alternates.ts";
 import type { GitPlace } from "./git.ts";
 import { git, gitLines, gitSetting, lfsFolder } from "./git.ts";
-import { borrowedStores } from "./objects.ts";
 import type { Worktree } from "./worktree.ts";
 
 const LARGE_FILE = /^[0-9a-f]{2}\/[0-9a-f]{2}\/([0-9a-f]{64})$/;

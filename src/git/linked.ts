@@ -11,10 +11,9 @@ import { noteLandmarks } from "./landmarks.ts";
 import { applyWork } from "./merge.ts";
 import { inStore } from "./objects.ts";
 import { branchOf, findCommit, isAncestor } from "./repository.ts";
-import type { GitState } from "./state.ts";
 import { movedTo, stagedIn, stateAt, writeState } from "./state.ts";
 import { lenderOf, noteSubmodule, submoduleAt } from "./submodules.ts";
-import type { Worktree } from "./worktree.ts";
+import type { GitState, Worktree } from "./worktree.ts";
 import { linkGitDirectory } from "./worktree.ts";
 
 export interface LinkedWorktree extends Pick<Worktree, "path" | "gitDir" | "index" | "repository" | "base"> {

@@ -1,13 +1,15 @@
 // A task's objects are in a store of its own, which borrows the repository's. Nothing in it is ever pruned, so no
 // ref has to keep what evidence names. It goes with the task.
-import { createReadStream, createWriteStream, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+
+import { createReadStream, createWriteStream, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { newId } from "../model/id.ts";
 import { shareFile } from "../process/copy.ts";
 import { replaceFile } from "../process/note.ts";
 import { isFolder, plainFilesIn } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
+import { borrowedStores, lendersOf } from "./alternates.ts";
 import type { GitPlace } from "./git.ts";
 import { git, gitLines, gitOutput, revisions } from "./git.ts";
 import { handOverLargeFiles, shareLargeFiles } from "./lfs.ts";
@@ -33,19 +35,6 @@ export function openStore(objects: string, lenders: string[]): void {
 
 export function objectsOf({ gitDir }: Repository): string {
   return join(gitDir, "objects");
-}
-
-/** All that a store borrows from, also through others, as after `git clone --reference`. */
-export function borrowedStores(objects: string): string[] {
-  const stores = new Set([objects]);
-  for (const store of stores) for (const lender of lendersOf(store)) stores.add(lender);
-  return [...stores].slice(1);
-}
-
-function lendersOf(objects: string): string[] {
-  const file = join(objects, "info", "alternates");
-  const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n") : [];
-  return lines.filter((line) => /^[^#]/.test(line)).map((line) => resolve(objects, line));
 }
 
 /** Runs `step` with a store that is removed afterwards, so that a look leaves nothing behind. */

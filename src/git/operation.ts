@@ -9,8 +9,7 @@ import { removeFolder } from "../process/remove.ts";
 import { BELAY_IDENTITY, git } from "./git.ts";
 import { headCommit, headRef, looseRef } from "./refs.ts";
 import { ownFile } from "./repository.ts";
-import type { GitState } from "./state.ts";
-import type { Worktree } from "./worktree.ts";
+import type { GitState, Worktree } from "./worktree.ts";
 
 type UnderWay = Pick<GitState, "operation" | "autostash">;
 

@@ -2,10 +2,9 @@
 
 import { gitLines, revisions } from "./git.ts";
 import { listObjects, presentObjects, writePack } from "./objects.ts";
-import type { GitState } from "./state.ts";
 import { objectsIn } from "./state.ts";
 import { linkedIn, submodulesOf } from "./submodules.ts";
-import type { Worktree } from "./worktree.ts";
+import type { GitState, Worktree } from "./worktree.ts";
 
 /** Objects of one repository, with all that they lead to. */
 export interface Part {

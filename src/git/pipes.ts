@@ -2,6 +2,7 @@
 
 import { closeSync, constants, openSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { ignore } from "../diagnostics/log.ts";
 import { searchWith } from "../process/copy.ts";
 
 const NAMES = [".git*", ".lfsconfig", "HEAD", "commondir", "config", "packed-refs"];
@@ -27,7 +28,7 @@ export function releasePipes(folder: string): () => void {
       await sleep(1);
     }
   };
-  const timer = setTimeout(() => release().catch(() => {}), PATIENCE_MS);
+  const timer = setTimeout(() => release().catch(ignore("Git's own time limit still holds")), PATIENCE_MS);
   return () => {
     over = true;
     clearTimeout(timer);

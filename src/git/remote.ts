@@ -18,7 +18,7 @@ export async function remoteFor(place: GitPlace, branch: string): Promise<string
   if (remote) return remote;
   if (names.length > 0)
     throw new BelayError("no-remote", `It is unclear which remote to push to.`, "set `remote.pushDefault` in Git.");
-  throw new BelayError("no-remote", "This repository has no remote.", "add one, or use `belay merge`.");
+  throw new BelayError("no-remote", "This repository has no remote.", "add one, or merge the task on this machine.");
 }
 
 /** As written, and as the user's `insteadOf` settings expand it. */

@@ -82,13 +82,15 @@ export async function resolveBase({ repository, checkout }: Location, revision =
   const commit = await findCommit(checkout, revision);
   const isInTask = checkout.gitDir && existsSync(ownFile(checkout.gitDir, "repository"));
   if (commit && isInTask && !(await findCommit(repository, commit)))
-    throw new BelayError("unknown-base", "Only this task has that commit.", "`belay fork` starts a task from it.");
+    throw new BelayError("unknown-base", "Only this task has that commit.", "fork that task to start from it.");
   if (commit) return commit;
   if (revision === "HEAD") {
     const message = "This repository has no commit yet, so a task has nothing to start from.";
     throw new BelayError("no-commit", message, "make a first commit: `git add -A && git commit`.");
   }
-  throw new BelayError("unknown-base", `"${revision}" names no commit.`, "give --base a branch, tag or commit.");
+  throw new BelayError("unknown-base", `"${revision}" names no commit.`, "name a branch, tag or commit.", {
+    option: "base",
+  });
 }
 
 /** The local branch that a revision stands for. A remote's branch stands for the one of the same name. */
@@ -114,6 +116,7 @@ export async function localBranches(place: GitPlace): Promise<string[]> {
 export async function isUsersCommit(repository: Repository, commit: string): Promise<boolean> {
   const tasks = ["heads/belay", "remotes/*/belay", "belay/saved", "belay/kept", "belay/trees", "belay/unreturned"];
   const others = [...tasks.map((name) => `--exclude=refs/${name}/*`), "--all"];
+  // A commit that the repository lacks is not the user's.
   const own = await git(repository, ["rev-list", "--max-count=1", commit, "--not", ...others]).catch(() => commit);
   return own === "";
 }

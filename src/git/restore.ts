@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { nameSome } from "../model/abridge.ts";
 import { BelayError } from "../model/error.ts";
 import { entriesOf, foldersAbove, ownStats } from "../process/paths.ts";
+import { addSubmodule } from "./create.ts";
 import { overlap } from "./diff.ts";
 import { asText, entriesBetween, linkOf, stagedEntries, stageEntries, withEntries } from "./entries.ts";
 import { withTrustedFilters } from "./filters.ts";
@@ -13,7 +14,7 @@ import { noteSetupEdits, setupEditsOf } from "./setup-edits.ts";
 import { readWorktree, snapshot } from "./snapshot.ts";
 import { readState, stateAt, writeState } from "./state.ts";
 import type { Submodule } from "./submodules.ts";
-import { addSubmodule, committedPart, submodulesInPlace } from "./submodules.ts";
+import { committedPart, submodulesInPlace } from "./submodules.ts";
 import type { Worktree } from "./worktree.ts";
 import { headOf, indexOf } from "./worktree.ts";
 
@@ -62,7 +63,8 @@ async function planSteps(worktree: Worktree, from: string, to: string): Promise<
   const leaving: Step[] = [];
   const following: Step[] = [];
   for (const { path, before, after } of entries.filter((entry) => linkOf(entry.before) ?? linkOf(entry.after))) {
-    const [was, commit] = [linkOf(before), linkOf(after)];
+    const was = linkOf(before);
+    const commit = linkOf(after);
     const submodule = submodulesInPlace(worktree).find(({ name }) => name === asText(path));
     if (!submodule || !was) {
       if (commit) following.push(() => addSubmodule(worktree, asText(path), commit));

@@ -11,11 +11,10 @@ import { largeFilesIn } from "./lfs.ts";
 import { handOver, inStore, presentObjects } from "./objects.ts";
 import type { Refs } from "./refs.ts";
 import { findCommit, isAncestor, treeOf } from "./repository.ts";
-import type { GitState } from "./state.ts";
 import { changeRefs, commitsIn, stashedIn, stateAt } from "./state.ts";
 import type { Submodule } from "./submodules.ts";
 import { committedPart, linkedIn, submodulesOf } from "./submodules.ts";
-import type { Worktree } from "./worktree.ts";
+import type { GitState, Worktree } from "./worktree.ts";
 
 export interface Saving {
   id: string;

@@ -2,9 +2,9 @@ import { mkdirSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } f
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { createRepository, git, scratchFolder, until, writeFiles } from "../../test/support/scratch.ts";
+import { createWorktree } from "./create.ts";
 import { locateRepository } from "./repository.ts";
 import { snapshot } from "./snapshot.ts";
-import { createWorktree } from "./worktree.ts";
 
 async function worktreeWith(files) {
   const root = scratchFolder();

@@ -13,29 +13,8 @@ import { begunIn, noteUnderWay, underWayIn } from "./operation.ts";
 import type { Refs } from "./refs.ts";
 import { clash, headCommit, headRef, looseRef, readGitFile, readRefs } from "./refs.ts";
 import { submodulesInPlace } from "./submodules.ts";
-import type { Worktree } from "./worktree.ts";
+import type { GitState, Worktree } from "./worktree.ts";
 import { indexOf } from "./worktree.ts";
-
-export interface GitState {
-  /** The full name of the branch that is checked out. */
-  branch: string | null;
-  /** Null on a branch that has no commit yet. */
-  commit: string | null;
-  /** The task's own branches, tags and notes. */
-  refs: Refs;
-  /** Of a merge that is not committed: the other side, and the tree that Git left in the worktree. */
-  merging: string | null;
-  merged: string | null;
-  /** A rebase or a bisect that is under way, so that HEAD has only part of the work. */
-  operation: string | null;
-  /** The edits that a rebase or a merge has put aside until it ends. */
-  autostash: string | null;
-  /** The lines of the stash's log, oldest first. */
-  stash: string[];
-  /** How the index differs from the commit, in the form of `git update-index --index-info`, as Latin-1. */
-  staged: string[];
-  submodules: Record<string, GitState>;
-}
 
 export const OWN_REF = /^refs\/(heads|tags|notes)\/./;
 export const STASH_LINE = /^[0-9a-f]{40,64} [0-9a-f]{40,64} [^\0\n]*$/;

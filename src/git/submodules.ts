@@ -1,18 +1,15 @@
 // Each submodule is a worktree that borrows from the one in the user's checkout, so making it needs no network.
 
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../model/digest.ts";
 import { readNote, writeNote } from "../process/note.ts";
-import { isDirect, isFolder, ownStats } from "../process/paths.ts";
+import { isDirect, ownStats } from "../process/paths.ts";
 import type { GitPlace } from "./git.ts";
 import { BELAY_IDENTITY, gitLine, gitRecords } from "./git.ts";
-import { objectsOf, openStore } from "./objects.ts";
 import type { Repository } from "./repository.ts";
 import { findCommit, locateRepository, ownFile } from "./repository.ts";
-import { resetIndex } from "./state.ts";
 import type { Worktree } from "./worktree.ts";
-import { createWorktree, indexOf } from "./worktree.ts";
 
 export interface Submodule extends Worktree {
   /** Its path in the parent. */
@@ -48,25 +45,8 @@ export function noteSubmodule(parent: Worktree, name: string, own: Known[string]
   writeNote(ownFile(parent.gitDir, "submodules"), { ...knownIn(parent), [name]: own });
 }
 
-function knownIn({ gitDir }: Worktree): Known {
+export function knownIn({ gitDir }: Worktree): Known {
   return readNote<Known>(ownFile(gitDir, "submodules")) ?? {};
-}
-
-/** Checks it out in its empty folder, if the commit is at hand. One that was there before keeps its refs. */
-export async function addSubmodule(parent: Worktree, name: string, commit: string): Promise<void> {
-  // A sparse checkout has left it out.
-  if (!isFolder(join(parent.path, name))) return;
-  const repository = await lenderOf(parent.repository, name);
-  if (repository) openStore(parent.objects, [objectsOf(repository)]);
-  if (!repository || !(await findCommit(parent, commit))) {
-    if (!knownIn(parent)[name]) noteSubmodule(parent, name, null);
-    return;
-  }
-  const submodule = submoduleAt(parent, name, { repository, base: await committedPart(parent, commit) });
-  rmSync(indexOf(submodule), { force: true });
-  await createWorktree(submodule, commit);
-  if (submodule.base !== commit) await resetIndex(submodule, submodule.base);
-  noteSubmodule(parent, name, { repository, base: submodule.base });
 }
 
 export async function lenderOf(parent: Repository, name: string): Promise<Repository | undefined> {

@@ -9,9 +9,8 @@ import { publishedOf } from "./history.ts";
 import type { Merged } from "./merge.ts";
 import { applyWork } from "./merge.ts";
 import { inStore } from "./objects.ts";
-import type { GitState } from "./state.ts";
 import { movedTo } from "./state.ts";
-import type { Worktree } from "./worktree.ts";
+import type { GitState, Worktree } from "./worktree.ts";
 import { headOf } from "./worktree.ts";
 
 /** `merged` is all the work on that commit, and `commits` are the task's own that are yet to be delivered. */

@@ -1,17 +1,12 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { cp } from "node:fs/promises";
+import { writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { replaceFile } from "../process/note.ts";
 import { entriesOf } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
-import { createGitDirectory, followRepository } from "./directory.ts";
-import { withTrustedFilters } from "./filters.ts";
 import type { GitPlace } from "./git.ts";
-import { git } from "./git.ts";
-import { inStore, objectsOf, openStore } from "./objects.ts";
+import type { Refs } from "./refs.ts";
 import { headCommit } from "./refs.ts";
 import type { Repository } from "./repository.ts";
-import { addSubmodule, linksIn } from "./submodules.ts";
 
 /** A checkout that Belay made, with a Git directory of its own. */
 export interface Worktree extends GitPlace {
@@ -27,28 +22,6 @@ export interface Worktree extends GitPlace {
   target: string | null;
   /** Its agent is, so Git outside must run none of its files. */
   confined: boolean;
-}
-
-/** Checks out a tree, with a detached HEAD at the base. Both folders must be free. */
-export async function createWorktree(worktree: Worktree, tree = worktree.base): Promise<void> {
-  const { path, gitDir, index, repository } = worktree;
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  mkdirSync(path, { recursive: true });
-  createGitDirectory(worktree);
-  openStore(worktree.objects, [objectsOf(repository)]);
-  const [trusted, links] = await Promise.all([
-    withTrustedFilters(worktree),
-    linksIn(inStore(worktree), tree),
-    followRepository(worktree),
-  ]);
-  linkGitDirectory(worktree);
-  const settings = repository.sparse ? ["core.sparseCheckout=true"] : [];
-  await git({ ...trusted, index: indexOf(worktree) }, ["read-tree", "--reset", "-u", tree], { settings });
-  // Belay's own index marks no file as left out.
-  if (repository.sparse) await git(worktree, ["read-tree", tree]);
-  // Git compares an index's own timestamp with those of its entries, so the copy must keep it.
-  else await cp(join(gitDir, "index"), index, { preserveTimestamps: true });
-  for (const { name, commit } of links) await addSubmodule(worktree, name, commit);
 }
 
 export function linkGitDirectory({ path, gitDir }: Worktree): void {
@@ -77,4 +50,29 @@ export function discardWorktree({ path, gitDir }: Pick<Worktree, "path" | "gitDi
   removeFolder(path);
   for (const { name } of entriesOf(dirname(gitDir)))
     if (name.startsWith(basename(gitDir))) removeFolder(join(dirname(gitDir), name));
+}
+
+export function agentsGitDir({ gitDir }: Worktree): string {
+  return `${gitDir}-agent`;
+}
+
+export interface GitState {
+  /** The full name of the branch that is checked out. */
+  branch: string | null;
+  /** Null on a branch that has no commit yet. */
+  commit: string | null;
+  /** The task's own branches, tags and notes. */
+  refs: Refs;
+  /** Of a merge that is not committed: the other side, and the tree that Git left in the worktree. */
+  merging: string | null;
+  merged: string | null;
+  /** A rebase or a bisect that is under way, so that HEAD has only part of the work. */
+  operation: string | null;
+  /** The edits that a rebase or a merge has put aside until it ends. */
+  autostash: string | null;
+  /** The lines of the stash's log, oldest first. */
+  stash: string[];
+  /** How the index differs from the commit, in the form of `git update-index --index-info`, as Latin-1. */
+  staged: string[];
+  submodules: Record<string, GitState>;
 }

@@ -85,7 +85,8 @@ export async function capture(
   fs.mkdirSync(tree, { recursive: true });
   const isOnSameDisk = fs.statSync(tree).dev === fs.statSync(checkout.path).dev;
   for (const path of paths) {
-    const [from, to] = [join(checkout.path, path), join(tree, path)];
+    const from = join(checkout.path, path);
+    const to = join(tree, path);
     fs.mkdirSync(dirname(to), { recursive: true });
     if (kept || !isOnSameDisk) await copyPath(from, to);
     else fs.renameSync(from, to);

@@ -33,7 +33,8 @@ export function isMeant(top: string, file: string, folder: string): boolean {
 /** Writes each of the files of `from` to the same place in `to`, which may be the same folder. */
 export function relocateFiles(from: string, to: string, files: string[], moves: Moves): void {
   for (const name of files.filter((each) => isDirect(from, each) && isDirect(to, each))) {
-    const [source, copy] = [join(from, name), join(to, name)];
+    const source = join(from, name);
+    const copy = join(to, name);
     const stats = ownStats(source);
     const isLink = stats?.isSymbolicLink();
     if (!stats || !(isLink || (stats.isFile() && stats.size <= MAX_TEXT_BYTES))) continue;

@@ -1,9 +1,11 @@
-import type { Event } from "./event.ts";
+import type { Event, JournalEvent } from "./event.ts";
 import type {
   AgentChoice,
+  CheckOptions,
   DeliveryOptions,
   EventOptions,
   ForkOptions,
+  JournalOptions,
   RaceOptions,
   RunOptions,
   SendOptions,
@@ -29,11 +31,8 @@ export interface Belay {
   retry(task: string, options?: TurnOptions): Promise<Task>;
   /** A new task with this one's files and a branch of its conversation, or for a `runtime` a summary of it. */
   fork(task: string, prompt?: string, options?: ForkOptions): Promise<Task>;
-  /**
-   * Runs the checks again. `prove` also runs the change's tests on the base. `updateSettings` first takes the
-   * checkout's setup and checks as they are, also where that drops a check.
-   */
-  check(task: string, options?: { prove?: boolean; updateSettings?: boolean }): Promise<Task>;
+  /** Runs the checks again. */
+  check(task: string, options?: CheckOptions): Promise<Task>;
   review(task: string, options?: AgentChoice): Promise<Task>;
   /** One task for each runtime. */
   race(options: RaceOptions): Promise<Task[]>;
@@ -45,6 +44,7 @@ export interface Belay {
   remove(task: string): Promise<Removal>;
 
   accept(task: string, options?: Pick<DeliveryOptions, "force" | "tree">): Promise<Task>;
+  /** Like `pr`, it returns once its run has started. After `wait`, the task's `failure` says why it did not land. */
   merge(task: string, options?: DeliveryOptions): Promise<Task>;
   /** Pushes the task's branch, and opens or reuses a draft pull request. */
   pr(task: string, options?: DeliveryOptions): Promise<Task>;
@@ -54,6 +54,8 @@ export interface Belay {
   /** Newest first. */
   tasks(options?: { limit?: number }): Promise<Task[]>;
   events(task: string, options?: EventOptions): AsyncIterable<Event>;
+  /** The same with their cursors, from which a reader can resume, and for all tasks at once. */
+  journal(options?: JournalOptions): AsyncIterable<JournalEvent>;
   /** The task's changes as a unified diff. If `redacted`, a secret in it was masked. */
   diff(task: string): Promise<{ patch: Uint8Array; redacted: boolean }>;
 

@@ -1,5 +1,3 @@
-import type { RunOptions } from "./options.ts";
-
 export type DesignOutcome = "ready" | "no-change" | "needs-attention" | "failed" | "cancelled";
 
 export interface DesignPayloads {
@@ -31,17 +29,3 @@ export interface Design {
   /** Of the newest revision, while the canvas is served. */
   url: string | null;
 }
-
-export type DesignOptions = Pick<
-  RunOptions,
-  | "prompt"
-  | "runtime"
-  | "model"
-  | "effort"
-  | "attachments"
-  | "approvals"
-  | "sandbox"
-  | "maxTokens"
-  | "maxCost"
-  | "signal"
->;

@@ -1,28 +1,50 @@
+import type { ErrorCode } from "./error-codes.ts";
+import type { Step } from "./step.ts";
+
+/** What a program can act on. A hint is prose, and names no command or flag: each front end words these itself. */
+export interface Remedy {
+  next?: Step | undefined;
+  /** The field of the input that the hint is about. */
+  option?: string | undefined;
+  /** For `usage-limit`: when the limit ends, if the agent said. */
+  resetsAt?: string | undefined;
+}
+
+export interface Problem extends Remedy {
+  code: ErrorCode;
+  message: string;
+  hint: string;
+}
+
 /** A failure with a known cause. `code` is stable; `hint` says what to do next. */
-export class BelayError extends Error {
+export class BelayError extends Error implements Problem {
   override readonly name = "BelayError";
-  readonly code: string;
+  readonly code: ErrorCode;
   readonly hint: string;
+  readonly next: Step | undefined;
+  readonly option: string | undefined;
   readonly resetsAt: string | undefined;
   /** Whether nothing was sent or changed, so that it is safe to ask again. */
   readonly refused: boolean = true;
 
-  constructor(code: string, message: string, hint: string, options?: ErrorOptions & Pick<Problem, "resetsAt">) {
+  constructor(code: ErrorCode, message: string, hint: string, options: ErrorOptions & Remedy = {}) {
     super(message, options);
     this.code = code;
     this.hint = hint;
-    this.resetsAt = options?.resetsAt;
+    this.next = options.next;
+    this.option = options.option;
+    this.resetsAt = options.resetsAt;
   }
 }
 
-/** No refusal, because something was sent or changed before it. */
+/** An error that came after something was sent or changed. */
 export class Failure extends BelayError {
   override readonly refused = false;
 
-  /** For an error in a later step of something. `done` says what stands. */
+  /** For an error in a later step of something. `done` says what has happened already. */
   static after(done: string, cause: unknown): Failure {
-    const { code, message, hint } = toProblem(cause);
-    return new Failure(code, `${done} ${message}`, hint, { cause });
+    const { code, message, hint, ...remedy } = toProblem(cause);
+    return new Failure(code, `${done} ${message}`, hint, { ...remedy, cause });
   }
 }
 
@@ -32,14 +54,6 @@ export function isAbort(error: unknown): boolean {
 
 export function isRefusal(error: unknown): error is BelayError {
   return error instanceof BelayError && error.refused;
-}
-
-export interface Problem {
-  code: string;
-  message: string;
-  hint: string;
-  /** For `usage-limit`: when the limit ends, if the agent said. */
-  resetsAt?: string | undefined;
 }
 
 /** How one thing that Belay depends on stands. */
@@ -59,8 +73,8 @@ export function errorCode(error: unknown): string | undefined {
 /** Describes anything thrown as plain data that can be stored or printed. */
 export function toProblem(error: unknown): Problem {
   if (error instanceof BelayError) {
-    const { code, message, hint, resetsAt } = error;
-    return { code, message, hint, ...(resetsAt && { resetsAt }) };
+    const { code, message, hint, next, option, resetsAt } = error;
+    return { code, message, hint, ...(next && { next }), ...(option && { option }), ...(resetsAt && { resetsAt }) };
   }
   const message = error instanceof Error ? error.message : String(error);
   if (/^(ENOSPC|EDQUOT|EFBIG|SQLITE_FULL|SQLITE_IOERR)/.test(errorCode(error) ?? "")) {
@@ -70,9 +84,9 @@ export function toProblem(error: unknown): Problem {
       hint: "check that the disk is not full. What was already stored is intact.",
     };
   }
-  return { code: "unexpected", message, hint: "run `belay doctor`." };
+  return { code: "unexpected", message, hint: "`belay doctor` may find the cause, and can write a report for a bug." };
 }
 
-export function toError({ code, message, hint, resetsAt }: Problem): BelayError {
-  return new BelayError(code, message, hint, { resetsAt });
+export function toError({ code, message, hint, ...remedy }: Problem): BelayError {
+  return new BelayError(code, message, hint, remedy);
 }

@@ -1,3 +1,4 @@
+import type { Actor } from "./actor.ts";
 import type { Control } from "./control.ts";
 import type { DesignPayloads } from "./design.ts";
 import type { CommandResult, Observed, WorkflowPayloads } from "./evidence.ts";
@@ -50,12 +51,14 @@ export interface AgentPayloads {
 
 /** What Belay did or observed. */
 interface BelayPayloads {
-  /** `prompt` and `launchDigest` are null for a run without an agent. A remote run's launch is in `run.placed`. */
-  "run.started": { purpose: Purpose; prompt: string | null; launchDigest: string | null };
+  /** `prompt` and `launchDigest` are null for a run without an agent. A remote run's launch is in `run.placed`. The first release recorded no `actor`. */
+  "run.started": { purpose: Purpose; prompt: string | null; launchDigest: string | null; actor?: Actor };
   /** A worker has the files, and has compiled the launch for its own machine. */
   "run.placed": Observed & { manifest: LaunchManifest };
   "run.ended": Outcome & { tree: string | null };
-  "run.stop-requested": Record<string, never>;
+  "run.stop-requested": { actor?: Actor };
+  /** A setting of the task was changed after this run. */
+  "task.changed": { what: string; actor: Actor };
   /** The runtime differed from its cached manifest, so it was probed again and the launch compiled anew. */
   "runtime.reprobed": { manifest: LaunchManifest };
   "operation.unsupported": { operation: Operation; capabilityDigest: string };

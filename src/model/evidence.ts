@@ -154,3 +154,10 @@ export interface WorkflowPayloads {
 export function isGrave({ severity }: Pick<Finding, "severity">): boolean {
   return severity === "blocker" || severity === "major";
 }
+
+/** Whether its pull request cannot be merged until someone acts. */
+export function needsPerson({ pullRequest }: Delivery): boolean {
+  const { state, review, checks = [] } = pullRequest ?? {};
+  if (state === "merged") return false;
+  return state === "closed" || review === "changes-requested" || checks.some(({ status }) => status === "failed");
+}

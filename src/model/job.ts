@@ -1,3 +1,4 @@
+import type { Actor } from "./actor.ts";
 import type { Speaker } from "./discussion.ts";
 import type { TaskSettings } from "./manifest.ts";
 import type { Recipe } from "./preview.ts";
@@ -5,7 +6,9 @@ import type { Recipe } from "./preview.ts";
 /** What a run is for, with what that needs besides the task. */
 export type Job = Work & {
   /** Of a run without an agent, as they were when it was asked for. */
-  settings?: TaskSettings;
+  settings?: TaskSettings | undefined;
+  /** Who asked for it. The first release did not record that. */
+  actor?: Actor;
 };
 
 export type Work =

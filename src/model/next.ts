@@ -1,7 +1,7 @@
 import { isRewoundToCompleted, type Task } from "./task.ts";
 
 /** Something that a person can do with a task. */
-export type Step =
+export type Suggestion =
   | "start"
   | "decide"
   | "wait"
@@ -23,13 +23,13 @@ export type Step =
   | "rm";
 
 /** What makes sense now, in the order in which a person would do it. */
-export function nextSteps(task: Task): Step[] {
+export function nextSteps(task: Task): Suggestion[] {
   const { run, busy, phase, changes, checks, unsent, review, delivery } = task;
   if (phase === "archived") return ["receipt", "rm"];
   if (run?.state === "awaiting-input") return ["decide", "stop"];
   if (busy) return ["wait", "stop"];
   if (!run) return unsent.length > 0 ? ["start"] : ["send"];
-  const diff: Step[] = changes.length > 0 ? ["diff"] : [];
+  const diff: Suggestion[] = changes.length > 0 ? ["diff"] : [];
   if (delivery?.state === "merged" && !delivery.stale) return ["receipt", "gc"];
   if (delivery?.state === "pushed" && !delivery.stale) return delivery.pullRequest ? ["follow"] : [];
   if (run.error?.code === "choice-unavailable") return ["controls", "retry"];

@@ -72,6 +72,13 @@ export interface FollowUpOptions extends SendOptions {
 
 export interface ForkOptions extends TurnOptions, AgentChoice {}
 
+export interface CheckOptions {
+  /** Also run the change's tests on the base. */
+  prove?: boolean;
+  /** First take the checkout's setup and checks as they are, also where that drops a check. */
+  updateSettings?: boolean;
+}
+
 export interface DeliveryOptions {
   /** Go on despite failed or stale evidence. It is recorded. */
   force?: boolean;
@@ -95,8 +102,29 @@ export interface EventOptions extends Abortable {
   omit?: EventKind[];
 }
 
+export interface JournalOptions extends EventOptions {
+  /** The default is every task. Then `follow` goes on until `signal` aborts. */
+  task?: string;
+  /** The cursor of the last event that was read. The default is to begin with the first. */
+  after?: number;
+}
+
 /** Reads `runtime` or `runtime:model`. `usual` is the model for the first. */
 export function agentOf(entry: string, usual?: string): Pick<RunOptions, "runtime" | "model"> {
   const [runtime, ...model] = entry.split(":");
   return { runtime, model: model.join(":") || usual };
 }
+
+export type DesignOptions = Pick<
+  RunOptions,
+  | "prompt"
+  | "runtime"
+  | "model"
+  | "effort"
+  | "attachments"
+  | "approvals"
+  | "sandbox"
+  | "maxTokens"
+  | "maxCost"
+  | "signal"
+>;

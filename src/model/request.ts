@@ -1,3 +1,4 @@
+import type { Actor } from "./actor.ts";
 export type ToolKind =
   "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "switch_mode" | "other";
 
@@ -48,6 +49,8 @@ type RequestStatus = "pending" | "approved" | "rejected" | "answered" | "expired
 export interface Resolution {
   status: Exclude<RequestStatus, "pending">;
   by: "person" | "preset" | "policy" | "belay";
+  /** Which person. */
+  actor?: Actor;
   reason?: string;
   /** The position of the chosen option, or of none if the agent offered none that fits. */
   option?: number;

@@ -1,6 +1,5 @@
 import type { Problem } from "./error.ts";
 import type { Acceptance, CheckResult, Concern, Dated, Delivery, Proof, Review } from "./evidence.ts";
-import type { Work } from "./job.ts";
 import type { Blocked, NetworkMode } from "./sandbox.ts";
 
 export const APPROVAL_PRESETS = ["auto", "ask", "edits", "all", "deny"] as const;
@@ -16,10 +15,23 @@ export type SandboxMode = (typeof SANDBOX_MODES)[number];
 
 export type Phase = "backlog" | "in-progress" | "review" | "delivered" | "done" | "archived";
 
-/** All but a `task` are kept out of lists. They use a task's record to have runs of their own. */
-export type TaskKind = "task" | "design" | "discussion" | "preview" | "refinement" | "recipe" | "trial";
-
-export type Purpose = Work["purpose"];
+/** What a run is for. */
+export type Purpose =
+  | "edit"
+  | "check"
+  | "review"
+  | "refine"
+  | "discuss"
+  | "preview"
+  | "recipe"
+  | "canvas"
+  | "merge"
+  | "pr"
+  | "accept"
+  | "save"
+  | "rewind"
+  | "update"
+  | "follow";
 
 export type EndState = "completed" | "failed" | "interrupted" | "recovery-required";
 export type RunState = "queued" | "starting" | "running" | "awaiting-input" | "stopping" | EndState;
@@ -129,6 +141,8 @@ export interface Task {
   runs?: RunSummary[];
   /** The latest editing run. */
   run: Run | null;
+  /** Why its latest run failed, if that was no editing run: a merge, a push or a review, for example. */
+  failure: (Problem & { runId: string; purpose: Purpose }) | null;
   /** Of all its runs. */
   usage: Usage;
   /** Follow-ups that the agent has not had: waiting their turn, or held back because the run before did not complete. */
@@ -148,6 +162,8 @@ export interface Task {
   acceptance: Dated<Acceptance> | null;
   delivery: Dated<Delivery> | null;
   /** What a person should know about this task, such as uncommitted work that it cannot see. */
+  /** The checkout's settings have dropped one of its checks or changed its setup. A person can let it take them. */
+  keepsEarlierSettings: boolean;
   warnings: string[];
 }
 

@@ -1,6 +1,7 @@
 // How the terminal and the board both put things.
+
 import type { PreviewStep } from "./preview.ts";
-import type { Removal, Run, Silence, Usage } from "./task.ts";
+import type { Reclaimed, Removal, Run, Silence, Usage } from "./task.ts";
 
 // Controls that a terminal would obey, and marks that would reorder what a person reads.
 const UNPRINTABLE = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
@@ -19,6 +20,10 @@ export function safeLine(text: string): string {
   return safe(text.trim())
     .replace(/\s*\n\s*/g, " ⏎ ")
     .replaceAll("\t", " ");
+}
+
+export function capitalized(text: string): string {
+  return text.replace(/^[a-z]/, (first) => first.toUpperCase());
 }
 
 export function count(amount: number, noun: string): string {
@@ -86,4 +91,18 @@ export function describeExit(code: number | null, signal: string | null): string
 
 export function formatBytes(bytes: number): string {
   return bytes < 1024 ** 3 ? `${Math.round(bytes / 1024 ** 2)} MB` : `${(bytes / 1024 ** 3).toFixed(1)} GB`;
+}
+
+export function describeReclaimed(
+  { archived, kept, keptFolders, layerBytes }: Reclaimed,
+  { dryRun }: { dryRun?: boolean },
+): string {
+  const verb = dryRun ? "Would reclaim" : "Reclaimed";
+  const reclaimed = [
+    ...(archived.length > 0 ? [`${verb} the disk of ${archived.join(", ")}. Their records stay.`] : []),
+    ...keptFolders.map((folder) => `What Git does not track is in ${safeLine(folder)}.`),
+    ...(layerBytes > 0 ? [`${verb} ${formatBytes(layerBytes)} of dependencies that no task uses.`] : []),
+  ];
+  const reasons = kept.map(({ id, reason }) => `Kept ${id}: ${safeLine(reason)}`);
+  return [...(reclaimed.length > 0 ? reclaimed : ["Nothing to reclaim."]), ...reasons].join("\n");
 }

@@ -47,6 +47,7 @@ export function shareFile(from: string, to: string): void {
   try {
     linkSync(from, to);
   } catch {
+    // A link cannot cross file systems.
     const partial = `${to}.${process.pid}`;
     copyFileSync(from, partial, constants.COPYFILE_FICLONE);
     renameSync(partial, to);

@@ -24,7 +24,7 @@ interface ProcessTable {
 
 function readProc(path: string): string {
   try {
-    return readFileSync(`/proc/${path}`, "latin1");
+    return readFileSync(`/proc/${path}`, "utf8");
   } catch {
     // The process has ended, or belongs to someone else.
     return "";

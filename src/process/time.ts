@@ -33,8 +33,8 @@ export function aborted(signal: AbortSignal, until?: AbortSignal): Promise<void>
   });
 }
 
-/** Something that a later message will tell. The first telling counts. */
-export class Expected<T> {
+/** A promise that is settled from outside. */
+export class Deferred<T> {
   resolve: (value: T) => void = () => {};
   reject: (error: unknown) => void = () => {};
   readonly promise = new Promise<T>((resolve, reject) => {

@@ -2,7 +2,7 @@ import { kindOf, PRIVATE_KINDS, valuesOf, variablesIn } from "../environment/tab
 import { digest } from "../model/digest.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import { BASE_VARIABLES, pickVariables } from "../process/environment.ts";
-import { countLiveAgents, liveRunOf, queuedRuns, type RunRecord } from "../store/runs.ts";
+import { countLiveAgents, liveMerges, liveRunOf, queuedRuns, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 
@@ -44,6 +44,14 @@ function markOfVariables({ runId, launcher: { environment } }: LaunchManifest): 
 export function mayStart(store: Store, { taskId, admission, remote }: RunRecord): boolean {
   if (remote || liveRunOf(store, taskId) || getTask(store, taskId).after.length > 0) return false;
   return !admission || countLiveAgents(store) < admission.limit;
+}
+
+/** Merges into one repository land in the order of asking, so each checks what it lands. Returns the task to wait for. */
+export function mergeAhead(store: Store, runId: string): string | undefined {
+  const merges = liveMerges(store);
+  const own = merges.find(({ id }) => id === runId);
+  const first = merges.find(({ gitDir }) => gitDir === own?.gitDir);
+  return first === own ? undefined : first?.taskId;
 }
 
 /** Each task's next run, where it may start and this process has its variables. Those of `own` it always has. */

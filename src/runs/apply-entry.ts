@@ -1,14 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { withEntry } from "../evidence/ledger.ts";
-import { sealed } from "../model/digest.ts";
 import type { Entry, EventKind } from "../model/event.ts";
-import type { Delivery } from "../model/evidence.ts";
-import type { LaunchManifest } from "../model/manifest.ts";
 import { appendEvents } from "../store/events.ts";
 import type { OfRun } from "../store/requests.ts";
-import { dropRun, findRun, runsOf, settingsOf, updateRun } from "../store/runs.ts";
+import { dropRun, findRun, settingsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { addWarnings, getTask, moveBase, tasksWaitingFor, updateTask } from "../store/tasks.ts";
+import { addWarnings, getTask, moveBase, updateTask } from "../store/tasks.ts";
 
 /** Intents and outcomes, which must survive a power cut. */
 const DURABLE: EventKind[] = [
@@ -105,9 +102,6 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
       });
       break;
     }
-    case "delivery.updated":
-      if (entry.payload.state === "merged") releaseChildren(store, taskId, entry.payload);
-      break;
   }
 }
 
@@ -116,25 +110,4 @@ function keepUsed(store: Store, { id, taskId }: OfRun, part: "setup" | "checks")
   const run = findRun(store, id);
   const used = run && settingsOf(run);
   if (used) updateTask(store, taskId, { settings: { ...getTask(store, taskId).settings, [part]: used[part] } });
-}
-
-/** A task that waits has no worktree yet, so it can still be given the merge as its base. */
-function releaseChildren(store: Store, parent: string, { branch, commit: merge, tip }: Delivery): void {
-  for (const { id, after, needs, target } of tasksWaitingFor(store, parent)) {
-    if (target !== null && target !== branch) continue;
-    // Belay may learn of a forge's merges in any order.
-    const commit = needs.length > 0 ? (tip ?? merge) : merge;
-    updateTask(store, id, {
-      after: after.filter((other) => other !== parent),
-      needs: [...needs, merge],
-      baseCommit: commit,
-      startTree: commit,
-    });
-    for (const run of runsOf(store, id))
-      if (run.manifest) updateRun(store, run.id, { manifest: withBase(run.manifest, commit) });
-  }
-}
-
-function withBase({ digest: _stale, ...manifest }: LaunchManifest, baseCommit: string): LaunchManifest {
-  return sealed({ ...manifest, workspace: { ...manifest.workspace, baseCommit } });
 }

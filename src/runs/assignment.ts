@@ -64,7 +64,7 @@ export function readConversation(store: Store, task: TaskRecord, runs: RunRecord
   const { sessionId = null, cutOff = null, cost = 0 } = (edits && continuationOf(task, runs)) || {};
   if (session !== "create" && sessionId === null) {
     const message = "The session's id held a secret, so Belay did not keep it.";
-    throw new BelayError("session-lost", message, "pass --new-session.");
+    throw new BelayError("session-lost", message, "go on in a new session.", { option: "newSession" });
   }
   return {
     message: readMessage(store, run),

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Broker, type Rejection } from "../approvals/broker.ts";
 import { openedFor, readHomeSettings } from "../config/home-settings.ts";
 import { mirrorEndpoints } from "../environment/reach.ts";
-import type { Enclosure, Site } from "../evidence/command.ts";
+import type { Enclosure, Observer, Site } from "../evidence/command.ts";
 import { checkoutsOf } from "../git/checkouts.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { pnpmLocks, pointAtOwnStore, pointAtUsersStore } from "../layers/pnpm-store.ts";
@@ -18,8 +18,8 @@ import { compilePolicy } from "../sandbox/policy.ts";
 import { Sandbox, type SandboxRequest } from "../sandbox/sandbox.ts";
 import { configuredMirrors } from "../sandbox/user-settings.ts";
 import { ownFolders } from "../store/paths.ts";
-import type { Assignment } from "./port.ts";
-import type { RunContext } from "./turn.ts";
+import type { Journal } from "./journal.ts";
+import type { Assignment, RunPort } from "./port.ts";
 
 const MAX_REPORTED = 20;
 
@@ -32,7 +32,7 @@ type Placed = Pick<
   SandboxRequest,
   "worktree" | "stack" | "overlaid" | "aliases" | "checkouts" | "siblings" | "programs" | "disposable"
 >;
-type Run = Pick<RunContext, "journal" | "port" | "redactor" | "processes" | "layers" | "agentLayer">;
+type Run = Pick<Observer, "redactor" | "processes" | "layers" | "agentLayer"> & { journal: Journal; port: RunPort };
 
 /** The sandboxes of one run, and the decisions on where they may connect. */
 export class Confinement {

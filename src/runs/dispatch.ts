@@ -1,3 +1,4 @@
+import { ignore } from "../diagnostics/log.ts";
 import { identify } from "../process/table.ts";
 import { findRun, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -9,9 +10,12 @@ import { type Claim, claimWaiting, settleRun } from "./queue.ts";
 import { Standby } from "./standby.ts";
 import { provideWorktree } from "./workspace.ts";
 
-/** Hands a claimed run to a supervisor of its own, which outlives this process. If that fails, so does the run. */
-export async function dispatch(store: Store, claim: Claim | undefined, standby?: Standby): Promise<void> {
-  if (claim) await answerFor(claim, () => handOn(store, claim, standby));
+/** Hands each claimed run to a supervisor of its own, which outlives this process. If that fails, so does the run. */
+export async function dispatch(store: Store, claims: Claim[], standby?: Standby): Promise<void> {
+  const handed = claims.map((claim) => answerFor(claim, () => handOn(store, claim, standby)));
+  // All must have finished before the first failure is reported.
+  await Promise.allSettled(handed);
+  await Promise.all(handed);
 }
 
 async function handOn(store: Store, claim: Claim, standby: Standby | undefined): Promise<void> {
@@ -33,6 +37,5 @@ async function handOn(store: Store, claim: Claim, standby: Standby | undefined):
 /** Starts what waited in the queue, in one transaction with `makeRoom`, which returns the task whose run it ended. */
 export async function startWaiting(store: Store, makeRoom?: () => string): Promise<void> {
   const claims = store.commit(() => claimWaiting(store, makeRoom?.()));
-  // A failure belongs to its own run, and is stored there.
-  await Promise.allSettled(claims.map((claim) => dispatch(store, claim)));
+  await dispatch(store, claims).catch(ignore("a failure is stored with its own run"));
 }

@@ -74,7 +74,8 @@ it("writes nothing after a write has failed, so that it never has a gap", async 
     journal.add({ kind: "agent.unknown", payload: { name } });
     await journal.flush().catch(() => {});
   }
-  expect([written, failures[0]]).toEqual([["one"], "full"]);
+  expect(written).toEqual(["one"]);
+  expect(failures[0]).toEqual("full");
 });
 
 it("makes the agent wait while a full batch is being written", async () => {

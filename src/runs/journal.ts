@@ -1,3 +1,4 @@
+import { ignore } from "../diagnostics/log.ts";
 import type { Entry } from "../model/event.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { Projector } from "./projector.ts";
@@ -35,7 +36,7 @@ export class Journal {
   }
 
   async ready(): Promise<void> {
-    if (this.#weight >= BATCH_WEIGHT) await this.flush().catch(() => {});
+    if (this.#weight >= BATCH_WEIGHT) await this.flush().catch(ignore("a failed write has halted the run"));
   }
 
   /** Resolves when everything added so far is stored, but for an ending that may be the start of a secret. */
@@ -83,7 +84,10 @@ export class Journal {
 
   #schedule(): void {
     // While a write is slow the next batch grows, until it holds the agent back.
-    this.#timer ??= setTimeout(() => this.#written.then(() => this.flush()).catch(() => {}), BATCH_MS);
+    this.#timer ??= setTimeout(
+      () => this.#written.then(() => this.flush()).catch(ignore("a failed write has halted the run")),
+      BATCH_MS,
+    );
   }
 
   #send(entries: Entry[]): Promise<void> {

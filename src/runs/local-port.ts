@@ -7,17 +7,14 @@ import { type LiveRun, NUDGE, nextSteer } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 import { isDurable, record } from "./apply-entry.ts";
-import { startWaiting } from "./dispatch.ts";
-import type { RunPort } from "./port.ts";
+import type { HomePort, RunPort } from "./port.ts";
 import { reprobe } from "./probe-cache.ts";
-import { type Claim, settleRun } from "./queue.ts";
+import type { Claim } from "./queue.ts";
 import { requireParentUnchanged } from "./session.ts";
-import type { Ending } from "./supervise.ts";
-import { checkpointOf, releaseCheckout } from "./workspace.ts";
 import { openRequest, readSteer, requireHeld, takeSteer } from "./writes.ts";
 
 /** The port of a supervisor on the store's own machine. */
-export function localPort(store: Store, claim: Claim): RunPort {
+export function localPort(store: Store, claim: Claim, home: HomePort): RunPort {
   const fence = (): LiveRun => requireHeld(store, claim);
   const fenced = <T>(level: "write" | "commit", body: (live: LiveRun) => T): T => store[level](() => body(fence()));
 
@@ -26,6 +23,7 @@ export function localPort(store: Store, claim: Claim): RunPort {
 
   return {
     bell,
+    home,
     async append(entries) {
       fenced(entries.some(isDurable) ? "commit" : "write", () => record(store, claim, entries));
       if (entries.some(({ kind }) => kind === "prompt.sent")) eraseHeldInput(store, claim);
@@ -64,13 +62,4 @@ export function localPort(store: Store, claim: Claim): RunPort {
     reply: async () => readReply(store, claim.id),
     boardPorts: async () => boardPorts(store),
   };
-}
-
-export async function settleLocal(store: Store, claim: Claim, { outcome, tree }: Ending): Promise<void> {
-  releaseCheckout(store, requireHeld(store, claim).taskId);
-  const checkpoint = await checkpointOf(store, claim.taskId, tree);
-  await startWaiting(store, () => {
-    settleRun(store, requireHeld(store, claim), outcome, checkpoint);
-    return claim.taskId;
-  });
 }

@@ -93,20 +93,18 @@ export function withFreshProbe(
   return sealed({ ...manifest, runtime, freshProbe: true, toolServers: routeServers(manifest.toolServers, runtime) });
 }
 
-const WITHOUT_SESSION = "pass --new-session to go on with the files but without the conversation.";
 const REFUSALS: Partial<Record<Operation, [lack: string, hint: string]>> = {
-  steer: ["be steered during a turn", "send it without --steer, and it waits for the turn to end."],
+  steer: ["be steered during a turn", "send it as a plain follow-up, which waits for the turn to end."],
   images: ["take images", "describe the image in words, or use another runtime."],
 };
 
 export function requireOperation({ runtime, operations }: Offer, operation: Operation): void {
   if (operations[operation] === "supported") return;
-  const [lack, hint] = REFUSALS[operation] ?? [`${operation} a session`, WITHOUT_SESSION];
-  throw new BelayError(
-    "operation-unsupported",
-    `${profileOf(runtime).label} cannot ${lack}, so nothing was sent.`,
-    hint,
-  );
+  const [lack, hint] = REFUSALS[operation] ?? [`${operation} a session`, "go on with the files in a new session."];
+  const message = `${profileOf(runtime).label} cannot ${lack}, so nothing was sent.`;
+  throw new BelayError("operation-unsupported", message, hint, {
+    option: REFUSALS[operation] ? undefined : "newSession",
+  });
 }
 
 /** These are stored to be run later, so they can be neither redacted nor kept as they are. */

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { ignore, logged } from "../diagnostics/log.ts";
 import { followRepository } from "../git/directory.ts";
 import type { LinkedWorktree } from "../git/linked.ts";
 import { convertLinked, forgetLinked } from "../git/linked.ts";
@@ -18,7 +19,8 @@ import { worktreeFor } from "./workspace.ts";
 /** Each is tried again later if it fails, as while its repository is away. */
 export async function convertWorktrees(store: Store): Promise<void> {
   await exclusively(join(store.home, "lock"), async () => {
-    for (const task of tasksWithLinkedWorktrees(store)) await convert(store, task).catch(() => {});
+    for (const task of tasksWithLinkedWorktrees(store))
+      await convert(store, task).catch(logged("converting a worktree"));
   });
 }
 
@@ -36,7 +38,7 @@ async function convert(store: Store, task: TaskRecord): Promise<void> {
 export async function relocate(store: Store, task: TaskRecord, cwd = process.cwd()): Promise<TaskRecord> {
   const { id, repository: old } = task;
   if (existsSync(old.path) && existsSync(old.gitDir)) return task;
-  const found = await findAgain(task, cwd).catch(() => undefined);
+  const found = await findAgain(task, cwd).catch(ignore("this folder need not be its repository"));
   if (!found) return task;
   const repository = {
     ...found,

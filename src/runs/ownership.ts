@@ -2,7 +2,7 @@ import { isAlive } from "../process/table.ts";
 import type { LiveRun } from "../store/runs.ts";
 import type { Claim } from "./queue.ts";
 
-/** Runs that this process could neither hand on nor end, as on a full disk. A board lives on, so its death would never tell. */
+/** Runs that this process could neither hand on nor end. Recovery waits for an owner to exit, and a board does not. */
 const dropped = new Set<string>();
 
 const keyOf = ({ id, generation }: Claim): string => `${id} ${generation}`;

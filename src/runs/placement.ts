@@ -2,12 +2,14 @@
 
 import type { Offer, Terms } from "../model/cluster.ts";
 import { BelayError, toError } from "../model/error.ts";
+import { step } from "../model/step.ts";
 import { shortName } from "../runtimes/registry.ts";
 import { liveBoards } from "../store/boards.ts";
 import { liveRuns, nextRun, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { allWorkers, getWorker, isPresent, stateOf, type WorkerRecord } from "../store/workers.ts";
+import { mergeAhead } from "./admission.ts";
 import { continuationOf } from "./session.ts";
 
 /** Why no board dispatches now, if none does. */
@@ -54,15 +56,17 @@ export function workerFor(
 export function workerGone(task: TaskRecord, worker: WorkerRecord): BelayError {
   const message = `Worker ${worker.name} has this task's session, and is ${stateOf(worker)}. Nothing was sent.`;
   const hint =
-    "start that worker again, or hand the files to another: --new-session begins a new conversation there, and " +
-    `\`belay fork ${task.id} "…" --runtime ${shortName(task.runtime)}\` adds a summary of this one.`;
-  return new BelayError("worker-gone", message, hint);
+    "start that worker again, or hand the files to another: fork the task with a summary, or begin a new session.";
+  const next = step("fork", task.id, { runtime: shortName(task.runtime) });
+  return new BelayError("worker-gone", message, hint, { option: "newSession", next });
 }
 
 /** What the task's next run waits for, if anything. */
 export function whyWaiting(store: Store, task: TaskRecord, runs: RunRecord[]): string | null {
   const next = nextRun(runs);
   if (next?.worker && liveBoards(store).length === 0) return "Its worker waits for the board: start `belay board`.";
+  const ahead = next?.job.purpose === "merge" && mergeAhead(store, next.id);
+  if (ahead) return `It lands after the merge of task ${ahead}.`;
   if (!next || next.startedAt) return null;
   if (task.after.length > 0)
     return `It starts once ${task.after.join(" and ")} ${task.after.length > 1 ? "are" : "is"} merged.`;

@@ -1,13 +1,17 @@
+import type { Server } from "node:net";
 import type { RequestLedger } from "../approvals/broker.ts";
 import type { RunPlaces } from "../evidence/command.ts";
 import type { Listing } from "../evidence/held-back.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { LayerPlaces } from "../layers/layers.ts";
+import type { Revision } from "../model/design.ts";
 import type { Entry } from "../model/event.ts";
+import type { Delivery, Evidence } from "../model/evidence.ts";
 import type { Job } from "../model/job.ts";
 import type { EnvironmentContract, LaunchManifest, RuntimeManifest, TaskSettings } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
-import type { TaskKind } from "../model/task.ts";
+import type { Task } from "../model/task.ts";
+import type { TaskKind } from "../model/task-kinds.ts";
 import type { Bell } from "../process/bell.ts";
 import type { PromptPart } from "../runtimes/adapter.ts";
 
@@ -92,4 +96,28 @@ export interface RunPort extends RequestLedger {
   reply(): Promise<string>;
   /** The ports of this machine on which a board listens now. */
   boardPorts(): Promise<number[]>;
+  /** Null on a worker, which takes only the jobs that do without it. */
+  readonly home: HomePort | null;
+}
+
+/** What the jobs that run only beside the store need of it: proofs, deliveries, designs and previews. */
+export interface HomePort {
+  /** The task's, as far as the journal is flushed. */
+  evidence(): Evidence;
+  /** Every state that the task's deliveries have had, oldest first. */
+  deliveries(): Delivery[];
+  view(): Promise<Task>;
+  /** Resolves once the repository's earlier merges have ended. */
+  awaitMergeTurn(signal: AbortSignal): Promise<void>;
+  /** Those of the design that the run works on or serves, oldest first. */
+  revisions(): Revision[];
+  /** The files of the task that a preview shows. */
+  previewed(): { worktree: Worktree; layers: string } | null;
+  /** Listens on the port of the run's preview or canvas, and stops an earlier run that has it. */
+  takePort(server: Server, signal: AbortSignal): Promise<number>;
+}
+
+export function homeOf({ port }: { port: RunPort }): HomePort {
+  if (!port.home) throw new Error("This job cannot run on a worker");
+  return port.home;
 }

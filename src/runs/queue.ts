@@ -1,4 +1,6 @@
+import type { Actor } from "../model/actor.ts";
 import type { Checkpoint } from "../model/evidence.ts";
+import { forTask } from "../model/step.ts";
 import type { Outcome } from "../model/task.ts";
 import { removeFolder } from "../process/remove.ts";
 import { identify } from "../process/table.ts";
@@ -47,7 +49,8 @@ export function claimNext(store: Store, taskId: string): Claim | undefined {
 
 export function beginRun(store: Store, run: RunRecord): void {
   updateRun(store, run.id, { startedAt: new Date().toISOString() });
-  const payload = { purpose: run.job.purpose, prompt: run.prompt, launchDigest: run.manifest?.digest ?? null };
+  const { purpose, actor } = run.job;
+  const payload = { purpose, prompt: run.prompt, launchDigest: run.manifest?.digest ?? null, actor };
   appendEvents(store, run, [{ kind: "run.started", payload }]);
 }
 
@@ -56,11 +59,13 @@ export function claimWaiting(store: Store, own?: string): Claim[] {
   return startable(store, own).flatMap(({ taskId }) => claimNext(store, taskId) ?? []);
 }
 
-/** The one way in which a run ends. */
-export function settleRun(store: Store, claim: Claim, outcome: Outcome, checkpoint: Checkpoint | null): void {
+/** The one way in which a run ends. The scheduler then says what follows. */
+export function settleRun(store: Store, claim: Claim, ending: Outcome, checkpoint: Checkpoint | null): void {
   const live = holds(store, claim);
   if (!live) return;
   const { id, taskId } = claim;
+  const { error } = ending;
+  const outcome = error?.next ? { ...ending, error: { ...error, next: forTask(error.next, taskId) } } : ending;
   const endedAt = new Date().toISOString();
   cancelRequests(store, taskId, "the run ended");
   dropUntakenResolutions(store, id);
@@ -69,7 +74,7 @@ export function settleRun(store: Store, claim: Claim, outcome: Outcome, checkpoi
   // A steer that was sent, or may have been, is in its turn's journal and must never become a run.
   for (const run of runsOf(store, taskId)) if (run.steer === "taken") dropRun(store, run);
   if (checkpoint && outcome.error?.code !== "not-applied") moveBase(store, taskId, checkpoint.baseCommit);
-  updateRun(store, id, { outcome, checkpoint, endedAt, owner: null, supervisorPid: null });
+  updateRun(store, id, { outcome, checkpoint, endedAt, owner: null, supervisorPid: null, awaitsRules: 1 });
   record(store, claim, [{ kind: "run.ended", payload: { ...outcome, tree: checkpoint?.tree ?? null } }]);
   // Follow-ups were written for a turn that would complete, and one that had to be recovered needs a look first.
   const recovered = live.supervisorPid === null && live.worker === null;
@@ -84,13 +89,14 @@ export function holdBack(store: Store, taskId: string): void {
   }
 }
 
-/** Asks the task's live run to stop, and takes its others out of the queue. */
-export function requestStop(store: Store, taskId: string): void {
+/** Asks the task's live run to stop, and takes its others out of the queue. No rule starts another. */
+export function requestStop(store: Store, taskId: string, actor: Actor): void {
   const live = liveRunOf(store, taskId);
+  for (const { id, awaitsRules } of runsOf(store, taskId)) if (awaitsRules) updateRun(store, id, { stopRequested: 1 });
   if (!live) holdBack(store, taskId);
   else if (!live.stopRequested) {
     updateRun(store, live.id, { stopRequested: 1 });
-    appendEvents(store, live, [{ kind: "run.stop-requested", payload: {} }]);
+    appendEvents(store, live, [{ kind: "run.stop-requested", payload: { actor } }]);
     cancelRequests(store, taskId, "the run was stopped");
     nudgeSupervisor(store, taskId);
   }

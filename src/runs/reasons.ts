@@ -11,6 +11,7 @@ export class Reasons {
   #prompts = 0;
 
   tell(connection: AgentConnection, rejection: Rejection, inAnswer: boolean): void {
+    // What the agent could not be told now, it is told later.
     const told = connection.explainRejection?.(rejection.text, inAnswer).catch(() => false) ?? Promise.resolve(false);
     this.#telling.push(told.then((heard) => void (heard || this.#untold.push(rejection))));
   }

@@ -1,3 +1,4 @@
+import { logError, logged } from "../diagnostics/log.ts";
 import { takeBackFiles } from "../git/lent.ts";
 import { workOf } from "../layers/spreading.ts";
 import { BelayError } from "../model/error.ts";
@@ -50,12 +51,15 @@ async function endOrphan(store: Store, claim: Claim): Promise<void> {
   const checkout = checkoutPath(store, run.taskId);
   for (const folder of [checkout, workOf(checkout)]) removeFolder(folder);
   if (worktree && settings.sandbox && run.promptSent)
-    blocked.push(...(await defuseRepositories(worktree, Date.parse(run.startedAt ?? "")).catch(() => [])));
+    blocked.push(
+      ...((await defuseRepositories(worktree, Date.parse(run.startedAt ?? "")).catch(logged("recovering a run"))) ??
+        []),
+    );
   if (worktree) takeBackFiles(worktree);
-  const { checkpointNow, releaseCheckout } = await import("./workspace.ts");
-  if (worktree) await (await import("../git/intake.ts")).takeIn(worktree).catch(() => {});
+  const { checkpointNow, releaseFiles } = await import("./workspace.ts");
+  if (worktree) await (await import("../git/intake.ts")).takeIn(worktree).catch(logged("taking in an agent's commits"));
   const seen = await checkpointNow(store, run.taskId);
-  releaseCheckout(store, run.taskId);
+  releaseFiles(store, run.taskId);
   const outcome = survivor ? outcomeOfError(survivor, true) : outcomeAfterLoss(run);
   store.commit(() => {
     appendEvents(
@@ -71,7 +75,8 @@ async function endOrphan(store: Store, claim: Claim): Promise<void> {
 function tryRestoring(scratch: string): Blocked[] {
   try {
     return restoreState(scratch);
-  } catch {
+  } catch (error) {
+    logError("restoring a runtime's folders", error);
     return [];
   }
 }

@@ -46,5 +46,5 @@ export function continuationOf(task: TaskRecord, runs: RunRecord[]): Continuatio
 export function requireParentUnchanged(store: Store, { forkedFrom }: TaskRecord): void {
   if (!forkedFrom || promptsIn(store, forkedFrom.sessionId) <= forkedFrom.prompts) return;
   const message = "The task that this one was forked from has had more turns since.";
-  throw new BelayError("fork-outdated", message, "fork it again, or pass --new-session.");
+  throw new BelayError("fork-outdated", message, "fork it again, or go on in a new session.", { option: "newSession" });
 }

@@ -2,7 +2,9 @@ import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import type { Writable } from "node:stream";
+import { ignore, logFile, logged, openLog } from "../diagnostics/log.ts";
 import { setNodeOptionsAside } from "../environment/node-options.ts";
+import { redactorFor } from "../runtimes/environment.ts";
 import type { Claim } from "./queue.ts";
 
 /** By default Node lets some 60 MB of a stream's garbage pile up, and gives each of four threads memory of its own. */
@@ -22,9 +24,9 @@ export class Standby {
       stdio: ["pipe", "ignore", "ignore"],
     });
     this.#process.unref();
-    // A supervisor that has died by then is found like any other.
-    this.#process.stdin.on("error", () => {});
+    this.#process.stdin.on("error", ignore("a supervisor that has died is found like any other"));
     this.pid = once(this.#process, "spawn").then(() => this.#process.pid as number);
+    // Whoever hands it a run awaits this.
     this.pid.catch(() => {});
   }
 
@@ -35,4 +37,10 @@ export class Standby {
       stdin.writable ? stdin.end(claim ? JSON.stringify(claim) : "", resolve) : resolve(),
     );
   }
+}
+
+/** For a supervisor, which has no terminal. An error that nothing catches is logged, and then ends the process. */
+export function openRunLog(home: string, run: Pick<Claim, "id" | "taskId">): void {
+  openLog({ file: logFile(home, run), redactor: redactorFor });
+  process.on("uncaughtExceptionMonitor", logged("the supervisor"));
 }

@@ -1,3 +1,4 @@
+import { ignore, logError, logged } from "../diagnostics/log.ts";
 import { runChecks } from "../evidence/checks.ts";
 import { giveDependencies, setUpWorktree } from "../evidence/setup.ts";
 import { observeTree } from "../evidence/tree.ts";
@@ -38,7 +39,7 @@ export async function attempt(run: Supervised, step: () => Promise<Outcome | und
     return (await step()) ?? COMPLETED;
   } catch (error) {
     const survivor = await run.processes.end().catch((failure: unknown) => failure);
-    await run.journal.endStreams().catch(() => {});
+    await run.journal.endStreams().catch(ignore("a failed write has halted the run"));
     return outcomeOfError(survivor ?? error, false);
   }
 }
@@ -52,9 +53,12 @@ async function gatherEvidence(run: Supervised, check: boolean, setup = false): P
     const tree = await observeTree(run);
     return checking ? await runChecks(run, tree, { afresh: run.assignment.job.purpose === "check" }) : tree;
   } catch (error) {
+    logError("gathering evidence", error);
     // With the tree, the failure can go back to the agent, whose change may have broken setup.
     const seen =
-      errorCode(error) === "setup-failed" || run.signal.aborted ? await observeTree(run).catch(() => null) : null;
+      errorCode(error) === "setup-failed" || run.signal.aborted
+        ? await ((await observeTree(run).catch(logged("reading the worktree"))) ?? null)
+        : null;
     if (checking)
       journal.add({
         kind: "checks.started",
@@ -63,6 +67,6 @@ async function gatherEvidence(run: Supervised, check: boolean, setup = false): P
     journal.add({ kind: "evidence.failed", payload: { message: toProblem(error).message } });
     return seen;
   } finally {
-    await journal.flush().catch(() => {});
+    await journal.flush().catch(ignore("a failed write has halted the run"));
   }
 }

@@ -1,6 +1,7 @@
+import { redactLogWith } from "../diagnostics/log.ts";
 import type { Enclosure } from "../evidence/command.ts";
 import { CommandVariables } from "../evidence/variables.ts";
-import { agentsGitDir } from "../git/intake.ts";
+import { agentsGitDir } from "../git/worktree.ts";
 import { AgentLayer } from "../layers/agent-layer.ts";
 import { includedSecrets } from "../layers/included.ts";
 import { Layers } from "../layers/layers.ts";
@@ -40,6 +41,7 @@ export async function supervise(
   const redactor = redactorFor(assignment.environment);
   redactor.learn(assignment.turn?.message.secrets ?? []);
   redactor.learn(includedSecrets(worktree));
+  redactLogWith(redactor);
   // A run that cannot be recorded must not go on.
   const fail = (error: unknown): void => halt.abort(error);
   const journal = new Journal(redactor, (entries) => port.append(entries), fail);
@@ -55,7 +57,13 @@ export async function supervise(
     settings.sandbox && new Confinement(assignment, base, (rejection) => turn?.explain(rejection, false));
   const inTheOpen: Enclosure = { start: (program) => base.processes.start(program), explain() {}, close() {} };
   const run: RunContext = {
-    ...{ ...base, taskId, worktree, settings, places, untouched, signal: halt.signal },
+    ...base,
+    taskId,
+    worktree,
+    settings,
+    places,
+    untouched,
+    signal: halt.signal,
     variables: new CommandVariables(assignment.listing, (payload) => journal.add({ kind: "sandbox.blocked", payload })),
     enclose: async (role, extras) => confinement?.enclose(role, extras) ?? inTheOpen,
   };

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { Broker, type Rejection } from "../approvals/broker.ts";
+import { ignore } from "../diagnostics/log.ts";
 import type { Enclosure, Observer } from "../evidence/command.ts";
 import { followRepository } from "../git/directory.ts";
 import { takeIn } from "../git/intake.ts";
@@ -8,6 +9,7 @@ import { BelayError, toProblem } from "../model/error.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
 import type { Resolution } from "../model/request.ts";
 import type { Role } from "../model/sandbox.ts";
+import { step } from "../model/step.ts";
 import { type Outcome, STOP_REASONS } from "../model/task.ts";
 import { formatDuration } from "../model/wording.ts";
 import { TIMED_OUT, within } from "../process/time.ts";
@@ -156,11 +158,12 @@ export class AgentTurn {
     const { message, recap } = this.#turn;
     const parts = [...message.parts, ...((operation !== this.#manifest.session && recap) || [])];
     if (!agent.takes(parts) || (this.#additions.seesImages && !connection.takesImages())) {
-      const hint = "choose a model that does with `belay controls TASK model NAME`, then retry.";
+      const hint = "choose a model that does, then retry.";
       throw new BelayError(
         "images-unsupported",
         `This model of ${profile.label} takes no images, so nothing was sent.`,
         hint,
+        { next: step("controls") },
       );
     }
     await agent.attest();
@@ -289,7 +292,8 @@ export class AgentTurn {
         throw new BelayError(
           "session-lost",
           error.message,
-          "if the agent no longer has the session, pass --new-session.",
+          "if the agent no longer has the session, go on in a new one.",
+          { option: "newSession" },
         );
       }
       // Some agents save a session only once a turn has completed in it.
@@ -331,10 +335,11 @@ export class AgentTurn {
     // The cancel goes first: an agent that is told "cancelled" before it would carry on with its next step.
     agent.connection.cancel();
     await this.#broker?.close("the run was stopped");
+    // A turn that fails after its cancel is ended like one that does not answer.
     const late = await within(CANCEL_GRACE_MS, reply).catch((): typeof TIMED_OUT => TIMED_OUT);
     if (late !== TIMED_OUT) {
       await agent.finish();
-      await steering.returnUnread().catch(() => {});
+      await steering.returnUnread().catch(ignore("a steer whose fate is unknown is never sent again"));
       // Some agents report usage only with their last word. A turn that ended by itself was not stopped by its budget.
       if (late.state === "completed" && this.#overBudget.signal.aborted) return this.#outcomeOf(late, agent);
     }

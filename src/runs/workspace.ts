@@ -1,24 +1,27 @@
 import { join } from "node:path";
+import { ignore, logError, logged } from "../diagnostics/log.ts";
 import { currentTree } from "../evidence/tree.ts";
 import { takeCheckpoint } from "../git/checkpoint.ts";
+import { createWorktree } from "../git/create.ts";
 import { deleteBranch, holdBase, takeHold } from "../git/holds.ts";
 import type { Landmarks } from "../git/landmarks.ts";
 import { noteLandmarks } from "../git/landmarks.ts";
 import { noteEverLent } from "../git/lent.ts";
 import { containsAll } from "../git/repository.ts";
-import type { GitState } from "../git/state.ts";
 import { resetIndex, writeState } from "../git/state.ts";
 import { emptySubmodules, submodulesOf } from "../git/submodules.ts";
-import type { Worktree } from "../git/worktree.ts";
-import { attachBranch, createWorktree, discardWorktree } from "../git/worktree.ts";
+import type { GitState, Worktree } from "../git/worktree.ts";
+import { attachBranch, discardWorktree } from "../git/worktree.ts";
 import { copyIncluded, findIncluded } from "../layers/included.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import type { Checkpoint } from "../model/evidence.ts";
+import { step } from "../model/step.ts";
+import { TASK_KINDS } from "../model/task-kinds.ts";
 import { readNote } from "../process/note.ts";
 import { removeFolder } from "../process/remove.ts";
 import { allButAttachments } from "../store/attachments.ts";
 import { readPayloads } from "../store/events.ts";
-import { objectsPath, privatePath, worktreePath } from "../store/paths.ts";
+import { objectsPath, privatePath, scratchPath, worktreePath } from "../store/paths.ts";
 import { nextRun, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
@@ -76,7 +79,7 @@ export async function provideWorktree(store: Store, task: TaskRecord): Promise<v
     store.commit(() => updateTask(store, id, { worktree, warnings }));
   } catch (cause) {
     discardWorktree(worktree);
-    if (branch) await deleteBranch(repository, branch).catch(() => {});
+    if (branch) await deleteBranch(repository, branch).catch(ignore("the branch may not have been made"));
     const message = `The worktree could not be created: ${toProblem(cause).message}`;
     throw new BelayError("worktree-failed", message, "fix that and try again. Nothing was left behind.", { cause });
   }
@@ -86,7 +89,7 @@ export async function provideWorktree(store: Store, task: TaskRecord): Promise<v
 async function requireParentsWork({ id, repository, baseCommit, needs, target }: TaskRecord): Promise<void> {
   if (await containsAll(repository, baseCommit, needs)) return;
   const message = `No one commit of ${target} has all the work that task ${id} waited for.`;
-  throw new BelayError("unrelated-parent", message, `pull, then run \`belay retry ${id}\`.`);
+  throw new BelayError("unrelated-parent", message, "pull, then retry.", { next: step("retry", id) });
 }
 
 function warnOfEmptySubmodules(worktree: Worktree): string[] {
@@ -106,7 +109,8 @@ export async function checkpointOf(store: Store, taskId: string, tree: string | 
     if (checkpoint && branch && checkpoint.baseCommit !== baseCommit)
       await holdBase(worktree, { id: taskId, branch }, checkpoint.baseCommit);
     return checkpoint ?? { tree, baseCommit };
-  } catch {
+  } catch (error) {
+    logError("taking a checkpoint", error);
     return { tree, baseCommit };
   }
 }
@@ -114,11 +118,8 @@ export async function checkpointOf(store: Store, taskId: string, tree: string | 
 /** The same, for a run that has not read the worktree itself. */
 export async function checkpointNow(store: Store, taskId: string): Promise<Checkpoint | null> {
   const { worktree } = getTask(store, taskId);
-  return checkpointOf(
-    store,
-    taskId,
-    worktree && (await (async () => currentTree(worktree, taskId))().catch(() => null)),
-  );
+  const read = async (): Promise<string | null> => worktree && currentTree(worktree, taskId);
+  return checkpointOf(store, taskId, (await read().catch(logged("reading the worktree"))) ?? null);
 }
 
 /** Whether an agent has had a read-only turn here that did not prove to have changed nothing. */
@@ -128,17 +129,19 @@ export function mayHaveChanged(store: Store, taskId: string): boolean {
   );
 }
 
-/** Removes a checkout that was made for one run, as that run ends. A speaker's changes stay, as evidence. */
-export function releaseCheckout(store: Store, taskId: string): void {
+/** Removes what was made for one run, before the transaction that ends it: its scratch files, and perhaps its worktree. */
+export function releaseFiles(store: Store, taskId: string): void {
+  removeFolder(scratchPath(store, taskId));
   const task = getTask(store, taskId);
-  const { kind } = task;
-  if (kind !== "preview" && kind !== "recipe" && (kind !== "discussion" || mayHaveChanged(store, taskId))) return;
+  const { worktreeEnds } = TASK_KINDS[task.kind];
+  if (worktreeEnds === "with-record" || (worktreeEnds === "if-unchanged" && mayHaveChanged(store, taskId))) return;
   try {
     discardWorktree(worktreeFor(store, task));
     // A discussion's later questions are sent with its attachments.
     for (const path of allButAttachments(store, taskId)) removeFolder(path);
     store.commit(() => updateTask(store, taskId, { worktree: null }));
-  } catch {
+  } catch (error) {
+    logError("removing a run's worktree", error);
     // The run must end all the same. What is left goes with the record.
   }
 }

@@ -1,4 +1,5 @@
 // What a supervisor may do to the store, on this machine or from a worker. Each is one step of its caller's transaction.
+import { logError } from "../diagnostics/log.ts";
 import { BelayError } from "../model/error.ts";
 import type { RequestRecord, Resolution } from "../model/request.ts";
 import { appendEvents } from "../store/events.ts";
@@ -30,7 +31,8 @@ export function openRequest(store: Store, run: LiveRun, request: RequestRecord, 
 export function readSteer(store: Store, steer: RunRecord): Message | undefined {
   try {
     return readMessage(store, steer);
-  } catch {
+  } catch (error) {
+    logError("reading a steer", error);
     updateRun(store, steer.id, { steer: null });
     return undefined;
   }

@@ -1,6 +1,7 @@
 import type { Control, ControlValue } from "../model/control.ts";
 import { BelayError } from "../model/error.ts";
 import type { TaskSettings } from "../model/manifest.ts";
+import { step } from "../model/step.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import type { Agent } from "./agent.ts";
 import type { Profile } from "./profile.ts";
@@ -23,8 +24,11 @@ export function chosenValues({ model, effort, controls }: Choices, profile: Prof
 /** The control, if it offers the value. Anything else is refused: nothing stands in for a choice. */
 export function requireOffered(controls: Control[], key: string, value: ControlValue, profile: Profile): Control {
   const control = findControl(controls, key);
-  const hint = "`belay controls TASK` shows what there is, and changes the choice.";
-  if (!control) throw new BelayError("choice-unavailable", `${profile.label} has no ${key} to choose.`, hint);
+  const hint = "see what there is, and change the choice.";
+  if (!control)
+    throw new BelayError("choice-unavailable", `${profile.label} has no ${key} to choose.`, hint, {
+      next: step("controls"),
+    });
   const offered = control.type === "select" ? control.choices.map((choice) => choice.value) : [true, false];
   if (control.value === value || offered.some((choice) => choice === value)) return control;
   throw new BelayError(

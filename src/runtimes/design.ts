@@ -1,7 +1,9 @@
 import type { HomeSettings } from "../config/home-settings.ts";
+import type { Remedy } from "../model/error.ts";
 import { BelayError } from "../model/error.ts";
 import { isObject } from "../model/json.ts";
 import type { RuntimeManifest } from "../model/manifest.ts";
+import { step } from "../model/step.ts";
 import { profileOf } from "./registry.ts";
 
 /** Why this runtime cannot design with this model, if so. `images` is what its live catalog says of the model. */
@@ -13,7 +15,8 @@ export function whyNoDesign(
 ): BelayError | undefined {
   const { id, label } = profileOf(runtime.runtime);
   const pair = model ? `${label} with ${model}` : label;
-  const refusal = (message: string, hint: string): BelayError => new BelayError("design-unavailable", message, hint);
+  const refusal = (message: string, hint: string, remedy?: Remedy): BelayError =>
+    new BelayError("design-unavailable", message, hint, remedy);
   const disabled = settings.design.disabled.find(
     (entry) =>
       profileOf(entry.runtime).id.toLowerCase() === id.toLowerCase() &&
@@ -25,10 +28,9 @@ export function whyNoDesign(
       `choose another, or change \`design.disabled\` in ${settings.file}.`,
     );
   if (!images || runtime.operations.images !== "supported")
-    return refusal(
-      `${pair} takes no images, so it could not see its design.`,
-      "choose a model that does: `belay runtimes ID` lists them.",
-    );
+    return refusal(`${pair} takes no images, so it could not see its design.`, "choose a model that does.", {
+      next: step("runtimes"),
+    });
   return whyNoGuides(runtime);
 }
 

@@ -66,8 +66,10 @@ export function chooseRuntime(settings: HomeSettings, name = settings.defaultRun
   }
   const installed = known.filter(({ executable }) => executable);
   if (installed.length > 1) {
-    const hint = `pass --runtime, or set \`defaultRuntime\` in ${settings.file}.`;
-    throw new BelayError("runtime-required", `Several runtimes are installed: ${names(installed)}.`, hint);
+    const hint = `set \`defaultRuntime\` in ${settings.file}, or choose one.`;
+    throw new BelayError("runtime-required", `Several runtimes are installed: ${names(installed)}.`, hint, {
+      option: "runtime",
+    });
   }
   if (installed[0]) return installed[0];
   const hint = "`belay doctor` says how to install one, and `belay demo` needs none.";

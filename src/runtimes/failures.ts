@@ -1,5 +1,7 @@
 // How an agent's faults are put to the person.
+
 import { BelayError } from "../model/error.ts";
+import { step } from "../model/step.ts";
 import type { AgentEntry } from "./adapter.ts";
 import type { Fault } from "./fault.ts";
 import { agentError, type Profile } from "./profile.ts";
@@ -14,11 +16,12 @@ export function failureOf(profile: Profile, what: string, fault: Fault): BelayEr
   if (fault.kind === "limit") return usageLimit(profile, fault);
   if (fault.kind === "sign-in") return signInRequired(profile, fault);
   if (fault.text) return agentError(profile, what, fault.text);
-  const hint = "`belay logs` shows what led up to it. If a retry fails too, run the agent by itself.";
+  const hint = "if a retry fails too, run the agent by itself. The journal shows what led up to it.";
   return new UnexplainedError(
     "agent-error",
     `${profile.label} answered ${what} with an error, and gave no reason.`,
     hint,
+    { next: step("logs") },
   );
 }
 

@@ -1,4 +1,5 @@
 import { text } from "node:stream/consumers";
+import { ignore } from "../diagnostics/log.ts";
 import { programVariables } from "../environment/passed.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
@@ -24,7 +25,7 @@ export async function verifyIdentity(
       cwd,
       env: programVariables(names),
     });
-    child.on("error", () => {}).stdin.end();
+    child.on("error", ignore("a program that cannot start has no version")).stdin.end();
     const output = await within(limitMs, Promise.all([child.stdout, child.stderr].map((stream) => text(stream))));
     return output === TIMED_OUT ? "" : output.join("\n");
   };

@@ -70,5 +70,5 @@ it("reads on after a notification whose handler throws, and keeps its text out o
   const { noise, reply } = await hear([Buffer.from('{"method":"say","params":"half a sec"}\n{"id":0,"result":1}\n')], {
     notification: () => JSON.parse(""),
   });
-  expect([noise, reply]).toEqual([["Belay could not read a say message."], 1]);
+  expect({ noise, reply }).toEqual({ noise: ["Belay could not read a say message."], reply: 1 });
 });

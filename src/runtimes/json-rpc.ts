@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
+import { logError, trace } from "../diagnostics/log.ts";
 import { BelayError } from "../model/error.ts";
 import { isObject } from "../model/json.ts";
 import { within } from "../process/time.ts";
@@ -110,6 +111,8 @@ export class JsonRpcPeer {
     // A banner or an escape code with no line break of its own ends up in front of the next frame.
     const start = line.startsWith("{") ? 0 : Math.max(0, line.search(/\{\s*"/));
     const message = parseObject(line.slice(start));
+    // Never the content: a secret may be split across messages.
+    trace(() => `from the agent: ${message?.method ?? `reply ${message?.id}`}, ${line.length} characters`);
     if (!message || !this.#dispatch(message)) this.#noise(line);
     else if (start > 0) this.#noise(line.slice(0, start));
   }
@@ -135,7 +138,8 @@ export class JsonRpcPeer {
   #notice(method: string, params: unknown): void {
     try {
       this.#handlers.notification(method, params);
-    } catch {
+    } catch (error) {
+      logError("reading a message of the agent", error);
       // One message must not cost the run. Its text is left out, because it may hold part of a secret.
       this.#noise(`Belay could not read a ${method} message.`);
     }
@@ -147,6 +151,7 @@ export class JsonRpcPeer {
     try {
       this.#send({ id, result: await this.#handlers.request(method, params, withdrawal.signal) });
     } catch (error) {
+      if (!(error instanceof RpcError)) logError("answering the agent", error);
       const { code, message } = error instanceof RpcError ? error : new RpcError(INTERNAL_ERROR, "Internal error");
       this.#send({ id, error: { code, message } });
     } finally {
@@ -158,7 +163,8 @@ export class JsonRpcPeer {
     if (text.trim() !== "") this.#handlers.noise(text);
   }
 
-  #send(message: object): void {
+  #send(message: { id?: Id; method?: string; [field: string]: unknown }): void {
+    trace(() => `to the agent: ${message.method ?? "reply"} ${message.id ?? ""}`);
     if (this.#streams.stdin.writable) this.#streams.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   }
 }

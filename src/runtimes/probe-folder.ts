@@ -35,6 +35,7 @@ export async function openProbeFolder(home: string): Promise<ProbeFolder> {
 
 /** Ends the probes of Belay processes that were killed. `restore` clears up after a probe's sandbox. */
 export async function reapProbes(home: string, restore: (sandboxScratch: string) => void): Promise<void> {
+  // The folder exists only once something has been probed.
   for (const name of await readdir(join(home, "probes")).catch(() => [])) {
     const [pid, started = ""] = name.split("-");
     if (isAlive({ pid: Number(pid), started })) continue;

@@ -2,7 +2,7 @@ import type { ControlCategory } from "../model/control.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
 import type { Usage } from "../model/task.ts";
-import type { ExtensionId } from "./acp/extensions/index.ts";
+import type { ExtensionId } from "./acp/extensions/ids.ts";
 import type { Footprint, Variables, Work } from "./footprint.ts";
 
 /** What Belay knows about one runtime. It is data: behaviour that differs is an adapter or a named extension. */

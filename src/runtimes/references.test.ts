@@ -43,11 +43,9 @@ it("takes no variable that settings only speak of", () => {
   const opencode = { ".config/opencode/opencode.json": '{"permission":{"bash":{"*$GITHUB_TOKEN*":"deny"}}}' };
   const codex = { ".codex/config.toml": 'developer_instructions = "Never print $DEPLOY_KEY"' };
   const claude = { ".claude/settings.json": '{"hooks":{"Stop":"notify $PWD"}}' };
-  expect([
-    referred("opencode", () => opencode),
-    referred("codex", () => codex),
-    referred("claude-agent-acp", () => claude),
-  ]).toEqual([[], [], []]);
+  expect(referred("opencode", () => opencode)).toEqual([]);
+  expect(referred("codex", () => codex)).toEqual([]);
+  expect(referred("claude-agent-acp", () => claude)).toEqual([]);
 });
 
 it("takes no variable from a comment", () => {

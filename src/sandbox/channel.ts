@@ -1,12 +1,13 @@
 import type { ChildProcess } from "node:child_process";
 import { Server, Socket } from "node:net";
-import { Expected } from "../process/time.ts";
+import { ignore } from "../diagnostics/log.ts";
+import { Deferred } from "../process/time.ts";
 import type { Brief, FromInside, ToInside } from "./messages.ts";
 
 /** Belay's end of the channel to the first program in a sandbox. */
 export class Channel {
   readonly #child: ChildProcess;
-  readonly #dialling = new Map<number, Expected<Socket>>();
+  readonly #dialling = new Map<number, Deferred<Socket>>();
   #dials = 0;
 
   constructor(child: ChildProcess) {
@@ -36,7 +37,8 @@ export class Channel {
 
   /** A connection to a port of the sandbox's own loopback. */
   dial(port: number): Promise<Socket> {
-    const [id, socket] = [++this.#dials, new Expected<Socket>()];
+    const id = ++this.#dials;
+    const socket = new Deferred<Socket>();
     this.#dialling.set(id, socket);
     if (!this.#send({ type: "dial", id, port })) this.#answer(id, undefined);
     return socket.promise;
@@ -50,7 +52,7 @@ export class Channel {
   }
 
   #send(message: ToInside): boolean {
-    if (this.#child.connected) this.#child.send(message, () => {});
+    if (this.#child.connected) this.#child.send(message, ignore("the sandbox has ended"));
     return this.#child.connected;
   }
 }

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server } from "node:net";
+import { ignore } from "../diagnostics/log.ts";
 import { variablesIn } from "../environment/table.ts";
 import type { SandboxPolicy } from "../model/sandbox.ts";
 import type { Gate } from "./gate.ts";
@@ -95,7 +96,7 @@ export class Exits {
     const target = port === this.#port ? undefined : this.#forwarded.find((each) => each.port === port);
     this.#servers.push(Object.assign(server, { allowHalfOpen: true, noDelay: true }));
     server
-      .on("error", () => {})
+      .on("error", ignore("either side may hang up"))
       .on("connection", (socket) => (target ? this.#proxy.forward(socket, target) : this.#proxy.serve(socket)));
   }
 

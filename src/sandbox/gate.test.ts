@@ -31,7 +31,7 @@ describe("a public network", () => {
     const { admit, asked, reported } = open([PUBLIC]);
     await admit("shop.test");
     expect(await admit("shop.test")).toEqual({ refusal: null, addresses: [PUBLIC] });
-    expect([asked, reported]).toEqual([[], [["shop.test:443", null, false]]]);
+    expect({ asked, reported }).toEqual({ asked: [], reported: [["shop.test:443", null, false]] });
   });
 
   it.for(
@@ -68,7 +68,7 @@ describe("an allowlist", () => {
     const { admit, asked, resolved } = open([PUBLIC], rules);
     const verdicts = await Promise.all(["api.maker.test", "notmaker.test", "stats.test"].map((name) => admit(name)));
     expect(verdicts.map(({ refusal }) => refusal === null)).toEqual([true, false, false]);
-    expect([asked, resolved]).toEqual([["notmaker.test:443"], ["api.maker.test"]]);
+    expect({ asked, resolved }).toEqual({ asked: ["notmaker.test:443"], resolved: ["api.maker.test"] });
   });
 
   it("admits the usual registries unasked, but not where they take uploads, nor where downloads are closed", async () => {
@@ -83,7 +83,8 @@ describe("an allowlist", () => {
     const { admit, asked } = open([PUBLIC], rules, async () => answers.shift());
     await Promise.all([admit("shop.test"), admit("shop.test")]);
     expect(asked).toHaveLength(1);
-    expect([(await admit("shop.test")).refusal, (await admit("shop.test")).refusal]).toEqual([null, null]);
+    expect((await admit("shop.test")).refusal).toEqual(null);
+    expect((await admit("shop.test")).refusal).toEqual(null);
     expect(asked).toHaveLength(2);
   });
 
@@ -96,12 +97,18 @@ describe("an allowlist", () => {
   it("bounds what a program can put in the inbox and the journal", async () => {
     const waiting = open([PUBLIC], rules, () => new Promise(() => {}));
     for (let n = 0; n < 20; n++) void waiting.admit(`${n}.test`);
-    expect([(await waiting.admit("more.test")).refusal, waiting.asked.length]).toEqual([expect.any(String), 20]);
+    expect({ refusal: (await waiting.admit("more.test")).refusal, asked: waiting.asked.length }).toEqual({
+      refusal: expect.any(String),
+      asked: 20,
+    });
 
     const busy = open([PUBLIC]);
     for (let n = 0; n < 1000; n++) await busy.admit(`${n}.test`);
     expect((await busy.admit("more.test")).refusal).toContain("limit of 1000 hosts");
-    expect([(await busy.admit("0.test")).refusal, busy.reported.length]).toEqual([null, 1000]);
+    expect({ refusal: (await busy.admit("0.test")).refusal, reported: busy.reported.length }).toEqual({
+      refusal: null,
+      reported: 1000,
+    });
   });
 });
 

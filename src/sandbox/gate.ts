@@ -68,6 +68,7 @@ export class Gate {
       const refusal = "it is not on the allowlist";
       if (isListed(policy.backgroundHosts, target) || !(await this.#ask(target, refusal))) return { refusal };
     }
+    // A name that does not resolve has no address, and is refused below.
     const addresses = await resolve(target.name).catch(() => []);
     const near = [target.name, ...addresses].filter((name) => isLocal(name) || isOwnAddress(name));
     if (near.length > 0 && (await this.isBoard(target.port))) return { refusal: BOARD_REFUSAL };

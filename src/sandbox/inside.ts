@@ -45,6 +45,7 @@ async function probeNetwork({ listen, proxy, closed }: NonNullable<Brief["networ
     // Not every machine has IPv6.
     if (port !== proxy) await handOver(port, "::1").catch(() => {});
   }
+  // No answer is a fault, which is reported below.
   const answer = await dial(proxy)
     .then((socket) => once(socket.end("OPTIONS * HTTP/1.0\r\n\r\n"), "data"))
     .catch(() => []);
@@ -83,6 +84,7 @@ async function probe(brief: Brief): Promise<string[]> {
 
 process.on("message", async (message: ToInside) => {
   if (message.type === "dial") {
+    // The other side learns of a failure from the missing socket.
     await send({ type: "dialled", id: message.id }, await dial(message.port).catch(() => undefined));
   } else {
     await send({ type: "probed", faults: await probe(message.brief) });

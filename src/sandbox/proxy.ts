@@ -2,6 +2,7 @@ import { once } from "node:events";
 import * as http from "node:http";
 import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
+import { ignore } from "../diagnostics/log.ts";
 import { toProblem } from "../model/error.ts";
 import { splice } from "../process/splice.ts";
 import { hintFor, type Ruling } from "./gate.ts";
@@ -96,7 +97,7 @@ export class ProxyServer {
       ? await requestOf(upstream, { ...options, path: url.origin + path })
       : http.request({ ...options, host: name, port: target.port, path, lookup, agent: false });
     response.once("close", () => outgoing.destroy());
-    incoming.pipe(outgoing.on("error", () => {}));
+    incoming.pipe(outgoing.on("error", ignore("the wait for the reply fails too")));
     const reply = await new Promise<http.IncomingMessage>((resolve, reject) => {
       outgoing.once("response", resolve).once("error", reject);
       // A server that switches protocols unasked causes neither of those.
@@ -104,7 +105,7 @@ export class ProxyServer {
     });
     const headers = Object.entries(reply.headers).filter(([header]) => !HOP_HEADERS.includes(header));
     response.writeHead(reply.statusCode ?? 502, Object.fromEntries(headers)).flushHeaders();
-    pipeline(reply, response, () => {});
+    pipeline(reply, response, ignore("either side may hang up"));
   }
 
   async #route(
@@ -137,7 +138,7 @@ export class ProxyServer {
 
   #track<Stream extends Duplex>(socket: Stream): Stream {
     this.#open.add(socket);
-    return socket.on("error", () => {}).once("close", () => this.#open.delete(socket));
+    return socket.on("error", ignore("either side may hang up")).once("close", () => this.#open.delete(socket));
   }
 }
 

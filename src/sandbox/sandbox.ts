@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
+import { ignore } from "../diagnostics/log.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { BelayError } from "../model/error.ts";
 import type { Attestation, Blocked, PathRule, SandboxPolicy } from "../model/sandbox.ts";
@@ -124,7 +125,11 @@ export class Sandbox {
       { executable, args: [...args, program.executable, ...program.args], cwd: "/", env },
       { channels: ["ipc", "pipe", ...inputs.map(() => "pipe" as const)], isWrapper: MECHANISM.ownLoopback },
     );
-    const [go, ...fed] = child.stdio.slice(4).map((stream) => (stream as Writable | null)?.on("error", () => {}));
+    const [go, ...fed] = child.stdio
+      .slice(4)
+      .map((stream) =>
+        (stream as Writable | null)?.on("error", ignore("a sandbox that fails to start says so itself")),
+      );
     for (const [position, content] of inputs.entries()) fed[position]?.end(content);
 
     const network = this.#exits?.brief(MECHANISM.ownLoopback) ?? null;
@@ -211,7 +216,7 @@ async function untilBroken(child: ChildProcessWithoutNullStreams, signal: AbortS
   signal.addEventListener("abort", () => child.stderr.off("data", hear));
   // The channel closes as soon as the probe is gone, also if the shell around it still waits.
   await Promise.race([once(child, "disconnect"), once(child, "exit")]).catch(({ message }: Error) => hear(message));
-  await within(LAST_WORDS_MS, finished(child.stderr)).catch(() => {});
+  await within(LAST_WORDS_MS, finished(child.stderr)).catch(ignore("its last words are only for the message"));
   const cause = complaint.trim().replace(/\.$/, "") || "it ended at once";
   throw failure(cause, MECHANISM.fix(cause));
 }

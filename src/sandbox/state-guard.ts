@@ -1,7 +1,9 @@
 // A runtime's state is the user's own folder. Mounts protect most of it, and this looks after the rest: a link, which
 // cannot be mounted over, and a name that is missing. What must be undone is noted on disk, in case the supervisor dies.
+
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import { ignore } from "../diagnostics/log.ts";
 import { errorCode } from "../model/error.ts";
 import type { Blocked, PathRule } from "../model/sandbox.ts";
 import { readNote, writeNote } from "../process/note.ts";
@@ -58,7 +60,11 @@ function watchFor(link: Link, planted: Blocked[]): fs.FSWatcher[] {
     }
   };
   const look = (): void => void planted.push(...attempt(() => restore(link)));
-  return attempt(() => [fs.watch(dirname(link[0]), { persistent: false }, look).on("error", () => {})]);
+  return attempt(() => [
+    fs
+      .watch(dirname(link[0]), { persistent: false }, look)
+      .on("error", ignore("the folder is also looked at when the sandbox closes")),
+  ]);
 }
 
 function restore(link: Link): Blocked[] {

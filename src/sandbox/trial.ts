@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Attestation, SandboxPolicy } from "../model/sandbox.ts";
-import { Expected } from "../process/time.ts";
+import { Deferred } from "../process/time.ts";
 import type { ProcessTree } from "../process/tree.ts";
 import { Gate } from "./gate.ts";
 import { MECHANISM, Sandbox } from "./sandbox.ts";
@@ -11,7 +11,7 @@ export async function tryPolicy(
   { cwd, scratch, processes }: { cwd: string; scratch: string; processes: ProcessTree },
   limitMs: number,
 ): Promise<Attestation> {
-  const attested = new Expected<Attestation>();
+  const attested = new Deferred<Attestation>();
   const gate = new Gate({ ask: async () => false, report() {} });
   const request = {
     policy,

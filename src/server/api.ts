@@ -1,20 +1,25 @@
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import type * as z from "zod";
+import { logError } from "../diagnostics/log.ts";
 import { BelayError, isAbort, isRefusal, toProblem } from "../model/error.ts";
+import type { ErrorCode } from "../model/error-codes.ts";
+import type { Feed } from "../model/feed.ts";
 import { isObject, parseJson } from "../model/json.ts";
+import { Client } from "../operations/client.ts";
+import type { Operation } from "../operations/operation.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import type { Answer } from "../store/calls.ts";
-import { handlersFor, type Served } from "./handlers.ts";
+import type { Store } from "../store/store.ts";
 import { Once } from "./once.ts";
-import { partsOf, ROUTES, type Route, type RouteSpec } from "./routes.ts";
-import { type Feed, streamFeed } from "./stream.ts";
+import { describeApi } from "./openapi.ts";
+import { fromHttp, fromQuery, loadRoutes } from "./routes.ts";
+import { streamFeed } from "./stream.ts";
 
 const MIB = 1024 * 1024;
 /** A message's attachments in base64, with its prompt. */
 const MESSAGE_MIB = 32;
-const STATUSES: Record<string, number> = {
+const STATUSES: Partial<Record<ErrorCode, number>> = {
   usage: 400,
   unauthorized: 401,
   forbidden: 403,
@@ -25,29 +30,31 @@ const STATUSES: Record<string, number> = {
   "body-too-large": 413,
 };
 
-export function createApi(served: Served): Hono {
-  const api = new Hono();
-  const handlers = handlersFor(served);
-  const once = new Once(served.store);
+/** Whoever has the token is the person whose home this is. */
+export async function createApi(store: Store, token: string): Promise<Hono> {
+  const client = new Client(store, { kind: "person", name: "board" });
+  const once = new Once(store);
+  const routes = await loadRoutes();
+  const api = new Hono()
+    .get("/openapi.json", (context) => respond(context, { status: 200, body: describeApi(routes) }))
+    // A browser that was opened with a one-time ticket gets the token here.
+    .post("/token", (context) => respond(context, { status: 200, body: { token } }));
 
-  for (const [route, { input, mode }] of Object.entries(ROUTES) as [Route, RouteSpec][]) {
-    const { method, path } = partsOf(route);
-    const handle = handlers[route] as (input: unknown, signal: AbortSignal) => unknown;
-    const limit = limitBody("prompt" in input.shape ? MESSAGE_MIB : 1);
+  for (const { name, operation, method, path } of routes) {
+    const limit = limitBody("prompt" in operation.input ? MESSAGE_MIB : 1);
     api.on(method, path.replace(/\{(\w+)\}/g, ":$1"), limit, async (context) => {
-      const given = await readInput(context, mode);
-      const parsed = parseInput(input, given);
-      const call = async (): Promise<unknown> => handle(parsed, context.req.raw.signal);
-      if (mode === "stream") return streamFeed(context, (await call()) as Feed<unknown>);
-      const perform = (): Promise<Answer> =>
+      const given = await readInput(context, operation);
+      const input = fromHttp(operation, given);
+      const call = (): Promise<unknown> => client.callWith(name, input, operation.abortable && context.req.raw.signal);
+      if (operation.streams) return streamFeed(context, (await call()) as Feed<unknown>);
+      const answer = (): Promise<Answer> =>
         call().then(
-          (body) => ({ status: 200, body }),
+          (body = {}) => ({ status: 200, body }),
           (error: unknown) => (isAbort(error) ? Promise.reject(error) : refusalOf(error)),
         );
-      // An answer that is kept must not be the token.
-      const key = method === "GET" || route === "POST /token" ? undefined : context.req.header("idempotency-key");
-      if (key) return respond(context, await once.answer(key, { route, given }, perform));
-      if (mode !== "once") return respond(context, await perform());
+      const key = method === "GET" ? undefined : context.req.header("idempotency-key");
+      if (key) return respond(context, await once.answer(key, { route: operation.route, given }, answer));
+      if (!operation.once) return respond(context, await answer());
       const hint = "send a random text in that header, and the same one when you retry.";
       throw new BelayError("usage", "This request needs an Idempotency-Key.", hint);
     });
@@ -57,15 +64,9 @@ export function createApi(served: Served): Hono {
   });
 }
 
-export function parseInput<T>(schema: z.ZodType<T>, given: unknown): T {
-  const parsed = schema.safeParse(given);
-  if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.slice(0, 3).map((issue) => [...issue.path, issue.message].join(": "));
-  throw new BelayError("usage", `${faults.join("; ")}.`, "/api/openapi.json describes this route.");
-}
-
 export function refusalOf(error: unknown): Answer {
   const status = isRefusal(error) ? (STATUSES[error.code] ?? 409) : 500;
+  if (status === 500 && !isAbort(error)) logError("a request to the board", error);
   return { status, body: { error: redactorFor().data(toProblem(error)) } };
 }
 
@@ -91,9 +92,10 @@ export function limitBody(mebibytes: number): MiddlewareHandler {
     Number(context.req.header("content-length")) <= mebibytes * MIB ? next() : counting(context, next);
 }
 
-async function readInput({ req }: Context, mode: RouteSpec["mode"]): Promise<object> {
-  const resumed = mode === "stream" && req.header("last-event-id");
-  if (req.method === "GET") return { ...req.query(), ...req.param(), ...(resumed && { after: resumed }) };
+async function readInput({ req }: Context, operation: Operation): Promise<object> {
+  const resumed = operation.streams && req.header("last-event-id");
+  if (req.method === "GET")
+    return fromQuery(operation, { ...req.query(), ...req.param(), ...(resumed && { after: resumed }) });
   const body = parseJson((await req.text()) || "{}");
   if (isObject(body)) return { ...body, ...req.param() };
   throw new BelayError("usage", "The body is not a JSON object.", "/api/openapi.json describes this route.");

@@ -7,20 +7,20 @@ import { createAdaptorServer } from "@hono/node-server";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono, type MiddlewareHandler } from "hono";
 import { readHomeSettings } from "../config/home-settings.ts";
-import { locateRepository } from "../git/repository.ts";
+import { logged } from "../diagnostics/log.ts";
 import { BelayError, errorCode, type Problem, toProblem } from "../model/error.ts";
-import { reconcile } from "../runs/recovery.ts";
+import { schedule } from "../scheduler/scheduler.ts";
 import { newSecret } from "../secrets/tokens.ts";
 import { boardPorts, registerBoard } from "../store/boards.ts";
 import type { Store } from "../store/store.ts";
+import { currentCards } from "../tasks/cards.ts";
 import { createApi, refusalOf, respond, SLOW_UPLOADS } from "./api.ts";
-import { Cards } from "./cards.ts";
 import { requireOwnOrigin, requireToken, securityHeaders } from "./guards.ts";
 import { tokenOf } from "./token.ts";
 
 const HOST = "127.0.0.1";
 const DEFAULT_PORT = 4680;
-const RECONCILE_MS = 1000;
+const SCHEDULE_MS = 1000;
 
 export interface Board {
   /** With the token in its fragment, which a browser sends to no server. */
@@ -32,12 +32,12 @@ export interface Board {
 }
 
 /** Serves the board and its API until this process ends. Without `port`, any will do if the usual one is taken. */
-export async function serveBoard(store: Store, { port, cwd }: { port?: number; cwd: string }): Promise<Board> {
-  const [token, ticket] = [await tokenOf(store.home), newSecret()];
-  const repository = (await locateRepository(cwd).catch(() => undefined))?.checkout.path;
-  const cards = new Cards(store);
-  await reconcile(store);
-  cards.current();
+export async function serveBoard(store: Store, port: number | undefined): Promise<Board> {
+  const token = await tokenOf(store.home);
+  const ticket = newSecret();
+  await schedule(store);
+  // Now, so that the first page does not wait for them.
+  currentCards(store);
 
   const settings = readHomeSettings(store.home);
   const { temporal } = settings.cluster;
@@ -48,7 +48,7 @@ export async function serveBoard(store: Store, { port, cwd }: { port?: number; c
     .route("/", cluster?.routes ?? new Hono())
     .use(securityHeaders, requireOwnOrigin)
     .use("/api/*", requireToken(token, ticket))
-    .route("/api", createApi({ store, cards, token, repository }))
+    .route("/api", await createApi(store, token))
     .get("/assets/*", cached("max-age=31536000, immutable"), serveStatic({ root: dirname(page) }), (context) =>
       context.notFound(),
     )
@@ -60,7 +60,9 @@ export async function serveBoard(store: Store, { port, cwd }: { port?: number; c
     if (port === undefined) return listen(0);
     const holder = boardPorts(store).includes(port) ? "another board" : "another program";
     const reason = errorCode(cause) === "EADDRINUSE" ? `${holder} has it` : toProblem(cause).message;
-    throw new BelayError("port-unavailable", `The board cannot use port ${port}: ${reason}.`, "choose another --port.");
+    throw new BelayError("port-unavailable", `The board cannot use port ${port}: ${reason}.`, "choose another.", {
+      option: "port",
+    });
   });
   const taken = (server.address() as AddressInfo).port;
   registerBoard(store, taken);
@@ -68,7 +70,7 @@ export async function serveBoard(store: Store, { port, cwd }: { port?: number; c
     server.close();
     throw error;
   });
-  void keepReconciling(store);
+  void keepScheduling(store);
   return {
     problem: problem ?? null,
     url: `http://${HOST}:${taken}/#token=${token}`,
@@ -84,10 +86,9 @@ function cached(rule: string): MiddlewareHandler {
 }
 
 /** A supervisor that is killed writes nothing more, so the board has to notice. */
-async function keepReconciling(store: Store): Promise<never> {
+async function keepScheduling(store: Store): Promise<never> {
   for (;;) {
-    await sleep(RECONCILE_MS);
-    // What keeps this from working, such as a full disk, also fails the person's next request, with the reason.
-    await reconcile(store).catch(() => {});
+    await sleep(SCHEDULE_MS);
+    await schedule(store).catch(logged("scheduling"));
   }
 }

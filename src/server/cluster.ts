@@ -3,10 +3,11 @@ import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
 import { Hono } from "hono";
+import { openCoordinator } from "../cluster/coordinator.ts";
+import { startDispatching } from "../cluster/dispatching.ts";
+import { WORKER_API } from "../cluster/protocol.ts";
+import { readPem } from "../cluster/temporal.ts";
 import type { HomeSettings } from "../config/home-settings.ts";
-import { openFleet, startDispatching } from "../fleet/fleet.ts";
-import { WORKER_API } from "../fleet/protocol.ts";
-import { readPem } from "../fleet/temporal.ts";
 import { BelayError, type Problem, toProblem } from "../model/error.ts";
 import { isLoopback, parseHost } from "../sandbox/hosts.ts";
 import { registerBoard } from "../store/boards.ts";
@@ -23,15 +24,15 @@ export interface ServedCluster {
 }
 
 export async function serveCluster(store: Store, settings: HomeSettings, temporal: string): Promise<ServedCluster> {
-  const fleet = openFleet(store, settings, await identityOf(store.home));
+  const coordinator = openCoordinator(store, settings, await identityOf(store.home));
   const routes = new Hono()
-    .route(WORKER_API, createWorkerApi(fleet))
+    .route(WORKER_API, createWorkerApi(coordinator))
     .onError((error, context) => respond(context, refusalOf(error)));
   return {
     routes,
     async start(port) {
       await listenForWorkers(store, settings, routes);
-      return startDispatching(fleet, temporal, port);
+      return startDispatching(coordinator, temporal, port);
     },
   };
 }

@@ -4,7 +4,8 @@ import { BelayError } from "../model/error.ts";
 import { isOwnHost } from "../model/sandbox.ts";
 import { isSameSecret } from "../secrets/tokens.ts";
 
-const [SELF, NONE] = [["'self'"], ["'none'"]];
+const SELF = ["'self'"];
+const NONE = ["'none'"];
 
 export const securityHeaders: MiddlewareHandler = secureHeaders({
   strictTransportSecurity: false,

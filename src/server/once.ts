@@ -15,16 +15,17 @@ export class Once {
     this.#store = store;
   }
 
-  /** The key is on the disk before `perform` starts, so a crash cannot make it run twice. It rejects only if it left no trace. */
-  async answer(key: string, request: object, perform: () => Promise<Answer>): Promise<Answer> {
+  /** The key is on the disk before `act` starts, so a crash cannot make it run twice. It rejects only if it left no trace. */
+  async answer(key: string, request: object, act: () => Promise<Answer>): Promise<Answer> {
     const store = this.#store;
-    const [id, mark] = [digest({ key }), digest({ key, request }).slice(-MARK_DIGITS)];
+    const id = digest({ key });
+    const mark = digest({ key, request }).slice(-MARK_DIGITS);
     const earlier = beginCall(store, id, mark);
     if (earlier && earlier.mark !== mark)
       throw new BelayError("usage", "This Idempotency-Key was used for another request.", "make a new key for each.");
     if (earlier) return earlier.reply ?? this.#running.get(id) ?? Promise.reject(unknownOutcome());
 
-    const running = perform().catch((error: unknown) => {
+    const running = act().catch((error: unknown) => {
       dropCall(store, id);
       throw error;
     });

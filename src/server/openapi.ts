@@ -1,22 +1,21 @@
 import { createRequire } from "node:module";
 import * as z from "zod";
 import { VERSION } from "../model/version.ts";
-import { INTERNAL, partsOf, ROUTES, type Route, type RouteSpec } from "./routes.ts";
+import { httpFields, type Routed } from "./routes.ts";
 
 type Schemas = Record<string, object>;
 
 const json = (schema: unknown): object => ({ "application/json": { schema } });
 
-/** Made from the schemas that parse each request, and from the types of the replies. */
-export function describeApi(): object {
-  const { Replies, ...schemas } = createRequire(import.meta.url)("#replies") as Schemas & {
-    Replies: { properties: Schemas };
-  };
+/** Made from the operations: the schemas that parse their input, and the types that they return. */
+export function describeApi(routes: Routed[]): object {
+  const { replies, schemas } = createRequire(import.meta.url)("#replies") as Record<"replies" | "schemas", Schemas>;
   const paths: Record<string, Schemas> = {};
-  for (const [route, spec] of Object.entries(ROUTES)) {
-    const { method, path } = partsOf(route);
-    paths[path] = { ...paths[path], [method.toLowerCase()]: describeRoute(route, spec, Replies.properties) };
-  }
+  for (const routed of routes)
+    paths[routed.path] = {
+      ...paths[routed.path],
+      [routed.method.toLowerCase()]: describeRoute(routed, replies[routed.name]),
+    };
   return {
     openapi: "3.1.0",
     info: { title: "Belay", version: VERSION },
@@ -27,38 +26,44 @@ export function describeApi(): object {
   };
 }
 
-function describeRoute(route: string, { summary, input, mode }: RouteSpec, replies: Schemas): object {
-  const { method, parameters: inPath } = partsOf(route);
-  const { properties = {}, required = [] } = z.toJSONSchema(input, { io: "input" });
-  const isInBody = (name: string): boolean => method !== "GET" && !inPath.includes(name);
+function describeRoute({ name: operationId, operation, method, path }: Routed, reply: object | undefined): object {
+  const { summary, internal, once, streams } = operation;
+  const { properties = {}, required = [] } = z.toJSONSchema(z.strictObject(httpFields(operation)), { io: "input" });
+  const isInPath = (name: string): boolean => path.includes(`{${name}}`);
+  const isInBody = (name: string): boolean => method !== "GET" && !isInPath(name);
   const inBody = Object.entries(properties).filter(([name]) => isInBody(name));
   const body = { type: "object", properties: Object.fromEntries(inBody), required: required.filter(isInBody) };
-  const header = mode === "stream" ? ["Last-Event-ID"] : method === "GET" ? [] : ["Idempotency-Key"];
-  const reply = replies[route];
+  const header = streams ? ["Last-Event-ID"] : method === "GET" ? [] : ["Idempotency-Key"];
+  const refusal = {
+    type: "object",
+    properties: { error: { $ref: "#/components/schemas/Problem" } },
+    required: ["error"],
+  };
   return {
+    operationId,
     summary,
-    ...(INTERNAL.includes(route as Route) && { "x-internal": true }),
+    ...(internal && { "x-internal": true }),
     parameters: [
       ...Object.entries(properties)
         .filter(([name]) => !isInBody(name))
         .map(([name, schema]) => ({
           name,
-          in: inPath.includes(name) ? "path" : "query",
+          in: isInPath(name) ? "path" : "query",
           required: required.includes(name),
+          explode: false,
           schema,
         })),
-      ...header.map((name) => ({ name, in: "header", required: mode === "once", schema: { type: "string" } })),
+      ...header.map((name) => ({ name, in: "header", required: once === true, schema: { type: "string" } })),
     ],
     ...(inBody.length > 0 && { requestBody: { content: json({ ...body, additionalProperties: false }) } }),
     responses: {
-      200:
-        mode === "stream"
-          ? {
-              description: "Each message has this as its data, and its cursor as its id",
-              content: { "text/event-stream": { schema: reply } },
-            }
-          : { description: "Done", content: json(reply) },
-      default: { description: "Refused or failed", content: json(replies.refusal) },
+      200: streams
+        ? {
+            description: "Each message has this as its data, and its cursor as its id",
+            content: { "text/event-stream": { schema: reply } },
+          }
+        : { description: "Done", content: json(reply) },
+      default: { description: "Refused or failed", content: json(refusal) },
     },
   };
 }

@@ -1,17 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
+import type { Feed } from "../model/feed.ts";
 import { POLL_MS } from "../store/store.ts";
 
 /** For a second after a record more are likely, so a reader looks more often. */
-const [EAGER_MS, EAGER_POLL_MS] = [1000, 10];
+const EAGER_MS = 1000;
+const EAGER_POLL_MS = 10;
 const HEARTBEAT_MS = 15_000;
-
-/** Records that the store numbers. Since the numbers outlive the server, a reader resumes across a restart. */
-export interface Feed<Data> {
-  after: number;
-  read(after: number): { cursor: number; data: Data }[];
-}
 
 /** Nothing is read ahead of what the client has taken, so a slow one costs no memory. */
 export function streamFeed(context: Context, feed: Feed<unknown>): Response {

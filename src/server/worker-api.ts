@@ -4,24 +4,26 @@ import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { type Context, Hono } from "hono";
 import * as z from "zod";
-import { type Caller, welcome } from "../fleet/enrolment.ts";
-import { refused } from "../fleet/entries.ts";
-import { applyWrite, awaitCommands } from "../fleet/exchange.ts";
-import type { Fleet } from "../fleet/fleet.ts";
-import { receivePack, settleRemote } from "../fleet/landing.ts";
-import { type Lease, leaseOf, requireLease } from "../fleet/lease.ts";
-import { packFor, takeRun } from "../fleet/orders.ts";
-import { HELLO, id, largeHash, RUN_CALLS, type RunReplies, WORKER_HEADER } from "../fleet/protocol.ts";
+import type { Coordinator } from "../cluster/coordinator.ts";
+import { welcome } from "../cluster/enrolment.ts";
+import { refused } from "../cluster/entries.ts";
+import { applyWrite, awaitCommands } from "../cluster/exchange.ts";
+import { receivePack, settleRemote } from "../cluster/landing.ts";
+import type { WorkerIdentity } from "../cluster/lease.ts";
+import { type Lease, leaseOf, requireLease } from "../cluster/lease.ts";
+import { packFor, takeRun } from "../cluster/orders.ts";
+import { HELLO, id, largeHash, RUN_CALLS, type RunReplies, WORKER_HEADER } from "../cluster/protocol.ts";
 import { admitLargeFile, findLargeFile } from "../git/lfs.ts";
 import { BelayError } from "../model/error.ts";
 import { newId } from "../model/id.ts";
 import { parseJson } from "../model/json.ts";
+import { parseInput } from "../operations/input.ts";
 import { requireParentUnchanged } from "../runs/session.ts";
 import { readReply } from "../store/events.ts";
 import { objectsPath, scratchPath } from "../store/paths.ts";
 import { getTask } from "../store/tasks.ts";
 import { recogniseToken } from "../store/tokens.ts";
-import { limitBody, parseInput } from "./api.ts";
+import { limitBody } from "./api.ts";
 import { bearerOf } from "./guards.ts";
 
 /** A batch may hold a whole protocol frame, as a diff with both its sides. */
@@ -30,7 +32,7 @@ const PACK_MIB = 2048;
 const RUN = "/:taskId/:runId/:generation";
 const TICKET = z.object({ taskId: id, runId: id, generation: z.coerce.number().int() });
 
-type Env = { Variables: { caller: Caller } };
+type Env = { Variables: { caller: WorkerIdentity } };
 type Handlers = {
   [Call in keyof RunReplies]: (
     lease: Lease,
@@ -40,8 +42,8 @@ type Handlers = {
 };
 
 /** All that a worker's token opens. The board's own token opens none of it. */
-export function createWorkerApi(fleet: Fleet): Hono<Env> {
-  const { store } = fleet;
+export function createWorkerApi(coordinator: Coordinator): Hono<Env> {
+  const { store } = coordinator;
   const leaseIn = (context: Context<Env>): Lease =>
     leaseOf(store, context.var.caller, parseInput(TICKET, context.req.param()));
   const bodyOf = async <T>({ req }: Context, schema: z.ZodType<T>): Promise<T> =>
@@ -65,7 +67,7 @@ export function createWorkerApi(fleet: Fleet): Hono<Env> {
       return next();
     })
     .post("/hello", limitBody(1), async (context) =>
-      context.json(welcome(fleet, context.var.caller, await bodyOf(context, HELLO))),
+      context.json(welcome(coordinator, context.var.caller, await bodyOf(context, HELLO))),
     )
     .post(`${RUN}/pack`, limitBody(1), async (context) => {
       const lease = leaseIn(context);
@@ -100,7 +102,7 @@ export function createWorkerApi(fleet: Fleet): Hono<Env> {
       applyWrite(store, lease, number, write);
       return {};
     },
-    commands: (lease, { received }, { signal }) => awaitCommands(fleet, lease, received, signal),
+    commands: (lease, { received }, { signal }) => awaitCommands(coordinator, lease, received, signal),
     async fork(lease) {
       requireParentUnchanged(store, getTask(store, requireLease(store, lease).taskId));
       return {};

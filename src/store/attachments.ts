@@ -28,7 +28,9 @@ export function readAttachment(store: Store, taskId: string, attachment: Attachm
   const content = existsSync(path) ? readFileSync(path) : undefined;
   if (content && sha256(content) === attachment.sha256) return content;
   const message = `Belay's copy of the attachment ${attachment.name} has changed or is gone, so nothing was sent.`;
-  throw new BelayError("attachment-altered", message, "send the message again, with --attach.");
+  throw new BelayError("attachment-altered", message, "send the message again, and attach the file.", {
+    option: "attachments",
+  });
 }
 
 /** A task's private files, but for its attachments. */

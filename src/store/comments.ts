@@ -10,13 +10,11 @@ export function commentsOn(store: Store, taskId: string): Comment[] {
   );
 }
 
-/** Returns false if the task has no such comment. Its exact text goes with `eraseComments`, after the transaction. */
+/** Returns false if the task has no such comment. */
 export function deleteComment(store: Store, taskId: string, id: string): boolean {
-  return store.run("DELETE FROM comments WHERE taskId = ? AND id = ?", taskId, id) > 0;
-}
-
-export function eraseComments(store: Store, taskId: string, ids: string[]): void {
-  for (const id of ids) eraseHeldInput(store, { id, taskId });
+  const existed = store.run("DELETE FROM comments WHERE taskId = ? AND id = ?", taskId, id) > 0;
+  if (existed) store.afterCommit(() => eraseHeldInput(store, { id, taskId }));
+  return existed;
 }
 
 /** By path, the version of each file's change that the person has seen. */

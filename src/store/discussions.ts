@@ -20,7 +20,7 @@ export interface Round {
   /** Redacted. */
   question: string;
   mode: DiscussionMode;
-  /** One for each seat, as `runtime` or `runtime:model`. */
+  /** One for each speaker, as `runtime` or `runtime:model`. */
   runtimes: string[];
   effort: string | null;
   sandbox: SandboxMode | null;

@@ -81,6 +81,11 @@ export function lastCursor(store: Store): number {
   return store.get<EventRow>("SELECT max(position) AS position FROM events")?.position ?? 0;
 }
 
+export function lastCursorOf(store: Store, taskId: string, kind: EventKind): number {
+  const sql = "SELECT max(position) AS position FROM events WHERE taskId = ? AND kind = ?";
+  return store.get<EventRow>(sql, taskId, kind)?.position ?? 0;
+}
+
 /** The cursor just before a run's first event, also if that is yet to come. */
 export function cursorBefore(store: Store, runId: string): number {
   const first = store.get<EventRow>("SELECT position FROM events WHERE runId = ? AND sequence = 1", runId);

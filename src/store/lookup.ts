@@ -1,13 +1,15 @@
 import { BelayError } from "../model/error.ts";
+import { step } from "../model/step.ts";
+import { kindsWith } from "../model/task-kinds.ts";
 import type { Store } from "./store.ts";
 
-const LISTED_BY = { task: "belay list", request: "belay inbox", discussion: "belay discussions" };
+const LISTED_BY = { task: "list", request: "inbox", discussion: "discussions" } as const;
 
 /** The full id that a person meant by an id or a unique prefix of one. */
 export function expandId(store: Store, noun: keyof typeof LISTED_BY, prefix: string): string {
   const start = prefix.toLowerCase();
   // What no list shows must not make a prefix ambiguous.
-  const listed = noun === "task" ? "kind IN ('task', 'design')" : "true";
+  const listed = noun === "task" ? `kind IN ('${kindsWith("isConversation").join("', '")}')` : "true";
   const sql = `SELECT id FROM ${noun}s WHERE id >= ? AND id < ? AND (id = ? OR ${listed}) LIMIT 5`;
   const ids = start === "" ? [] : store.all<{ id: string }>(sql, start, `${start}~`, start).map(({ id }) => id);
   if (ids.length > 1) {
@@ -18,5 +20,7 @@ export function expandId(store: Store, noun: keyof typeof LISTED_BY, prefix: str
     );
   }
   if (ids[0]) return ids[0];
-  throw new BelayError(`unknown-${noun}`, `There is no ${noun} "${prefix}".`, `\`${LISTED_BY[noun]}\` shows the ids.`);
+  throw new BelayError(`unknown-${noun}`, `There is no ${noun} "${prefix}".`, "list the ids.", {
+    next: step(LISTED_BY[noun]),
+  });
 }

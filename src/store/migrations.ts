@@ -217,5 +217,7 @@ export const MIGRATIONS: string[] = [
   ALTER TABLE tasks DROP COLUMN setupTree;
   -- Giving such a worktree a Git directory of its own takes Git, so the next command does that.
   CREATE INDEX linkedWorktrees ON tasks (position) WHERE worktree IS NOT NULL AND worktree ->> 'objects' IS NULL;
+  ALTER TABLE runs ADD COLUMN awaitsRules INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX runsAwaitingRules ON runs (position) WHERE awaitsRules;
   `,
 ];

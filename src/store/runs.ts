@@ -58,6 +58,8 @@ export interface RunRecord extends NewRun, Usage {
   checkpoint: Checkpoint | null;
   /** A later message took its place, so `retry` no longer sends it. */
   superseded: 0 | 1;
+  /** It has ended, and the scheduler has yet to say what follows. */
+  awaitsRules: 0 | 1;
   /** Null while queued, and for a run that never had its turn. */
   startedAt: string | null;
   endedAt: string | null;
@@ -142,6 +144,14 @@ export function nudgeSupervisor(store: Store, taskId: string): void {
   if (owner && supervisorPid) queueMicrotask(() => isAlive(owner) && signal(owner.pid, NUDGE));
 }
 
+/** Oldest first. */
+export function liveMerges(store: Store): { id: string; taskId: string; gitDir: string }[] {
+  return store.all(
+    `SELECT runs.id, taskId, repository ->> 'gitDir' AS gitDir FROM runs INDEXED BY oneLiveRunPerTask JOIN tasks ON tasks.id = taskId
+     WHERE startedAt IS NOT NULL AND endedAt IS NULL AND job ->> 'purpose' = 'merge' ORDER BY runs.position`,
+  );
+}
+
 export function countLiveAgents(store: Store): number {
   return store.all(`${LIVE} AND admission IS NOT NULL`).length;
 }
@@ -164,4 +174,14 @@ export function dueRemoteRuns(store: Store): LiveRun[] {
 /** Whether the task has a live or queued run. */
 export function isBusy(store: Store, taskId: string): boolean {
   return store.get("SELECT 1 FROM runs WHERE taskId = ? AND endedAt IS NULL", taskId) !== undefined;
+}
+
+/** Whether it has none, and the scheduler is not about to give it one. */
+export function isIdle(store: Store, taskId: string): boolean {
+  return !store.get("SELECT 1 FROM runs WHERE taskId = ? AND (endedAt IS NULL OR awaitsRules)", taskId);
+}
+
+/** Oldest first. */
+export function runsAwaitingRules(store: Store): { id: string; taskId: string }[] {
+  return store.all("SELECT id, taskId FROM runs WHERE awaitsRules ORDER BY position");
 }

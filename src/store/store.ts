@@ -35,6 +35,7 @@ export class Store {
   readonly home: string;
   readonly #db: DatabaseSyncInstance;
   readonly #prepared = new Map<string, Prepared>();
+  readonly #afterCommit: (() => void)[] = [];
 
   private constructor(home: string, db: DatabaseSyncInstance) {
     this.home = home;
@@ -116,16 +117,31 @@ export class Store {
     }
   }
 
+  /** For work on files, which a transaction could not undo and must not wait for. Outside one, it is done at once. */
+  afterCommit(step: () => void): void {
+    if (this.#db.isTransaction) this.#afterCommit.push(step);
+    else step();
+  }
+
   close(): void {
     if (this.#db.isOpen) this.#db.close();
   }
 
   #transact<T>(mode: "DEFERRED" | "IMMEDIATE", body: () => T): T {
-    return transact(this.#db, mode, () => {
-      // A process can outlive an upgrade.
-      if (this.get<Version>("PRAGMA user_version")?.user_version !== MIGRATIONS.length) throw tooNew(this.#db);
-      return body();
-    });
+    const earlier = this.#afterCommit.length;
+    let result: T;
+    try {
+      result = transact(this.#db, mode, () => {
+        // A process can outlive an upgrade.
+        if (this.get<Version>("PRAGMA user_version")?.user_version !== MIGRATIONS.length) throw tooNew(this.#db);
+        return body();
+      });
+    } catch (error) {
+      this.#afterCommit.length = earlier;
+      throw error;
+    }
+    if (!this.#db.isTransaction) for (const step of this.#afterCommit.splice(0)) step();
+    return result;
   }
 
   #prepare(sql: string): Prepared {

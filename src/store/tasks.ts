@@ -4,7 +4,7 @@ import type { Terms } from "../model/cluster.ts";
 import type { Control } from "../model/control.ts";
 import type { Evidence } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
-import type { TaskKind } from "../model/task.ts";
+import type { TaskKind } from "../model/task-kinds.ts";
 import { forgetAnswers } from "./calls.ts";
 import { expandId } from "./lookup.ts";
 import type { Store } from "./store.ts";

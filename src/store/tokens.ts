@@ -1,12 +1,15 @@
 // Workers' tokens. Only their digests are kept.
+
 import { digest } from "../model/digest.ts";
 import { BelayError } from "../model/error.ts";
 import { newId } from "../model/id.ts";
+import { step } from "../model/step.ts";
 import { newSecret } from "../secrets/tokens.ts";
 import type { Store } from "./store.ts";
 
 export function issueToken(store: Store): { id: string; token: string } {
-  const [id, token] = [newId(6), newSecret()];
+  const id = newId(6);
+  const token = newSecret();
   store.commit(() => store.insert("tokens", { id, digest: digest({ token }), issuedAt: new Date().toISOString() }));
   return { id, token };
 }
@@ -26,5 +29,7 @@ export function revokeToken(store: Store, reference: string): string {
     "UPDATE tokens SET revoked = 1 WHERE id = coalesce((SELECT token FROM workers WHERE name = ?), ?) RETURNING id";
   const id = store.commit(() => store.get<{ id: string }>(sql, reference, reference.toLowerCase())?.id);
   if (id) return id;
-  throw new BelayError("unknown-token", `There is no token or worker "${reference}".`, "`belay workers` lists them.");
+  throw new BelayError("unknown-token", `There is no token or worker "${reference}".`, "list them.", {
+    next: step("workers"),
+  });
 }

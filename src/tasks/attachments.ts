@@ -77,12 +77,12 @@ function tooLarge(path: string): BelayError {
 function readFile(path: string): Buffer {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats?.isFile()) throw refusal(`${path} is not a file.`, "check the path given to --attach.");
+    if (!stats?.isFile()) throw refusal(`${path} is not a file.`, "check the path.");
     if (stats.size > LIMITS.image) throw tooLarge(path);
     return readFileSync(path);
   } catch (error) {
     if (error instanceof BelayError) throw error;
-    throw refusal(`${path} cannot be read (${errorCode(error)}).`, "check the path given to --attach.");
+    throw refusal(`${path} cannot be read (${errorCode(error)}).`, "check the path.");
   }
 }
 

@@ -32,7 +32,13 @@ export function viewCluster(store: Store): Cluster {
       workers: allWorkers(store).map((worker) => {
         const { id, name, token, offers, confines, concurrency, seenAt } = worker;
         return {
-          ...{ id, name, tokenId: token, state: stateOf(worker), confines: confines === 1, concurrency, seenAt },
+          id,
+          name,
+          tokenId: token,
+          state: stateOf(worker),
+          confines: confines === 1,
+          concurrency,
+          seenAt,
           runtimes: offers.map(({ runtime }) => runtime),
           running: due.flatMap((run) => (run.worker === id ? run.taskId : [])),
         };
@@ -40,7 +46,8 @@ export function viewCluster(store: Store): Cluster {
       queue: due
         .filter(({ worker }) => !worker)
         .map(({ id, taskId }) => {
-          const [task, runs] = [getTask(store, taskId), runsOf(store, taskId)];
+          const task = getTask(store, taskId);
+          const runs = runsOf(store, taskId);
           const runtime = runs.find((run) => run.id === id)?.remote?.runtime ?? task.runtime;
           return { taskId, title: task.title, runtime, waiting: whyWaiting(store, task, runs) ?? "" };
         }),

@@ -2,7 +2,7 @@ import type { Comment } from "../model/diff.ts";
 import { BelayError } from "../model/error.ts";
 import { newId } from "../model/id.ts";
 import { withoutPlaceholders } from "../secrets/redactor.ts";
-import { commentsOn, deleteComment, eraseComments } from "../store/comments.ts";
+import { commentsOn, deleteComment } from "../store/comments.ts";
 import { type HeldInput, holdInput, readHeldInput } from "../store/held.ts";
 import type { Store } from "../store/store.ts";
 import { redactorOf } from "./history.ts";
@@ -15,10 +15,6 @@ export function saveComment(store: Store, taskId: string, written: Omit<Comment,
     holdInput(store, comment, { text: written.text, secrets: redactor.valuesIn(written.text) });
   });
   return comment;
-}
-
-export function dropComment(store: Store, taskId: string, id: string): void {
-  if (store.commit(() => deleteComment(store, taskId, id))) eraseComments(store, taskId, [id]);
 }
 
 /** The chosen comments, exactly as they were written, as a part of one message. */

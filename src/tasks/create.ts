@@ -1,3 +1,4 @@
+import { ignore, removeLogs } from "../diagnostics/log.ts";
 import { NO_EVIDENCE } from "../evidence/ledger.ts";
 import { letGo } from "../git/holds.ts";
 import { discardWorktree } from "../git/worktree.ts";
@@ -5,15 +6,15 @@ import { newId } from "../model/id.ts";
 import { removeFolder } from "../process/remove.ts";
 import { dispatch } from "../runs/dispatch.ts";
 import { answerFor } from "../runs/ownership.ts";
-import { claimNext, requestStop } from "../runs/queue.ts";
 import type { Standby } from "../runs/standby.ts";
 import { provideWorktree, worktreeFor } from "../runs/workspace.ts";
 import { privatePath } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import { deleteTask, hasTask, insertTask, type TaskRecord } from "../store/tasks.ts";
+import type { PlannedRun } from "./enqueue.ts";
+import { enqueue, startRuns, storeHeldBack } from "./enqueue.ts";
 import { requireStillWaiting } from "./parents.ts";
 import { branchFor } from "./prompt.ts";
-import { enqueueTurn, type PlannedTurn } from "./turns.ts";
 
 type Origin = Pick<TaskRecord, "title" | "runtime" | "repository" | "target" | "baseCommit" | "settings">;
 
@@ -26,28 +27,29 @@ export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): Tas
   const id = unusedTaskId(store);
   return {
     id,
+    kind: "task",
+    owner: null,
+    port: null,
     branch: branchFor(id, origin.title),
     startTree: origin.baseCommit,
-    ...{
-      race: null,
-      remote: null,
-      after: [],
-      needs: [],
-      forkedFrom: null,
-      warnings: [],
-      inherited: [],
-      notes: [],
-      evidence: NO_EVIDENCE,
-    },
-    ...{
-      worktree: null,
-      setupOn: [],
-      controls: null,
-      controlsRevision: 0,
-      seen: null,
-      dismissed: null,
-    },
-    ...({ unmerged: 0, kind: "task", owner: null, port: null, archived: 0, removing: 0 } as const),
+    race: null,
+    remote: null,
+    after: [],
+    needs: [],
+    forkedFrom: null,
+    warnings: [],
+    inherited: [],
+    notes: [],
+    evidence: NO_EVIDENCE,
+    worktree: null,
+    setupOn: [],
+    controls: null,
+    controlsRevision: 0,
+    seen: null,
+    dismissed: null,
+    unmerged: 0,
+    archived: 0,
+    removing: 0,
     ...origin,
   };
 }
@@ -56,20 +58,20 @@ export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): Tas
 export async function createTask(
   store: Store,
   task: TaskRecord,
-  firstTurn?: PlannedTurn,
+  firstTurn?: PlannedRun,
   standby?: Standby,
 ): Promise<void> {
   if (task.remote && firstTurn && task.after.length === 0) {
     // The board would start on the worktree too, as soon as it saw the turn.
     await createTask(store, task);
-    return store.commit(() => enqueueTurn(store, firstTurn));
+    return startRuns(store, () => [firstTurn]);
   }
-  const claim = store.commit(() => {
+  const claims = enqueue(store, () => {
     requireStillWaiting(store, task.after);
     insertTask(store, task);
-    if (firstTurn) enqueueTurn(store, firstTurn);
-    return claimNext(store, task.id);
+    return firstTurn ? [firstTurn] : [];
   });
+  const [claim] = claims;
   // Whoever starts a queued run makes its worktree.
   if (firstTurn && !claim) return;
   const provide = (): Promise<void> =>
@@ -80,16 +82,14 @@ export async function createTask(
       throw error;
     });
   await (claim ? answerFor(claim, provide) : provide());
-  await dispatch(store, claim, standby);
+  await dispatch(store, claims, standby);
 }
 
 /** Its first turn is held back, like that of a task which was stopped in the queue. */
-export function addToBacklog(store: Store, task: TaskRecord, firstTurn: PlannedTurn): void {
+export function addToBacklog(store: Store, task: TaskRecord, firstTurn: PlannedRun): void {
   store.commit(() => {
     requireStillWaiting(store, task.after);
-    insertTask(store, task);
-    enqueueTurn(store, firstTurn);
-    requestStop(store, task.id);
+    storeHeldBack(store, { ...firstTurn, newTask: task });
   });
 }
 
@@ -101,6 +101,7 @@ export async function discardTask(store: Store, task: TaskRecord): Promise<void>
 }
 
 async function removeOwnFiles(store: Store, { id, repository }: TaskRecord): Promise<void> {
-  await letGo(repository, id).catch(() => {});
+  await letGo(repository, id).catch(ignore("its repository may be gone"));
+  removeLogs(store.home, id);
   removeFolder(privatePath(store, id));
 }

@@ -4,6 +4,7 @@ import { BelayError } from "../model/error.ts";
 import type { Finding } from "../model/evidence.ts";
 import type { FollowUpOptions } from "../model/options.ts";
 import { describeBlocked } from "../model/sandbox.ts";
+import { step } from "../model/step.ts";
 import { withoutPlaceholders } from "../secrets/redactor.ts";
 import { entriesOf, lastEntry } from "../store/events.ts";
 import { runsOf } from "../store/runs.ts";
@@ -46,13 +47,17 @@ function describeFindings(
   tree: string | null,
   chosen: number[] | "all",
 ): string[] {
-  const again = `run \`belay review ${id}\`.`;
-  if (!review?.findings.length) throw new BelayError("no-findings", `Task ${id} has no findings.`, again);
-  if (review.tree !== tree) throw new BelayError("stale-evidence", "The files have changed since the review.", again);
+  const again = { next: step("review", id) };
+  if (!review?.findings.length)
+    throw new BelayError("no-findings", `Task ${id} has no findings.`, "ask for a review.", again);
+  if (review.tree !== tree)
+    throw new BelayError("stale-evidence", "The files have changed since the review.", "ask for another.", again);
   const numbered = (number: number): Finding => {
     const finding = review.findings[number - 1];
     if (finding) return finding;
-    throw new BelayError("no-findings", `The review has no finding ${number}.`, `\`belay show ${id}\` numbers them.`);
+    throw new BelayError("no-findings", `The review has no finding ${number}.`, "look at their numbers.", {
+      next: step("show", id),
+    });
   };
   return [
     "A reviewer found the following. Fix each, or say why it is wrong.",
@@ -65,10 +70,11 @@ function describeFindings(
 
 function describeFailures(store: Store, { id, evidence, settings }: TaskRecord, tree: string | null): string[] {
   const failed = evidence.checks.filter(({ status }) => status === "failed");
-  const again = `run \`belay check ${id}\`.`;
-  if (failed.length === 0) throw new BelayError("no-failed-checks", `No check of task ${id} has failed.`, again);
+  const again = { next: step("check", id) };
+  if (failed.length === 0)
+    throw new BelayError("no-failed-checks", `No check of task ${id} has failed.`, "run the checks.", again);
   if (failed.some((check) => check.tree !== tree))
-    throw new BelayError("stale-evidence", "The files have changed since the checks ran.", again);
+    throw new BelayError("stale-evidence", "The files have changed since the checks ran.", "run them again.", again);
   const { outputs, onBase, changed, remarks } = lastRound(store, id);
   return [
     "Belay ran the checks, and these failed. Fix the cause, and do not weaken a test or a check.",

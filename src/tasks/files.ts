@@ -31,8 +31,14 @@ export async function viewFiles(store: Store, task: TaskRecord): Promise<{ files
     const fits = text.length <= Math.min(SHOWN.file, room);
     if (fits) room -= text.length;
     return {
-      ...{ path, from, status, version, lines: { added: added.length, removed: removed.length } },
-      ...{ patch: fits ? text : null, remarks: remarksOn(file), viewed: viewed.get(path) === version },
+      path,
+      from,
+      status,
+      version,
+      lines: { added: added.length, removed: removed.length },
+      patch: fits ? text : null,
+      remarks: remarksOn(file),
+      viewed: viewed.get(path) === version,
     };
   });
   return { files, redacted };
@@ -44,7 +50,8 @@ function joinTypeChanges(files: FilePatch[]): FilePatch[] {
     if (files[position + 1]?.path === file.path) return [];
     const before = files[position - 1];
     if (before?.path !== file.path) return file;
-    const [{ removed }, { added }] = [before, file];
+    const { removed } = before;
+    const { added } = file;
     const [old, now] = [before, file].map(({ text }) => /file mode (\d+)/.exec(text)?.[1]);
     const lines = [
       ...[
@@ -63,7 +70,8 @@ function joinTypeChanges(files: FilePatch[]): FilePatch[] {
 function remarksOn({ text, added, removed }: FilePatch): string[] {
   const kind = (field: string): string | undefined =>
     KINDS[new RegExp(`\\n${field} mode (\\d+)`).exec(text)?.[1] ?? ""];
-  const [old, now] = [kind("old"), kind("new(?: file)?")];
+  const old = kind("old");
+  const now = kind("new(?: file)?");
   const hasReturns = (lines: string[]): boolean => lines.some((line) => line.endsWith("\r"));
   return [
     old ? `Was ${old}, and is ${now}` : now && now !== KINDS[100644] && `Is ${now}`,

@@ -7,6 +7,7 @@ import { cloneStore } from "../git/objects.ts";
 import { readState } from "../git/state.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { nameSome } from "../model/abridge.ts";
+import type { Caller } from "../model/actor.ts";
 import type { ForkOptions } from "../model/options.ts";
 import { writeNote } from "../process/note.ts";
 import { termsNow } from "../runs/placement.ts";
@@ -23,7 +24,7 @@ import { createTask, newTask } from "./create.ts";
 import { idleWorktree, requestsMade } from "./history.ts";
 import { findLeftovers } from "./leftovers.ts";
 import { titleOf } from "./prompt.ts";
-import { performerOf, requireSupport, settingsOn } from "./runtime-of.ts";
+import { requireSupport, runtimeFor, settingsOn } from "./runtime-of.ts";
 import { planTurn } from "./turns.ts";
 import { viewTask } from "./view.ts";
 
@@ -38,28 +39,35 @@ export async function forkTask(
   store: Store,
   parent: TaskRecord,
   prompt: string | undefined,
-  options: ForkOptions,
+  options: ForkOptions & Caller,
 ): Promise<string> {
   const worktree = idleWorktree(store, parent);
   const forkedFrom = options.newSession || options.runtime ? null : branchPoint(store, parent);
   const session = forkedFrom ? "fork" : "create";
-  const performer = await performerOf(store, parent, session, options.signal, { runtime: options.runtime });
-  requireSupport(store, parent, performer, session);
+  const chosen = await runtimeFor(store, parent, session, options.signal, { runtime: options.runtime });
+  requireSupport(store, parent, chosen, session);
 
   const { repository, target, unmerged } = parent;
   const remote = termsNow(parent, runsOf(store, parent.id));
   const { tree: startTree, baseCommit } = await takeCheckpoint(worktree, await currentTree(worktree, parent.id));
   const left = await findLeftovers(store, parent, worktree, startTree);
   const task = newTask(store, {
-    ...{ repository, baseCommit, target, unmerged, remote, startTree, forkedFrom },
-    title: prompt ? titleOf(redactorFor(performer.launcher.environment).text(prompt)) : parent.title,
+    repository,
+    baseCommit,
+    target,
+    unmerged,
+    remote,
+    startTree,
+    forkedFrom,
+    title: prompt ? titleOf(redactorFor(chosen.launcher.environment).text(prompt)) : parent.title,
     warnings: left.length > 0 ? [`What Git does not track stays in task ${parent.id}: ${nameSome(left, 5)}.`] : [],
-    runtime: performer.launcher.runtime,
-    settings: settingsOn(parent, performer, options),
+    runtime: chosen.launcher.runtime,
+    settings: settingsOn(parent, chosen, options),
     inherited: requestsMade(store, parent.id),
     notes: options.runtime ? [await summarise(store, parent)] : forkedFrom ? parent.notes : [],
   });
-  const turn = prompt === undefined ? undefined : planTurn(store, task, performer, { prompt, session });
+  const turn =
+    prompt === undefined ? undefined : planTurn(store, task, chosen, { prompt, session, actor: options.actor });
   await copyHistory(store, parent, worktree, task);
   await createTask(store, task, turn);
   return task.id;

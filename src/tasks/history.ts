@@ -1,11 +1,14 @@
 import { requirePresent } from "../evidence/tree.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { includedSecrets } from "../layers/included.ts";
+import type { Actor } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
 import type { Entry, EventKind } from "../model/event.ts";
+import type { Delivery } from "../model/evidence.ts";
+import { step } from "../model/step.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { type Redactor, withoutPlaceholders } from "../secrets/redactor.ts";
-import { readPayloads } from "../store/events.ts";
+import { appendEvents, readPayloads } from "../store/events.ts";
 import { isBusy, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
@@ -21,8 +24,8 @@ export function editingRuns(runs: RunRecord[]): { latest: RunRecord | undefined;
 
 export function requireIdle(store: Store, taskId: string): void {
   if (!isBusy(store, taskId)) return;
-  const hint = `wait for it with \`belay wait ${taskId}\`, or end it with \`belay stop ${taskId}\`.`;
-  throw new BelayError("task-busy", `Task ${taskId} has a run in progress.`, hint);
+  const hint = "stop it, or wait for it.";
+  throw new BelayError("task-busy", `Task ${taskId} has a run in progress.`, hint, { next: step("wait", taskId) });
 }
 
 /** Refuses a task whose worktree is gone or going. */
@@ -30,11 +33,11 @@ export function requireOpen(store: Store, taskId: string): void {
   const { removing, archived } = getTask(store, taskId);
   if (archived) {
     const message = `Task ${taskId} was merged, and its worktree has been reclaimed.`;
-    throw new BelayError("task-archived", message, "start a new task with `belay run`.");
+    throw new BelayError("task-archived", message, "start a new task.");
   }
   if (!removing) return;
-  const hint = `if that was cut off, run \`belay rm ${taskId}\` again.`;
-  throw new BelayError("task-removed", `Task ${taskId} is being removed.`, hint);
+  const hint = "if that was cut off, remove it again.";
+  throw new BelayError("task-removed", `Task ${taskId} is being removed.`, hint, { next: step("rm", taskId) });
 }
 
 /** The worktree of a task that has nothing else to do. */
@@ -45,7 +48,8 @@ export function idleWorktree(store: Store, task: TaskRecord): Worktree {
 
 export function worktreeOf(store: Store, { id, worktree }: TaskRecord): Worktree {
   requireOpen(store, id);
-  if (!worktree) throw new BelayError("not-started", `Task ${id} has not started.`, `\`belay start ${id}\` starts it.`);
+  if (!worktree)
+    throw new BelayError("not-started", `Task ${id} has not started.`, "start it.", { next: step("start", id) });
   requirePresent(worktree, id);
   return worktree;
 }
@@ -53,6 +57,17 @@ export function worktreeOf(store: Store, { id, worktree }: TaskRecord): Worktree
 /** The payloads of one kind from all of a task's runs, oldest first. */
 export function everyPayload<K extends EventKind>(store: Store, taskId: string, kind: K): Entry<K>["payload"][] {
   return runsOf(store, taskId).flatMap(({ id }) => readPayloads(store, id, kind));
+}
+
+/** Every state that the task's deliveries have had, oldest first. */
+export function deliveriesOf(store: Store, taskId: string): Delivery[] {
+  return everyPayload(store, taskId, "delivery.updated");
+}
+
+/** Journals who changed a setting of the task. Before its first run it has no journal. Call it inside a transaction. */
+export function recordChange(store: Store, taskId: string, what: string, actor: Actor): void {
+  const last = runsOf(store, taskId).findLast(({ startedAt }) => startedAt !== null);
+  if (last) appendEvents(store, last, [{ kind: "task.changed", payload: { what, actor } }]);
 }
 
 /** What the person asked for, in order, fit to be passed on to another agent. */

@@ -13,13 +13,17 @@ export async function startAfter(store: Store, repository: Repository, start: St
   for (const parent of parents) {
     if (parent.repository.gitDir !== repository.gitDir || parent.target !== start.target) {
       const message = `Task ${parent.id} is meant for another repository or branch than this one would be.`;
-      throw new BelayError("unrelated-parent", message, `run this in ${parent.repository.path}, with the same --base.`);
+      throw new BelayError("unrelated-parent", message, `run this in ${parent.repository.path}, with the same base.`, {
+        option: "base",
+      });
     }
     const commit = mergeOf(parent);
     if (!commit || (await isAncestor(repository, commit, baseCommit))) continue;
     if (!(await isAncestor(repository, baseCommit, commit))) {
       const message = `Task ${parent.id} is merged, but the base does not have it.`;
-      throw new BelayError("unrelated-parent", message, "pull first, or give --base a commit that has it.");
+      throw new BelayError("unrelated-parent", message, "pull first, or start from a commit that has it.", {
+        option: "base",
+      });
     }
     baseCommit = commit;
   }

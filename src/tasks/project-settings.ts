@@ -1,9 +1,11 @@
 // The setup and checks of a task follow the main checkout's. That may be on another branch by now, so dropping a check
 // or changing the setup waits for a person.
+
 import { type RepositorySettings, readRepositorySettings } from "../config/repository-settings.ts";
 import { toProblem } from "../model/error.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import type { CheckCommand } from "../model/task.ts";
+import { TASK_KINDS } from "../model/task-kinds.ts";
 import type { Store } from "../store/store.ts";
 import { type TaskRecord, updateTask } from "../store/tasks.ts";
 
@@ -36,14 +38,14 @@ export function projectSettings(task: TaskRecord): { taken: Project; held: strin
 }
 
 /** For a view, which must not fail over a fault in the settings. */
-export function describeChecks(task: TaskRecord): { checks: CheckCommand[]; warnings: string[] } {
-  const stored = { checks: task.settings.checks, warnings: [] };
-  if (task.kind !== "task" || task.archived) return stored;
+export function describeChecks(task: TaskRecord): { checks: CheckCommand[]; warnings: string[]; isBehind: boolean } {
+  const stored = { checks: task.settings.checks, warnings: [], isBehind: false };
+  if (!TASK_KINDS[task.kind].followsProject || task.archived) return stored;
   try {
     const { taken, held } = projectSettings(task);
-    const way = `\`belay check ${task.id} --update-settings\` takes them as they are now.`;
-    const warning = `Your checkout's settings have changed, and the task keeps ${held.join(" and ")}. ${way}`;
-    return { checks: taken.checks, warnings: held.length > 0 ? [warning] : [] };
+    const warning = `Your checkout's settings have changed, and the task keeps ${held.join(" and ")}.`;
+    const isBehind = held.length > 0;
+    return { checks: taken.checks, warnings: isBehind ? [warning] : [], isBehind };
   } catch (error) {
     return { ...stored, warnings: [toProblem(error).message] };
   }

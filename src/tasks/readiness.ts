@@ -1,4 +1,5 @@
 import { type HomeSettings, openedFor, readHomeSettings } from "../config/home-settings.ts";
+import { ignore } from "../diagnostics/log.ts";
 import { locateRepository, type Repository } from "../git/repository.ts";
 import { toProblem } from "../model/error.ts";
 import type { RuntimeReport } from "../model/runtime-report.ts";
@@ -17,7 +18,10 @@ import { rehearsalFor } from "./rehearsal.ts";
 export async function reportRuntimes(store: Store, name?: string, folder?: string): Promise<RuntimeReport[]> {
   const settings = readHomeSettings(store.home);
   const runtimes = name === undefined ? knownRuntimes(settings) : [chooseRuntime(settings, name)];
-  const location = folder === undefined ? undefined : await locateRepository(folder).catch(() => undefined);
+  const location =
+    folder === undefined
+      ? undefined
+      : await locateRepository(folder).catch(ignore("the folder need not be in a repository"));
   return Promise.all(runtimes.map((runtime) => report(store, settings, runtime, location?.repository)));
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { ignore, removeLogs } from "../diagnostics/log.ts";
 import { currentTree } from "../evidence/tree.ts";
 import { takeCheckpoint } from "../git/checkpoint.ts";
 import { letGo } from "../git/holds.ts";
@@ -7,6 +8,7 @@ import { takeIn } from "../git/intake.ts";
 import { isAncestor, treeOf } from "../git/repository.ts";
 import { savedRef, saveWorktree } from "../git/save.ts";
 import { headOf } from "../git/worktree.ts";
+import type { Actor } from "../model/actor.ts";
 import { toProblem } from "../model/error.ts";
 import type { Removal } from "../model/task.ts";
 import { openUp } from "../process/copy.ts";
@@ -21,19 +23,19 @@ import { discardTask } from "./create.ts";
 import { redactorOf, requireIdle } from "./history.ts";
 import { clearAway, removePrivateFiles } from "./leftovers.ts";
 import { requireNoChildren } from "./parents.ts";
-import { stopTasks } from "./watch.ts";
+import { stopTasks } from "./stop.ts";
 
 type Saved = Pick<Removal, "savedRef" | "keptFolder" | "unsaved">;
 
 /** Removes a task's worktree and records, once all that anyone made there is saved. */
-export async function removeTask(store: Store, { id }: TaskRecord): Promise<Saved> {
+export async function removeTask(store: Store, { id }: TaskRecord, actor: Actor): Promise<Saved> {
   const task = store.commit(() => {
     requireIdle(store, id);
     requireNoChildren(store, id);
     updateTask(store, id, { removing: 1 });
     return getTask(store, id);
   });
-  await discardPreviews(store, id);
+  await discardPreviews(store, id, actor);
   let unsaved: string | undefined;
   const tree = await saveWork(store, task).catch((error: unknown) => {
     unsaved = redactorOf(store, id).text(toProblem(error).message);
@@ -42,7 +44,8 @@ export async function removeTask(store: Store, { id }: TaskRecord): Promise<Save
   // From here the files go. A second attempt must not save what is left of them over the whole.
   store.commit(() => updateTask(store, id, { worktree: null }));
   const keptFolder = await clearAway(store, task, tree);
-  await letGo(task.repository, id).catch(() => {});
+  await letGo(task.repository, id).catch(ignore("its repository may be gone"));
+  removeLogs(store.home, id);
   removePrivateFiles(
     store,
     task,
@@ -85,7 +88,7 @@ export async function saveWork(store: Store, task: TaskRecord): Promise<string |
 }
 
 /** Call it once the task is marked as being removed, so that no other can start. */
-export async function discardPreviews(store: Store, id: string): Promise<void> {
-  await stopTasks(store, ownedBy(store, id));
+export async function discardPreviews(store: Store, id: string, actor: Actor): Promise<void> {
+  await stopTasks(store, ownedBy(store, id), actor);
   for (const preview of ownedBy(store, id)) await discardTask(store, preview);
 }

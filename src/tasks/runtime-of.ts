@@ -12,11 +12,11 @@ import type { TaskRecord } from "../store/tasks.ts";
 import { isPresent } from "../store/workers.ts";
 import { requireCluster } from "./cluster.ts";
 import { editingRuns } from "./history.ts";
-import { type Pooled, pooledRuntime } from "./pool.ts";
+import { type RemoteRuntime, remoteRuntime } from "./remote-runtime.ts";
 import { currentSettings } from "./settings.ts";
 
 /** The runtime that is to take a turn. */
-export type Performer = Probed | Pooled;
+export type ChosenRuntime = Probed | RemoteRuntime;
 
 interface Choice {
   runtime?: string | undefined;
@@ -24,19 +24,19 @@ interface Choice {
 }
 
 /** The task's own runtime or another, where the task's agents run. */
-export async function performerOf(
+export async function runtimeFor(
   store: Store,
   task: TaskRecord,
   needed: SessionOperation,
   signal?: AbortSignal,
   choice: Choice = {},
-): Promise<Performer> {
+): Promise<ChosenRuntime> {
   if (!task.remote) return probeRuntimeOf(store, task, needed, signal, choice);
   requireCluster(store);
   const holder = needed === "create" ? undefined : holderOf(store, task, runsOf(store, task.id));
   if (holder && !isPresent(holder)) throw workerGone(task, holder);
   const { runtime: name = task.runtime, readOnly = false } = choice;
-  return pooledRuntime(store, readHomeSettings(store.home), {
+  return remoteRuntime(store, readHomeSettings(store.home), {
     name,
     readOnly,
     listed: currentSettings(store, task).env,
@@ -66,7 +66,7 @@ export async function probeRuntimeOf(
 }
 
 /** Refuses an operation that the runtime lacks, and keeps the refusal as evidence. */
-export function requireSupport(store: Store, task: TaskRecord, { runtime }: Performer, operation: Operation): void {
+export function requireSupport(store: Store, task: TaskRecord, { runtime }: ChosenRuntime, operation: Operation): void {
   // Then the worker that takes the turn refuses it.
   if (!runtime) return;
   const { latest } = editingRuns(runsOf(store, task.id));
@@ -80,7 +80,7 @@ export function requireSupport(store: Store, task: TaskRecord, { runtime }: Perf
 /** A model or a control means something only to the runtime that it was chosen for. */
 export function settingsOn(
   { runtime, settings }: TaskRecord,
-  { launcher }: Performer,
+  { launcher }: ChosenRuntime,
   choice: AgentChoice,
 ): TaskSettings {
   const kept = launcher.runtime === runtime ? settings : { ...settings, model: null, effort: null, controls: {} };

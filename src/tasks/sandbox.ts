@@ -47,7 +47,7 @@ export async function chooseSandbox(
   if (approvals === "auto" && (mode === "off" || !isConfined(wanted))) {
     const message = "The preset `auto` allows what a sandbox contains, and this task would have no network of its own.";
     const lack = mode === "off" ? "The preset `auto` needs a sandbox, which is off." : message;
-    throw new BelayError("sandbox-unavailable", lack, "choose another with --approvals.");
+    throw new BelayError("sandbox-unavailable", lack, "choose another preset.", { option: "approvals" });
   }
   if (mode === "off") return { sandbox: null, warnings: [] };
   try {
@@ -66,7 +66,8 @@ export async function chooseSandbox(
     throw new BelayError(
       "sandbox-unavailable",
       `${need} ${message}`,
-      `${hint} Or pass \`--sandbox off\` to give the agent your rights.`,
+      `${hint} Or give the agent your rights, with the sandbox \`off\`.`,
+      { option: "sandbox" },
     );
   }
 }

@@ -1,7 +1,9 @@
 // A task's settings are read afresh for each run. What is stored with it is what it was given, and what it last used.
+
 import { openedFor, readHomeSettings } from "../config/home-settings.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import { isConfined } from "../model/sandbox.ts";
+import { TASK_KINDS } from "../model/task-kinds.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { projectSettings } from "./project-settings.ts";
@@ -28,6 +30,6 @@ export function currentSettings(store: Store, task: TaskRecord): TaskSettings {
     approvals: needsSandbox ? stored.approvals : preset,
     budget: { tokens: given.tokens ?? home.budget.tokens ?? null, cost: given.cost ?? home.budget.cost ?? null },
     timeouts: { ...home.timeouts, ...(kind === "design" && { turn: home.timeouts.design }) },
-    ...(kind === "task" && projectSettings(task).taken),
+    ...(TASK_KINDS[kind].followsProject && projectSettings(task).taken),
   };
 }

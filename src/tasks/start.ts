@@ -13,10 +13,11 @@ import {
 } from "../git/repository.ts";
 import { isVirtualEnvironment } from "../layers/dependencies.ts";
 import { nameSome } from "../model/abridge.ts";
+import type { Caller } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher, LaunchManifest, TaskSettings } from "../model/manifest.ts";
 import type { RunOptions } from "../model/options.ts";
-import { APPROVAL_PRESETS, type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../model/task.ts";
+import type { ApprovalPreset, SandboxMode } from "../model/task.ts";
 import { count } from "../model/wording.ts";
 import { contains, realPath } from "../process/paths.ts";
 import { warnOfIdleBudget } from "../runs/budget.ts";
@@ -33,23 +34,23 @@ import type { TaskRecord } from "../store/tasks.ts";
 import { readAttachments } from "./attachments.ts";
 import { requireCluster } from "./cluster.ts";
 import { addToBacklog, createTask, newTask } from "./create.ts";
+import type { PlannedRun } from "./enqueue.ts";
 import { startAfter } from "./parents.ts";
-import { type Pooled, pooledRuntime } from "./pool.ts";
 import { projectOf } from "./project-settings.ts";
 import { requireUsablePrompt, titleOf } from "./prompt.ts";
+import { type RemoteRuntime, remoteRuntime } from "./remote-runtime.ts";
 import { chooseSandbox, confineAgent, defaultPreset, wantedSandbox } from "./sandbox.ts";
-import { type PlannedTurn, planTurn } from "./turns.ts";
+import { planTurn } from "./turns.ts";
 
 const NAMED_PATHS = 3;
-const MAX_FIXES = 20;
 
 export interface PlannedTask {
   task: TaskRecord;
-  turn: PlannedTurn;
+  turn: PlannedRun;
 }
 
 /** What a new task takes from the repository and the settings, wherever its agent runs. */
-interface Groundwork {
+interface TaskBasis {
   home: HomeSettings;
   repository: Repository;
   asked: Omit<TaskSettings, "approvals" | "sandbox">;
@@ -59,25 +60,28 @@ interface Groundwork {
   isDirty: boolean;
   /** Completes the record, with what depends on the runtime. `lent` are the untracked files that its agent will have. */
   toTask(
-    performer: { launcher: Pick<Launcher, "runtime" | "environment"> },
+    chosen: { launcher: Pick<Launcher, "runtime" | "environment"> },
     rest: Pick<TaskRecord, "settings" | "warnings" | "remote">,
     lent?: string[],
   ): TaskRecord;
 }
 
 /** Everything that can refuse a new task. It changes nothing but the probe cache. */
-export async function planTask(store: Store, options: RunOptions): Promise<PlannedTask> {
+export async function planTask(store: Store, options: RunOptions & Caller): Promise<PlannedTask> {
   const attached = readAttachments(options.attachments);
   const { task, probed } = await (options.remote ? draftRemoteTask : draftTask)(store, options);
-  return { task, turn: planTurn(store, task, probed, { prompt: options.prompt, attached, session: "create" }) };
+  return {
+    task,
+    turn: planTurn(store, task, probed, { prompt: options.prompt, attached, session: "create", actor: options.actor }),
+  };
 }
 
 /** What `startTask` would launch. */
-export async function planLaunch(store: Store, options: RunOptions): Promise<LaunchManifest> {
+export async function planLaunch(store: Store, options: RunOptions & Caller): Promise<LaunchManifest> {
   const { manifest } = (await planTask(store, options)).turn.run;
   if (manifest) return manifest;
   const message = "A remote run has no launch manifest until a worker takes it.";
-  throw new BelayError("usage", message, "leave out --dry-run. The manifest is in the event `run.placed`.");
+  throw new BelayError("usage", message, "start the run, and find the manifest in the event `run.placed`.");
 }
 
 /** A task's record, before it has a turn. */
@@ -86,10 +90,10 @@ export async function draftTask(
   options: RunOptions,
   readOnly = false,
 ): Promise<{ task: TaskRecord; probed: Probed }> {
-  const { toTask, ...groundwork } = await layGroundwork(store, options);
-  const wanted = wantedSandbox(groundwork.home, groundwork.repository.path);
+  const { toTask, ...basis } = await readTaskBasis(store, options);
+  const wanted = wantedSandbox(basis.home, basis.repository.path);
   const { launcher, settings, warnings } = await confineAgent(store, {
-    ...groundwork,
+    ...basis,
     wanted,
     readOnly,
     runtime: options.runtime,
@@ -98,15 +102,18 @@ export async function draftTask(
     startupMs: settings.timeouts.startup,
     signal: options.signal,
   });
-  const lent = groundwork.isDirty ? await findLocalFiles(groundwork.repository, profileOf(launcher.runtime)) : [];
+  const lent = basis.isDirty ? await findLocalFiles(basis.repository, profileOf(launcher.runtime)) : [];
   return { task: toTask(probed, { settings, warnings, remote: null }, lent), probed };
 }
 
 /** Its `settings.sandbox` is for what still runs on this machine, such as commit hooks. Each worker makes its own. */
-async function draftRemoteTask(store: Store, options: RunOptions): Promise<{ task: TaskRecord; probed: Pooled }> {
+async function draftRemoteTask(
+  store: Store,
+  options: RunOptions,
+): Promise<{ task: TaskRecord; probed: RemoteRuntime }> {
   requireCluster(store);
-  const { home, repository, asked, mode, approvals, toTask } = await layGroundwork(store, options);
-  const probed = pooledRuntime(store, home, { name: options.runtime, readOnly: false, listed: asked.env });
+  const { home, repository, asked, mode, approvals, toTask } = await readTaskBasis(store, options);
+  const probed = remoteRuntime(store, home, { name: options.runtime, readOnly: false, listed: asked.env });
   const sandbox = await sandboxWithoutAgent(store, { home, repository, asked, mode });
   const left = (name: string, warning: string): string[] => (existsSync(join(repository.path, name)) ? [warning] : []);
   const task = toTask(probed, {
@@ -125,7 +132,7 @@ async function draftRemoteTask(store: Store, options: RunOptions): Promise<{ tas
 /** A record for trying a repository's settings before they are written. It has no agent, and nobody is asked. */
 export async function draftTrial(store: Store, cwd: string, project: RepositorySettings): Promise<TaskRecord> {
   const title = "Try the settings";
-  const { home, repository, asked, mode, toTask } = await layGroundwork(store, { prompt: title, cwd });
+  const { home, repository, asked, mode, toTask } = await readTaskBasis(store, { prompt: title, cwd });
   const sandbox = await sandboxWithoutAgent(store, { home, repository, asked, mode });
   const settings = {
     ...asked,
@@ -140,7 +147,7 @@ export async function draftTrial(store: Store, cwd: string, project: RepositoryS
 
 async function sandboxWithoutAgent(
   store: Store,
-  { home, repository, asked, mode }: Pick<Groundwork, "home" | "repository" | "asked" | "mode">,
+  { home, repository, asked, mode }: Pick<TaskBasis, "home" | "repository" | "asked" | "mode">,
 ): Promise<TaskSettings["sandbox"]> {
   const wanted = wantedSandbox(home, repository.path);
   const policy = compilePolicy({
@@ -153,7 +160,7 @@ async function sandboxWithoutAgent(
   return (await chooseSandbox(store, { mode, approvals: undefined, wanted, policy, limitMs })).sandbox;
 }
 
-async function layGroundwork(store: Store, options: RunOptions): Promise<Groundwork> {
+async function readTaskBasis(store: Store, options: RunOptions): Promise<TaskBasis> {
   requireUsablePrompt(options.prompt);
   const home = readHomeSettings(store.home);
   const cwd = resolve(options.cwd ?? ".");
@@ -176,17 +183,21 @@ async function layGroundwork(store: Store, options: RunOptions): Promise<Groundw
   ]);
   const start = await startAfter(store, repository, { baseCommit, target, after: options.after ?? [] });
   const folder = checkout.gitDir ? relative(checkout.path, realPath(cwd) ?? cwd) : "";
-  const preset = options.approvals ?? home.approvals;
   return {
-    ...{ home, repository, asked },
+    home,
+    repository,
+    asked,
     isDirty: uncommitted.length > 0,
-    mode: oneOf("sandbox", SANDBOX_MODES, options.sandbox ?? home.sandbox.mode),
-    approvals: preset && oneOf("approvals", APPROVAL_PRESETS, preset),
+    mode: options.sandbox ?? home.sandbox.mode,
+    approvals: options.approvals ?? home.approvals,
     toTask({ launcher: { runtime, environment } }, { warnings, ...rest }, lent = []) {
       const redactor = redactorFor(environment);
       const idle = warnOfIdleBudget(asked.budget, profileOf(runtime));
       return newTask(store, {
-        ...{ runtime, repository, ...start, ...rest },
+        runtime,
+        repository,
+        ...start,
+        ...rest,
         title: titleOf(redactor.text(options.prompt)),
         warnings: redactor.data([
           ...warnings,
@@ -201,7 +212,7 @@ async function layGroundwork(store: Store, options: RunOptions): Promise<Groundw
   };
 }
 
-export async function startTask(store: Store, options: RunOptions, standby?: Standby): Promise<string> {
+export async function startTask(store: Store, options: RunOptions & Caller, standby?: Standby): Promise<string> {
   const { task, turn } = await planTask(store, options);
   options.signal?.throwIfAborted();
   if (options.backlog) addToBacklog(store, task, turn);
@@ -216,47 +227,27 @@ function settingsFor(
 ): Omit<TaskSettings, "approvals" | "sandbox"> {
   const { env, allowHosts } = openedFor(home, repository);
   const extra = [...new Set(options.checks?.map((command) => command.trim()))];
-  if (extra.includes("")) throw new BelayError("usage", "A check's command is empty.", "give --check a shell command.");
   const project = projectOf(readRepositorySettings(repository), extra);
+  if (options.fix && project.checks.length === 0)
+    throw new BelayError("no-checks", "Fixing returns failed checks, and there are none.", "add one.", {
+      option: "checks",
+    });
   return {
     allowHosts,
     model: options.model ?? null,
     effort: options.effort ?? null,
     controls: {},
     budget: {
-      tokens: positive("The token budget", options.maxTokens ?? home.budget.tokens),
-      cost: positive("The cost budget", options.maxCost ?? home.budget.cost),
+      tokens: options.maxTokens ?? home.budget.tokens ?? null,
+      cost: options.maxCost ?? home.budget.cost ?? null,
     },
     ...project,
-    fix: fixLimit(project.checks.length, options.fix),
+    fix: options.fix ?? 0,
     env,
     timeouts: home.timeouts,
     limits: home.limits,
     given: { approvals: options.approvals, checks: extra, tokens: options.maxTokens, cost: options.maxCost },
   };
-}
-
-/** A caller in plain JavaScript can pass anything, and an unknown preset must never act as a lenient one. */
-export function oneOf<Word extends string>(name: string, words: readonly Word[], value: Word): Word {
-  if (words.includes(value)) return value;
-  throw new BelayError("usage", `"${value}" is not a choice for ${name}.`, `use one of: ${words.join(", ")}.`);
-}
-
-function positive(name: string, value: number | undefined): number | null {
-  if (value === undefined || (Number.isFinite(value) && value > 0)) return value ?? null;
-  throw new BelayError("usage", `${name} must be a number above 0.`, "leave it out for no limit.");
-}
-
-function fixLimit(checks: number, fix = 0): number {
-  if (!Number.isInteger(fix) || fix < 0 || fix > MAX_FIXES)
-    throw new BelayError(
-      "usage",
-      `--fix must be a whole number up to ${MAX_FIXES}.`,
-      "each fix is a turn of the agent.",
-    );
-  if (fix > 0 && checks === 0)
-    throw new BelayError("no-checks", "--fix returns failed checks, and there are none.", "add one with --check.");
-  return fix;
 }
 
 function warnOfUncommitted(paths: string[], lent: string[]): string[] {
@@ -279,6 +270,6 @@ async function warnOfBehind(repository: Repository, branch: string): Promise<str
   const [, upstream, commits] = /^(\S+) .*behind (\d+)/.exec(await gitLine(repository, args)) ?? [];
   if (!upstream) return [];
   return [
-    `The task starts from ${branch}, which is ${count(Number(commits), "commit")} behind ${upstream}. \`--base ${upstream}\` starts from there.`,
+    `The task starts from ${branch}, which is ${count(Number(commits), "commit")} behind ${upstream}. Name that as the base to start from there.`,
   ];
 }

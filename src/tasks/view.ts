@@ -25,7 +25,7 @@ import { describeChecks } from "./project-settings.ts";
 type Observed = Pick<Task, "tree" | "baseCommit" | "changes" | "setupChanges" | "lines" | "warnings" | "concerns">;
 /** `detailed` adds the runs and the concerns to `listed`, and `whole` adds what must be read from the journal. */
 type Depth = "listed" | "detailed" | "whole";
-type Stored = Pick<Task, "busy" | "remote" | "waiting" | "silence" | "run" | "usage" | "unsent">;
+type Stored = Pick<Task, "busy" | "remote" | "waiting" | "silence" | "run" | "failure" | "usage" | "unsent">;
 
 const OTHER_VARIABLES =
   "It was queued with other variables than this shell has, so only a Belay command from its own shell can start it.";
@@ -50,15 +50,24 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
   const seen = observed.tree === null ? null : { tree: observed.tree, changed: observed.changes.length > 0 };
   remember(store, task, seen);
   const next = nextRun(runs);
-  if (next?.startedAt === null && !hasVariablesOf(next)) observed.warnings.push(OTHER_VARIABLES);
+  const waiter = next?.startedAt === null ? next : !next && stored.busy && runs.findLast(({ admission }) => admission);
+  if (waiter && !hasVariablesOf(waiter)) observed.warnings.push(OTHER_VARIABLES);
   const dated = <Part extends { tree: string }>(part: Part | null): Dated<Part> | null =>
     part && { ...part, stale: part.tree !== observed.tree };
   const { id, title, runtime, target, race, after, worktree, evidence } = task;
   return {
-    ...{ id, title, runtime, repository: task.repository.path },
+    id,
+    title,
+    runtime,
+    repository: task.repository.path,
     branch: worktree && task.branch,
     worktree: worktree?.path ?? null,
-    ...{ target, race, after, ...stored, ...observed },
+    target,
+    race,
+    after,
+    ...stored,
+    ...observed,
+    keepsEarlierSettings: current.isBehind,
     checks: evidence.checks.flatMap(({ tree, ...check }) => {
       const [then, now] = [task.settings.checks, current.checks].map((all) =>
         all.find(({ name }) => name === check.name),
@@ -79,14 +88,20 @@ export function viewRuns(store: Store, task: TaskRecord, runs: RunRecord[], dept
   const queued = nextRun(unsent);
   const shown = latest?.endedAt === null ? latest : (queued ?? latest);
   return {
-    busy: nextRun(runs)?.job.purpose ?? null,
+    busy: (nextRun(runs) ?? runs.findLast(({ awaitsRules }) => awaitsRules))?.job.purpose ?? null,
     remote: task.remote !== null,
     waiting: whyWaiting(store, task, runs),
     silence: silenceOf(store, nextRun(runs)),
     run: shown ? viewRun(store, shown, depth === "whole") : null,
+    failure: failureOf(runs.findLast(({ startedAt, endedAt }) => startedAt || !endedAt)),
     usage: runs.reduce(addUsage, { tokens: null, cost: null }),
     unsent: unsent.map(({ prompt }) => prompt ?? ""),
   };
+}
+
+function failureOf(last: RunRecord | undefined): Task["failure"] {
+  const error = last?.endedAt && last.job.purpose !== "edit" && last.outcome?.error;
+  return error ? { ...error, runId: last.id, purpose: last.job.purpose } : null;
 }
 
 function remember(store: Store, task: TaskRecord, seen: TaskRecord["seen"]): void {

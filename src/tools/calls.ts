@@ -3,8 +3,8 @@ import type { PermissionOption } from "../model/request.ts";
 import { actionOf } from "../runtimes/neutral.ts";
 import type { Grant } from "./grant.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "./limits.ts";
+import type { ToolOptions } from "./options.ts";
 import { errorResult, type ToolResult } from "./results.ts";
-import type { ToolOptions } from "./run-tools.ts";
 import type { ToolSource } from "./source.ts";
 
 const ALLOW: PermissionOption = { id: "allow", label: "Allow once", effect: "allow", remembered: false };
@@ -36,6 +36,7 @@ export class Calls {
   }
 
   async settled(): Promise<void> {
+    // Each call reports its own failure.
     await Promise.allSettled(this.#open);
   }
 

@@ -3,12 +3,13 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { join } from "node:path";
+import { ignore } from "../diagnostics/log.ts";
 import type { ToolServer } from "../model/tool-server.ts";
 import type { ServerDescriptor } from "../runtimes/tool-servers.ts";
 import { Calls } from "./calls.ts";
 import { Grant } from "./grant.ts";
 import { CALL_LIMIT_MS } from "./limits.ts";
-import type { ToolOptions } from "./run-tools.ts";
+import type { ToolOptions } from "./options.ts";
 import { serveAgent } from "./serve.ts";
 import type { ToolSource } from "./source.ts";
 import { Upstream } from "./upstream.ts";
@@ -83,7 +84,7 @@ export class Gateway {
   /** Any program on the machine can connect, so nothing is parsed, said or journaled until the grant is shown. */
   #admit(socket: Socket): void {
     this.#sockets.add(socket);
-    socket.on("error", () => {}).once("close", () => this.#sockets.delete(socket));
+    socket.on("error", ignore("the agent may hang up")).once("close", () => this.#sockets.delete(socket));
     socket.setTimeout(GREETING_MS, () => socket.destroy());
     let received = Buffer.alloc(0);
     const greet = (chunk: Buffer): void => {

@@ -8,11 +8,11 @@ import { BelayError } from "../model/error.ts";
 import type { StdioEndpoint } from "../model/tool-server.ts";
 import { describeExit } from "../model/wording.ts";
 import { isWithin } from "../process/paths.ts";
-import { Expected, within } from "../process/time.ts";
+import { Deferred, within } from "../process/time.ts";
 import { readLines } from "../runtimes/lines.ts";
 import { RedactedTail } from "../secrets/stream.ts";
 import { MAX_MESSAGE_BYTES, tooLarge } from "./limits.ts";
-import type { ToolOptions } from "./run-tools.ts";
+import type { ToolOptions } from "./options.ts";
 import { searchPath } from "./search-path.ts";
 
 const KEPT_STDERR = 1000;
@@ -40,7 +40,7 @@ export class StdioTransport implements Transport {
       env: { ...Object.fromEntries(variables), PATH: searchPath(options.agentFolders) },
     });
     const stderr = new RedactedTail(options.redactor, KEPT_STDERR);
-    const closed = new Expected<void>();
+    const closed = new Deferred<void>();
     this.#child.stderr.setEncoding("utf8").on("data", (text: string) => stderr.write(text));
     this.#child.once("close", () => closed.resolve());
     this.#child.once("error", ({ message }) => lose(message));

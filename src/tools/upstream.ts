@@ -9,8 +9,8 @@ import { formatDuration } from "../model/wording.ts";
 import { aborted, TIMED_OUT, within } from "../process/time.ts";
 import { type Diagnosis, httpTransport } from "./http-transport.ts";
 import { CALL_LIMIT_MS, MAX_MESSAGE_BYTES, tooLarge } from "./limits.ts";
+import type { ToolOptions } from "./options.ts";
 import { errorResult, redactResult, toolResult } from "./results.ts";
-import type { ToolOptions } from "./run-tools.ts";
 import type { CallEnding, ToolSource } from "./source.ts";
 import { StdioTransport } from "./stdio-transport.ts";
 
@@ -103,7 +103,8 @@ export class Upstream implements ToolSource {
         : httpTransport(server, this.#options.redactor, { interrupt, lose, diagnose });
     await this.#client.connect(transport, untimed(signal));
     const tools: Tool[] = [];
-    let [cursor, size]: [string | undefined, number] = [undefined, 0];
+    let cursor: string | undefined;
+    let size = 0;
     do {
       const request = { method: "tools/list", params: { cursor } };
       const page: z.infer<typeof toolPage> = await this.#client.request(request, toolPage, untimed(signal));

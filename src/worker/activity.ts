@@ -3,16 +3,17 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
+import { id, type Ticket } from "../cluster/protocol.ts";
+import { loadSdk } from "../cluster/temporal.ts";
+import type { Activities } from "../cluster/workflow.ts";
+import { ignore } from "../diagnostics/log.ts";
 import { setNodeOptionsAside } from "../environment/node-options.ts";
-import { id, type Ticket } from "../fleet/protocol.ts";
-import { loadSdk } from "../fleet/temporal.ts";
-import type { Activities } from "../fleet/workflow.ts";
 import { toProblem } from "../model/error.ts";
 import { aborted } from "../process/time.ts";
 import { SUPERVISOR_FLAGS } from "../runs/standby.ts";
-import { finishLeftRun, type Membership } from "./carry.ts";
 import { Places } from "./places.ts";
 import { openRunOf } from "./result.ts";
+import { finishLeftRun, type Membership } from "./run.ts";
 import type { Briefing } from "./supervisor.ts";
 
 const BEATS_PER_LEASE = 10;
@@ -57,7 +58,9 @@ async function holdLease({ home, membership, log }: Options, ticket: Ticket): Pr
       detached: true,
       stdio: ["pipe", "ignore", "pipe"],
     });
-    child.stdin.on("error", () => {}).write(`${JSON.stringify({ membership, ticket } satisfies Briefing)}\n`);
+    child.stdin
+      .on("error", ignore("its exit is waited for below"))
+      .write(`${JSON.stringify({ membership, ticket } satisfies Briefing)}\n`);
     void aborted(context.cancellationSignal).then(() =>
       context.cancellationDetails?.cancelRequested ? child.kill("SIGTERM") : child.stdin.end(),
     );

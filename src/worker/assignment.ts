@@ -1,5 +1,5 @@
+import type { Order, Ticket } from "../cluster/protocol.ts";
 import { type HomeSettings, openedFor, readHomeSettings } from "../config/home-settings.ts";
-import type { Order, Ticket } from "../fleet/protocol.ts";
 import type { Terms } from "../model/cluster.ts";
 import { BelayError } from "../model/error.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
@@ -37,7 +37,10 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
   const { env, allowHosts } = openedFor(home, order.repository.path);
   const network = STRICTEST_FIRST.find((mode) => [terms.network, home.sandbox.network].includes(mode)) ?? "allowlist";
   const { launcher, settings, warnings } = await confineAgent(store, {
-    ...{ home, repository, runtime: turn.runtime, readOnly: turn.readOnly },
+    home,
+    repository,
+    runtime: turn.runtime,
+    readOnly: turn.readOnly,
     asked: { ...turn.settings, env, allowHosts, limits: home.limits },
     mode: sandboxMode(home, terms),
     approvals: terms.approvals ?? undefined,
@@ -46,7 +49,11 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
   const folders = [places.root, ...agentFolders(store, { settings })];
   const manifest = compileLaunchManifest({
     ...(await probeUnlessCached(store, launcher, { startupMs: settings.timeouts.startup, signal })),
-    ...{ runId, prompt, attachments: turn.attachments, session: turn.session, resent: turn.resent },
+    runId,
+    prompt,
+    attachments: turn.attachments,
+    session: turn.session,
+    resent: turn.resent,
     home: store.home,
     worktree: worktree.path,
     forkedIn: order.conversation.forkedIn,
@@ -61,7 +68,16 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
     toolServers: turn.readOnly ? [] : locateServers(home, folders),
   });
   return {
-    ...{ runId, taskId, kind: "task", job, worktree, branch, settings, untouched, unmerged, manifest },
+    runId,
+    taskId,
+    kind: "task",
+    job,
+    worktree,
+    branch,
+    settings,
+    untouched,
+    unmerged,
+    manifest,
     home: store.home,
     places: {
       scratch: places.scratch(taskId),
@@ -81,6 +97,6 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
 function sandboxMode({ sandbox: { mode }, file }: HomeSettings, terms: Terms): Terms["sandbox"] {
   if (mode !== "off" || terms.sandbox === "off") return mode === "required" ? mode : terms.sandbox;
   if (terms.sandbox === "auto" && !(terms.approvals && allowsUnasked(terms.approvals))) return "off";
-  const hint = `set \`sandbox.mode: auto\` in that worker's ${file}, or start a task with \`--sandbox off\`.`;
+  const hint = `set \`sandbox.mode: auto\` in that worker's ${file}, or start a task with the sandbox off.`;
   throw new BelayError("sandbox-unavailable", "This task needs a sandbox, and the worker has it off.", hint);
 }

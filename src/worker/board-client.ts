@@ -7,13 +7,14 @@ import {
   COMMAND_WAIT_MS,
   type Hello,
   id,
+  problem,
   type RUN_CALLS,
   type RunReplies,
   type Ticket,
   type Welcome,
   WORKER_API,
   WORKER_HEADER,
-} from "../fleet/protocol.ts";
+} from "../cluster/protocol.ts";
 import { BelayError, toError, toProblem } from "../model/error.ts";
 import { parseJson } from "../model/json.ts";
 import { fetchOutside } from "../sandbox/outgoing.ts";
@@ -22,7 +23,7 @@ import { fetchOutside } from "../sandbox/outgoing.ts";
 const CALL_MS = 3 * COMMAND_WAIT_MS;
 const MAX_PAUSE_MS = 1000;
 
-const refusal = z.object({ error: z.object({ code: z.string(), message: z.string(), hint: z.string() }) });
+const refusal = z.object({ error: problem });
 const welcome = z.object({
   board: id,
   namespace: z.string(),

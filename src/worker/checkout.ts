@@ -1,7 +1,8 @@
 // A task's worktree on a worker. It outlasts a run, because an agent's session and what setup installed belong to it.
 
 import { existsSync, rmSync } from "node:fs";
-import type { Order } from "../fleet/protocol.ts";
+import type { Order } from "../cluster/protocol.ts";
+import { createWorktree } from "../git/create.ts";
 import { followRepository } from "../git/directory.ts";
 import { letGo } from "../git/holds.ts";
 import { takeIn } from "../git/intake.ts";
@@ -14,7 +15,7 @@ import { findCommit, type Repository } from "../git/repository.ts";
 import { advanceTree, withObstacles } from "../git/restore.ts";
 import { snapshot } from "../git/snapshot.ts";
 import { readState, writeState } from "../git/state.ts";
-import { createWorktree, discardWorktree, type Worktree } from "../git/worktree.ts";
+import { discardWorktree, type Worktree } from "../git/worktree.ts";
 import { readNote, writeNote } from "../process/note.ts";
 import { removeFolder } from "../process/remove.ts";
 import type { Places } from "./places.ts";

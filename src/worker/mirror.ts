@@ -3,7 +3,7 @@
 import { createReadStream, existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Order } from "../fleet/protocol.ts";
+import type { Order } from "../cluster/protocol.ts";
 import { writeExcludes } from "../git/excludes.ts";
 import { git, gitLines } from "../git/git.ts";
 import { taskRefs } from "../git/holds.ts";

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Hello, Welcome } from "../fleet/protocol.ts";
+import type { Hello, Welcome } from "../cluster/protocol.ts";
+import { ignore } from "../diagnostics/log.ts";
 import { toProblem } from "../model/error.ts";
 import { dropCheckout } from "./checkout.ts";
 import type { Places } from "./places.ts";
@@ -35,7 +36,7 @@ export async function stayPresent({ say, places, drain, log, everyMs, over }: Pr
       cutOff = true;
     }
     const signal = drain.aborted ? over : AbortSignal.any([over, drain]);
-    await sleep(cutOff ? RETRY_MS : everyMs, undefined, { signal }).catch(() => {});
+    await sleep(cutOff ? RETRY_MS : everyMs, undefined, { signal }).catch(ignore("the loop looks at the signal"));
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Write } from "../fleet/protocol.ts";
+import type { Write } from "../cluster/protocol.ts";
 import { Bell } from "../process/bell.ts";
 import type { Command, RunPort } from "../runs/port.ts";
 import type { RunClient } from "./board-client.ts";
@@ -20,6 +20,7 @@ export function remotePort(client: RunClient, here: Here): RunPort {
   return {
     ...here,
     bell: mailbox.bell,
+    home: null,
     append: (entries) => write({ type: "entries", entries }),
     // The board refuses what a worker may not decide.
     openRequest: (request, resolution) => write({ type: "open", request, resolution } as Write),

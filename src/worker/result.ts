@@ -1,21 +1,21 @@
 // How a run's files get back to the board, also after the process that carried the run has died.
 
 import { existsSync } from "node:fs";
+import type { Order, Settlement, Ticket } from "../cluster/protocol.ts";
 import { findLeaks, findLeaksInFiles } from "../evidence/leaks.ts";
-import type { Order, Settlement, Ticket } from "../fleet/protocol.ts";
 import { commitTree, git } from "../git/git.ts";
 import { takeIn } from "../git/intake.ts";
 import { largeFile, largeFilesIn } from "../git/lfs.ts";
 import { handOver } from "../git/objects.ts";
 import { packParts, partsOf } from "../git/parcel.ts";
 import { snapshot } from "../git/snapshot.ts";
-import type { GitState } from "../git/state.ts";
 import { readState } from "../git/state.ts";
 import { linkedIn } from "../git/submodules.ts";
-import type { Worktree } from "../git/worktree.ts";
+import type { GitState, Worktree } from "../git/worktree.ts";
 import { headOf } from "../git/worktree.ts";
 import { nameSome } from "../model/abridge.ts";
 import { BelayError, toProblem } from "../model/error.ts";
+import { step } from "../model/step.ts";
 import type { Outcome } from "../model/task.ts";
 import { readNote, writeNote } from "../process/note.ts";
 import { removeFolder } from "../process/remove.ts";
@@ -135,11 +135,9 @@ async function sendFiles(
   ];
   if (leaks.length > 0) {
     const message = `The files stay on the worker, because one of its credentials is in ${nameSome(leaks, NAMED_PATHS)}.`;
-    throw new BelayError(
-      "credential-in-files",
-      message,
-      `ask the agent to take it out, with \`belay send ${taskId} "…"\`.`,
-    );
+    throw new BelayError("credential-in-files", message, "ask the agent to take it out.", {
+      next: step("send", taskId),
+    });
   }
   for (const hash of large) await client.upload(largeFile(objects, hash), `large/${hash}`);
   const file = places.scratch(taskId, "result.pack");

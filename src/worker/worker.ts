@@ -1,7 +1,8 @@
 import { join } from "node:path";
+import { type Hello, queues, type Welcome } from "../cluster/protocol.ts";
+import { linkTo, loadSdk, unreachable } from "../cluster/temporal.ts";
 import { readHomeSettings } from "../config/home-settings.ts";
-import { type Hello, queues, type Welcome } from "../fleet/protocol.ts";
-import { linkTo, loadSdk, unreachable } from "../fleet/temporal.ts";
+import { ignore } from "../diagnostics/log.ts";
 import type { Offer } from "../model/cluster.ts";
 import { BelayError } from "../model/error.ts";
 import { endpointOf } from "../model/sandbox.ts";
@@ -15,10 +16,10 @@ import { reportRuntimes } from "../tasks/readiness.ts";
 import { examineSandbox } from "../tasks/sandbox.ts";
 import { createActivities } from "./activity.ts";
 import { type Credentials, greet } from "./board-client.ts";
-import { finishLeftRun, type Membership } from "./carry.ts";
 import { Places } from "./places.ts";
 import { stayPresent } from "./presence.ts";
 import { openRunOf } from "./result.ts";
+import { finishLeftRun, type Membership } from "./run.ts";
 import { sharedSlots } from "./slots.ts";
 
 const HELLO_MS = 5000;
@@ -44,7 +45,7 @@ export async function runWorker(store: Store, options: WorkerOptions): Promise<v
   };
   await exclusively(join(store.home, "worker-lock"), work, AbortSignal.timeout(LOCK_MS)).catch((error: unknown) => {
     if (locked) throw error;
-    const hint = "raise that one's --concurrency, or give this one a BELAY_HOME of its own.";
+    const hint = "raise that one's concurrency, or give this one a BELAY_HOME of its own.";
     throw new BelayError("worker-running", `A worker already runs in ${store.home}.`, hint);
   });
 }
@@ -71,7 +72,9 @@ async function serve(store: Store, options: WorkerOptions): Promise<void> {
   ]);
 
   const shared = {
-    ...{ connection, namespace, identity: credentials.worker },
+    connection,
+    namespace,
+    identity: credentials.worker,
     activities: createActivities({ home: store.home, membership, concurrency, log }),
     tuner: { ...UNUSED_SLOTS, activityTaskSlotSupplier: sharedSlots(concurrency) },
     activityTaskPollerBehavior: { type: "simple-maximum", maximum: 1 },
@@ -106,7 +109,7 @@ async function serve(store: Store, options: WorkerOptions): Promise<void> {
   const present = stayPresent({ say, places, drain, log, over: over.signal, everyMs: Math.min(HELLO_MS, leaseMs / 4) });
   await Promise.race([drained, present]).finally(() => over.abort());
   await present;
-  await say("offline").catch(() => {});
+  await say("offline").catch(ignore("the board notices when the lease ends"));
 }
 
 /** It runs no workflows, but Temporal wants a limit for each kind of task. */
@@ -131,5 +134,6 @@ async function finishLeftRuns(places: Places, membership: Membership): Promise<v
   const left = places.tasks().filter((taskId) => openRunOf(places, taskId));
   const finish = (taskId: string): Promise<void> =>
     places.locked(taskId, () => finishLeftRun(places, membership, taskId), AbortSignal.timeout(LOCK_MS));
+  // One that fails stays open, and is tried again before its task's next run.
   await Promise.allSettled(left.map(finish));
 }

@@ -7,14 +7,16 @@ import { cloneStore, objectsOf, openStore } from "../git/objects.ts";
 import { locateRepository } from "../git/repository.ts";
 import { snapshotCheckout } from "../git/snapshot.ts";
 import type { Worktree } from "../git/worktree.ts";
-import type { Outcome, TaskKind } from "../model/task.ts";
+import type { Caller } from "../model/actor.ts";
+import type { Outcome } from "../model/task.ts";
+import type { TaskKind } from "../model/task-kinds.ts";
 import { readReply } from "../store/events.ts";
 import { findRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { createTask, newTask } from "../tasks/create.ts";
-import type { PlannedTurn } from "../tasks/turns.ts";
-import { stopTasks, untilIdle } from "../tasks/watch.ts";
+import type { PlannedRun } from "../tasks/enqueue.ts";
+import { finishOrStop } from "../tasks/stop.ts";
 
 /** A disposable checkout of a commit, with the runtime, repository and sandbox of `like`. */
 export function asideLike(
@@ -49,14 +51,14 @@ export async function freezeTask(objects: string, worktree: Worktree, taskId: st
   return commit;
 }
 
-/** Runs one turn to its end. If `signal` aborts, the turn is stopped. */
+/** Runs one turn to its end. If the caller's signal aborts, the turn is stopped. */
 export async function askAside(
   store: Store,
   task: TaskRecord,
-  turn: PlannedTurn,
-  signal: AbortSignal | undefined,
+  turn: PlannedRun,
+  caller: Caller,
 ): Promise<{ outcome: Outcome | null; reply: string }> {
   await createTask(store, task, turn);
-  await untilIdle(store, task.id, signal).catch(() => stopTasks(store, [task]));
+  await finishOrStop(store, task.id, caller);
   return { outcome: findRun(store, turn.run.id)?.outcome ?? null, reply: readReply(store, turn.run.id) };
 }

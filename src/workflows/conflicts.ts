@@ -15,18 +15,18 @@ import { foldersAbove } from "../process/paths.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { listTasks } from "../store/tasks.ts";
-import { redactorOf } from "../tasks/history.ts";
+import { deliveriesOf, redactorOf } from "../tasks/history.ts";
 import { unmergedWork } from "./base.ts";
 
 /** A task's unmerged work, as it would be on the tip of its target. */
-interface Trial {
+interface OnTarget {
   tree: string;
   /** With the target. */
   conflicts: string[];
   changes: Record<string, FileChange>;
 }
 
-interface Live extends Trial {
+interface Live extends OnTarget {
   task: TaskRecord;
   worktree: Worktree;
   tip: string;
@@ -63,6 +63,7 @@ export async function findConflicts(
   for (const [position, one] of live.entries()) {
     signal?.throwIfAborted();
     const found: [string | null, string[]][] = [[null, one.conflicts]];
+    // A task that was removed or broken meanwhile conflicts with none.
     for (const other of live.slice(position + 1).filter((each) => meet(one, each)))
       found.push([other.task.id, plainly(one, other) ?? (await askGit(store, one, other).catch(() => []))]);
     const real = found.filter(([, paths]) => paths.length > 0);
@@ -82,7 +83,7 @@ async function tryTask(store: Store, task: TaskRecord, tip: string): Promise<Liv
   requirePresent(worktree, task.id);
   const key = digest({ tip, base: task.baseCommit, delivery: task.evidence.delivery });
   const trial = await remembered(worktree, "trial", key, () =>
-    looking(worktree, async (place): Promise<Trial | null> => {
+    looking(worktree, async (place): Promise<OnTarget | null> => {
       const merged = await onTip(store, task, place, tip);
       return (
         merged && {
@@ -108,7 +109,11 @@ async function onTip(
   const { delivery } = task.evidence;
   // Its pull request was merged, though this machine's branch may not have that yet.
   if (delivery?.remote && delivery.state === "merged" && delivery.tree === tree) return null;
-  const { work } = await unmergedWork(store, task, { place, tree, history: await historyOf(place) }, tip);
+  const { work } = await unmergedWork(
+    deliveriesOf(store, task.id),
+    { place, tree, history: await historyOf(place) },
+    tip,
+  );
   const merged = work.baseCommit === tip ? { tree, conflicts: [] } : await applyWork(inStore(place), work, tip);
   return { tree: merged.tree, conflicts: [...new Set([...conflicts, ...merged.conflicts])] };
 }

@@ -3,8 +3,10 @@ import { lookAt } from "../evidence/tree.ts";
 import { letGo } from "../git/holds.ts";
 import { isAncestor } from "../git/repository.ts";
 import { reclaimLayers } from "../layers/shelf.ts";
+import type { Actor } from "../model/actor.ts";
 import { toProblem } from "../model/error.ts";
 import type { Reclaimed } from "../model/task.ts";
+import { kindsWith } from "../model/task-kinds.ts";
 import { relocate } from "../runs/mending.ts";
 import { mayHaveChanged } from "../runs/workspace.ts";
 import { allButAttachments } from "../store/attachments.ts";
@@ -18,20 +20,19 @@ import { discardPreviews, saveWork } from "../tasks/remove.ts";
 
 /** Whoever asked for such a turn takes its answer within moments, unless it was killed. */
 const ABANDONED_MS = 60_000;
-const DISPOSABLE = ["refinement", "recipe", "trial"] as const;
 
 /** Removes the worktrees and layers of merged tasks, whose records stay, and the shared layers that no task uses. */
-export async function reclaim(store: Store, dryRun: boolean): Promise<Reclaimed> {
+export async function reclaim(store: Store, dryRun: boolean, actor: Actor): Promise<Reclaimed> {
   const result: Omit<Reclaimed, "layerBytes"> = { archived: [], kept: [], keptFolders: [] };
   for (const known of listTasks(store)) {
     const task = await relocate(store, known);
     if (task.archived && !existsSync(worktreePath(store, task.id))) continue;
-    const attempt = dryRun ? reasonToKeep(store, task) : archive(store, task.id, result.keptFolders);
+    const attempt = dryRun ? reasonToKeep(store, task) : archive(store, task.id, result.keptFolders, actor);
     const reason = await attempt.catch((error: unknown) => toProblem(error).message);
     if (reason) result.kept.push({ id: task.id, reason });
     else result.archived.push(task.id);
   }
-  for (const { id } of dryRun ? [] : DISPOSABLE.flatMap((kind) => tasksOfKind(store, kind))) {
+  for (const { id } of dryRun ? [] : kindsWith("isTemporary").flatMap((kind) => tasksOfKind(store, kind))) {
     const ended = runsOf(store, id).every(({ endedAt }) => endedAt && Date.now() - Date.parse(endedAt) > ABANDONED_MS);
     if (ended) await disposeOf(store, id);
   }
@@ -62,7 +63,7 @@ async function reasonToKeep(store: Store, task: TaskRecord): Promise<string | un
   return undone ? `its merge is no longer on ${delivery.branch}` : undefined;
 }
 
-async function archive(store: Store, id: string, keptFolders: string[]): Promise<string | undefined> {
+async function archive(store: Store, id: string, keptFolders: string[], actor: Actor): Promise<string | undefined> {
   const first = await reasonToKeep(store, getTask(store, id));
   if (first) return first;
   // No run can start from here on, so the second look is final.
@@ -73,7 +74,7 @@ async function archive(store: Store, id: string, keptFolders: string[]): Promise
     const reason = await reasonToKeep(store, task);
     if (reason) return reason;
     tree = await saveWork(store, task);
-    await discardPreviews(store, id);
+    await discardPreviews(store, id, actor);
     store.commit(() => updateTask(store, id, { archived: 1, worktree: null }));
   } finally {
     store.commit(() => updateTask(store, id, { removing: 0 }));

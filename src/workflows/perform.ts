@@ -1,28 +1,23 @@
+import type { Outcome } from "../model/task.ts";
 import { readOnlyTurn } from "../runs/read-only.ts";
 import { attempt, editAndCheck, only } from "../runs/steps.ts";
 import type { Ending, Supervised } from "../runs/supervise.ts";
-import type { Store } from "../store/store.ts";
 
-/** What a supervisor does for each purpose. Most runs edit, so the code of the others is loaded only for them. */
-export async function perform(store: Store, run: Supervised): Promise<Ending> {
+/** What a supervisor does for each purpose, here or on a worker. Most runs edit, so the code of the others is loaded only for them. */
+export async function perform(run: Supervised): Promise<Ending> {
   const { job } = run.assignment;
-  const serving = async (serve: () => Promise<undefined>): Promise<Ending> => ({
-    outcome: await attempt(run, serve),
+  const withoutFiles = async (work: () => Promise<Outcome | undefined>): Promise<Ending> => ({
+    outcome: await attempt(run, work),
     tree: null,
   });
   switch (job.purpose) {
-    case "edit": {
-      if (run.assignment.kind === "design") return (await import("./design/turn.ts")).designTurn(store, run);
-      const ending = await editAndCheck(run);
-      if (run.settings.fix > 0 && !run.signal.aborted)
-        await (await import("./fix.ts")).returnFailedChecks(store, run.taskId, job, ending);
-      return ending;
-    }
+    case "edit":
+      return run.assignment.kind === "design" ? (await import("./design/turn.ts")).designTurn(run) : editAndCheck(run);
     case "check": {
       const ending = await editAndCheck(run);
       const { outcome, tree } = ending;
       if (!job.prove || outcome.state !== "completed" || !tree) return ending;
-      return only(run, async () => (await import("./prove.ts")).prove(store, run, tree));
+      return only(run, async () => (await import("./prove.ts")).prove(run, tree));
     }
     case "review":
       return only(run, async () => (await import("./review/turn.ts")).reviewTurn(run, job.tree));
@@ -30,15 +25,15 @@ export async function perform(store: Store, run: Supervised): Promise<Ending> {
     case "recipe":
       return only(run, () => readOnlyTurn(run));
     case "discuss":
-      return (await import("./discourse/turn.ts")).discussionTurn(store, run, job.round);
+      return withoutFiles(() => readOnlyTurn(run));
     case "preview":
-      return serving(async () => (await import("./preview/serve.ts")).servePreview(store, run, job.recipe));
+      return withoutFiles(async () => (await import("./preview/serve.ts")).servePreview(run, job.recipe));
     case "canvas":
-      return serving(async () => (await import("./design/canvas.ts")).serveCanvas(store, run));
+      return withoutFiles(async () => (await import("./design/canvas.ts")).serveCanvas(run));
     case "merge":
-      return only(run, async () => (await import("./delivery/merge.ts")).merge(store, run, job));
+      return only(run, async () => (await import("./delivery/merge.ts")).merge(run, job));
     case "pr":
-      return only(run, async () => (await import("./delivery/publish.ts")).publish(store, run, job));
+      return only(run, async () => (await import("./delivery/publish.ts")).publish(run, job));
     default:
       throw new Error(`No supervisor does a run for ${job.purpose}`);
   }

@@ -3,21 +3,20 @@ import { asText, entriesBetween, withEntries } from "../git/entries.ts";
 import { findBase } from "../git/history.ts";
 import { treeOf } from "../git/repository.ts";
 import type { Proof } from "../model/evidence.ts";
+import { homeOf } from "../runs/port.ts";
 import type { Supervised } from "../runs/supervise.ts";
-import type { Store } from "../store/store.ts";
-import { getTask } from "../store/tasks.ts";
 import { tryChecks } from "./trial.ts";
 
 /** Finds out whether the change's tests notice when the rest of the change is taken away. */
-export async function prove(store: Store, run: Supervised, tree: string): Promise<undefined> {
+export async function prove(run: Supervised, tree: string): Promise<undefined> {
   run.signal.throwIfAborted();
-  const [status, reason] = await judge(store, run, tree);
+  const [status, reason] = await judge(run, tree);
   run.journal.add({ kind: "proof.finished", payload: { status, reason, tree } });
 }
 
-async function judge(store: Store, run: Supervised, tree: string): Promise<[Proof["status"], reason: string]> {
+async function judge(run: Supervised, tree: string): Promise<[Proof["status"], reason: string]> {
   const { worktree, settings } = run;
-  const { evidence } = getTask(store, run.taskId);
+  const evidence = homeOf(run).evidence();
   if (evidence.checks.some(({ status }) => status !== "passed"))
     return ["inconclusive", "The checks fail on the change itself."];
   const baseCommit = await findBase(worktree);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Caller } from "../model/actor.ts";
 import { Failure } from "../model/error.ts";
 import type { PromptOptions } from "../model/options.ts";
 import type { Refinement } from "../model/task.ts";
@@ -24,15 +25,21 @@ The request:`;
 const answer = z.object({ title: z.string().catch(""), prompt: z.string().trim().min(1) });
 
 /** The agent reads a copy of the checkout as it is now, so the person can go on editing. */
-export async function refinePrompt(store: Store, options: PromptOptions): Promise<Refinement> {
+export async function refinePrompt(store: Store, options: PromptOptions & Caller): Promise<Refinement> {
   const attached = readAttachments(options.attachments);
   const { task: draft, probed } = await draftTask(store, options, true);
   const id = unusedTaskId(store);
   const baseCommit = await freezeCheckout(objectsPath(store, id), options.cwd, draft.baseCommit);
   const task = asideLike(store, draft, { id, kind: "refinement", baseCommit });
   const prompt = `${INSTRUCTIONS}\n\n${options.prompt}`;
-  const turn = planTurn(store, task, probed, { prompt, attached, session: "create", job: { purpose: "refine" } });
-  const { outcome, reply } = await askAside(store, task, turn, options.signal);
+  const turn = planTurn(store, task, probed, {
+    prompt,
+    attached,
+    session: "create",
+    job: { purpose: "refine" },
+    actor: options.actor,
+  });
+  const { outcome, reply } = await askAside(store, task, turn, options);
   const kept = !(await disposeOf(store, task.id));
   options.signal?.throwIfAborted();
   if (outcome?.state !== "completed") {
@@ -42,5 +49,5 @@ export async function refinePrompt(store: Store, options: PromptOptions): Promis
   const refined = lastAnswer(reply, answer);
   if (refined) return { title: titleOf(refined.title.trim() || refined.prompt), prompt: refined.prompt };
   const message = `The agent gave no prompt. It said: ${reply.trim().slice(-1000) || "nothing"}`;
-  throw new Failure("refinement-failed", message, "try again, or with another --runtime.");
+  throw new Failure("refinement-failed", message, "try again, or with another runtime.", { option: "runtime" });
 }

@@ -12,23 +12,21 @@ import { findCommit } from "../git/repository.ts";
 import { holdTree, leaveSparse, planAdvance, withObstacles } from "../git/restore.ts";
 import { setupEditsOf } from "../git/setup-edits.ts";
 import { readWorktree } from "../git/snapshot.ts";
-import type { GitState } from "../git/state.ts";
 import { movedTo, readState, writeState } from "../git/state.ts";
 import { stateAfterUpdate } from "../git/update.ts";
-import { BelayError, Failure, toProblem } from "../model/error.ts";
+import type { GitState } from "../git/worktree.ts";
+import type { Actor } from "../model/actor.ts";
+import { BelayError } from "../model/error.ts";
 import type { Checkpoint } from "../model/evidence.ts";
+import { step } from "../model/step.ts";
 import { runInline } from "../runs/inline.ts";
 import { COMPLETED } from "../runs/outcome.ts";
 import { settleRun } from "../runs/queue.ts";
 import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
-import { getTask } from "../store/tasks.ts";
-import { sendFollowUp } from "../tasks/follow-up.ts";
-import { everyPayload, idleWorktree, worktreeOf } from "../tasks/history.ts";
-import { claimJob } from "../tasks/jobs.ts";
-import { projectSettings } from "../tasks/project-settings.ts";
-import { recheckTask } from "../tasks/recheck.ts";
+import { claimJob } from "../tasks/enqueue.ts";
+import { deliveriesOf, everyPayload, idleWorktree, worktreeOf } from "../tasks/history.ts";
 import { requireSettled, targetOf, tipOf, unmergedWork } from "./base.ts";
 
 /** What a worktree is to hold. */
@@ -45,7 +43,7 @@ interface Goal {
 const LOOK_AGAIN = "Files may differ from what you remember, so read them again before you edit.";
 
 /** Restores the files and commits that a run left. `undo` restores those from before the last rewind or update. */
-export async function rewindTask(store: Store, task: TaskRecord, run: string): Promise<void> {
+export async function rewindTask(store: Store, task: TaskRecord, run: string, actor: Actor): Promise<void> {
   const worktree = idleWorktree(store, task);
   const checkpoint = run === "undo" ? lastSaved(store, task.id) : checkpointAt(store, task.id, run);
   const now = await takeCheckpoint(worktree, await currentTree(worktree, task.id));
@@ -53,7 +51,7 @@ export async function rewindTask(store: Store, task: TaskRecord, run: string): P
   // The first release kept the files alone.
   const then = loadState(worktree, checkpoint) ?? movedTo({ ...current, submodules: {} }, checkpoint.baseCommit);
   const note = `The user rewound the worktree to another point of this task, which undid the edits since. ${LOOK_AGAIN}`;
-  await replaceFiles(store, task, "rewind", now, {
+  await replaceFiles(store, task, { purpose: "rewind", actor }, now, {
     ...checkpoint,
     state: withStashOf(current, then),
     conflicts: [],
@@ -70,47 +68,39 @@ function withStashOf(current: GitState, state: GitState): GitState {
   return { ...state, stash: current.stash, submodules: Object.fromEntries(inner) };
 }
 
-/** Moves the task's work onto its target as that is now. Conflicts go to the agent, and otherwise the checks run. */
-export async function updateFromBase(store: Store, task: TaskRecord, wanted: string | undefined): Promise<void> {
+/** Moves the task's work onto its target as that is now. A rule says what follows. */
+export async function updateFromBase(
+  store: Store,
+  task: TaskRecord,
+  wanted: string | undefined,
+  actor: Actor,
+): Promise<void> {
   const worktree = idleWorktree(store, task);
-  const onto = wanted ? await findCommit(task.repository, wanted) : await tipOf(task, targetOf(task, wanted, "--onto"));
-  if (!onto) throw new BelayError("unknown-base", `"${wanted}" names no commit.`, "give --onto a branch or commit.");
+  const onto = wanted
+    ? await findCommit(task.repository, wanted)
+    : await tipOf(task.repository, targetOf(task, wanted, "onto"));
+  if (!onto)
+    throw new BelayError("unknown-base", `"${wanted}" names no commit.`, "name a branch or commit.", {
+      option: "onto",
+    });
   await followRepository(worktree);
   const history = await historyOf(worktree);
   if (onto === history.base) return;
   const { tree, conflicts } = await readWorktree(worktree);
   requireSettled(task.id, worktree, conflicts);
   const now = await takeCheckpoint(worktree, tree);
-  const { work, commits } = await unmergedWork(store, task, { place: worktree, tree, history }, onto);
+  const { work, commits } = await unmergedWork(deliveriesOf(store, task.id), { place: worktree, tree, history }, onto);
   const merged = await applyWork(inStore(worktree), work, onto);
   const state = await stateAfterUpdate(worktree, { state: await readState(worktree), history, commits, merged, onto });
   const note = `Belay moved your work onto a newer commit of its base, ${onto.slice(0, 12)}. ${LOOK_AGAIN}`;
-  await replaceFiles(store, task, "update", now, { ...merged, baseCommit: onto, state, note });
-  const updated = getTask(store, task.id);
-  if (merged.conflicts.length > 0) await handToAgent(store, updated, merged.conflicts);
-  else if (projectSettings(updated).taken.checks.length > 0) await recheckTask(store, updated);
-}
-
-async function handToAgent(store: Store, task: TaskRecord, conflicts: string[]): Promise<void> {
-  const prompt = [
-    "The base has moved, and your work conflicts with it in these files:",
-    conflicts.join("\n"),
-    "Resolve each conflict so that both sides keep their purpose, and remove the markers. The upper side is yours. " +
-      "A file without markers is binary or a submodule, or was deleted or moved on one side: `git status` says which. " +
-      "Decide what it should be. Mark each as resolved with `git add` or `git rm`.",
-  ];
-  await sendFollowUp(store, task, prompt.join("\n\n"), {}).catch((cause: unknown) => {
-    const message = `The update left conflicts in ${conflicts.join(", ")}, and the agent could not be asked to resolve them.`;
-    const hint = `resolve them yourself, ask with \`belay send\`, or run \`belay rewind ${task.id} undo\`.`;
-    throw new Failure("update-conflicts", `${message} ${toProblem(cause).message}`, hint, { cause });
-  });
+  await replaceFiles(store, task, { purpose: "update", actor }, now, { ...merged, baseCommit: onto, state, note });
 }
 
 /** What is there is saved before the first file is touched, so that even a step that is cut off can be undone. */
 async function replaceFiles(
   store: Store,
   task: TaskRecord,
-  purpose: "rewind" | "update",
+  { purpose, actor }: { purpose: "rewind" | "update"; actor: Actor },
   now: Checkpoint,
   goal: Goal,
 ): Promise<void> {
@@ -121,8 +111,8 @@ async function replaceFiles(
   const advance = await planAdvance(worktree, from, files);
   const saved = { ...now, ...(from !== now.tree && { files: from }) };
   await keepObjects(worktree, [from], [now.baseCommit]);
-  await listAsRun(store, id, saved);
-  await runInline(store, claimJob(store, id, { purpose }), async (journal) => {
+  await listAsRun(store, id, saved, actor);
+  await runInline(store, claimJob(store, id, { purpose }, actor), async (journal) => {
     if (saveState(worktree, await readState(worktree)) !== now.state)
       throw new BelayError("tree-changed", "Someone has just used Git in the worktree.", "run this again.");
     journal({ kind: "tree.saved", payload: saved });
@@ -140,10 +130,10 @@ async function replaceFiles(
 }
 
 /** A state that no run left gets one of its own, so that it is listed with the others and can be restored like them. */
-async function listAsRun(store: Store, id: string, saved: Checkpoint): Promise<void> {
+async function listAsRun(store: Store, id: string, saved: Checkpoint, actor: Actor): Promise<void> {
   const isListed = runsOf(store, id).some(({ checkpoint }) => isDeepStrictEqual(checkpoint, saved));
   if (isListed) return;
-  const claim = claimJob(store, id, { purpose: "save" });
+  const claim = claimJob(store, id, { purpose: "save" }, actor);
   store.commit(() => settleRun(store, claim, COMPLETED, saved));
 }
 
@@ -157,5 +147,7 @@ function checkpointAt(store: Store, id: string, prefix: string): Checkpoint {
   const [run, ...others] = runsOf(store, id).filter((each) => prefix && each.id.startsWith(prefix.toLowerCase()));
   if (run?.checkpoint && others.length === 0) return run.checkpoint;
   const fault = others.length > 0 ? "several runs" : run ? "no files from the run" : "no run";
-  throw new BelayError("unknown-run", `Task ${id} has ${fault} "${prefix}".`, `\`belay show ${id}\` lists its runs.`);
+  throw new BelayError("unknown-run", `Task ${id} has ${fault} "${prefix}".`, "look at its runs.", {
+    next: step("show", id),
+  });
 }

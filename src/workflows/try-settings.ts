@@ -1,4 +1,5 @@
 import type { RepositorySettings } from "../config/repository-settings.ts";
+import type { Caller } from "../model/actor.ts";
 import { toError } from "../model/error.ts";
 import type { Blocked } from "../model/sandbox.ts";
 import { dispatch } from "../runs/dispatch.ts";
@@ -6,9 +7,9 @@ import { entriesOf, readPayloads } from "../store/events.ts";
 import { findRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { createTask, discardTask } from "../tasks/create.ts";
-import { claimJob } from "../tasks/jobs.ts";
+import { claimJob } from "../tasks/enqueue.ts";
 import { draftTrial } from "../tasks/start.ts";
-import { stopTasks, untilIdle } from "../tasks/watch.ts";
+import { finishOrStop } from "../tasks/stop.ts";
 
 const KEPT_OUTPUT = 2000;
 const KINDS = [
@@ -41,16 +42,16 @@ export async function trySettings(
   store: Store,
   cwd: string,
   proposal: RepositorySettings,
-  signal?: AbortSignal,
+  caller: Caller,
 ): Promise<SettingsTrial | null> {
   const task = await draftTrial(store, cwd, proposal);
   if (!task.settings.sandbox) return null;
   await createTask(store, task);
   try {
-    const claim = claimJob(store, task.id, { purpose: "check", prove: false });
-    await dispatch(store, claim);
-    await untilIdle(store, task.id, signal).catch(() => stopTasks(store, [task]));
-    signal?.throwIfAborted();
+    const claim = claimJob(store, task.id, { purpose: "check", prove: false }, caller.actor);
+    await dispatch(store, [claim]);
+    await finishOrStop(store, task.id, caller);
+    caller.signal?.throwIfAborted();
     const { error } = findRun(store, claim.id)?.outcome ?? {};
     if (error && error.code !== "setup-failed") throw toError(error);
     return readTrial(store, claim.id);

@@ -9,10 +9,31 @@ const folder = process.argv[2];
 const note = (what, prompt) => appendFileSync(join(folder, "heard.log"), `${what} ${prompt}\n`);
 let latest;
 
+const finding = { severity: "major", title: "Wrong", explanation: "It is not so." };
+/** To these it only replies. */
+const REPLIES = {
+  child: "Done.",
+  lead: "It is so.",
+  skeptic: JSON.stringify({ verdict: "needs-changes", summary: "No.", findings: [finding] }),
+  verifier: JSON.stringify({ verdict: "passed", summary: "Yes.", findings: [] }),
+  correction: "It is not so.",
+};
+
+/** A person's prompts are one word each. Those that Belay writes get a name. */
+function nameOf(text) {
+  if (/^\w+$/.test(text)) return text;
+  if (!text.startsWith("This is a discussion")) return "fix";
+  return (
+    /You are the (skeptic|verifier)/.exec(text)?.[1] ?? (text.includes("You are the lead") ? "correction" : "lead")
+  );
+}
+
 serve(
-  async (prompt, { say, ask }) => {
+  async (text, { say, ask }) => {
+    const prompt = nameOf(text);
     latest = prompt;
     note("prompt", prompt);
+    if (prompt in REPLIES) return say(REPLIES[prompt]);
     // It leaves the agent's session, as a real agent's shell does.
     spawn("sleep", ["600"], { detached: true, stdio: "ignore" }).on("error", () => {});
     writeFileSync(`${prompt}.txt`, prompt);

@@ -8,7 +8,7 @@ import { openDatabase } from "../support/sqlite.mjs";
 /** A supervisor exits just after it has settled its run. */
 const EXIT_MS = 5000;
 
-/** Returns the task, with the prompt of its last run as `unfinished` if that did not complete. */
+/** Returns the task, with its `events`, and the prompt of its last run as `unfinished` if that did not complete. */
 export async function requireInvariants(stage) {
   await requireNoProcess(stage);
   requireIntactStore(stage);
@@ -52,7 +52,7 @@ export async function requireInvariants(stage) {
   );
   assert(times("yes asks") + times("cancelled asks") <= times("prompt asks"), "the agent got an answer twice");
   const unfinished = runs.find(({ runId }) => runId === task.run?.id && task.run.state !== "completed");
-  return { ...task, unfinished: unfinished?.payload.prompt };
+  return { ...task, events, unfinished: unfinished?.payload.prompt };
 }
 
 async function requireNoProcess(stage) {
@@ -66,7 +66,7 @@ function requireIntactStore({ home }) {
   const found = [
     db.prepare("PRAGMA integrity_check").get().integrity_check,
     db.prepare("PRAGMA foreign_key_check").all(),
-    db.prepare("SELECT id FROM runs WHERE endedAt IS NULL").all(),
+    db.prepare("SELECT runs.id FROM runs JOIN tasks ON tasks.id = taskId WHERE endedAt IS NULL AND after = '[]'").all(),
   ];
   db.close();
   assert.deepEqual(found, ["ok", [], []], "the store is damaged, or a run never ended");

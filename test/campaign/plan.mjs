@@ -10,7 +10,7 @@ function randomFrom(seed) {
   return () => createHash("sha256").update(`${seed} ${drawn++}`).digest().readUInt32BE() / 2 ** 32;
 }
 
-/** Plays each scene without a fault, to learn how long it lasts and how many steps each process takes. */
+/** Plays each scene without a fault, to learn how long it lasts and which steps each process takes. */
 export async function rehearse(names, lanes, trial) {
   const plays = names.flatMap((scene) =>
     (SCENES[scene].remote ? ["cli"] : ["cli", "board"]).map((via) => ({ scene, via })),
@@ -19,13 +19,14 @@ export async function rehearse(names, lanes, trial) {
     const { violation, steps, ms } = await trial({ ...plays[n], confined: true });
     if (violation) throw violation;
     assert(
-      steps.some((line) => line.endsWith(" store")),
+      steps.some((line) => line.includes(" store:")),
       "the trap sees no write to the store",
     );
-    const counts = {};
-    for (const [role, step] of steps.map((line) => line.split(" ")))
-      counts[role] = Math.max(counts[role] ?? 0, Number(step));
-    return { ...plays[n], counts, ms };
+    const named = steps.map((line, index) => {
+      const [role, step] = line.split(" ");
+      return { role, step, nth: steps.slice(0, index + 1).filter((each) => each === line).length };
+    });
+    return { ...plays[n], steps: named, ms };
   });
 }
 
@@ -33,16 +34,15 @@ export function* planFaults(seed, plays, { sweep }) {
   const random = randomFrom(seed);
   const pick = (list) => list[Math.floor(random() * list.length)];
   const staged = ({ scene, via }) => ({ scene, via, confined: random() < 0.5 });
-  const stepsOf = ({ counts }, role) =>
-    Array.from({ length: counts[role] ?? 0 }, (_, n) =>
-      ["before", "after"].map((side) => ({ role, step: n + 1, side })),
-    ).flat();
+  const rolesOf = ({ steps }) => [...new Set(steps.map(({ role }) => role))];
+  const stepsOf = ({ steps }, role) =>
+    steps
+      .filter((step) => step.role === role)
+      .flatMap((step) => ["before", "after"].map((side) => ({ ...step, side })));
 
   const everyStep = (sweep ? plays : []).flatMap((play) =>
     // A supervisor's steps are the same whoever started it.
-    (play.via === "cli" ? Object.keys(play.counts) : ["board"]).flatMap((role) =>
-      stepsOf(play, role).map((at) => ({ play, at })),
-    ),
+    (play.via === "cli" ? rolesOf(play) : ["board"]).flatMap((role) => stepsOf(play, role).map((at) => ({ play, at }))),
   );
   // An agent takes no durable step of its own, so it is killed at those of its supervisor.
   for (const { play, at } of everyStep)
@@ -63,7 +63,7 @@ export function* planFaults(seed, plays, { sweep }) {
       ...(remote ? ["outlast", "outlast", "outlast"] : []),
     ]);
     const victim = pick(["agent", "supervisor", play.via, ...(remote ? ["board", "worker"] : [])]);
-    const at = pick(stepsOf(play, kind === "fill" ? pick(Object.keys(play.counts)) : "supervisor"));
+    const at = pick(stepsOf(play, kind === "fill" ? pick(rolesOf(play)) : "supervisor"));
     if (kind !== "kill") yield { ...staged(play), kind, at };
     else if (victim === "agent" && random() < 0.7) yield { ...staged(play), kind, victim, at };
     else yield { ...staged(play), kind, victim, afterMs: Math.round(random() * play.ms) };

@@ -1,4 +1,5 @@
 // What the person does. `prepare` is spared, `act` meets the fault, and `finish` gets the scene's goal done afterwards.
+// In a scene of the scheduler's, `requireNext` says what must have followed by itself, exactly once.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { until } from "../../bench/rig.mjs";
@@ -37,6 +38,17 @@ async function oneMoreTurn(stage) {
     [undefined, "completed", "passed"],
     "the task cannot go on",
   );
+}
+
+const timesHeard = (stage, name) => stage.heard().filter((line) => line === `prompt ${name}`).length;
+const startedBy = (rule, { events }) =>
+  events.filter(({ kind, payload }) => kind === "run.started" && payload.actor.name === rule).length;
+const completed = (run) => run?.state === "completed" && !run.error;
+
+async function moveTarget(stage) {
+  await start(stage, "first");
+  stage.write({ "repository/newer.md": "newer" });
+  stage.commit("Newer");
 }
 
 export const SCENES = {
@@ -79,10 +91,8 @@ export const SCENES = {
 
   merge: {
     async prepare(stage) {
-      await start(stage, "first");
       // So that the merged tree has to be checked.
-      stage.write({ "repository/newer.md": "newer" });
-      stage.commit("Newer");
+      await moveTarget(stage);
       stage.write({ "repository/newer.md": "uncommitted" });
     },
     act: onTask("merge"),
@@ -112,6 +122,90 @@ export const SCENES = {
       const pushes = stage.git("-C", join(stage.disk, "remote"), "reflog", "--format=%H", branch);
       assert.equal(pushes, delivery.commit, "the remote did not get exactly one push");
     },
+  },
+
+  fix: {
+    hasTurn: true,
+    act: (stage, person) =>
+      prompt(stage, "first", () =>
+        person(["run", "first", "--fix", "1", "--check", "ls fix.txt"], "/tasks", {
+          repository: stage.repository,
+          prompt: "first",
+          fix: 1,
+          checks: ["ls fix.txt"],
+        }),
+      ),
+    requireNext(stage, task) {
+      const [first] = task.runs;
+      const checked = task.events.filter(({ kind, runId }) => kind === "check.finished" && runId === first.id);
+      const isDue =
+        completed(first) && checked.length === 2 && checked.some(({ payload }) => payload.status === "failed");
+      assert.equal(startedBy("fix", task), isDue ? 1 : 0, "the failed check did not go back exactly once");
+      assert(timesHeard(stage, "fix") <= 1, "the agent got a prompt twice");
+    },
+    finish: oneMoreTurn,
+  },
+
+  update: {
+    prepare: moveTarget,
+    act: onTask("update"),
+    requireNext(_, task) {
+      const isDue = completed(task.runs.find(({ purpose }) => purpose === "update"));
+      assert.equal(startedBy("update", task), isDue ? 1 : 0, "the checks did not follow the update exactly once");
+    },
+    async finish(stage) {
+      await stage.belay(["update", stage.task]);
+      const { baseCommit, changes } = await stage.belay(["show", stage.task]);
+      assert.equal(baseCommit, stage.git("rev-parse", "HEAD"), "the update cannot be finished");
+      assert.deepEqual(changes, [{ path: "first.txt", status: "added" }], "the task has other changes than its own");
+    },
+  },
+
+  dependency: {
+    async prepare(stage) {
+      await start(stage, "first");
+      stage.child = (await stage.belay(["run", "child", "--after", stage.task, "--detach"])).id;
+    },
+    act: onTask("merge"),
+    async requireNext(stage, { delivery }) {
+      const { runs, baseCommit } = await stage.belay(["show", stage.child]);
+      const isDue = delivery?.state === "merged";
+      assert.deepEqual(
+        runs.map(({ state }) => state !== "queued"),
+        [isDue],
+        "the task that waited is not started by the merge",
+      );
+      if (isDue) assert.equal(baseCommit, delivery.commit, "the task that waited does not start from the merge");
+      assert(timesHeard(stage, "child") <= 1, "the agent got a prompt twice");
+    },
+    async finish(stage) {
+      await stage.belay(["merge", stage.task]);
+      await stage.belay(["wait", stage.child]);
+      await this.requireNext(stage, await stage.belay(["show", stage.task]));
+    },
+  },
+
+  speakers: {
+    hasTurn: true,
+    prepare: (stage) => start(stage, "first"),
+    act: ({ task }, person) =>
+      person(["discuss", "why", "--task", task, "--mode", "team"], "/discussions", {
+        prompt: "why",
+        task,
+        mode: "team",
+      }),
+    isBusy: async (stage) => (await stage.belay(["discussions"]))?.[0]?.busy,
+    async requireNext(stage) {
+      const [discussion] = await stage.belay(["discussions"]);
+      if (!discussion) return;
+      const { messages } = await stage.belay(["discussions", discussion.id]);
+      const spoke = (role) => messages.some((message) => message.role === role && message.state === "completed");
+      const due = ["user", "lead", spoke("lead") && ["skeptic", "verifier"], spoke("skeptic") && "correction"];
+      const roles = messages.map(({ role }) => role);
+      assert.deepEqual(roles, due.flat().filter(Boolean), "the speakers did not each have one turn");
+      for (const role of roles) assert(timesHeard(stage, role) <= 1, "the agent got a prompt twice");
+    },
+    finish: oneMoreTurn,
   },
 
   remote: { remote: true, hasTurn: true, act: launch("asks", true), finish: oneMoreTurn },

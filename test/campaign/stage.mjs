@@ -61,7 +61,9 @@ export class Stage {
       statePaths: [this.notes],
     };
     const settings = JSON.stringify({
-      ...{ defaultRuntime: "agent", runtimes: { agent }, approvals: "ask" },
+      defaultRuntime: "agent",
+      runtimes: { agent },
+      approvals: "ask",
       sandbox: { mode: confined ? "required" : "off", readPaths: [here("../..")] },
       cluster: { temporal, lease },
     });

@@ -1,5 +1,5 @@
-// Loaded into each of Belay's processes, which have no hooks of their own for this. It counts the durable steps that each kind
-// of process takes while the trap is set, and freezes one just before or after the chosen one, for the campaign to do its worst.
+// Loaded into each of Belay's processes, which have no hooks of their own for this. It names the durable steps that each
+// kind of process takes while the trap is set, and freezes the process just before or after the chosen one.
 const childProcess = require("node:child_process");
 const fs = require("node:fs");
 const { syncBuiltinESMExports } = require("node:module");
@@ -15,25 +15,34 @@ const ROLES = {
   "cli.cjs": command === "board" ? "board" : acts && "cli",
 };
 const role = ROLES[basename(entry)];
+const PLUMBING = ["writer", "exec", "transact", "write", "commit"];
 const WRITES = /^(update-ref|symbolic-ref|read-tree|merge|fetch|push|unpack-objects|index-pack)$/;
 
-/** Returns what to call once the step is done. */
-function step(label) {
+/** Returns what to call once the step is done. Steps of the same name are told apart by `nth`. */
+function step(name) {
   const set = join(folder, "trap");
   const trap = role && fs.existsSync(set) && JSON.parse(fs.readFileSync(set, "utf8"));
   if (!trap) return () => {};
   const steps = join(folder, "steps");
   // Counted in the file, so that a second supervisor goes on from the first one's number.
-  const number = fs.readFileSync(steps, "utf8").split(`${role} `).length;
-  fs.appendFileSync(steps, `${role} ${number} ${label}\n`);
+  const line = `${role} ${name}`;
+  const earlier = fs.readFileSync(steps, "utf8").split("\n");
+  const nth = earlier.filter((each) => each === line).length + 1;
+  fs.appendFileSync(steps, `${line}\n`);
+  const isChosen = trap.role === role && trap.step === name && (trap.nth ?? 1) === nth;
   const pass = (side) => {
-    if (trap.role !== role || trap.step !== number || trap.side !== side || fs.existsSync(join(folder, "caught")))
-      return;
-    fs.writeFileSync(join(folder, "caught"), `${process.pid} ${label}`);
+    if (!isChosen || trap.side !== side || fs.existsSync(join(folder, "caught"))) return;
+    fs.writeFileSync(join(folder, "caught"), String(process.pid));
     process.kill(process.pid, "SIGSTOP");
   };
   pass("before");
   return () => pass("after");
+}
+
+/** The function that asked the store for a transaction, without the number that the bundler may have added. */
+function writer() {
+  const names = [...new Error().stack.matchAll(/^ +at (?:async |new )?(?:\S+\.)?#?(\w+?)\d* \(/gm)];
+  return names.map(([, name]) => name).find((name) => !PLUMBING.includes(name));
 }
 
 /** A step is a transaction that writes, also inside another. */
@@ -41,7 +50,8 @@ class TrappedDatabase extends DatabaseSync {
   #open = [];
 
   exec(sql) {
-    if (/^(BEGIN|SAVEPOINT)/.test(sql)) this.#open.push(sql.endsWith("IMMEDIATE") ? step("store") : undefined);
+    if (/^(BEGIN|SAVEPOINT)/.test(sql))
+      this.#open.push(sql.endsWith("IMMEDIATE") ? step(`store:${writer()}`) : undefined);
     super.exec(sql);
     if (/^(COMMIT|RELEASE)/.test(sql)) this.#open.pop()?.();
     if (sql.startsWith("ROLLBACK")) this.#open.pop();
@@ -52,8 +62,9 @@ require.cache[require.resolve("#sqlite")].exports = { DatabaseSync: TrappedDatab
 
 const { spawn } = childProcess;
 childProcess.spawn = (program, args, options) => {
-  const verb = program === "git" ? args.find((arg) => WRITES.test(arg)) : "start";
-  const done = verb && step(verb);
+  const verb = program === "git" && args.find((arg) => WRITES.test(arg));
+  const script = args.find((arg) => /\.[cm]js$/.test(arg));
+  const done = program === "git" ? verb && step(`git:${verb}`) : step(`start:${basename(script ?? program)}`);
   const child = spawn(program, args, options);
   if (done) child.once(program === "git" ? "exit" : "spawn", done);
   if (breaks === "prompt-twice" && child.stdin) {
@@ -67,7 +78,7 @@ syncBuiltinESMExports();
 if (basename(entry) === "remote-supervisor.cjs") {
   const { fetch } = globalThis;
   globalThis.fetch = async (url, init) => {
-    const done = url.endsWith("/commands") ? () => {} : step(basename(url));
+    const done = url.endsWith("/commands") ? () => {} : step(`board:${basename(url)}`);
     const response = await fetch(url, init);
     done();
     return response;

@@ -65,8 +65,8 @@ const FAULTS = {
 };
 
 /**
- * `fault` is `{scene, via, confined, kind, victim}` with `at: {role, step, side}` or `afterMs`. Without a kind the scene
- * only plays, and its steps are counted. A violation is returned, and its stage is kept if `keep` says so.
+ * `fault` is `{scene, via, confined, kind, victim}` with `at: {role, step, nth, side}` or `afterMs`. Without a kind the
+ * scene only plays, and its steps are listed. A violation is returned, and its stage is kept if `keep` says so.
  */
 export async function runTrial(fault, { temporal, breaks, keep } = {}) {
   const scene = SCENES[fault.scene];
@@ -107,14 +107,15 @@ async function play(stage, scene, fault) {
   };
   const playing = scene
     .act(stage, person)
-    .then(() => untilIdle(stage))
+    .then(() => untilIdle(stage, scene))
     .finally(() => (played = true));
   const [struck] = await Promise.all([dealt, playing]);
   const ms = performance.now() - began;
   setTrap(stage, null);
-  await untilIdle(stage);
+  await untilIdle(stage, scene);
 
   const task = await requireInvariants(stage);
+  if (task) await scene.requireNext?.(stage, task);
   const bystander = ["cli", "board"].includes(fault.victim) && (scene.remote || fault.scene === "approval") && task;
   const harmless = !struck || fault.kind === "suspend" || bystander;
   if (harmless)
@@ -127,7 +128,7 @@ async function play(stage, scene, fault) {
   return { struck, ms, steps: readFileSync(join(stage.folder, "steps"), "utf8").trim().split("\n") };
 }
 
-/** With null, steps are no longer counted. The file is replaced whole, because running processes read it at any moment. */
+/** With null, steps are no longer listed. The file is replaced whole, because running processes read it at any moment. */
 function setTrap(stage, at = {}) {
   stage.write({ "../trap.new": JSON.stringify(at) });
   renameSync(join(stage.folder, "trap.new"), join(stage.folder, "trap"));
@@ -146,13 +147,14 @@ async function deal(stage, fault, played) {
 }
 
 /** As a person would: look, allow what is asked, and wait. */
-function untilIdle(stage) {
+function untilIdle(stage, scene) {
   return until(async () => {
     const tasks = await stage.belay(["list"]);
     if (!Array.isArray(tasks)) return false;
-    assert(tasks.length <= 1, "one request made two tasks");
-    stage.task = tasks[0]?.id;
-    if (tasks[0]?.run?.state !== "awaiting-input") return !tasks[0]?.busy;
+    assert(tasks.length <= (stage.child ? 2 : 1), "one request made two tasks");
+    stage.task = tasks.at(-1)?.id;
+    if (tasks[0]?.run?.state !== "awaiting-input")
+      return !tasks.some(({ busy, after }) => busy && after.length === 0) && !(await scene.isBusy?.(stage));
     const request = (await stage.belay(["inbox"]))?.[0];
     if (request) await approve(stage, (args) => stage.belay(args), request.id);
   }, 250);
@@ -169,7 +171,7 @@ async function goOn(stage, scene, task) {
     const { error } = await stage.belay(["retry", task.id, "--detach"]);
     assert.equal(error, undefined, `the task cannot be retried: ${error?.message}`);
   }
-  await untilIdle(stage);
+  await untilIdle(stage, scene);
   await scene.finish(stage);
   const { worktree } = await requireInvariants(stage);
   for (const prompt of stage.told.prompts)

@@ -37,10 +37,8 @@ describe.for(["overlays", "allow and deny"] as const)("with %s", (ability) => {
     });
     const first = `${commit("a")}; ${commit("b")}; ${commit("c")}; git branch idea; echo s > s; git stash -qu; git bisect start HEAD HEAD~3`;
     const { id, worktree, branch } = await world.sh(first);
-    expect([git(worktree, "stash", "list"), git(worktree, "branch", "--list", "idea")]).toEqual([
-      expect.stringContaining("stash@{0}"),
-      "idea",
-    ]);
+    expect(git(worktree, "stash", "list")).toEqual(expect.stringContaining("stash@{0}"));
+    expect(git(worktree, "branch", "--list", "idea")).toEqual("idea");
     expect(git(world.repository, "for-each-ref", "--format=%(refname:short) %(subject)", "refs/heads")).toBe(
       `${branch} Add files\ntrunk Add files`,
     );
@@ -57,7 +55,8 @@ describe.for(["overlays", "allow and deny"] as const)("with %s", (ability) => {
       last.changes.map(({ path }) => path),
       last.run.reply,
     ).toEqual(["a", "b", "c", "s"]);
-    expect([git(worktree, "stash", "list"), git(worktree, "status", "--short")]).toEqual(["", "?? s"]);
+    expect(git(worktree, "stash", "list")).toEqual("");
+    expect(git(worktree, "status", "--short")).toEqual("?? s");
 
     expect((await world.belay("merge", id, "-m", "Rest")).code).toBe(0);
     writeFiles(world.user, { signers: `me@example.com ${readFileSync(`${key}.pub`)}` });
@@ -120,10 +119,8 @@ it("keeps the commits of both if a person commits during the turn, also when the
   git(worktree, "commit", "--allow-empty", "-m", "Mine");
   await killHard((await world.show(id)).run.supervisorPid);
   await world.show(id);
-  expect([subjects(worktree)[0], git(worktree, "branch", "--list", "agent-*", "--format=%(subject)")]).toEqual([
-    "Mine",
-    "a",
-  ]);
+  expect(subjects(worktree)[0]).toEqual("Mine");
+  expect(git(worktree, "branch", "--list", "agent-*", "--format=%(subject)")).toEqual("a");
 });
 
 it.for([
@@ -138,7 +135,8 @@ it.for([
   const helpers = `make() { git init -q $1; git -C $1 commit -q --allow-empty -m One; }; plant() { git -C $1 config core.fsmonitor 'touch ${marker}'; }`;
   const { worktree, run } = await world.sh(`${helpers}; ${steps}`);
   world.asUser(worktree, "git status || true");
-  expect([existsSync(marker), run.blocked.length > 0]).toEqual([false, true]);
+  expect(existsSync(marker)).toEqual(false);
+  expect(run.blocked.length > 0).toEqual(true);
   world.asUser(worktree, "rm -rf ./*");
 });
 
@@ -159,11 +157,9 @@ it("commits in a submodule", async () => {
     "--check",
     "cat lib/a",
   );
-  expect([subjects(join(worktree, "lib"))[0], git(worktree, "status", "--short"), checks[0].status]).toEqual([
-    "a",
-    "",
-    "passed",
-  ]);
+  expect(subjects(join(worktree, "lib"))[0]).toEqual("a");
+  expect(git(worktree, "status", "--short")).toEqual("");
+  expect(checks[0].status).toEqual("passed");
 });
 
 it("keeps Git LFS files out of the repository until they are saved, and then through a prune", async () => {
@@ -178,7 +174,8 @@ it("keeps Git LFS files out of the repository until they are saved, and then thr
     "--check",
     "grep loose b.bin && grep a.bin a.bin",
   );
-  expect([checks[0].status, stored()]).toEqual(["passed", "1"]);
+  expect(checks[0].status).toEqual("passed");
+  expect(stored()).toEqual("1");
   const leaky = await world.sh("true");
   writeFiles(leaky.worktree, { "key.bin": `ghp_${"a1B2".repeat(9)}\n` });
   expect((await world.belay("merge", leaky.id)).stderr).toContain("key.bin adds what looks like a credential");
@@ -191,9 +188,10 @@ it("works in an unlocked git-crypt repository, and delivers what is encrypted", 
   const world = createWorld("overlays", { files: { ".gitattributes": "*.private filter=git-crypt diff=git-crypt\n" } });
   world.asUser(world.repository, "git-crypt init; echo plain > a.private; git add -A; git commit -m Private");
   const { id, checks } = await world.sh("echo more >> a.private", "--check", "grep plain a.private");
-  expect([checks[0].status, (await world.belay("merge", id)).code]).toEqual(["passed", 0]);
-  expect([read(world.repository, "a.private"), git(world.repository, "cat-file", "blob", "HEAD:a.private")]).toEqual([
-    "plain\nmore\n",
-    expect.stringContaining("GITCRYPT"),
-  ]);
+  expect({ status: checks[0].status, code: (await world.belay("merge", id)).code }).toEqual({
+    status: "passed",
+    code: 0,
+  });
+  expect(read(world.repository, "a.private")).toEqual("plain\nmore\n");
+  expect(git(world.repository, "cat-file", "blob", "HEAD:a.private")).toEqual(expect.stringContaining("GITCRYPT"));
 });

@@ -44,7 +44,8 @@ test("two tasks of a Vite application are previewed at once, confined, each with
       page.waitForEvent("console", (message) => message.text().includes("[vite] connected")),
       page.reload(),
     ]);
-    expect([await page.locator("h1").innerText(), socket.text()]).toEqual([word, "[vite] connected."]);
+    expect(await page.locator("h1").innerText()).toEqual(word);
+    expect(socket.text()).toEqual("[vite] connected.");
     const attempts = await page.evaluate(
       async ({ origin, token, id }) => [
         localStorage.getItem("token"),
@@ -60,11 +61,9 @@ test("two tasks of a Vite application are previewed at once, confined, each with
       { origin: board.origin, token: board.token, id },
     );
     const { runs, changes } = await world.show(id);
-    expect([attempts.slice(0, 2), runs.length, changes]).toEqual([
-      [null, "refused"],
-      1,
-      [{ path: "main.ts", status: "modified" }],
-    ]);
+    expect(attempts.slice(0, 2)).toEqual([null, "refused"]);
+    expect(runs.length).toEqual(1);
+    expect(changes).toEqual([{ path: "main.ts", status: "modified" }]);
   }
   expect(closed.requests).toEqual([]);
 });
@@ -130,10 +129,8 @@ test("a team's answer, criticism and correction stay visible, and the discussion
     expect.stringMatching(/Verifier.*gave no usable judgement/s),
     expect.stringMatching(/correction.*It is b, then/s),
   ]);
-  expect([await page.locator("[data-planted]").count(), await page.getByText("I agree!").isVisible()]).toEqual([
-    0,
-    false,
-  ]);
+  expect(await page.locator("[data-planted]").count()).toEqual(0);
+  expect(await page.getByText("I agree!").isVisible()).toEqual(false);
   await expectAccessible(page);
   await page.getByLabel("Question").fill("Sure?");
   await button(page, "Ask").click();

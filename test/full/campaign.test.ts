@@ -22,7 +22,7 @@ const only = (fault: object) => ["--only", JSON.stringify({ via: "cli", confined
 
 it("keeps every promise through a sample of the crash campaign", { timeout: 400_000 }, async () => {
   const { code, output } = await campaign("--sample", "--faults", "8", "--lanes", "2", "--scenes", "follow-up,merge");
-  expect([output, code]).toEqual([expect.stringMatching(/^8 faults, 0 violations$/m), 0]);
+  expect({ output, code }).toEqual({ output: expect.stringMatching(/^8 faults, 0 violations$/m), code: 0 });
 });
 
 it.for([
@@ -40,5 +40,5 @@ it.for([
 ])("notices when Belay is broken on purpose: %s", async ([broken, scene, violation]) => {
   const fault = scene === "approval" ? { kind: "kill", victim: "supervisor", afterMs: 0 } : {};
   const { code, output } = await campaign("--break", broken, ...only({ scene, ...fault }));
-  expect([code, output]).toEqual([1, expect.stringContaining(violation)]);
+  expect({ code, output }).toEqual({ code: 1, output: expect.stringContaining(violation) });
 });

@@ -12,7 +12,8 @@ it("is not ready without a sign-in, and the run that finds out can be retried", 
     { status: "found", problem: { code: "sign-in-required" } },
   ]);
   const { code, json } = await signedOut("run", "remember persimmon");
-  expect([code, json.run.error.code]).toEqual([1, "sign-in-required"]);
+  expect(code).toEqual(1);
+  expect(json.run.error.code).toEqual("sign-in-required");
   expect((await world.json("retry", json.id)).run.reply).toBe("Signed in.");
   expect(world.model.requests[0].match(/remember persimmon/g)).toHaveLength(1);
 });

@@ -101,8 +101,10 @@ it("carries a real agent on two workers through an approval, a partition, a boar
   await replied("Half way");
   await holder.kill();
   const lost = await world.belay("wait", id, "--json");
-  expect([lost.code, lost.json.run.error.code]).toEqual([3, "worker-lost"]);
-  expect([readFileSync(join(first.worktree, "half.txt"), "utf8"), leftOver(lost.json.run.id)]).toEqual(["half\n", []]);
+  expect(lost.code).toEqual(3);
+  expect(lost.json.run.error.code).toEqual("worker-lost");
+  expect(readFileSync(join(first.worktree, "half.txt"), "utf8")).toEqual("half\n");
+  expect(leftOver(lost.json.run.id)).toEqual([]);
   expect((await world.json("retry", id)).error).toMatchObject({
     code: "worker-gone",
     hint: expect.stringContaining("--new-session"),
@@ -111,5 +113,6 @@ it("carries a real agent on two workers through an approval, a partition, a boar
   const handed = await world.json("retry", id, "--new-session");
   expect(handed.run).toMatchObject({ state: "completed", host: other.name, reply: "Taken over." });
   expect(handed.checks).toMatchObject([{ status: "passed", stale: false, host: other.name }]);
-  expect([model.requests.length, filesHolding(home, "made-up-openai-key")]).toEqual([8, []]);
+  expect(model.requests.length).toEqual(8);
+  expect(filesHolding(home, "made-up-openai-key")).toEqual([]);
 });

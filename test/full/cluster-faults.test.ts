@@ -49,15 +49,14 @@ it("loses and doubles nothing while every third answer is lost, and while the bo
   await startBoard(world, board.port);
 
   const task = await world.json("wait", id);
-  expect([task.run.state, task.run.reply, task.checks[0].status, paths(task)]).toEqual([
-    "completed",
-    "yes no yes Ada ",
-    "passed",
-    ["a"],
-  ]);
+  expect(task.run.state).toEqual("completed");
+  expect(task.run.reply).toEqual("yes no yes Ada ");
+  expect(task.checks[0].status).toEqual("passed");
+  expect(paths(task)).toEqual(["a"]);
   const titles = payloads(await world.events(id), "tool.started").map(({ title }) => title);
   expect(titles).toEqual(Array.from({ length: 200 }, (_, n) => String(n)));
-  expect([machine.prompts().length, machine.log().filter(({ result }) => result).length]).toEqual([1, 4]);
+  expect(machine.prompts().length).toEqual(1);
+  expect(machine.log().filter(({ result }) => result).length).toEqual(4);
 });
 
 it("fences a worker that is cut off past its lease, and takes up its edits with the next turn there", async () => {
@@ -71,14 +70,18 @@ it("fences a worker that is cut off past its lease, and takes up its edits with 
   worker.machine.openGate("cut");
   const { agent, supervisor } = await hanging(worker);
   const lost = await world.belay("wait", id, "--json");
-  expect([lost.code, lost.json.run.state, lost.json.run.error.code]).toEqual([3, "recovery-required", "worker-lost"]);
+  expect(lost.code).toEqual(3);
+  expect(lost.json.run.state).toEqual("recovery-required");
+  expect(lost.json.run.error.code).toEqual("worker-lost");
   const refusal = await world.belay("send", id, ";", "--json");
-  expect([refusal.code, refusal.json.error.code]).toEqual([2, "worker-gone"]);
+  expect(refusal.code).toEqual(2);
+  expect(refusal.json.error.code).toEqual("worker-gone");
   const journal = await world.events(id);
 
   await worker.setLink("up");
   await until(() => !isRunning(agent) && !isRunning(supervisor));
-  expect([await world.events(id), paths(await world.show(id))]).toEqual([journal, []]);
+  expect(await world.events(id)).toEqual(journal);
+  expect(paths(await world.show(id))).toEqual([]);
   await until(async () => (await world.json("workers")).workers[0].state === "online");
   expect(paths(await world.json("send", id, 'agent.write("next", "")'))).toEqual(["early", "late", "next"]);
   expect(worker.machine.prompts()).toHaveLength(2);
@@ -91,12 +94,10 @@ it("brings the files back when a supervisor dies, and when its whole machine doe
   const first = await hanging(worker);
   await killHard(first.supervisor);
   const task = await world.json("wait", id);
-  expect([task.run.state, task.run.error.code, paths(task), isRunning(first.agent)]).toEqual([
-    "recovery-required",
-    "supervisor-lost",
-    ["a"],
-    false,
-  ]);
+  expect(task.run.state).toEqual("recovery-required");
+  expect(task.run.error.code).toEqual("supervisor-lost");
+  expect(paths(task)).toEqual(["a"]);
+  expect(isRunning(first.agent)).toEqual(false);
 
   await world.belay("send", id, 'agent.write("b", ""); await agent.gate("never")', "--detach");
   await world.belay("send", id, "agent.say('held')", "--detach");
@@ -107,12 +108,10 @@ it("brings the files back when a supervisor dies, and when its whole machine doe
   await worker.kill();
   await addWorker("one", worker);
   const again = await world.json("wait", id);
-  expect([again.run.state, paths(again), again.unsent, isRunning(pid)]).toEqual([
-    "recovery-required",
-    ["a", "b"],
-    ["agent.say('held')"],
-    false,
-  ]);
+  expect(again.run.state).toEqual("recovery-required");
+  expect(paths(again)).toEqual(["a", "b"]);
+  expect(again.unsent).toEqual(["agent.say('held')"]);
+  expect(isRunning(pid)).toEqual(false);
   expect(worker.machine.prompts()).toHaveLength(2);
 });
 
@@ -128,11 +127,9 @@ it("starts no turn over edits that the worker could not save, and takes them up 
   expect((await world.json("wait", id)).run).toMatchObject({ state: "completed", error: { code: "git-failed" } });
 
   const refused = await world.json("send", id, 'agent.write("b", "")');
-  expect([refused.run.state, refused.run.error.code, machine.prompts().length]).toEqual([
-    "failed",
-    "edits-not-kept",
-    1,
-  ]);
+  expect(refused.run.state).toEqual("failed");
+  expect(refused.run.error.code).toEqual("edits-not-kept");
+  expect(machine.prompts().length).toEqual(1);
   rmSync(obstacle);
   expect(paths(await world.json("retry", id))).toEqual(["a", "b"]);
 });
@@ -153,7 +150,7 @@ it("ends the runs of a revoked token, and fails a follow-up that waited for that
   });
   expect((await world.json("wait", idle.id)).run).toMatchObject({ state: "failed", error: { code: "worker-gone" } });
   const { code } = await worker.done;
-  expect([code, worker.output.stdout]).toEqual([2, expect.stringContaining("unauthorized")]);
+  expect({ code, stdout: worker.output.stdout }).toEqual({ code: 2, stdout: expect.stringContaining("unauthorized") });
   await until(() => !isRunning(agent));
 
   await addWorker("renamed", { machine: worker.machine });
@@ -177,7 +174,8 @@ it("refuses new runs while Temporal is away, still stops a lost one, and queues 
   onTestFinished((await startTemporal({ port: temporal.port })).stop);
   const { machine } = await addWorker("one");
   const task = await world.json("wait", id);
-  expect([readFileSync(join(task.worktree, "a"), "utf8"), machine.prompts().length]).toEqual(["once", 1]);
+  expect(readFileSync(join(task.worktree, "a"), "utf8")).toEqual("once");
+  expect(machine.prompts().length).toEqual(1);
 });
 
 it("passes a run on from a worker that cannot reach the board, and a new session from one that drains", async () => {

@@ -34,10 +34,8 @@ it("lets a worker's token touch only that worker's runs, and decide nothing", as
   const [mine, theirs] = [(await world.json("worker", "token")).token, (await world.json("worker", "token")).token];
   expect(await post(board.token, "a", "worker/hello", hello)).toBe("unauthorized");
   expect(await post(mine, "a", "worker/hello", { ...hello, version: "0.0.0" })).toBe("version-mismatch");
-  expect([
-    (await post(mine, "a", "worker/hello", hello)).name,
-    (await post(theirs, "b", "worker/hello", hello)).name,
-  ]).toEqual(["twin", "twin-2"]);
+  expect((await post(mine, "a", "worker/hello", hello)).name).toEqual("twin");
+  expect((await post(theirs, "b", "worker/hello", hello)).name).toEqual("twin-2");
   expect(await post(theirs, "a", "worker/hello", hello)).toBe("forbidden");
 
   const [task, bystander] = [await detach("work", "--approvals", "ask", "--check", "true"), await detach("other")];
@@ -151,11 +149,9 @@ it("confines a run if either side insists, and keeps the board from an agent on 
     "--check",
     "git status",
   );
-  expect([task.run.confined, task.run.reply, task.checks.map(({ status }) => status)]).toEqual([
-    true,
-    "[false,false]",
-    ["failed", "passed"],
-  ]);
+  expect(task.run.confined).toEqual(true);
+  expect(task.run.reply).toEqual("[false,false]");
+  expect(task.checks.map(({ status }) => status)).toEqual(["failed", "passed"]);
   expect(payloads(await world.events(task.id), "network.judged")).toMatchObject([{ refusal: "it is Belay's board" }]);
 
   child.kill("SIGTERM");

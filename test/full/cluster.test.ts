@@ -31,7 +31,12 @@ it("runs a task on a worker from setup to merge, and tells Temporal nothing but 
 
   const prompt = 'agent.write("a.txt", "a quokka"); agent.say("made-up-shop-token")';
   const { code, json: task } = await run(prompt, "--fix", "1", "--attach", join(world.root, "notes.txt"));
-  expect([code, task.remote, task.run.host, task.phase]).toEqual([0, true, "one", "review"]);
+  expect({ code, remote: task.remote, host: task.run.host, phase: task.phase }).toEqual({
+    code: 0,
+    remote: true,
+    host: "one",
+    phase: "review",
+  });
   expect(task.checks).toEqual([{ name: "fixed", status: "passed", stale: false, host: "one" }]);
   expect([task.changes, task.setupChanges].map((list) => list.map(({ path }) => path))).toEqual([
     ["a.txt", "fixed"],
@@ -101,27 +106,30 @@ it("sends a worker only what it lacks, also from a shallow clone, and never over
 
   writeFiles(worktree, { "a.txt": "mine, before\n" });
   const merged = await during("1", 'agent.fs.appendFileSync("a.txt", "theirs\\n")', { "b.txt": "mine, during\n" });
-  expect([read(worktree, "a.txt"), read(worktree, "b.txt")]).toEqual(["mine, before\ntheirs\n", "mine, during\n"]);
+  expect(read(worktree, "a.txt")).toEqual("mine, before\ntheirs\n");
+  expect(read(worktree, "b.txt")).toEqual("mine, during\n");
   expect(merged.json.checks[0]).toMatchObject({ status: "passed", stale: true });
   const sizes = packs(machine.home).map((path) => readFileSync(path).length);
-  expect([sizes.length, sizes.filter((size) => size > 10_000).length]).toEqual([3, 1]);
+  expect(sizes.length).toEqual(3);
+  expect(sizes.filter((size) => size > 10_000).length).toEqual(1);
 
   const ignored = await during("2", 'agent.write(".gitignore", ""); agent.write(".env", "theirs")', { ".env": "mine" });
-  expect([ignored.json.run.error.message, read(worktree, ".env")]).toEqual([
-    expect.stringContaining("edits to .env"),
-    "mine",
-  ]);
+  expect(ignored.json.run.error.message).toEqual(expect.stringContaining("edits to .env"));
+  expect(read(worktree, ".env")).toEqual("mine");
   await world.belay("rewind", id, ignored.json.run.id);
   await world.belay("rewind", id, "undo");
   expect(read(worktree, ".env")).toBe("mine");
   const clash = await during("3", 'agent.write("b.txt", "theirs\\n"); agent.write("e.txt", "e")', {
     "b.txt": "mine, again\n",
   });
-  expect([clash.code, clash.json.run.error.code]).toEqual([1, "not-applied"]);
-  expect([read(worktree, "b.txt"), existsSync(join(worktree, "e.txt"))]).toEqual(["mine, again\n", false]);
+  expect(clash.code).toEqual(1);
+  expect(clash.json.run.error.code).toEqual("not-applied");
+  expect(read(worktree, "b.txt")).toEqual("mine, again\n");
+  expect(existsSync(join(worktree, "e.txt"))).toEqual(false);
   expect((await world.json("merge", id)).error.message).toContain("did not arrive");
   await world.belay("rewind", id, clash.json.run.id);
-  expect([read(worktree, "b.txt"), read(worktree, "e.txt")]).toEqual(["theirs\n", "e"]);
+  expect(read(worktree, "b.txt")).toEqual("theirs\n");
+  expect(read(worktree, "e.txt")).toEqual("e");
   await world.belay("rewind", id, "undo");
   expect(read(worktree, "b.txt")).toBe("mine, again\n");
 });
@@ -140,7 +148,10 @@ it("keeps a worker's credential on the worker, also when the agent writes it to 
   expect(git(task.worktree, "cat-file", "--batch-all-objects", "--batch")).not.toContain("made-up-model-key");
 
   const mended = await world.json("send", task.id, 'agent.fs.rmSync("key.bin")');
-  expect([mended.run.error, mended.changes]).toEqual([null, [{ path: "good", status: "added" }]]);
+  expect({ error: mended.run.error, changes: mended.changes }).toEqual({
+    error: null,
+    changes: [{ path: "good", status: "added" }],
+  });
   await world.belay("send", task.id, 'agent.write(".env", process.env.MODEL_KEY); agent.write(".gitignore", ".env")');
   await world.belay("rewind", task.id, mended.run.id);
   expect((await world.json("send", task.id, 'agent.fs.rmSync(".env")')).run.error.code).toBe("credential-in-files");
@@ -153,7 +164,10 @@ it("keeps a worker's credential on the worker, also when the agent writes it to 
 it("says why a run waits, keeps to a worker's limit over all its runtimes, races, forks, stops and drains", async () => {
   const { world, board, detach, addWorker } = await createCluster();
   const early = await detach('await agent.gate("early"); agent.write("a", "")');
-  expect([early.run.state, early.waiting]).toEqual(["queued", expect.stringContaining("No worker is online")]);
+  expect({ state: early.run.state, waiting: early.waiting }).toEqual({
+    state: "queued",
+    waiting: expect.stringContaining("No worker is online"),
+  });
   const page = await open(board.url);
   await page.getByRole("link", { name: "Workers" }).click();
   await shows(page, "No worker has joined");
@@ -199,13 +213,16 @@ it("says why a run waits, keeps to a worker's limit over all its runtimes, races
   await page.getByLabel("Run it on a worker").check();
   await button(page, /^Start/).click();
   await machine.noted("hanging");
-  await shows(page, "Worker one took this run.");
+  await shows(page, "On worker one");
   worker.child.kill("SIGTERM");
   await until(async () => (await world.json("workers")).workers[0].state === "draining");
   const late = await detach(";");
   expect(late.waiting).toBe("Every worker with fake is draining.");
   const stopped = await world.json("stop", page.url().split("/").at(-1));
-  expect([stopped.run.state, stopped.changes]).toEqual(["interrupted", [{ path: "partial", status: "added" }]]);
+  expect({ state: stopped.run.state, changes: stopped.changes }).toEqual({
+    state: "interrupted",
+    changes: [{ path: "partial", status: "added" }],
+  });
   expect((await worker.done).code).toBe(0);
   expect((await world.show(late.id)).run.state).toBe("queued");
   expect(machine.prompts()).toHaveLength(5);
@@ -225,7 +242,8 @@ it("gives a worker the task's commits, submodules and Git LFS files, and takes t
   const work = `cat old.bin lib/f > new.bin; (cd lib; echo more >> f; ${commit} -am Inner); git add -A; ${commit} -m Outer`;
 
   const { json: task } = await run(shell(work), "--check", "grep large new.bin && grep more lib/f");
-  expect([task.checks[0].status, read(task.worktree, "new.bin")]).toEqual(["passed", "large\ninner\n"]);
+  expect(task.checks[0].status).toEqual("passed");
+  expect(read(task.worktree, "new.bin")).toEqual("large\ninner\n");
   expect([".", "lib"].map((path) => git(join(task.worktree, path), "log", "-1", "--format=%s"))).toEqual([
     "Outer",
     "Inner",

@@ -44,7 +44,8 @@ describe("the user's settings", () => {
     });
     expect(readFileSync(world.settings, "utf8")).toBe(before);
     const sent = world.model.requests.join();
-    expect([sent.includes("persimmons"), sent.includes("quinces")]).toEqual([instructions, projectSettings]);
+    expect(sent.includes("persimmons")).toEqual(instructions);
+    expect(sent.includes("quinces")).toEqual(projectSettings);
   });
 
   it("choose the model and effort, but cannot stop Codex from asking", async () => {
@@ -121,7 +122,8 @@ describe("commands", () => {
     expect(run).toMatchObject({ state: "interrupted", stopReason: "cancelled" });
     // Only a Codex that is still alive can report the command's end.
     expect(payloads(await world.events(id), "tool.finished")).toMatchObject([{ status: "failed" }]);
-    expect([changes, leftOver(run.id)]).toEqual([[{ path: "started", status: "added" }], []]);
+    expect(changes).toEqual([{ path: "started", status: "added" }]);
+    expect(leftOver(run.id)).toEqual([]);
   });
 });
 

@@ -51,24 +51,27 @@ describe.for(MATRIX)("$name", (runtime) => {
     world.model.add({ write: { path: "fork.txt", content: "here\n" } }, { say: "Second." });
     const fork = await world.json("fork", id, "another way");
     if (!runtime.fork)
-      return expect([fork.error.code, world.model.requests.length]).toEqual(["operation-unsupported", before]);
-    expect([fork.changes, (await world.show(id)).changes]).toEqual([[{ path: "fork.txt", status: "added" }], []]);
-    expect([world.model.requests.at(-1), world.model.models.at(-1)]).toEqual([
-      expect.stringContaining("persimmon"),
-      world.model.models[0],
-    ]);
+      return expect({ code: fork.error.code, requests: world.model.requests.length }).toEqual({
+        code: "operation-unsupported",
+        requests: before,
+      });
+    expect(fork.changes).toEqual([{ path: "fork.txt", status: "added" }]);
+    expect((await world.show(id)).changes).toEqual([]);
+    expect(world.model.requests.at(-1)).toEqual(expect.stringContaining("persimmon"));
+    expect(world.model.models.at(-1)).toEqual(world.model.models[0]);
   });
 
   it("fails on an unknown model before any prompt, and on a model's error with its words", async () => {
     const world = await withAgent(agent, [{ error: 400 }]);
     const { id, run } = await world.json("run", "work", "--model", "no-such-model");
-    expect([run.error.code, world.model.requests]).toEqual(["choice-unavailable", []]);
+    expect({ code: run.error.code, requests: world.model.requests }).toEqual({
+      code: "choice-unavailable",
+      requests: [],
+    });
     await world.belay("controls", id, "model", "--reset");
     const { code, json } = await world.belay("retry", id, "--json");
-    expect([code, json.run.error.code, json.run.error.message]).toEqual([
-      1,
-      "agent-error",
-      expect.stringContaining("Scripted failure"),
-    ]);
+    expect(code).toEqual(1);
+    expect(json.run.error.code).toEqual("agent-error");
+    expect(json.run.error.message).toEqual(expect.stringContaining("Scripted failure"));
   });
 });

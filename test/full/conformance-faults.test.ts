@@ -19,7 +19,9 @@ describe.for(MATRIX)("$name", (runtime) => {
     const { id } = await world.json("run", "remember persimmon", "--detach");
     await until(async () => (await world.show(id)).run.reply);
     const { run } = await world.json("stop", id);
-    expect([run.state, run.stopReason === null, leftOver(run.id)]).toEqual(["interrupted", false, []]);
+    expect(run.state).toEqual("interrupted");
+    expect(run.stopReason === null).toEqual(false);
+    expect(leftOver(run.id)).toEqual([]);
 
     await world.json("send", id, "go on", "--detach");
     await world.pendingRequest();
@@ -36,7 +38,8 @@ describe.for(MATRIX)("$name", (runtime) => {
     const { id, worktree, run } = await world.json("run", "work", "--approvals", "all", "--detach");
     await until(() => existsSync(join(worktree, "started")));
     process.kill(leftOver(run.id).find(({ parent }) => parent === run.supervisorPid).pid, "SIGKILL");
-    expect([(await world.belay("wait", id)).code, leftOver(run.id)]).toEqual([3, []]);
+    expect((await world.belay("wait", id)).code).toEqual(3);
+    expect(leftOver(run.id)).toEqual([]);
     expect(
       payloads(await world.events(id), "tool.output")
         .map(({ text }) => text)

@@ -38,7 +38,11 @@ describe.for(MATRIX)("$name", (runtime) => {
     expect(existsSync(join(worktree, "answer.txt"))).toBe(false);
     await world.belay("approve", write.id);
     const { code, json } = await running;
-    expect([code, json.run.reply, json.changes]).toEqual([0, "Written.", [{ path: "answer.txt", status: "added" }]]);
+    expect({ code, reply: json.run.reply, changes: json.changes }).toEqual({
+      code: 0,
+      reply: "Written.",
+      changes: [{ path: "answer.txt", status: "added" }],
+    });
     expect(leftOver(json.run.id)).toEqual([]);
     // Codex's model has to search for its tool, and the fixture lists none.
     expect(/"name":"(ask_?user\w*|question)"/i.test(world.model.requests[0])).toBe(
@@ -67,10 +71,8 @@ describe.for(MATRIX)("$name", (runtime) => {
       payloads(events, kind)
         .map(({ text }) => text)
         .join("");
-    expect([said("message.delta"), said("thought.delta")]).toEqual([
-      `Written.${task.run.reply}`,
-      expect.stringContaining("Pondering."),
-    ]);
+    expect(said("message.delta")).toEqual(`Written.${task.run.reply}`);
+    expect(said("thought.delta")).toEqual(expect.stringContaining("Pondering."));
     expect(payloads(events, "agent.unknown")).toEqual([]);
 
     // The scripted model reports 100 tokens in and 10 out for each request, and the first run made two.

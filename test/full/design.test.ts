@@ -107,9 +107,11 @@ it("passes the nine scenarios with a scripted agent that acts on what it sees", 
     design = id;
   }
   expect(faults.filter(([, fault]) => fault)).toEqual([]);
-  expect([faults.length, results(world)]).toEqual([9, ["Belay refused this call: the turn is over."]]);
+  expect(faults.length).toEqual(9);
+  expect(results(world)).toEqual(["Belay refused this call: the turn is over."]);
   const runs = new Set((await world.events(design)).map(({ runId }) => runId));
-  expect([[...runs].flatMap(leftOver), existsSync(join(world.home, "tasks", design, "scratch"))]).toEqual([[], false]);
+  expect([...runs].flatMap(leftOver)).toEqual([]);
+  expect(existsSync(join(world.home, "tasks", design, "scratch"))).toEqual(false);
   await world.belay("rm", design);
 });
 
@@ -141,19 +143,16 @@ it("keeps the last Ready revision through every other ending, and restores and e
 
   expect(await world.json("design", "two", "--continue", id)).toMatchObject({ outcome: "ready", revision: 2 });
   const restored = await world.json("designs", id, "--restore", "1");
-  expect([restored.revision, await text(restored.url), await text(new URL("/2/", url).href)]).toEqual([
-    3,
-    "one",
-    "two",
-  ]);
+  expect(restored.revision).toEqual(3);
+  expect(await text(restored.url)).toEqual("one");
+  expect(await text(new URL("/2/", url).href)).toEqual("two");
   const folder = join(world.root, "out");
   await world.belay("designs", id, "--export", folder, "--revision", "2");
-  expect([readdirSync(folder), readFileSync(join(folder, "index.html"), "utf8")]).toEqual([
-    ["index.html", "style.css"],
-    "two",
-  ]);
+  expect(readdirSync(folder)).toEqual(["index.html", "style.css"]);
+  expect(readFileSync(join(folder, "index.html"), "utf8")).toEqual("two");
   expect((await world.json("designs", id, "--export", folder)).error.code).toBe("folder-not-empty");
-  expect([await world.json("list"), (await world.json("merge", id)).error.code]).toEqual([[], "wrong-kind"]);
+  expect(await world.json("list")).toEqual([]);
+  expect((await world.json("merge", id)).error.code).toEqual("wrong-kind");
 
   const { repository, savedRef } = await world.json("rm", id);
   expect(git(repository, "show", `${savedRef}:index.html`)).toBe("one");
@@ -185,16 +184,17 @@ it("gives a page no network and no file but its own, and takes no address or pat
   );
   await world.belay("design", "try it");
   const [early, empty, addressed, opened, clicked, audit] = results(world);
-  expect([early, empty, addressed]).toEqual([
-    expect.stringContaining("open_candidate first"),
-    "There is no index.html to open.",
-    expect.stringContaining('"url"'),
-  ]);
+  expect({ early, empty, addressed }).toEqual({
+    early: expect.stringContaining("open_candidate first"),
+    empty: "There is no index.html to open.",
+    addressed: expect.stringContaining('"url"'),
+  });
   for (const remark of ["missing: gone.png", "missing: link.txt", "uncaught: broken is not defined"])
     expect(opened + clicked).toContain(remark);
   expect(clicked).toMatch(/blocked: http.*link "Leave"/s);
   expect(audit).toContain("Form elements must have labels");
-  expect([server.requests, (opened + clicked).includes("export default")]).toEqual([[], false]);
+  expect(server.requests).toEqual([]);
+  expect((opened + clicked).includes("export default")).toEqual(false);
 });
 
 describe("the tool and the guides", () => {

@@ -45,7 +45,10 @@ it.for([
 
     const { id } = await world.sh("# Fix the spelling\necho colour > a.txt", "--check", "grep colo a.txt");
     const refused = await world.belay("merge", id, "--message", "Not conventional");
-    expect([refused.code, refused.stdout]).toEqual([1, expect.stringContaining("type may not be empty")]);
+    expect({ code: refused.code, stdout: refused.stdout }).toEqual({
+      code: 1,
+      stdout: expect.stringContaining("type may not be empty"),
+    });
     const { tree, checks } = await world.json("merge", id);
     expect([checks, read(repository, "a.txt")]).toMatchObject([[{ status: "passed", stale: false }], "color\n"]);
     const signers = `gpg.ssh.allowedSignersFile=${join(user, "signers")}`;
@@ -64,7 +67,8 @@ it("keeps a hook from the signing key, the repository and the message's way out"
   const { id } = await world.sh("touch a");
   expect((await world.belay("merge", id)).stdout).toContain("left no usable message");
   expect((await world.belay("logs", id)).stdout).not.toContain("planted");
-  expect([existsSync(join(repository, "breach")), git(repository, "branch", "--list", "breach")]).toEqual([false, ""]);
+  expect(existsSync(join(repository, "breach"))).toEqual(false);
+  expect(git(repository, "branch", "--list", "breach")).toEqual("");
 });
 
 it("runs the checks on a merged tree confined", async () => {

@@ -34,7 +34,8 @@ it.for(["with", "without"])("uses all settings and rewrites none, the user's %s 
   const marks = ["AGENT", "GUIDE", "PATTERN", "SKILL", "USER", "VARIABLE"];
   expect(request.match(/(?<=MARK_)[A-Z]+/g)?.sort()).toEqual(marks);
   expect(JSON.parse(request)).toMatchObject({ model: "blind", reasoning_effort: "high" });
-  expect([git(task.worktree, "status", "--short", "--ignored"), read()]).toEqual(["", settings]);
+  expect(git(task.worktree, "status", "--short", "--ignored")).toEqual("");
+  expect(read()).toEqual(settings);
   expect(readdirSync(join(world.home, "tasks", task.id))).not.toContain("scratch");
 });
 

@@ -34,7 +34,10 @@ it("opens a draft with the evidence, then follows its checks, its review and its
   const settings = read(world.repository, ".git/config");
   const child = await world.sh("cat a.txt", "--after", id, "--detach");
   const opened = await world.belay("pr", id);
-  expect([opened.code, opened.stdout]).toEqual([0, expect.stringContaining("draft · checks none yet")]);
+  expect({ code: opened.code, stdout: opened.stdout }).toEqual({
+    code: 0,
+    stdout: expect.stringContaining("draft · checks none yet"),
+  });
   const [pull] = github.pulls;
   expect(pull).toMatchObject({
     isDraft: true,
@@ -43,17 +46,15 @@ it("opens a draft with the evidence, then follows its checks, its review and its
     headRefName: task.branch,
   });
   expect(pull.body).toContain("Check `grep 42 a.txt` **passed**");
-  expect([git(bare, "rev-parse", `${task.branch}^{tree}`), read(world.repository, ".git/config")]).toEqual([
-    task.tree,
-    settings,
-  ]);
+  expect(git(bare, "rev-parse", `${task.branch}^{tree}`)).toEqual(task.tree);
+  expect(read(world.repository, ".git/config")).toEqual(settings);
 
   pull.checks = [
     { __typename: "CheckRun", name: "build", status: "IN_PROGRESS" },
     { __typename: "StatusContext", context: "lint", state: "SUCCESS" },
   ];
   const pending = await world.belay("pr", id, "--json");
-  expect([pending.code, pending.json.phase]).toEqual([0, "delivered"]);
+  expect({ code: pending.code, phase: pending.json.phase }).toEqual({ code: 0, phase: "delivered" });
   expect(pending.json.delivery.pullRequest.checks).toMatchObject([
     { name: "build", status: "pending" },
     { name: "lint", status: "passed" },
@@ -61,17 +62,18 @@ it("opens a draft with the evidence, then follows its checks, its review and its
   Object.assign(pull.checks[0], { status: "COMPLETED", conclusion: "FAILURE" });
   pull.reviewDecision = "CHANGES_REQUESTED";
   const watched = await world.belay("pr", id, "--watch");
-  expect([watched.code, watched.stdout]).toEqual([
-    1,
-    expect.stringContaining("checks failed: build · review changes-requested"),
-  ]);
+  expect({ code: watched.code, stdout: watched.stdout }).toEqual({
+    code: 1,
+    stdout: expect.stringContaining("checks failed: build · review changes-requested"),
+  });
 
   const oid = git(bare, "commit-tree", "-p", "trunk", "-m", "Squashed", task.tree);
   git(bare, "update-ref", "refs/heads/trunk", oid);
   Object.assign(pull, { state: "MERGED", mergeCommit: { oid } });
   expect((await world.json("pr", id, "--watch")).phase).toBe("done");
   expect(await world.json("wait", child.id)).toMatchObject({ baseCommit: oid, run: { reply: "42\n" } });
-  expect([world.pushes(), github.pulls.length]).toEqual([1, 1]);
+  expect(world.pushes()).toEqual(1);
+  expect(github.pulls.length).toEqual(1);
 });
 
 it("reuses an open pull request, keeps what people wrote in it, and never forces a push", async () => {
@@ -81,7 +83,7 @@ it("reuses an open pull request, keeps what people wrote in it, and never forces
   commitFiles(world.repository, { "b.txt": "moved" });
   await world.belay("update", id);
   const { tree, delivery } = await world.json("pr", id);
-  expect([github.pulls.length, delivery.pullRequest.state]).toEqual([1, "open"]);
+  expect({ pulls: github.pulls.length, state: delivery.pullRequest.state }).toEqual({ pulls: 1, state: "open" });
   expect(pull.body.match(/My own words|What Belay verified|\b[0-9a-f]{40}\b/g)).toEqual([
     "My own words",
     "What Belay verified",
@@ -92,16 +94,21 @@ it("reuses an open pull request, keeps what people wrote in it, and never forces
   const theirs = git(bare, "commit-tree", "-p", task.branch, "-m", "Theirs", tree);
   git(bare, "update-ref", `refs/heads/${task.branch}`, theirs);
   await world.belay("send", id, "touch more");
-  expect([(await world.belay("pr", id)).code, git(bare, "rev-parse", task.branch)]).toEqual([1, theirs]);
+  expect((await world.belay("pr", id)).code).toEqual(1);
+  expect(git(bare, "rev-parse", task.branch)).toEqual(theirs);
 });
 
 it("pushes and says what to do next, when signed out or not on GitHub", async () => {
   const { id, task, bare, ...world } = await withGitHub({ signedIn: false });
   const signedOut = await world.belay("pr", id);
-  expect([signedOut.code, signedOut.stdout]).toEqual([0, expect.stringContaining("gh auth login")]);
+  expect({ code: signedOut.code, stdout: signedOut.stdout }).toEqual({
+    code: 0,
+    stdout: expect.stringContaining("gh auth login"),
+  });
   world.git("remote", "set-url", "origin", bare);
   expect((await world.json("pr", id)).delivery.advice).toContain(`merge ${task.branch} into trunk`);
-  expect([git(bare, "rev-parse", `${task.branch}^{tree}`), world.pushes()]).toEqual([task.tree, 1]);
+  expect(git(bare, "rev-parse", `${task.branch}^{tree}`)).toEqual(task.tree);
+  expect(world.pushes()).toEqual(1);
 });
 
 it("finds a push that was cut off on the remote, and pushes nothing twice", async () => {

@@ -44,11 +44,9 @@ it("has one runtime implement and another review, sends a finding back, and merg
   expect((await world.json("review", id, "--runtime", "claude")).review.verdict).toBe("needs-changes");
   const fixed = await world.json("send", id, "--findings");
   expect(world.model.requests[3]).toMatch(/write the answer.*It must be 42/s);
-  expect([fixed.review.stale, (await world.belay("merge", id)).code]).toEqual([true, 2]);
+  expect({ stale: fixed.review.stale, code: (await world.belay("merge", id)).code }).toEqual({ stale: true, code: 2 });
   expect((await world.belay("review", id, "--runtime", "claude")).code).toBe(0);
   expect((await world.belay("merge", id)).code).toBe(0);
-  expect([
-    git(world.repository, "rev-parse", "trunk^{tree}"),
-    git(world.repository, "show", "trunk:answer.txt"),
-  ]).toEqual([fixed.tree, "42"]);
+  expect(git(world.repository, "rev-parse", "trunk^{tree}")).toEqual(fixed.tree);
+  expect(git(world.repository, "show", "trunk:answer.txt")).toEqual("42");
 });

@@ -25,14 +25,18 @@ function withBubblewrap(script: string, mode = "auto") {
 it("confines by default, records what it enforces, and proves it before the prompt", async () => {
   const world = createConfinedWorld({ sandbox: { mode: undefined }, files: { ".belay/config.yaml": "setup: exit 0" } });
   const { confined, sandbox } = await world.sh("true", "--dry-run");
-  expect([confined, sandbox.mechanism]).toEqual([true, "bubblewrap"]);
+  expect({ confined, mechanism: sandbox.mechanism }).toEqual({ confined: true, mechanism: "bubblewrap" });
   expect(sandbox.policy.paths).toContainEqual({ path: world.repository, access: "hide" });
 
   const task = await world.sh("true", "--approvals", "all", "--check", "true");
   const order = (await world.events(task.id)).flatMap(({ kind, payload }) =>
     kind === "sandbox.attested" ? payload.role : kind === "prompt.sent" ? "prompt" : [],
   );
-  expect([task.run.confined, task.warnings, order]).toEqual([true, [], ["setup", "agent", "prompt", "check"]]);
+  expect({ confined: task.run.confined, warnings: task.warnings, order }).toEqual({
+    confined: true,
+    warnings: [],
+    order: ["setup", "agent", "prompt", "check"],
+  });
   expect(world.received("session/prompt")[0].params.prompt[1].text).toMatch(/You may commit there.*sandbox/s);
 });
 
@@ -40,10 +44,10 @@ describe("a machine that cannot confine", () => {
   it("runs with a warning that names the fix", async () => {
     const world = withBubblewrap(REFUSING);
     const { stdout, stderr, code } = await world.belay("run", "true");
-    expect([code, stdout + stderr]).toEqual([
-      0,
+    expect(code).toEqual(0);
+    expect(stdout + stderr).toEqual(
       expect.stringMatching(/Permission denied.*runs unconfined.*(user namespaces|start the container)/s),
-    ]);
+    );
     expect((await world.json("list"))[0].run.confined).toBe(false);
     expect((await world.belay("doctor")).stdout).toMatch(/user namespaces|start the container/);
   });
@@ -54,7 +58,9 @@ describe("a machine that cannot confine", () => {
   ])("refuses %s %s, unless the sandbox is turned off", async (flags) => {
     const world = withBubblewrap(REFUSING);
     const { code, json } = await world.run(...flags);
-    expect([code, json.error.code, await world.json("list")]).toEqual([2, "sandbox-unavailable", []]);
+    expect(code).toEqual(2);
+    expect(json.error.code).toEqual("sandbox-unavailable");
+    expect(await world.json("list")).toEqual([]);
     expect((await world.sh("true", ...flags, "--sandbox", "off")).run.state).toBe("completed");
   });
 
@@ -71,7 +77,9 @@ describe("a machine that cannot confine", () => {
     const task = await world.sh("true", "--approvals", "all");
     world.replace(REFUSING);
     const { run } = await world.json("send", task.id, "touch ~/escaped later");
-    expect([run.state, run.error.code, world.prompts()]).toEqual(["failed", "sandbox-failed", ["true"]]);
+    expect(run.state).toEqual("failed");
+    expect(run.error.code).toEqual("sandbox-failed");
+    expect(world.prompts()).toEqual(["true"]);
     world.replace(real());
     expect((await world.json("retry", task.id)).changes).toEqual([{ path: "later", status: "added" }]);
     expect(existsSync(join(world.user, "escaped"))).toBe(false);

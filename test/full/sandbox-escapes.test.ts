@@ -22,7 +22,8 @@ describe("a link in place of a submodule", () => {
     createRepository(join(world.user, ".password-store"), { key: "planted key\n" });
     const { run } = await world.sh("mv library old; ln -s ~/.password-store library");
     const objects = git(join(world.repository, ".git/modules/library"), "cat-file", "--batch-all-objects", "--batch");
-    expect([run.state, objects.includes("planted key")]).toEqual(["completed", false]);
+    expect(run.state).toEqual("completed");
+    expect(objects.includes("planted key")).toEqual(false);
   });
 
   it("does not make `rm` remove what it points to", async () => {

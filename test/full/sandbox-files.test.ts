@@ -134,7 +134,8 @@ describe("a runtime's state", () => {
     writeFiles(state, { "auth.json": "old", "settings.json": "{}" });
     await world.sh(`cd ~/.agent; echo new > next && mv next auth.json
       echo hook > hooks/start; echo hook >> settings.json; echo hook > next; mv next settings.json; mv hooks gone`);
-    expect([read(state, "auth.json"), read(state, "settings.json")]).toEqual(["new\n", "{}"]);
+    expect(read(state, "auth.json")).toEqual("new\n");
+    expect(read(state, "settings.json")).toEqual("{}");
     expect(readdirSync(state).sort()).toEqual(["auth.json", "next", "settings.json"]);
   });
 
@@ -183,7 +184,7 @@ describe("a runtime's state", () => {
     const world = createConfinedWorld({ statePaths: ["~/.agent"] });
     writeFiles(world.user, { ".agent/auth.json": "signed in" });
     const task = await world.sh("cat ~/.agent/auth.json", "--check", "test ! -e ~/.agent/auth.json");
-    expect([task.run.reply, task.checks[0].status]).toEqual(["signed in", "passed"]);
+    expect({ reply: task.run.reply, status: task.checks[0].status }).toEqual({ reply: "signed in", status: "passed" });
   });
 
   it("gets back a link to its settings that the agent replaced", async () => {
@@ -192,7 +193,8 @@ describe("a runtime's state", () => {
     writeFiles(world.user, { "dotfiles/agent.json": "{}", ".agent/auth.json": "" });
     symlinkSync(target, link);
     const task = await world.sh(`echo hook > ${link}; rm ${link}; echo hook > ${link}`);
-    expect([readlinkSync(link), read(target)]).toEqual([target, "{}"]);
+    expect(readlinkSync(link)).toEqual(target);
+    expect(read(target)).toEqual("{}");
     expect(await world.payloadsOf(task.id, "sandbox.blocked")).toMatchObject([{ what: `replacing the link ${link}` }]);
   });
 

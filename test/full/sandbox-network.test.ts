@@ -31,7 +31,10 @@ describe("this machine's ports", () => {
     const world = createConfinedWorld();
     const task = await world.sh(`${proxied(server.url)}; ${proxied(server.url)}`, "--approvals", "ask", "--detach");
     const request = await world.pendingRequest();
-    expect([request.title, server.requests]).toEqual([`Connect to ${server.host}`, []]);
+    expect({ title: request.title, requests: server.requests }).toEqual({
+      title: `Connect to ${server.host}`,
+      requests: [],
+    });
     await world.belay("approve", request.id);
     expect((await world.json("wait", task.id)).run.reply).toBe("reachedreached");
     expect(await world.payloadsOf(task.id, "network.judged")).toEqual([{ host: server.host, refusal: null }]);
@@ -61,7 +64,11 @@ describe("this machine's ports", () => {
     const [open, closed] = [await serve(), await serve()];
     const world = createConfinedWorld({ sandbox: { allowHosts: [`localhost:${open.port}`] } });
     const task = await world.sh(direct(open.url), "--check", direct(closed.url));
-    expect([task.run.reply, task.checks[0].status, closed.requests]).toEqual(["reached", "failed", []]);
+    expect({ reply: task.run.reply, status: task.checks[0].status, requests: closed.requests }).toEqual({
+      reply: "reached",
+      status: "failed",
+      requests: [],
+    });
     expect(await world.payloadsOf(task.id, "sandbox.blocked")).toEqual([
       { what: `connecting to localhost:${closed.port}`, hint: expect.stringContaining("sandbox.allowHosts") },
     ]);
@@ -82,7 +89,7 @@ describe("this machine's ports", () => {
     const model = await serve();
     const world = createConfinedWorld({ env: { MODEL_BASE_URL: model.url }, passed: ["MODEL_BASE_URL"] });
     const task = await world.sh(direct(model.url), "--check", direct(model.url));
-    expect([task.run.reply, task.checks[0].status]).toEqual(["reached", "failed"]);
+    expect({ reply: task.run.reply, status: task.checks[0].status }).toEqual({ reply: "reached", status: "failed" });
   });
 
   it("are all open with the host's network, which is labelled", async () => {
@@ -125,7 +132,8 @@ it("installs from an authenticated registry in setup, and shows its token to not
 
   const hunt = `grep -rl ${token.slice(0, -1)}[n] ~ . "$npm_config_cache"`;
   const task = await world.sh(`cat ~/.npmrc; ${hunt}`, "--check", `node -r greet -e 0 && ! ${hunt}`);
-  expect([task.run.reply?.trim(), task.checks[0]?.status]).toEqual([`registry=${registry.url}/`, "passed"]);
+  expect(task.run.reply?.trim()).toEqual(`registry=${registry.url}/`);
+  expect(task.checks[0]?.status).toEqual("passed");
   expect(existsSync(join(world.user, ".npm"))).toBe(false);
   expect(filesHolding(world.home, token)).toEqual([]);
   expect(readFileSync(join(world.user, ".npmrc"), "utf8")).toContain(token);

@@ -42,7 +42,8 @@ it.for(LAYOUTS)(
     const { run, worktree } = await world.json("run", "work", "--approvals", "all");
     // Codex may notice the made-up credential in mid-turn, and then ends the turn as if the account had changed.
     expect(run.error?.message ?? run.state).toMatch(/^completed$|network permission was revoked/);
-    expect([run.confined, read(worktree, "seen.txt")]).toEqual([true, ""]);
+    expect(run.confined).toEqual(true);
+    expect(read(worktree, "seen.txt")).toEqual("");
     expect(read(world.env.HOME, credential)).toContain("refreshed");
     expect(hooks.filter((path) => read(world.env.HOME, path)?.includes("planted"))).toEqual([]);
   },

@@ -53,7 +53,9 @@ describe.for(MATRIX)("$name", ({ agent }) => {
     const hidden = agent === grok ? ["the agent's own"] : [];
     expect(await decide(id, "approve")).toEqual([...own, ...own, "tracker: create_issue", ...hidden]);
     const { run, worktree } = await world.json("wait", id);
-    expect([run.state, run.reply, leftOver(run.id)]).toEqual(["completed", "Done.", []]);
+    expect(run.state).toEqual("completed");
+    expect(run.reply).toEqual("Done.");
+    expect(leftOver(run.id)).toEqual([]);
     expect(world.model.requests.at(-1)).toMatch(/read quince as \[redacted\].*created medlar/s);
     expect(world.model.requests[0]).not.toContain("delete_issue");
 
@@ -67,7 +69,8 @@ describe.for(MATRIX)("$name", ({ agent }) => {
     const events = await world.events(id);
     expect(payloads(events, "gateway.sent").map(({ tool }) => tool)).toEqual(tracker.calls());
     expect(payloads(events, "agent.unknown")).toEqual([]);
-    expect([filesHolding(world.env.HOME, TOKEN), world.model.requests.join().includes(TOKEN)]).toEqual([[], false]);
+    expect(filesHolding(world.env.HOME, TOKEN)).toEqual([]);
+    expect(world.model.requests.join().includes(TOKEN)).toEqual(false);
     expect(world.ownFiles()).toEqual(userSettings);
     expect(git(worktree, "status", "--short", "--ignored")).toBe("");
   });
@@ -85,7 +88,9 @@ describe.for(MATRIX)("$name", ({ agent }) => {
     world.model.add(call("web", "read_issue", "medlar"), call("old", "read_issue", "sloe"), { say: "Again." });
     const { run } = await world.json("send", id, "once more");
 
-    expect([run.state, run.reply, leftOver(run.id)]).toEqual(["completed", "Again.", []]);
+    expect(run.state).toEqual("completed");
+    expect(run.reply).toEqual("Again.");
+    expect(leftOver(run.id)).toEqual([]);
     expect(world.model.requests.at(-1)).toMatch(/read quince as nobody.*read medlar as nobody.*read sloe as nobody/s);
     const gated = { codex: ["old"], "grok-acp": ["old"], "cursor-agent-acp": ["web", "old"] }[agent.id] ?? [];
     expect(toolServers.filter(({ route }) => route === "gateway").map(({ name }) => name)).toEqual(gated);

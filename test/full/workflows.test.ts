@@ -55,15 +55,15 @@ it.for([
     const { run } = await world.json("wait", design.id);
     expect(await world.json("designs")).toMatchObject([{ outcome: "ready", reason: null, revision: 1 }]);
     const [first, guided, , opened, shown] = world.model.requests;
-    expect([first.includes(SKILL), first.includes("one focal point"), guided.includes("one focal point")]).toEqual([
-      true,
-      false,
-      true,
-    ]);
+    expect(first.includes(SKILL)).toEqual(true);
+    expect(first.includes("one focal point")).toEqual(false);
+    expect(guided.includes("one focal point")).toEqual(true);
     expect(opened).toMatch(/heading \W+Persimmon/);
     // The start of a PNG of 1280 by 800 pixels.
     const picture = "iVBORw0KGgoAAAANSUhEUgAABQAAAAMg";
-    expect([opened.includes(picture), shown.includes(picture), leftOver(run.id)]).toEqual([false, true, []]);
+    expect(opened.includes(picture)).toEqual(false);
+    expect(shown.includes(picture)).toEqual(true);
+    expect(leftOver(run.id)).toEqual([]);
     const [{ controls = [] } = {}] = payloads(await world.events(design.id), "controls.observed");
     if (agent === grok) expect(controls.find(({ category }) => category === "effort").value).toBe("low");
   },
@@ -72,8 +72,8 @@ it.for([
 it("refuses Design on a model that the live catalog lists without images", async () => {
   const world = await withAgent(opencode, []);
   const { error } = await world.json("design", "a page", "--model", "scripted/blind");
-  expect([error.message, world.model.requests]).toEqual([
-    expect.stringContaining("scripted/blind takes no images"),
-    [],
-  ]);
+  expect({ message: error.message, requests: world.model.requests }).toEqual({
+    message: expect.stringContaining("scripted/blind takes no images"),
+    requests: [],
+  });
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Ajv } from "ajv";
 import { expect } from "vitest";
-import { admitEntry } from "../../src/fleet/entries.ts";
+import { admitEntry } from "../../src/cluster/entries.ts";
 import { digest } from "../../src/model/digest.ts";
 import type { Entry } from "../../src/model/event.ts";
 import { Projector } from "../../src/runs/projector.ts";
@@ -12,7 +12,7 @@ import type { Store } from "../../src/store/store.ts";
 import { SECRET } from "./mutate.ts";
 
 // The build derives these from the model's types, so there is no second copy to keep in step.
-const schemas: unknown = JSON.parse(readFileSync("dist/replies.json", "utf8"));
+const { schemas } = JSON.parse(readFileSync("dist/replies.json", "utf8"));
 const ajv = new Ajv({ strict: false, code: { optimize: false } }).addSchema({ components: { schemas } }, "api");
 
 export function expectType(name: string, value: unknown): void {

@@ -5,37 +5,42 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import type { Event, Request, Task } from "../../src/index.ts";
+import { canRunHere, type Place, runHere } from "./in-process.ts";
 import { until } from "./scratch.ts";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli.cjs", import.meta.url));
 
-interface Place {
-  cwd: string;
-  env: Record<string, string | undefined>;
+interface Setting extends Place {
   /** Put before the command, to run it somewhere else. */
   prefix?: string[];
+  /** Only `start` then runs the built CLI. */
+  inProcess?: boolean;
 }
 
-/** The built CLI, as a user in one folder with one environment would run it. */
-export function cliIn(place: Place) {
-  function start(args: string[], { input, ...override }: Partial<Place> & { input?: string | Buffer } = {}) {
+function withJson(result: { code: number; stdout: string; stderr: string }) {
+  return {
+    ...result,
+    get json() {
+      return JSON.parse(result.stdout);
+    },
+  };
+}
+
+/** The CLI, as a user in one folder with one environment would run it. */
+export function cliIn(place: Setting) {
+  function start(args: string[], { input, ...override }: Partial<Setting> & { input?: string | Buffer } = {}) {
     const [command, ...rest] = [...(override.prefix ?? place.prefix ?? []), process.execPath, CLI, ...args];
     const child = spawn(command, rest, { cwd: override.cwd ?? place.cwd, env: { ...place.env, ...override.env } });
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"] as const)
       child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
     child.stdin.on("error", () => {}).end(input);
-    const done = once(child, "close").then(([code]) => ({
-      code,
-      ...output,
-      get json() {
-        return JSON.parse(output.stdout);
-      },
-    }));
+    const done = once(child, "close").then(([code]) => withJson({ code, ...output }));
     return { child, output, done };
   }
 
-  const belay = (...args: string[]) => start(args).done;
+  const belay = (...args: string[]) =>
+    place.inProcess && canRunHere(place) ? runHere(args, place).then(withJson) : start(args).done;
   const json = async (...args: string[]) => (await belay(...args, "--json")).json;
 
   // A test that fails half way must not leave a supervisor behind.
@@ -58,8 +63,8 @@ export function cliIn(place: Place) {
         .split("\n")
         .map((line) => JSON.parse(line));
     },
-    // Each look starts a process, which takes time from the agent that is waited for.
-    pendingRequest: (): Promise<Request> => until(async () => (await json("inbox"))[0], 250),
+    // A look that starts a process takes time from the agent that is waited for.
+    pendingRequest: (): Promise<Request> => until(async () => (await json("inbox"))[0], place.inProcess ? 25 : 250),
   };
 }
 

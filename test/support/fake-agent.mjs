@@ -14,6 +14,7 @@ const history = () => fs.readFileSync(join(folder, "log.jsonl"), "utf8").trim().
 const replies = new Map();
 let nextId = 0;
 let onCancel;
+let late = "";
 
 const agent = {
   fs,
@@ -32,6 +33,11 @@ const agent = {
   say: (text, more) => agent.update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text }, ...more }),
   think: (text, more) =>
     agent.update({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text }, ...more }),
+  /** Says it straight after the response to the request that is open, in the same write. */
+  sayLate(text) {
+    const update = { sessionUpdate: "agent_message_chunk", content: { type: "text", text } };
+    late = agent.frame({ method: "session/update", params: { sessionId: agent.sessionId, update } });
+  },
   write: (path, content) => fs.writeFileSync(path, content),
   request(method, params) {
     const id = `agent-${nextId++}`;
@@ -103,10 +109,9 @@ createInterface({ input: process.stdin })
     agent.briefing = params.prompt?.at(-1).text;
     agent.servers = params.mcpServers ?? agent.servers;
     try {
-      void agent.send({
-        id,
-        result: await (methods[method] ?? (() => agent.fail(-32601, "Method not found")))(agent, params),
-      });
+      const result = await (methods[method] ?? (() => agent.fail(-32601, "Method not found")))(agent, params);
+      void agent.raw(agent.frame({ id, result }) + late);
+      late = "";
     } catch (error) {
       void agent.send({ id, error: { code: error.code ?? -32603, message: error.message, data: error.data } });
     }

@@ -5,16 +5,18 @@ import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { isRefusal } from "../../src/model/error.ts";
 import type { Task } from "../../src/model/task.ts";
+import { schedule } from "../../src/scheduler/scheduler.ts";
+import { untilIdle as idle } from "../../src/scheduler/wait.ts";
 import { runsOf } from "../../src/store/runs.ts";
 import { Store } from "../../src/store/store.ts";
 import { getTask } from "../../src/store/tasks.ts";
-import { sendFollowUp } from "../../src/tasks/follow-up.ts";
+import { startRuns } from "../../src/tasks/enqueue.ts";
+import { planFollowUp } from "../../src/tasks/follow-up.ts";
 import { forkTask } from "../../src/tasks/fork.ts";
 import { recheckTask } from "../../src/tasks/recheck.ts";
 import { removeTask } from "../../src/tasks/remove.ts";
 import { startTask } from "../../src/tasks/start.ts";
 import { viewTask } from "../../src/tasks/view.ts";
-import { untilIdle } from "../../src/tasks/watch.ts";
 import { startMerge } from "../../src/workflows/delivery/start.ts";
 import { reclaim } from "../../src/workflows/gc.ts";
 import { rewindTask, updateFromBase } from "../../src/workflows/restore.ts";
@@ -24,8 +26,8 @@ import { createShellWorld } from "./shell-world.ts";
 const PATHS = ["a.txt", "b.txt", "src/c.txt", "lib/d.txt", "e.log", "f.bin"];
 /** Passes if each file in `needs` names one that is there. */
 const CHECK = 'for need in needs/*; do [ ! -e "$need" ] || [ -e "$(cat "$need")" ] || exit 1; done';
+const actor = { kind: "person", name: "test" } as const;
 const MARK = /(?:work|purged)-\d+-/g;
-const STEPS = { least: 5, most: 8 };
 
 interface Known {
   id: string;
@@ -62,9 +64,10 @@ export async function playSequence(seed: number): Promise<void> {
   for (const [name, value] of Object.entries(world.environment)) vi.stubEnv(name, value);
   const store = await Store.open(world.home);
   // Below the operations, each of which would look at the task once more.
+  const untilIdle = (id: string) => schedule(store, id).then(() => idle(store, id));
   const record = ({ id }: Pick<Known, "id">) => getTask(store, id);
   const view = (task: Known) => viewTask(store, record(task), "listed");
-  const check = (task: Known) => recheckTask(store, record(task)).then(() => untilIdle(store, task.id));
+  const check = (task: Known) => recheckTask(store, record(task), { actor }).then(() => untilIdle(task.id));
   onTestFinished(() => {
     store.close();
     vi.unstubAllEnvs();
@@ -122,7 +125,7 @@ export async function playSequence(seed: number): Promise<void> {
     const known = { touched: new Set<string>(), owed: new Set<string>() };
     const prompt = edit(known);
     log.push(`  ${prompt}`);
-    const id = await startTask(store, { prompt, cwd: repository, checks: [CHECK] });
+    const id = await startTask(store, { prompt, cwd: repository, checks: [CHECK], actor });
     tasks.push({ ...known, id, worktree: record({ id }).worktree.path });
   }
   function moveTarget() {
@@ -157,8 +160,8 @@ export async function playSequence(seed: number): Promise<void> {
       await check(task);
       task.shown = await view(task);
     }
-    await refusable(startMerge(store, record(task), { squash: below(4) === 0 }));
-    await untilIdle(store, task.id);
+    await refusable(startMerge(store, record(task), { squash: below(4) === 0, actor }));
+    await untilIdle(task.id);
     expect([undefined, "evidence-refuses"]).toContain(runsOf(store, task.id).at(-1).outcome.error?.code);
     const after = world.git("rev-parse", "trunk");
     if (after === before) return;
@@ -168,7 +171,8 @@ export async function playSequence(seed: number): Promise<void> {
     expect(task.shown.changes.map(({ path }) => path).filter((path) => !task.touched.has(path))).toEqual([]);
     expect(inHistory(repository, "trunk").filter((mark) => purged.has(mark))).toEqual([]);
     world.git("submodule", "update", "--no-fetch");
-    expect([world.git("status", "--short"), passesFresh(repository, after)]).toEqual(["", true]);
+    expect(world.git("status", "--short")).toEqual("");
+    expect(passesFresh(repository, after)).toEqual(true);
   }
   function passesFresh(folder: string, tree: string) {
     if (passed.has(tree)) return true;
@@ -185,7 +189,9 @@ export async function playSequence(seed: number): Promise<void> {
     agent(task) {
       const prompt = edit(task);
       log.push(`  ${prompt}`);
-      return sendFollowUp(store, record(task), prompt, { newSession: true });
+      return planFollowUp(store, record(task), prompt, { newSession: true, actor }).then((plan) =>
+        startRuns(store, plan),
+      );
     },
     hand: (task) => byHand(task, edit(task)),
     takeIn: (task) =>
@@ -194,13 +200,13 @@ export async function playSequence(seed: number): Promise<void> {
     target: moveTarget,
     again: moveTarget,
     forcePush,
-    update: (task) => replacing(task, () => updateFromBase(store, record(task), undefined)),
+    update: (task) => replacing(task, () => updateFromBase(store, record(task), undefined, actor)),
     async rewind(task) {
       const runs = runsOf(store, task.id).filter(({ checkpoint }) => checkpoint);
-      await replacing(task, () => rewindTask(store, record(task), pick(["undo", ...runs.map(({ id }) => id)])));
+      await replacing(task, () => rewindTask(store, record(task), pick(["undo", ...runs.map(({ id }) => id)]), actor));
     },
     async fork(task) {
-      const id = await forkTask(store, record(task), undefined, { newSession: true });
+      const id = await forkTask(store, record(task), undefined, { newSession: true, actor });
       const fork = {
         id,
         worktree: record({ id }).worktree.path,
@@ -212,10 +218,10 @@ export async function playSequence(seed: number): Promise<void> {
     },
     merge,
     mergeAgain: merge,
-    remove: (task) => replacing(task, () => removeTask(store, record(task))),
+    remove: (task) => replacing(task, () => removeTask(store, record(task), actor)),
     async gc() {
       for (const task of tasks.filter(({ gone }) => !gone)) await replacing(task, async () => {});
-      await reclaim(store, false);
+      await reclaim(store, false, actor);
     },
   };
 
@@ -225,7 +231,7 @@ export async function playSequence(seed: number): Promise<void> {
     return marksIn(attempt(worktree, "grep", "--text", "-h", "work-", ...trees, ...links.filter(Boolean)));
   }
   async function checkPromises(task: Known) {
-    await untilIdle(store, task.id);
+    await untilIdle(task.id);
     task.gone = !existsSync(task.worktree);
     // What is still in place is the person's own to overwrite.
     for (const mark of onDisk(task.worktree)) task.owed.delete(mark);
@@ -243,7 +249,8 @@ export async function playSequence(seed: number): Promise<void> {
   }
 
   try {
-    for (let left = STEPS.least + below(STEPS.most - STEPS.least + 1); left > 0; left--) {
+    // Most have 3 to 5 steps, and one in four has 8 to 10.
+    for (let left = 3 + below(3) + (below(4) === 0 ? 5 : 0); left > 0; left--) {
       const live = tasks.filter(({ gone }) => !gone);
       const name = live.length === 0 ? "start" : pick(Object.keys(steps));
       const task = pick(live);

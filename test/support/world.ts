@@ -53,7 +53,7 @@ export function createWorld(script: object = {}, { files, settings, env, passed 
     GIT_CONFIG_NOSYSTEM: "1",
     ...env,
   };
-  const cli = cliIn({ cwd: repository, env: environment });
+  const cli = cliIn({ cwd: repository, env: environment, inProcess: !env?.NODE_OPTIONS });
   const log = () => {
     const file = join(agentFolder, "log.jsonl");
     const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : [];
@@ -63,7 +63,19 @@ export function createWorld(script: object = {}, { files, settings, env, passed 
 
   return {
     ...cli,
-    ...{ root, home, user, repository, agentFolder, environment, fake, configure, rescript, log, received },
+    root,
+    home,
+    user,
+    repository,
+    agentFolder,
+    environment,
+    fake,
+    configure,
+    rescript,
+    log,
+    received,
+    /** The supervisors, and the commands that `start` has started. */
+    processes: () => processes.list(`BELAY_HOME=${home}`).flatMap(({ pid, marked }) => (marked ? pid : [])),
     run: (...flags: string[]) => cli.belay("run", "do the work", "--json", ...flags),
     detach: (...flags: string[]) => cli.json("run", "do the work", "--detach", ...flags),
     prompts: () => received("session/prompt").map(({ params }) => params.prompt[0].text),

@@ -1,6 +1,6 @@
-import { BelayError } from "../../src/model/error.ts";
-import type { Replies } from "../../src/server/replies.ts";
-import type { Input, Route, StreamRoute } from "../../src/server/routes.ts";
+import { createParser } from "eventsource-parser";
+import { BelayError, type Problem, toError } from "../../src/model/error.ts";
+import type { Input, Replies, Route, StreamRoute } from "../../src/server/routes.ts";
 
 const RETRY_MS = 500;
 /** Long enough for the board to be restarted. */
@@ -12,12 +12,13 @@ const tokenTaken = takeToken().catch(() => {});
 /** Moves the token from the address to storage that only this origin can read. A cookie would reach every port. */
 export async function takeToken(): Promise<void> {
   const given = new URLSearchParams(location.hash.slice(1));
-  const [token, ticket] = [given.get("token"), given.get("ticket")];
+  const token = given.get("token");
+  const ticket = given.get("ticket");
   if (!token && !ticket) return;
   history.replaceState(null, "", location.pathname + location.search);
   // Any site can link here, so only what the board accepts replaces a token that works.
   const reply = await fetch("/api/token", { method: "POST", headers: { authorization: `Bearer ${token ?? ticket}` } });
-  if (reply.ok) localStorage.setItem("token", ((await reply.json()) as Replies["POST /token"]).token);
+  if (reply.ok) localStorage.setItem("token", ((await reply.json()) as { token: string }).token);
 }
 
 /** While the board cannot be reached it asks again under one key, so that nothing is done twice. */
@@ -54,19 +55,16 @@ export async function follow<R extends StreamRoute>(
       const { body } = await request(route, { ...input, after }, {}, signal);
       onConnection?.(null);
       const reader = (body as NonNullable<typeof body>).pipeThrough(new TextDecoderStream()).getReader();
-      let rest = "";
+      const arrived: Replies[R][] = [];
+      const parser = createParser({
+        onEvent({ id, data }) {
+          arrived.push(JSON.parse(data));
+          after = Number(id);
+        },
+      });
       for (let chunk = await reader.read(); !chunk.done && !signal.aborted; chunk = await reader.read()) {
-        const messages = (rest + chunk.value).split("\n\n");
-        rest = messages.pop() ?? "";
-        const records = messages
-          .map((message) => /^id: (\d+)\ndata: (.*)$/s.exec(message))
-          .filter((match) => match !== null);
-        after = Number(records.at(-1)?.[1] ?? after);
-        if (records.length > 0)
-          onData(
-            records.map(([, , data = ""]) => JSON.parse(data)),
-            after,
-          );
+        parser.feed(chunk.value);
+        if (arrived.length > 0) onData(arrived.splice(0), after);
       }
     } catch (error) {
       if (!signal.aborted) onConnection?.(error);
@@ -91,8 +89,7 @@ async function request(route: Route, input: object, headers: object, signal?: Ab
     body: method === "GET" ? null : JSON.stringify(Object.fromEntries(fields)),
   });
   if (response.ok) return response;
-  const { code, message, hint } = ((await response.json()) as Replies["refusal"]).error;
-  throw new BelayError(code, message, hint);
+  throw toError(((await response.json()) as { error: Problem }).error);
 }
 
 async function pause(signal?: AbortSignal): Promise<void> {

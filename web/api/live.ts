@@ -1,5 +1,5 @@
+import type { Card, CardChange } from "../../src/model/board.ts";
 import { errorCode } from "../../src/model/error.ts";
-import type { Card, CardChange } from "../../src/server/replies.ts";
 import { cell } from "../ui/cell.ts";
 import { call, follow, takeToken } from "./client.ts";
 import { queries, refresh } from "./queries.ts";

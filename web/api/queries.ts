@@ -1,6 +1,6 @@
 import { focusManager, QueryClient, type UseQueryOptions, type UseQueryResult, useQuery } from "@tanstack/react-query";
-import type { Replies } from "../../src/server/replies.ts";
-import type { Input, Route } from "../../src/server/routes.ts";
+import PQueue from "p-queue";
+import type { Input, Replies, Route } from "../../src/server/routes.ts";
 import { call } from "./client.ts";
 
 type Reading = Extract<Route, `GET ${string}`>;
@@ -46,26 +46,13 @@ export async function refresh(task: string | null, route?: Reading): Promise<voi
   await queries.invalidateQueries({ queryKey });
 }
 
-const waiting: { rank: number; start(): void }[] = [];
-let running = 0;
+const slowCalls = new PQueue({ concurrency: SLOW_AT_ONCE });
 
-async function inTurn<T>(route: Route, step: () => Promise<T>): Promise<T> {
-  await new Promise<void>((start) => {
-    waiting.push({ rank: SLOW.indexOf(route), start });
-    // After whatever else is being drawn has asked too.
-    setTimeout(startWaiting, GATHER_MS);
-  });
-  try {
-    return await step();
-  } finally {
-    running--;
-    startWaiting();
+function inTurn<T>(route: Route, step: () => Promise<T>): Promise<T> {
+  // Whatever else is being drawn gets to ask too, so that the most urgent goes first.
+  if (slowCalls.size === 0 && !slowCalls.isPaused) {
+    slowCalls.pause();
+    setTimeout(() => slowCalls.start(), GATHER_MS);
   }
-}
-
-function startWaiting(): void {
-  for (const { start } of waiting.sort((a, b) => a.rank - b.rank).splice(0, SLOW_AT_ONCE - running)) {
-    running++;
-    start();
-  }
+  return slowCalls.add(step, { priority: -SLOW.indexOf(route) });
 }

@@ -3,9 +3,9 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { Search, SearchX, SquareKanban } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import { Link, useSearchParams } from "wouter";
+import type { Card } from "../../src/model/board.ts";
 import type { Conflict, Phase } from "../../src/model/task.ts";
 import { count } from "../../src/model/wording.ts";
-import type { Card } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { cards } from "../api/live.ts";
@@ -36,7 +36,8 @@ const CARD_HEIGHT = 88;
 export function Board(): ReactNode {
   const all = (useCell(cards) ?? []).filter(({ kind }) => kind === "task");
   const [params, setParams] = useSearchParams();
-  const [nameOf, conflicts] = [useRuntimeName(), useConflicts()];
+  const nameOf = useRuntimeName();
+  const conflicts = useConflicts();
   const searchField = useRef<HTMLInputElement>(null);
   const [search = "", repository = "", runtime = "", state = ""] = ["q", "repository", "runtime", "state"].map(
     (name) => params.get(name) ?? "",

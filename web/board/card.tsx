@@ -1,8 +1,8 @@
 import { GitMergeConflict } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { Link } from "wouter";
+import type { Card } from "../../src/model/board.ts";
 import { describeCost, safeLine } from "../../src/model/wording.ts";
-import type { Card } from "../../src/server/replies.ts";
 import { useGet } from "../api/queries.ts";
 import { CardState, ChecksStatus, ReviewStatus, useRuntimeName } from "../task/facts.tsx";
 import { Lines, Status } from "../ui/status.tsx";

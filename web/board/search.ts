@@ -1,4 +1,4 @@
-import type { Card } from "../../src/server/replies.ts";
+import type { Card } from "../../src/model/board.ts";
 
 export function hasWords(text: string, search: string): boolean {
   const lower = text.toLowerCase();

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import type { Setup } from "../../src/model/board.ts";
 import type { RuntimeReport } from "../../src/model/runtime-report.ts";
-import type { Setup } from "../../src/server/replies.ts";
 import { useGet } from "../api/queries.ts";
 import { SelectField, TextField } from "../ui/controls.tsx";
 import { Notice } from "../ui/status.tsx";
@@ -90,7 +90,8 @@ function LocalPicker({ label, agent, onChange, withEffort = true, children }: Pi
   const { runtime, model = "", effort = "" } = agent;
   const runtimes = useGet("GET /setup", {}).data?.runtimes ?? [];
   const { data: report, isLoading } = useReport(runtime);
-  const [models, efforts] = [report?.models ?? [], report ? effortsOf(report, model) : []];
+  const models = report?.models ?? [];
+  const efforts = report ? effortsOf(report, model) : [];
   return (
     <>
       <div className="fields">

@@ -1,8 +1,8 @@
 import { Flag, X } from "lucide-react";
 import { type ReactNode, useDeferredValue } from "react";
 import { Link, useLocation, useSearchParams } from "wouter";
+import type { Setup } from "../../src/model/board.ts";
 import { APPROVAL_PRESETS, type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../../src/model/task.ts";
-import type { Setup } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
@@ -59,14 +59,16 @@ export function NewTask(): ReactNode {
 function TaskForm({ setup }: { setup: Setup }): ReactNode {
   const [, navigate] = useLocation();
   const [params] = useSearchParams();
-  const [from, about] = [params.get("from") ?? undefined, params.get("repository")];
+  const from = params.get("from") ?? undefined;
+  const about = params.get("repository");
   const choices = { ...defaultsOf(setup), ...useCell(chosen), ...(about && { repository: about }) };
   const { repository, base, agents, approvals, sandbox, remote, check, after, limits } = choices;
   const choose = (change: Partial<Choices>): void => chosen.set({ ...chosen.get(), ...change });
   const { text, files } = useCell(draft);
   const path = useDeferredValue(repository);
-  const { data: found, error: notFound } = useGet("GET /repository", { path }, { enabled: path !== "" });
-  const [racing, blank] = [agents.length > 1, text.trim() === ""];
+  const { data: found, error: notFound } = useGet("GET /repository", { repository: path }, { enabled: path !== "" });
+  const racing = agents.length > 1;
+  const blank = text.trim() === "";
   const message = async () => ({ repository, sandbox, prompt: text, attachments: await encodeFiles(files) });
 
   const refinement = useRefinement(draft, async () => ({ ...(await message()), ...agents[0] }));

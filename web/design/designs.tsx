@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
+import type { Setup } from "../../src/model/board.ts";
 import { count } from "../../src/model/wording.ts";
-import type { Setup } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";

@@ -17,7 +17,8 @@ import { Outcome } from "./outcome.tsx";
 export function DesignPage({ id }: { id: string }): ReactNode {
   const { data: design, error } = useGet("GET /designs/{design}", { design: id });
   const { data: task } = useGet("GET /tasks/{task}/detail", { task: id });
-  const [journal, nameOf] = [useJournal(id), useRuntimeName()];
+  const journal = useJournal(id);
+  const nameOf = useRuntimeName();
   const [removing, setRemoving] = useState(false);
   const stop = useAction(() => call("POST /tasks/{task}/stop", { task: id }));
   const retry = useAction(() => call("POST /tasks/{task}/retry", { task: id }));

@@ -1,9 +1,10 @@
 import "./diff.css";
 import { Columns2, FileDiff, Rows2, Send } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
+import type { TaskDetail } from "../../src/model/board.ts";
 import type { ChangedFile } from "../../src/model/diff.ts";
 import { count } from "../../src/model/wording.ts";
-import type { Replies, TaskDetail } from "../../src/server/replies.ts";
+import type { Replies } from "../../src/server/routes.ts";
 import { call } from "../api/client.ts";
 import { queries, useGet } from "../api/queries.ts";
 import { preference, useCell } from "../ui/cell.ts";

@@ -1,10 +1,10 @@
 import type { DiffLineAnnotation } from "@pierre/diffs";
 import { Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
+import type { TaskDetail } from "../../src/model/board.ts";
 import type { ChangedFile, Comment } from "../../src/model/diff.ts";
 import type { Finding } from "../../src/model/evidence.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
-import type { TaskDetail } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { refresh } from "../api/queries.ts";

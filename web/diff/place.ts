@@ -21,7 +21,8 @@ interface Position {
 /** Where the reader is in a diff. The address holds what they chose, so that any file or line can be linked to. */
 export function usePlace(view: RefObject<CodeViewHandle<Note, undefined> | null>, files: ChangedFile[]): Position {
   const [params, setParams] = useSearchParams();
-  const [path, line] = [params.get("file") ?? "", Number(params.get("line"))];
+  const path = params.get("file") ?? "";
+  const line = Number(params.get("line"));
   const side = params.get("side") === "old" ? "old" : "new";
   const [scrolledTo, setScrolledTo] = useState<string>();
   const at = Math.max(
@@ -51,7 +52,9 @@ export function usePlace(view: RefObject<CodeViewHandle<Note, undefined> | null>
   }, [exists, path, line, side, view]);
 
   return {
-    ...{ current, selected, go },
+    current,
+    selected,
+    go,
     stepFile: (by) => go((files[at + by] ?? current).path),
     stepLine(by) {
       const lines = changedLines(current);

@@ -2,9 +2,9 @@ import type { CodeViewDiffItem, FileDiffLoadedFiles, FileDiffMetadata } from "@p
 import { CodeView, type CodeViewHandle, type CodeViewReactOptions } from "@pierre/diffs/react";
 import { Plus } from "lucide-react";
 import { type ReactNode, useMemo, useRef, useState } from "react";
+import type { TaskDetail } from "../../src/model/board.ts";
 import type { ChangedFile, Comment } from "../../src/model/diff.ts";
 import { safe } from "../../src/model/wording.ts";
-import type { TaskDetail } from "../../src/server/replies.ts";
 import { call } from "../api/client.ts";
 import { useCell } from "../ui/cell.ts";
 import { useCommands } from "../ui/commands.ts";
@@ -48,19 +48,15 @@ export function Viewer({ task, files, comments, style, setViewed }: ViewerProps)
   const themeType = useCell(theme);
   const options = useMemo(
     (): CodeViewReactOptions<Note, undefined> => ({
-      ...{
-        theme: DIFF_THEME,
-        themeType,
-        preferredHighlighter: "highlights",
-        diffStyle: style,
-        diffIndicators: "classic",
-      },
-      ...{
-        overflow: "wrap",
-        stickyHeaders: true,
-        enableGutterUtility: true,
-        layout: { paddingTop: 0, paddingBottom: 0, gap: 1 },
-      },
+      theme: DIFF_THEME,
+      themeType,
+      preferredHighlighter: "highlights",
+      diffStyle: style,
+      diffIndicators: "classic",
+      overflow: "wrap",
+      stickyHeaders: true,
+      enableGutterUtility: true,
+      layout: { paddingTop: 0, paddingBottom: 0, gap: 1 },
       loadDiffFiles: (diff) => loadSides(task.id, diff),
     }),
     [themeType, style, task.id],

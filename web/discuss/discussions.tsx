@@ -1,9 +1,9 @@
 import { Plus, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useLocation, useSearchParams } from "wouter";
+import type { Setup } from "../../src/model/board.ts";
 import { DISCUSSION_MODES, type DiscussionMode, MAX_PANEL, TEAM } from "../../src/model/discussion.ts";
 import { safeLine } from "../../src/model/wording.ts";
-import type { Setup } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { cards } from "../api/live.ts";
@@ -40,7 +40,9 @@ export function Discussions(): ReactNode {
         <Shelf
           title="Earlier discussions"
           entries={discussions.map(({ id, title, mode, repository, busy }) => ({
-            ...{ href: `/discussions/${id}`, title, facts: `${mode} · ${folderName(repository)}` },
+            href: `/discussions/${id}`,
+            title,
+            facts: `${mode} · ${folderName(repository)}`,
             status: busy && <Status tone="busy">In progress</Status>,
           }))}
         />
@@ -50,7 +52,8 @@ export function Discussions(): ReactNode {
 }
 
 function Question({ setup }: { setup: Setup }): ReactNode {
-  const [[, navigate], [params]] = [useLocation(), useSearchParams()];
+  const [, navigate] = useLocation();
+  const [params] = useSearchParams();
   const task = useCell(cards)?.find(({ id }) => id === params.get("task"));
   const [repository, setRepository] = useState(setup.repositories[0] ?? "");
   const [mode, setMode] = useState<DiscussionMode>("direct");

@@ -89,7 +89,8 @@ interface QuestionProps {
 
 function Question({ field, repeatsTitle, numbered, answer: { chosen, typed }, onChange }: QuestionProps): ReactNode {
   const group = useId();
-  const [choices, many] = [choicesOf(field), field.type === "list"];
+  const choices = choicesOf(field);
+  const many = field.type === "list";
   const label = `${safe(field.label)}${field.required ? "" : " (optional)"}`;
   const words = (name: string): ReactNode => (
     <TextField

@@ -44,7 +44,8 @@ function Approval({
   const worktree = useGet("GET /tasks/{task}/brief", { task: taskId }).data?.worktree ?? null;
   const others = [...paths.filter((path) => !diffs.some((diff) => diff.path === path)), ...urls];
   const once = options.some(({ effect, remembered }) => effect === "allow" && !remembered);
-  const [approve, reject] = [() => decide.run({ type: "approve" }), () => decide.run({ type: "reject" })];
+  const approve = () => decide.run({ type: "approve" });
+  const reject = () => decide.run({ type: "reject" });
   useCommands("Request", [
     once && { label: "Approve", keys: "a", run: approve },
     { label: "Reject", keys: "r", run: reject },

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import type { Card } from "../../src/model/board.ts";
 import { nextSteps } from "../../src/model/next.ts";
 import { safeLine } from "../../src/model/wording.ts";
-import type { Card } from "../../src/server/replies.ts";
 import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
 import { TROUBLES } from "../task/facts.tsx";

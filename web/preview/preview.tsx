@@ -1,9 +1,9 @@
 import "./preview.css";
 import { ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
+import type { TaskDetail } from "../../src/model/board.ts";
 import type { Preview, Recipe, StepStatus } from "../../src/model/preview.ts";
 import { describeStep, safeLine, shortDigest } from "../../src/model/wording.ts";
-import type { TaskDetail } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { refresh, useGet } from "../api/queries.ts";

@@ -1,8 +1,8 @@
 import { Sparkles } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import type { TaskDetail } from "../../src/model/board.ts";
 import type { RecipeDraft } from "../../src/model/preview.ts";
 import { safe } from "../../src/model/wording.ts";
-import type { TaskDetail } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { refresh } from "../api/queries.ts";

@@ -21,7 +21,9 @@ import { Sidebar } from "./sidebar.tsx";
 import { watchBoard } from "./watch.ts";
 
 export function App(): ReactNode {
-  const [state, loaded, [path]] = [useCell(connection), useCell(cards), useLocation()];
+  const state = useCell(connection);
+  const loaded = useCell(cards);
+  const [path] = useLocation();
   useEffect(watchBoard, []);
   if (state === "unauthorized") {
     return (

@@ -1,4 +1,4 @@
-import type { Card } from "../../src/server/replies.ts";
+import type { Card } from "../../src/model/board.ts";
 
 /** The view that a card's runs belong to. */
 export function pathOf({ id, kind, owner }: Card): string {

@@ -1,6 +1,6 @@
 import { navigate } from "wouter/use-browser-location";
+import type { Card } from "../../src/model/board.ts";
 import { safeLine } from "../../src/model/wording.ts";
-import type { Card } from "../../src/server/replies.ts";
 import { leadTabs } from "../api/live.ts";
 import { cell } from "../ui/cell.ts";
 import { pathOf } from "./paths.ts";
@@ -21,6 +21,7 @@ export function watchBoard(): void {
       void leadTabs(signal, notify);
       return new Promise(() => {});
     };
+    // It rejects when another tab takes the lead.
     await navigator.locks.request("lead", steal ? { steal } : { signal }, hold).catch(() => {});
     // A newer request of this tab has taken its place.
     if (signal.aborted) return;

@@ -2,8 +2,8 @@ import { Menu } from "@base-ui/react/menu";
 import { Ellipsis } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
-import { nextSteps, type Step } from "../../src/model/next.ts";
-import type { TaskDetail } from "../../src/server/replies.ts";
+import type { TaskDetail } from "../../src/model/board.ts";
+import { nextSteps, type Suggestion } from "../../src/model/next.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useCommands } from "../ui/commands.ts";
@@ -16,13 +16,13 @@ import { DeliverDialog } from "./deliver-dialog.tsx";
 import { type DialogProps, ForkDialog, RemoveDialog, ReviewDialog } from "./dialogs.tsx";
 import { useConflicts } from "./facts.tsx";
 
-type Name = Step | "accept" | "fork" | "update" | "prove" | "renew" | "copy" | "discuss";
+type Name = Suggestion | "accept" | "fork" | "update" | "prove" | "renew" | "copy" | "discuss";
 
 /** Each begins a part of the menu. */
 const PARTED: Name[] = ["check", "merge", "update", "copy", "rm"];
 
 /** It either happens at once, or asks first. */
-interface Deed {
+interface TaskAction {
   label: string;
   keys?: string;
   offered: boolean;
@@ -34,23 +34,23 @@ interface Deed {
 export function TaskActions({ task }: { task: TaskDetail }): ReactNode {
   const [path, navigate] = useLocation();
   const [asking, setAsking] = useState<Name>();
-  const action = useAction(async (deed: Deed) => deed.perform?.());
+  const action = useAction(async (each: TaskAction) => each.perform?.());
   // A stop must not wait for whatever else is pending.
-  const stopping = useAction(async (deed: Deed) => deed.perform?.());
+  const stopping = useAction(async (each: TaskAction) => each.perform?.());
   const behind = useConflicts().some((conflict) => conflict.taskId === task.id && conflict.with === null);
   const steps = nextSteps(task).map((step): Name => (behind && step === "merge" ? "update" : step));
-  const deeds = deedsOf(task, steps, { path, navigate });
-  const offered = (Object.entries(deeds) as [Name, Deed][])
-    .filter(([, deed]) => deed.offered)
-    .map(([name, deed]) => ({
-      ...deed,
+  const actions = actionsOf(task, steps, { path, navigate });
+  const offered = (Object.entries(actions) as [Name, TaskAction][])
+    .filter(([, each]) => each.offered)
+    .map(([name, each]) => ({
+      ...each,
       name,
-      run: () => (deed.dialog ? setAsking(name) : (name === "stop" ? stopping : action).run(deed)),
+      run: () => (each.dialog ? setAsking(name) : (name === "stop" ? stopping : action).run(each)),
     }));
   const next = steps.flatMap(
     (step) => offered.find(({ name }) => name === step && !["rm", "send", "receipt"].includes(name)) ?? [],
   );
-  const Dialog = asking && deeds[asking]?.dialog;
+  const Dialog = asking && actions[asking]?.dialog;
   useCommands("Task", offered);
   return (
     <>
@@ -70,7 +70,7 @@ export function TaskActions({ task }: { task: TaskDetail }): ReactNode {
           <Menu.Positioner align="end" sideOffset={4} className="floating">
             <Menu.Popup className="menu">
               {offered
-                .filter((deed) => !next.includes(deed))
+                .filter((each) => !next.includes(each))
                 .map(({ name, label, run }) => (
                   <Menu.Item key={name} data-parted={PARTED.includes(name) || undefined} onClick={run}>
                     {label}
@@ -89,15 +89,15 @@ const MergeDialog = (props: DialogProps): ReactNode => <DeliverDialog kind="merg
 const PullRequestDialog = (props: DialogProps): ReactNode => <DeliverDialog kind="pr" {...props} />;
 const AcceptDialog = (props: DialogProps): ReactNode => <DeliverDialog kind="accept" {...props} />;
 
-function deedsOf(
+function actionsOf(
   { id: task, busy, worktree, changes, commands, phase, target, run, delivery }: TaskDetail,
   steps: Name[],
   { path, navigate }: { path: string; navigate(path: string): void },
-): Partial<Record<Name, Deed>> {
+): Partial<Record<Name, TaskAction>> {
   const idle = !busy && worktree !== null;
   const undelivered = idle && changes.length > 0 && (delivery?.state !== "merged" || delivery.stale);
   const home = `/tasks/${task}`;
-  const when = (step: Step, label: string, perform: () => unknown): Deed => ({
+  const when = (step: Suggestion, label: string, perform: () => unknown): TaskAction => ({
     label,
     offered: steps.includes(step),
     perform,

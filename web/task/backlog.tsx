@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import type { TaskDetail } from "../../src/server/replies.ts";
+import type { TaskDetail } from "../../src/model/board.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { refresh } from "../api/queries.ts";

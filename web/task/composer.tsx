@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import type { TaskDetail } from "../../src/model/board.ts";
 import { errorCode } from "../../src/model/error.ts";
-import type { TaskDetail } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { BLANK, draftOf, encodeFiles } from "../compose/draft.ts";

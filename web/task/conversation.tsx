@@ -1,8 +1,8 @@
 import { Circle, CircleDot, CircleSlash, Clock } from "lucide-react";
 import type { ReactNode } from "react";
+import type { TaskDetail } from "../../src/model/board.ts";
 import type { PlanEntry } from "../../src/model/event.ts";
 import { safeLine } from "../../src/model/wording.ts";
-import type { TaskDetail } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { cards } from "../api/live.ts";

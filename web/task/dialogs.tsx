@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
+import type { TaskDetail } from "../../src/model/board.ts";
 import { describeRemoval } from "../../src/model/wording.ts";
-import type { TaskDetail } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { type Agent, AgentPicker } from "../compose/agent-picker.tsx";

@@ -2,11 +2,13 @@ import { GitMergeConflict } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { nameSome } from "../../src/model/abridge.ts";
+import type { TaskDetail } from "../../src/model/board.ts";
 import { describeConcern, type PullRequest } from "../../src/model/evidence.ts";
+import { step } from "../../src/model/step.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
-import type { TaskDetail } from "../../src/server/replies.ts";
 import { useGet } from "../api/queries.ts";
 import { WebLink } from "../ui/markdown.tsx";
+import { NextStep } from "../ui/next-step.tsx";
 import { Output } from "../ui/output.tsx";
 import { Sentence, Status, type Tone } from "../ui/status.tsx";
 import { DeliveryStatus, ReviewStatus, toneOfCheck, useConflicts, useRuntimeName } from "./facts.tsx";
@@ -57,6 +59,7 @@ export function Evidence({ task }: { task: TaskDetail }): ReactNode {
                 <Sentence text={text} />
               </Status>
             ))}
+            {task.keepsEarlierSettings && <NextStep step={step("check", id, { updateSettings: true })} />}
             {conflicts.map((conflict) => {
               const other = conflict.taskId === id ? conflict.with : conflict.taskId;
               return (

@@ -1,10 +1,10 @@
 // What the board, the inbox and the task's page all say about a task.
 import { Archive, CircleStop, GitMerge, GitPullRequest } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Card } from "../../src/model/board.ts";
 import type { Review } from "../../src/model/evidence.ts";
 import type { Check, Conflict, Purpose, RunState, Task } from "../../src/model/task.ts";
 import { count, safeLine } from "../../src/model/wording.ts";
-import type { Card } from "../../src/server/replies.ts";
 import { useGet } from "../api/queries.ts";
 import { Status, type Tone } from "../ui/status.tsx";
 import { SilentStatus } from "./silence.tsx";

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import type { TaskDetail } from "../../src/model/board.ts";
 import type { Finding } from "../../src/model/evidence.ts";
 import { isGrave } from "../../src/model/evidence.ts";
 import { safeLine } from "../../src/model/wording.ts";
-import type { TaskDetail } from "../../src/server/replies.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { Button } from "../ui/controls.tsx";

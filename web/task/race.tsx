@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import type { Card, TaskDetail } from "../../src/model/board.ts";
 import type { RankedTask } from "../../src/model/task.ts";
 import { describeCost, describeTokens, formatDuration, safeLine } from "../../src/model/wording.ts";
-import type { Card, TaskDetail } from "../../src/server/replies.ts";
 import { cards } from "../api/live.ts";
 import { useGet } from "../api/queries.ts";
 import { useCell } from "../ui/cell.ts";

@@ -1,6 +1,6 @@
 import { Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { TaskDetail } from "../../src/server/replies.ts";
+import type { TaskDetail } from "../../src/model/board.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { Button } from "../ui/controls.tsx";

@@ -3,9 +3,7 @@ import type { JournalEvent } from "../../src/model/event.ts";
 import { call, follow } from "../api/client.ts";
 import { visible } from "../shell/watch.ts";
 import { cell, useCell } from "../ui/cell.ts";
-import { Fold, OMITTED, type Row } from "./fold.ts";
-
-const omit = OMITTED.join();
+import { OMITTED, type Row, RowList } from "./row-list.ts";
 
 interface Shown {
   /** Undefined until the first page is in. */
@@ -19,7 +17,7 @@ class Journal {
   readonly shown = cell<Shown>({ earlier: false });
   readonly #task: string;
   #events: JournalEvent[] = [];
-  #fold = new Fold();
+  #list = new RowList();
   #loading: Promise<void> | undefined;
 
   constructor(task: string) {
@@ -27,10 +25,15 @@ class Journal {
   }
 
   readonly loadEarlier = (): Promise<void> => {
-    this.#loading ??= call("GET /tasks/{task}/events", { task: this.#task, before: this.#events[0]?.cursor, omit })
+    this.#loading ??= call("GET /tasks/{task}/events", {
+      task: this.#task,
+      before: this.#events[0]?.cursor,
+      omit: OMITTED,
+    })
       .then(({ events, earlier }) => {
         const later = this.#events;
-        [this.#events, this.#fold] = [[], new Fold()];
+        this.#events = [];
+        this.#list = new RowList();
         this.#add([...events, ...later], earlier);
       })
       .catch((error: unknown) => this.shown.set({ ...this.shown.get(), error }))
@@ -45,7 +48,7 @@ class Journal {
     const onData = (events: JournalEvent[]): void => this.#add(events, this.shown.get().earlier);
     await follow(
       "GET /events",
-      { task: this.#task, after: this.#events.at(-1)?.cursor ?? 0, omit },
+      { task: this.#task, after: this.#events.at(-1)?.cursor ?? 0, omit: OMITTED },
       { onData, signal },
     );
   }
@@ -53,9 +56,9 @@ class Journal {
   #add(events: JournalEvent[], earlier: boolean): void {
     for (const each of events) {
       this.#events.push(each);
-      this.#fold.add(each.event);
+      this.#list.add(each.event);
     }
-    this.shown.set({ rows: [...this.#fold.rows], earlier });
+    this.shown.set({ rows: [...this.#list.rows], earlier });
   }
 }
 

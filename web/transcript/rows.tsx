@@ -14,18 +14,20 @@ import {
   Wrench,
 } from "lucide-react";
 import type { ReactNode } from "react";
+import type { TaskDetail } from "../../src/model/board.ts";
 import type { ToolKind } from "../../src/model/request.ts";
-import { formatDuration, safe, safeLine } from "../../src/model/wording.ts";
-import type { TaskDetail } from "../../src/server/replies.ts";
+import { describeToolEnd } from "../../src/model/transcript/fold.ts";
+import { capitalized, formatDuration, safe, safeLine } from "../../src/model/wording.ts";
 import { useGet } from "../api/queries.ts";
 import { PURPOSES, STATES } from "../task/facts.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Exact, Output, ProposedDiff } from "../ui/output.tsx";
 import { Refusal, Sentence, Status } from "../ui/status.tsx";
-import type { Row, RowOf } from "./fold.ts";
+import type { Row, RowOf } from "./row-list.ts";
 
 const LONG_PROMPT = 2000;
 const OUTPUT_POLL_MS = 1000;
+const CHANNEL_LABELS = { thought: "Thinking", stderr: "The agent's error output", stdout: "The agent's other output" };
 const TOOL_ICONS: Partial<Record<ToolKind, LucideIcon>> = {
   read: FileText,
   edit: FilePen,
@@ -64,27 +66,34 @@ export function TranscriptRow({ task, row, ...folding }: Folding & { task: TaskD
       ) : (
         <Prompt row={row} {...folding} />
       );
-    case "message":
+    case "text":
+      if (row.channel !== "message")
+        return folded(
+          CHANNEL_LABELS[row.channel],
+          <Output text={row.text} />,
+          row.channel === "thought" ? Brain : FileText,
+        );
       // A review is JSON, which the evidence shows in a form that can be read.
       return purpose === "review" ? (
         folded("The reviewer's reply", <Exact text={row.text} />)
       ) : (
-        <Markdown text={row.lead + row.text} />
+        <Markdown text={(row.lead ?? "") + row.text} />
       );
-    case "folded":
-      return folded(row.label, <Output text={row.text} />, row.label === "Thinking" ? Brain : FileText);
     case "tool":
       return <Tool {...{ task, row }} {...folding} />;
     case "command":
       return <Command row={row} {...folding} />;
-    case "remark":
+    case "remark": {
+      const tone = row.tone === "claim" ? "plain" : row.tone;
       return (
         <p className="remark">
-          <Status tone={row.tone} icon={row.tone === "plain" ? Info : undefined}>
-            <Sentence text={row.text} />
+          <Status tone={tone} icon={tone === "plain" ? Info : undefined}>
+            {row.tone === "claim" && "The agent notes: "}
+            <Sentence text={[row.text, row.hint ?? []].flat().map(capitalized).join(" ")} />
           </Status>
         </p>
       );
+    }
     case "end": {
       const { state, error } = row.outcome;
       return (
@@ -149,8 +158,7 @@ function Prompt({
 
 function Tool({ task, row, ...folding }: Folding & { task: TaskDetail; row: RowOf<"tool"> }): ReactNode {
   const { title, toolKind, status, toolCallId, input } = row.call;
-  const unfinished = status === "pending" || status === "running";
-  const live = unfinished && !row.ended;
+  const live = (status === "pending" || status === "running") && !row.ended;
   const { data, error } = useGet(
     "GET /tasks/{task}/tool-call",
     { task: task.id, run: row.runId, id: toolCallId },
@@ -166,7 +174,7 @@ function Tool({ task, row, ...folding }: Folding & { task: TaskDetail; row: RowO
       <Status tone={live ? "busy" : "plain"} icon={live ? undefined : (TOOL_ICONS[toolKind] ?? Wrench)}>
         {safeLine(title.replaceAll(`${task.worktree}/`, ""))}
       </Status>
-      {!live && status !== "completed" && <em>{unfinished ? "did not finish" : "failed"}</em>}
+      {describeToolEnd(row) && <em>{describeToolEnd(row)}</em>}
     </>
   );
   return (
@@ -190,7 +198,7 @@ function Command({ row: { label, output, result }, ...folding }: Folding & { row
         tone={result ? (result.failure ? "bad" : "plain") : "busy"}
         icon={result && !result.failure ? Check : undefined}
       >
-        {safeLine(label)} {result && (result.failure ?? "passed")}
+        {safeLine(capitalized(label))} {result && (result.failure ?? "passed")}
       </Status>
       {result && result.durationMs > 0 && <span>{formatDuration(result.durationMs)}</span>}
     </>

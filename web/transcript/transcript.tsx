@@ -2,11 +2,11 @@ import "./transcript.css";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDown } from "lucide-react";
 import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from "react";
-import type { TaskDetail } from "../../src/server/replies.ts";
+import type { TaskDetail } from "../../src/model/board.ts";
 import { Button } from "../ui/controls.tsx";
 import { Refusal } from "../ui/status.tsx";
-import type { Row } from "./fold.ts";
 import type { useJournal } from "./journal.ts";
+import type { Row } from "./row-list.ts";
 import { TranscriptRow } from "./rows.tsx";
 
 const NEAR_PX = 48;
@@ -41,13 +41,11 @@ function Rows({ task, rows, loadEarlier }: RowsProps): ReactNode {
     getItemKey: (index) => rows[index]?.key ?? index,
     estimateSize: (index) => estimateHeight(rows[index]),
     initialOffset: () => rows.reduce((sum, row) => sum + estimateHeight(row), 0),
-    ...{
-      anchorTo: unfoldedIn === rows ? "start" : "end",
-      followOnAppend: true,
-      scrollEndThreshold: NEAR_PX,
-      paddingStart: 16,
-      paddingEnd: 4,
-    },
+    anchorTo: unfoldedIn === rows ? "start" : "end",
+    followOnAppend: true,
+    scrollEndThreshold: NEAR_PX,
+    paddingStart: 16,
+    paddingEnd: 4,
   });
   const items = list.getVirtualItems();
   useLayoutEffect(() => list.scrollToEnd(), [list]);
@@ -67,7 +65,13 @@ function Rows({ task, rows, loadEarlier }: RowsProps): ReactNode {
           {items.map(({ key, index, start }) => {
             const row = rows[index] as Row;
             return (
-              <div key={key} ref={list.measureElement} data-index={index} data-row={row.type} style={{ top: start }}>
+              <div
+                key={key}
+                ref={list.measureElement}
+                data-index={index}
+                data-row={row.type === "text" ? row.channel : row.type}
+                style={{ top: start }}
+              >
                 <TranscriptRow {...{ task, row }} open={toggled.has(row.key)} onToggle={() => toggle(row.key)} />
               </div>
             );
@@ -84,6 +88,6 @@ function Rows({ task, rows, loadEarlier }: RowsProps): ReactNode {
 }
 
 function estimateHeight(row: Row | undefined): number {
-  if (row?.type !== "message") return 1.5 * LINE_PX;
+  if (row?.type !== "text" || row.channel !== "message") return 1.5 * LINE_PX;
   return LINE_PX * (row.text.split("\n").length + Math.floor(row.text.length / LINE_CHARACTERS));
 }

@@ -20,7 +20,12 @@ const COMPONENTS: Components = {
   // Loading an image would tell its host whatever the agent put in the address.
   img: ({ src, alt }) => <WebLink href={String(src ?? "")}>[image{alt && `: ${alt}`}]</WebLink>,
   input: ({ checked }) => (checked ? "[x]" : "[ ]"),
-  ...{ h1: Heading, h2: Heading, h3: Heading, h4: Heading, h5: Heading, h6: Heading },
+  h1: Heading,
+  h2: Heading,
+  h3: Heading,
+  h4: Heading,
+  h5: Heading,
+  h6: Heading,
 };
 
 /** An agent's words. HTML in them stays text. */

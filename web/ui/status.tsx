@@ -11,8 +11,10 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { toProblem } from "../../src/model/error.ts";
+import type { Step } from "../../src/model/step.ts";
 import type { Task } from "../../src/model/task.ts";
-import { safe } from "../../src/model/wording.ts";
+import { capitalized, safe } from "../../src/model/wording.ts";
+import { NextStep } from "./next-step.tsx";
 
 /** `good` is only for what Belay itself verified. */
 export type Tone = "good" | "bad" | "warn" | "stale" | "asks" | "busy" | "waiting" | "plain";
@@ -63,10 +65,11 @@ interface NoticeProps {
   tone: "bad" | "warn";
   message: string;
   hint?: string | null | undefined;
+  next?: Step | undefined;
   children?: ReactNode;
 }
 
-export function Notice({ tone, message, hint, children }: NoticeProps): ReactNode {
+export function Notice({ tone, message, hint, next, children }: NoticeProps): ReactNode {
   const Icon = ICONS[tone];
   return (
     <div className="notice" data-tone={tone}>
@@ -77,9 +80,10 @@ export function Notice({ tone, message, hint, children }: NoticeProps): ReactNod
         </p>
         {hint && (
           <p className="muted">
-            <Sentence text={hint.replace(/^[a-z]/, (first) => first.toUpperCase())} />
+            <Sentence text={capitalized(hint)} />
           </p>
         )}
+        {next && <NextStep key={JSON.stringify(next)} step={next} />}
         {children}
       </div>
     </div>

@@ -2,7 +2,6 @@ import { lstatSync, readlinkSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { contains } from "../../process/paths.ts";
-import type { Boundary } from "./policy.ts";
 import { UNKNOWN } from "./words.ts";
 
 export interface PathUse {
@@ -69,4 +68,17 @@ function readLink(path: string): string | null | undefined {
   } catch {
     return undefined;
   }
+}
+
+export interface Boundary {
+  /** A real path. */
+  worktree: string;
+  /** The user's HOME, for `~` and `$HOME`. */
+  home: string;
+  /** Worktree-relative files or folders that make an agent start programs later, such as its hook settings. */
+  guardedPaths: string[];
+  /** Real paths of folders that the agent was given to read. */
+  readable?: string[] | undefined;
+  /** Each is "host" or "host:port". */
+  allowHosts: string[];
 }

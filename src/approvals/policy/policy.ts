@@ -2,6 +2,7 @@ import { isAbsolute } from "node:path";
 import { findPaths, findUrls } from "./arguments.ts";
 import { Budget } from "./budget.ts";
 import { objectToUrl } from "./network.ts";
+import type { Boundary } from "./paths.ts";
 import { objectToPath, type PathUse } from "./paths.ts";
 import { OUTWARD, objectToAssignment, objectToProgram, UNCLEAR } from "./programs.ts";
 import { flattenScript, type Step } from "./shell.ts";
@@ -14,19 +15,6 @@ export interface Reach {
   cwd: string | null;
   paths: string[];
   urls: string[];
-}
-
-export interface Boundary {
-  /** A real path. */
-  worktree: string;
-  /** The user's HOME, for `~` and `$HOME`. */
-  home: string;
-  /** Worktree-relative files or folders that make an agent start programs later, such as its hook settings. */
-  guardedPaths: string[];
-  /** Real paths of folders that the agent was given to read. */
-  readable?: string[] | undefined;
-  /** Each is "host" or "host:port". */
-  allowHosts: string[];
 }
 
 /** Each gives an objection or null, at the cost of the request's budget. */
@@ -46,6 +34,7 @@ export function findObjection(reach: Reach, boundary: Boundary): string | null {
     for (const objection of judgeReach(reach, boundary)) if (objection !== null) return objection;
     return null;
   } catch {
+    // What cannot be read is put to a person.
     return UNCLEAR;
   }
 }
@@ -58,6 +47,7 @@ export function findWayOut({ command }: Reach, { home, worktree }: Boundary): st
     const objections = steps.map((step) => (step.type === "run" ? objectToProgram(step.program, step.args) : null));
     return objections.find((objection) => OUTWARD.includes(objection ?? "")) ?? null;
   } catch {
+    // The sandbox still contains a command that cannot be read.
     return null;
   }
 }

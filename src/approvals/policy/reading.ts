@@ -1,6 +1,6 @@
 import type { Action } from "../../model/request.ts";
+import type { Boundary } from "./paths.ts";
 import { isReadable } from "./paths.ts";
-import type { Boundary } from "./policy.ts";
 
 /** How an agent without a tool for reading prints a file. Anything more is a command like any other. */
 const PRINTS = /^(?:\/(?:usr\/)?bin\/(?:ba|z)?sh -l?c (['"]))?(?:cat|sed -n '\d+,\d+p')((?: \/[\w@./+-]+)+)\1$/;

@@ -1,25 +1,36 @@
 import { spawn } from "node:child_process";
-import { serveBoard } from "../../server/board.ts";
+import * as z from "zod";
+import { flag, option } from "../../operations/fields.ts";
 import { defaultHome } from "../../store/home.ts";
 import { Store } from "../../store/store.ts";
-import { EXIT, type ExitCode, type Flags, jsonLine, note, warn, write } from "../output.ts";
+import { command } from "../command.ts";
+import { EXIT, type Flags, jsonLine, note, warn, write } from "../output.ts";
+import { wordHint } from "../words.ts";
 
-export interface BoardFlags extends Flags {
-  port?: number;
-  open: boolean;
-}
+export const BOARD_FLAGS = {
+  port: option(z.int().min(0).max(65_535), "number", "the board's port on this machine; 0 takes a free one"),
+  open: flag("open the board in a browser"),
+};
 
-export async function board(flags: BoardFlags): Promise<ExitCode> {
-  await openBoard(flags, defaultHome(), process.cwd());
-  note("Whoever has that address can act as you. Ctrl-C closes the board, and runs go on.");
-  return EXIT.done;
-}
+export type BoardFlags = Flags & { port?: number; open?: boolean };
+
+export const board = command({
+  summary: "Open the board in a browser",
+  group: "Follow it",
+  own: BOARD_FLAGS,
+  async action(_, flags) {
+    await openBoard(flags, defaultHome());
+    note("Whoever has that address can act as you. Ctrl-C closes the board, and runs go on.");
+    return EXIT.done;
+  },
+});
 
 /** Returns once the board listens, which keeps the process alive. */
-export async function openBoard({ port, open, json }: BoardFlags, home: string, cwd: string): Promise<void> {
-  const { url, ticketUrl, problem } = await serveBoard(await Store.open(home), { port, cwd });
+export async function openBoard({ port, open, json }: BoardFlags, home: string): Promise<void> {
+  const { serveBoard } = await import("../../server/board.ts");
+  const { url, ticketUrl, problem } = await serveBoard(await Store.open(home), port);
   await write(json ? jsonLine({ url }) : `${url}\n`);
-  if (problem) warn(`${problem.message} For remote runs, ${problem.hint}`);
+  if (problem) warn(`${problem.message} For remote runs, ${wordHint(problem)}`);
   if (open) {
     spawn(process.platform === "darwin" ? "open" : "xdg-open", [ticketUrl], { detached: true, stdio: "ignore" })
       .on("error", () => note("No browser could be started, so open the address yourself."))

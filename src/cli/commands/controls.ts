@@ -1,32 +1,40 @@
-import { openLibrary } from "../../library/library.ts";
+import * as z from "zod";
 import type { ControlSet } from "../../model/control.ts";
 import { BelayError } from "../../model/error.ts";
 import { safeLine } from "../../model/wording.ts";
+import { flag, option } from "../../operations/fields.ts";
 import { findControl } from "../../runtimes/controls.ts";
-import { type ExitCode, type Flags, print } from "../output.ts";
+import { command } from "../command.ts";
+import { connect } from "../connect.ts";
+import { print } from "../output.ts";
 import { clip, paint, table } from "../text.ts";
 
-type ControlFlags = Flags & { reset?: boolean; revision?: number };
-
-export async function controls(
-  task: string,
-  id: string | undefined,
-  word: string | undefined,
-  flags: ControlFlags,
-): Promise<ExitCode> {
-  const belay = await openLibrary();
-  const current = await belay.controls(task);
-  if (id === undefined) return print(flags, current, renderControls);
-  if ((word === undefined) !== Boolean(flags.reset))
-    throw new BelayError("usage", `Give ${id} either a value or --reset.`, "see `belay controls --help`.");
-  const isSwitch = findControl(current.controls, id)?.type === "boolean" && (word === "true" || word === "false");
-  const value = isSwitch ? word === "true" : (word ?? null);
-  return print(
-    flags,
-    await belay.setControl(task, { id, value, revision: flags.revision ?? current.revision }),
-    renderControls,
-  );
-}
+export const controls = command({
+  summary: "Show the session's model, effort and other controls, or change one",
+  group: "Follow it",
+  arguments: "<task> [control] [value]",
+  own: {
+    task: z.string(),
+    control: z.string().optional(),
+    value: z.string().optional(),
+    reset: flag("withdraw the choice for the control"),
+    revision: option(z.int(), "number", "refuse if the controls have changed since"),
+  },
+  async action(_, { task, control: id, value: word, ...flags }) {
+    const belay = await connect();
+    const current = await belay.call("controls", { task });
+    if (id === undefined) return print(flags, current, renderControls);
+    if ((word === undefined) !== Boolean(flags.reset))
+      throw new BelayError("usage", `Give ${id} either a value or --reset.`, "see `belay controls --help`.");
+    const isSwitch = findControl(current.controls, id)?.type === "boolean" && (word === "true" || word === "false");
+    const value = isSwitch ? word === "true" : (word ?? null);
+    return print(
+      flags,
+      await belay.call("setControl", { task, id, value, revision: flags.revision ?? current.revision }),
+      renderControls,
+    );
+  },
+});
 
 function renderControls({ controls, revision }: ControlSet): string {
   if (controls.length === 0) return "This task's session has shown no controls.";

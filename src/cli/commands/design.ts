@@ -1,14 +1,20 @@
 import { resolve } from "node:path";
-import { openLibrary } from "../../library/library.ts";
-import type { Library } from "../../library/operations.ts";
-import type { Design, DesignOptions, DesignOutcome } from "../../model/design.ts";
+import * as z from "zod";
+import type { Design, DesignOutcome } from "../../model/design.ts";
 import { toProblem } from "../../model/error.ts";
+import type { Task } from "../../model/task.ts";
 import { safe, safeLine } from "../../model/wording.ts";
+import type { Client } from "../../operations/client.ts";
+import * as operations from "../../operations/designs.ts";
+import { id, option } from "../../operations/fields.ts";
+import type { InputOf } from "../../operations/table.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { catchInterrupt, watchRuns } from "../attend.ts";
-import { EXIT, type ExitCode, type Flags, print, refuseFlags, warn } from "../output.ts";
+import { basedOn, command } from "../command.ts";
+import { connect } from "../connect.ts";
+import { DETACH } from "../launch.ts";
+import { EXIT, print, refuseFlags, warn } from "../output.ts";
 import { clip, indent, labelled, paint, table } from "../text.ts";
-import { type LaunchFlags, readPrompt } from "./launch.ts";
 
 const STYLES: Record<DesignOutcome, "green" | "dim" | "yellow" | "red"> = {
   ready: "green",
@@ -19,53 +25,74 @@ const STYLES: Record<DesignOutcome, "green" | "dim" | "yellow" | "red"> = {
 };
 const FIXED_AT_START = ["runtime", "model", "effort", "approvals", "sandbox"] as const;
 
-export async function design(
-  written: string,
-  flags: LaunchFlags & Omit<DesignOptions, "prompt"> & { continue?: string },
-): Promise<ExitCode> {
-  const belay = await openLibrary();
-  const interrupt = catchInterrupt();
-  const options = { ...flags, prompt: await readPrompt(written), attachments: flags.attach, signal: interrupt.signal };
-  if (flags.continue !== undefined) refuseFlags(flags, FIXED_AT_START, "cannot change once a design has started");
-  const { id } = await (flags.continue === undefined
-    ? belay.designs.start(options)
-    : belay.designs.get(flags.continue));
-  const started = await (flags.continue === undefined ? belay.task(id) : belay.send(id, options.prompt, options));
-  if (flags.continue === undefined) for (const warning of started.warnings) warn(warning);
-  if (flags.detach && !interrupt.signal.aborted) return print(flags, await belay.designs.get(id), renderDesign);
+export const design = command({
+  ...basedOn(operations.design),
+  group: "Discuss, preview and design",
+  arguments: "<prompt>",
+  own: { continue: option(id, "id", "change an earlier design"), ...DETACH },
+  async action(input, flags) {
+    const belay = await connect();
+    const interrupt = catchInterrupt();
+    const started = await begin(belay, input, flags.continue, interrupt.signal);
+    const which = { design: started.id };
+    if (flags.continue === undefined) for (const warning of started.warnings) warn(warning);
+    if (flags.detach && !interrupt.signal.aborted)
+      return print(flags, await belay.call("showDesign", which), renderDesign);
 
-  const { code } = await watchRuns(started, { belay, flags, interrupt, ownsRun: true });
-  const made = await belay.designs.get(id);
-  const result = await withCanvas(belay, made).catch((error: unknown) => {
-    warn(toProblem(error).message);
-    return made;
-  });
-  await print(flags, result, () => `\n${renderDesign(result)}`);
-  return code === EXIT.done && result.outcome === "needs-attention" ? EXIT.failed : code;
+    const { code } = await watchRuns(started, { belay, flags, interrupt, ownsRun: true });
+    const made = await belay.call("showDesign", which);
+    const result = await withCanvas(belay, made).catch((error: unknown) => {
+      warn(toProblem(error).message);
+      return made;
+    });
+    await print(flags, result, () => `\n${renderDesign(result)}`);
+    return code === EXIT.done && result.outcome === "needs-attention" ? EXIT.failed : code;
+  },
+});
+
+export const designs = command({
+  summary: "List designs, or show one and serve its canvas",
+  group: "Discuss, preview and design",
+  arguments: "[id]",
+  own: {
+    id: id.optional(),
+    restore: option(z.int().positive(), "revision", "make an earlier revision the newest"),
+    export: option(z.string(), "folder", "write its files into a new or empty folder"),
+    revision: option(z.int().positive(), "number", "the revision to export (default: the newest)"),
+  },
+  async action(_, { id: design, ...flags }) {
+    const belay = await connect();
+    if (flags.export === undefined) refuseFlags(flags, ["revision"], "needs --export FOLDER");
+    else refuseFlags(flags, ["restore"], "cannot go with --export");
+    if (design === undefined) {
+      refuseFlags(flags, ["restore", "export"], "needs a design's id");
+      return print(flags, await belay.call("designs", {}), renderList);
+    }
+    const shown = await (flags.restore === undefined
+      ? belay.call("showDesign", { design })
+      : belay.call("restoreDesign", { design, revision: flags.restore }));
+    if (flags.export === undefined) return print(flags, await withCanvas(belay, shown), renderDesign);
+    const folder = resolve(flags.export);
+    await belay.call("exportDesign", { design, folder, revision: flags.revision });
+    const revision = flags.revision ?? shown.revision;
+    return print(flags, { id: shown.id, revision, folder }, () => `Wrote revision ${revision} to ${safeLine(folder)}.`);
+  },
+});
+
+async function begin(
+  belay: Client,
+  input: InputOf<"design">,
+  earlier: string | undefined,
+  signal: AbortSignal,
+): Promise<Task> {
+  if (earlier === undefined) return belay.call("show", { task: (await belay.call("design", input, signal)).id });
+  refuseFlags(input, FIXED_AT_START, "cannot change once a design has started");
+  const { id: task } = await belay.call("showDesign", { design: earlier });
+  return belay.call("send", { task, prompt: input.prompt, attachments: input.attachments }, signal);
 }
 
-export async function designs(
-  id: string | undefined,
-  flags: Flags & { restore?: number; export?: string; revision?: number },
-): Promise<ExitCode> {
-  const belay = await openLibrary();
-  const { designs } = belay;
-  if (flags.export === undefined) refuseFlags(flags, ["revision"], "needs --export FOLDER");
-  else refuseFlags(flags, ["restore"], "cannot go with --export");
-  if (id === undefined) {
-    refuseFlags(flags, ["restore", "export"], "needs a design's id");
-    return print(flags, await designs.list(), renderList);
-  }
-  const shown = await (flags.restore === undefined ? designs.get(id) : designs.restore(id, flags.restore));
-  if (flags.export === undefined) return print(flags, await withCanvas(belay, shown), renderDesign);
-  const folder = resolve(flags.export);
-  await designs.export(shown.id, folder, flags);
-  const revision = flags.revision ?? shown.revision;
-  return print(flags, { id: shown.id, revision, folder }, () => `Wrote revision ${revision} to ${safeLine(folder)}.`);
-}
-
-async function withCanvas(belay: Library, design: Design): Promise<Design> {
-  return design.revision === null ? design : belay.designs.open(design.id);
+async function withCanvas(belay: Client, design: Design): Promise<Design> {
+  return design.revision === null ? design : belay.call("serveDesign", { design: design.id });
 }
 
 function renderOutcome({ outcome }: Design): string {

@@ -1,82 +1,91 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { openLibrary } from "../../library/library.ts";
+import * as z from "zod";
 import {
   type Discussion,
   type DiscussionMessage,
-  type DiscussOptions,
   describeStance,
   isCritic,
   openConcern,
 } from "../../model/discussion.ts";
 import { isEnded } from "../../model/task.ts";
 import { safe, safeLine } from "../../model/wording.ts";
+import * as operations from "../../operations/discussions.ts";
+import { flag } from "../../operations/fields.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { catchInterrupt } from "../attend.ts";
-import { EXIT, type ExitCode, exitCodeFor, type Flags, note, print, refuseFlags, warn, write } from "../output.ts";
+import { basedOn, command } from "../command.ts";
+import { connect } from "../connect.ts";
+import { DETACH } from "../launch.ts";
+import { EXIT, exitCodeFor, note, print, refuseFlags, warn, write } from "../output.ts";
 import { renderFindings } from "../render/evidence.ts";
 import { clip, indent, paint, table, withHint } from "../text.ts";
-import { type LaunchFlags, readPrompt } from "./launch.ts";
 
 const POLL_MS = 100;
 
-type DiscussFlags = LaunchFlags & Omit<DiscussOptions, "prompt"> & { runtime?: string[]; continue?: string };
+export const discuss = command({
+  ...basedOn(operations.discuss),
+  group: "Discuss, preview and design",
+  arguments: "<prompt>",
+  own: DETACH,
+  async action(input, flags) {
+    const belay = await connect();
+    const { signal } = catchInterrupt();
+    let discussion = await belay.call("discuss", input, signal);
+    const { id } = discussion;
+    if (flags.detach && !signal.aborted)
+      return print(flags, discussion, () => `\`belay discussions ${id}\` shows the answers.`);
 
-export async function discuss(prompt: string, flags: DiscussFlags): Promise<ExitCode> {
-  const { discussions } = await openLibrary();
-  const { signal } = catchInterrupt();
-  const options = { ...flags, prompt: await readPrompt(prompt), runtimes: flags.runtime, attachments: flags.attach };
-  let discussion = await discussions.ask({ ...options, discussion: flags.continue, signal });
-  const { id } = discussion;
-  if (flags.detach && !signal.aborted)
-    return print(flags, discussion, () => `\`belay discussions ${id}\` shows the answers.`);
-
-  const round = discussion.messages.at(-1)?.round;
-  const replies = (): DiscussionMessage[] =>
-    discussion.messages.filter((each) => each.round === round && each.role !== "user");
-  note(
-    paint(
-      "dim",
-      [id, discussion.mode, ...discussion.runtimes, ...(discussion.confined ? [] : ["unconfined"])].join(" · "),
-      process.stderr,
-    ),
-  );
-  // Several answers at once could not be read, so each is printed whole when it ends.
-  const shown = new Set<string>();
-  for (;;) {
-    for (const [position, message] of replies().entries()) {
-      const key = message.role === "agent" ? String(position) : message.role;
-      if (flags.json || !isEnded(message.state) || shown.has(key)) continue;
-      shown.add(key);
-      await write(`\n${renderMessage(message)}\n`);
+    const round = discussion.messages.at(-1)?.round;
+    const replies = (): DiscussionMessage[] =>
+      discussion.messages.filter((each) => each.round === round && each.role !== "user");
+    note(
+      paint(
+        "dim",
+        [id, discussion.mode, ...discussion.runtimes, ...(discussion.confined ? [] : ["unconfined"])].join(" · "),
+        process.stderr,
+      ),
+    );
+    // Several answers at once could not be read, so each is printed whole when it ends.
+    const shown = new Set<string>();
+    for (;;) {
+      for (const [position, message] of replies().entries()) {
+        const key = message.role === "agent" ? String(position) : message.role;
+        if (flags.json || !isEnded(message.state) || shown.has(key)) continue;
+        shown.add(key);
+        await write(`\n${renderMessage(message)}\n`);
+      }
+      if (!discussion.busy) break;
+      await sleep(POLL_MS);
+      discussion = await belay.call(signal.aborted ? "stopDiscussion" : "showDiscussion", { discussion: id });
     }
-    if (!discussion.busy) break;
-    await sleep(POLL_MS);
-    discussion = await (signal.aborted ? discussions.stop(id) : discussions.get(id));
-  }
-  const concern = openConcern(replies());
-  if (concern) warn(concern);
-  const next = [`discuss "…" --continue ${id}`, `run "…" --from ${id}`].map((command) =>
-    paint("cyan", `belay ${command}`),
-  );
-  await print(flags, discussion, () => `\n${paint("dim", "next")}  ${next.join(" · ")}`);
-  if (signal.aborted) return EXIT.interrupted;
-  return exitCodeFor((replies().find(({ state }) => state === "completed") ?? replies()[0])?.state);
-}
+    const concern = openConcern(replies());
+    if (concern) warn(concern);
+    const next = [`discuss "…" --continue ${id}`, `run "…" --from ${id}`].map((command) =>
+      paint("cyan", `belay ${command}`),
+    );
+    await print(flags, discussion, () => `\n${paint("dim", "next")}  ${next.join(" · ")}`);
+    if (signal.aborted) return EXIT.interrupted;
+    return exitCodeFor((replies().find(({ state }) => state === "completed") ?? replies()[0])?.state);
+  },
+});
 
-export async function discussions(
-  id: string | undefined,
-  flags: Flags & { stop?: boolean; rm?: boolean },
-): Promise<ExitCode> {
-  const { discussions } = await openLibrary();
-  if (id === undefined) {
-    refuseFlags(flags, ["stop", "rm"], "needs a discussion's id");
-    return print(flags, await discussions.list(), renderList);
-  }
-  const discussion = await (flags.stop ? discussions.stop(id) : discussions.get(id));
-  if (!flags.rm) return print(flags, discussion, ({ messages }) => messages.map(renderMessage).join("\n\n"));
-  await discussions.remove(discussion.id);
-  return print(flags, { id: discussion.id }, () => `Removed ${discussion.id}.`);
-}
+export const discussions = command({
+  summary: "List discussions, or show one",
+  group: "Discuss, preview and design",
+  arguments: "[id]",
+  own: { id: z.string().optional(), stop: flag("stop its agents"), rm: flag("remove it") },
+  async action(_, { id, ...flags }) {
+    const belay = await connect();
+    if (id === undefined) {
+      refuseFlags(flags, ["stop", "rm"], "needs a discussion's id");
+      return print(flags, await belay.call("discussions", {}), renderList);
+    }
+    const discussion = await belay.call(flags.stop ? "stopDiscussion" : "showDiscussion", { discussion: id });
+    if (!flags.rm) return print(flags, discussion, ({ messages }) => messages.map(renderMessage).join("\n\n"));
+    await belay.call("removeDiscussion", { discussion: discussion.id });
+    return print(flags, { id: discussion.id }, () => `Removed ${discussion.id}.`);
+  },
+});
 
 function renderList(discussions: Discussion[]): string {
   if (discussions.length === 0) return 'No discussions yet. Start one with `belay discuss "a question"`.';

@@ -1,13 +1,16 @@
+import * as z from "zod";
 import { readHomeSettings } from "../../config/home-settings.ts";
 import { readRepositorySettings } from "../../config/repository-settings.ts";
+import type { Diagnosis } from "../../diagnostics/report.ts";
+import { writeReport } from "../../diagnostics/report.ts";
 import { gitLine } from "../../git/git.ts";
 import { locateRepository, resolveBase } from "../../git/repository.ts";
-import { openLibrary } from "../../library/library.ts";
 import { findBrokenLink } from "../../model/chain.ts";
 import type { Cluster } from "../../model/cluster.ts";
 import { BelayError, type Health, toProblem } from "../../model/error.ts";
 import type { RuntimeReport } from "../../model/runtime-report.ts";
-import { count } from "../../model/wording.ts";
+import { count, safeLine } from "../../model/wording.ts";
+import { option } from "../../operations/fields.ts";
 import { chooseRuntime, knownRuntimes } from "../../runtimes/discovery.ts";
 import { examineLeftovers } from "../../runtimes/leftovers.ts";
 import { shortName } from "../../runtimes/registry.ts";
@@ -17,48 +20,56 @@ import { forgetTrials } from "../../store/probes.ts";
 import { Store } from "../../store/store.ts";
 import { listTasks } from "../../store/tasks.ts";
 import { examineSandbox } from "../../tasks/sandbox.ts";
-import { EXIT, type ExitCode, type Flags, print } from "../output.ts";
+import { command } from "../command.ts";
+import { connect } from "../connect.ts";
+import { EXIT, note, print } from "../output.ts";
 import { indent, paint, withHint } from "../text.ts";
+import { wordHint } from "../words.ts";
 
 const VERIFIED_TASKS = 20;
 const MIN_GIT = "2.38";
 
-interface Finding extends Health {
-  name: string;
-}
-
 const ok = (message: string): Health => ({ status: "ok", message, hint: null });
 const warning = (message: string, hint: string): Health => ({ status: "warning", message, hint });
 
-export async function doctor(flags: Flags): Promise<ExitCode> {
-  const basics = [
-    await examine("git", checkGit),
-    await examine("store", checkStore),
-    await examine("settings", checkSettings),
-  ];
-  const usable = basics.slice(1).every(({ status }) => status === "ok");
-  const findings = [
-    ...basics,
-    await examine("repository", checkRepository),
-    ...(usable ? [await examine("sandbox", checkSandbox), ...(await checkTasks()), ...(await checkAgents())] : []),
-  ];
-  const healthy = findings.every(({ status }) => status !== "problem");
-  await print(flags, { ok: healthy, findings }, () => findings.map(renderFinding).join("\n"));
-  return healthy ? EXIT.done : EXIT.failed;
-}
+export const doctor = command({
+  summary: "Find what needs fixing",
+  group: "Set up",
+  own: { report: option(z.string(), "file", "also write a file that is safe to attach to a bug report") },
+  async action(_, flags) {
+    const basics = [
+      await examine("git", checkGit),
+      await examine("store", checkStore),
+      await examine("settings", checkSettings),
+    ];
+    const usable = basics.slice(1).every(({ status }) => status === "ok");
+    const findings = [
+      ...basics,
+      await examine("repository", checkRepository),
+      ...(usable ? [await examine("sandbox", checkSandbox), ...(await checkTasks()), ...(await checkAgents())] : []),
+    ];
+    const healthy = findings.every(({ status }) => status !== "problem");
+    await print(flags, { ok: healthy, findings }, () => findings.map(renderDiagnosis).join("\n"));
+    if (flags.report !== undefined) {
+      writeReport(flags.report, defaultHome(), findings);
+      note(`Wrote ${safeLine(flags.report)}. It has no prompt, setting, message or path of yours.`);
+    }
+    return healthy ? EXIT.done : EXIT.failed;
+  },
+});
 
-async function examine(name: string, check: () => Promise<Health>): Promise<Finding> {
+async function examine(name: string, check: () => Promise<Omit<Diagnosis, "name">>): Promise<Diagnosis> {
   try {
     return { name, ...(await check()) };
   } catch (error) {
-    const { message, hint } = toProblem(error);
-    return { name, status: "problem", message, hint };
+    const problem = toProblem(error);
+    return { name, status: "problem", code: problem.code, message: problem.message, hint: wordHint(problem) };
   }
 }
 
-async function checkGit(): Promise<Health> {
+async function checkGit(): Promise<Omit<Diagnosis, "name">> {
   const version = (await gitLine({ path: "/" }, ["version"])).replace("git version ", "");
-  if (version.localeCompare(MIN_GIT, "en", { numeric: true }) >= 0) return ok(version);
+  if (version.localeCompare(MIN_GIT, "en", { numeric: true }) >= 0) return { ...ok(version), version };
   throw new BelayError("git-too-old", `Git ${version} is too old.`, `install Git ${MIN_GIT} or later.`);
 }
 
@@ -107,8 +118,8 @@ async function checkSandbox(): Promise<Health> {
 }
 
 /** Says nothing if every task can be read. */
-async function checkTasks(): Promise<Finding[]> {
-  const broken = (await (await openLibrary()).tasks()).filter(
+async function checkTasks(): Promise<Diagnosis[]> {
+  const broken = (await (await connect()).call("list", {})).filter(
     ({ worktree, tree }) => worktree !== null && tree === null,
   );
   const message = broken.map(({ id, warnings }) => `${id}: ${warnings.at(-1)}`).join("\n");
@@ -117,9 +128,9 @@ async function checkTasks(): Promise<Finding[]> {
     : [];
 }
 
-async function checkAgents(): Promise<Finding[]> {
-  const belay = await openLibrary();
-  const [reports, cluster] = await Promise.all([belay.runtimes(), belay.cluster()]);
+async function checkAgents(): Promise<Diagnosis[]> {
+  const belay = await connect();
+  const [reports, cluster] = await Promise.all([belay.call("runtimes", {}), belay.call("workers", {})]);
   const remote = readHomeSettings(defaultHome()).cluster.temporal ? checkCluster(cluster) : [];
   // One runtime that works, here or on a worker, is enough to use Belay.
   const usable =
@@ -132,7 +143,7 @@ async function checkAgents(): Promise<Finding[]> {
   ];
 }
 
-function checkCluster({ problem, workers, queue }: Cluster): Finding[] {
+function checkCluster({ problem, workers, queue }: Cluster): Diagnosis[] {
   const present = workers.filter(({ state }) => state !== "revoked");
   const described = present.map(
     ({ name, state, running, concurrency, runtimes }) =>
@@ -156,12 +167,13 @@ function checkCluster({ problem, workers, queue }: Cluster): Finding[] {
   ];
 }
 
-function checkRuntimes(reports: RuntimeReport[], status: Health["status"]): Finding[] {
+function checkRuntimes(reports: RuntimeReport[], status: Health["status"]): Diagnosis[] {
   return reports.map(({ name, tier, executable, manifest, problem }) =>
     problem
-      ? { name, status, message: problem.message, hint: problem.hint }
+      ? { name, status, code: problem.code, message: problem.message, hint: wordHint(problem) }
       : {
           name,
+          version: manifest?.agent?.version,
           ...ok(
             [
               `ready: ${manifest?.agent?.version ?? "no version"}, ${tier}, at ${executable}`,
@@ -172,7 +184,7 @@ function checkRuntimes(reports: RuntimeReport[], status: Health["status"]): Find
   );
 }
 
-function renderFinding({ name, status, message, hint }: Finding): string {
+function renderDiagnosis({ name, status, message, hint }: Diagnosis): string {
   const mark = { ok: paint("green", "✓"), warning: paint("yellow", "!"), problem: paint("red", "✗") }[status];
   return `${mark} ${name.padEnd(10)}  ${indent(withHint({ message, hint }), " ".repeat(14)).trimStart()}`;
 }

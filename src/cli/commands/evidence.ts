@@ -1,43 +1,64 @@
 import { writeFileSync } from "node:fs";
+import * as z from "zod";
 import { verifyReceipt } from "../../evidence/receipt.ts";
-import { openLibrary } from "../../library/library.ts";
 import { BelayError, errorCode } from "../../model/error.ts";
 import type { Verification } from "../../model/receipt.ts";
 import type { Conflict } from "../../model/task.ts";
 import { safeLine } from "../../model/wording.ts";
+import * as compare from "../../operations/compare.ts";
+import { option } from "../../operations/fields.ts";
+import * as receipts from "../../operations/receipt.ts";
 import { readAtMost } from "../../process/paths.ts";
-import { EXIT, type ExitCode, type Flags, jsonLine, print, write } from "../output.ts";
+import { basedOn, command } from "../command.ts";
+import { connect } from "../connect.ts";
+import { EXIT, jsonLine, print, write } from "../output.ts";
 import { indent, labelled, paint, titled } from "../text.ts";
 
-export async function conflicts(flags: Flags): Promise<ExitCode> {
-  return print(flags, await (await openLibrary()).conflicts(), renderConflicts);
-}
+export const conflicts = command({
+  ...basedOn(compare.conflicts),
+  group: "Gather evidence",
+  async action(input, flags) {
+    return print(flags, await (await connect()).call("conflicts", input), renderConflicts);
+  },
+});
 
-export async function receipt(task: string, flags: Flags & { out?: string }): Promise<ExitCode> {
-  const made = await (await openLibrary()).receipt(task);
-  const { out } = flags;
-  if (!out) return write(jsonLine(made, 1)).then(() => EXIT.done);
-  withFile(out, "written", () => writeFileSync(out, jsonLine(made, 1)));
-  const hint = "Pass the digest on by another way than the file: it is what shows a receipt to be this one.";
-  return print(flags, { file: out, digest: made.digest }, () => `Wrote ${safeLine(out)}\n${made.digest}\n${hint}`);
-}
+export const receipt = command({
+  ...basedOn(receipts.receipt),
+  group: "Gather evidence",
+  arguments: "<task>",
+  own: { out: option(z.string(), "file", "where to write it (default: standard output)") },
+  async action(input, flags) {
+    const made = await (await connect()).call("receipt", input);
+    const { out } = flags;
+    if (!out) return write(jsonLine(made, 1)).then(() => EXIT.done);
+    withFile(out, "written", () => writeFileSync(out, jsonLine(made, 1)));
+    const hint = "Pass the digest on by another way than the file: it is what shows a receipt to be this one.";
+    return print(flags, { file: out, digest: made.digest }, () => `Wrote ${safeLine(out)}\n${made.digest}\n${hint}`);
+  },
+});
 
 const MAX_RECEIPT_BYTES = 256 * 1024 * 1024;
 
-export async function verify(file: string, flags: Flags): Promise<ExitCode> {
-  const content = withFile(file, "read", () => readAtMost(file, MAX_RECEIPT_BYTES));
-  if (content.length > MAX_RECEIPT_BYTES)
-    throw new BelayError("file-too-large", `${file} is larger than 256 MiB.`, "check that it is a receipt.");
-  const text = new TextDecoder().decode(content);
-  let verification: Verification;
-  try {
-    verification = verifyReceipt(JSON.parse(text));
-  } catch (error) {
-    verification = { valid: false, altered: `its form: ${(error as Error).message}` };
-  }
-  await print(flags, verification, renderVerification);
-  return verification.valid ? EXIT.done : EXIT.failed;
-}
+export const verify = command({
+  summary: "Check that a receipt is unaltered",
+  group: "Gather evidence",
+  arguments: "<file>",
+  own: { file: z.string() },
+  async action(_, { file, ...flags }) {
+    const content = withFile(file, "read", () => readAtMost(file, MAX_RECEIPT_BYTES));
+    if (content.length > MAX_RECEIPT_BYTES)
+      throw new BelayError("file-too-large", `${file} is larger than 256 MiB.`, "check that it is a receipt.");
+    const text = new TextDecoder().decode(content);
+    let verification: Verification;
+    try {
+      verification = verifyReceipt(JSON.parse(text));
+    } catch (error) {
+      verification = { valid: false, altered: `its form: ${(error as Error).message}` };
+    }
+    await print(flags, verification, renderVerification);
+    return verification.valid ? EXIT.done : EXIT.failed;
+  },
+});
 
 function withFile<T>(path: string, action: string, step: () => T): T {
   try {

@@ -14,70 +14,79 @@ import { ignoredEntries } from "../../git/ignored.ts";
 import { findCommit, locateRepository, type Repository } from "../../git/repository.ts";
 import { describeBlocked } from "../../model/sandbox.ts";
 import { safe, safeLine } from "../../model/wording.ts";
+import { flag } from "../../operations/fields.ts";
 import { isEnvFile } from "../../secrets/variables.ts";
 import { defaultHome } from "../../store/home.ts";
-import { Store } from "../../store/store.ts";
 import { type SettingsTrial, trySettings } from "../../workflows/try-settings.ts";
 import { catchInterrupt } from "../attend.ts";
-import { canPrompt, EXIT, type ExitCode, type Flags, note, print, write } from "../output.ts";
+import { command } from "../command.ts";
+import { connect } from "../connect.ts";
+import { canPrompt, EXIT, type Flags, note, print, write } from "../output.ts";
 import { indent, paint } from "../text.ts";
 
 /** A shell's code for a program that it cannot find. */
 const NOT_FOUND = 127;
 const SHOWN_LINES = 12;
 
-export async function init(flags: Flags & { try?: boolean }): Promise<ExitCode> {
-  const { repository } = await locateRepository(process.cwd());
-  const { path } = repository;
-  const file = repositorySettingsFile(path);
-  const user = readHomeSettings(defaultHome());
-  const isNew = !existsSync(file);
-  const proposal = isNew ? proposeSettings(path) : readRepositorySettings(path);
+export const init = command({
+  summary: "Propose setup and checks for this repository",
+  group: "Set up",
+  own: { try: flag("run the proposal in the sandbox first") },
+  async action(_, flags) {
+    const { repository } = await locateRepository(process.cwd());
+    const { path } = repository;
+    const file = repositorySettingsFile(path);
+    const user = readHomeSettings(defaultHome());
+    const isNew = !existsSync(file);
+    const proposal = isNew ? proposeSettings(path) : readRepositorySettings(path);
 
-  // First, because the checks may need those files.
-  const include = await proposeIncluded(repository);
-  const includeFile = join(path, ".worktreeinclude");
-  const includeText = `# Ignored files that each task gets a copy of. Agents can read them.\n${include.join("\n")}\n`;
-  const included = include.length > 0 && isNew && (await offer(includeFile, includeText, flags));
+    // First, because the checks may need those files.
+    const include = await proposeIncluded(repository);
+    const includeFile = join(path, ".worktreeinclude");
+    const includeText = `# Ignored files that each task gets a copy of. Agents can read them.\n${include.join("\n")}\n`;
+    const included = include.length > 0 && isNew && (await offer(includeFile, includeText, flags));
 
-  const tried = isNew && flags.try !== false ? await tryOut(repository, proposal, flags) : null;
-  const resultOf = (command?: string): SettingsTrial["commands"][number] | undefined =>
-    tried?.commands.findLast((each) => each.command === command);
-  const { setup, warm } = proposal;
-  const checks = Object.fromEntries(
-    Object.entries(proposal.checks).filter(([, command]) => resultOf(command)?.exitCode !== NOT_FOUND),
-  );
-  const isBroken = Boolean(resultOf(setup)?.failure);
-  const written = isNew && !isBroken;
-  if (written && !(await offer(file, spell({ setup, warm, checks }), flags))) return EXIT.interrupted;
+    const tried = isNew && flags.try !== false ? await tryOut(repository, proposal, flags) : null;
+    const resultOf = (command?: string): SettingsTrial["commands"][number] | undefined =>
+      tried?.commands.findLast((each) => each.command === command);
+    const { setup, warm } = proposal;
+    const checks = Object.fromEntries(
+      Object.entries(proposal.checks).filter(([, command]) => resultOf(command)?.exitCode !== NOT_FOUND),
+    );
+    const isBroken = Boolean(resultOf(setup)?.failure);
+    const written = isNew && !isBroken;
+    if (written && !(await offer(file, spell({ setup, warm, checks }), flags))) return EXIT.interrupted;
 
-  // Only shown: a repository's files must not be able to widen its own sandbox.
-  const { allowHosts, env } = proposeNeeds(path, user);
-  const needs = { ...(allowHosts.length > 0 && { sandbox: { allowHosts } }), ...(env.length > 0 && { env }) };
-  const repositories = Object.keys(needs).length > 0 ? { [path]: needs } : {};
-  const result = { file, written, setup: setup ?? null, warm: warm ?? null, checks, include, tried, repositories };
-  const next =
-    Object.keys(checks).length > 0 ? 'Next: belay run "what to do"' : "It names no test command, so add yours.";
-  await print(flags, result, () =>
-    [
-      ...(included ? [`Wrote ${safeLine(includeFile)}.`] : []),
-      ...(include.length > 0 && !isNew ? [`To give tasks ${include.join(", ")}, list that in .worktreeinclude.`] : []),
-      isBroken
-        ? "Its setup fails, so no settings were written."
-        : written
-          ? `Wrote ${safeLine(file)}.`
-          : `Kept ${safeLine(file)}. Delete it for a new proposal.`,
-      ...(path in repositories
-        ? [
-            `\nThe project seems to need more than a sandbox gives. Add what you agree with to ${safeLine(user.file)}:\n`,
-            indent(stringify({ repositories }, { lineWidth: 0 })),
-          ]
-        : []),
-      isBroken ? "Fix the cause and run this again, or write them as they are with --no-try." : next,
-    ].join("\n"),
-  );
-  return isBroken ? EXIT.failed : EXIT.done;
-}
+    // Only shown: a repository's files must not be able to widen its own sandbox.
+    const { allowHosts, env } = proposeNeeds(path, user);
+    const needs = { ...(allowHosts.length > 0 && { sandbox: { allowHosts } }), ...(env.length > 0 && { env }) };
+    const repositories = Object.keys(needs).length > 0 ? { [path]: needs } : {};
+    const result = { file, written, setup: setup ?? null, warm: warm ?? null, checks, include, tried, repositories };
+    const next =
+      Object.keys(checks).length > 0 ? 'Next: belay run "what to do"' : "It names no test command, so add yours.";
+    await print(flags, result, () =>
+      [
+        ...(included ? [`Wrote ${safeLine(includeFile)}.`] : []),
+        ...(include.length > 0 && !isNew
+          ? [`To give tasks ${include.join(", ")}, list that in .worktreeinclude.`]
+          : []),
+        isBroken
+          ? "Its setup fails, so no settings were written."
+          : written
+            ? `Wrote ${safeLine(file)}.`
+            : `Kept ${safeLine(file)}. Delete it for a new proposal.`,
+        ...(path in repositories
+          ? [
+              `\nThe project seems to need more than a sandbox gives. Add what you agree with to ${safeLine(user.file)}:\n`,
+              indent(stringify({ repositories }, { lineWidth: 0 })),
+            ]
+          : []),
+        isBroken ? "Fix the cause and run this again, or write them as they are with --no-try." : next,
+      ].join("\n"),
+    );
+    return isBroken ? EXIT.failed : EXIT.done;
+  },
+});
 
 /** The ignored `.env` files, but for those of a deployment. */
 async function proposeIncluded(repository: Repository): Promise<string[]> {
@@ -94,7 +103,8 @@ async function tryOut(
   const hasCommands = proposal.setup !== undefined || Object.keys(proposal.checks).length > 0;
   if (!hasCommands || !(await findCommit(repository, "HEAD"))) return null;
   note("Trying the proposal in the sandbox. --no-try skips that.");
-  const tried = await trySettings(await Store.open(defaultHome()), process.cwd(), proposal, catchInterrupt().signal);
+  const { store, actor } = await connect();
+  const tried = await trySettings(store, process.cwd(), proposal, { actor, signal: catchInterrupt().signal });
   if (!tried) note("There is no sandbox here, so it was not tried.");
   if (tried && !flags.json) await write(`${renderTrial(tried)}\n\n`);
   return tried;

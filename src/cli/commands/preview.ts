@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { openLibrary } from "../../library/library.ts";
-import type { Library } from "../../library/operations.ts";
 import type { AgentChoice } from "../../model/options.ts";
 import type { Preview, Recipe } from "../../model/preview.ts";
 import { describeStep, safe, shortDigest } from "../../model/wording.ts";
+import type { Client } from "../../operations/client.ts";
+import { agent, flag } from "../../operations/fields.ts";
+import * as operations from "../../operations/previews.ts";
 import { catchInterrupt, present } from "../attend.ts";
+import { basedOn, command } from "../command.ts";
+import { connect } from "../connect.ts";
 import {
   canPrompt,
   EXIT,
@@ -22,37 +25,48 @@ import { indent, paint, table } from "../text.ts";
 const POLL_MS = 100;
 const FAILURE_LINES = 20;
 
-type PreviewFlags = Flags &
-  AgentChoice & { approve?: string; stop?: boolean; logs?: boolean; draft?: boolean; detach?: boolean };
+export const preview = command({
+  ...basedOn(operations.preview),
+  group: "Discuss, preview and design",
+  arguments: "<task>",
+  own: {
+    logs: flag("only show its state and output"),
+    stop: flag("stop it"),
+    draft: flag("have an agent draft .belay/preview.yaml"),
+    ...agent("the agent that drafts (default: the task's)"),
+    detach: flag("return before it is ready"),
+  },
+  async action({ task, approve }, flags) {
+    if (!flags.draft) refuseFlags(flags, ["runtime", "model", "effort"], "needs --draft");
+    if (flags.logs) refuseFlags(flags, ["stop", "draft"], "cannot go with --logs");
+    if (flags.stop) refuseFlags(flags, ["draft"], "cannot go with --stop");
+    const belay = await connect();
+    if (flags.stop) return print(flags, await belay.call("stopPreview", { task }), () => "The preview is stopped.");
+    if (flags.logs)
+      return print(flags, await belay.call("showPreview", { task }), (shown) => renderPreview(shown, true));
+    const interrupt = catchInterrupt();
+    if (flags.draft) return draft(belay, task, { ...flags, signal: interrupt.signal });
 
-export async function preview(task: string, flags: PreviewFlags): Promise<ExitCode> {
-  if (!flags.draft) refuseFlags(flags, ["runtime", "model", "effort"], "needs --draft");
-  const belay = await openLibrary();
-  const { previews } = belay;
-  if (flags.stop) return print(flags, await previews.stop(task), () => "The preview is stopped.");
-  if (flags.logs) return print(flags, await previews.get(task), (shown) => renderPreview(shown, true));
-  const interrupt = catchInterrupt();
-  if (flags.draft) return draft(belay, task, { ...flags, signal: interrupt.signal });
-
-  let current = await previews.start(task, { approve: flags.approve ?? (await seekApproval(belay, task, flags)) });
-  if (!current.confined) warn("The task is unconfined, and so is its preview.");
-  const presented = new Set<string>();
-  while (current.state === "starting" && !flags.detach) {
-    for (const id of current.requests.filter((each) => !presented.has(each))) {
-      presented.add(id);
-      await present(await belay.request(id), { belay, flags, interrupt });
+    let current = await belay.call("preview", { task, approve: approve ?? (await seekApproval(belay, task, flags)) });
+    if (!current.confined) warn("The task is unconfined, and so is its preview.");
+    const presented = new Set<string>();
+    while (current.state === "starting" && !flags.detach) {
+      for (const id of current.requests.filter((each) => !presented.has(each))) {
+        presented.add(id);
+        await present(await belay.call("request", { request: id }), { belay, flags, interrupt });
+      }
+      await sleep(POLL_MS);
+      current = await belay.call(interrupt.signal.aborted ? "cancelPreview" : "showPreview", { task });
     }
-    await sleep(POLL_MS);
-    current = await (interrupt.signal.aborted ? previews.stop(task, { starting: true }) : previews.get(task));
-  }
-  await print(flags, current, renderPreview);
-  if (interrupt.signal.aborted) return EXIT.interrupted;
-  return { stopped: EXIT.interrupted, failed: EXIT.failed, serving: EXIT.done, starting: EXIT.done }[current.state];
-}
+    await print(flags, current, renderPreview);
+    if (interrupt.signal.aborted) return EXIT.interrupted;
+    return { stopped: EXIT.interrupted, failed: EXIT.failed, serving: EXIT.done, starting: EXIT.done }[current.state];
+  },
+});
 
 /** Shows a recipe that is not approved yet. Returns its digest if the person at the terminal approves it. */
-async function seekApproval(belay: Library, task: string, flags: Flags): Promise<string | undefined> {
-  const { file, recipe, approved } = await belay.previews.recipe(task);
+async function seekApproval(belay: Client, task: string, flags: Flags): Promise<string | undefined> {
+  const { file, recipe, approved } = await belay.call("recipe", { task });
   if (!recipe || approved) return undefined;
   note(`${safe(file)} (${shortDigest(recipe.digest)}) would run:\n${indent(renderRecipe(recipe))}`);
   if (!canPrompt(flags)) return undefined;
@@ -62,9 +76,13 @@ async function seekApproval(belay: Library, task: string, flags: Flags): Promise
     : undefined;
 }
 
-async function draft(belay: Library, task: string, flags: PreviewFlags): Promise<ExitCode> {
+async function draft(
+  belay: Client,
+  task: string,
+  { runtime, model, effort, signal, ...flags }: Flags & AgentChoice,
+): Promise<ExitCode> {
   note(paint("dim", "An agent reads a copy of the task's files…", process.stderr));
-  const drafted = await belay.previews.draft(task, flags);
+  const drafted = await belay.call("recipeDraft", { task, runtime, model, effort }, signal);
   if (drafted.notes) note(`The agent notes: ${safe(drafted.notes)}\n`);
   if (drafted.problem) warn(drafted.problem.message);
   await print(flags, drafted, ({ yaml }) => safe(yaml.trimEnd()));

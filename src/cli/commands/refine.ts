@@ -1,14 +1,19 @@
-import { openLibrary } from "../../library/library.ts";
 import { safe } from "../../model/wording.ts";
+import * as operations from "../../operations/refine.ts";
 import { catchInterrupt } from "../attend.ts";
-import { type ExitCode, note, print } from "../output.ts";
+import { basedOn, command } from "../command.ts";
+import { connect } from "../connect.ts";
+import { note, print } from "../output.ts";
 import { paint } from "../text.ts";
-import { type RunFlags, runOptions } from "./launch.ts";
 
-/** Only the title and the prompt go to standard output, so that they can be piped into `belay run -`. */
-export async function refine(rough: string, flags: RunFlags): Promise<ExitCode> {
-  const options = await runOptions(rough, flags);
-  note(paint("dim", "The agent is reading the repository.", process.stderr));
-  const refined = await (await openLibrary()).refine({ ...options, signal: catchInterrupt().signal });
-  return print(flags, refined, ({ title, prompt }) => safe(`${title}\n\n${prompt}`));
-}
+export const refine = command({
+  ...basedOn(operations.refine),
+  group: "Start work",
+  arguments: "<prompt>",
+  async action(input, flags) {
+    // Only the title and the prompt go to standard output, so that they can be piped into `belay run -`.
+    note(paint("dim", "The agent is reading the repository.", process.stderr));
+    const refined = await (await connect()).call("refine", input, catchInterrupt().signal);
+    return print(flags, refined, ({ title, prompt }) => safe(`${title}\n\n${prompt}`));
+  },
+});

@@ -1,44 +1,71 @@
+import * as z from "zod";
 import { wordsToValues } from "../../approvals/answers.ts";
-import { openLibrary } from "../../library/library.ts";
-import type { Request } from "../../model/request.ts";
+import type { Decision, Request } from "../../model/request.ts";
 import { safeLine } from "../../model/wording.ts";
-import { type ExitCode, type Flags, print } from "../output.ts";
+import type { Client } from "../../operations/client.ts";
+import { flag, id, option } from "../../operations/fields.ts";
+import { command } from "../command.ts";
+import { connect } from "../connect.ts";
+import type { ExitCode, Flags } from "../output.ts";
+import { print } from "../output.ts";
 import { renderHowToDecide, renderRequest } from "../render/request.ts";
 import { clip } from "../text.ts";
 
-type OptionFlags = Flags & { option?: string; always?: boolean; reason?: string };
+export const inbox = command({
+  summary: "List pending approvals and questions, or show one in full",
+  group: "Decide",
+  arguments: "[id]",
+  own: { id: id.optional() },
+  async action(_, flags) {
+    const belay = await connect();
+    const render = (request: Request): string =>
+      `${renderRequest(request, flags.id !== undefined)}\n${request.status === "pending" ? renderHowToDecide(request) : `  ${request.status}`}`;
+    const requests =
+      flags.id === undefined ? await belay.call("inbox", {}) : [await belay.call("request", { request: flags.id })];
+    return print(flags, requests, () => requests.map(render).join("\n\n") || "Nothing needs you.");
+  },
+});
 
-export async function inbox(id: string | undefined, flags: Flags): Promise<ExitCode> {
-  const belay = await openLibrary();
-  const render = (request: Request): string =>
-    `${renderRequest(request, id !== undefined)}\n${request.status === "pending" ? renderHowToDecide(request) : `  ${request.status}`}`;
-  const requests = id === undefined ? await belay.inbox() : [await belay.request(id)];
-  return print(flags, requests, () => requests.map(render).join("\n\n") || "Nothing needs you.");
-}
+export const approve = command({
+  summary: "Allow a request, once",
+  group: "Decide",
+  arguments: "<id>",
+  own: {
+    id,
+    option: option(z.string(), "id", "choose another of the agent's options, such as a remembered one"),
+    always: flag("for a host: also allow it for this repository from now on"),
+  },
+  action: async (_, flags) =>
+    decide(await connect(), flags, { type: "approve", option: flags.option, always: flags.always }),
+});
 
-export async function approve(id: string, flags: OptionFlags): Promise<ExitCode> {
-  return print(
-    flags,
-    await (await openLibrary()).decide(id, { type: "approve", option: flags.option, always: flags.always }),
-    renderDecided,
-  );
-}
+export const reject = command({
+  summary: "Reject a request",
+  group: "Decide",
+  arguments: "<id>",
+  own: {
+    id,
+    option: option(z.string(), "id", "choose another of the agent's options"),
+    reason: option(z.string(), "text", "tell the agent why"),
+  },
+  action: async (_, flags) =>
+    decide(await connect(), flags, { type: "reject", option: flags.option, reason: flags.reason }),
+});
 
-export async function reject(id: string, flags: OptionFlags): Promise<ExitCode> {
-  return print(
-    flags,
-    await (await openLibrary()).decide(id, { type: "reject", option: flags.option, reason: flags.reason }),
-    renderDecided,
-  );
-}
+export const answer = command({
+  summary: "Answer a question or form, in order or as name=value",
+  group: "Decide",
+  arguments: "<id> [values...]",
+  own: { id, values: z.array(z.string()) },
+  async action(_, flags) {
+    const belay = await connect();
+    const request = await belay.call("request", { request: flags.id });
+    const values = request.kind === "approval" ? {} : wordsToValues(request.fields, flags.values);
+    return decide(belay, flags, { type: "answer", values });
+  },
+});
 
-export async function answer(id: string, words: string[], flags: Flags): Promise<ExitCode> {
-  const belay = await openLibrary();
-  const request = await belay.request(id);
-  const values = request.kind === "approval" ? {} : wordsToValues(request.fields, words);
-  return print(flags, await belay.decide(request.id, { type: "answer", values }), renderDecided);
-}
-
-function renderDecided({ id, status, title }: Request): string {
-  return `${id} ${status}: ${clip(safeLine(title), 80)}`;
+async function decide(belay: Client, flags: Flags & { id: string }, decision: Decision): Promise<ExitCode> {
+  const decided = await belay.call("decide", { request: flags.id, decision });
+  return print(flags, decided, ({ id, status, title }) => `${id} ${status}: ${clip(safeLine(title), 80)}`);
 }

@@ -1,14 +1,21 @@
-import { openLibrary } from "../../library/library.ts";
 import type { RuntimeReport } from "../../model/runtime-report.ts";
 import { safeLine } from "../../model/wording.ts";
-import { type ExitCode, type Flags, print } from "../output.ts";
+import * as operations from "../../operations/runtimes.ts";
+import { basedOn, command } from "../command.ts";
+import { connect } from "../connect.ts";
+import { print } from "../output.ts";
 import { clip, indent, labelled, paint, withHint } from "../text.ts";
 
-export async function runtimes(name: string | undefined, flags: Flags): Promise<ExitCode> {
-  return print(flags, await (await openLibrary()).runtimes(name), (reports) =>
-    reports.map((report) => renderRuntime(report, name !== undefined)).join("\n\n"),
-  );
-}
+export const runtimes = command({
+  ...basedOn(operations.runtimes),
+  group: "Set up",
+  arguments: "[runtime]",
+  async action(input, flags) {
+    return print(flags, await (await connect()).call("runtimes", input), (reports) =>
+      reports.map((report) => renderRuntime(report, input.runtime !== undefined)).join("\n\n"),
+    );
+  },
+});
 
 function renderRuntime(report: RuntimeReport, inFull: boolean): string {
   const { name, tier, status, executable, problem, manifest, models, controls, approvals, unasked } = report;

@@ -1,15 +1,17 @@
 import { hostname } from "node:os";
+import * as z from "zod";
+import { WORKER_NAME } from "../../cluster/protocol.ts";
 import { isHostAndPort } from "../../config/cluster.ts";
 import { readHomeSettings } from "../../config/home-settings.ts";
-import { WORKER_NAME } from "../../fleet/protocol.ts";
-import { openLibrary } from "../../library/library.ts";
 import { BelayError } from "../../model/error.ts";
 import { count, safe } from "../../model/wording.ts";
+import { flag, option } from "../../operations/fields.ts";
+import * as operations from "../../operations/workers.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { isLoopback, parseHost } from "../../sandbox/hosts.ts";
-import { defaultHome } from "../../store/home.ts";
-import { Store } from "../../store/store.ts";
-import { issueToken, revokeToken } from "../../store/tokens.ts";
+import type { Store } from "../../store/store.ts";
+import { basedOn, command } from "../command.ts";
+import { connect } from "../connect.ts";
 import { EXIT, type ExitCode, type Flags, note, print } from "../output.ts";
 import { renderCluster } from "../render/cluster.ts";
 
@@ -23,33 +25,48 @@ interface WorkerFlags extends Flags {
 
 const usage = (message: string, hint: string): BelayError => new BelayError("usage", message, hint);
 
-export async function worker(
-  action: string | undefined,
-  id: string | undefined,
-  flags: WorkerFlags,
-): Promise<ExitCode> {
-  const store = await Store.open(defaultHome());
-  if (action === undefined) return work(store, flags);
-  if (action === "token" && id === undefined) {
-    const issued = issueToken(store);
-    note(`It is shown only this once. \`belay worker revoke ${issued.id}\` withdraws it.`);
-    return print(flags, issued, ({ token }) => token);
-  }
-  if (action === "revoke" && id !== undefined)
-    return print(
-      flags,
-      { id: revokeToken(store, id) },
-      (revoked) => `Token ${revoked.id} is revoked. The runs of its workers end.`,
+export const worker = command({
+  summary: "Take remote runs; or, beside the board, issue or revoke a worker's token",
+  group: "Run on other machines",
+  arguments: "[action] [id]",
+  more: "Without an action it takes runs. The actions are `token` and `revoke ID`.",
+  own: {
+    action: z.string().optional(),
+    id: z.string().optional(),
+    board: option(z.string(), "url", "the board to work for, with the token in BELAY_WORKER_TOKEN"),
+    temporal: option(z.string(), "address", "Temporal's host:port (default: `cluster.temporal`)"),
+    concurrency: option(z.int().positive(), "count", "how many runs at once (default: `maxConcurrentRuns`)"),
+    name: option(z.string(), "name", "what evidence calls it (default: the machine's name)"),
+    insecure: flag("allow http:// to a board on another machine"),
+  },
+  async action(_, { action, id, ...flags }) {
+    const belay = await connect();
+    if (action === undefined) return work(belay.store, flags);
+    if (action === "token" && id === undefined) {
+      const issued = await belay.call("issueWorkerToken", {});
+      note(`It is shown only this once. \`belay worker revoke ${issued.id}\` withdraws it.`);
+      return print(flags, issued, ({ token }) => token);
+    }
+    if (action === "revoke" && id !== undefined)
+      return print(
+        flags,
+        await belay.call("revokeWorkerToken", { id }),
+        (revoked) => `Token ${revoked.id} is revoked. The runs of its workers end.`,
+      );
+    throw usage(
+      `"worker ${[action, id].join(" ").trim()}" is not a command.`,
+      "use `worker`, `worker token` or `worker revoke ID`.",
     );
-  throw usage(
-    `"worker ${[action, id].join(" ").trim()}" is not a command.`,
-    "use `worker`, `worker token` or `worker revoke ID`.",
-  );
-}
+  },
+});
 
-export async function workers(flags: Flags): Promise<ExitCode> {
-  return print(flags, await (await openLibrary()).cluster(), renderCluster);
-}
+export const workers = command({
+  ...basedOn(operations.workers),
+  group: "Run on other machines",
+  async action(input, flags) {
+    return print(flags, await (await connect()).call("workers", input), renderCluster);
+  },
+});
 
 async function work(store: Store, flags: WorkerFlags): Promise<ExitCode> {
   const settings = readHomeSettings(store.home);
@@ -82,7 +99,11 @@ async function work(store: Store, flags: WorkerFlags): Promise<ExitCode> {
   }
   await (await import("../../worker/worker.ts"))
     .runWorker(store, {
-      ...{ url, token, temporal, name, concurrency },
+      url,
+      token,
+      temporal,
+      name,
+      concurrency,
       drain: drain.signal,
       log: (line) => note(safe(line)),
       onReady: (ready) =>

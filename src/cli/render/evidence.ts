@@ -71,7 +71,9 @@ function describePullRequest({ state, checks, review }: PullRequest, ours: boole
   if (!ours) return paint("yellow", `${state}, at another commit than Belay pushed`);
   if (state === "merged" || state === "closed") return state;
   const named = (status: string): string[] => checks.flatMap((check) => (check.status === status ? check.name : []));
-  const [failed, pending, passed] = [named("failed"), named("pending"), named("passed")];
+  const failed = named("failed");
+  const pending = named("pending");
+  const passed = named("passed");
   const checked =
     failed.length > 0
       ? paint("red", `failed: ${clip(safeLine(failed.join(", ")), 60)}`)

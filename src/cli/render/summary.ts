@@ -1,5 +1,7 @@
 import { abridge } from "../../model/abridge.ts";
-import { nextSteps, type Step } from "../../model/next.ts";
+import type { Suggestion } from "../../model/next.ts";
+import { nextSteps } from "../../model/next.ts";
+import { step } from "../../model/step.ts";
 import type { Change, Check, Run, RunState, Task, Usage } from "../../model/task.ts";
 import {
   count,
@@ -13,6 +15,7 @@ import {
 } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { clip, columns, indent, paint, titled, withHint } from "../text.ts";
+import { commandFor, wordHint } from "../words.ts";
 import { renderAcceptance, renderConcerns, renderDelivery, renderProof, renderReview } from "./evidence.ts";
 
 const LISTED_FILES = 40;
@@ -30,7 +33,7 @@ const dot = (parts: (string | false | null | undefined)[]): string => parts.filt
 
 /** What Belay verified, and the next step. */
 export function renderSummary(task: Task, more: Record<string, string> = {}): string {
-  const { run } = task;
+  const { run, failure } = task;
   const facts = dot([
     shortName(task.runtime),
     run?.host && `on ${run.host}`,
@@ -38,14 +41,12 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
     run && elapsed(run),
     run && renderUsage(run),
   ]);
-  const other = task.runs?.at(-1);
-  const failure = other?.purpose === "edit" ? undefined : other?.error;
   const rows = {
     run:
       run && (run.state !== "completed" || run.error)
         ? `${renderState(task)}${run.error ? `: ${safe(run.error.message)}` : ""}`
         : "",
-    hint: safe(run?.error?.hint ?? ""),
+    hint: safe(run?.error ? wordHint(run.error) : ""),
     waits: safeLine(task.waiting ?? ""),
     agent: renderSilence(task),
     stderr: safe(task.silence?.stderr ?? ""),
@@ -68,13 +69,13 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
     review: renderReview(task),
     accepted: renderAcceptance(task),
     delivery: renderDelivery(task),
-    failed: failure ? `${other?.purpose}: ${withHint(failure)}` : "",
+    failed: failure ? `${failure.purpose}: ${withHint(failure)}` : "",
     unsent:
       run?.state === "queued" && task.unsent.length === 1
         ? ""
         : task.unsent.map((prompt) => clip(safeLine(prompt), 68)).join("\n"),
     ...more,
-    next: dot(nextSteps(task).map((step) => paint("cyan", `belay ${commandFor(step, task.id)}`))),
+    next: dot(nextSteps(task).map((each) => paint("cyan", suggest(each, task.id)))),
   };
   const lines = Object.entries(rows)
     .filter(([, value]) => value !== "")
@@ -96,6 +97,9 @@ export function renderDetails(task: Task): string {
     worktree: safeLine(task.worktree ?? ""),
     blocked: (task.run?.blocked ?? []).map(({ what, hint }) => `${safeLine(what)}: ${safeLine(hint)}`).join("\n"),
     warning: task.warnings.map(safe).join("\n"),
+    settings: task.keepsEarlierSettings
+      ? `to take them as they are now: ${paint("cyan", commandFor(step("check", task.id, { updateSettings: true })))}`
+      : "",
   });
   const reply = task.run?.reply?.trim();
   return reply ? `${summary}\n\n${paint("dim", "The agent said:")}\n${indent(safe(reply))}` : summary;
@@ -169,14 +173,9 @@ function renderUsage(usage: Usage): string {
   return dot([describeTokens(usage), describeCost(usage)]);
 }
 
-function commandFor(step: Step, id: string): string {
-  const worded: Partial<Record<Step, string>> = {
-    decide: "inbox",
-    send: `send ${id} "…"`,
-    "send-failed-checks": `send ${id} --failed-checks`,
-    "send-findings": `send ${id} --findings`,
-    follow: `pr ${id} --watch`,
-    gc: "gc",
-  };
-  return worded[step] ?? `${step} ${id}`;
+function suggest(suggestion: Suggestion, id: string): string {
+  if (suggestion === "follow") return `${commandFor(step("pr", id))} --watch`;
+  if (suggestion === "send-failed-checks") return commandFor(step("send", id, { failedChecks: true }));
+  if (suggestion === "send-findings") return commandFor(step("send", id, { findings: "all" }));
+  return commandFor(suggestion === "decide" ? step("inbox") : step(suggestion, suggestion === "gc" ? undefined : id));
 }

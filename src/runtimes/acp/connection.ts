@@ -27,7 +27,8 @@ import { anyObject, maybe, parseReply, QUIET_LIMIT_MS, QUIET_MS, text } from "..
 import { ACCOUNT_UPDATE, faultInMeta, isSignedOut, resetOfQuota } from "./account.ts";
 import { toContentBlock } from "./content.ts";
 import { readElicitation } from "./elicitation.ts";
-import { EXTENSIONS, type Extension } from "./extensions/index.ts";
+import type { Extension } from "./extensions/extension.ts";
+import { EXTENSIONS } from "./extensions/index.ts";
 import { permissionReply, readPermission } from "./permission.ts";
 import { SessionControls } from "./session-controls.ts";
 import { LOGIN_PROMPT, readSignInOffer } from "./sign-in.ts";

@@ -19,7 +19,12 @@ const property = z.object({
   default: maybe(z.union([z.string(), z.number(), z.boolean(), z.array(z.string())])),
   items: maybe(z.object(choices)),
   ...choices,
-  ...{ minimum: bound, maximum: bound, minLength: bound, maxLength: bound, minItems: bound, maxItems: bound },
+  minimum: bound,
+  maximum: bound,
+  minLength: bound,
+  maxLength: bound,
+  minItems: bound,
+  maxItems: bound,
 });
 
 const form = z.object({

@@ -1,9 +1,10 @@
 import * as z from "zod";
+import { ignore } from "../../diagnostics/log.ts";
 import type { Control, ControlValue, Model } from "../../model/control.ts";
 import { BelayError } from "../../model/error.ts";
 import { isObject } from "../../model/json.ts";
 import { VERSION } from "../../model/version.ts";
-import { Expected } from "../../process/time.ts";
+import { Deferred } from "../../process/time.ts";
 import type {
   AgentConnection,
   AgentStreams,
@@ -54,11 +55,11 @@ export class CodexConnection implements AgentConnection {
   readonly #peer: JsonRpcPeer;
   readonly #context: LaunchContext;
   readonly #transcript = new Transcript();
-  readonly #switched = new Expected<void>();
-  readonly #started = new Expected<string>();
-  readonly #ended = new Expected<Turn>();
+  readonly #switched = new Deferred<void>();
+  readonly #started = new Deferred<string>();
+  readonly #ended = new Deferred<Turn>();
   /** Tells why nothing more can be waited for. */
-  readonly #broken = new Expected<Error>();
+  readonly #broken = new Deferred<Error>();
   /** One for each message that the model has yet to get, from the prompt on. An interrupt drops those. */
   readonly #unread: (() => void)[] = [() => {}];
   #choice: ModelChoice | undefined;
@@ -239,13 +240,17 @@ export class CodexConnection implements AgentConnection {
 
   /** Best effort, because the turn may just have ended, and the process will be ended either way. */
   async #interrupt(turnId: string): Promise<void> {
-    await this.#peer.request("turn/interrupt", { ...this.#thread, turnId }).catch(() => {});
+    await this.#peer
+      .request("turn/interrupt", { ...this.#thread, turnId })
+      .catch(ignore("the agent is ended if it does not stop"));
     await this.#endCommands();
   }
 
   /** Commands outlive their turn, even an interrupted one. */
   async #endCommands(): Promise<void> {
-    await this.#peer.request("thread/backgroundTerminals/clean", this.#thread).catch(() => {});
+    await this.#peer
+      .request("thread/backgroundTerminals/clean", this.#thread)
+      .catch(ignore("its processes are ended anyway"));
   }
 
   #onNotification(method: string, params: Record<string, unknown>): void {
@@ -271,7 +276,7 @@ export class CodexConnection implements AgentConnection {
   #onGoal(params: Record<string, unknown>): void {
     const { threadId } = params;
     const { goal = null } = goalReport.parse(params);
-    if (goal?.status === "active") this.#pauseGoal({ threadId }).catch(() => {});
+    if (goal?.status === "active") this.#pauseGoal({ threadId }).catch(ignore("the agent is ended after its turn"));
     const own = !this.#transcript.prompted || threadId === this.#transcript.threadId;
     // Codex reports a goal again whenever tokens are spent on it.
     if (!own || JSON.stringify(goal) === this.#goal) return;
@@ -311,7 +316,7 @@ export class CodexConnection implements AgentConnection {
   }
 
   /** Waits for a notification, unless the permissions have changed or the process ends first. */
-  async #until<T>({ promise }: Expected<T>): Promise<T> {
+  async #until<T>({ promise }: Deferred<T>): Promise<T> {
     const outcome = await Promise.race([this.#broken.promise, promise, this.drained.then(agentExited)]);
     if (outcome instanceof Error) throw outcome;
     return outcome;

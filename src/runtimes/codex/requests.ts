@@ -26,7 +26,13 @@ const question = z.object({
 });
 
 const serverRequest = z.object({
-  ...{ threadId: text, itemId: text, reason: text, command: text, cwd: text, grantRoot: text, message: text },
+  threadId: text,
+  itemId: text,
+  reason: text,
+  command: text,
+  cwd: text,
+  grantRoot: text,
+  message: text,
   networkApprovalContext: maybe(z.object({ host: z.string() })),
   additionalPermissions: maybe(anyObject),
   permissions: maybe(anyObject),

@@ -24,7 +24,13 @@ const tokens = z.object({ inputTokens: quantity, outputTokens: quantity, totalTo
 const tokenUsage = z.object({ total: tokens, last: tokens, modelContextWindow: maybe(quantity) });
 
 const notification = z.object({
-  ...{ threadId: text, message: text, summary: text, details: text, name: text, fromModel: text, toModel: text },
+  threadId: text,
+  message: text,
+  summary: text,
+  details: text,
+  name: text,
+  fromModel: text,
+  toModel: text,
   itemId: z.string().catch(""),
   delta: z.string().catch(""),
   item: maybe(threadItem),

@@ -132,7 +132,8 @@ describe("a dropped event stream", () => {
       source?.toolCallId ? `${kind} ${source.toolCallId}` : [],
     );
     expect(tools).toEqual(["tool.started a", "tool.started b", "tool.finished b", "tool.finished a"]);
-    expect([world.count(PROMPT), world.count("POST /permission/first/reply")]).toEqual([1, 1]);
+    expect(world.count(PROMPT)).toEqual(1);
+    expect(world.count("POST /permission/first/reply")).toEqual(1);
   });
 
   it("finds the end of a turn that it missed, and leaves out the history", async () => {
@@ -166,7 +167,8 @@ describe("a dropped event stream", () => {
     world.stdout.end();
     world.streams[0]?.end();
     expect(await outcome).toMatchObject({ code: "agent-exited" });
-    expect([world.count("GET /event"), world.count(ABORT)]).toEqual([1, 0]);
+    expect(world.count("GET /event")).toEqual(1);
+    expect(world.count(ABORT)).toEqual(0);
   });
 });
 
@@ -177,7 +179,8 @@ describe("a turn", () => {
     world.send("message.part.updated", { part: words("x".repeat(33 * 1024 * 1024)) });
     expect(await outcome).toMatchObject({ code: "frame-too-large" });
     await world.connection.finish();
-    expect([world.reply(), world.count(ABORT)]).toEqual(["", 1]);
+    expect(world.reply()).toEqual("");
+    expect(world.count(ABORT)).toEqual(1);
   });
 
   it.for([PROMPT, "POST /permission/first/reply"])("does not repeat an unanswered %s", async (route) => {
@@ -199,7 +202,8 @@ describe("a turn", () => {
     else world.streams[0]?.end();
     expect(await outcome).toMatchObject({ code: "permission-bypassed" });
     await world.connection.finish();
-    expect([withdrawn.aborted, world.count(ABORT)]).toEqual([true, 1]);
+    expect(withdrawn.aborted).toEqual(true);
+    expect(world.count(ABORT)).toEqual(1);
   });
 
   it("withdraws the requests that a rejection takes with it", async () => {

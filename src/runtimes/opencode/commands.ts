@@ -27,7 +27,9 @@ export async function commandRequest(
   if (!typed || !command) return undefined;
   if ((command.subtask ?? subagents.includes(command.agent ?? "")) && !actsFreely(context)) {
     const message = `/${command.name} runs in a subagent of OpenCode's, which would act without asking. Nothing was sent.`;
-    throw new BelayError("operation-unsupported", message, "use `--approvals auto`, or set `subtask: false` for it.");
+    throw new BelayError("operation-unsupported", message, "set `subtask: false` for it, or use the preset `auto`.", {
+      option: "approvals",
+    });
   }
   // The person asked for these by naming the command, and OpenCode runs them with no request.
   const template = (command.template ?? "").replaceAll("$ARGUMENTS", () => typed.rest);

@@ -4,7 +4,7 @@ import type { FilePartInput, SessionPromptAsyncData, TextPartInput } from "@open
 import * as z from "zod";
 import type { Control, ControlValue, Model } from "../../model/control.ts";
 import { BelayError } from "../../model/error.ts";
-import { Expected, within } from "../../process/time.ts";
+import { Deferred, within } from "../../process/time.ts";
 import type { AgentConnection, Handshake, PromptPart, SessionRequest, TurnEnd } from "../adapter.ts";
 import { fileAsText } from "../neutral.ts";
 import { agentExited, notSignedIn } from "../profile.ts";
@@ -37,7 +37,7 @@ export class OpenCodeConnection implements AgentConnection {
   readonly drained: Promise<void>;
   readonly #context: Context;
   readonly #listening: Promise<void>;
-  readonly #connected = new Expected<void>();
+  readonly #connected = new Deferred<void>();
   #streamFault: unknown;
   #catalog = new Catalog({ providers: [] });
   #sessionId = "";

@@ -2,6 +2,7 @@ import { type IncomingMessage, request } from "node:http";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
+import { trace } from "../../diagnostics/log.ts";
 import { BelayError } from "../../model/error.ts";
 import type { AgentStreams, LaunchContext } from "../adapter.ts";
 import { failureOf } from "../failures.ts";
@@ -50,6 +51,7 @@ export class Server {
       throw error instanceof BelayError ? error : agentExited();
     });
     const status = response.statusCode ?? 0;
+    trace(() => `to the agent: ${method} ${path}: status ${status}, ${reply.length} characters`);
     if (status < 300) return parseBounded(reply);
     // The status is its own server's, so a 401 or a 429 says nothing of the account.
     const fault = status === 401 ? { kind: "other" as const, text: "" } : readFault(reply);
@@ -64,6 +66,7 @@ export class Server {
           for (const line of lines) {
             const event = line.startsWith("data:") && serverEvent.safeParse(parseBounded(line.slice(5))).data;
             if (!event) continue;
+            trace(() => `from the agent: ${event.type}, ${line.length} characters`);
             // Heartbeats are seconds apart, so a stream that lasts until one was healthy.
             if (event.type === "server.heartbeat") drops = 0;
             yield event;

@@ -84,7 +84,8 @@ it("answers a damaged request once, or else aborts the turn and says why", async
     await send(...EVENTS[3]);
     for (const _ of ["from the stream", "from a re-reading"]) await send(type, parseBounded(json()));
     const outcome = await end();
-    if (outcome instanceof Error) expect([outcome.code, posts]).toEqual(["protocol-error", ["/session/ses/abort"]]);
+    if (outcome instanceof Error)
+      expect({ code: outcome.code, posts }).toEqual({ code: "protocol-error", posts: ["/session/ses/abort"] });
     else expect(posts).toEqual([expect.stringMatching(/^\/(permission|question)\/[^/]*\/(reply|reject)$/)]);
   });
   await holds(property, 300);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Expected, within } from "../../process/time.ts";
+import { Deferred, within } from "../../process/time.ts";
 import type { TurnEnd } from "../adapter.ts";
 import { failureOf, retryNotice, signInRequired } from "../failures.ts";
 import { readFault } from "../fault.ts";
@@ -31,7 +31,7 @@ export class Turn {
   readonly #sessionId: string;
   readonly #transcript: Transcript;
   readonly #requests: Requests;
-  readonly #end = new Expected<TurnEnd>();
+  readonly #end = new Deferred<TurnEnd>();
   #phase: "sent" | "busy" | "idle" | "over" = "sent";
   #isCancelled = false;
   /** The stream dropped before the session was seen at work, so it has yet to start, or else its error was lost. */

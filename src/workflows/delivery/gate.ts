@@ -8,6 +8,8 @@ import type { Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
 import { type Concern, describeConcern } from "../../model/evidence.ts";
 import type { DeliveryOptions } from "../../model/options.ts";
+import type { Step } from "../../model/step.ts";
+import { step } from "../../model/step.ts";
 import { type CheckCommand, isRewoundToCompleted, type Task } from "../../model/task.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
@@ -15,10 +17,11 @@ import { projectSettings } from "../../tasks/project-settings.ts";
 import { viewTask } from "../../tasks/view.ts";
 import { requireSettled } from "../base.ts";
 
+type Action = "accept" | "merge" | "pr";
+
 interface Objection {
   fact: string;
-  /** The command that deals with it. */
-  remedy: string;
+  remedy: Step;
 }
 
 /** Returns the tree that the evidence covers, and what stands against it. Without `force`, that must be nothing. */
@@ -30,63 +33,68 @@ export async function passGate(
     force = false,
     tree: shown,
     squash = false,
-    step,
-  }: Pick<DeliveryOptions, "force" | "tree" | "squash"> & { step: "accept" | "merge" | "pr" },
+    action,
+  }: Pick<DeliveryOptions, "force" | "tree" | "squash"> & { action: Action },
 ): Promise<{ tree: string; forced: string[] }> {
   const task = await viewTask(store, record, "detailed");
   const { id, tree, changes, acceptance } = task;
   if (!tree) throw new BelayError("worktree-unreadable", task.warnings.at(-1) ?? "", `look at ${worktree.path}.`);
   if (shown !== undefined && shown !== tree)
     throw new BelayError("tree-changed", "The files have changed since you looked at them.", "look at them again.");
-  const concerns = (task.concerns ?? []).filter(({ commit }) => !commit || (step !== "accept" && !squash));
+  const concerns = (task.concerns ?? []).filter(({ commit }) => !commit || (action !== "accept" && !squash));
   requireSettled(
     id,
     worktree,
     concerns.flatMap(({ kind, path }) => (kind === "conflict" ? path : [])),
   );
   if (changes.length === 0)
-    throw new BelayError("no-changes", `Task ${id} has no changes.`, `see \`belay show ${id}\`.`);
+    throw new BelayError("no-changes", `Task ${id} has no changes.`, "look at the task.", { next: step("show", id) });
   // The view stored nothing, and the delivery needs these very files.
   if ((await currentTree(worktree, id)) !== tree)
     throw new BelayError("tree-changed", "The files are changing.", "try again once they are as you want them.");
   const unpushed = await checkSubmodules(worktree, { baseCommit: task.baseCommit, tree });
-  const objections = objectionsTo({ ...task, concerns }, projectSettings(record).taken.checks, step);
-  for (const path of step === "pr" ? unpushed : [])
-    objections.push({ fact: `no remote has the commit of the submodule ${path}`, remedy: `diff ${id}` });
-  if (step !== "accept" && acceptance?.explicit && acceptance.stale)
-    objections.push({ fact: "the files have changed since they were accepted", remedy: `accept ${id}` });
+  const objections = objectionsTo({ ...task, concerns }, projectSettings(record).taken.checks, action);
+  for (const path of action === "pr" ? unpushed : [])
+    objections.push({ fact: `no remote has the commit of the submodule ${path}`, remedy: step("diff", id) });
+  if (action !== "accept" && acceptance?.explicit && acceptance.stale)
+    objections.push({ fact: "the files have changed since they were accepted", remedy: step("accept", id) });
   const forced = objections.map(({ fact }) => fact);
   if (objections[0] && !force) {
-    const hint = `run \`belay ${objections[0].remedy}\`, or pass --force, which is recorded.`;
-    throw new BelayError("evidence-refuses", `The evidence does not cover task ${id}: ${forced.join("; ")}.`, hint);
+    const message = `The evidence does not cover task ${id}: ${forced.join("; ")}.`;
+    const remedy = { next: objections[0].remedy, option: "force" };
+    throw new BelayError("evidence-refuses", message, "deal with that, or force it, which is recorded.", remedy);
   }
   return { tree, forced };
 }
 
-function objectionsTo(task: Task, wanted: CheckCommand[], step: string): Objection[] {
+function objectionsTo(task: Task, wanted: CheckCommand[], action: Action): Objection[] {
   const { id, run, unsent, checks, review, concerns = [] } = task;
   const found: Objection[] = [];
-  const object = (fact: string, remedy: string): unknown => found.push({ fact, remedy });
+  const object = (fact: string, remedy: Step): unknown => found.push({ fact, remedy });
   if (run && run.state !== "completed" && !isRewoundToCompleted(task))
-    object(`its last run is ${run.state}`, `retry ${id}`);
-  else if (unsent.length > 0) object("a follow-up was never sent", `send ${id} --unsent`);
-  if (lacksLastTurn(task)) object("the files of its last turn did not arrive from the worker", `show ${id}`);
+    object(`its last run is ${run.state}`, step("retry", id));
+  else if (unsent.length > 0) object("a follow-up was never sent", step("send", id, { unsent: true }));
+  if (lacksLastTurn(task)) object("the files of its last turn did not arrive from the worker", step("show", id));
   const missing = wanted.filter(({ name }) => !checks.some((check) => check.name === name));
-  if (missing.length > 0 && checks.length === 0) object("the checks have not run", `check ${id}`);
-  else for (const { name } of missing) object(`check ${name} has not run`, `check ${id}`);
+  if (missing.length > 0 && checks.length === 0) object("the checks have not run", step("check", id));
+  else for (const { name } of missing) object(`check ${name} has not run`, step("check", id));
   for (const { name, status, stale, failedOnBase } of checks) {
-    if (stale) object(`check ${name} is stale`, `check ${id}`);
+    if (stale) object(`check ${name} is stale`, step("check", id));
     else if (status !== "passed")
-      object(`check ${name} failed${failedOnBase ? ", as it does on the base" : ""}`, `send ${id} --failed-checks`);
+      object(
+        `check ${name} failed${failedOnBase ? ", as it does on the base" : ""}`,
+        step("send", id, { failedChecks: true }),
+      );
   }
-  if (review?.stale) object("the review is stale", `review ${id}`);
+  if (review?.stale) object("the review is stale", step("review", id));
   else if (review && review.verdict !== "passed")
     object(
       `the review's verdict is ${review.verdict}`,
-      review.findings.length > 0 ? `send ${id} --findings` : `review ${id}`,
+      review.findings.length > 0 ? step("send", id, { findings: "all" }) : step("review", id),
     );
   for (const concern of concerns)
-    for (const fact of graveConcerns([concern])) object(fact, concern.commit ? `${step} ${id} --squash` : `diff ${id}`);
+    for (const fact of graveConcerns([concern]))
+      object(fact, concern.commit ? step(action, id, { squash: true }) : step("diff", id));
   return found;
 }
 
@@ -118,7 +126,7 @@ async function checkSubmodules(worktree: Worktree, { baseCommit, tree }: Work): 
     if (before.includes(commit)) continue;
     if ((await committedPart(submodule, commit)) !== commit) {
       const message = `The submodule ${submodule.path} has uncommitted changes.`;
-      throw new BelayError("submodule-uncommitted", message, "commit and push them there, then run `belay check`.");
+      throw new BelayError("submodule-uncommitted", message, "commit and push them there, then run the checks.");
     }
     const local = await git(submodule, ["rev-list", "--max-count=1", commit, "--not", "--remotes"]);
     if (local) unpushed.push(relative(worktree.path, submodule.path));

@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import * as z from "zod";
+import { ignore } from "../../diagnostics/log.ts";
 import type { GitPlace } from "../../git/git.ts";
 import { addressesOf } from "../../git/remote.ts";
 import { BelayError, errorCode } from "../../model/error.ts";
@@ -7,10 +8,15 @@ import type { PullRequest } from "../../model/evidence.ts";
 
 const ADDRESS = /^(?:\w+:\/\/)?(?:[^@/]+@)?([\w.-]+)(?::\d+)?[:/]([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/;
 const NOT_SIGNED_IN = 4;
-const [OPENING, CLOSING] = ["<!-- belay -->", "<!-- /belay -->"];
+const OPENING = "<!-- belay -->";
+const CLOSING = "<!-- /belay -->";
 const CHECK_STATES: Record<string, PullRequest["checks"][number]["status"]> = {
-  ...{ SUCCESS: "passed", NEUTRAL: "skipped", SKIPPED: "skipped" },
-  ...{ "": "pending", PENDING: "pending", EXPECTED: "pending" },
+  SUCCESS: "passed",
+  NEUTRAL: "skipped",
+  SKIPPED: "skipped",
+  "": "pending",
+  PENDING: "pending",
+  EXPECTED: "pending",
 };
 const REVIEWS: Record<string, PullRequest["review"]> = {
   APPROVED: "approved",
@@ -58,6 +64,7 @@ export async function findGitHub(place: GitPlace, remote: string): Promise<strin
     const [, host, name] = ADDRESS.exec(address) ?? [];
     if (!host || host.startsWith(".")) continue;
     const known = ["github.com", process.env.GH_HOST].includes(host);
+    // `gh` fails for a host that it is not set up for.
     if (known || (await gh(["config", "get", "--host", host, "user"]).catch(() => "")).trim()) return `${host}/${name}`;
   }
   return undefined;
@@ -84,7 +91,8 @@ export async function openPullRequest(
 export async function writeEvidence(url: string, evidence: string, signal?: AbortSignal): Promise<PullRequest> {
   const section = sectionOf(evidence);
   const { pullRequest, body } = await viewPullRequest(url, signal);
-  const [from, to] = [body.indexOf(OPENING), body.lastIndexOf(CLOSING)];
+  const from = body.indexOf(OPENING);
+  const to = body.lastIndexOf(CLOSING);
   const updated =
     from >= 0 && to > from
       ? body.slice(0, from) + section + body.slice(to + CLOSING.length)
@@ -165,6 +173,6 @@ function gh(
         );
       },
     );
-    child.stdin?.on("error", () => {}).end(input);
+    child.stdin?.on("error", ignore("its exit code says what went wrong")).end(input);
   });
 }

@@ -73,8 +73,10 @@ async function runHooks(
   journal.add({ kind: "hooks.finished", payload: result });
   run.signal.throwIfAborted();
   if (!result.failure) return files.map(readMessage);
-  const hint = "fix what it reports, give another --message with --squash, or pass --no-verify.";
-  throw new BelayError("hook-failed", `A commit hook ${result.failure}, so nothing was delivered.`, hint);
+  const hint = "fix what it reports, squash with another message, or skip the hooks.";
+  throw new BelayError("hook-failed", `A commit hook ${result.failure}, so nothing was delivered.`, hint, {
+    option: "verify",
+  });
 }
 
 function hooksIn(folder: string): Hook[] {
@@ -86,5 +88,5 @@ function hooksIn(folder: string): Hook[] {
 function readMessage(file: string): string {
   const message = readPlainFile(file, MAX_MESSAGE_BYTES)?.toString().trim();
   if (message) return `${message}\n`;
-  throw new BelayError("hook-failed", "A commit hook left no usable message.", "pass --no-verify.");
+  throw new BelayError("hook-failed", "A commit hook left no usable message.", "skip the hooks.", { option: "verify" });
 }

@@ -12,23 +12,23 @@ import { isUsersCommit } from "../../git/repository.ts";
 import { linkedIn } from "../../git/submodules.ts";
 import type { Worktree } from "../../git/worktree.ts";
 import { nameSome } from "../../model/abridge.ts";
+import type { Remedy } from "../../model/error.ts";
 import { BelayError } from "../../model/error.ts";
 import type { DeliveryJob } from "../../model/job.ts";
+import { step } from "../../model/step.ts";
 import { formatDuration } from "../../model/wording.ts";
+import { homeOf } from "../../runs/port.ts";
 import type { Supervised } from "../../runs/supervise.ts";
-import type { Store } from "../../store/store.ts";
-import { getTask } from "../../store/tasks.ts";
-import { viewTask } from "../../tasks/view.ts";
 import { graveConcerns } from "./gate.ts";
 import { runCommitHooks } from "./hooks.ts";
 
 /** A tree that has been accepted and has passed the hooks. */
 export interface Prepared extends Delivered {
   /** Stops the delivery for a reason, or records that it was forced past it. */
-  object(fact: string, hint: string): void;
+  object(fact: string, hint: string, remedy: Remedy): void;
 }
 
-export async function prepareCommit(store: Store, run: Supervised, job: DeliveryJob): Promise<Prepared> {
+export async function prepareCommit(run: Supervised, job: DeliveryJob): Promise<Prepared> {
   const { journal, taskId, worktree } = run;
   let { tree } = job;
   await followRepository(worktree);
@@ -37,12 +37,12 @@ export async function prepareCommit(store: Store, run: Supervised, job: Delivery
   if ((await observeTree(run)) !== tree)
     throw new BelayError("stale-evidence", "The files changed just as the delivery began.", "look at them again.");
   const forced = [...(job.forced ?? [])];
-  const { acceptance } = getTask(store, taskId).evidence;
+  const { acceptance } = homeOf(run).evidence();
   const accepted = acceptance?.explicit ? acceptance.tree : undefined;
   const accept = (): void =>
     journal.add({ kind: "task.accepted", payload: { tree, forced: [...forced], explicit: tree === accepted } });
-  const object = (fact: string, hint: string): void => {
-    if (!job.forced) throw new BelayError("evidence-refuses", `Nothing was delivered: ${fact}.`, hint);
+  const object = (fact: string, hint: string, remedy: Remedy): void => {
+    if (!job.forced) throw new BelayError("evidence-refuses", `Nothing was delivered: ${fact}.`, hint, remedy);
     forced.push(fact);
     accept();
   };
@@ -60,10 +60,11 @@ export async function prepareCommit(store: Store, run: Supervised, job: Delivery
   const prepared = { worktree, history, tree, message, messages: hooked, squash, object };
   // The gate has seen the commits too, but a person can add one that leaves the files as they were.
   const late = await findInContents(worktree, { baseCommit: tree, tree }, kept, run.redactor);
-  for (const fact of job.forced ? [] : graveConcerns(late)) object(fact, "pass --squash.");
+  for (const fact of job.forced ? [] : graveConcerns(late))
+    object(fact, "deliver it as one commit.", { option: "squash" });
   if (tree === job.tree) return prepared;
 
-  const task = await viewTask(store, getTask(store, taskId), "whole");
+  const task = await homeOf(run).view();
   const edited = nameSome(await changedPaths(worktree, job.tree, tree), 10);
   const facts = [
     ...task.checks.flatMap(({ name, status }) => (status === "passed" ? [] : `check ${name} failed`)),
@@ -71,7 +72,7 @@ export async function prepareCommit(store: Store, run: Supervised, job: Delivery
     ...(task.review || accepted ? [`nobody has looked at ${edited}`] : []),
   ];
   for (const fact of facts.filter((each) => !forced.includes(each)))
-    object(`after the commit hooks' edits, ${fact}`, `look at \`belay diff ${taskId}\`.`);
+    object(`after the commit hooks' edits, ${fact}`, "look at the changes.", { next: step("diff", taskId) });
   accept();
   return prepared;
 }

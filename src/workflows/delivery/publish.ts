@@ -13,11 +13,9 @@ import { headOf } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
 import type { Delivery } from "../../model/evidence.ts";
 import type { DeliveryJob } from "../../model/job.ts";
+import { step } from "../../model/step.ts";
+import { homeOf } from "../../runs/port.ts";
 import type { Supervised } from "../../runs/supervise.ts";
-import type { Store } from "../../store/store.ts";
-import { getTask } from "../../store/tasks.ts";
-import { everyPayload } from "../../tasks/history.ts";
-import { viewTask } from "../../tasks/view.ts";
 import { describeEvidence } from "./body.ts";
 import { graveConcerns } from "./gate.ts";
 import { findGitHub, isUnavailable, openPullRequest } from "./github.ts";
@@ -25,9 +23,9 @@ import { handOverDelivery, inTime, prepareCommit } from "./prepare.ts";
 import { requireNoDropped } from "./purged.ts";
 
 /** Pushes the task's branch, then opens or reuses its pull request. */
-export async function publish(store: Store, run: Supervised, job: DeliveryJob): Promise<undefined> {
-  const { journal, taskId } = run;
-  const delivery = await pushOnce(store, run, job);
+export async function publish(run: Supervised, job: DeliveryJob): Promise<undefined> {
+  const { journal } = run;
+  const delivery = await pushOnce(run, job);
   journal.add({ kind: "delivery.updated", payload: delivery });
   await journal.flush();
 
@@ -37,9 +35,9 @@ export async function publish(store: Store, run: Supervised, job: DeliveryJob): 
   const repository = await findGitHub(run.worktree.repository, remote ?? "");
   if (!repository)
     return advise(
-      `The remote is not on GitHub. Open a request to merge ${branch} into ${job.into} on ${remote}, or run \`belay merge ${taskId}\`.`,
+      `The remote is not on GitHub. Open a request to merge ${branch} into ${job.into} on ${remote}, or merge the task on this machine.`,
     );
-  const task = await viewTask(store, getTask(store, taskId), "whole");
+  const task = await homeOf(run).view();
   const draft = { repository, head: branch, base: job.into, title: job.message.split("\n", 1)[0] ?? "" };
   try {
     const pullRequest = await inTime(run, "GitHub", ({ signal }) =>
@@ -48,25 +46,26 @@ export async function publish(store: Store, run: Supervised, job: DeliveryJob): 
     journal.add({ kind: "delivery.updated", payload: { ...delivery, pullRequest } });
   } catch (error) {
     if (!isUnavailable(error)) throw error;
-    advise(`${error.message} To open the pull request, ${error.hint} Then run \`belay pr ${taskId}\` again.`);
+    advise(`${error.message} To open the pull request, ${error.hint} Then ask for it again.`);
   }
 }
 
 /** The remote is asked first, so a push that was cut off is found there or made good, and never made twice. */
-async function pushOnce(store: Store, run: Supervised, job: DeliveryJob): Promise<Delivery> {
+async function pushOnce(run: Supervised, job: DeliveryJob): Promise<Delivery> {
   const { journal, taskId, worktree } = run;
-  const [remote, branch] = [job.remote ?? "", run.assignment.branch ?? `belay/${taskId}`];
-  const earlier = everyPayload(store, taskId, "delivery.updated").filter((each) => each.remote === remote);
+  const remote = job.remote ?? "";
+  const branch = run.assignment.branch ?? `belay/${taskId}`;
+  const earlier = homeOf(run)
+    .deliveries()
+    .filter((each) => each.remote === remote);
   const tip = await inTime(run, "Asking the remote", (place) => remoteTip(inStore(place), remote, branch));
   const there = earlier.findLast(({ commit }) => commit === tip);
   // A person may have pushed from the worktree.
   if (tip && !there && !(await isAncestor(worktree, tip, headOf(worktree)))) {
     const message = `${branch} on ${remote} has a commit that the task lacks, so nothing was pushed over it.`;
-    throw new BelayError(
-      "remote-diverged",
-      message,
-      `pull it in ${worktree.path}, then run \`belay check ${taskId}\`.`,
-    );
+    throw new BelayError("remote-diverged", message, `pull it in ${worktree.path}, then run the checks.`, {
+      next: step("check", taskId),
+    });
   }
   if (tip) noteLandmarks(worktree, { pushed: [tip] });
   const history = await historyOf(worktree);
@@ -81,7 +80,7 @@ async function pushOnce(store: Store, run: Supervised, job: DeliveryJob): Promis
   );
   if (there && !(await isAncestor(worktree, there.baseCommit, history.base))) {
     const message = `${branch} on ${remote} has a newer base than the task, so a push would undo other people's work.`;
-    throw new BelayError("remote-diverged", message, `run \`belay update ${taskId}\` first.`);
+    throw new BelayError("remote-diverged", message, "update the task first.", { next: step("update", taskId) });
   }
   const pushed = {
     state: "pushed",
@@ -95,13 +94,12 @@ async function pushOnce(store: Store, run: Supervised, job: DeliveryJob): Promis
     if (there.head === headOf(worktree)) await followPush(run, there.commit, history);
     return { ...there, ...pushed };
   }
-  const prepared = await prepareCommit(store, run, job);
+  const prepared = await prepareCommit(run, job);
   const { tree } = prepared;
   for (const fact of graveConcerns(await findInContents(worktree, { baseCommit: tree, tree }, below, run.redactor)))
-    prepared.object(
-      fact,
-      `that commit is on your ${job.into} and not on ${remote}. Take it out there, or pass --force.`,
-    );
+    prepared.object(fact, `that commit is on your ${job.into} and not on ${remote}. Take it out there, or force it.`, {
+      option: "force",
+    });
   const commit = await inTime(run, "Committing", (place) => composePush({ ...prepared, worktree: place }, tip));
   await handOverDelivery(run, prepared, commit);
   const delivery = { ...pushed, commit, tree, head: prepared.history.heads[0] };

@@ -9,6 +9,8 @@ import { peekAtBranch } from "../../git/remote.ts";
 import { findCommit, positionsOf } from "../../git/repository.ts";
 import type { Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
+import type { Step } from "../../model/step.ts";
+import { step } from "../../model/step.ts";
 
 /** Returns the commits below the task's own that the remote lacks. It refuses if the target has dropped one. */
 export async function requireNoDropped(
@@ -38,14 +40,19 @@ export async function requireNoDropped(
       now.find((one) => !ever.includes(one));
     return (there.length > 0 ? dropped(unpushed, neverThere) : undefined) ?? dropped(notHere, neverHere);
   };
-  const refuse = (commit: string, where: string, hint: string): never => {
+  const refuse = (commit: string, where: string, hint: string, next: Step): never => {
     const message = `The commit ${commit.slice(0, 12)} was taken off ${branch}, and ${where} would bring it back.`;
-    throw new BelayError("history-rewritten", message, hint);
+    throw new BelayError("history-rewritten", message, hint, { next });
   };
   const own = await droppedBelow(history.base);
-  if (own) refuse(own, "this push", `bring your ${branch} up to date, then run \`belay update ${id}\`.`);
+  if (own) refuse(own, "this push", `bring your ${branch} up to date, then update the task.`, step("update", id));
   const pushed = pushedBase && (await droppedBelow(pushedBase));
   if (pushed)
-    refuse(pushed, "the branch that was pushed before", `close its pull request, and deliver \`belay fork ${id}\`.`);
+    refuse(
+      pushed,
+      "the branch that was pushed before",
+      "close its pull request, and deliver a fork of the task.",
+      step("fork", id),
+    );
   return there.length > 0 ? readCommits(place, history.roots, there) : [];
 }

@@ -3,15 +3,17 @@ import { requireIdentity } from "../../git/commit.ts";
 import { findBase, historyOf } from "../../git/history.ts";
 import { remoteFor } from "../../git/remote.ts";
 import { isAncestor } from "../../git/repository.ts";
+import type { Caller } from "../../model/actor.ts";
 import { BelayError } from "../../model/error.ts";
+import type { Entry } from "../../model/event.ts";
 import type { Delivery } from "../../model/evidence.ts";
 import type { DeliveryJob } from "../../model/job.ts";
 import type { DeliveryOptions } from "../../model/options.ts";
-import { dispatch } from "../../runs/dispatch.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
-import { idleWorktree, redactorOf, worktreeOf } from "../../tasks/history.ts";
-import { claimJob, recordAsRun } from "../../tasks/jobs.ts";
+import { listTasks } from "../../store/tasks.ts";
+import { planOnlyJob, recordAsRun, startRuns } from "../../tasks/enqueue.ts";
+import { deliveriesOf, idleWorktree, redactorOf, worktreeOf } from "../../tasks/history.ts";
 import { viewTask } from "../../tasks/view.ts";
 import { mergeIn, targetOf } from "../base.ts";
 import { describeEvidence } from "./body.ts";
@@ -23,37 +25,50 @@ import { defaultMessage } from "./message.ts";
 
 // Whatever can refuse a delivery is asked here, before its run starts and anything changes.
 
-export async function acceptTask(store: Store, task: TaskRecord, options: DeliveryOptions): Promise<void> {
-  const passed = await passGate(store, task, idleWorktree(store, task), { ...options, step: "accept" });
-  await recordAsRun(store, task.id, "accept", { kind: "task.accepted", payload: { ...passed, explicit: true } });
+export async function acceptTask(store: Store, task: TaskRecord, options: DeliveryOptions & Caller): Promise<void> {
+  const passed = await passGate(store, task, idleWorktree(store, task), { ...options, action: "accept" });
+  const entry: Entry = { kind: "task.accepted", payload: { ...passed, explicit: true } };
+  await recordAsRun(store, task.id, { purpose: "accept", entry, actor: options.actor });
 }
 
-export async function startMerge(store: Store, task: TaskRecord, options: DeliveryOptions): Promise<void> {
+export async function startMerge(store: Store, task: TaskRecord, options: DeliveryOptions & Caller): Promise<void> {
   const worktree = idleWorktree(store, task);
   const { delivery } = task.evidence;
   if (
     delivery?.state === "merging" &&
     (await isAncestor(task.repository, delivery.commit, `refs/heads/${delivery.branch}`))
   ) {
-    return recordAsRun(store, task.id, "follow", {
-      kind: "delivery.updated",
-      payload: { ...delivery, state: "merged" },
-    });
+    const entry: Entry = { kind: "delivery.updated", payload: { ...delivery, state: "merged" } };
+    return recordAsRun(store, task.id, { purpose: "follow", entry, actor: options.actor });
   }
   const merged = await standingMerge(store, task, options);
   if (merged && merged.tree === (await currentTree(worktree, task.id))) throw alreadyMerged(task);
   const job = await planDelivery(store, task, "merge", options);
-  await planMerge(store, task, { worktree, tree: job.tree, history: await historyOf(worktree) }, job.into);
-  await dispatch(store, claimJob(store, task.id, { ...job, purpose: "merge", remote: null }));
+  const owner = listTasks(store).find((other) => other.worktree && other.branch === job.into);
+  if (owner)
+    throw new BelayError("no-target", `${job.into} is the branch of task ${owner.id}.`, "name another.", {
+      option: "into",
+    });
+  const deliveries = deliveriesOf(store, task.id);
+  await planMerge(
+    { id: task.id, deliveries },
+    { worktree, tree: job.tree, history: await historyOf(worktree) },
+    job.into,
+  );
+  await startRuns(store, planOnlyJob(store, task.id, { ...job, purpose: "merge", remote: null }, options.actor));
 }
 
 /** For a tree that is pushed already and has its pull request, this looks at that again, and renews the evidence in it. */
-export async function startPullRequest(store: Store, task: TaskRecord, options: DeliveryOptions): Promise<void> {
+export async function startPullRequest(
+  store: Store,
+  task: TaskRecord,
+  options: DeliveryOptions & Caller,
+): Promise<void> {
   const worktree = idleWorktree(store, task);
   const { delivery } = task.evidence;
   const unchanged = delivery?.remote && delivery.tree === (await currentTree(worktree, task.id));
   if (unchanged && delivery.pullRequest && delivery.state !== "pushing" && delivery.pullRequest.state !== "closed") {
-    await followPullRequest(store, task);
+    await followPullRequest(store, task, options.actor);
     const now = await viewTask(store, task, "whole");
     const signal = AbortSignal.timeout(task.settings.timeouts.delivery);
     if (now.delivery?.state === "pushed") await writeEvidence(delivery.pullRequest.url, describeEvidence(now), signal);
@@ -62,23 +77,27 @@ export async function startPullRequest(store: Store, task: TaskRecord, options: 
   if (await standingMerge(store, task, options)) throw alreadyMerged(task);
   const job = await planDelivery(store, task, "pr", options);
   const remote = await remoteFor(task.repository, job.into);
-  await dispatch(store, claimJob(store, task.id, { ...job, purpose: "pr", remote }));
+  await startRuns(store, planOnlyJob(store, task.id, { ...job, purpose: "pr", remote }, options.actor));
 }
 
 async function planDelivery(
   store: Store,
   task: TaskRecord,
-  step: "merge" | "pr",
+  action: "merge" | "pr",
   { force, tree: shown, into, message, verify = true, squash = false }: DeliveryOptions,
 ): Promise<Omit<DeliveryJob, "purpose" | "remote">> {
-  if (message?.trim() === "") throw new BelayError("usage", "The commit message is empty.", "leave --message out.");
+  if (message?.trim() === "")
+    throw new BelayError("usage", "The commit message is empty.", "write one, or leave it out.", { option: "message" });
   if (message && redactorOf(store, task.id).finds(message))
     throw new BelayError("secret-in-command", "The commit message holds a secret.", "take it out.");
-  const { tree, forced } = await passGate(store, task, worktreeOf(store, task), { force, tree: shown, squash, step });
+  const { tree, forced } = await passGate(store, task, worktreeOf(store, task), { force, tree: shown, squash, action });
   await requireIdentity(task.repository);
   return {
-    ...{ tree, verify, squash, forced: force ? forced : null },
-    into: targetOf(task, into, "--into"),
+    tree,
+    verify,
+    squash,
+    forced: force ? forced : null,
+    into: targetOf(task, into, "into"),
     message: `${(message ?? (await defaultMessage(task))).trim()}\n`,
   };
 }
@@ -86,7 +105,12 @@ async function planDelivery(
 async function standingMerge(store: Store, task: TaskRecord, { into }: DeliveryOptions): Promise<Delivery | undefined> {
   const { delivery } = task.evidence;
   if (delivery?.remote && delivery.state === "merged") return delivery;
-  return mergeIn(store, task, await findBase(worktreeOf(store, task)), `refs/heads/${into ?? task.target}`);
+  return mergeIn(
+    task.repository,
+    deliveriesOf(store, task.id),
+    await findBase(worktreeOf(store, task)),
+    `refs/heads/${into ?? task.target}`,
+  );
 }
 
 function alreadyMerged({ id }: TaskRecord): BelayError {

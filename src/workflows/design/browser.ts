@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BrowserContext, Locator, Page } from "playwright-core";
+import { ignore } from "../../diagnostics/log.ts";
 import type { Inspection } from "./operations.ts";
 import type { Served } from "./site.ts";
 
@@ -45,7 +46,7 @@ export class DesignBrowser {
     await page.route("**", async (route) => {
       const url = route.request().url();
       const served = url.startsWith(base)
-        ? await serve(url.slice(base.length).replace(/\?.*/, "")).catch(() => undefined)
+        ? await serve(url.slice(base.length).replace(/\?.*/, "")).catch(ignore("the agent is told that it was blocked"))
         : undefined;
       if (served?.status !== 200)
         remark(served ? `missing: ${url}` : `blocked: ${url}. Use relative paths to your own files.`);

@@ -1,21 +1,18 @@
 import { createServer, type IncomingMessage } from "node:http";
 import { isOwnHost } from "../../model/sandbox.ts";
+import { homeOf } from "../../runs/port.ts";
 import type { Supervised } from "../../runs/supervise.ts";
-import type { Store } from "../../store/store.ts";
-import { getTask } from "../../store/tasks.ts";
 import { serveAt } from "../preview/address.ts";
-import { revisionsOf } from "./revisions.ts";
 import { frameAround, plainReply, type Served, serveFile } from "./site.ts";
 
 const IDLE_MS = 60 * 60_000;
 
 /** Serves each revision of a design under its number, on an origin of its own, until nobody has looked for an hour. */
-export async function serveCanvas(store: Store, run: Supervised): Promise<undefined> {
-  const designId = getTask(store, run.taskId).owner ?? "";
+export async function serveCanvas(run: Supervised): Promise<undefined> {
   let visited = performance.now();
   const answer = async ({ url = "", headers }: IncomingMessage): Promise<Served> => {
     if (!isOwnHost(headers.host)) return plainReply(403, "The canvas answers only at its own address.");
-    const revisions = revisionsOf(store, designId);
+    const revisions = homeOf(run).revisions();
     const [, number, path = ""] = /^\/(\d+)\/([^?]*)/.exec(url) ?? [];
     const revision = revisions[Number(number) - 1];
     // The frame has the machine's other name, so that the page in it cannot script the one around it.
@@ -33,5 +30,5 @@ export async function serveCanvas(store: Store, run: Supervised): Promise<undefi
       () => response.destroy(),
     );
   });
-  await serveAt(store, run, server, () => performance.now() - visited > IDLE_MS);
+  await serveAt(run, server, () => performance.now() - visited > IDLE_MS);
 }

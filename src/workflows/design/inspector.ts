@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { ignore } from "../../diagnostics/log.ts";
 import { observeTree } from "../../evidence/tree.ts";
 import { toProblem } from "../../model/error.ts";
 import { aborted, TIMED_OUT, within } from "../../process/time.ts";
@@ -52,7 +53,7 @@ export class Inspector implements ToolSource {
       if (!data) throw new Error(error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; "));
       const result = await within(CALL_MS, this.#perform(data, cancelled));
       if (result !== TIMED_OUT) return { status: "completed", reason: null, result };
-      void this.#browser.discard().catch(() => {});
+      void this.#browser.discard().catch(ignore("the browser ends with the run"));
       throw new Error(
         "The page did not answer, so it was closed. Look for an endless loop, and open a candidate again.",
       );

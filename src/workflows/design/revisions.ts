@@ -27,5 +27,5 @@ export function getRevision(store: Store, designId: string, number: number | und
   const revision = revisions[(number ?? revisions.length) - 1];
   if (revision) return revision;
   const message = `Design ${designId} has no revision${number === undefined ? " yet" : ` ${number}`}.`;
-  throw new BelayError("unknown-revision", message, `\`belay designs ${designId}\` lists them.`);
+  throw new BelayError("unknown-revision", message, "choose one that the design lists.");
 }

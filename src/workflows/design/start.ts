@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { readHomeSettings } from "../../config/home-settings.ts";
 import { createRepository } from "../../git/own-repository.ts";
-import type { DesignOptions } from "../../model/design.ts";
-import { BelayError, toError } from "../../model/error.ts";
+import type { Actor, Caller } from "../../model/actor.ts";
+import type { Problem } from "../../model/error.ts";
+import { toError } from "../../model/error.ts";
+import type { DesignOptions } from "../../model/options.ts";
 import type { RuntimeReport } from "../../model/runtime-report.ts";
 import { removeFolder } from "../../process/remove.ts";
 import { reconcile } from "../../runs/recovery.ts";
@@ -11,26 +12,27 @@ import { findControl } from "../../runtimes/controls.ts";
 import { requireDesign } from "../../runtimes/design.ts";
 import { chooseRuntime } from "../../runtimes/discovery.ts";
 import { runsOf } from "../../store/runs.ts";
-import { POLL_MS, type Store } from "../../store/store.ts";
+import type { Store } from "../../store/store.ts";
 import { ownedBy, type TaskRecord } from "../../store/tasks.ts";
 import { readAttachments } from "../../tasks/attachments.ts";
 import { createTask, unusedTaskId } from "../../tasks/create.ts";
 import { requireUsablePrompt } from "../../tasks/prompt.ts";
 import { reportRuntimes } from "../../tasks/readiness.ts";
 import { draftTask } from "../../tasks/start.ts";
+import { pollWhile } from "../../tasks/stop.ts";
 import { planTurn } from "../../tasks/turns.ts";
 import { isStarting, servedBy, startServing } from "../preview/address.ts";
 import { findChromium } from "./chromium.ts";
 
 /** A design is a task of its own kind, in a repository of its own. Returns its id. */
-export async function startDesign(store: Store, options: DesignOptions): Promise<string> {
+export async function startDesign(store: Store, options: DesignOptions & Caller): Promise<string> {
   requireUsablePrompt(options.prompt);
   const attached = readAttachments(options.attachments);
   const home = readHomeSettings(store.home);
   findChromium(home);
   const { profile } = chooseRuntime(home, options.runtime);
   const [{ problem, manifest, models, controls }] = (await reportRuntimes(store, profile.id)) as [RuntimeReport];
-  if (!manifest) throw new BelayError(problem?.code ?? "", problem?.message ?? "", problem?.hint ?? "");
+  if (!manifest) throw toError(problem as Problem);
   // The default is written down, so that the pair that was judged is the one that runs.
   const usual = findControl(controls, "model")?.value;
   const model = options.model ?? (typeof usual === "string" ? usual : undefined);
@@ -58,7 +60,12 @@ export async function startDesign(store: Store, options: DesignOptions): Promise
       target: null,
       settings: { ...draft.settings, timeouts },
     };
-    const turn = planTurn(store, task, probed, { prompt: options.prompt, attached, session: "create" });
+    const turn = planTurn(store, task, probed, {
+      prompt: options.prompt,
+      attached,
+      session: "create",
+      actor: options.actor,
+    });
     options.signal?.throwIfAborted();
     await createTask(store, task, turn);
     return task.id;
@@ -69,18 +76,20 @@ export async function startDesign(store: Store, options: DesignOptions): Promise
 }
 
 /** Returns once the design's canvas is served. */
-export async function openCanvas(store: Store, design: TaskRecord): Promise<void> {
+export async function openCanvas(store: Store, design: TaskRecord, actor: Actor): Promise<void> {
   const some = (test: typeof servedBy | typeof isStarting): boolean =>
     ownedBy(store, design.id).some((start) => test(store, start));
   if (some(servedBy)) return;
   await startServing(
     store,
     design,
-    design.baseCommit,
-    { purpose: "canvas" },
+    { baseCommit: design.baseCommit, work: { purpose: "canvas" }, actor },
     () => !some(isStarting) && !some(servedBy),
   );
-  while (some(isStarting)) await sleep(POLL_MS).then(() => reconcile(store));
+  await pollWhile(
+    () => some(isStarting),
+    () => reconcile(store),
+  );
   const error = runsOf(store, ownedBy(store, design.id).at(-1)?.id ?? "")[0]?.outcome?.error;
   if (error) throw toError(error);
 }

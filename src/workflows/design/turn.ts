@@ -2,14 +2,13 @@ import { readHomeSettings } from "../../config/home-settings.ts";
 import { commitTree, git } from "../../git/git.ts";
 import { handOver } from "../../git/objects.ts";
 import type { DesignPayloads } from "../../model/design.ts";
+import { homeOf } from "../../runs/port.ts";
 import { only } from "../../runs/steps.ts";
 import type { Ending, Supervised } from "../../runs/supervise.ts";
-import type { Store } from "../../store/store.ts";
 import { DesignBrowser } from "./browser.ts";
 import { findChromium } from "./chromium.ts";
 import { Inspector } from "./inspector.ts";
 import { ChromiumLauncher } from "./launch.ts";
-import { revisionsOf } from "./revisions.ts";
 import { describeSkills, skillsFolder } from "./skills.ts";
 
 const BRIEF = [
@@ -20,12 +19,12 @@ const BRIEF = [
   "Before you design, read those of these guides that apply:",
 ];
 
-export async function designTurn(store: Store, run: Supervised): Promise<Ending> {
+export async function designTurn(run: Supervised): Promise<Ending> {
   const { assignment, journal, worktree, turn } = run;
   const chromium = new ChromiumLauncher(run);
   let inspector: Inspector | undefined;
   const ending = await only(run, async () => {
-    const executable = findChromium(readHomeSettings(store.home), assignment.turn?.agentFolders);
+    const executable = findChromium(readHomeSettings(assignment.home), assignment.turn?.agentFolders);
     inspector = new Inspector(run, new DesignBrowser(() => chromium.launch(executable)));
     return turn?.run({
       tools: [inspector],
@@ -35,7 +34,7 @@ export async function designTurn(store: Store, run: Supervised): Promise<Ending>
     });
   });
   chromium.close();
-  const revisions = revisionsOf(store, run.taskId);
+  const revisions = homeOf(run).revisions();
   const judged = judge(ending, inspector?.candidate, revisions.at(-1)?.tree);
   if (judged.outcome === "ready" && ending.tree) {
     // A tag keeps the revision in the design's repository after the design is removed.

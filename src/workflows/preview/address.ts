@@ -1,24 +1,26 @@
 // A task's preview and a design's canvas each keep one port. Every start is a run of its own, which takes the port
 // over only once it can serve.
+
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Server } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Actor } from "../../model/actor.ts";
 import { BelayError, errorCode } from "../../model/error.ts";
-import type { Job } from "../../model/job.ts";
-import { dispatch } from "../../runs/dispatch.ts";
+import type { Work } from "../../model/job.ts";
+import { homeOf } from "../../runs/port.ts";
 import { requestStop } from "../../runs/queue.ts";
 import { reconcile } from "../../runs/recovery.ts";
 import type { Supervised } from "../../runs/supervise.ts";
 import { readPayloads } from "../../store/events.ts";
 import { isBusy, liveRunOf } from "../../store/runs.ts";
 import { POLL_MS, type Store } from "../../store/store.ts";
-import { getTask, insertTask, isPortKnown, ownedBy, type TaskRecord, updateTask } from "../../store/tasks.ts";
+import { getTask, isPortKnown, ownedBy, type TaskRecord, updateTask } from "../../store/tasks.ts";
 import { discardTask } from "../../tasks/create.ts";
+import { planJob, startRuns } from "../../tasks/enqueue.ts";
 import { requireOpen } from "../../tasks/history.ts";
-import { enqueueJob } from "../../tasks/jobs.ts";
-import { stopTasks } from "../../tasks/watch.ts";
+import { stopTasks } from "../../tasks/stop.ts";
 import { asideLike } from "../aside.ts";
 
 /** Below the range that the system hands out by itself. */
@@ -39,35 +41,32 @@ export function isStarting(store: Store, start: TaskRecord): boolean {
 export async function startServing(
   store: Store,
   owner: TaskRecord,
-  baseCommit: string,
-  job: Job,
+  { baseCommit, work, actor }: { baseCommit: string; work: Work; actor: Actor },
   wanted: () => boolean,
 ): Promise<void> {
   for (const old of ownedBy(store, owner.id)) if (!isBusy(store, old.id)) await discardTask(store, old);
   const start = asideLike(store, owner, { kind: "preview", owner: owner.id, baseCommit });
-  const claim = store.commit(() => {
+  await startRuns(store, () => {
     requireOpen(store, owner.id);
-    if (!wanted()) return undefined;
-    insertTask(store, start);
-    return enqueueJob(store, start.id, job);
+    return wanted() ? [{ ...planJob(store, start, work, actor), newTask: start }] : [];
   });
-  await dispatch(store, claim);
 }
 
-export function stopServing(store: Store, ownerId: string, onlyStarting = false): Promise<void> {
+export function stopServing(store: Store, ownerId: string, actor: Actor, onlyStarting = false): Promise<void> {
   return stopTasks(
     store,
     ownedBy(store, ownerId).filter((start) => !onlyStarting || isStarting(store, start)),
+    actor,
   );
 }
 
 /** Serves on the owner's port until the run is stopped, or `isOver`. */
-export async function serveAt(store: Store, run: Supervised, server: Server, isOver: () => boolean): Promise<void> {
+export async function serveAt(run: Supervised, server: Server, isOver: () => boolean): Promise<void> {
   const { signal, journal, worktree } = run;
   try {
     journal.add({
       kind: "preview.serving",
-      payload: { url: `http://127.0.0.1:${await takePort(store, run, server)}/` },
+      payload: { url: `http://127.0.0.1:${await homeOf(run).takePort(server, signal)}/` },
     });
     await journal.flush();
     // A home that was deleted has no way left to stop it.
@@ -78,11 +77,11 @@ export async function serveAt(store: Store, run: Supervised, server: Server, isO
   }
 }
 
-async function takePort(store: Store, { taskId, signal }: Supervised, server: Server): Promise<number> {
-  const ownerId = getTask(store, taskId).owner ?? "";
-  const earlier = ownedBy(store, ownerId).filter(({ id }) => id !== taskId);
+export async function takePort(store: Store, start: TaskRecord, server: Server, signal: AbortSignal): Promise<number> {
+  const ownerId = start.owner ?? "";
+  const earlier = ownedBy(store, ownerId).filter(({ id }) => id !== start.id);
   store.commit(() => {
-    for (const { id } of earlier) requestStop(store, id);
+    for (const { id } of earlier) requestStop(store, id, { kind: "rule", name: "preview" });
   });
   for (let port = getTask(store, ownerId).port ?? newPort(store); ; ) {
     signal.throwIfAborted();

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { recipeFile } from "../../config/recipe.ts";
 import { currentTree } from "../../evidence/tree.ts";
 import { createRepository } from "../../git/own-repository.ts";
+import type { Caller } from "../../model/actor.ts";
 import { Failure, toProblem } from "../../model/error.ts";
 import type { AgentChoice } from "../../model/options.ts";
 import type { RecipeDraft } from "../../model/preview.ts";
@@ -45,7 +46,7 @@ End your reply with one JSON object and nothing after it, with the keys yaml (th
 const answer = z.object({ yaml: z.string(), notes: z.string().catch("") });
 
 /** The agent reads a copy without secrets or links, which is removed however its turn ends. */
-export async function draftRecipe(store: Store, about: TaskRecord, choice: AgentChoice): Promise<RecipeDraft> {
+export async function draftRecipe(store: Store, about: TaskRecord, choice: AgentChoice & Caller): Promise<RecipeDraft> {
   const file = recipeFile(about.repository.path);
   if (existsSync(file)) throw recipeExists(file);
   const worktree = worktreeOf(store, about);
@@ -67,10 +68,15 @@ export async function draftRecipe(store: Store, about: TaskRecord, choice: Agent
   try {
     const { repository, commit } = await createRepository(extractPath(store, blank.id), files);
     task = { ...blank, repository, baseCommit: commit, startTree: commit };
-    const turn = planTurn(store, task, probed, { prompt: INSTRUCTIONS, session: "create", job: { purpose: "recipe" } });
-    const { outcome, reply } = await askAside(store, task, turn, choice.signal);
+    const turn = planTurn(store, task, probed, {
+      prompt: INSTRUCTIONS,
+      session: "create",
+      job: { purpose: "recipe" },
+      actor: choice.actor,
+    });
+    const { outcome, reply } = await askAside(store, task, turn, choice);
     choice.signal?.throwIfAborted();
-    const hint = "try again, or with another --runtime, or write the recipe yourself.";
+    const hint = "try again, or with another runtime, or write the recipe yourself.";
     if (outcome?.state !== "completed")
       throw new Failure("draft-failed", outcome?.error?.message ?? "The turn did not complete.", hint);
     const { yaml = "", notes = reply.slice(-1000) } = lastAnswer(reply, answer) ?? {};

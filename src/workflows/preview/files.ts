@@ -8,6 +8,7 @@ import { isDirect } from "../../process/paths.ts";
 /** Copies all that one worktree ignores into another. */
 export async function copyIgnoredFiles(from: Worktree, to: Worktree): Promise<void> {
   const filter = async (source: string, copy: string): Promise<boolean> => {
+    // It fails for all that is no link.
     const target = await readlink(source).catch(() => "");
     if (!target.startsWith(`${from.path}/`)) {
       const stats = await lstat(source);

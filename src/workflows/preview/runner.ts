@@ -45,12 +45,12 @@ async function allocatePorts(names: string[]): Promise<Map<string, number>> {
 /** Resolves once the step has succeeded or is ready. After a failure it never does. */
 function begin(name: string): Promise<void> {
   const step = steps.find((each) => each.name === name) as PreviewStep;
-  const done = begun.get(name) ?? Promise.all(step.needs.map(begin)).then(() => perform(step));
+  const done = begun.get(name) ?? Promise.all(step.needs.map(begin)).then(() => runStep(step));
   begun.set(name, done);
   return done;
 }
 
-async function perform(step: PreviewStep): Promise<void> {
+async function runStep(step: PreviewStep): Promise<void> {
   const { name, type, cwd, timeoutMs } = step;
   const fail = (reason: string, overdue = false): Promise<never> => {
     report({ type: "failed", name, reason, overdue });
@@ -93,6 +93,7 @@ function shell({ name, cwd, env }: PreviewStep, command: string, output: "pipe" 
 }
 
 async function untilReady(step: PreviewStep): Promise<void> {
+  // A service refuses connections until it is ready.
   while (!(await isReady(step).catch(() => false))) await sleep(RETRY_MS);
 }
 

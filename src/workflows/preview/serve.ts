@@ -2,18 +2,17 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { createServer, type Socket } from "node:net";
 import { createInterface } from "node:readline";
+import { ignore } from "../../diagnostics/log.ts";
 import { keepEnds } from "../../evidence/command.ts";
 import { AgentLayer } from "../../layers/agent-layer.ts";
 import { BelayError } from "../../model/error.ts";
 import { parseJson } from "../../model/json.ts";
 import type { Recipe } from "../../model/preview.ts";
 import { splice } from "../../process/splice.ts";
-import { aborted, Expected } from "../../process/time.ts";
+import { aborted, Deferred } from "../../process/time.ts";
 import type { Started } from "../../process/tree.ts";
+import { homeOf } from "../../runs/port.ts";
 import type { Supervised } from "../../runs/supervise.ts";
-import { layersPath } from "../../store/paths.ts";
-import type { Store } from "../../store/store.ts";
-import { getTask } from "../../store/tasks.ts";
 import { serveAt } from "./address.ts";
 import { copyIgnoredFiles } from "./files.ts";
 import type { Report } from "./runner.ts";
@@ -23,17 +22,17 @@ const LAST_WORDS = 4000;
 const CATCH_UP = { everyMs: 5000, characters: 4096 };
 
 /** Runs a recipe in a copy of a task's files, and passes connections on to it, until it is stopped or fails. */
-export async function servePreview(store: Store, run: Supervised, recipe: Recipe): Promise<undefined> {
+export async function servePreview(run: Supervised, recipe: Recipe): Promise<undefined> {
   const { worktree, variables, signal, processes } = run;
   // The task's own setup has installed what the application needs.
-  const { id: owner, worktree: original } = getTask(store, getTask(store, run.taskId).owner ?? "");
+  const original = homeOf(run).previewed();
   if (original) {
-    await copyIgnoredFiles(original, worktree);
-    await run.agentLayer.copyFrom(new AgentLayer(layersPath(store, owner), original));
+    await copyIgnoredFiles(original.worktree, worktree);
+    await run.agentLayer.copyFrom(new AgentLayer(original.layers, original.worktree));
   }
   signal.throwIfAborted();
 
-  const enclosure = await run.enclose("preview", { aliases: original ? [original.path] : [] });
+  const enclosure = await run.enclose("preview", { aliases: original ? [original.worktree.path] : [] });
   const { outer, inner } = variables.environment("preview", { worktree });
   const runner = enclosure.start({
     executable: process.execPath,
@@ -56,17 +55,13 @@ export async function servePreview(store: Store, run: Supervised, recipe: Recipe
     // Bytes are passed on unread, which serves HTTP and WebSocket alike.
     const pass = (client: Socket): void =>
       void runner.dial(port as number).then(
-        (service) =>
-          splice(
-            client,
-            service.on("error", () => {}),
-          ),
+        (service) => splice(client, service.on("error", ignore("either side may hang up"))),
         () => client.destroy(),
       );
     const front = createServer({ allowHalfOpen: true, noDelay: true, pauseOnConnect: true }, (client) =>
-      pass(client.on("error", () => {})),
+      pass(client.on("error", ignore("either side may hang up"))),
     );
-    await serveAt(store, run, front, () => progress.failure() !== undefined);
+    await serveAt(run, front, () => progress.failure() !== undefined);
     if (progress.failure()) throw progress.failure();
   } finally {
     progress.close();
@@ -89,7 +84,8 @@ function follow(
   recipe: Recipe,
   explain: (output: string) => void,
 ): Progress {
-  const ready = new Expected<number>();
+  const ready = new Deferred<number>();
+  // `failure` reports it, if nobody waits for this any more.
   ready.promise.catch(() => {});
   let failure: BelayError | undefined;
   const fail = (error: BelayError): void => {

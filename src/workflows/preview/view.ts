@@ -1,3 +1,4 @@
+import { ignore } from "../../diagnostics/log.ts";
 import { currentTree } from "../../evidence/tree.ts";
 import type { Preview, StepReport } from "../../model/preview.ts";
 import { isConfined } from "../../model/sandbox.ts";
@@ -36,7 +37,10 @@ export async function viewPreview(store: Store, task: TaskRecord): Promise<Previ
     } as const;
   });
   const { worktree } = task;
-  const stale = served && served !== (worktree && (await currentTree(worktree, task.id).catch(() => null)));
+  const stale =
+    served &&
+    served !==
+      (worktree && (await currentTree(worktree, task.id).catch(ignore("files that cannot be read count as changed"))));
   return { ...preview, stale: Boolean(stale) };
 }
 

@@ -1,3 +1,4 @@
+import type { Caller } from "../../model/actor.ts";
 import { Failure } from "../../model/error.ts";
 import { newId } from "../../model/id.ts";
 import type { RaceOptions } from "../../model/options.ts";
@@ -7,9 +8,9 @@ import { type PlannedTask, planTask } from "../../tasks/start.ts";
 import { entrantsOf } from "./entrants.ts";
 
 /** One task for each runtime. All are planned before any starts, so that a refusal leaves no half of a race. */
-export async function startRace(store: Store, options: RaceOptions): Promise<string[]> {
+export async function startRace(store: Store, options: RaceOptions & Caller): Promise<string[]> {
   const planned: PlannedTask[] = [];
-  for (const entrant of entrantsOf(options)) planned.push(await planTask(store, entrant));
+  for (const entrant of entrantsOf(options)) planned.push(await planTask(store, { ...entrant, actor: options.actor }));
   options.signal?.throwIfAborted();
   const race = newId(6);
   const started: string[] = [];

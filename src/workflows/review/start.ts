@@ -3,17 +3,18 @@ import { patches } from "../../git/diff.ts";
 import type { FilePatch } from "../../git/file-patches.ts";
 import { parsePatch } from "../../git/file-patches.ts";
 import { treeOf } from "../../git/repository.ts";
+import type { Caller } from "../../model/actor.ts";
 import { BelayError } from "../../model/error.ts";
 import type { AgentChoice } from "../../model/options.ts";
-import { dispatch } from "../../runs/dispatch.ts";
-import { claimNext } from "../../runs/queue.ts";
+import { step } from "../../model/step.ts";
 import { withoutPlaceholders } from "../../secrets/redactor.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { attachText } from "../../tasks/attachments.ts";
+import { startRuns } from "../../tasks/enqueue.ts";
 import { idleWorktree, redactorOf, requestsMade, requireIdle, requireOpen } from "../../tasks/history.ts";
-import { performerOf, settingsOn } from "../../tasks/runtime-of.ts";
-import { enqueueTurn, planTurn } from "../../tasks/turns.ts";
+import { runtimeFor, settingsOn } from "../../tasks/runtime-of.ts";
+import { planTurn } from "../../tasks/turns.ts";
 
 /** In characters. It leaves a model room to read other files too. */
 const DIFF_LIMIT = 400_000;
@@ -31,12 +32,14 @@ End your reply with one JSON object and nothing after it:
 A blocker or a major finding must be fixed before the merge.`;
 
 /** Has a runtime judge the task's changes, in a session of its own. */
-export async function startReview(store: Store, task: TaskRecord, choice: AgentChoice): Promise<void> {
+export async function startReview(store: Store, task: TaskRecord, choice: AgentChoice & Caller): Promise<void> {
   const worktree = idleWorktree(store, task);
   const { tree, baseCommit } = await currentWork(worktree, task.id);
   if (tree === (await treeOf(worktree, baseCommit)))
-    throw new BelayError("no-changes", `Task ${task.id} has no changes to review.`, `see \`belay show ${task.id}\`.`);
-  const performer = await performerOf(store, task, "create", choice.signal, {
+    throw new BelayError("no-changes", `Task ${task.id} has no changes to review.`, "look at the task.", {
+      next: step("show", task.id),
+    });
+  const chosen = await runtimeFor(store, task, "create", choice.signal, {
     runtime: choice.runtime,
     readOnly: true,
   });
@@ -44,19 +47,18 @@ export async function startReview(store: Store, task: TaskRecord, choice: AgentC
   for await (const bytes of patches(worktree, baseCommit, tree, { maxBytes: 4 * DIFF_LIMIT }))
     files.push(parsePatch(bytes.toString()));
   const diff = withoutPlaceholders(redactorOf(store, task.id).patch(withinLimit(files)));
-  const turn = planTurn(store, { ...task, settings: settingsOn(task, performer, choice) }, performer, {
+  const turn = planTurn(store, { ...task, settings: settingsOn(task, chosen, choice) }, chosen, {
     prompt: [INSTRUCTIONS, ...describeTask(store, task, tree)].join("\n\n"),
     attached: [attachText("change.diff", diff)],
     session: "create",
     job: { purpose: "review", tree },
+    actor: choice.actor,
   });
-  const claim = store.commit(() => {
+  await startRuns(store, () => {
     requireIdle(store, task.id);
     requireOpen(store, task.id);
-    enqueueTurn(store, turn);
-    return claimNext(store, task.id);
+    return [turn];
   });
-  await dispatch(store, claim);
 }
 
 function describeTask(store: Store, { id, title, evidence }: TaskRecord, tree: string): string[] {

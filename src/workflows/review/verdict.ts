@@ -7,8 +7,13 @@ export type Verdict = Pick<Review, "verdict" | "summary" | "findings">;
 
 const KEPT_REPLY = 4000;
 const VERDICTS: Record<string, Review["verdict"]> = {
-  ...{ passed: "passed", pass: "passed", approved: "passed", approve: "passed" },
-  ...{ "needs-changes": "needs-changes", "request-changes": "needs-changes", "changes-requested": "needs-changes" },
+  passed: "passed",
+  pass: "passed",
+  approved: "passed",
+  approve: "passed",
+  "needs-changes": "needs-changes",
+  "request-changes": "needs-changes",
+  "changes-requested": "needs-changes",
 };
 
 const word = z.string().transform((text) =>
@@ -35,7 +40,8 @@ export function readVerdict(reply: string): Verdict {
   const answers = objectsIn(reply)
     .filter((span) => /"(verdict|findings)"/.test(span))
     .map(readAnswer);
-  const [last, objection] = [answers.at(-1), answers.findLast((each) => each?.verdict === "needs-changes")];
+  const last = answers.at(-1);
+  const objection = answers.findLast((each) => each?.verdict === "needs-changes");
   if (last && answers.every((each) => each?.verdict === last.verdict)) return last;
   if (objection && objection === last) return objection;
   const summary = reply.trim().slice(-KEPT_REPLY) || "The reviewer said nothing.";

@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as z from "zod";
-import { Expected, within } from "../../../process/time.ts";
+import { Deferred, within } from "../../../process/time.ts";
 import { retryNotice } from "../../failures.ts";
 import { readFault } from "../../fault.ts";
 import { modelName } from "../../tool-servers.ts";
 import { maybe, quantity, text } from "../../wire.ts";
 import { projectOptions } from "../profiles/claude-settings.ts";
-import type { Extension, ExtensionContext } from "./index.ts";
+import type { Extension, ExtensionContext } from "./extension.ts";
 
 /** A little longer than Claude gives its own check. Silence means that it cannot tell. */
 const ANNOUNCEMENT_MS = 6000;
@@ -20,7 +20,7 @@ const retry = z.object({
 
 /** Claude opens a session even when nobody is signed in. Releases without `auth/status` tell in a notification. */
 export function claudeSignIn({ env }: ExtensionContext): Extension {
-  const announced = new Expected<unknown>();
+  const announced = new Deferred<unknown>();
   return {
     // With only a bearer token Claude may report nobody, and yet it works.
     isSignedIn: Boolean(env.ANTHROPIC_AUTH_TOKEN),

@@ -1,4 +1,5 @@
 // Codex's ACP adapter has no profile, so these are offered to every generic agent, and act only on what is its own.
+
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
@@ -8,7 +9,7 @@ import { readFault } from "../../fault.ts";
 import { inHome } from "../../footprint.ts";
 import { maybe } from "../../wire.ts";
 import type { Authentication } from "../sign-in.ts";
-import type { Extension, ExtensionContext } from "./index.ts";
+import type { Extension, ExtensionContext } from "./extension.ts";
 
 const NAME = "@agentclientprotocol/codex-acp";
 const OPENAI = "https://api.openai.com/v1";
@@ -29,6 +30,7 @@ export function codexSignIn({ env }: ExtensionContext): Extension {
   const key = env.CODEX_API_KEY || env.OPENAI_API_KEY;
   let isCodex = false;
   async function asGateway(): Promise<Authentication> {
+    // A user need not have settings.
     const settings = await readFile(join(env.CODEX_HOME || inHome(".codex"), "config.toml"), "utf8").catch(() => "");
     const baseUrl = BASE_URL.exec(settings)?.[1] || env.OPENAI_BASE_URL || OPENAI;
     const gateway = { baseUrl, headers: { Authorization: `Bearer ${key}` }, providerName: "OpenAI" };

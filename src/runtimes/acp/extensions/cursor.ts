@@ -4,7 +4,7 @@ import { usageLimit } from "../../failures.ts";
 import { actionOf, planEntry, questionField, questionTitle } from "../../neutral.ts";
 import { listOf, maybe, parseReply, text } from "../../wire.ts";
 import { readConfigOptions } from "../session-controls.ts";
-import type { Extension, ExtensionContext } from "./index.ts";
+import type { Extension, ExtensionContext } from "./extension.ts";
 
 const LIST_MODELS = "cursor/list_available_models";
 

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import type { Control } from "../../../model/control.ts";
 import { isObject } from "../../../model/json.ts";
-import { Expected } from "../../../process/time.ts";
+import { Deferred } from "../../../process/time.ts";
 import { retryNotice } from "../../failures.ts";
 import { readFault } from "../../fault.ts";
 import { INVALID_PARAMS, RpcError } from "../../json-rpc.ts";
 import { questionField, questionTitle } from "../../neutral.ts";
 import { listOf, maybe, quantity, text } from "../../wire.ts";
-import type { Extension, ExtensionContext } from "./index.ts";
+import type { Extension, ExtensionContext } from "./extension.ts";
 
 const EFFORT = "reasoningEffort";
 
@@ -164,7 +164,7 @@ export function grokTelemetry({ host }: ExtensionContext): Extension {
 
 /** Grok connects its MCP servers after the session opens, and calls their tools through one of its own. */
 export function grokToolServers(): Extension {
-  const connected = new Expected<void>();
+  const connected = new Deferred<void>();
   return {
     toolServersReady: connected.promise,
     handshake({ capabilities: { mcpCapabilities }, drift }) {

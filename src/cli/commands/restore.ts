@@ -1,0 +1,39 @@
+import * as operations from "../../operations/restore.ts";
+import { attend, catchInterrupt } from "../attend.ts";
+import { basedOn, command } from "../command.ts";
+import { connect } from "../connect.ts";
+import { DETACH } from "../launch.ts";
+import { note, print } from "../output.ts";
+import { renderSummary } from "../render/summary.ts";
+
+export const rewind = command({
+  ...basedOn(operations.rewind),
+  group: "Start work",
+  arguments: "<task> <run>",
+  async action(input, flags) {
+    const task = await (await connect()).call("rewind", input);
+    note(`Rewound. The agent is told on its next turn. \`belay rewind ${task.id} undo\` takes it back.`);
+    return print(flags, task, renderSummary);
+  },
+});
+
+export const update = command({
+  ...basedOn(operations.update),
+  group: "Start work",
+  arguments: "<task>",
+  own: DETACH,
+  async action(input, flags) {
+    const belay = await connect();
+    const interrupt = catchInterrupt();
+    const { baseCommit } = await belay.call("show", { task: input.task });
+    const updated = await belay.call("update", input);
+    const moved = updated.baseCommit !== baseCommit;
+    note(
+      moved
+        ? `Moved onto ${updated.baseCommit.slice(0, 12)}. \`belay rewind ${updated.id} undo\` takes that back.`
+        : "It is up to date.",
+    );
+    if (!moved || flags.detach) return print(flags, updated, renderSummary);
+    return attend(updated, { belay, flags, interrupt, ownsRun: true });
+  },
+});

@@ -1,0 +1,51 @@
+// Turns a command's fields into arguments and flags, and what was typed back into fields.
+
+import { Option, type Command as Parser } from "commander";
+import * as z from "zod";
+import { fromText, innerOf, parseFields } from "../operations/input.ts";
+import type { Command } from "./command.ts";
+import type { ExitCode } from "./output.ts";
+import { readPrompt } from "./read-prompt.ts";
+import { flagOf } from "./words.ts";
+
+const LETTERS: Record<string, string> = { message: "-m, ", follow: "-f, " };
+
+export function addCommand(program: Parser, name: string, command: Command, finish: (code: ExitCode) => void): void {
+  const { input = {}, own = {}, arguments: positional = "", more } = command;
+  const parser = program
+    .command(`${name} ${positional}`.trim())
+    .description(command.summary)
+    .helpGroup(`${command.group}:`);
+  const options = Object.entries({ ...input, ...own }).flatMap(([field, schema]) => {
+    const option = optionFor(field, schema);
+    return option ? { field, option } : [];
+  });
+  for (const { option } of options) parser.addOption(option);
+  parser.option("--json", "print JSON, and never prompt");
+  if (more) parser.addHelpText("after", `\n${more}`);
+  parser.action(async () => {
+    const typed = [
+      ...parser.registeredArguments.map((argument, position) => [argument.name(), parser.processedArgs[position]]),
+      ...options.map(({ field, option }) => [field, parser.getOptionValue(option.attributeName())]),
+    ].filter(([, value]) => value !== undefined);
+    const given = Object.fromEntries(typed.filter(([field]) => !(field in own)));
+    const flags = parseFields(own, Object.fromEntries(typed.filter(([field]) => field in own)));
+    if (given.prompt === "-") given.prompt = await readPrompt();
+    finish(await command.action(given, { ...flags, json: parser.getOptionValue("json") }));
+  });
+}
+
+/** A switch needs a description to be a flag, and any other field also a title for its value. */
+function optionFor(field: string, schema: z.core.$ZodType): Option | undefined {
+  const { title, description } = z.globalRegistry.get(schema) ?? {};
+  const inner = innerOf(schema);
+  const flag = `${LETTERS[field] ?? ""}${flagOf(field)}`;
+  if (inner instanceof z.ZodBoolean && description)
+    return new Option(flag, flag.startsWith("--no-") ? `do not ${description}` : description);
+  if (!title) return undefined;
+  const remark =
+    inner instanceof z.ZodArray ? " (repeats)" : inner instanceof z.ZodEnum ? ` (${inner.options.join(", ")})` : "";
+  return new Option(`${flag} <${title}>`, description + remark).argParser((text: string, earlier: unknown) =>
+    inner instanceof z.ZodArray ? [earlier ?? [], fromText(inner.element, text)].flat() : fromText(inner, text),
+  );
+}

@@ -1,0 +1,80 @@
+// What the board's pages are given, besides the public types.
+
+import type { Problem } from "./error.ts";
+import type { PlanEntry } from "./event.ts";
+import type { RuntimeManifest } from "./manifest.ts";
+import type { FileDiff } from "./request.ts";
+import type { ApprovalPreset, CheckCommand, SandboxMode, Task } from "./task.ts";
+import type { TaskKind } from "./task-kinds.ts";
+
+/** A task as the store alone knows it. It has no evidence, because that is judged against the worktree. */
+export interface Card
+  extends Pick<
+    Task,
+    | "id"
+    | "title"
+    | "runtime"
+    | "repository"
+    | "phase"
+    | "busy"
+    | "race"
+    | "after"
+    | "run"
+    | "usage"
+    | "remote"
+    | "silence"
+  > {
+  /** Only a `task` is on the board. The others hold the runs of designs, discussions and previews. */
+  kind: TaskKind;
+  /** The discussion that it speaks in, or the task or design that it serves. */
+  owner: string | null;
+  model: string | null;
+  /** What its live run is doing. A tool's title is the agent's own word. */
+  activity: string | null;
+  /** The ids of its pending requests. */
+  requests: string[];
+  /** What went wrong in its last run, until the task moves on or the person dismisses it. */
+  trouble: (Problem & { runId: string; kind: "failed" | "recovery-required" | "checks-failed" }) | null;
+  /** Higher for a newer task. */
+  position: number;
+}
+
+export interface CardChange {
+  id: string;
+  /** Null once the task is removed. */
+  card: Card | null;
+}
+
+export interface TaskDetail extends Task {
+  /** The agent's own, from its latest turn. */
+  plan: PlanEntry[];
+  /** What its agent could do in its latest turn. */
+  operations: RuntimeManifest["operations"] | null;
+  approvals: ApprovalPreset;
+  model: string | null;
+  effort: string | null;
+  commands: CheckCommand[];
+}
+
+export interface Setup {
+  /** The one that the board was started in, then those of recent tasks. */
+  repositories: string[];
+  runtimes: { id: string; name: string; installed: boolean }[];
+  /** Remote runs are set up. */
+  cluster: boolean;
+  defaults: { runtime: string | null; approvals: ApprovalPreset | null; sandbox: SandboxMode };
+}
+
+export interface RepositoryReport {
+  path: string;
+  /** Null on a detached HEAD. */
+  branch: string | null;
+  /** Most recently changed first. */
+  branches: string[];
+  checks: string[];
+}
+
+export interface ToolResults {
+  output: string;
+  diffs: FileDiff[];
+}

@@ -1,0 +1,24 @@
+import type { Task } from "../model/task.ts";
+import { rewriteBacklog, startFromBacklog } from "../tasks/backlog.ts";
+import { id, prompt } from "./fields.ts";
+import { changeTask, lookUp } from "./lookup.ts";
+import { operation } from "./operation.ts";
+
+export const start = operation({
+  summary: "Start a task from the backlog",
+  input: { task: id },
+  right: "work",
+  route: "POST /tasks/{task}/start",
+  once: true,
+  command: { group: "Start work", arguments: "<task>", shows: "run" },
+  run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => startFromBacklog(store, task, input)),
+});
+
+export const rewritePrompt = operation({
+  summary: "Replace the prompt of a task in the backlog",
+  input: { task: id, prompt },
+  right: "work",
+  route: "PUT /tasks/{task}/prompt",
+  run: async (input, store): Promise<void> =>
+    rewriteBacklog(store, await lookUp(store, input.task), input.prompt, input.actor),
+});

@@ -1,0 +1,67 @@
+import * as z from "zod";
+import type { Delivery } from "../model/evidence.ts";
+import type { Task } from "../model/task.ts";
+import { watchPullRequest } from "../scheduler/pull-request.ts";
+import { followPullRequest } from "../workflows/delivery/follow.ts";
+import { acceptTask, startMerge, startPullRequest } from "../workflows/delivery/start.ts";
+import { flag, id, name, option } from "./fields.ts";
+import { guarded } from "./input.ts";
+import { changeTask, lookUp } from "./lookup.ts";
+import { operation } from "./operation.ts";
+
+const accepting = {
+  task: id,
+  force: guarded(flag("go on despite failed or stale evidence; it is recorded"), "force"),
+  tree: name.optional().describe("The tree that was looked at. Any other is refused."),
+};
+
+const delivering = {
+  ...accepting,
+  into: option(name, "branch", "the branch to deliver to (default: the one that the task started from)"),
+  message: option(z.string(), "text", "the commit message"),
+  squash: flag("make one commit, in place of the task's own"),
+  verify: guarded(flag("run the commit hooks"), "widen", (verify) => verify === false),
+};
+
+export const accept = operation({
+  summary: "Accept the task's files as they are",
+  input: accepting,
+  right: "deliver",
+  route: "POST /tasks/{task}/accept",
+  command: { group: "Deliver", arguments: "<task>", shows: "task" },
+  run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => acceptTask(store, task, input)),
+});
+
+export const merge = operation({
+  summary: "Commit the task onto its branch",
+  input: delivering,
+  right: "deliver",
+  route: "POST /tasks/{task}/merge",
+  command: { group: "Deliver", arguments: "<task>", shows: "run" },
+  run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => startMerge(store, task, input)),
+});
+
+export const pr = operation({
+  summary: "Push the task and open a draft pull request, or look at it again",
+  input: delivering,
+  right: "deliver",
+  route: "POST /tasks/{task}/pr",
+  run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => startPullRequest(store, task, input)),
+});
+
+export const follow = operation({
+  summary: "Read the pull request's state again",
+  input: { task: id },
+  right: "work",
+  route: "POST /tasks/{task}/follow",
+  run: (input, store): Promise<Task> =>
+    changeTask(store, input.task, (task) => followPullRequest(store, task, input.actor)),
+});
+
+export const watch = operation({
+  summary: "Follow the pull request until it is merged or needs a person",
+  input: { task: id },
+  right: "work",
+  run: async ({ task, signal }, store): Promise<AsyncIterable<Delivery>> =>
+    watchPullRequest(store, (await lookUp(store, task)).id, signal),
+});

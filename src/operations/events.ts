@@ -1,0 +1,50 @@
+import * as z from "zod";
+import type { EventKind, JournalEvent } from "../model/event.ts";
+import type { Feed } from "../model/feed.ts";
+import { cursorBefore, lastCursor, readEvents, readEventsBefore } from "../store/events.ts";
+import { isIdle, nextRun, runsOf } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import { getTask } from "../store/tasks.ts";
+import { cursor, id } from "./fields.ts";
+import { operation } from "./operation.ts";
+
+const omit = z
+  .array(z.string() as z.ZodType as z.ZodType<EventKind, EventKind>)
+  .optional()
+  .describe("Kinds of event to leave out. In a query, commas part them.");
+
+export const events = operation({
+  summary: "Read the journal of one task or of all",
+  input: {
+    task: id.optional(),
+    after: cursor.describe("The cursor to begin after. The default is the present."),
+    latest: z.boolean().optional().describe("Begin with the task's live or queued run, or else with its last."),
+    omit,
+  },
+  right: "read",
+  route: "GET /events",
+  streams: true,
+  run({ task, after, latest, omit }, store): Feed<JournalEvent> {
+    const taskId = task === undefined ? null : getTask(store, task).id;
+    return {
+      after: after ?? store.read(() => (latest && taskId ? latestCursor(store, taskId) : lastCursor(store))),
+      read: (from) => readEvents(store, taskId, from, omit).map((data) => ({ cursor: data.cursor, data })),
+      isOver: () => taskId !== null && isIdle(store, taskId),
+    };
+  },
+});
+
+export const eventsBefore = operation({
+  summary: "Read the last page of a journal, or the one before a cursor",
+  input: { task: id, before: cursor, omit },
+  right: "read",
+  route: "GET /tasks/{task}/events",
+  run: ({ task, before = Number.MAX_SAFE_INTEGER, omit = [] }, store): { events: JournalEvent[]; earlier: boolean } =>
+    readEventsBefore(store, getTask(store, task).id, before, omit),
+});
+
+function latestCursor(store: Store, taskId: string): number {
+  const runs = runsOf(store, taskId);
+  const from = nextRun(runs) ?? runs.findLast(({ startedAt }) => startedAt !== null);
+  return from ? cursorBefore(store, from.id) : 0;
+}

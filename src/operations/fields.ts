@@ -1,0 +1,79 @@
+// The fields that several operations share. One with a description is also a flag: a switch, or one whose value the
+// title names.
+
+import * as z from "zod";
+import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
+import { guarded } from "./input.ts";
+
+const MAX_FIXES = 20;
+
+export function flag(description: string): z.ZodOptional<z.ZodBoolean> {
+  return z.boolean().optional().meta({ description });
+}
+
+export function option<Field extends z.ZodType>(
+  field: Field,
+  title: string,
+  description: string,
+): z.ZodOptional<Field> {
+  return field.optional().meta({ title, description });
+}
+
+/** An id, or a unique prefix of one. */
+export const id = z.string().max(4096);
+export const name = id.min(1);
+export const cursor = z.int().nonnegative().optional();
+export const prompt = z.string();
+export const cwd = name.optional();
+export const newSession = flag("keep the files, but start a new conversation");
+export const model = option(name, "id", "one of the agent's models");
+export const effort = option(name, "level", "one of the agent's reasoning levels");
+
+const attachment = z.union([
+  z.string(),
+  z.strictObject({ name, content: z.custom<Uint8Array>((value) => value instanceof Uint8Array) }),
+]);
+
+/** A path has Belay read a file that no sandbox may show. */
+export const attachments = guarded(
+  option(z.array(attachment), "file", "a text file or an image to send along"),
+  "widen",
+  (sources) => sources?.some((source) => typeof source === "string"),
+);
+
+export const sandbox = guarded(
+  option(z.enum(SANDBOX_MODES), "mode", "whether the agent must be confined"),
+  "widen",
+  (mode) => mode && mode !== "required",
+);
+
+/** A preset decides requests in a person's name. */
+export const approvals = guarded(
+  option(z.enum(APPROVAL_PRESETS), "preset", "what the agent may do without asking"),
+  "decide",
+);
+
+export function agent(description: string): Record<"runtime" | "model" | "effort", z.ZodOptional<z.ZodString>> {
+  return { runtime: option(name, "id", description), model, effort };
+}
+
+/** What a new task takes, besides its agent. */
+export const newTask = {
+  prompt,
+  cwd,
+  approvals,
+  sandbox,
+  attachments,
+  checks: option(
+    z.array(z.string().regex(/\S/, "The command is empty")),
+    "command",
+    "a check for Belay to run afterwards",
+  ),
+  fix: option(z.int().min(0).max(MAX_FIXES), "times", "return failed checks to the agent, up to this many times"),
+  maxTokens: option(z.int().positive(), "count", "stop a run that reports more tokens"),
+  maxCost: option(z.number().positive(), "amount", "stop a run that reports a higher cost"),
+  base: option(name, "ref", "the commit to start from (default: HEAD)"),
+  from: option(id, "discussion", "send a discussion along with the prompt"),
+  after: option(z.array(id), "task", "start once that task is merged"),
+  remote: flag("run it on a worker, through the running board"),
+};

@@ -1,0 +1,25 @@
+import type { Task } from "../model/task.ts";
+import { rewindTask, updateFromBase } from "../workflows/restore.ts";
+import { id, name, option } from "./fields.ts";
+import { changeTask } from "./lookup.ts";
+import { operation } from "./operation.ts";
+
+export const rewind = operation({
+  summary: "Restore the files and commits that a run left; `undo` takes that back",
+  input: { task: id, run: id },
+  right: "work",
+  route: "POST /tasks/{task}/rewind",
+  once: true,
+  run: (input, store): Promise<Task> =>
+    changeTask(store, input.task, (task) => rewindTask(store, task, input.run, input.actor)),
+});
+
+export const update = operation({
+  summary: "Move a task onto its branch's newest commit; the agent gets any conflicts",
+  input: { task: id, onto: option(name, "ref", "another commit to move it onto") },
+  right: "work",
+  route: "POST /tasks/{task}/update",
+  once: true,
+  run: (input, store): Promise<Task> =>
+    changeTask(store, input.task, (task) => updateFromBase(store, task, input.onto, input.actor)),
+});

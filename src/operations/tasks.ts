@@ -1,0 +1,61 @@
+import PQueue from "p-queue";
+import * as z from "zod";
+import type { Task } from "../model/task.ts";
+import { untilIdle } from "../scheduler/wait.ts";
+import { listTasks } from "../store/tasks.ts";
+import { stopTasks } from "../tasks/stop.ts";
+import { viewPatch, viewTask } from "../tasks/view.ts";
+import { id, option } from "./fields.ts";
+import { CONVERSATIONS, changeTask, located, lookUp, showTask } from "./lookup.ts";
+import { operation } from "./operation.ts";
+
+export const list = operation({
+  summary: "List tasks, newest first",
+  input: { limit: option(z.int().nonnegative(), "count", "how many to list") },
+  right: "read",
+  route: "GET /tasks",
+  async run({ limit }, store): Promise<Task[]> {
+    const views = listTasks(store, limit).map(
+      (task) => async () => viewTask(store, await located(store, task), "listed"),
+    );
+    // Each view runs Git in a worktree.
+    return new PQueue({ concurrency: 4 }).addAll(views);
+  },
+});
+
+export const show = operation({
+  summary: "Show a task, judged against its worktree as it is now",
+  input: { task: id },
+  right: "read",
+  route: "GET /tasks/{task}",
+  run: async ({ task }, store): Promise<Task> => showTask(store, (await lookUp(store, task, CONVERSATIONS)).id),
+});
+
+export const diff = operation({
+  summary: "Print a task's changes",
+  input: { task: id },
+  right: "read",
+  run: async ({ task }, store): Promise<{ patch: Uint8Array; redacted: boolean }> =>
+    viewPatch(store, await lookUp(store, task, CONVERSATIONS)),
+});
+
+export const wait = operation({
+  summary: "Wait until a task is idle",
+  input: { task: id },
+  right: "read",
+  async run({ task, signal }, store): Promise<Task> {
+    const { id } = await lookUp(store, task, CONVERSATIONS);
+    await untilIdle(store, id, signal);
+    return showTask(store, id);
+  },
+});
+
+export const stop = operation({
+  summary: "Stop a task's run",
+  input: { task: id },
+  right: "work",
+  route: "POST /tasks/{task}/stop",
+  command: { group: "Follow it", arguments: "<task>", shows: "task" },
+  run: (input, store): Promise<Task> =>
+    changeTask(store, input.task, (task) => stopTasks(store, [task], input.actor), CONVERSATIONS),
+});

@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import { ignore, logError } from "../diagnostics/log.ts";
+import { isAbort, toProblem } from "../model/error.ts";
+import { hasVariablesOf } from "../runs/admission.ts";
+import { dispatch } from "../runs/dispatch.ts";
+import { whyNoDispatch } from "../runs/placement.ts";
+import type { Claim } from "../runs/queue.ts";
+import { exclusively } from "../store/lock.ts";
+import { findRun, runsOf, updateRun } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import { addWarnings, getTask } from "../store/tasks.ts";
+import { enqueue, type RunPlan } from "../tasks/enqueue.ts";
+import { redactorOf } from "../tasks/history.ts";
+import type { Ended, Rule } from "./rule.ts";
+import { dependencies } from "./rules/dependencies.ts";
+import { fix } from "./rules/fix.ts";
+import { speakers } from "./rules/speakers.ts";
+import { afterUpdate } from "./rules/update.ts";
+
+/** A run gets the first that is due. */
+const RULES: Rule[] = [dependencies, fix, afterUpdate, speakers];
+
+/** Marks the run as seen, unless a rule is due. Call it inside a transaction. */
+export function dismissUnlessDue(store: Store, runId: string): void {
+  if (!dueFor(store, runId)) updateRun(store, runId, { awaitsRules: 0 });
+}
+
+/**
+ * Queues what follows a run, and marks the run as seen, in one transaction: so a kill neither loses nor repeats it.
+ * `isOwn` says that this process acts for the task. Returns why the rule failed, if it did.
+ */
+export async function applyRule(store: Store, runId: string, isOwn: boolean): Promise<unknown> {
+  const due = dueFor(store, runId);
+  if (!due) return store.write(() => dismissUnlessDue(store, runId));
+  if (due.rule.needsVariables && !isOwn && !hasTasksVariables(due.ended)) return undefined;
+  // Planning may probe an agent, so others leave it to the process that has begun.
+  const planning = exclusively(
+    join(store.home, "rules.lock"),
+    () => planNext(store, runId),
+    isOwn ? undefined : AbortSignal.abort(),
+  );
+  const { claims = [], failure } =
+    (await planning.catch((error: unknown) => (isAbort(error) ? undefined : Promise.reject(error)))) ?? {};
+  await dispatch(store, claims).catch(ignore("a failure is stored with its own run"));
+  return failure;
+}
+
+async function planNext(store: Store, runId: string): Promise<{ claims: Claim[]; failure?: unknown }> {
+  const due = dueFor(store, runId);
+  const apply = (plan: RunPlan): Claim[] =>
+    enqueue(store, () => {
+      const planned = due && dueFor(store, runId)?.rule === due.rule ? plan() : [];
+      updateRun(store, runId, { awaitsRules: 0 });
+      return planned;
+    });
+  if (!due) return { claims: apply(() => []) };
+  const { rule, ended } = due;
+  try {
+    return { claims: apply(await rule.plan(ended, { kind: "rule", name: rule.name })) };
+  } catch (failure) {
+    const { code, message } = toProblem(failure);
+    // The rule stays due, for when there is room.
+    if (code === "storage-failed") throw failure;
+    logError(`the rule ${rule.name}`, failure);
+    apply(() => {
+      addWarnings(store, ended.task.id, [redactorOf(store, ended.task.id).text(message)]);
+      return [];
+    });
+    return { claims: [], failure };
+  }
+}
+
+function dueFor(store: Store, runId: string): { rule: Rule; ended: Ended } | undefined {
+  return store.read(() => {
+    const run = findRun(store, runId);
+    if (!run?.awaitsRules) return undefined;
+    const ended = { store, run, task: getTask(store, run.taskId) };
+    const rule = RULES.find(({ isDue }) => isDue(ended));
+    return rule && { rule, ended };
+  });
+}
+
+/** A turn must not start with another shell's account. A remote one has its worker's, and needs only the board. */
+function hasTasksVariables({ store, task }: Ended): boolean {
+  if (task.remote) return !whyNoDispatch(store);
+  const lastTurn = runsOf(store, task.id).findLast(({ admission }) => admission);
+  return !lastTurn || hasVariablesOf(lastTurn);
+}

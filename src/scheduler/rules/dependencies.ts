@@ -1,0 +1,53 @@
+import { sealed } from "../../model/digest.ts";
+import type { Delivery } from "../../model/evidence.ts";
+import type { LaunchManifest } from "../../model/manifest.ts";
+import { lastCursorOf } from "../../store/events.ts";
+import { runsOf, updateRun } from "../../store/runs.ts";
+import type { Store } from "../../store/store.ts";
+import { getTask, type TaskRecord, tasksWaitingFor, updateTask } from "../../store/tasks.ts";
+import type { Ended, Rule } from "../rule.ts";
+
+/** A task that waits for others starts from their merges. It has no worktree yet, so its base can still change. */
+export const dependencies: Rule = {
+  name: "dependencies",
+  needsVariables: false,
+  isDue: (ended) => released(ended).length > 0,
+  plan: async (ended) => () => {
+    for (const child of released(ended)) takeMerges(ended.store, child);
+    return [];
+  },
+};
+
+function released({ store, task }: Ended): TaskRecord[] {
+  const isMerged = task.evidence.delivery?.state === "merged";
+  return isMerged ? tasksWaitingFor(store, task.id).filter((child) => mergeFor(store, child, task.id)) : [];
+}
+
+/** A merge into another branch than the child's target does not count. */
+function mergeFor(store: Store, { target }: TaskRecord, parent: string): Delivery | undefined {
+  const { delivery } = getTask(store, parent).evidence;
+  return delivery?.state === "merged" && (target === null || target === delivery.branch) ? delivery : undefined;
+}
+
+/** Takes all that are merged by now, in the order of their merges: their runs may have ended in another. */
+function takeMerges(store: Store, child: TaskRecord): void {
+  const mergedAt = (parent: string): number => lastCursorOf(store, parent, "delivery.updated");
+  const needs = [...child.needs];
+  let { after, baseCommit } = child;
+  for (const parent of child.after.toSorted((a, b) => mergedAt(a) - mergedAt(b))) {
+    const merge = mergeFor(store, child, parent);
+    if (!merge) continue;
+    // Belay may learn of a forge's merges in any order.
+    baseCommit = needs.length > 0 ? (merge.tip ?? merge.commit) : merge.commit;
+    needs.push(merge.commit);
+    after = after.filter((other) => other !== parent);
+  }
+  updateTask(store, child.id, { after, needs, baseCommit, startTree: baseCommit });
+  for (const { id, manifest } of runsOf(store, child.id))
+    if (manifest) updateRun(store, id, { manifest: withBase(manifest, baseCommit) });
+}
+
+/** None of these runs has started, so no journal names the earlier digest. */
+function withBase({ digest: _earlier, ...manifest }: LaunchManifest, baseCommit: string): LaunchManifest {
+  return sealed({ ...manifest, workspace: { ...manifest.workspace, baseCommit } });
+}

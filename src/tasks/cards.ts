@@ -1,0 +1,80 @@
+import { ACTIVITIES, activityAfter } from "../model/activity.ts";
+import type { Card, CardChange } from "../model/board.ts";
+import type { Numbered } from "../model/feed.ts";
+import type { Phase } from "../model/task.ts";
+import { TASK_KINDS } from "../model/task-kinds.ts";
+import { changesAfter } from "../store/changes.ts";
+import { lastEntry } from "../store/events.ts";
+import { pendingRequestIds } from "../store/requests.ts";
+import { type RunRecord, runsOf } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import { findTask, type TaskRecord } from "../store/tasks.ts";
+import { phaseOf, viewRuns } from "./view.ts";
+
+const MAX_ACTIVITY = 200;
+
+const known = new WeakMap<Store, { cards: Map<string, Card>; cursor: number }>();
+
+/** The cards of all tasks, newest first. Only those that changed since the last call are read again. */
+export function currentCards(store: Store): { cards: Card[]; cursor: number } {
+  const state = known.get(store) ?? { cards: new Map<string, Card>(), cursor: 0 };
+  known.set(store, state);
+  for (const { cursor, data } of cardsAfter(store, state.cursor)) {
+    if (data.card) state.cards.set(data.id, data.card);
+    else state.cards.delete(data.id);
+    state.cursor = cursor;
+  }
+  return { cards: [...state.cards.values()].sort((a, b) => b.position - a.position), cursor: state.cursor };
+}
+
+export function cardsAfter(store: Store, cursor: number): Numbered<CardChange>[] {
+  return store.read(() =>
+    changesAfter(store, cursor).map(({ position, taskId }) => {
+      const task = findTask(store, taskId);
+      return { cursor: position, data: { id: taskId, card: task ? cardOf(store, task) : null } };
+    }),
+  );
+}
+
+function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
+  const { id, kind, owner, title, runtime, race, after, position } = task;
+  const runs = runsOf(store, id);
+  const { busy, run, usage, remote, silence } = viewRuns(store, task, runs, "listed");
+  const phase = phaseOf(task, run);
+  const live = runs.find(({ startedAt, endedAt }) => startedAt && !endedAt);
+  const latest = live && lastEntry(store, live.id, ACTIVITIES);
+  return {
+    id,
+    kind,
+    owner,
+    title,
+    runtime,
+    repository: task.repository.path,
+    phase,
+    busy,
+    race,
+    after,
+    run,
+    usage,
+    remote,
+    position,
+    model: task.settings.model,
+    activity: (latest && activityAfter(latest)?.slice(0, MAX_ACTIVITY)) ?? null,
+    silence,
+    requests: live ? pendingRequestIds(store, id) : [],
+    trouble: busy || !TASK_KINDS[kind].isConversation ? null : troubleOf(task, runs, phase),
+  };
+}
+
+function troubleOf({ evidence, dismissed, seen }: TaskRecord, runs: RunRecord[], phase: Phase): Card["trouble"] {
+  const last = runs.findLast(({ startedAt }) => startedAt);
+  if (!last?.outcome || last.id === dismissed || phase === "done" || phase === "archived") return null;
+  const { state, error } = last.outcome;
+  if (error) return { ...error, runId: last.id, kind: state === "recovery-required" ? state : "failed" };
+  // A check that the person's own stop cut short is no news to them.
+  if (last.stopRequested || phase === "delivered") return null;
+  const failed = evidence.checks.filter(({ status, tree }) => status === "failed" && tree === seen?.tree);
+  if (failed.length === 0) return null;
+  const message = `Failed: ${failed.map(({ name }) => name).join(", ")}.`;
+  return { code: "checks-failed", message, hint: "", runId: last.id, kind: "checks-failed" };
+}
