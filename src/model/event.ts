@@ -50,7 +50,7 @@ export interface AgentPayloads {
 }
 
 /** What Belay did or observed. */
-interface BelayPayloads {
+export interface BelayPayloads {
   /** `prompt` and `launchDigest` are null for a run without an agent. A remote run's launch is in `run.placed`. The first release recorded no `actor`. */
   "run.started": { purpose: Purpose; prompt: string | null; launchDigest: string | null; actor?: Actor };
   /** A worker has the files, and has compiled the launch for its own machine. */
