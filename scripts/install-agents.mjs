@@ -63,7 +63,8 @@ function installPackages() {
   // Inside node_modules and written last, so that a deleted or interrupted install is done again.
   const stamp = join(agents, "node_modules", ".lock-digest");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
-  run("npm", ["ci", "--ignore-scripts", "--no-audit", "--no-fund"]);
+  // The lock file lacks some binaries for other platforms, for which `npm ci` would refuse it.
+  run("npm", ["install", "--no-save", "--ignore-scripts", "--no-audit", "--no-fund"]);
   linkBinaries(agents);
   writeFileSync(stamp, digest);
 }

@@ -56,7 +56,7 @@ describe("an actor", () => {
       ROBOT.actor,
       { kind: "person", name: "cli" },
     ]);
-    expect(payloads(events, "request.closed")[0].resolution).toMatchObject({
+    expect(payloads(events, "request.closed")[0]).toMatchObject({
       by: "person",
       actor: { kind: "person", name: "board" },
     });

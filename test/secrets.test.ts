@@ -13,7 +13,7 @@ describe("a secret", () => {
         turn: async (agent) => {
           const secret = process.env.FAKE_API_KEY;
           // Belay stores all that came before a request, and its preset then allows this one.
-          const pause = () => agent.ask({ toolCallId: "pause", kind: "read", locations: [{ path: "README.md" }] });
+          const pause = () => agent.ask({ toolCallId: "pause", kind: "edit", locations: [{ path: "README.md" }] });
           const output = (text) => ({
             sessionUpdate: "tool_call_update",
             toolCallId: "t",
@@ -51,7 +51,7 @@ describe("a secret", () => {
       },
       setting,
     );
-    const running = world.start(["run", "work"]);
+    const running = world.start(["run", "work", "--approvals", "edits"]);
     const { id, taskId } = await world.pendingRequest();
     const outputs = [await world.belay("inbox"), await world.belay("approve", id, "--json"), await running.done];
     for (const args of [["show"], ["logs"], ["logs", "--json"]]) outputs.push(await world.belay(...args, taskId));

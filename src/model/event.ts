@@ -49,7 +49,7 @@ export interface AgentPayloads {
   "agent.diagnostic": { text: string };
 }
 
-/** What Belay did or observed. */
+/** What Belay did or observed. @public The declarations of the operations name it. */
 export interface BelayPayloads {
   /** `prompt` and `launchDigest` are null for a run without an agent. A remote run's launch is in `run.placed`. The first release recorded no `actor`. */
   "run.started": { purpose: Purpose; prompt: string | null; launchDigest: string | null; actor?: Actor };

@@ -26,8 +26,11 @@ it("keeps every promise through a sample of the crash campaign", { timeout: 400_
 });
 
 it.for([
-  ["handed its run over", { scene: "check", at: { role: "board", step: 4, side: "before" } }],
-  ["made its worktree", { scene: "launch", confined: true, at: { role: "board", step: 5, side: "after" } }],
+  ["handed its run over", { scene: "check", at: { role: "board", step: "store:handOn", side: "before" } }],
+  [
+    "made its worktree",
+    { scene: "launch", confined: true, at: { role: "board", step: "store:provideWorktree", side: "after" } },
+  ],
 ])("lets a task go on after the disk was full just as the board %s", async ([, where]) => {
   const { output } = await campaign(...only({ via: "board", kind: "fill", ...where }));
   expect(output).toContain("1 faults, 0 violations");

@@ -68,8 +68,14 @@ it("lets a worker's token touch only that worker's runs, and decide nothing", as
   };
   const add = (kind: string, payload: object) => write({ type: "entries", entries: [{ kind, payload }] });
   const manifest = (approvals: string) => ({
-    ...{ digest: "", warnings: [], confined: false, sandbox: null, toolServers: [{}], settings: { approvals } },
-    ...{ runtime: { operations: {} }, workspace: { worktree: "/" } },
+    digest: "",
+    warnings: [],
+    confined: false,
+    sandbox: null,
+    toolServers: [{}],
+    settings: { approvals },
+    runtime: { operations: {} },
+    workspace: { worktree: "/" },
     launcher: { runtime: "fake", environment: { names: [], sensitive: [] } },
   });
   expect(await add("run.placed", { manifest: manifest("all") })).toBe("forbidden");

@@ -40,7 +40,7 @@ export function cliIn(place: Setting) {
   }
 
   const belay = (...args: string[]) =>
-    place.inProcess && canRunHere(place) ? runHere(args, place).then(withJson) : start(args).done;
+    place.inProcess && canRunHere(args, place) ? runHere(args, place).then(withJson) : start(args).done;
   const json = async (...args: string[]) => (await belay(...args, "--json")).json;
 
   // A test that fails half way must not leave a supervisor behind.

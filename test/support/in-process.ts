@@ -35,8 +35,9 @@ function moveTo({ cwd, env }: Place) {
 }
 
 /** A process has one folder and one environment, so commands can overlap only in the same place. */
-export function canRunHere(place: Place) {
-  return running === 0 || visited === place;
+export function canRunHere([command]: string[], place: Place) {
+  const servesUntilExit = ["board", "worker", "demo"].includes(command);
+  return !servesUntilExit && (running === 0 || visited === place);
 }
 
 export async function runHere(args: string[], place: Place) {

@@ -70,7 +70,9 @@ export const ACP: Dialogue = {
     update("tool_call", { toolCallId: "t", title: "T", kind: "edit", locations: [{ path: "a" }], rawInput: { a: 1 } }),
     update("tool_call_update", { toolCallId: "t", rawInput: { a: 1 }, rawOutput: { bytes: [104, 105] } }),
     update("tool_call_update", {
-      ...{ toolCallId: "t", status: "completed", _meta: { claudeCode: { toolName: "T" } } },
+      toolCallId: "t",
+      status: "completed",
+      _meta: { claudeCode: { toolName: "T" } },
       content: [
         { type: "diff", path: "a", oldText: "1", newText: "2" },
         { type: "content", content },
@@ -119,8 +121,12 @@ export const CODEX: Dialogue = {
     "config/read": { config: { model: "a", shell_environment_policy: { set: { A: "1" } } } },
     "model/list": { data: [{ model: "a", supportedReasoningEfforts: [{ reasoningEffort: "low" }] }] },
     "thread/start": {
-      ...{ ...asking, thread: { id: threadId }, model: "a", reasoningEffort: "low" },
-      ...{ activePermissionProfile: { id: ":read-only" }, sandbox: { type: "readOnly" } },
+      ...asking,
+      thread: { id: threadId },
+      model: "a",
+      reasoningEffort: "low",
+      activePermissionProfile: { id: ":read-only" },
+      sandbox: { type: "readOnly" },
     },
   },
   follows: {
@@ -150,7 +156,10 @@ export const CODEX: Dialogue = {
   ],
   requests: [
     inThread("item/commandExecution/requestApproval", {
-      ...{ itemId: "c", command: "ls", cwd: CWD, additionalPermissions: permissions },
+      itemId: "c",
+      command: "ls",
+      cwd: CWD,
+      additionalPermissions: permissions,
       networkApprovalContext: { host: "shop.invalid" },
     }),
     inThread("item/fileChange/requestApproval", { itemId: "f", reason: "why", grantRoot: "/a" }),

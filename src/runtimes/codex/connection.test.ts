@@ -69,7 +69,13 @@ function connect(replies: Record<string, object> = {}, settings: object = workin
     connection.openSession({ operation, sessionId: threadId, costSoFar: 0 });
   const received = (method: string) => vi.waitUntil(() => heard.find((message) => message.method === method));
   return {
-    ...{ connection, host, entries, stdout, notify, open, received },
+    connection,
+    host,
+    entries,
+    stdout,
+    notify,
+    open,
+    received,
     async startTurn() {
       await open();
       const ended = connection.prompt([{ type: "text", text: "work" }]);

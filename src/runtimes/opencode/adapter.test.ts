@@ -79,7 +79,15 @@ async function connect() {
 
   const count = (route: string) => calls.filter((call) => call === route).length;
   return {
-    ...{ connection, session, replies, streams, stdout, entries, asked, send, count },
+    connection,
+    session,
+    replies,
+    streams,
+    stdout,
+    entries,
+    asked,
+    send,
+    count,
     reply: () => entries.flatMap(({ kind, payload }) => (kind === "message.delta" ? payload.text : [])).join(""),
     async startTurn() {
       await connection.attest?.();
@@ -96,7 +104,11 @@ async function connect() {
 const words = (content: string, id = "prt_1") => ({ id, messageID: "msg_1", type: "text", text: content });
 const delta = (piece: string) => ({ partID: "prt_1", field: "text", delta: piece });
 const call = (callID: string, status: string) => ({
-  ...{ id: `prt_${callID}`, messageID: "msg_1", type: "tool", tool: "bash", callID },
+  id: `prt_${callID}`,
+  messageID: "msg_1",
+  type: "tool",
+  tool: "bash",
+  callID,
   state: { status, input: { command: "ls" } },
 });
 const permission = (id: string) => ({ id, sessionID, permission: "bash", metadata: { command: id } });

@@ -4,7 +4,9 @@ import { mergeSettings, parseSettings } from "./settings.ts";
 it("reads comments, trailing commas and variables, and leaves strings alone", () => {
   const source = '{ // note\n "url": "http://a/*b*/,}", /* note */ "steps": {env:STEPS}, "list": [1,], }';
   expect(parseSettings(source, "/a/opencode.json", { STEPS: "3" })).toEqual({
-    ...{ url: "http://a/*b*/,}", steps: 3, list: [1] },
+    url: "http://a/*b*/,}",
+    steps: 3,
+    list: [1],
     plugin: [],
   });
 });

@@ -85,7 +85,10 @@ export function useCluster() {
       return { ...(await startWorker(machine, { token, ports, flags: ["--name", name, ...flags] })), machine };
     }
     return {
-      ...{ world, board, temporal, addWorker },
+      world,
+      board,
+      temporal,
+      addWorker,
       run: (prompt: string, ...flags: string[]) => world.belay("run", prompt, "--remote", "--json", ...flags),
       detach: (prompt: string, ...flags: string[]) => world.json("run", prompt, "--remote", "--detach", ...flags),
     };
