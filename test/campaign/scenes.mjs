@@ -139,7 +139,7 @@ export const SCENES = {
       const [first] = task.runs;
       const checked = task.events.filter(({ kind, runId }) => kind === "check.finished" && runId === first.id);
       const isDue =
-        completed(first) && checked.length === 2 && checked.some(({ payload }) => payload.status === "failed");
+        completed(first) && checked.length === 2 && checked.some(({ payload }) => payload.exitCode !== 0);
       assert.equal(startedBy("fix", task), isDue ? 1 : 0, "the failed check did not go back exactly once");
       assert(timesHeard(stage, "fix") <= 1, "the agent got a prompt twice");
     },
