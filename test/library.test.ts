@@ -39,7 +39,7 @@ it("refuses an option that is misspelt or of the wrong type", async () => {
   const belay = await openHome(createWorld().home);
   onTestFinished(() => belay.close());
   await expect(belay.run({ prompt: "work", check: ["true"] })).rejects.toThrow(/Unrecognized key: "check"/);
-  await expect(belay.merge("any", { force: "false" })).rejects.toThrow(/force: .*expected boolean/);
+  await expect(belay.merge("any", { force: "false" })).rejects.toThrow(/force: It must be true or false/);
 });
 
 it("runs the manual's example, which merges only what passed", async () => {

@@ -20,12 +20,12 @@ it("refuses the same bad input in the same words from a command, over HTTP and i
   const world = createWorld();
   const [board, belay] = await Promise.all([startBoard(world), open(world)]);
   for (const [flags, fields, message] of [
-    [["--fix", "two"], { fix: "two" }, /^fix: .*expected number/],
-    [["--fix", "21"], { fix: 21 }, /^fix: Too big/],
-    [["--max-tokens", "1.5"], { maxTokens: 1.5 }, /^maxTokens: .*expected int/],
-    [["--approvals", "ALL"], { approvals: "ALL" }, /^approvals: Invalid option/],
-    [["--check", " "], { checks: [" "] }, /^checks: 0: The command is empty/],
-    [null, { remote: "false" }, /^remote: .*expected boolean/],
+    [["--fix", "two"], { fix: "two" }, /^fix: It must be a number/],
+    [["--fix", "21"], { fix: 21 }, /^fix: It must be at most 20/],
+    [["--max-tokens", "1.5"], { maxTokens: 1.5 }, /^maxTokens: It must be a whole number/],
+    [["--approvals", "ALL"], { approvals: "ALL" }, /^approvals: It must be one of auto, ask/],
+    [["--check", " "], { checks: [" "] }, /^checks: The command is empty/],
+    [null, { remote: "false" }, /^remote: It must be true or false/],
     [null, { check: ["true"] }, /^Unrecognized key: "check"/],
   ]) {
     const overHttp = await board.api("POST /tasks", { repository: world.repository, prompt: "work", ...fields });
@@ -38,6 +38,25 @@ it("refuses the same bad input in the same words from a command, over HTTP and i
     if (flags) expect(await world.run(...flags)).toMatchObject({ code: 2, json: { error: problem } });
   }
   expect(await belay.tasks()).toEqual([]);
+});
+
+it("ignores no part of a request or a call", async () => {
+  const world = createWorld();
+  const [board, belay, { id }] = await Promise.all([startBoard(world), open(world), world.detach("--backlog")]);
+  for (const [route, body] of [
+    ["POST /gc?dryRun=true", {}],
+    [`POST /tasks/${id}/start`, { task: "another" }],
+    ["GET /tasks?limit=1&limit=x"],
+    [`GET /tasks/${id}/events?omit=tool.dif`],
+  ])
+    expect(await board.api(route, body), route).toMatchObject({ status: 400, body: { error: { code: "usage" } } });
+  for (const call of [
+    () => belay.check(id, { task: "another" }),
+    () => belay.events(id, true).next(),
+    () => belay.journal({ latest: true }).next(),
+  ])
+    await expect(call()).rejects.toMatchObject({ code: "usage" });
+  expect(await Promise.all([id].map(belay.task))).toMatchObject([{ phase: "backlog" }]);
 });
 
 describe("an actor", () => {
@@ -63,6 +82,21 @@ describe("an actor", () => {
     expect(payloads(events, "run.stop-requested")).toEqual([{ actor: { kind: "person", name: "library" } }]);
   });
 
+  it("that is an agent gets nothing that a person gave to one task", async () => {
+    const world = createWorld(writes, { settings: { budget: { cost: 1 } } });
+    const robot = await open(world, ROBOT);
+    const { id } = (await world.run("--approvals", "all")).json;
+    for (const [attempt, option] of [
+      [() => robot.send(id, "mine"), "approvals"],
+      [() => robot.fork(id, "mine", { newSession: true }), "approvals"],
+      [() => robot.run({ prompt: "work", cwd: world.repository, maxCost: 2 }), "maxCost"],
+    ])
+      await expect(attempt()).rejects.toMatchObject({ code: "forbidden", option });
+    world.configure({ sandbox: { mode: "auto" } });
+    await expect(robot.send(id, "mine")).rejects.toMatchObject({ code: "forbidden", option: "sandbox" });
+    expect(world.prompts()).toHaveLength(1);
+  });
+
   it("that is an agent decides nothing, delivers nothing and widens nothing", async () => {
     const world = createWorld(asks);
     const robot = await open(world, ROBOT);
@@ -74,6 +108,8 @@ describe("an actor", () => {
       [() => robot.accept(id)],
       [() => robot.merge(id, { force: true })],
       [() => robot.pr(id)],
+      [() => robot.remove(id)],
+      [() => run({ checks: ["touch outside"] }), "checks"],
       [() => run({ approvals: "all" }), "approvals"],
       [() => run({ sandbox: "off" }), "sandbox"],
       [() => run({ attachments: [`${world.user}/.gitconfig`] }), "attachments"],

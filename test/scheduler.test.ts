@@ -50,14 +50,25 @@ describe("after a kill between two steps", () => {
   it("a turn waits for a shell with the task's own key", async () => {
     const world = createScene({ env: { FAKE_API_KEY: "the-key-of-this-task" }, passed: ["FAKE_API_KEY"] });
     await killBetween(world, "run", "work", "--fix", "1", "--check", "test -e 2.txt");
-    const other = await world.start(["list", "--json"], { env: { FAKE_API_KEY: "another-account-s-key" } }).done;
-    const [{ id }] = other.json;
+    const other = { env: { FAKE_API_KEY: "another-account-s-key" } };
+    const [{ id }] = (await world.start(["list", "--json"], other).done).json;
+    await world.start(["set", id, "--drop-unsent"], other).done;
     await world.belay("wait", id);
     const keys = world.log().flatMap(({ env }) => env?.FAKE_API_KEY ?? []);
     expect({ keys: [...new Set(keys)], prompts: world.prompts().length }).toEqual({
       keys: ["the-key-of-this-task"],
       prompts: 2,
     });
+  });
+
+  it("a turn keeps the PATH of the shell that began the task", async () => {
+    const world = createScene();
+    const { PATH } = world.environment;
+    await killBetween(world, "run", "work", "--fix", "1", "--check", "test -e 2.txt");
+    const [{ id }] = (await world.start(["list", "--json"], { env: { PATH: `${PATH}:/elsewhere` } }).done).json;
+    await world.belay("wait", id);
+    expect(world.prompts()).toHaveLength(2);
+    expect(world.log().findLast(({ env }) => env).env.PATH).toBe(PATH);
   });
 
   it("the checks follow an update once", async () => {

@@ -43,7 +43,7 @@ export async function receivePack(store: Store, lease: Lease, file: string): Pro
 /** Returns whether the board has the run's files. For a run that has ended it changes nothing. */
 export async function settleRemote(store: Store, lease: Lease, settlement: Settlement): Promise<boolean> {
   if (leasedRun(store, lease)) await withFiles(store, lease, () => land(store, lease, settlement));
-  await schedule(store, lease.taskId);
+  await schedule(store, [lease.runId]);
   const run = findRun(store, lease.runId);
   return run?.worker === lease.worker && run.checkpoint !== null;
 }

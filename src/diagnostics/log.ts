@@ -24,6 +24,7 @@ interface Log {
 }
 
 let log: Log | undefined;
+const redactors = new Map<string, Redactor>();
 
 const IS_TRACING = process.env.BELAY_DEBUG === "1";
 
@@ -41,16 +42,19 @@ export function openLog(next: Log): void {
   log = next;
 }
 
-/** A run comes to know more secrets than its environment holds. */
-export function redactLogWith(redactor: Redactor): void {
-  if (log) log.redactor = () => redactor;
+/** A run, a probe or a task knows more secrets than the environment shows. Each `source` has its latest redactor. */
+export function redactLogWith(source: string, redactor: Redactor): void {
+  redactors.set(source, redactor);
+}
+
+function redacted<T>({ redactor }: Log, record: T): T {
+  return [redactor(), ...redactors.values()].reduce((masked, each) => each.report(masked), record);
 }
 
 export function logError(during: string, error: unknown): void {
   const errors: LoggedError["errors"] = [];
   for (let next = error; next !== undefined && errors.length < MAX_CAUSES; next = (next as Error | null)?.cause) {
-    const { name = "Error", stack = "" } = next instanceof Error ? next : {};
-    const { message } = toProblem(next);
+    const { name = "Error", stack = "", message = String(next) } = next instanceof Error ? next : {};
     // A message can have lines that look like frames.
     const frames = stack.slice(stack.indexOf(message) + message.length).match(/(?<=^ {4}at ).*/gm);
     errors.push({ name, code: errorCode(next), message, stack: frames ?? [] });
@@ -61,7 +65,7 @@ export function logError(during: string, error: unknown): void {
 /** `describe` is called only with BELAY_DEBUG=1. */
 export function trace(describe: () => string): void {
   if (!IS_TRACING || !log) return;
-  if (log.terminal) log.terminal.write(`debug: ${JSON.stringify(log.redactor().report(describe())).slice(1, -1)}\n`);
+  if (log.terminal) log.terminal.write(`debug: ${JSON.stringify(redacted(log, describe())).slice(1, -1)}\n`);
   else append({ trace: describe() });
 }
 
@@ -77,12 +81,12 @@ export function logged(during: string): (error: unknown) => undefined {
 
 function append(record: object): void {
   if (!log) return;
-  const { file, redactor } = log;
+  const { file } = log;
   try {
     // Not recursive: a home that was deleted must stay so.
     if (!statSync(dirname(file), { throwIfNoEntry: false })) mkdirSync(dirname(file), { mode: 0o700 });
     if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(file, `${file}.old`);
-    const line = JSON.stringify({ at: new Date().toISOString(), ...redactor().report(record) });
+    const line = JSON.stringify({ at: new Date().toISOString(), ...redacted(log, record) });
     appendFileSync(file, `${line}\n`, { mode: 0o600 });
   } catch {
     // The disk is full or the home is gone, and there is nowhere else to say so.

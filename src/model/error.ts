@@ -1,7 +1,7 @@
 import type { ErrorCode } from "./error-codes.ts";
 import type { Step } from "./step.ts";
 
-/** What a program can act on. A hint is prose, and names no command or flag: each front end words these itself. */
+/** What a program can act on. A hint is prose. It names no flag and no operation: each front end words these itself. */
 export interface Remedy {
   next?: Step | undefined;
   /** The field of the input that the hint is about. */
@@ -85,6 +85,13 @@ export function toProblem(error: unknown): Problem {
     };
   }
   return { code: "unexpected", message, hint: "`belay doctor` may find the cause, and can write a report for a bug." };
+}
+
+/** The same error with another message, such as a redacted one. It keeps its remedy and where it was thrown. */
+export function reworded(error: BelayError, message: string): BelayError {
+  const copy = toError({ ...toProblem(error), message });
+  copy.stack = error.stack?.replace(error.message, () => message);
+  return copy;
 }
 
 export function toError({ code, message, hint, ...remedy }: Problem): BelayError {

@@ -117,14 +117,5 @@ export function agentOf(entry: string, usual?: string): Pick<RunOptions, "runtim
 
 export type DesignOptions = Pick<
   RunOptions,
-  | "prompt"
-  | "runtime"
-  | "model"
-  | "effort"
-  | "attachments"
-  | "approvals"
-  | "sandbox"
-  | "maxTokens"
-  | "maxCost"
-  | "signal"
+  "prompt" | "runtime" | "model" | "effort" | "attachments" | "approvals" | "sandbox" | "signal"
 >;

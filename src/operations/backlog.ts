@@ -17,7 +17,7 @@ export const start = operation({
 export const rewritePrompt = operation({
   summary: "Replace the prompt of a task in the backlog",
   input: { task: id, prompt },
-  right: "work",
+  right: "discard",
   route: "PUT /tasks/{task}/prompt",
   run: async (input, store): Promise<void> =>
     rewriteBacklog(store, await lookUp(store, input.task), input.prompt, input.actor),

@@ -1,21 +1,10 @@
-import { type Actor, hasRight, type Right } from "../model/actor.ts";
-import { BelayError } from "../model/error.ts";
+import { type Actor, requireRight } from "../model/actor.ts";
 import type { JournalEvent } from "../model/event.ts";
 import { schedule } from "../scheduler/scheduler.ts";
 import { readFeed } from "../scheduler/wait.ts";
 import type { Store } from "../store/store.ts";
 import { parseFields, rightFor } from "./input.ts";
 import { type InputOf, loadOperation, type OperationName, type OutputOf } from "./table.ts";
-
-const ALLOWED_BY: Record<Right, string> = {
-  read: "read this",
-  work: "start or change work",
-  deliver: "accept or deliver a task",
-  decide: "decide a request, or choose the preset that does",
-  force: "force a delivery",
-  widen: "widen a sandbox, or skip a hook or a check",
-  administer: "change this machine's set-up",
-};
 
 /** One actor's way to the operations. Every front end calls through one. */
 export class Client {
@@ -36,8 +25,9 @@ export class Client {
     const { store, actor } = this;
     const operation = await loadOperation(name);
     const input = parseFields(operation.input, given);
-    this.#require(operation.right);
-    for (const [key, field] of Object.entries(operation.input)) this.#require(rightFor(field, input[key]), key);
+    requireRight(actor, operation.right);
+    for (const [key, field] of Object.entries(operation.input))
+      requireRight(actor, rightFor(field, input[key]) ?? operation.right, key);
     // The board schedules by itself, and its pages ask often.
     if (!operation.internal) await schedule(store);
     return operation.run({ ...input, actor, signal }, store);
@@ -48,12 +38,5 @@ export class Client {
     options: { follow?: boolean; signal?: AbortSignal } = {},
   ): AsyncGenerator<JournalEvent> {
     yield* readFeed(this.store, await this.call("events", input), options);
-  }
-
-  #require(right: Right | undefined, option?: string): void {
-    if (right && !hasRight(this.actor, right))
-      throw new BelayError("forbidden", `Only a person can ${ALLOWED_BY[right]}.`, "ask a person to do it.", {
-        option,
-      });
   }
 }

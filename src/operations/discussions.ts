@@ -62,7 +62,7 @@ export const stopDiscussion = operation({
 export const removeDiscussion = operation({
   summary: "Remove a discussion",
   input: { discussion: id },
-  right: "work",
+  right: "discard",
   route: "DELETE /discussions/{discussion}",
   run: ({ discussion, actor }, store): Promise<void> =>
     discardDiscussion(store, getDiscussion(store, discussion).id, actor),

@@ -1,6 +1,8 @@
 import * as z from "zod";
+import { BelayError } from "../model/error.ts";
 import type { EventKind, JournalEvent } from "../model/event.ts";
 import type { Feed } from "../model/feed.ts";
+import { isEventKind } from "../model/transcript/remarks.ts";
 import { cursorBefore, lastCursor, readEvents, readEventsBefore } from "../store/events.ts";
 import { isIdle, nextRun, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -9,7 +11,9 @@ import { cursor, id } from "./fields.ts";
 import { operation } from "./operation.ts";
 
 const omit = z
-  .array(z.string() as z.ZodType as z.ZodType<EventKind, EventKind>)
+  .array(
+    z.string().refine(isEventKind, "There is no such kind of event") as z.ZodType as z.ZodType<EventKind, EventKind>,
+  )
   .optional()
   .describe("Kinds of event to leave out. In a query, commas part them.");
 
@@ -26,6 +30,8 @@ export const events = operation({
   streams: true,
   run({ task, after, latest, omit }, store): Feed<JournalEvent> {
     const taskId = task === undefined ? null : getTask(store, task).id;
+    if (latest && !taskId)
+      throw new BelayError("usage", "Only a task has a latest run.", "name one.", { option: "task" });
     return {
       after: after ?? store.read(() => (latest && taskId ? latestCursor(store, taskId) : lastCursor(store))),
       read: (from) => readEvents(store, taskId, from, omit).map((data) => ({ cursor: data.cursor, data })),

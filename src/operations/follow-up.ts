@@ -4,6 +4,7 @@ import type { Task } from "../model/task.ts";
 import { startRuns } from "../tasks/enqueue.ts";
 import { dropUnsent, planFollowUp, retryTask } from "../tasks/follow-up.ts";
 import { attachments, flag, id, newSession, prompt } from "./fields.ts";
+import { guarded } from "./input.ts";
 import { CONVERSATIONS, changeTask } from "./lookup.ts";
 import { operation } from "./operation.ts";
 
@@ -45,7 +46,7 @@ export const retry = operation({
 
 export const set = operation({
   summary: "Change a task",
-  input: { task: id, dropUnsent: flag("remove the follow-ups that were held back") },
+  input: { task: id, dropUnsent: guarded(flag("remove the follow-ups that were held back"), "discard") },
   right: "work",
   route: "POST /tasks/{task}/set",
   once: true,

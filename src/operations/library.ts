@@ -3,10 +3,12 @@
 import * as z from "zod";
 import type { Actor } from "../model/actor.ts";
 import type { Belay } from "../model/belay.ts";
+import { BelayError } from "../model/error.ts";
 import type { Client } from "./client.ts";
 import { name } from "./fields.ts";
 import { parseFields, parseInput } from "./input.ts";
 import type { OperationName } from "./table.ts";
+import { loadOperation } from "./table.ts";
 
 type Called = Exclude<keyof Belay, "events" | "journal" | "close">;
 
@@ -46,9 +48,11 @@ export function libraryOn(client: Client): Belay {
   const methods = Object.entries(METHODS).map(([method, [operation, ...fields]]) => [
     method,
     async (...args: unknown[]) => {
-      const { signal, ...options } = parseInput(callOptions, args[fields.length]);
+      const takesOptions =
+        Object.keys((await loadOperation(operation)).input).length > fields.length || method === "wait";
+      const { signal, ...options } = parseInput(callOptions, takesOptions ? args[fields.length] : undefined);
       const given = Object.fromEntries(fields.map((field, position) => [field, args[position]]));
-      return client.callWith(operation, { ...options, ...given }, signal);
+      return client.callWith(operation, withArguments(options, given), signal);
     },
   ]);
   const journal: Belay["journal"] = async function* (options) {
@@ -59,8 +63,18 @@ export function libraryOn(client: Client): Belay {
     ...(Object.fromEntries(methods) as Pick<Belay, Called>),
     journal,
     async *events(task, options) {
-      for await (const { event } of journal({ ...options, task: parseInput(z.string(), task) })) yield event;
+      for await (const { event } of journal(
+        withArguments(parseInput(feedOptions, options), { task: parseInput(z.string(), task) }),
+      ))
+        yield event;
     },
     close: () => client.store.close(),
   };
+}
+
+function withArguments<Options extends object, Given extends object>(options: Options, given: Given): Options & Given {
+  const repeated = Object.keys(given).find((field) => field in options);
+  if (repeated)
+    throw new BelayError("usage", `${repeated} is given twice.`, "leave it out of the options.", { option: repeated });
+  return { ...options, ...given };
 }

@@ -5,6 +5,7 @@ import { BelayError, Failure } from "../model/error.ts";
 import type { Task } from "../model/task.ts";
 import { kindsWith, type TaskKind } from "../model/task-kinds.ts";
 import { schedule } from "../scheduler/scheduler.ts";
+import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { viewTask } from "../tasks/view.ts";
@@ -36,8 +37,13 @@ export async function changeTask(
   kinds?: TaskKind[],
 ): Promise<Task> {
   const task = await lookUp(store, reference, kinds);
+  const runIds = (): string[] => runsOf(store, task.id).map(({ id }) => id);
+  const earlier = runIds();
   await change(task);
-  const [failure] = await schedule(store, task.id);
+  const [failure] = await schedule(
+    store,
+    runIds().filter((id) => !earlier.includes(id)),
+  );
   if (failure) throw failure instanceof Failure ? failure : Failure.after("The task was changed.", failure);
   return showTask(store, task.id);
 }

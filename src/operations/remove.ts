@@ -9,7 +9,7 @@ import { operation } from "./operation.ts";
 export const rm = operation({
   summary: "Save a task's files under a ref, then remove the task",
   input: { task: id },
-  right: "work",
+  right: "discard",
   route: "DELETE /tasks/{task}",
   command: { group: "Follow it", arguments: "<task>", print: describeRemoval },
   async run(input, store): Promise<Removal> {

@@ -54,7 +54,7 @@ export function mergeAhead(store: Store, runId: string): string | undefined {
   return first === own ? undefined : first?.taskId;
 }
 
-/** Each task's next run, where it may start and this process has its variables. Those of `own` it always has. */
+/** Each task's next run, where it may start and this process has its variables. It is known to have those of the task `own`. */
 export function startable(store: Store, own?: string): RunRecord[] {
   const queued = queuedRuns(store);
   return queued

@@ -6,6 +6,7 @@ import type { OfRun } from "../store/requests.ts";
 import { dropRun, findRun, settingsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { addWarnings, getTask, moveBase, updateTask } from "../store/tasks.ts";
+import { COMPLETED } from "./outcome.ts";
 
 /** Intents and outcomes, which must survive a power cut. */
 const DURABLE: EventKind[] = [
@@ -94,6 +95,8 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
     case "tree.restored": {
       const { baseCommit, needsSetup, conflicts, note } = entry.payload;
       const { setupOn, notes } = getTask(store, taskId);
+      // The files are in place, so a kill from here on must not make the run a failure.
+      updateRun(store, id, { outcome: COMPLETED });
       moveBase(store, taskId, baseCommit);
       updateTask(store, taskId, {
         setupOn: needsSetup ? [] : setupOn,

@@ -16,7 +16,7 @@ import { STOPPED } from "./outcome.ts";
 import type { Assignment, RunPort } from "./port.ts";
 import { AgentTurn, type RunContext } from "./turn.ts";
 
-/** For a ring that was lost, or a steer that came before the turn could take one. */
+/** How often to look for commands unasked: for a signal that was lost, or a steer that came before the turn could take one. */
 const LOOK_MS = 250;
 
 export interface Supervised extends RunContext {
@@ -41,7 +41,7 @@ export async function supervise(
   const redactor = redactorFor(assignment.environment);
   redactor.learn(assignment.turn?.message.secrets ?? []);
   redactor.learn(includedSecrets(worktree));
-  redactLogWith(redactor);
+  redactLogWith("run", redactor);
   // A run that cannot be recorded must not go on.
   const fail = (error: unknown): void => halt.abort(error);
   const journal = new Journal(redactor, (entries) => port.append(entries), fail);
@@ -55,7 +55,7 @@ export async function supervise(
   };
   const confinement =
     settings.sandbox && new Confinement(assignment, base, (rejection) => turn?.explain(rejection, false));
-  const inTheOpen: Enclosure = { start: (program) => base.processes.start(program), explain() {}, close() {} };
+  const unconfined: Enclosure = { start: (program) => base.processes.start(program), explain() {}, close() {} };
   const run: RunContext = {
     ...base,
     taskId,
@@ -65,7 +65,7 @@ export async function supervise(
     untouched,
     signal: halt.signal,
     variables: new CommandVariables(assignment.listing, (payload) => journal.add({ kind: "sandbox.blocked", payload })),
-    enclose: async (role, extras) => confinement?.enclose(role, extras) ?? inTheOpen,
+    enclose: async (role, extras) => confinement?.enclose(role, extras) ?? unconfined,
   };
   const turn: AgentTurn | null = assignment.turn && new AgentTurn(run, assignment.turn);
 

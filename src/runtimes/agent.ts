@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { programVariables } from "../environment/passed.ts";
-import { BelayError } from "../model/error.ts";
+import { BelayError, reworded } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
 import { describeExit, formatDuration } from "../model/wording.ts";
 import { aborted, TIMED_OUT, within } from "../process/time.ts";
@@ -169,14 +169,14 @@ export class Agent {
       return await reply;
     } catch (error) {
       if (!(error instanceof BelayError)) throw error;
-      const { code, message, hint, resetsAt } = error;
+      const { code, message, hint, next } = error;
       if (code !== "agent-exited" && !(error instanceof UnexplainedError))
-        throw new BelayError(code, this.#options.redactor.report(message), hint, { resetsAt });
+        throw reworded(error, this.#options.redactor.report(message));
       await within(code === "agent-exited" ? EXIT_GRACE_MS : LOG_LAG_MS, this.#closed);
-      if (code !== "agent-exited") throw new UnexplainedError(code, this.withLastWords(message), hint);
+      if (code !== "agent-exited") throw new UnexplainedError(code, this.withLastWords(message), hint, { next });
       const exit = this.#exit;
       await this.end();
-      throw new BelayError(code, this.withLastWords(`${this.profile.label} ${exit} before it replied.`), hint);
+      throw reworded(error, this.withLastWords(`${this.profile.label} ${exit} before it replied.`));
     }
   }
 

@@ -1,7 +1,8 @@
 import { realpathSync, statSync } from "node:fs";
+import { redactLogWith } from "../diagnostics/log.ts";
 import type { Control, Model } from "../model/control.ts";
 import { digest, sealed } from "../model/digest.ts";
-import { BelayError } from "../model/error.ts";
+import { BelayError, reworded } from "../model/error.ts";
 import type { Launcher, RuntimeManifest } from "../model/manifest.ts";
 import { VERSION } from "../model/version.ts";
 import type { Starter } from "../process/tree.ts";
@@ -83,6 +84,7 @@ async function withProbe<T>(
   const folder = await openProbeFolder(home);
   const { cwd, scratch, processes } = folder;
   const redactor = redactorFor(launcher.environment);
+  redactLogWith(launcher.runtime, redactor);
   let agent: Agent | undefined;
   let sandbox: Awaited<ReturnType<Confine>> | undefined;
   try {
@@ -108,7 +110,7 @@ async function withProbe<T>(
     return await body(agent, describeRuntime(launcher, handshake, redactor), redactor);
   } catch (error) {
     // It may quote the agent.
-    throw error instanceof BelayError ? new BelayError(error.code, redactor.text(error.message), error.hint) : error;
+    throw error instanceof BelayError ? reworded(error, redactor.text(error.message)) : error;
   } finally {
     await (agent ?? processes).end();
     sandbox?.close();

@@ -1,4 +1,4 @@
-// A forge cannot ring, so this rule runs on a clock, in the process of whoever asked to watch.
+// A forge tells Belay nothing, so whoever asked to watch a pull request looks at it on a clock.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../model/error.ts";
@@ -21,6 +21,6 @@ export async function* watchPullRequest(store: Store, taskId: string, signal?: A
     await followPullRequest(store, getTask(store, taskId), actor).catch((error: unknown) => {
       throw Failure.after("The pull request is open, but cannot be followed.", error);
     });
-    await schedule(store, taskId);
+    await schedule(store);
   }
 }

@@ -23,7 +23,7 @@ export interface Rule {
 }
 
 /** Whether the run completed, and nobody has stopped it or asked for another since. */
-export function standsCompleted({ store, run }: Ended): boolean {
+export function isLastAndCompleted({ store, run }: Ended): boolean {
   const isLast = runsOf(store, run.taskId).at(-1)?.id === run.id;
   return isLast && run.outcome?.state === "completed" && !run.outcome.error && !run.stopRequested;
 }

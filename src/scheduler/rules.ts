@@ -1,14 +1,16 @@
 import { join } from "node:path";
-import { ignore, logError } from "../diagnostics/log.ts";
+import { ignore, logError, redactLogWith } from "../diagnostics/log.ts";
 import { isAbort, toProblem } from "../model/error.ts";
 import { hasVariablesOf } from "../runs/admission.ts";
 import { dispatch } from "../runs/dispatch.ts";
 import { whyNoDispatch } from "../runs/placement.ts";
 import type { Claim } from "../runs/queue.ts";
 import { exclusively } from "../store/lock.ts";
+import type { RunRecord } from "../store/runs.ts";
 import { findRun, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { addWarnings, getTask } from "../store/tasks.ts";
+import type { PlannedRun } from "../tasks/enqueue.ts";
 import { enqueue, type RunPlan } from "../tasks/enqueue.ts";
 import { redactorOf } from "../tasks/history.ts";
 import type { Ended, Rule } from "./rule.ts";
@@ -27,7 +29,7 @@ export function dismissUnlessDue(store: Store, runId: string): void {
 
 /**
  * Queues what follows a run, and marks the run as seen, in one transaction: so a kill neither loses nor repeats it.
- * `isOwn` says that this process acts for the task. Returns why the rule failed, if it did.
+ * `isOwn` says that this process has just made or ended the run. Returns why the rule failed, if it did.
  */
 export async function applyRule(store: Store, runId: string, isOwn: boolean): Promise<unknown> {
   const due = dueFor(store, runId);
@@ -36,7 +38,7 @@ export async function applyRule(store: Store, runId: string, isOwn: boolean): Pr
   // Planning may probe an agent, so others leave it to the process that has begun.
   const planning = exclusively(
     join(store.home, "rules.lock"),
-    () => planNext(store, runId),
+    () => planNext(store, runId, isOwn),
     isOwn ? undefined : AbortSignal.abort(),
   );
   const { claims = [], failure } =
@@ -45,7 +47,7 @@ export async function applyRule(store: Store, runId: string, isOwn: boolean): Pr
   return failure;
 }
 
-async function planNext(store: Store, runId: string): Promise<{ claims: Claim[]; failure?: unknown }> {
+async function planNext(store: Store, runId: string, isOwn: boolean): Promise<{ claims: Claim[]; failure?: unknown }> {
   const due = dueFor(store, runId);
   const apply = (plan: RunPlan): Claim[] =>
     enqueue(store, () => {
@@ -56,14 +58,17 @@ async function planNext(store: Store, runId: string): Promise<{ claims: Claim[];
   if (!due) return { claims: apply(() => []) };
   const { rule, ended } = due;
   try {
-    return { claims: apply(await rule.plan(ended, { kind: "rule", name: rule.name })) };
+    const plan = await rule.plan(ended, { kind: "rule", name: rule.name });
+    return { claims: apply(isOwn ? plan : () => plan().map((planned) => inTasksShell(ended, planned))) };
   } catch (failure) {
     const { code, message } = toProblem(failure);
     // The rule stays due, for when there is room.
     if (code === "storage-failed") throw failure;
+    const redactor = redactorOf(store, ended.task.id);
+    redactLogWith("rule", redactor);
     logError(`the rule ${rule.name}`, failure);
     apply(() => {
-      addWarnings(store, ended.task.id, [redactorOf(store, ended.task.id).text(message)]);
+      addWarnings(store, ended.task.id, [redactor.text(message)]);
       return [];
     });
     return { claims: [], failure };
@@ -81,8 +86,20 @@ function dueFor(store: Store, runId: string): { rule: Rule; ended: Ended } | und
 }
 
 /** A turn must not start with another shell's account. A remote one has its worker's, and needs only the board. */
-function hasTasksVariables({ store, task }: Ended): boolean {
+function hasTasksVariables(ended: Ended): boolean {
+  const { store, task } = ended;
   if (task.remote) return !whyNoDispatch(store);
-  const lastTurn = runsOf(store, task.id).findLast(({ admission }) => admission);
-  return !lastTurn || hasVariablesOf(lastTurn);
+  const turn = lastTurn(ended);
+  return !turn || hasVariablesOf(turn);
+}
+
+/** A turn that another process plans still gets the PATH and the toolchains of the shell that began the work. */
+function inTasksShell(ended: Ended, planned: PlannedRun): PlannedRun {
+  const { admission } = planned.run;
+  const base = lastTurn(ended)?.admission?.base;
+  return admission && base ? { ...planned, run: { ...planned.run, admission: { ...admission, base } } } : planned;
+}
+
+function lastTurn({ store, task }: Ended): RunRecord | undefined {
+  return runsOf(store, task.id).findLast(({ admission }) => admission);
 }

@@ -1,5 +1,6 @@
 // Says what happens next. It runs when a run ends and at every way in, in whichever process that is.
 
+import { logged } from "../diagnostics/log.ts";
 import type { Checkpoint } from "../model/evidence.ts";
 import type { Outcome } from "../model/task.ts";
 import { type Claim, settleRun } from "../runs/queue.ts";
@@ -9,9 +10,9 @@ import type { Store } from "../store/store.ts";
 
 /**
  * Recovers the runs whose owner has died, applies the rules to those that have ended, and starts those that may.
- * `own` is a task that this process acts for. Returns the failures of its rules.
+ * `own` are the runs that this process has just made or ended. Returns the failures of their rules.
  */
-export async function schedule(store: Store, own?: string): Promise<unknown[]> {
+export async function schedule(store: Store, own: string[] = []): Promise<unknown[]> {
   await reconcile(store);
   return applyRules(store, own);
 }
@@ -32,18 +33,20 @@ export async function endRun(
     dismissUnlessDue(store, claim.id);
     return claim.taskId;
   });
-  await applyRules(store, claim.taskId);
+  await applyRules(store, [claim.id]);
 }
 
-async function applyRules(store: Store, own: string | undefined): Promise<unknown[]> {
+async function applyRules(store: Store, own: string[]): Promise<unknown[]> {
   const ended = runsAwaitingRules(store);
   // Most calls find none, and so load no rule.
   if (ended.length === 0) return [];
   const { applyRule } = await import("./rules.ts");
   const failures: unknown[] = [];
-  for (const { id, taskId } of ended) {
-    const failure = await applyRule(store, id, taskId === own);
-    if (failure && taskId === own) failures.push(failure);
+  for (const id of ended) {
+    const isOwn = own.includes(id);
+    // On a full disk the rule stays due, and the commands that make room must still work.
+    const failure = await applyRule(store, id, isOwn).catch(isOwn ? undefined : logged("applying a rule"));
+    if (failure && isOwn) failures.push(failure);
   }
   await reconcile(store);
   return failures;

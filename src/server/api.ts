@@ -93,12 +93,21 @@ export function limitBody(mebibytes: number): MiddlewareHandler {
 }
 
 async function readInput({ req }: Context, operation: Operation): Promise<object> {
+  const refuse = (message: string): BelayError =>
+    new BelayError("usage", message, "/api/openapi.json describes this route.");
+  const isRead = req.method === "GET";
+  const query = Object.entries(req.queries());
+  if (!isRead && query.length > 0) throw refuse(`A ${req.method} takes its input in the body, and none in the query.`);
+  const given = isRead ? req.query() : parseJson((await req.text()) || "{}");
+  if (!isObject(given)) throw refuse("The body is not a JSON object.");
+  const [repeated] = [
+    ...query.flatMap(([name, values]) => (values.length > 1 ? name : [])),
+    ...Object.keys(req.param()).filter((name) => Object.hasOwn(given, name)),
+  ];
+  if (repeated) throw refuse(`${repeated} is given twice.`);
+  if (!isRead) return { ...given, ...req.param() };
   const resumed = operation.streams && req.header("last-event-id");
-  if (req.method === "GET")
-    return fromQuery(operation, { ...req.query(), ...req.param(), ...(resumed && { after: resumed }) });
-  const body = parseJson((await req.text()) || "{}");
-  if (isObject(body)) return { ...body, ...req.param() };
-  throw new BelayError("usage", "The body is not a JSON object.", "/api/openapi.json describes this route.");
+  return fromQuery(operation, { ...req.query(), ...req.param(), ...(resumed && { after: resumed }) });
 }
 
 /** A worker's bundle may take longer than Node's five minutes. */

@@ -182,6 +182,6 @@ export function isIdle(store: Store, taskId: string): boolean {
 }
 
 /** Oldest first. */
-export function runsAwaitingRules(store: Store): { id: string; taskId: string }[] {
-  return store.all("SELECT id, taskId FROM runs WHERE awaitsRules ORDER BY position");
+export function runsAwaitingRules(store: Store): string[] {
+  return store.all<RunRecord>("SELECT id FROM runs WHERE awaitsRules ORDER BY position").map(({ id }) => id);
 }

@@ -89,3 +89,8 @@ export function redactorOfRuns(runs: RunRecord[], worktree: Worktree | null): Re
   if (worktree) redactor.learn(includedSecrets(worktree));
   return redactor;
 }
+
+/** The merge that releases the tasks which wait for this one. One into another branch than its target does not. */
+export function mergeOf({ target, evidence: { delivery } }: TaskRecord): Delivery | undefined {
+  return delivery?.state === "merged" && (target === null || delivery.branch === target) ? delivery : undefined;
+}

@@ -2,6 +2,7 @@ import { containsAll, findCommit, isAncestor, type Repository } from "../git/rep
 import { BelayError } from "../model/error.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord, tasksWaitingFor, updateTask } from "../store/tasks.ts";
+import { mergeOf } from "./history.ts";
 
 type Start = Pick<TaskRecord, "baseCommit" | "target" | "after">;
 type Placed = Start & Pick<TaskRecord, "needs">;
@@ -17,7 +18,7 @@ export async function startAfter(store: Store, repository: Repository, start: St
         option: "base",
       });
     }
-    const commit = mergeOf(parent);
+    const commit = mergeOf(parent)?.commit;
     if (!commit || (await isAncestor(repository, commit, baseCommit))) continue;
     if (!(await isAncestor(repository, baseCommit, commit))) {
       const message = `Task ${parent.id} is merged, but the base does not have it.`;
@@ -28,7 +29,7 @@ export async function startAfter(store: Store, repository: Repository, start: St
     baseCommit = commit;
   }
   const after = [...new Set(parents.filter((parent) => !mergeOf(parent)).map(({ id }) => id))];
-  return { ...start, baseCommit, after, needs: parents.flatMap((parent) => mergeOf(parent) ?? []) };
+  return { ...start, baseCommit, after, needs: parents.flatMap((parent) => mergeOf(parent)?.commit ?? []) };
 }
 
 /** A parent that was merged or removed since the task was planned would never release it. */
@@ -50,9 +51,4 @@ export async function findParentsWork(store: Store, task: TaskRecord): Promise<v
   const tip = await findCommit(repository, `refs/heads/${target}`);
   if (tip && (await containsAll(repository, tip, needs)))
     store.commit(() => updateTask(store, id, { baseCommit: tip, startTree: tip }));
-}
-
-/** A merge into another branch than its target does not count. */
-function mergeOf({ target, evidence: { delivery } }: TaskRecord): string | undefined {
-  return delivery?.state === "merged" && (target === null || delivery.branch === target) ? delivery.commit : undefined;
 }

@@ -31,6 +31,7 @@ import { compilePolicy } from "../sandbox/policy.ts";
 import { ownFolders } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { requireConfinedChecks } from "./agent-limits.ts";
 import { readAttachments } from "./attachments.ts";
 import { requireCluster } from "./cluster.ts";
 import { addToBacklog, createTask, newTask } from "./create.ts";
@@ -70,6 +71,7 @@ interface TaskBasis {
 export async function planTask(store: Store, options: RunOptions & Caller): Promise<PlannedTask> {
   const attached = readAttachments(options.attachments);
   const { task, probed } = await (options.remote ? draftRemoteTask : draftTask)(store, options);
+  requireConfinedChecks(task, options.actor);
   return {
     task,
     turn: planTurn(store, task, probed, { prompt: options.prompt, attached, session: "create", actor: options.actor }),

@@ -14,6 +14,7 @@ import type { NewRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { locateServers } from "../tools/catalog.ts";
+import { requireWithinSettings } from "./agent-limits.ts";
 import type { Attached } from "./attachments.ts";
 import type { PlannedRun } from "./enqueue.ts";
 import { requireUsablePrompt } from "./prompt.ts";
@@ -41,6 +42,7 @@ export function planTurn(store: Store, task: TaskRecord, chosen: ChosenRuntime, 
   const { prompt: text, attached = [], session, resent = false, steer = false, secrets = [] } = request;
   const { environment, readOnly } = chosen.launcher;
   requireUsablePrompt(text);
+  requireWithinSettings(store, task, request.actor);
   const redactor = redactorFor(environment);
   redactor.learn([...secrets, ...(task.worktree ? includedSecrets(task.worktree) : [])]);
   const settings = currentSettings(store, task);

@@ -138,8 +138,7 @@ export const SCENES = {
     requireNext(stage, task) {
       const [first] = task.runs;
       const checked = task.events.filter(({ kind, runId }) => kind === "check.finished" && runId === first.id);
-      const isDue =
-        completed(first) && checked.length === 2 && checked.some(({ payload }) => payload.exitCode !== 0);
+      const isDue = completed(first) && checked.length === 2 && checked.some(({ payload }) => payload.exitCode !== 0);
       assert.equal(startedBy("fix", task), isDue ? 1 : 0, "the failed check did not go back exactly once");
       assert(timesHeard(stage, "fix") <= 1, "the agent got a prompt twice");
     },
@@ -150,7 +149,7 @@ export const SCENES = {
     prepare: moveTarget,
     act: onTask("update"),
     requireNext(_, task) {
-      const isDue = completed(task.runs.find(({ purpose }) => purpose === "update"));
+      const isDue = task.events.some(({ kind }) => kind === "tree.restored");
       assert.equal(startedBy("update", task), isDue ? 1 : 0, "the checks did not follow the update exactly once");
     },
     async finish(stage) {

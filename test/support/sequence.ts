@@ -64,7 +64,7 @@ export async function playSequence(seed: number): Promise<void> {
   for (const [name, value] of Object.entries(world.environment)) vi.stubEnv(name, value);
   const store = await Store.open(world.home);
   // Below the operations, each of which would look at the task once more.
-  const untilIdle = (id: string) => schedule(store, id).then(() => idle(store, id));
+  const untilIdle = (id: string) => schedule(store).then(() => idle(store, id));
   const record = ({ id }: Pick<Known, "id">) => getTask(store, id);
   const view = (task: Known) => viewTask(store, record(task), "listed");
   const check = (task: Known) => recheckTask(store, record(task), { actor }).then(() => untilIdle(task.id));

@@ -17,20 +17,33 @@ export interface Remark {
 }
 
 /** The kinds that the fold turns into something else than a remark. */
-type FoldedKind = Extract<
-  EventKind,
-  | `${"message" | "thought"}.delta`
-  | `tool.${"started" | "updated" | "finished"}`
-  | `${"setup" | "check" | "hooks"}.${"started" | "output" | "finished"}`
-  | `trial.${"output" | "step"}`
-  | `agent.${"stderr" | "diagnostic"}`
-  | `run.${"started" | "ended"}`
-  | "prompt.sent"
-  | "steer.sent"
-  | "plan.updated"
-  | "turn.ended"
->;
-type RemarkedKind = Exclude<EventKind, FoldedKind>;
+const FOLDED = [
+  "message.delta",
+  "thought.delta",
+  "tool.started",
+  "tool.updated",
+  "tool.finished",
+  "setup.started",
+  "setup.output",
+  "setup.finished",
+  "check.started",
+  "check.output",
+  "check.finished",
+  "hooks.started",
+  "hooks.output",
+  "hooks.finished",
+  "trial.output",
+  "trial.step",
+  "agent.stderr",
+  "agent.diagnostic",
+  "run.started",
+  "run.ended",
+  "prompt.sent",
+  "steer.sent",
+  "plan.updated",
+  "turn.ended",
+] as const satisfies EventKind[];
+type RemarkedKind = Exclude<EventKind, (typeof FOLDED)[number]>;
 
 const plain = (text: string): Remark => ({ tone: "plain", text });
 const claim = (text: string): Remark => ({ tone: "claim", text });
@@ -137,4 +150,8 @@ export const UNSHOWN: EventKind[] = ["tool.diff", "tool.output"];
 export function remarkOn({ kind, payload }: Entry<RemarkedKind>): Remark | undefined {
   const word = REMARKS[kind] as ((payload: object) => Remark | false) | null | undefined;
   return word?.(payload) || undefined;
+}
+
+export function isEventKind(name: string): name is EventKind {
+  return Object.hasOwn(REMARKS, name) || FOLDED.some((kind) => kind === name);
 }

@@ -1,10 +1,10 @@
 import { sealed } from "../../model/digest.ts";
-import type { Delivery } from "../../model/evidence.ts";
 import type { LaunchManifest } from "../../model/manifest.ts";
 import { lastCursorOf } from "../../store/events.ts";
 import { runsOf, updateRun } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask, type TaskRecord, tasksWaitingFor, updateTask } from "../../store/tasks.ts";
+import { mergeOf } from "../../tasks/history.ts";
 import type { Ended, Rule } from "../rule.ts";
 
 /** A task that waits for others starts from their merges. It has no worktree yet, so its base can still change. */
@@ -19,14 +19,7 @@ export const dependencies: Rule = {
 };
 
 function released({ store, task }: Ended): TaskRecord[] {
-  const isMerged = task.evidence.delivery?.state === "merged";
-  return isMerged ? tasksWaitingFor(store, task.id).filter((child) => mergeFor(store, child, task.id)) : [];
-}
-
-/** A merge into another branch than the child's target does not count. */
-function mergeFor(store: Store, { target }: TaskRecord, parent: string): Delivery | undefined {
-  const { delivery } = getTask(store, parent).evidence;
-  return delivery?.state === "merged" && (target === null || target === delivery.branch) ? delivery : undefined;
+  return mergeOf(task) ? tasksWaitingFor(store, task.id) : [];
 }
 
 /** Takes all that are merged by now, in the order of their merges: their runs may have ended in another. */
@@ -35,7 +28,7 @@ function takeMerges(store: Store, child: TaskRecord): void {
   const needs = [...child.needs];
   let { after, baseCommit } = child;
   for (const parent of child.after.toSorted((a, b) => mergedAt(a) - mergedAt(b))) {
-    const merge = mergeFor(store, child, parent);
+    const merge = mergeOf(getTask(store, parent));
     if (!merge) continue;
     // Belay may learn of a forge's merges in any order.
     baseCommit = needs.length > 0 ? (merge.tip ?? merge.commit) : merge.commit;

@@ -1,6 +1,6 @@
 import { Failure } from "../../model/error.ts";
 import { lastEntry } from "../../store/events.ts";
-import { type Ended, type Rule, standsCompleted } from "../rule.ts";
+import { type Ended, isLastAndCompleted, type Rule } from "../rule.ts";
 
 /** Failed checks go back to the agent, as many times in a row as the task allows. */
 export const fix: Rule = {
@@ -12,7 +12,7 @@ export const fix: Rule = {
     const failed = task.evidence.checks.some(
       ({ status, tree }) => status === "failed" && tree === run.checkpoint?.tree,
     );
-    return failed && standsCompleted(ended) && checksFinished(ended);
+    return failed && isLastAndCompleted(ended) && checksFinished(ended);
   },
   async plan({ store, run, task }, actor) {
     const { planFollowUp } = await import("../../tasks/follow-up.ts");

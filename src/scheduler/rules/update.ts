@@ -3,7 +3,7 @@ import { step } from "../../model/step.ts";
 import { lastEntry } from "../../store/events.ts";
 import { planOnlyJob } from "../../tasks/enqueue.ts";
 import { projectSettings } from "../../tasks/project-settings.ts";
-import { type Ended, type Rule, standsCompleted } from "../rule.ts";
+import { type Ended, isLastAndCompleted, type Rule } from "../rule.ts";
 
 const RESOLVE =
   "Resolve each conflict so that both sides keep their purpose, and remove the markers. The upper side is yours. " +
@@ -14,7 +14,7 @@ const RESOLVE =
 export const afterUpdate: Rule = {
   name: "update",
   needsVariables: true,
-  isDue: (ended) => ended.run.job.purpose === "update" && standsCompleted(ended),
+  isDue: (ended) => ended.run.job.purpose === "update" && isLastAndCompleted(ended),
   async plan(ended, actor) {
     const { store, task } = ended;
     const conflicts = conflictsOf(ended);
