@@ -56,7 +56,9 @@ it("lets a worker's token touch only that worker's runs, and decide nothing", as
       "fenced",
       "forbidden",
     ]);
-  expect(await post(theirs, "b", `${at}/settle`, { outcome: null, commit: null, orphaned: false })).toEqual({
+  expect(
+    await post(theirs, "b", `${at}/settle`, { outcome: null, commit: null, state: null, orphaned: false }),
+  ).toEqual({
     returned: false,
   });
 

@@ -213,8 +213,9 @@ describe("the user's Git in a worktree", () => {
       config,
       concerns: [{ kind: "acts-by-itself", path: "tidy.sh" }],
     });
-    const fromInside = await world.start(["run", "true", "--json", "--dry-run"], { cwd: worktree }).done;
-    expect(fromInside.json.workspace.repository).toBe(repository);
+    const fromInside = await world.start(["run", "true", "--json", "--dry-run", "--base", "trunk"], { cwd: worktree })
+      .done;
+    expect(fromInside.json).toMatchObject({ workspace: { repository } });
   });
 });
 
