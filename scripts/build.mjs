@@ -68,6 +68,7 @@ const builds = await Promise.all([
       "tool-bridge": "src/tools/bridge.ts",
       "preview-runner": "src/workflows/preview/runner.ts",
       "demo-agent": "src/demo/agent.ts",
+      notifier: "src/notifier.ts",
     },
     outdir: "dist",
     chunkNames: "parts/[name]-[hash]",

@@ -7,6 +7,7 @@ import { Store } from "./store/store.ts";
 
 export type { Actor } from "./model/actor.ts";
 export type { Belay } from "./model/belay.ts";
+export type { DiffChoice } from "./model/diff.ts";
 export { BelayError, type Problem } from "./model/error.ts";
 export type { ErrorCode } from "./model/error-codes.ts";
 export type { Event, EventKind, JournalEvent } from "./model/event.ts";
@@ -23,6 +24,7 @@ export type {
   RaceOptions,
   RunOptions,
   SendOptions,
+  TaskChange,
   TurnOptions,
 } from "./model/options.ts";
 export type { Receipt } from "./model/receipt.ts";
@@ -32,6 +34,7 @@ export type {
   ApprovalPreset,
   Change,
   Check,
+  Claims,
   Phase,
   Purpose,
   Removal,

@@ -115,7 +115,7 @@ export class Broker {
   async #subjectOf(request: AgentRequest, objection?: string): Promise<ApprovalSubject | FormSubject> {
     const { boundary, redactor, manifest } = this.#options;
     if (request.kind !== "approval") return { kind: request.kind, fields: withoutSecrets(request.fields, redactor) };
-    const { action, options, host, leaves } = request;
+    const { action, options, host, leaves, plan } = request;
     const { sandbox, approvals } = manifest.settings;
     const isContained = isConfined(sandbox) && allowsUnasked(approvals);
     // Loaded on first use: it brings a shell parser, which is most of a supervisor's code.
@@ -128,6 +128,7 @@ export class Broker {
       objection: objection ?? (isContained ? findWayOut : findObjection)(action, boundary),
       ...(host && { host }),
       ...(leaves && { leaves }),
+      ...(plan && { plan }),
     };
   }
 

@@ -52,13 +52,16 @@ async function choose<T>(
   return isCancel(position) ? undefined : choices[position]?.value;
 }
 
-function askForApproval(
-  { options, objection, host }: ApprovalSubject,
+async function askForApproval(
+  { options, objection, host, plan }: ApprovalSubject,
   signal: AbortSignal,
 ): Promise<Decision | undefined> {
+  const explained: Decision = { type: "reject", reason: "" };
   const reject: Decision = { type: "reject" };
   const once: Choice<Decision>[] =
-    oneTimeOption(options, "allow") === undefined ? [] : [{ value: { type: "approve" }, label: "Allow once" }];
+    oneTimeOption(options, "allow") === undefined
+      ? []
+      : [{ value: { type: "approve" }, label: plan ? "Build it" : "Allow once" }];
   const always: Choice<Decision>[] = host
     ? [{ value: { type: "approve", always: true }, label: "Always allow in this repository" }]
     : [];
@@ -70,12 +73,21 @@ function askForApproval(
     }),
   );
   // An Enter typed ahead must never allow what policy objects to.
-  return choose(
-    "Allow this?",
-    [...once, { value: reject, label: "Reject" }, ...always, ...others],
+  const chosen = await choose(
+    plan ? "Build this plan?" : "Allow this?",
+    [
+      ...once,
+      { value: reject, label: "Reject" },
+      { value: explained, label: plan ? "Send it back with comments…" : "Reject, and say why…" },
+      ...always,
+      ...others,
+    ],
     signal,
     objection ? reject : undefined,
   );
+  if (chosen !== explained) return chosen;
+  const reason = await text({ message: "What should the agent know?", signal });
+  return isCancel(reason) ? undefined : { type: "reject", reason };
 }
 
 async function askForValue(field: Field, signal: AbortSignal): Promise<FieldValue | symbol | undefined> {

@@ -12,8 +12,10 @@ const LETTERS: Record<string, string> = { message: "-m, ", follow: "-f, " };
 
 export function addCommand(program: Parser, name: string, command: Command, finish: (code: ExitCode) => void): void {
   const { input = {}, own = {}, arguments: positional = "", more } = command;
+  const takesTask = positional.startsWith("<task>");
+  // Inside a task's worktree any of them may turn out to be the last, so `withTask` says which are missing.
   const parser = program
-    .command(`${name} ${positional}`.trim())
+    .command(`${name} ${takesTask ? positional.replaceAll("<", "[").replaceAll(">", "]") : positional}`.trim())
     .description(command.summary)
     .helpGroup(`${command.group}:`);
   const options = Object.entries({ ...input, ...own }).flatMap(([field, schema]) => {
@@ -22,10 +24,20 @@ export function addCommand(program: Parser, name: string, command: Command, fini
   });
   for (const { option } of options) parser.addOption(option);
   parser.option("--json", "print JSON, and never prompt");
+  if (takesTask) parser.usage(`[options] ${positional.replace("<task>", "[task]")}`);
   if (more) parser.addHelpText("after", `\n${more}`);
   parser.action(async () => {
+    const words = takesTask ? await withTask(parser, positional) : parser.args;
+    const fields: z.ZodRawShape = { ...input, ...own };
     const typed = [
-      ...parser.registeredArguments.map((argument, position) => [argument.name(), parser.processedArgs[position]]),
+      ...parser.registeredArguments.map((argument, position) => {
+        const word = words[position];
+        const field = fields[argument.name()];
+        return [
+          argument.name(),
+          argument.variadic ? words.slice(position) : word !== undefined && field ? fromText(field, word) : word,
+        ];
+      }),
       ...options.map(({ field, option }) => [field, parser.getOptionValue(option.attributeName())]),
     ].filter(([, value]) => value !== undefined);
     const given = Object.fromEntries(typed.filter(([field]) => !(field in own)));
@@ -33,6 +45,17 @@ export function addCommand(program: Parser, name: string, command: Command, fini
     if (given.prompt === "-") given.prompt = await readPrompt();
     finish(await command.action(given, { ...flags, json: parser.getOptionValue("json") }));
   });
+}
+
+/** The arguments, after the id of the task whose worktree this is if they name none. */
+async function withTask(parser: Parser, positional: string): Promise<string[]> {
+  const { args, registeredArguments: slots } = parser;
+  const hasRoom = args.length < slots.length || slots.at(-1)?.variadic;
+  const here = hasRoom ? await (await import("./here.ts")).taskHere(args[0]) : undefined;
+  const words = here ? [here, ...args] : args;
+  const missing = positional.match(/(?<=<)\w+/g)?.[words.length];
+  if (missing) parser.error(`error: missing required argument '${missing}'`, { code: "commander.missingArgument" });
+  return words;
 }
 
 /** A switch needs a description to be a flag, and any other field also a title for its value. */

@@ -20,6 +20,8 @@ const COMMANDS: Record<string, () => Promise<Record<string, unknown>>> = {
   wait: () => import("./commands/tasks.ts"),
   logs: () => import("./commands/tasks.ts"),
   diff: () => import("./commands/tasks.ts"),
+  shell: () => import("./commands/shell.ts"),
+  open: () => import("./commands/open.ts"),
   controls: () => import("./commands/controls.ts"),
   conflicts: () => import("./commands/evidence.ts"),
   rank: () => import("./commands/race.ts"),

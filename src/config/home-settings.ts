@@ -4,6 +4,7 @@ import * as z from "zod";
 import { NETWORK_MODES } from "../model/sandbox.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
 import { realPath } from "../process/paths.ts";
+import { branchPattern } from "./branch.ts";
 import { cluster } from "./cluster.ts";
 import { choice, duration, readSettingsFile, section, texts, timeSpan, variableNames } from "./settings-file.ts";
 import { toolServers } from "./tool-servers.ts";
@@ -51,6 +52,17 @@ const schema = section({
     .transform(Number)
     .prefault("8"),
   approvals: choice(APPROVAL_PRESETS).optional(),
+  branch: branchPattern,
+  notify: section({
+    command: z.array(z.string().min(1, "must not be empty.")).min(1, "must name a program.").optional(),
+    url: z
+      .string()
+      .refine(
+        (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
+        "must be an address that starts with https:// or http://.",
+      )
+      .optional(),
+  }).prefault({}),
   runtimes: z
     .record(z.string().regex(/^\w[\w.-]*$/, "must be made of letters, digits, dots and dashes."), runtime)
     .default({}),
@@ -67,6 +79,7 @@ const schema = section({
       section({
         sandbox: section({ allowHosts: hosts, readPaths: texts, writePaths: texts }).prefault({}),
         env: variableNames,
+        branch: branchPattern,
       }),
     )
     .default({}),

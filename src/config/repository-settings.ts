@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { branchPattern } from "./branch.ts";
 import { readSettingsFile, section, shellCommand } from "./settings-file.ts";
 
 const schema = section({
   setup: shellCommand.optional(),
   warm: shellCommand.optional(),
+  branch: branchPattern,
   checks: z.record(z.string(), shellCommand).default({}),
 });
 

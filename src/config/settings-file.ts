@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import * as z from "zod";
 import { BelayError, errorCode } from "../model/error.ts";
@@ -39,9 +39,18 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
     error: (issue) => {
       if (issue.code !== "unrecognized_keys") return undefined;
       const [key = ""] = issue.keys;
-      return `unknown key "${key}". Did you mean "${closest(key.toLowerCase(), Object.keys(shape))}"?`;
+      return `unknown key "${key}". ${suggestKey(key, Object.keys(shape))}`;
     },
   });
+}
+
+function suggestKey(key: string, known: string[]): string {
+  const [outer = "", ...inner] = key.split(".");
+  if (inner.length > 0 && known.includes(outer))
+    return `Each part goes inside the one before, as in \`${[outer, ...inner].join(": { ")}: …${" }".repeat(inner.length)}\`.`;
+  const nearest = closest(key.toLowerCase(), known);
+  const isNear = distance(key.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, nearest.length / 2);
+  return isNear ? `Did you mean "${nearest}"?` : `The keys here are: ${known.join(", ")}.`;
 }
 
 /** One of a few words, in any letter case. */
@@ -109,7 +118,7 @@ function explain({ code, message }: YAMLError, source: string): string {
   return `${message}.${quoting ? " Put quotes around a value that has YAML's punctuation in it." : ""}`;
 }
 
-function readSource(file: string): string {
+export function readSource(file: string): string {
   try {
     if (statSync(file).isFIFO()) throw Object.assign(new Error(), { code: "it is a FIFO" });
     // Three times, because that many bytes can be one character.

@@ -52,7 +52,7 @@ export async function runRound(run: Observer, round: Round): Promise<string> {
       let output = "";
       onStart?.(check);
       const result = await runCommand(run, { role: "check", command: check.command, site: clean.site }, (text) => {
-        output = (output + text).slice(-KEPT_OUTPUT);
+        output += text;
         onOutput(check, text);
       });
       const after = await clean.tree();

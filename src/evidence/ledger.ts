@@ -29,6 +29,15 @@ export function withEntry(evidence: Evidence, { kind, payload }: Entry): Evidenc
       return { ...evidence, review: { ...payload, verdict: "failed", summary: "", findings: [] } };
     case "review.finished":
       return { ...evidence, review: payload };
+    case "review.stopped":
+      return { ...evidence, review: payload.earlier };
+    case "finding.dismissed": {
+      const { review } = evidence;
+      const findings = review?.findings.map((finding, at) =>
+        at + 1 === payload.number ? { ...finding, dismissed: payload.reason } : finding,
+      );
+      return review && findings ? { ...evidence, review: { ...review, findings } } : evidence;
+    }
     case "proof.finished":
       return { ...evidence, proof: payload };
     case "task.accepted":

@@ -9,7 +9,7 @@ import type { Observer } from "./command.ts";
 
 interface KnownResult {
   result: CommandResult;
-  /** The end of it, redacted. */
+  /** As it was journaled. */
   output: string;
 }
 

@@ -1,6 +1,6 @@
 import { BelayError } from "../model/error.ts";
 import type { GitPlace } from "./git.ts";
-import { git, gitLine, gitOutput, gitRecords, revisions } from "./git.ts";
+import { type BYTES, git, gitLine, gitOutput, gitRecords, revisions } from "./git.ts";
 
 /** Reads objects in one call, piece by piece. Each piece comes with its object's id, and the last of each is null. */
 export async function* readObjects(place: GitPlace, ids: string[]): AsyncGenerator<[id: string, piece: Buffer | null]> {
@@ -77,8 +77,13 @@ function parseRevised(records: string[]): Revised[] {
 }
 
 /** Undefined if it is larger. */
-export async function readSmallBlob(place: GitPlace, name: string, maxBytes: number): Promise<string | undefined> {
+export async function readSmallBlob(
+  place: GitPlace,
+  name: string,
+  maxBytes: number,
+  options?: typeof BYTES,
+): Promise<string | undefined> {
   return Number(await gitLine(place, ["cat-file", "-s", name])) > maxBytes
     ? undefined
-    : git(place, ["cat-file", "blob", name]);
+    : git(place, ["cat-file", "blob", name], options);
 }

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { digest } from "../model/digest.ts";
 import type { Checkpoint } from "../model/evidence.ts";
 import { readNote, writeNote } from "../process/note.ts";
+import { entriesOf } from "../process/paths.ts";
 import { historyOf } from "./history.ts";
 import { noteLandmarks } from "./landmarks.ts";
 import { keepObjects } from "./objects.ts";
@@ -34,4 +35,13 @@ export function saveState({ gitDir }: Worktree, state: GitState): string {
 
 export function loadState({ gitDir }: Worktree, { state }: Pick<Checkpoint, "state">): GitState | undefined {
   return state ? readNote(ownFile(gitDir, join("states", state))) : undefined;
+}
+
+/** Changes what each checkpoint restores, and keeps the names by which they are found. */
+export function rewriteStates({ gitDir }: Worktree, change: (state: GitState) => GitState): void {
+  const folder = ownFile(gitDir, "states");
+  for (const file of entriesOf(folder).map(({ name }) => join(folder, name))) {
+    const state = readNote<GitState>(file);
+    if (state) writeNote(file, change(state));
+  }
 }

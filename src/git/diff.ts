@@ -45,9 +45,19 @@ export async function* patches(
   place: GitPlace,
   from: string,
   to: string,
-  { context = 3, maxBytes = MAX_COMPARED_BYTES, flags = [] as string[] } = {},
+  { context = 3, maxBytes = MAX_COMPARED_BYTES, flags = [] as string[], paths = [] as string[] } = {},
 ): AsyncGenerator<Buffer> {
-  const args = [...DIFF, ...RENAMES, "--patch", `--unified=${context}`, ...flags, from, to];
+  const args = [
+    ...DIFF,
+    ...RENAMES,
+    "--patch",
+    `--unified=${context}`,
+    ...flags,
+    from,
+    to,
+    "--",
+    ...paths.map((path) => `:(literal)${path}`),
+  ];
   const header = "\ndiff --git ";
   let parts: Buffer[] = [];
   let rest: Buffer = Buffer.alloc(0);
@@ -73,6 +83,12 @@ function withoutAttributes(place: GitPlace): GitPlace {
   return gitDir
     ? { ...place, path: gitDir, index: undefined, env: { GIT_INDEX_FILE: join(gitDir, "no-index") } }
     : place;
+}
+
+/** The earlier path of a file that was renamed, or none. */
+export async function renamedFrom(place: GitPlace, from: string, to: string, path: string): Promise<string[]> {
+  const records = await gitRecords(place, [...DIFF, ...RENAMES, "-z", "--name-status", "--diff-filter=R", from, to]);
+  return records.filter((_, at) => at % 3 === 1 && records[at + 1] === path);
 }
 
 /** Both paths of a rename are among them. */

@@ -35,12 +35,32 @@ export async function holdBase(
   if (branch && own === held) await moveBranch(repository, branch, base);
 }
 
-/** For a new task. The base of a fork may be one that only its own store has. */
-export async function takeHold({ repository, base }: Worktree, id: string, branch: string): Promise<void> {
-  const commands = [`${taskRefs(id)}base`, `refs/heads/${branch}`].map((name) => `update ${name}\0${base}`);
-  await changeRefs(repository, commands).catch(async (error: unknown) => {
+/** For a new task. False if someone else has the branch. The base of a fork may be one that only its own store has. */
+export async function takeHold({ repository, base }: Worktree, id: string, branch: string): Promise<boolean> {
+  try {
+    await createBranch(repository, branch, base, [`update ${taskRefs(id)}base\0${base}`]);
+    return true;
+  } catch (error) {
+    // The two refs are made together, so an attempt that was cut off has left both or none.
+    if (await hasHold(repository, id)) return true;
+    if (await findCommit(repository, `refs/heads/${branch}`)) return false;
     if (await findCommit(repository, base)) throw error;
-  });
+    return true;
+  }
+}
+
+export async function hasHold(repository: Repository, taskId: string): Promise<boolean> {
+  return Boolean(await findCommit(repository, `${taskRefs(taskId)}base`));
+}
+
+/** It fails if the branch exists, and then none of the other `commands` is carried out. */
+export function createBranch(
+  repository: Repository,
+  branch: string,
+  commit: string,
+  commands: string[],
+): Promise<void> {
+  return changeRefs(repository, [...commands, `create refs/heads/${branch}\0${commit}`]);
 }
 
 export async function letGo(repository: Repository, taskId: string): Promise<void> {
@@ -63,7 +83,7 @@ export async function deleteBranch(repository: Repository, branch: string): Prom
   if (!(await isCheckedOut(repository, branch))) await changeRefs(repository, [`delete refs/heads/${branch}`]);
 }
 
-async function isCheckedOut(repository: Repository, branch: string): Promise<boolean> {
+export async function isCheckedOut(repository: Repository, branch: string): Promise<boolean> {
   return (await gitRecords(repository, ["worktree", "list", "--porcelain", "-z"])).includes(
     `branch refs/heads/${branch}`,
   );

@@ -35,6 +35,7 @@ export async function locateRepository(cwd: string): Promise<Location> {
 async function notInRepository(cwd: string): Promise<unknown> {
   const cause = await git({ path: cwd }, ["rev-parse"]).catch((error: unknown) => error);
   if (!/not a git repository|cannot change to/.test(toProblem(cause).message)) return cause;
+  if (!existsSync(cwd)) return new BelayError("not-a-repository", `There is no folder ${cwd}.`, "check the path.");
   const hint = "change to a repository's folder, or run `git init` and make a first commit.";
   return new BelayError("not-a-repository", `${cwd} is not inside a Git checkout.`, hint);
 }

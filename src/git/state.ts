@@ -32,6 +32,12 @@ export function movedTo(state: GitState, commit: string): GitState {
   return { ...state, commit, refs, ...SETTLED, staged: [] };
 }
 
+export function withBranchRenamed(state: GitState, from: string | null, to: string | null): GitState {
+  const renamed = (name: string): string => (name === `refs/heads/${from}` ? `refs/heads/${to}` : name);
+  const refs = Object.fromEntries(Object.entries(state.refs).map(([name, id]) => [renamed(name), id]));
+  return { ...state, refs, branch: state.branch && renamed(state.branch) };
+}
+
 export async function readState(worktree: Worktree): Promise<GitState> {
   const submodules: GitState["submodules"] = {};
   for (const submodule of submodulesInPlace(worktree)) submodules[submodule.name] = await readState(submodule);
@@ -107,9 +113,9 @@ export async function writeState(worktree: Worktree, state: GitState, before?: G
   }
 }
 
-/** Each command lacks only its last field, the old value, which is not checked. */
+/** Each command lacks only its last field, the old value, which is not checked. `create` has none. */
 export async function changeRefs(place: GitPlace, commands: string[]): Promise<void> {
-  const input = commands.map((command) => `${command}\0\0`).join("");
+  const input = commands.map((command) => (command.startsWith("create ") ? `${command}\0` : `${command}\0\0`)).join("");
   if (input)
     await git(place, ["update-ref", "--no-deref", "-m", "belay", "-z", "--stdin"], { input, env: BELAY_IDENTITY });
 }

@@ -1,3 +1,4 @@
+import type { DiffChoice } from "./diff.ts";
 import type { Event, JournalEvent } from "./event.ts";
 import type {
   AgentChoice,
@@ -9,6 +10,7 @@ import type {
   RaceOptions,
   RunOptions,
   SendOptions,
+  TaskChange,
   TurnOptions,
 } from "./options.ts";
 import type { Receipt } from "./receipt.ts";
@@ -31,6 +33,7 @@ export interface Belay {
   retry(task: string, options?: TurnOptions): Promise<Task>;
   /** A new task with this one's files and a branch of its conversation, or for a `runtime` a summary of it. */
   fork(task: string, prompt?: string, options?: ForkOptions): Promise<Task>;
+  set(task: string, change: TaskChange): Promise<Task>;
   /** Runs the checks again. */
   check(task: string, options?: CheckOptions): Promise<Task>;
   review(task: string, options?: AgentChoice): Promise<Task>;
@@ -52,12 +55,12 @@ export interface Belay {
 
   task(task: string): Promise<Task>;
   /** Newest first. */
-  tasks(options?: { limit?: number }): Promise<Task[]>;
+  tasks(options?: { limit?: number; search?: string }): Promise<Task[]>;
   events(task: string, options?: EventOptions): AsyncIterable<Event>;
   /** The same with their cursors, from which a reader can resume, and for all tasks at once. */
   journal(options?: JournalOptions): AsyncIterable<JournalEvent>;
   /** The task's changes as a unified diff. If `redacted`, a secret in it was masked. */
-  diff(task: string): Promise<{ patch: Uint8Array; redacted: boolean }>;
+  diff(task: string, options?: DiffChoice): Promise<{ patch: Uint8Array; redacted: boolean }>;
 
   /** Pending requests, oldest first. */
   inbox(): Promise<Request[]>;

@@ -2,7 +2,7 @@
 
 import type { Problem } from "./error.ts";
 import type { PlanEntry } from "./event.ts";
-import type { RuntimeManifest } from "./manifest.ts";
+import type { Attachment, RuntimeManifest } from "./manifest.ts";
 import type { FileDiff } from "./request.ts";
 import type { ApprovalPreset, CheckCommand, SandboxMode, Task } from "./task.ts";
 import type { TaskKind } from "./task-kinds.ts";
@@ -35,6 +35,8 @@ export interface Card
   requests: string[];
   /** What went wrong in its last run, until the task moves on or the person dismisses it. */
   trouble: (Problem & { runId: string; kind: "failed" | "recovery-required" | "checks-failed" }) | null;
+  /** Its last run, if that has ended and the person has not seen the task since. */
+  unread: string | null;
   /** Higher for a newer task. */
   position: number;
 }
@@ -54,6 +56,38 @@ export interface TaskDetail extends Task {
   model: string | null;
   effort: string | null;
   commands: CheckCommand[];
+  /** The commands among them that the task was given. */
+  ownChecks: string[];
+  /** The name that its branch has, or will have. */
+  branchName: string | null;
+  /** What is `unsent`, in the same order. */
+  messages: UnsentMessage[];
+  /** The last run whose diff the person has had on screen. */
+  diffedRun: string | null;
+}
+
+export interface UnsentMessage {
+  /** Of its run. */
+  id: string;
+  prompt: string;
+  attachments: Attachment[];
+  plan: boolean;
+  /** It starts by itself. Otherwise it is held back until a person sends it. */
+  isQueued: boolean;
+}
+
+/** What a delivery would bring, and the words that it would have. */
+export interface Outlook extends Pick<Task, "changes" | "lines"> {
+  /** How many of the task's own it would keep. */
+  commits: number;
+  message: string;
+  title: string;
+}
+
+export interface Completion {
+  /** What takes the place of the word that is being typed. */
+  text: string;
+  description: string;
 }
 
 export interface Setup {

@@ -8,7 +8,9 @@ export interface Comment {
   /** Whether `line` counts in the file as it was, or as it is. */
   side: "old" | "new";
   line: number;
-  /** The text of that line when the comment was written. */
+  /** The last line, for a comment on several. */
+  endLine: number | null;
+  /** The text of those lines when the comment was written. */
   excerpt: string;
   text: string;
 }
@@ -21,8 +23,23 @@ export interface ChangedFile extends Change {
   patch: string | null;
   /** What its lines do not show, such as a change of mode. */
   remarks: string[];
+  /** For an image, the ids of its two sides. One that it lacks is null. */
+  images: [before: string | null, after: string | null] | null;
   /** Differs whenever the change does. */
   version: string;
   /** The person has marked this very version as seen. */
   viewed: boolean;
+}
+
+/** Which changes to show. The default is all of the task's. */
+export interface DiffChoice {
+  /** Only what this run changed. */
+  run?: string | undefined;
+  /** Only what has changed since this run ended. */
+  since?: string | undefined;
+  ignoreWhitespace?: boolean | undefined;
+}
+
+export function describeLines({ path, line, endLine }: Pick<Comment, "path" | "line" | "endLine">): string {
+  return `${path}:${line}${endLine ? `-${endLine}` : ""}`;
 }

@@ -20,6 +20,8 @@ export interface DiscussionMessage {
   runtime: string | null;
   model: string | null;
   text: string;
+  /** The names of those that came with a question. */
+  attachments: string[];
   /** From 1. Each question begins a round. */
   round: number;
   state: RunState;
@@ -34,6 +36,8 @@ export interface Discussion {
   repository: string;
   /** The task that it is about, if any. */
   taskId: string | null;
+  /** That task has been removed or archived, so further questions are about the checkout. */
+  taskIsGone: boolean;
   /** Those of the latest round, which the next one takes unless it names others. */
   mode: DiscussionMode;
   runtimes: string[];

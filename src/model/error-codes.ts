@@ -109,6 +109,7 @@ export type ErrorCode =
   | "recipe-unapproved"
   | "preview-failed"
   | "browser-missing"
+  | "no-editor"
   | "port-unavailable"
   // Git and delivery
   | "git-missing"
@@ -119,6 +120,7 @@ export type ErrorCode =
   | "no-commit"
   | "unknown-base"
   | "no-target"
+  | "branch-unavailable"
   | "no-remote"
   | "no-identity"
   | "repository-missing"

@@ -8,6 +8,7 @@ import type { FileDiff, Request, Resolution, ToolKind } from "./request.ts";
 import type { Attestation, Blocked, Role } from "./sandbox.ts";
 import type { Outcome, Purpose, Silence, Usage } from "./task.ts";
 import type { GatewayPayloads } from "./tool-server.ts";
+import type { Block } from "./transcript/blocks.ts";
 
 export interface ToolCall {
   toolCallId: string;
@@ -22,6 +23,11 @@ export interface ToolCall {
 export interface PlanEntry {
   text: string;
   status: "pending" | "running" | "completed";
+}
+
+export interface SlashCommand {
+  name: string;
+  description: string;
 }
 
 /** What an agent reported. All of it is telemetry: none of it is evidence. */
@@ -41,6 +47,8 @@ export interface AgentPayloads {
   "goal.updated": { goal: { objective: string; status: string } | null };
   /** Something that the person should know, such as a warning or a retry. `limit` marks a usage or rate limit. */
   "agent.notice": { text: string; limit?: { resetsAt: string | null } };
+  /** The slash commands that it takes at the start of a prompt. */
+  "commands.offered": { commands: SlashCommand[] };
   /** A known message that only describes the session, such as its title or mode. */
   "agent.status": { name: string };
   /** A message that Belay has no meaning for. */
@@ -75,7 +83,8 @@ export interface BelayPayloads {
   /** The agent had kept nothing of a session in which no turn completed, so a new one follows. */
   "session.lost": { reason: string };
   "controls.observed": { controls: Control[] };
-  "prompt.sent": { attachments: Attachment[] };
+  /** `tree` is what the agent finds in the worktree, if an earlier run may have left it otherwise. */
+  "prompt.sent": { attachments: Attachment[]; tree?: string | undefined };
   /** A follow-up is about to be steered into the turn. From here on it counts as sent, unless it is returned. */
   "steer.sent": { id: string; prompt: string };
   /** The agent has it. A turn that is stopped may still drop it unread. */
@@ -131,4 +140,13 @@ export interface JournalEvent {
   cursor: number;
   taskId: string;
   event: Event;
+}
+
+export interface JournalPage {
+  /** Oldest first. */
+  events: JournalEvent[];
+  /** There are more before these. */
+  earlier: boolean;
+  /** If the page starts inside a message: enough of what came before to read the rest as Markdown. */
+  begun: Block | null;
 }

@@ -29,6 +29,8 @@ export interface Finding {
   explanation: string;
   path?: string;
   line?: number;
+  /** Why a person has set it aside. */
+  dismissed?: string;
 }
 
 export interface Review extends Observed {
@@ -131,6 +133,10 @@ export interface WorkflowPayloads {
   "repository.compared": { changed: string[] };
   "review.started": Pick<Review, "runtime" | "tree"> & Observed;
   "review.finished": Review;
+  /** A person stopped the review, so the `earlier` one stands again. */
+  "review.stopped": { earlier: Review | null };
+  /** `number` counts the review's findings from 1. */
+  "finding.dismissed": { number: number; title: string; reason: string };
   /** Setup and checks are about to run in a disposable checkout of another tree. */
   "trial.started": { subject: string; tree: string };
   "trial.output": { text: string };
@@ -153,6 +159,12 @@ export interface WorkflowPayloads {
 /** Such a finding stands in the way of a pass. */
 export function isGrave({ severity }: Pick<Finding, "severity">): boolean {
   return severity === "blocker" || severity === "major";
+}
+
+/** Whether the review passed, or a person has dismissed all that kept it from passing. */
+export function isCleared({ verdict, findings }: Review): boolean {
+  if (verdict !== "needs-changes" || findings.length === 0) return verdict === "passed";
+  return (findings.some(isGrave) ? findings.filter(isGrave) : findings).every(({ dismissed }) => dismissed);
 }
 
 /** Whether its pull request cannot be merged until someone acts. */

@@ -5,7 +5,10 @@ const DIFF_TIME_MS = 1000;
 
 /** The hunks of a change that an agent reports or asks for, as unified text. */
 export function hunksOf(diff: FileDiff): string {
-  if ("patch" in diff) return diff.patch.slice(Math.max(0, diff.patch.search(/^@@/m)));
+  if ("patch" in diff)
+    return /^@@/m.test(diff.patch)
+      ? diff.patch.slice(diff.patch.search(/^@@/m))
+      : diff.patch.replace(/^diff --git .*/s, "No line has changed.");
   const { path, before, after } = diff;
   const patch = structuredPatch(path, path, before ?? "", after, undefined, undefined, {
     context: 3,

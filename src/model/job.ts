@@ -1,5 +1,6 @@
 import type { Actor } from "./actor.ts";
 import type { Speaker } from "./discussion.ts";
+import type { Review } from "./evidence.ts";
 import type { TaskSettings } from "./manifest.ts";
 import type { Recipe } from "./preview.ts";
 
@@ -13,16 +14,22 @@ export type Job = Work & {
 
 export type Work =
   /** `fix` counts the turns in a row that Belay started itself, to return failed checks. */
-  | { purpose: "edit"; fix: number }
+  | {
+      purpose: "edit";
+      fix: number;
+      /** The agent changes nothing, and proposes a plan for a person to decide on. */
+      plan?: boolean | undefined;
+    }
   | { purpose: "check"; prove: boolean }
-  | { purpose: "review"; tree: string }
+  /** `earlier` stands again if this one is stopped. */
+  | { purpose: "review"; tree: string; earlier?: Review | null }
   | { purpose: "refine" }
   | { purpose: "discuss"; round: number; role: Speaker }
   | { purpose: "preview"; recipe: Recipe; tree: string }
   | { purpose: "recipe" | "canvas" }
   | DeliveryJob
-  /** These take moments, so the command that asks for one does it. */
-  | { purpose: "accept" | "save" | "rewind" | "update" | "follow" };
+  /** The command that asks for one of these does it. */
+  | { purpose: "accept" | "save" | "rewind" | "update" | "follow" | "change" | "shell" };
 
 export interface DeliveryJob {
   purpose: "merge" | "pr";
@@ -30,10 +37,18 @@ export interface DeliveryJob {
   tree: string;
   into: string;
   message: string;
+  /** Of a pull request. The default is the subject of the message. */
+  title?: string | undefined;
+  /** What a person wrote in place of the agent's summary. */
+  body?: string | undefined;
   verify: boolean;
   squash?: boolean;
   /** For a pull request. */
   remote: string | null;
   /** What stood against it. Null without force. */
   forced: string[] | null;
+}
+
+export function isPlan(job: Work | undefined): boolean {
+  return job?.purpose === "edit" && job.plan === true;
 }

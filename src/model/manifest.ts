@@ -129,3 +129,13 @@ export interface LaunchManifest {
   warnings: string[];
   digest: string;
 }
+
+/** Whether a check came from the task's own flags, and not from the repository. */
+export function isGiven({ name, command }: CheckCommand): boolean {
+  return name === command || name === `${command} (--check)`;
+}
+
+/** A task of the first release does not say what came from flags, so its values and the names of its checks stand in. */
+export function givenTo({ given, approvals, budget, checks }: TaskSettings): NonNullable<TaskSettings["given"]> {
+  return given ?? { approvals, ...budget, checks: checks.filter(isGiven).map(({ command }) => command) };
+}

@@ -1,3 +1,4 @@
+import { isCleared } from "./evidence.ts";
 import { isRewoundToCompleted, type Task } from "./task.ts";
 
 /** Something that a person can do with a task. */
@@ -44,6 +45,6 @@ export function nextSteps(task: Task): Suggestion[] {
   const deliver = delivery?.remote ? "pr" : "merge";
   if (!review) return [...diff, "review", deliver];
   if (review.stale) return [...diff, "review"];
-  if (review.verdict === "passed") return [...diff, deliver];
+  if (isCleared(review)) return [...diff, deliver];
   return [...diff, review.findings.length > 0 ? "send-findings" : "review"];
 }

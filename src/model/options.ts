@@ -23,6 +23,14 @@ export interface PromptOptions extends AgentChoice {
 }
 
 export interface RunOptions extends PromptOptions {
+  /** The default is the start of the prompt. */
+  title?: string;
+  /** The default follows the `branch` setting. */
+  branch?: string;
+  /** Start from the checkout's uncommitted work too, which stays in place. */
+  withChanges?: boolean;
+  /** The agent first proposes a plan, which a person approves or sends back. */
+  plan?: boolean;
   approvals?: ApprovalPreset;
   /** Shell commands, run besides the repository's own checks. */
   checks?: string[];
@@ -43,7 +51,7 @@ export interface RunOptions extends PromptOptions {
   backlog?: boolean;
 }
 
-export interface RaceOptions extends Omit<RunOptions, "runtime" | "backlog"> {
+export interface RaceOptions extends Omit<RunOptions, "runtime" | "backlog" | "branch"> {
   /** Each is a runtime, or `runtime:model`. */
   runtimes: string[];
 }
@@ -54,6 +62,8 @@ export interface TurnOptions extends Abortable {
 }
 
 export interface SendOptions extends TurnOptions {
+  /** The agent first proposes a plan, which a person approves or sends back. */
+  plan?: boolean;
   attachments?: AttachmentSource[];
   /** Add to the turn in progress, instead of waiting for it to end. */
   steer?: boolean;
@@ -72,6 +82,18 @@ export interface FollowUpOptions extends SendOptions {
 
 export interface ForkOptions extends TurnOptions, AgentChoice {}
 
+/** What is left out stays as it is. */
+export interface TaskChange {
+  title?: string;
+  branch?: string;
+  /** From the next run on. */
+  approvals?: ApprovalPreset;
+  /** In place of those that the task was given. The repository's own stay. */
+  checks?: string[];
+  /** Remove the follow-ups that were held back. */
+  dropUnsent?: boolean;
+}
+
 export interface CheckOptions {
   /** Also run the change's tests on the base. */
   prove?: boolean;
@@ -87,6 +109,9 @@ export interface DeliveryOptions {
   /** The default is the task's target. */
   into?: string;
   message?: string;
+  /** Of a pull request. */ title?: string;
+  /** Its summary, in place of the agent's. */
+  body?: string;
   /** One commit in place of the task's own. */
   squash?: boolean;
   /** False skips the commit hooks. */

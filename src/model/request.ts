@@ -38,6 +38,8 @@ export interface Field {
   open: boolean;
   /** The answer is a secret, whatever it looks like. */
   secret?: boolean;
+  /** What a text must look like. */
+  format?: "email" | "uri" | "date" | "date-time" | undefined;
   default?: FieldValue;
   /** Bounds on a number's value, a string's length or a list's size. */
   min?: number;
@@ -69,6 +71,8 @@ export interface ApprovalSubject {
   leaves?: boolean | undefined;
   /** Set if the sandbox asks whether a program may connect there. It can be allowed for good. */
   host?: string | undefined;
+  /** Set if it asks whether to build this plan. It is the agent's own text, in Markdown. */
+  plan?: string | undefined;
 }
 
 export interface FormSubject {
@@ -102,7 +106,8 @@ export type Decision =
   | { type: "approve"; option?: string; always?: boolean }
   /** The agent is told the `reason`. */
   | { type: "reject"; option?: string; reason?: string }
-  | { type: "answer"; values: Record<string, FieldValue> };
+  /** A field that is left out gets its default. Null leaves it empty. */
+  | { type: "answer"; values: Record<string, FieldValue | null> };
 
 /** The options that are only ever chosen by a person who names them. */
 export function explicitOptions(options: PermissionOption[]): PermissionOption[] {

@@ -31,7 +31,9 @@ export type Purpose =
   | "save"
   | "rewind"
   | "update"
-  | "follow";
+  | "follow"
+  | "change"
+  | "shell";
 
 export type EndState = "completed" | "failed" | "interrupted" | "recovery-required";
 export type RunState = "queued" | "starting" | "running" | "awaiting-input" | "stopping" | EndState;
@@ -110,13 +112,23 @@ export interface RunSummary {
   purpose: Purpose;
   state: RunState;
   error: Problem | null;
-  /** What the worktree held when it ended. */
-  tree: string | null;
+  /** What the worktree held when it ended. */ tree: string | null;
+  /** It proposed a plan, and changed nothing. */
+  plan?: true;
+}
+
+/** What an agent says of its own work, in words for a colleague. Nobody has verified them. */
+export interface Claims {
+  title: string | null;
+  /** For the commit. */
+  message: string | null;
+  summary: string | null;
 }
 
 export interface Task {
   id: string;
   title: string;
+  claims: Claims | null;
   runtime: string;
   repository: string;
   branch: string | null;
@@ -161,9 +173,13 @@ export interface Task {
   concerns?: Concern[];
   acceptance: Dated<Acceptance> | null;
   delivery: Dated<Delivery> | null;
-  /** What a person should know about this task, such as uncommitted work that it cannot see. */
+  /** The task that it was forked from. */
+  parent: string | null;
+  /** A shell command that goes on with the conversation in the agent's own program, outside Belay. Left out of lists. */
+  resume?: string | null;
   /** The checkout's settings have dropped one of its checks or changed its setup. A person can let it take them. */
   keepsEarlierSettings: boolean;
+  /** What a person should know about this task, such as uncommitted work that it cannot see. */
   warnings: string[];
 }
 

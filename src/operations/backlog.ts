@@ -1,6 +1,7 @@
+import * as z from "zod";
 import type { Task } from "../model/task.ts";
 import { rewriteBacklog, startFromBacklog } from "../tasks/backlog.ts";
-import { id, prompt } from "./fields.ts";
+import { attachments, id, name, prompt } from "./fields.ts";
 import { changeTask, lookUp } from "./lookup.ts";
 import { operation } from "./operation.ts";
 
@@ -15,10 +16,9 @@ export const start = operation({
 });
 
 export const rewritePrompt = operation({
-  summary: "Replace the prompt of a task in the backlog",
-  input: { task: id, prompt },
+  summary: "Change the prompt or the attachments of a task in the backlog",
+  input: { task: id, prompt: prompt.optional(), attachments, detach: z.array(name).optional() },
   right: "discard",
   route: "PUT /tasks/{task}/prompt",
-  run: async (input, store): Promise<void> =>
-    rewriteBacklog(store, await lookUp(store, input.task), input.prompt, input.actor),
+  run: async (input, store): Promise<void> => rewriteBacklog(store, await lookUp(store, input.task), input),
 });

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Comment } from "../model/diff.ts";
+import { BelayError } from "../model/error.ts";
 import { commentsOn, deleteComment } from "../store/comments.ts";
 import { getTask } from "../store/tasks.ts";
 import { saveComment } from "../tasks/comments.ts";
@@ -21,14 +22,20 @@ export const addComment = operation({
     path: name,
     side: z.enum(["old", "new"]),
     line: z.int().positive(),
-    excerpt: z.string().max(1000),
+    endLine: z.int().positive().nullable().default(null),
+    excerpt: z.string().max(20_000),
     text: z.string().trim().min(1).max(65_536),
   },
   right: "work",
   route: "POST /tasks/{task}/comments",
   once: true,
-  run: ({ task, path, side, line, excerpt, text }, store): Comment =>
-    saveComment(store, getTask(store, task).id, { path, side, line, excerpt, text }),
+  run({ task, path, side, line, endLine, excerpt, text }, store): Comment {
+    if (endLine !== null && endLine <= line)
+      throw new BelayError("usage", "A range must end after its first line.", "correct that value.", {
+        option: "endLine",
+      });
+    return saveComment(store, getTask(store, task).id, { path, side, line, endLine, excerpt, text });
+  },
 });
 
 export const removeComment = operation({

@@ -4,10 +4,12 @@ import type { Task } from "../model/task.ts";
 import { watchPullRequest } from "../scheduler/pull-request.ts";
 import { followPullRequest } from "../workflows/delivery/follow.ts";
 import { acceptTask, startMerge, startPullRequest } from "../workflows/delivery/start.ts";
-import { flag, id, name, option } from "./fields.ts";
+import { flag, id, name, option, title } from "./fields.ts";
 import { guarded } from "./input.ts";
 import { changeTask, lookUp } from "./lookup.ts";
 import { operation } from "./operation.ts";
+
+const MAX_BODY = 30_000;
 
 const accepting = {
   task: id,
@@ -43,7 +45,11 @@ export const merge = operation({
 
 export const pr = operation({
   summary: "Push the task and open a draft pull request, or look at it again",
-  input: delivering,
+  input: {
+    ...delivering,
+    title,
+    body: option(z.string().max(MAX_BODY), "text", "the summary, in place of the agent's"),
+  },
   right: "deliver",
   route: "POST /tasks/{task}/pr",
   run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => startPullRequest(store, task, input)),

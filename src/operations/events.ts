@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { BelayError } from "../model/error.ts";
-import type { EventKind, JournalEvent } from "../model/event.ts";
+import type { EventKind, JournalEvent, JournalPage } from "../model/event.ts";
 import type { Feed } from "../model/feed.ts";
+import { splitBlocks } from "../model/transcript/blocks.ts";
 import { isEventKind } from "../model/transcript/remarks.ts";
-import { cursorBefore, lastCursor, readEvents, readEventsBefore } from "../store/events.ts";
+import { cursorBefore, lastCursor, readEvents, readEventsBefore, saidBefore } from "../store/events.ts";
 import { isIdle, nextRun, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
@@ -45,8 +46,11 @@ export const eventsBefore = operation({
   input: { task: id, before: cursor, omit },
   right: "read",
   route: "GET /tasks/{task}/events",
-  run: ({ task, before = Number.MAX_SAFE_INTEGER, omit = [] }, store): { events: JournalEvent[]; earlier: boolean } =>
-    readEventsBefore(store, getTask(store, task).id, before, omit),
+  run({ task, before = Number.MAX_SAFE_INTEGER, omit = [] }, store): JournalPage {
+    const page = readEventsBefore(store, getTask(store, task).id, before, omit);
+    const text = page.earlier && page.events[0] ? saidBefore(store, page.events[0], omit) : "";
+    return { ...page, begun: text === "" ? null : (splitBlocks({ lead: "", text }).at(-1) ?? null) };
+  },
 });
 
 function latestCursor(store: Store, taskId: string): number {

@@ -6,6 +6,7 @@ import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
 import { guarded } from "./input.ts";
 
 const MAX_FIXES = 20;
+const MAX_TITLE = 200;
 
 export function flag(description: string): z.ZodOptional<z.ZodBoolean> {
   return z.boolean().optional().meta({ description });
@@ -28,6 +29,15 @@ export const cwd = name.optional();
 export const newSession = flag("keep the files, but start a new conversation");
 export const model = option(name, "id", "one of the agent's models");
 export const effort = option(name, "level", "one of the agent's reasoning levels");
+
+export const title = option(
+  z.string().trim().min(1).max(MAX_TITLE).regex(/^.*$/, "It must be one line"),
+  "text",
+  "what to call it",
+);
+export const branch = option(name, "name", "the name of its branch");
+export const planFirst = flag("have the agent propose a plan first, and change nothing until you approve it");
+export const commands = z.array(z.string().regex(/\S/, "The command is empty"));
 
 const attachment = z.union([
   z.string(),
@@ -61,14 +71,13 @@ export function agent(description: string): Record<"runtime" | "model" | "effort
 export const newTask = {
   prompt,
   cwd,
+  title,
+  plan: planFirst,
+  withChanges: guarded(flag("start from your uncommitted work too, which stays in place"), "widen"),
   approvals,
   sandbox,
   attachments,
-  checks: option(
-    z.array(z.string().regex(/\S/, "The command is empty")),
-    "command",
-    "a check for Belay to run afterwards",
-  ),
+  checks: option(commands, "command", "a check for Belay to run afterwards"),
   fix: option(z.int().min(0).max(MAX_FIXES), "times", "return failed checks to the agent, up to this many times"),
   maxTokens: option(z.int().positive(), "count", "stop a run that reports more tokens"),
   maxCost: option(z.number().positive(), "amount", "stop a run that reports a higher cost"),
@@ -76,4 +85,10 @@ export const newTask = {
   from: option(id, "discussion", "send a discussion along with the prompt"),
   after: option(z.array(id), "task", "start once that task is merged"),
   remote: flag("run it on a worker, through the running board"),
+};
+
+export const diffChoice = {
+  run: option(id, "run", "only what that run changed"),
+  since: option(id, "run", "only what has changed since that run ended"),
+  ignoreWhitespace: flag("leave out changes of white space"),
 };

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { BelayError } from "../model/error.ts";
 import type { Task } from "../model/task.ts";
+import { getTask } from "../store/tasks.ts";
 import { startRuns } from "../tasks/enqueue.ts";
-import { dropUnsent, planFollowUp, retryTask } from "../tasks/follow-up.ts";
-import { attachments, flag, id, newSession, prompt } from "./fields.ts";
-import { guarded } from "./input.ts";
+import { planFollowUp, retryTask } from "../tasks/follow-up.ts";
+import { dropUnsent, rewriteUnsent } from "../tasks/unsent.ts";
+import { attachments, flag, id, newSession, planFirst, prompt } from "./fields.ts";
 import { CONVERSATIONS, changeTask } from "./lookup.ts";
 import { operation } from "./operation.ts";
 
@@ -18,6 +18,7 @@ export const send = operation({
     failedChecks: flag("send along the output of the checks that failed"),
     unsent: flag("first send the follow-ups that were held back"),
     steer: flag("add it to the turn in progress"),
+    plan: planFirst,
     attachments,
     newSession,
   },
@@ -44,16 +45,21 @@ export const retry = operation({
     changeTask(store, input.task, (task) => retryTask(store, task, input), CONVERSATIONS),
 });
 
-export const set = operation({
-  summary: "Change a task",
-  input: { task: id, dropUnsent: guarded(flag("remove the follow-ups that were held back"), "discard") },
-  right: "work",
-  route: "POST /tasks/{task}/set",
-  once: true,
-  command: { group: "Start work", arguments: "<task>", shows: "task" },
-  async run(input, store): Promise<Task> {
-    if (!input.dropUnsent)
-      throw new BelayError("usage", "There is nothing to change.", "name a change.", { option: "dropUnsent" });
-    return changeTask(store, input.task, (task) => dropUnsent(store, task, input.actor), CONVERSATIONS);
-  },
+export const editUnsent = operation({
+  summary: "Change a follow-up that is queued or held back",
+  input: { task: id, run: id, prompt },
+  right: "discard",
+  route: "PUT /tasks/{task}/unsent/{run}",
+  internal: true,
+  run: (input, store): void =>
+    void store.commit(() => rewriteUnsent(store, getTask(store, input.task).id, input.run, input)),
+});
+
+export const removeUnsent = operation({
+  summary: "Remove a follow-up that is queued or held back",
+  input: { task: id, run: id },
+  right: "discard",
+  route: "DELETE /tasks/{task}/unsent/{run}",
+  internal: true,
+  run: ({ task, run, actor }, store): void => dropUnsent(store, getTask(store, task).id, run, actor),
 });

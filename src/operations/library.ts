@@ -19,6 +19,7 @@ const METHODS: Record<Called, [OperationName, ...fields: string[]]> = {
   retry: ["retry", "task"],
   fork: ["fork", "task", "prompt"],
   check: ["check", "task"],
+  set: ["set", "task"],
   review: ["review", "task"],
   race: ["race"],
   stop: ["stop", "task"],

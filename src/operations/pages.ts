@@ -1,19 +1,35 @@
 // What only the board's own pages ask for.
 
 import * as z from "zod";
-import type { Card, CardChange, RepositoryReport, Setup, TaskDetail, ToolResults } from "../model/board.ts";
+import { locateRepository } from "../git/repository.ts";
+import type {
+  Card,
+  CardChange,
+  Completion,
+  Outlook,
+  RepositoryReport,
+  Setup,
+  TaskDetail,
+  ToolResults,
+} from "../model/board.ts";
 import type { ChangedFile } from "../model/diff.ts";
 import type { Feed } from "../model/feed.ts";
 import type { Task } from "../model/task.ts";
 import { markViewed } from "../store/comments.ts";
-import { getTask, updateTask } from "../store/tasks.ts";
+import { getTask, tasksOfKind, updateTask } from "../store/tasks.ts";
 import { cardsAfter, currentCards } from "../tasks/cards.ts";
+import { matchingFiles, slashCommands } from "../tasks/completions.ts";
 import { lastRound } from "../tasks/feedback.ts";
-import { viewBlob, viewFiles } from "../tasks/files.ts";
+import { viewBlob, viewFiles, viewImage } from "../tasks/files.ts";
 import { reportRepository, viewDetail, viewSetup, viewToolCall } from "../tasks/pages.ts";
-import { viewTask } from "../tasks/view.ts";
-import { cursor, id, name } from "./fields.ts";
+import { searchTasks } from "../tasks/search.ts";
+import { viewTask, withWork } from "../tasks/view.ts";
+import { outlookOf } from "../workflows/delivery/outlook.ts";
+import { cursor, cwd, diffChoice, id, name } from "./fields.ts";
+import { CONVERSATIONS } from "./lookup.ts";
 import { operation } from "./operation.ts";
+
+const objectId = z.string().regex(/^[0-9a-f]{7,64}$/);
 
 export const setup = operation({
   summary: "Give the repositories, runtimes and defaults for a new task",
@@ -83,7 +99,7 @@ export const toolCall = operation({
 });
 
 export const checkOutput = operation({
-  summary: "Give how each check's output ended, the last time that it ran",
+  summary: "Give what each check wrote, the last time that it ran",
   input: { task: id },
   right: "read",
   route: "GET /tasks/{task}/check-output",
@@ -94,17 +110,17 @@ export const checkOutput = operation({
 
 export const files = operation({
   summary: "Give the task's changes, file by file",
-  input: { task: id },
+  input: { task: id, ...diffChoice },
   right: "read",
   route: "GET /tasks/{task}/diff",
   internal: true,
-  run: ({ task }, store): Promise<{ files: ChangedFile[]; redacted: boolean }> =>
-    viewFiles(store, getTask(store, task)),
+  run: (input, store): Promise<{ files: ChangedFile[]; redacted: boolean }> =>
+    viewFiles(store, getTask(store, input.task), input),
 });
 
 export const blob = operation({
   summary: "Give one side of a changed file",
-  input: { task: id, blob: z.string().regex(/^[0-9a-f]{7,64}$/) },
+  input: { task: id, blob: objectId },
   right: "read",
   route: "GET /tasks/{task}/blobs/{blob}",
   internal: true,
@@ -122,11 +138,78 @@ export const setViewed = operation({
   run: ({ task, path, version }, store): void => markViewed(store, getTask(store, task).id, path, version),
 });
 
-export const dismiss = operation({
+export const dismissFailure = operation({
   summary: "Take a run's failure out of the inbox",
   input: { task: id, run: id },
   right: "decide",
   route: "PUT /tasks/{task}/dismissed",
   internal: true,
   run: ({ task, run }, store): void => updateTask(store, getTask(store, task).id, { dismissed: run }),
+});
+
+export const markRead = operation({
+  summary: "Note that a run's result, or its diff, has been on screen",
+  input: { task: id, run: id, diff: z.boolean().optional() },
+  right: "decide",
+  route: "PUT /tasks/{task}/read",
+  internal: true,
+  run: ({ task, run, diff }, store): void =>
+    updateTask(store, getTask(store, task).id, diff ? { diffedRun: run } : { readRun: run }),
+});
+
+export const image = operation({
+  summary: "Give one side of a changed image, in Base64",
+  input: { task: id, blob: objectId },
+  right: "read",
+  route: "GET /tasks/{task}/images/{blob}",
+  internal: true,
+  run: async ({ task, blob }, store): Promise<{ content: string }> => ({
+    content: await viewImage(getTask(store, task), blob),
+  }),
+});
+
+export const outlook = operation({
+  summary: "Give what a delivery would bring, and its words",
+  input: { task: id, into: name.optional() },
+  right: "read",
+  route: "GET /tasks/{task}/outlook",
+  internal: true,
+  run({ task, into }, store): Promise<Outlook> {
+    const found = getTask(store, task);
+    return outlookOf(store, found, into ?? found.target);
+  },
+});
+
+export const search = operation({
+  summary: "Give the ids of the tasks and designs that have these words",
+  input: { text: name },
+  right: "read",
+  route: "GET /search",
+  internal: true,
+  async run({ text }, store): Promise<string[]> {
+    const tasks = CONVERSATIONS.flatMap((kind) => tasksOfKind(store, kind));
+    return (await searchTasks(store, tasks, text)).map((task) => task.id);
+  },
+});
+
+export const completions = operation({
+  summary: "Give the slash commands or the files that a word which starts with / or @ may stand for",
+  input: { word: name, task: id.optional(), cwd, runtime: z.string().default("") },
+  right: "read",
+  route: "GET /completions",
+  internal: true,
+  async run({ word, task: reference, cwd, runtime }, store): Promise<Completion[]> {
+    const task = reference === undefined ? undefined : getTask(store, reference);
+    const { repository } = task ?? (await locateRepository(cwd ?? "."));
+    const typed = word.slice(1);
+    if (word.startsWith("/"))
+      return slashCommands(store, { runtime: task?.runtime ?? runtime, repository: repository.path }, task?.id)
+        .filter((command) => command.name.startsWith(typed))
+        .map((command) => ({ text: `/${command.name}`, description: command.description }));
+    const own = task && (await withWork(task, (place, { tree }) => matchingFiles(place, tree, typed)));
+    return (own ?? (await matchingFiles(repository, "HEAD", typed))).map((path) => ({
+      text: `@${path}`,
+      description: "",
+    }));
+  },
 });

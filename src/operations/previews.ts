@@ -2,9 +2,10 @@ import * as z from "zod";
 import type { Preview, RecipeDraft, RecipeReport } from "../model/preview.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { getTask } from "../store/tasks.ts";
 import { stopServing } from "../workflows/preview/address.ts";
 import { draftRecipe } from "../workflows/preview/draft.ts";
-import { reportRecipe, saveRecipe } from "../workflows/preview/recipe.ts";
+import { readRecipeText, reportRecipe, saveRecipe } from "../workflows/preview/recipe.ts";
 import { startPreview } from "../workflows/preview/start.ts";
 import { viewPreview } from "../workflows/preview/view.ts";
 import { agent, id, name, option } from "./fields.ts";
@@ -21,16 +22,34 @@ export const recipe = operation({
 });
 
 export const writeRecipe = operation({
-  summary: "Write the repository's first preview recipe",
-  input: { task: id, yaml: z.string() },
+  summary: "Write the repository's preview recipe",
+  input: {
+    task: id,
+    yaml: z.string(),
+    replaces: z.string().optional().describe("The text of the recipe that is there."),
+  },
   right: "administer",
   route: "PUT /tasks/{task}/recipe",
-  run: async ({ task, yaml }, store): Promise<RecipeReport> => saveRecipe(store, await lookUp(store, task), yaml),
+  run: async ({ task, yaml, replaces }, store): Promise<RecipeReport> =>
+    saveRecipe(store, await lookUp(store, task), yaml, replaces),
+});
+
+export const recipeText = operation({
+  summary: "Give the preview recipe as it is written",
+  input: { task: id },
+  right: "read",
+  route: "GET /tasks/{task}/recipe-text",
+  internal: true,
+  run: ({ task }, store): { yaml: string } => ({ yaml: readRecipeText(store, getTask(store, task)) }),
 });
 
 export const recipeDraft = operation({
   summary: "Have an agent draft a preview recipe",
-  input: { task: id, ...agent("the agent that drafts (default: the task's)") },
+  input: {
+    task: id,
+    ...agent("the agent that drafts (default: the task's)"),
+    again: z.boolean().optional().describe("Also if there is a recipe."),
+  },
   right: "work",
   route: "POST /tasks/{task}/recipe-draft",
   once: true,

@@ -5,7 +5,7 @@ import { getRequest, pendingRequests } from "../store/requests.ts";
 import { id } from "./fields.ts";
 import { operation } from "./operation.ts";
 
-const answer = z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]);
+const answer = z.union([z.string(), z.number(), z.boolean(), z.array(z.string()), z.null()]);
 
 const decision = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("approve"), option: z.string().optional(), always: z.boolean().optional() }),

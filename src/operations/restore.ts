@@ -1,5 +1,5 @@
 import type { Task } from "../model/task.ts";
-import { rewindTask, updateFromBase } from "../workflows/restore.ts";
+import { revertFile, rewindTask, updateFromBase } from "../workflows/restore.ts";
 import { id, name, option } from "./fields.ts";
 import { changeTask } from "./lookup.ts";
 import { operation } from "./operation.ts";
@@ -22,4 +22,15 @@ export const update = operation({
   once: true,
   run: (input, store): Promise<Task> =>
     changeTask(store, input.task, (task) => updateFromBase(store, task, input.onto, input.actor)),
+});
+
+export const revert = operation({
+  summary: "Take back the task's change to one file; `rewind` with `undo` restores it",
+  input: { task: id, path: name },
+  right: "work",
+  route: "POST /tasks/{task}/revert",
+  once: true,
+  command: { group: "Start work", arguments: "<task> <path>", shows: "task" },
+  run: (input, store): Promise<Task> =>
+    changeTask(store, input.task, (task) => revertFile(store, task, input.path, input.actor)),
 });

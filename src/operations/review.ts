@@ -1,4 +1,6 @@
+import * as z from "zod";
 import type { Task } from "../model/task.ts";
+import { dismissFinding } from "../workflows/review/dismiss.ts";
 import { startReview } from "../workflows/review/start.ts";
 import { agent, id } from "./fields.ts";
 import { changeTask } from "./lookup.ts";
@@ -12,4 +14,18 @@ export const review = operation({
   once: true,
   command: { group: "Gather evidence", arguments: "<task>", shows: "run" },
   run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => startReview(store, task, input)),
+});
+
+export const dismiss = operation({
+  summary: "Set one of the review's findings aside, with a reason",
+  input: {
+    task: id,
+    number: z.int().positive(),
+    reason: z.string().trim().min(1).meta({ title: "text", description: "why it need not be fixed; it is recorded" }),
+  },
+  right: "decide",
+  route: "POST /tasks/{task}/dismiss",
+  once: true,
+  command: { group: "Gather evidence", arguments: "<task> <number>", shows: "task" },
+  run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => dismissFinding(store, task, input)),
 });

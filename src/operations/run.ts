@@ -5,13 +5,15 @@ import type { Task } from "../model/task.ts";
 import { Standby } from "../runs/standby.ts";
 import { getDiscussion } from "../store/discussions.ts";
 import type { Store } from "../store/store.ts";
-import { agent, effort, flag, model, name, newTask } from "./fields.ts";
+import { findTask } from "../store/tasks.ts";
+import { mergeOf } from "../tasks/history.ts";
+import { agent, branch, effort, flag, model, name, newTask } from "./fields.ts";
 import { showTask } from "./lookup.ts";
 import { operation } from "./operation.ts";
 
 export const run = operation({
   summary: "Make a task and run it",
-  input: { ...agent("the agent to use"), ...newTask, backlog: flag("write the task now, and start it later") },
+  input: { ...agent("the agent to use"), ...newTask, branch, backlog: flag("write the task now, and start it later") },
   right: "work",
   route: "POST /tasks",
   once: true,
@@ -53,12 +55,15 @@ export const race = operation({
   },
 });
 
-/** A task that comes from a discussion gets it as an attachment. */
-async function withDiscussion<Options extends Pick<RunOptions, "from" | "attachments">>(
+/** A task that comes from a discussion gets it as an attachment, and starts from the task that was discussed, if any. */
+async function withDiscussion<Options extends Pick<RunOptions, "from" | "attachments" | "base" | "after">>(
   store: Store,
   options: Options,
-): Promise<Options> {
+): Promise<Options & { filesOf?: string | undefined }> {
   if (options.from === undefined) return options;
   const { handOver } = await import("../workflows/discussion/hand-over.ts");
-  return { ...options, attachments: handOver(store, getDiscussion(store, options.from).id, options.attachments) };
+  const { id, taskId } = getDiscussion(store, options.from);
+  const about = findTask(store, taskId ?? "");
+  const filesOf = about?.worktree && !mergeOf(about) && !options.base && !options.after?.length ? about.id : undefined;
+  return { ...options, filesOf, attachments: handOver(store, id, options.attachments) };
 }

@@ -3,21 +3,27 @@ import * as z from "zod";
 import type { Task } from "../model/task.ts";
 import { untilIdle } from "../scheduler/wait.ts";
 import { listTasks } from "../store/tasks.ts";
+import type { Patch } from "../tasks/patch.ts";
+import { viewPatch } from "../tasks/patch.ts";
 import { stopTasks } from "../tasks/stop.ts";
-import { viewPatch, viewTask } from "../tasks/view.ts";
-import { id, option } from "./fields.ts";
+import { viewTask } from "../tasks/view.ts";
+import { diffChoice, id, name, option } from "./fields.ts";
 import { CONVERSATIONS, changeTask, located, lookUp, showTask } from "./lookup.ts";
 import { operation } from "./operation.ts";
 
 export const list = operation({
   summary: "List tasks, newest first",
-  input: { limit: option(z.int().nonnegative(), "count", "how many to list") },
+  input: {
+    limit: option(z.int().nonnegative(), "count", "how many to list"),
+    search: option(name, "words", "only those that have these in a prompt, a reply or a changed path"),
+  },
   right: "read",
   route: "GET /tasks",
-  async run({ limit }, store): Promise<Task[]> {
-    const views = listTasks(store, limit).map(
-      (task) => async () => viewTask(store, await located(store, task), "listed"),
-    );
+  async run({ limit, search }, store): Promise<Task[]> {
+    const found = search
+      ? (await (await import("../tasks/search.ts")).searchTasks(store, listTasks(store), search)).slice(0, limit)
+      : listTasks(store, limit);
+    const views = found.map((task) => async () => viewTask(store, await located(store, task), "listed"));
     // Each view runs Git in a worktree.
     return new PQueue({ concurrency: 4 }).addAll(views);
   },
@@ -33,10 +39,9 @@ export const show = operation({
 
 export const diff = operation({
   summary: "Print a task's changes",
-  input: { task: id },
+  input: { task: id, ...diffChoice },
   right: "read",
-  run: async ({ task }, store): Promise<{ patch: Uint8Array; redacted: boolean }> =>
-    viewPatch(store, await lookUp(store, task, CONVERSATIONS)),
+  run: async (input, store): Promise<Patch> => viewPatch(store, await lookUp(store, input.task, CONVERSATIONS), input),
 });
 
 export const wait = operation({

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { withEntry } from "../evidence/ledger.ts";
+import { readClaims } from "../model/claims.ts";
 import type { Entry, EventKind } from "../model/event.ts";
-import { appendEvents } from "../store/events.ts";
+import { isPlan } from "../model/job.ts";
+import { appendEvents, readReply } from "../store/events.ts";
 import type { OfRun } from "../store/requests.ts";
 import { dropRun, findRun, settingsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -17,6 +19,9 @@ const DURABLE: EventKind[] = [
   "reasons.sent",
   "delivery.updated",
 ];
+
+/** An agent makes its claims at the end of its reply. */
+const CLAIMS_EVENTS = 1000;
 
 export function isDurable({ kind }: Entry): boolean {
   return DURABLE.includes(kind);
@@ -72,7 +77,7 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
     case "controls.observed": {
       const task = getTask(store, taskId);
       const controls = { sessionId: entry.source?.sessionId ?? null, controls: entry.payload.controls };
-      if (edits() && !isDeepStrictEqual(controls, task.controls))
+      if (edits() && !isPlan(findRun(store, id)?.job) && !isDeepStrictEqual(controls, task.controls))
         updateTask(store, taskId, { controls, controlsRevision: task.controlsRevision + 1 });
       break;
     }
@@ -84,7 +89,13 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
       break;
     case "turn.ended":
       updateRun(store, id, { outcome: entry.payload });
-      if (edits() && entry.payload.state === "completed") updateTask(store, taskId, { notes: [] });
+      if (edits() && entry.payload.state === "completed") {
+        updateTask(store, taskId, { notes: [] });
+        keepClaims(store, { id, taskId });
+      }
+      break;
+    case "delivery.updated":
+      if (entry.payload.state === "merged") updateTask(store, taskId, { claims: null });
       break;
     case "run.ended": {
       const { tree } = entry.payload;
@@ -101,7 +112,7 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
       updateTask(store, taskId, {
         setupOn: needsSetup ? [] : setupOn,
         unmerged: conflicts.length > 0 ? 1 : 0,
-        notes: [...notes, note],
+        notes: [...new Set([...notes, note])],
       });
       break;
     }
@@ -113,4 +124,9 @@ function keepUsed(store: Store, { id, taskId }: OfRun, part: "setup" | "checks")
   const run = findRun(store, id);
   const used = run && settingsOf(run);
   if (used) updateTask(store, taskId, { settings: { ...getTask(store, taskId).settings, [part]: used[part] } });
+}
+
+function keepClaims(store: Store, { id, taskId }: OfRun): void {
+  const claims = !isPlan(findRun(store, id)?.job) && readClaims(readReply(store, id, CLAIMS_EVENTS));
+  if (claims) updateTask(store, taskId, { claims });
 }

@@ -55,7 +55,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
 }
 
 export function isUntouched({ startTree, baseCommit }: TaskRecord, runs: RunRecord[]): boolean {
-  return startTree === baseCommit && !runs.some(({ promptSent }) => promptSent);
+  return startTree === baseCommit && !runs.some(({ promptSent, job }) => promptSent || job.purpose === "shell");
 }
 
 export function readConversation(store: Store, task: TaskRecord, runs: RunRecord[], run: RunRecord): Conversation {

@@ -62,7 +62,7 @@ export function compileLaunchManifest(request: LaunchRequest): LaunchManifest {
     schema: "run-launch-manifest/v1",
     taskId: task.id,
     runId,
-    prompt: { digest: digest({ prompt }), bytes: Buffer.byteLength(prompt) },
+    prompt: describePrompt(prompt),
     attachments,
     workspace: { repository: task.repository.path, worktree, branch: task.branch, baseCommit: task.baseCommit },
     launcher,
@@ -85,12 +85,21 @@ export function agentPolicy(
   return compilePolicy({ ...place, settings: sandbox, allowHosts, needs: needsOf(launcher, env, work) });
 }
 
-/** The same launch, for a runtime that has been probed again. */
-export function withFreshProbe(
-  { digest: _stale, ...manifest }: LaunchManifest,
-  runtime: RuntimeManifest,
+export function describePrompt(prompt: string): LaunchManifest["prompt"] {
+  return { digest: digest({ prompt }), bytes: Buffer.byteLength(prompt) };
+}
+
+/** The same launch with some of it changed, and a digest that covers that. */
+export function amended(
+  { digest: _earlier, ...manifest }: LaunchManifest,
+  change: Partial<Omit<LaunchManifest, "digest">>,
 ): LaunchManifest {
-  return sealed({ ...manifest, runtime, freshProbe: true, toolServers: routeServers(manifest.toolServers, runtime) });
+  return sealed({ ...manifest, ...change });
+}
+
+/** The same launch, for a runtime that has been probed again. */
+export function withFreshProbe(manifest: LaunchManifest, runtime: RuntimeManifest): LaunchManifest {
+  return amended(manifest, { runtime, freshProbe: true, toolServers: routeServers(manifest.toolServers, runtime) });
 }
 
 const REFUSALS: Partial<Record<Operation, [lack: string, hint: string]>> = {

@@ -23,7 +23,8 @@ export function outcomeOfError(error: unknown, promptSent: boolean): Outcome {
   if (problem.code === OVER_BUDGET) return { state: "interrupted", stopReason: null, error: problem };
   const uncertain = ALWAYS_UNCERTAIN.includes(problem.code) || (promptSent && UNANSWERED.includes(problem.code));
   if (!uncertain) return { state: "failed", stopReason: null, error: problem };
-  const hint = "the agent may have done part of the work, and nothing is sent again unless you ask: look at the diff.";
+  const hint =
+    "the agent may have done part of the work, and nothing is sent again unless you ask: look at what it did first.";
   return {
     state: "recovery-required",
     stopReason: null,
@@ -49,4 +50,9 @@ export function outcomeOfTurn(
     ? because("ended-by-rejection", "The agent ended its turn because its request was rejected.")
     : because("cancelled-by-agent", "The agent cancelled its own turn.");
   return { state, stopReason, error };
+}
+
+/** By a person, with nothing else gone wrong. */
+export function isStopped({ state, error }: Outcome): boolean {
+  return state === "interrupted" && error === null;
 }

@@ -29,9 +29,10 @@ export class Projector {
       case "message.delta":
       case "thought.delta":
       case "agent.diagnostic": {
-        const stream = this.#streams.get(entry.kind)?.stream ?? new RedactedStream(this.#redactor);
+        const { stream = new RedactedStream(this.#redactor), last = entry } = this.#streams.get(entry.kind) ?? {};
+        const ending = last.source?.messageId === entry.source?.messageId ? [] : this.#withText(last, stream.pause());
         this.#streams.set(entry.kind, { stream, last: entry });
-        return this.#withText(entry, stream.write(entry.payload.text));
+        return [...ending, ...this.#withText(entry, stream.write(entry.payload.text))];
       }
       case "tool.output": {
         const { toolCallId } = entry.payload;

@@ -1,15 +1,17 @@
 import type { Actor } from "../model/actor.ts";
 import type { Checkpoint } from "../model/evidence.ts";
+import { isPlan } from "../model/job.ts";
 import { forTask } from "../model/step.ts";
 import type { Outcome } from "../model/task.ts";
 import { removeFolder } from "../process/remove.ts";
 import { identify } from "../process/table.ts";
-import { appendEvents } from "../store/events.ts";
+import { appendEvents, lastEntry } from "../store/events.ts";
 import { scratchPath } from "../store/paths.ts";
 import { forgetTrials } from "../store/probes.ts";
 import { cancelRequests, dropUntakenResolutions } from "../store/requests.ts";
 import {
   dropRun,
+  findRun,
   type LiveRun,
   liveRunOf,
   nextRun,
@@ -19,9 +21,10 @@ import {
   updateRun,
 } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { moveBase } from "../store/tasks.ts";
+import { moveBase, ownedBy } from "../store/tasks.ts";
 import { mayStart, startable } from "./admission.ts";
 import { record } from "./apply-entry.ts";
+import { isStopped } from "./outcome.ts";
 
 // Each function here is one step of a transaction that its caller holds.
 
@@ -75,10 +78,17 @@ export function settleRun(store: Store, claim: Claim, ending: Outcome, checkpoin
   for (const run of runsOf(store, taskId)) if (run.steer === "taken") dropRun(store, run);
   if (checkpoint && outcome.error?.code !== "not-applied") moveBase(store, taskId, checkpoint.baseCommit);
   updateRun(store, id, { outcome, checkpoint, endedAt, owner: null, supervisorPid: null, awaitsRules: 1 });
+  const { job } = findRun(store, id) as RunRecord;
+  if (job.purpose === "review" && job.earlier !== undefined && isStopped(outcome))
+    record(store, claim, [{ kind: "review.stopped", payload: { earlier: job.earlier } }]);
+  if (lastEntry(store, id, ["delivery.updated"])?.payload.state === "merged")
+    for (const preview of ownedBy(store, taskId)) requestStop(store, preview.id, { kind: "rule", name: "merge" });
   record(store, claim, [{ kind: "run.ended", payload: { ...outcome, tree: checkpoint?.tree ?? null } }]);
   // Follow-ups were written for a turn that would complete, and one that had to be recovered needs a look first.
+  // After a plan, they would edit what nobody has approved.
   const recovered = live.supervisorPid === null && live.worker === null;
-  if (outcome.state !== "completed" || outcome.error || live.stopRequested || recovered) holdBack(store, taskId);
+  if (outcome.state !== "completed" || outcome.error || live.stopRequested || recovered || isPlan(job))
+    holdBack(store, taskId);
 }
 
 /** Queued messages are kept, until a person sends or drops them. */

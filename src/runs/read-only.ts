@@ -4,12 +4,16 @@ import { BelayError, toProblem } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
 import { outcomeOfError } from "./outcome.ts";
 import type { Supervised } from "./supervise.ts";
+import type { Additions } from "./turn.ts";
 
 const RECORDED_PATHS = 50;
 const NAMED_PATHS = 5;
 
 /** A turn that must leave the repository as it found it, whatever its runtime and its sandbox did to see to that. */
-export async function readOnlyTurn({ turn, worktree, assignment, journal }: Supervised): Promise<Outcome> {
+export async function readOnlyTurn(
+  { turn, worktree, assignment, journal }: Supervised,
+  additions: Additions = {},
+): Promise<Outcome> {
   if (!turn) throw new Error(`Run ${assignment.runId} has no turn`);
   const read = (): Promise<Fingerprint> =>
     fingerprint(worktree, assignment.branch).catch((cause: unknown) => {
@@ -25,9 +29,10 @@ export async function readOnlyTurn({ turn, worktree, assignment, journal }: Supe
   };
   const before = await read();
   return turn.run({
+    ...additions,
     judge: (outcome) =>
       requireUnchanged(before).then(
-        () => outcome,
+        () => additions.judge?.(outcome) ?? outcome,
         (error: unknown) => outcomeOfError(error, true),
       ),
   });

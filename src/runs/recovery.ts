@@ -50,7 +50,7 @@ async function endOrphan(store: Store, claim: Claim): Promise<void> {
   const { worktree, settings } = getTask(store, run.taskId);
   const checkout = checkoutPath(store, run.taskId);
   for (const folder of [checkout, workOf(checkout)]) removeFolder(folder);
-  if (worktree && settings.sandbox && run.promptSent)
+  if (worktree && settings.sandbox && (run.promptSent || run.job.purpose === "shell"))
     blocked.push(
       ...((await defuseRepositories(worktree, Date.parse(run.startedAt ?? "")).catch(logged("recovering a run"))) ??
         []),
@@ -81,9 +81,13 @@ function tryRestoring(scratch: string): Blocked[] {
   }
 }
 
-export function outcomeAfterLoss({ outcome, stopRequested, promptSent }: RunRecord): Outcome {
+export function outcomeAfterLoss({ outcome, stopRequested, prompt, promptSent }: RunRecord): Outcome {
   if (outcome) return outcome;
-  const when = promptSent ? "during the agent's turn" : "before any prompt was sent";
+  const when = promptSent
+    ? "during the agent's turn"
+    : prompt === null
+      ? "before it was done"
+      : "before any prompt was sent";
   const lost = new BelayError("supervisor-lost", `The process that supervised this run ended ${when}.`, "");
   return outcomeOfError(stopRequested ? STOPPED : lost, Boolean(promptSent));
 }

@@ -11,15 +11,23 @@ import type { Ending, Supervised } from "./supervise.ts";
 /** Setup, the agent's turn if there is one, then the checks. */
 export async function editAndCheck(run: Supervised): Promise<Ending> {
   const { needsSetup, unmerged } = run.assignment;
-  const isLate = needsSetup && unmerged && run.turn !== null;
   const outcome = await attempt(run, async () => {
-    await includeFiles(run);
-    if (needsSetup && !isLate) await setUpWorktree(run);
-    else if (run.turn && !run.settings.setup && !run.agentLayer.lower) await giveDependencies(run);
-    return run.turn?.run();
+    await prepareWorktree(run);
+    // A person may have edited since the last run, and that is not this run's change.
+    return run.turn?.run({
+      tree: run.untouched ? undefined : await observeTree(run).catch(logged("reading the worktree")),
+    });
   });
   if (outcome.state !== "completed") return { outcome, tree: await gatherEvidence(run, false) };
-  return { outcome, tree: await gatherEvidence(run, true, isLate) };
+  return { outcome, tree: await gatherEvidence(run, true, needsSetup && unmerged && run.turn !== null) };
+}
+
+/** With conflict markers in the files, setup waits until the agent has had its turn. */
+export async function prepareWorktree(run: Supervised): Promise<void> {
+  const { needsSetup, unmerged } = run.assignment;
+  await includeFiles(run);
+  if (needsSetup && !(unmerged && run.turn)) await setUpWorktree(run);
+  else if (run.turn && !run.settings.setup && !run.agentLayer.lower) await giveDependencies(run);
 }
 
 /** Also those that the user has listed since the task began. */

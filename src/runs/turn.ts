@@ -3,7 +3,6 @@ import { Broker, type Rejection } from "../approvals/broker.ts";
 import { ignore } from "../diagnostics/log.ts";
 import type { Enclosure, Observer } from "../evidence/command.ts";
 import { followRepository } from "../git/directory.ts";
-import { takeIn } from "../git/intake.ts";
 import { takeBackFiles } from "../git/lent.ts";
 import { BelayError, toProblem } from "../model/error.ts";
 import type { LaunchManifest, SessionOperation } from "../model/manifest.ts";
@@ -12,8 +11,8 @@ import type { Role } from "../model/sandbox.ts";
 import { step } from "../model/step.ts";
 import { type Outcome, STOP_REASONS } from "../model/task.ts";
 import { formatDuration } from "../model/wording.ts";
-import { TIMED_OUT, within } from "../process/time.ts";
-import type { PromptPart, TurnEnd } from "../runtimes/adapter.ts";
+import { aborted, TIMED_OUT, within } from "../process/time.ts";
+import type { AgentRequest, PromptPart, TurnEnd } from "../runtimes/adapter.ts";
 import { Agent, isUnexplained } from "../runtimes/agent.ts";
 import { applyControls, chosenValues, offerControls } from "../runtimes/controls.ts";
 import { whyNoGuides } from "../runtimes/design.ts";
@@ -21,7 +20,6 @@ import { USAGE_LIMIT, usageLimit } from "../runtimes/failures.ts";
 import { describeRuntime } from "../runtimes/probe.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import type { ServerDescriptor } from "../runtimes/tool-servers.ts";
-import { defuseRepositories } from "../sandbox/planted-git.ts";
 import { openTools, type RunTools } from "../tools/run-tools.ts";
 import type { ToolSource } from "../tools/source.ts";
 import { briefing } from "./briefing.ts";
@@ -34,6 +32,7 @@ import { outcomeOfError, outcomeOfTurn } from "./outcome.ts";
 import type { Message, RunPort, Turn } from "./port.ts";
 import { Reasons } from "./reasons.ts";
 import { Steering } from "./steering.ts";
+import { takeFromSandbox } from "./take-from-sandbox.ts";
 import { type Limit, TurnWatch } from "./turn-watch.ts";
 
 const CANCEL_GRACE_MS = 5000;
@@ -47,7 +46,7 @@ export interface RunContext extends Observer {
 }
 
 /** What a workflow adds to a turn. */
-interface Additions {
+export interface Additions {
   /** Has the last word on the outcome, once all of the agent's processes are gone. */
   judge?(outcome: Outcome): Promise<Outcome>;
   /** Served through the gateway. */
@@ -58,6 +57,10 @@ interface Additions {
   notes?: string[];
   /** The model must take images, also if the prompt has none. */
   seesImages?: boolean;
+  /** What the worktree holds as the turn begins. */
+  tree?: string | undefined;
+  /** The agent is to propose a plan. This hears each request, since some agents put their plan into one. */
+  onPlanning?(request: AgentRequest): void;
 }
 
 /** One prompt, in one fresh agent process, from its start until its whole process tree is gone. */
@@ -106,10 +109,7 @@ export class AgentTurn {
     await journal.endStreams();
     if (stderr) journal.add({ kind: "agent.stderr", payload: { text: stderr } });
     const isEditing = this.#enclosure && this.#run.settings.sandbox && !this.#manifest.launcher.readOnly;
-    for (const payload of isEditing ? await defuseRepositories(this.#run.worktree, began) : [])
-      journal.add({ kind: "sandbox.blocked", payload });
-    for (const text of isEditing ? await takeIn(this.#run.worktree).catch(describeLeftOut) : [])
-      journal.add({ kind: "agent.notice", payload: { text } });
+    if (isEditing) await takeFromSandbox(this.#run.worktree, began, journal);
     const outcome = (await additions.judge?.(ended)) ?? ended;
     journal.add({ kind: "turn.ended", payload: outcome });
     const texts = this.#reasons.takeUntold();
@@ -122,6 +122,18 @@ export class AgentTurn {
     this.#broker?.deliver(id, resolution);
     // It may be for the sandbox's own request, which held up a command.
     this.#watch.onProgress();
+  }
+
+  /** Puts a request of Belay's own to the person, once the agent has ended. No preset decides it. */
+  async askPerson(request: AgentRequest): Promise<void> {
+    const { port, redactor, worktree, settings, signal } = this.#run;
+    this.#broker = new Broker({
+      manifest: { ...this.#manifest, settings: { ...settings, approvals: "ask" } },
+      boundary: { worktree: worktree.path, home: homedir(), guardedPaths: [], allowHosts: [] },
+      ledger: port,
+      redactor,
+    });
+    await Promise.race([this.#broker.ask(request, new AbortController().signal), aborted(signal)]);
   }
 
   /** Tells the agent why a request was rejected, if its turn is in progress. Its `own` request has an answer to carry that. */
@@ -169,9 +181,12 @@ export class AgentTurn {
     await agent.attest();
     return this.#prompt(agent, [
       ...parts,
-      ...briefing(this.#manifest, operation, [...this.#turn.notes, ...(this.#additions.notes ?? [])]).map(
-        (text) => ({ type: "text", text }) as const,
-      ),
+      ...briefing(
+        this.#manifest,
+        operation,
+        [...this.#turn.notes, ...(this.#additions.notes ?? [])],
+        this.#additions.onPlanning !== undefined,
+      ).map((text) => ({ type: "text", text }) as const),
     ]);
   }
 
@@ -258,7 +273,10 @@ export class AgentTurn {
           if (reason) this.#overBudget.abort(reason);
         },
         ready: () => journal.ready(),
-        ask: (...args) => this.#watch.during(broker.ask(...args)),
+        ask: (request, withdrawn) => {
+          this.#additions.onPlanning?.(request);
+          return this.#watch.during(broker.ask(request, withdrawn));
+        },
         noteProgress: () => this.#watch.onProgress(),
       },
       onStderr: (text) => this.#watch.onStderr(text),
@@ -307,7 +325,10 @@ export class AgentTurn {
     const signal = AbortSignal.any([this.#run.signal, this.#overBudget.signal, this.#stuckAtLimit.signal]);
     signal.throwIfAborted();
     // On the disk before it leaves, so that after any crash the prompt counts as sent and is never sent again.
-    journal.add({ kind: "prompt.sent", payload: { attachments: this.#manifest.attachments } });
+    journal.add({
+      kind: "prompt.sent",
+      payload: { attachments: this.#manifest.attachments, tree: this.#additions.tree },
+    });
     await journal.flush();
     const steering = new Steering(agent, journal);
     this.#steering = steering;
@@ -379,9 +400,4 @@ export class AgentTurn {
     const { aborted, reason } = this.#overBudget.signal;
     return aborted ? { ...outcome, error: outcome.error ?? toProblem(reason) } : outcome;
   }
-}
-
-/** The turn's outcome stands, or `retry` would send it again. */
-function describeLeftOut(error: unknown): string[] {
-  return [`The agent's commits are taken in before its next turn, since that failed now: ${toProblem(error).message}`];
 }

@@ -3,12 +3,12 @@ import { ignore, logError, logged } from "../diagnostics/log.ts";
 import { currentTree } from "../evidence/tree.ts";
 import { takeCheckpoint } from "../git/checkpoint.ts";
 import { createWorktree } from "../git/create.ts";
-import { deleteBranch, holdBase, takeHold } from "../git/holds.ts";
+import { deleteBranch, hasHold, holdBase, letGo, takeHold } from "../git/holds.ts";
 import type { Landmarks } from "../git/landmarks.ts";
 import { noteLandmarks } from "../git/landmarks.ts";
 import { noteEverLent } from "../git/lent.ts";
 import { containsAll } from "../git/repository.ts";
-import { resetIndex, writeState } from "../git/state.ts";
+import { resetIndex, withBranchRenamed, writeState } from "../git/state.ts";
 import { emptySubmodules, submodulesOf } from "../git/submodules.ts";
 import type { GitState, Worktree } from "../git/worktree.ts";
 import { attachBranch, discardWorktree } from "../git/worktree.ts";
@@ -59,30 +59,42 @@ export interface Start {
 export async function provideWorktree(store: Store, task: TaskRecord): Promise<void> {
   if (task.worktree) return;
   await requireParentsWork(task);
-  const { id, repository, branch, baseCommit } = task;
+  const { id, repository, baseCommit } = task;
   const worktree = worktreeFor(store, task);
   try {
     // A process that was killed here has left half of one. No agent has been in it.
     discardWorktree(worktree);
     await createWorktree(worktree, task.startTree);
+    const branch = await takeBranch(store, task, worktree);
     const start = readNote<Start>(startFile(store, id));
     noteLandmarks(worktree, start?.landmarks ?? { bases: [baseCommit] });
     if (start) noteEverLent(worktree, start.lent);
     if (branch) attachBranch(worktree, branch);
-    if (start) await writeState(worktree, start.state);
+    if (start) await writeState(worktree, withBranchRenamed(start.state, task.branch, branch));
     else if (task.startTree !== baseCommit) await resetIndex(worktree, baseCommit);
-    await Promise.all([
-      branch && takeHold(worktree, id, branch),
-      copyIncluded(worktree, await findIncluded(repository)),
-    ]);
+    await copyIncluded(worktree, await findIncluded(repository));
     const warnings = [...task.warnings, ...warnOfEmptySubmodules(worktree)];
     store.commit(() => updateTask(store, id, { worktree, warnings }));
   } catch (cause) {
     discardWorktree(worktree);
-    if (branch) await deleteBranch(repository, branch).catch(ignore("the branch may not have been made"));
+    await giveBranchBack(getTask(store, id)).catch(ignore("its repository may be gone"));
     const message = `The worktree could not be created: ${toProblem(cause).message}`;
     throw new BelayError("worktree-failed", message, "fix that and try again. Nothing was left behind.", { cause });
   }
+}
+
+/** If someone has taken the name since the task was written, the branch gets the task's id too. */
+async function takeBranch(store: Store, { id, branch }: TaskRecord, worktree: Worktree): Promise<string | null> {
+  if (!branch || (await takeHold(worktree, id, branch))) return branch;
+  // Stored first, so that the task never takes another's branch for its own.
+  store.commit(() => updateTask(store, id, { branch: `${branch}-${id}` }));
+  return takeBranch(store, getTask(store, id), worktree);
+}
+
+async function giveBranchBack({ id, repository, branch }: TaskRecord): Promise<void> {
+  if (!branch || !(await hasHold(repository, id))) return;
+  await deleteBranch(repository, branch);
+  await letGo(repository, id);
 }
 
 /** One of them may have been merged here and another on a forge. */

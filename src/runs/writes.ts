@@ -1,4 +1,5 @@
 // What a supervisor may do to the store, on this machine or from a worker. Each is one step of its caller's transaction.
+
 import { logError } from "../diagnostics/log.ts";
 import { BelayError } from "../model/error.ts";
 import type { RequestRecord, Resolution } from "../model/request.ts";
@@ -7,6 +8,7 @@ import { insertRequest, resolveRequest } from "../store/requests.ts";
 import { type LiveRun, type RunRecord, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { readMessage } from "./message.ts";
+import { notifyOfRequest } from "./notify.ts";
 import type { Message } from "./port.ts";
 import { type Claim, holds } from "./queue.ts";
 
@@ -25,6 +27,7 @@ export function openRequest(store: Store, run: LiveRun, request: RequestRecord, 
   const stopped = { status: "cancelled", by: "belay", reason: "the run was stopped" } as const;
   const first = resolution ?? (run.stopRequested ? stopped : null);
   if (first) resolveRequest(store, request.id, first);
+  else notifyOfRequest(store, run.taskId, request);
 }
 
 /** A steer that cannot be read must not end the turn. It waits, and fails as a run of its own. */

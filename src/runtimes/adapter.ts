@@ -77,6 +77,8 @@ export type AgentRequest = { title: string; sessionId: string | null; toolCallId
       leaves?: boolean;
       /** For the sandbox's own request. */
       host?: string;
+      /** For Belay's own request, after a turn that proposed it. */
+      plan?: string;
     }
   | { kind: "question" | "form"; fields: Field[] }
 );

@@ -186,7 +186,11 @@ export class Agent {
   }
 
   #lastWords(): string {
-    return lastLines(this.#options.redactor.account.text(this.#finalStderr ?? this.#stderr.text), LAST_LINES);
+    const log = this.#options.redactor.account.text(this.#finalStderr ?? this.#stderr.text);
+    const last = lastLines(log, LAST_LINES);
+    // A program that crashes names the error first, and goes on with its details.
+    const error = lastLines(log.match(/^\w*Error\b.*/gm)?.at(-1) ?? "", 1);
+    return last.includes(error) ? last : `${error}\n${last}`;
   }
 
   /** Some agents name a limit or a missing sign-in only in their log. */

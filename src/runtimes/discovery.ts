@@ -94,7 +94,7 @@ export function launcherFor(
     const where = command.includes("/")
       ? "is not an executable file"
       : `is not on PATH (${searchPath().join(delimiter)})`;
-    const hint = `${profile.install}, or set \`runtimes.${shortName(profile.id)}.command\` in ${settings.file} to its full path.`;
+    const hint = `${profile.install}, or put \`runtimes: { ${shortName(profile.id)}: { command: /its/full/path } }\` in ${settings.file}.`;
     throw new BelayError("runtime-missing", `${profile.label} was not found: ${command} ${where}.`, hint);
   }
   const held = settings.toolServers.flatMap(variablesOf);

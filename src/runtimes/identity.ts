@@ -41,7 +41,7 @@ export async function verifyIdentity(
   throw new BelayError(
     "runtime-unsupported",
     message,
-    `${install}, or set \`runtimes.${shortName(launcher.runtime)}.command\` to the right program.`,
+    `${install}, or put \`runtimes: { ${shortName(launcher.runtime)}: { command: /the/right/program } }\` in your settings.`,
   );
 }
 

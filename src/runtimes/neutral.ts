@@ -57,3 +57,16 @@ export function slashCommandIn([first]: PromptPart[]): { name: string; rest: str
   const [, name, rest = ""] = (first?.type === "text" && /^\/([\w:.-]+)(?:\s+(.*))?$/s.exec(first.text.trim())) || [];
   return name ? { name, rest } : undefined;
 }
+
+const MAX_COMMANDS = 300;
+const MAX_DESCRIPTION = 120;
+
+export function offeredCommands(offered: { name: string; description?: string | undefined }[]): AgentEntry {
+  // Cut between words, so that no cut can hide a secret from redaction.
+  const brief = (text: string): string =>
+    text.length > MAX_DESCRIPTION ? text.slice(0, MAX_DESCRIPTION).replace(/\S*$/, "…") : text;
+  const commands = offered
+    .slice(0, MAX_COMMANDS)
+    .map(({ name, description = "" }) => ({ name, description: brief(description) }));
+  return { kind: "commands.offered", payload: { commands } };
+}

@@ -52,6 +52,8 @@ export interface Profile {
   /** How to install it and how to sign in, each worded to follow "hint:". */
   install: string;
   signIn: string;
+  /** The command of its own terminal program that goes on with a session, whose id follows. */
+  resume?: string;
   extensions?: ExtensionId[];
 }
 
@@ -65,5 +67,9 @@ export function agentError({ label }: Profile, what: string, detail: string): Be
 }
 
 export function agentExited(): BelayError {
-  return new BelayError("agent-exited", "The agent ended without a reply.", "`belay doctor` checks that it can start.");
+  return new BelayError(
+    "agent-exited",
+    "The agent ended without a reply.",
+    "correct what it wrote of, or the `command` and `args` that start it.",
+  );
 }

@@ -24,6 +24,6 @@ export interface Rule {
 
 /** Whether the run completed, and nobody has stopped it or asked for another since. */
 export function isLastAndCompleted({ store, run }: Ended): boolean {
-  const isLast = runsOf(store, run.taskId).at(-1)?.id === run.id;
+  const isLast = runsOf(store, run.taskId).findLast(({ startedAt, endedAt }) => startedAt || !endedAt)?.id === run.id;
   return isLast && run.outcome?.state === "completed" && !run.outcome.error && !run.stopRequested;
 }

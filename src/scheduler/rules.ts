@@ -3,6 +3,7 @@ import { ignore, logError, redactLogWith } from "../diagnostics/log.ts";
 import { isAbort, toProblem } from "../model/error.ts";
 import { hasVariablesOf } from "../runs/admission.ts";
 import { dispatch } from "../runs/dispatch.ts";
+import { notifyOfEnd } from "../runs/notify.ts";
 import { whyNoDispatch } from "../runs/placement.ts";
 import type { Claim } from "../runs/queue.ts";
 import { exclusively } from "../store/lock.ts";
@@ -16,15 +17,24 @@ import { redactorOf } from "../tasks/history.ts";
 import type { Ended, Rule } from "./rule.ts";
 import { dependencies } from "./rules/dependencies.ts";
 import { fix } from "./rules/fix.ts";
+import { afterPlan } from "./rules/plan.ts";
 import { speakers } from "./rules/speakers.ts";
 import { afterUpdate } from "./rules/update.ts";
 
 /** A run gets the first that is due. */
-const RULES: Rule[] = [dependencies, fix, afterUpdate, speakers];
+const RULES: Rule[] = [dependencies, afterPlan, fix, afterUpdate, speakers];
 
 /** Marks the run as seen, unless a rule is due. Call it inside a transaction. */
 export function dismissUnlessDue(store: Store, runId: string): void {
-  if (!dueFor(store, runId)) updateRun(store, runId, { awaitsRules: 0 });
+  if (!dueFor(store, runId)) markSeen(store, runId, true);
+}
+
+/** `isEnd` says that nothing follows it. */
+function markSeen(store: Store, runId: string, isEnd: boolean): void {
+  const run = findRun(store, runId);
+  if (!run?.awaitsRules) return;
+  updateRun(store, runId, { awaitsRules: 0 });
+  if (isEnd) notifyOfEnd(store, run);
 }
 
 /**
@@ -52,7 +62,7 @@ async function planNext(store: Store, runId: string, isOwn: boolean): Promise<{ 
   const apply = (plan: RunPlan): Claim[] =>
     enqueue(store, () => {
       const planned = due && dueFor(store, runId)?.rule === due.rule ? plan() : [];
-      updateRun(store, runId, { awaitsRules: 0 });
+      markSeen(store, runId, planned.length === 0);
       return planned;
     });
   if (!due) return { claims: apply(() => []) };

@@ -15,7 +15,8 @@ export const securityHeaders: MiddlewareHandler = secureHeaders({
     // The diff's highlighter is WebAssembly, and colours its tokens inline. A style has nowhere to send anything.
     scriptSrc: [...SELF, "'wasm-unsafe-eval'"],
     styleSrc: [...SELF, "'unsafe-inline'"],
-    imgSrc: SELF,
+    // The two sides of a changed image come with the token, which no address carries.
+    imgSrc: [...SELF, "blob:"],
     fontSrc: SELF,
     connectSrc: SELF,
     // A design's canvas.

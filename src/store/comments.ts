@@ -5,7 +5,7 @@ import type { Store } from "./store.ts";
 /** Oldest first, and redacted. Their exact text is held input. */
 export function commentsOn(store: Store, taskId: string): Comment[] {
   return store.all(
-    "SELECT id, taskId, path, side, line, excerpt, text FROM comments WHERE taskId = ? ORDER BY position",
+    "SELECT id, taskId, path, side, line, endLine, excerpt, text FROM comments WHERE taskId = ? ORDER BY position",
     taskId,
   );
 }

@@ -62,6 +62,19 @@ export function readEventsBefore(
   return { events, earlier: rows.length > events.length };
 }
 
+/** What the agent had said of a message before this event, which goes on with it. */
+export function saidBefore(store: Store, { cursor, event }: JournalEvent, omit: EventKind[]): string {
+  if (event.kind !== "message.delta") return "";
+  const other = `SELECT max(position) FROM events WHERE runId = ? AND position < ? AND kind != 'message.delta' AND ${NOT_OMITTED}`;
+  const where = `runId = ? AND kind = 'message.delta' AND position < ? AND position > (${other}) ORDER BY position`;
+  const deltas = readEntries(store, where, event.runId, cursor, event.runId, cursor, omit) as Entry<"message.delta">[];
+  const first = deltas.findLastIndex(({ source }) => source?.messageId !== event.source?.messageId) + 1;
+  return deltas
+    .slice(first)
+    .map(({ payload }) => payload.text)
+    .join("");
+}
+
 /** It ends with the event that takes it past `limit`. */
 function toPage(store: Store, rows: EventRow[], limit: number): JournalEvent[] {
   const page: JournalEvent[] = [];
@@ -92,18 +105,22 @@ export function cursorBefore(store: Store, runId: string): number {
   return first ? first.position - 1 : lastCursor(store);
 }
 
-/** The agent's answer. What it said before and after a tool call become separate paragraphs. */
-export function readReply(store: Store, runId: string): string {
+/** The agent's answer, or that of its `last` events. A tool call or a new message begins a paragraph. */
+export function readReply(store: Store, runId: string, last = -1): string {
   const rows = store.all<EventRow>(
     `SELECT kind, iif(kind = 'message.delta', body, '') AS body FROM events
-     WHERE runId = ? AND kind IN ('message.delta', 'tool.started') ORDER BY sequence`,
+     WHERE runId = ? AND kind IN ('message.delta', 'tool.started') ORDER BY sequence DESC LIMIT ?`,
     runId,
+    last,
   );
   const paragraphs = [""];
-  for (const { kind, body } of rows) {
-    if (kind === "tool.started") paragraphs.push("");
-    else
-      paragraphs[paragraphs.length - 1] += (JSON.parse(unpackBody(store, body)) as Entry<"message.delta">).payload.text;
+  let messageId: string | undefined;
+  for (const { kind, body } of rows.reverse()) {
+    const delta =
+      kind === "message.delta" ? (JSON.parse(unpackBody(store, body)) as Entry<"message.delta">) : undefined;
+    if (!delta || delta.source?.messageId !== messageId) paragraphs.push("");
+    messageId = delta?.source?.messageId;
+    paragraphs[paragraphs.length - 1] += delta?.payload.text ?? "";
   }
   return paragraphs
     .filter((text) => text !== "")

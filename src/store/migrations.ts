@@ -219,5 +219,12 @@ export const MIGRATIONS: string[] = [
   CREATE INDEX linkedWorktrees ON tasks (position) WHERE worktree IS NOT NULL AND worktree ->> 'objects' IS NULL;
   ALTER TABLE runs ADD COLUMN awaitsRules INTEGER NOT NULL DEFAULT 0;
   CREATE INDEX runsAwaitingRules ON runs (position) WHERE awaitsRules;
+  ALTER TABLE tasks ADD COLUMN parent TEXT;
+  ALTER TABLE tasks ADD COLUMN isTitled INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE tasks ADD COLUMN claims JSON TEXT;
+  ALTER TABLE tasks ADD COLUMN readRun TEXT;
+  ALTER TABLE tasks ADD COLUMN diffedRun TEXT;
+  UPDATE tasks SET readRun = (SELECT id FROM runs WHERE taskId = tasks.id AND startedAt IS NOT NULL ORDER BY position DESC);
+  ALTER TABLE comments ADD COLUMN endLine INTEGER;
   `,
 ];

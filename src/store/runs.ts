@@ -2,7 +2,7 @@ import type { RemoteTurn } from "../model/cluster.ts";
 import type { Checkpoint } from "../model/evidence.ts";
 import type { Job } from "../model/job.ts";
 import type { LaunchManifest, TaskSettings } from "../model/manifest.ts";
-import type { Outcome, Usage } from "../model/task.ts";
+import type { Outcome, Purpose, Usage } from "../model/task.ts";
 import { isAlive, type ProcessIdentity } from "../process/table.ts";
 import { signal } from "../process/tree.ts";
 import { eraseHeldInput } from "./held.ts";
@@ -184,4 +184,11 @@ export function isIdle(store: Store, taskId: string): boolean {
 /** Oldest first. */
 export function runsAwaitingRules(store: Store): string[] {
   return store.all<RunRecord>("SELECT id FROM runs WHERE awaitsRules ORDER BY position").map(({ id }) => id);
+}
+
+const UNATTENDED: Purpose[] = ["edit", "check", "review", "merge", "pr"];
+
+/** Whether the person may not know how the run ended: it went on by itself, and they did not stop it. */
+export function isNews({ job, stopRequested }: RunRecord): boolean {
+  return UNATTENDED.includes(job.purpose) && !stopRequested;
 }

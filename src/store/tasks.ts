@@ -4,6 +4,7 @@ import type { Terms } from "../model/cluster.ts";
 import type { Control } from "../model/control.ts";
 import type { Evidence } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
+import type { Claims } from "../model/task.ts";
 import type { TaskKind } from "../model/task-kinds.ts";
 import { forgetAnswers } from "./calls.ts";
 import { expandId } from "./lookup.ts";
@@ -17,6 +18,12 @@ export interface TaskRecord {
   /** Of its preview or canvas, once it has had one. */
   port: number | null;
   title: string;
+  /** A person chose the title. Otherwise it is the start of the prompt. */
+  isTitled: 0 | 1;
+  /** What its agent last said of the work that is not merged yet. */
+  claims: Claims | null;
+  /** The task that it was forked from. */
+  parent: string | null;
   runtime: string;
   repository: Repository;
   /** Null for a disposable checkout. */
@@ -50,7 +57,10 @@ export interface TaskRecord {
   /** What the agent must be told on its next turn. */
   notes: string[];
   /** The worktree when it was last read. It places the task on the board, and no evidence is judged by it. */
-  seen: { tree: string; changed: boolean } | null;
+  seen: { tree: string; changed: boolean; paths?: string[] } | null;
+  /** The last run whose result the person has seen on the board, and the last whose diff they have. */
+  readRun: string | null;
+  diffedRun: string | null;
   /** The run whose failure the person has taken out of the inbox. */
   dismissed: string | null;
   /** An update left conflicts, so setup waits until the agent has had a turn. */

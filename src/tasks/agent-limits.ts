@@ -3,6 +3,7 @@
 import { readHomeSettings } from "../config/home-settings.ts";
 import type { Actor } from "../model/actor.ts";
 import { requireRight } from "../model/actor.ts";
+import { givenTo } from "../model/manifest.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { defaultPreset } from "./sandbox.ts";
@@ -11,7 +12,7 @@ import { defaultPreset } from "./sandbox.ts";
 export function requireWithinSettings(store: Store, { settings, remote }: TaskRecord, actor: Actor): void {
   if (actor.kind !== "agent") return;
   const home = readHomeSettings(store.home);
-  const { approvals, tokens, cost } = settings.given ?? { approvals: settings.approvals, ...settings.budget };
+  const { approvals, tokens, cost } = givenTo(settings);
   const isOpen = remote ? remote.sandbox === "off" : settings.sandbox === null;
   if (isOpen && home.sandbox.mode !== "off") requireRight(actor, "widen", "sandbox");
   if (approvals && ![home.approvals ?? defaultPreset(settings.sandbox), "ask", "deny"].includes(approvals))

@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import { BelayError, errorCode } from "../model/error.ts";
 import type { Attachment } from "../model/manifest.ts";
 import type { AttachmentSource } from "../model/options.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import { isCredentialFile } from "../secrets/variables.ts";
 import { readAttachment, sha256 } from "../store/attachments.ts";
 import { type RunRecord, turnOf } from "../store/runs.ts";
@@ -58,6 +59,14 @@ export function withEarlier(attached: Attached[], earlier: Attached[]): Attached
     if (!replaced && all.length < LIMITS.files && bytesOf(all) + next.content.length <= LIMITS.total) all.push(next);
   }
   return all;
+}
+
+/** As a run's record names them. */
+export function listAttachments(attached: Attached[], redactor: Redactor): Attachment[] {
+  return attached.map(({ attachment }) => ({
+    ...attachment,
+    name: redactor.finds(attachment.name) ? "attachment" : attachment.name,
+  }));
 }
 
 function bytesOf(attached: Attached[]): number {

@@ -1,18 +1,16 @@
 import { findCommit, isAncestor } from "../git/repository.ts";
-import type { Actor, Caller } from "../model/actor.ts";
+import type { Caller } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
 import { step } from "../model/step.ts";
-import { MASK } from "../secrets/redactor.ts";
-import { eraseHeldInput } from "../store/held.ts";
-import { deleteRun, type RunRecord, runsOf } from "../store/runs.ts";
+import { type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord, updateTask } from "../store/tasks.ts";
-import { storeHeldBack } from "./enqueue.ts";
-import { requestToResend, retryTask } from "./follow-up.ts";
+import { branchFromSettings, nameBranch } from "./branch.ts";
+import { retryTask } from "./follow-up.ts";
 import { editingRuns, requireIdle, requireOpen } from "./history.ts";
-import { branchFor, titleOf } from "./prompt.ts";
-import { runtimeFor } from "./runtime-of.ts";
-import { planTurn } from "./turns.ts";
+import { titleOf } from "./prompt.ts";
+import type { Rewrite } from "./unsent.ts";
+import { rewriteUnsent } from "./unsent.ts";
 
 /** Its branch may have moved since it was written, and the work should begin from there. */
 export async function startFromBacklog(store: Store, task: TaskRecord, options: Caller): Promise<void> {
@@ -27,25 +25,14 @@ export async function startFromBacklog(store: Store, task: TaskRecord, options: 
   await retryTask(store, getTask(store, id), options);
 }
 
-/** Replaces the prompt of a task that has not started. Its attachments stay. */
-export async function rewriteBacklog(store: Store, task: TaskRecord, prompt: string, actor: Actor): Promise<void> {
-  if (prompt.includes(MASK)) {
-    const message = `The prompt holds "${MASK}" in place of a secret, which would mean nothing to the agent.`;
-    throw new BelayError("placeholder-in-prompt", message, "write the secret again, or take that part out.");
-  }
-  const chosen = await runtimeFor(store, task, "create");
-  const replaced = store.commit(() => {
-    const first = firstTurnOf(store, task.id);
-    if (runsOf(store, task.id).length > 1)
-      throw new BelayError("task-busy", "Follow-ups wait behind this prompt.", "start the task, or write a new one.");
-    const turn = planTurn(store, task, chosen, { ...requestToResend(store, first), prompt, actor });
-    const title = titleOf(turn.run.prompt ?? "");
-    deleteRun(store, first.id);
-    storeHeldBack(store, turn);
-    updateTask(store, task.id, { title, branch: task.worktree ? task.branch : branchFor(task.id, title) });
-    return first;
-  });
-  eraseHeldInput(store, replaced);
+/** Changes the first prompt of a task that has not started. A title that came from it follows, and so does the branch. */
+export async function rewriteBacklog(store: Store, task: TaskRecord, rewrite: Rewrite): Promise<void> {
+  const { id, isTitled, worktree } = task;
+  const title = titleOf(store.commit(() => rewriteUnsent(store, id, firstTurnOf(store, id).id, rewrite)));
+  if (isTitled) return;
+  const follows = !worktree && task.branch === branchFromSettings(store, task);
+  const branch = follows ? await nameBranch(store, { ...task, title }) : task.branch;
+  store.commit(() => updateTask(store, id, { title, branch }));
 }
 
 function firstTurnOf(store: Store, id: string): RunRecord {

@@ -6,7 +6,7 @@ import { TASK_KINDS } from "../model/task-kinds.ts";
 import { changesAfter } from "../store/changes.ts";
 import { lastEntry } from "../store/events.ts";
 import { pendingRequestIds } from "../store/requests.ts";
-import { type RunRecord, runsOf } from "../store/runs.ts";
+import { isNews, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { findTask, type TaskRecord } from "../store/tasks.ts";
 import { phaseOf, viewRuns } from "./view.ts";
@@ -41,6 +41,7 @@ function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
   const runs = runsOf(store, id);
   const { busy, run, usage, remote, silence } = viewRuns(store, task, runs, "listed");
   const phase = phaseOf(task, run);
+  const last = runs.findLast(({ startedAt }) => startedAt);
   const live = runs.find(({ startedAt, endedAt }) => startedAt && !endedAt);
   const latest = live && lastEntry(store, live.id, ACTIVITIES);
   return {
@@ -62,6 +63,7 @@ function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
     activity: (latest && activityAfter(latest)?.slice(0, MAX_ACTIVITY)) ?? null,
     silence,
     requests: live ? pendingRequestIds(store, id) : [],
+    unread: !busy && last && last.id !== task.readRun && isNews(last) ? last.id : null,
     trouble: busy || !TASK_KINDS[kind].isConversation ? null : troubleOf(task, runs, phase),
   };
 }

@@ -1,4 +1,5 @@
 import type { Comment } from "../model/diff.ts";
+import { describeLines } from "../model/diff.ts";
 import { BelayError } from "../model/error.ts";
 import { newId } from "../model/id.ts";
 import { withoutPlaceholders } from "../secrets/redactor.ts";
@@ -22,9 +23,12 @@ export function describeComments(store: Store, taskId: string, ids: string[]): H
   if (ids.length === 0) return { text: "", secrets: [] };
   const chosen = commentsOn(store, taskId).filter(({ id }) => ids.includes(id));
   if (chosen.length !== ids.length) throw gone();
-  const parts = chosen.map(({ id, path, side, line, excerpt }) => {
+  const parts = chosen.map((comment) => {
+    const { id, side, excerpt } = comment;
     const { text, secrets } = readHeldInput(store, { id, taskId });
-    const place = withoutPlaceholders(`${path}:${line}${side === "old" ? ", before your change" : ""}\n> ${excerpt}`);
+    const place = withoutPlaceholders(
+      `${describeLines(comment)}${side === "old" ? ", before your change" : ""}\n${excerpt.replace(/^/gm, "> ")}`,
+    );
     return { text: `${place}\n\n${text}`, secrets };
   });
   return {

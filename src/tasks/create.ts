@@ -14,7 +14,6 @@ import { deleteTask, hasTask, insertTask, type TaskRecord } from "../store/tasks
 import type { PlannedRun } from "./enqueue.ts";
 import { enqueue, startRuns, storeHeldBack } from "./enqueue.ts";
 import { requireStillWaiting } from "./parents.ts";
-import { branchFor } from "./prompt.ts";
 
 type Origin = Pick<TaskRecord, "title" | "runtime" | "repository" | "target" | "baseCommit" | "settings">;
 
@@ -29,8 +28,13 @@ export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): Tas
     id,
     kind: "task",
     owner: null,
+    isTitled: 0,
+    claims: null,
+    parent: null,
+    readRun: null,
+    diffedRun: null,
     port: null,
-    branch: branchFor(id, origin.title),
+    branch: null,
     startTree: origin.baseCommit,
     race: null,
     remote: null,

@@ -18,7 +18,7 @@ import type { Attached } from "./attachments.ts";
 import { requireIdle, requireOpen } from "./history.ts";
 import { currentSettings } from "./settings.ts";
 
-const RUN_COMMANDS: Purpose[] = ["check", "merge", "pr", "preview"];
+const RUN_COMMANDS: Purpose[] = ["check", "merge", "pr", "preview", "shell"];
 
 /** A run that is compiled and not yet stored. */
 export interface PlannedRun {
@@ -90,7 +90,7 @@ export function claimJob(store: Store, taskId: string, work: Work, actor: Actor)
 export function recordAsRun(
   store: Store,
   taskId: string,
-  { purpose, entry, actor }: { purpose: "accept" | "follow"; entry: Entry; actor: Actor },
+  { purpose, entry, actor }: { purpose: "accept" | "follow" | "change"; entry: Entry; actor: Actor },
 ): Promise<void> {
   return runInline(store, claimJob(store, taskId, { purpose }, actor), async (journal) => journal(entry));
 }

@@ -11,7 +11,8 @@ import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 
-const OUTPUT_TAIL = 12_000;
+/** In characters. A first failure is often at the start of a log, and the verdict at its end. */
+const SENT = { head: 6000, tail: 8000 };
 const FAILS_ON_BASE =
   "This check also fails on the base, without your changes. Fixing it may be part of the task. There it wrote:";
 const ROUND = [
@@ -36,19 +37,21 @@ export async function withFeedback(
   if (findings.length === 0 && !failedChecks) return written;
   const tree = task.worktree && (await currentTree(task.worktree, task.id));
   const carried = [
-    ...(findings.length > 0 ? describeFindings(task, tree, findings) : []),
+    ...(findings.length > 0 ? describeFindings(chosenFindings(task, tree, findings)) : []),
     ...(failedChecks ? describeFailures(store, task, tree) : []),
   ];
   return [written.trim(), ...carried.map(withoutPlaceholders)].filter(Boolean).join("\n\n");
 }
 
-function describeFindings(
+/** They must be about the files as they are. `all` leaves out those that were dismissed. */
+export function chosenFindings(
   { id, evidence: { review } }: TaskRecord,
   tree: string | null,
   chosen: number[] | "all",
-): string[] {
+): Finding[] {
   const again = { next: step("review", id) };
-  if (!review?.findings.length)
+  const open = review?.findings.filter(({ dismissed }) => !dismissed) ?? [];
+  if (!review?.findings.length || (chosen === "all" && open.length === 0))
     throw new BelayError("no-findings", `Task ${id} has no findings.`, "ask for a review.", again);
   if (review.tree !== tree)
     throw new BelayError("stale-evidence", "The files have changed since the review.", "ask for another.", again);
@@ -59,9 +62,13 @@ function describeFindings(
       next: step("show", id),
     });
   };
+  return chosen === "all" ? open : [...new Set(chosen)].map(numbered);
+}
+
+function describeFindings(findings: Finding[]): string[] {
   return [
     "A reviewer found the following. Fix each, or say why it is wrong.",
-    ...(chosen === "all" ? review.findings : [...new Set(chosen)].map(numbered)).map(
+    ...findings.map(
       ({ severity, title, explanation, path, line }) =>
         `[${severity}] ${title}${path ? ` (${path}${line ? `:${line}` : ""})` : ""}\n${explanation}`,
     ),
@@ -80,7 +87,7 @@ function describeFailures(store: Store, { id, evidence, settings }: TaskRecord, 
     "Belay ran the checks, and these failed. Fix the cause, and do not weaken a test or a check.",
     ...failed.map(({ name }) => {
       const command = settings.checks.find((check) => check.name === name)?.command;
-      const plain = (text = ""): string => stripVTControlCharacters(text).trim();
+      const plain = (text = ""): string => withBothEnds(stripVTControlCharacters(text).trim());
       const own = `$ ${command}\n${plain(outputs.get(name))}`;
       return onBase.has(name) ? `${own}\n\n${FAILS_ON_BASE}\n${plain(onBase.get(name))}` : own;
     }),
@@ -89,7 +96,14 @@ function describeFailures(store: Store, { id, evidence, settings }: TaskRecord, 
   ];
 }
 
-/** How each check's output ended, the last time that the checks ran. */
+function withBothEnds(log: string): string {
+  const cut = log.length - SENT.head - SENT.tail;
+  if (cut <= 0) return log;
+  const notice = `[Belay left out ${cut} characters here. Run the command to see them.]`;
+  return [log.slice(0, SENT.head), notice, log.slice(-SENT.tail)].join("\n").toWellFormed();
+}
+
+/** What each check wrote, the last time that the checks ran. */
 export function lastRound(
   store: Store,
   taskId: string,
@@ -100,8 +114,7 @@ export function lastRound(
   let changed: string[] = [];
   let setup = "";
   const remarks: string[] = [];
-  const add = (name: string, text: string): unknown =>
-    outputs.set(name, ((outputs.get(name) ?? "") + text).slice(-OUTPUT_TAIL));
+  const add = (name: string, text: string): unknown => outputs.set(name, (outputs.get(name) ?? "") + text);
   for (const { kind, payload } of run ? entriesOf(store, run.id, ROUND) : []) {
     if (kind === "check.started") outputs.delete(payload.name);
     if (kind === "check.output") add(payload.name, payload.text);
@@ -109,8 +122,9 @@ export function lastRound(
     if (kind === "checks.changed-tree" && !payload.rerun) changed = payload.paths;
     if (kind === "base.checked" && payload.failed) onBase.set(payload.name, payload.output);
     if (kind === "setup.started") setup = `$ ${payload.command}\n`;
-    if (kind === "setup.output") setup = (setup + payload.text).slice(-OUTPUT_TAIL);
-    if (kind === "evidence.failed") remarks.push(`${payload.message}\n${stripVTControlCharacters(setup)}`.trim());
+    if (kind === "setup.output") setup += payload.text;
+    if (kind === "evidence.failed")
+      remarks.push(`${payload.message}\n${withBothEnds(stripVTControlCharacters(setup))}`.trim());
     if (kind === "sandbox.blocked" && payload.files) remarks.push(`${describeBlocked(payload)}.`);
   }
   return { outputs, onBase, changed, remarks };

@@ -1,14 +1,16 @@
 import { readSmallBlob } from "../git/blobs.ts";
 import type { FilePatch } from "../git/file-patches.ts";
 import { splitPatch } from "../git/file-patches.ts";
-import type { ChangedFile } from "../model/diff.ts";
+import { BYTES } from "../git/git.ts";
+import type { ChangedFile, Comment, DiffChoice } from "../model/diff.ts";
 import { digest } from "../model/digest.ts";
 import { BelayError } from "../model/error.ts";
-import { viewedVersions } from "../store/comments.ts";
+import { commentsOn, viewedVersions } from "../store/comments.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { redactorOf } from "./history.ts";
-import { viewPatch, withWork } from "./view.ts";
+import { viewPatch } from "./patch.ts";
+import { withWork } from "./view.ts";
 
 const MIB = 1024 * 1024;
 const KINDS: Record<string, string> = {
@@ -17,17 +19,26 @@ const KINDS: Record<string, string> = {
   120000: "a link",
   160000: "a submodule",
 };
-const SHOWN = { file: MIB, total: 16 * MIB };
+/** Not SVG, which is text and may hold a script. */
+const IMAGE = /\.(png|jpe?g|gif|webp|avif|ico|bmp)$/i;
+const SHOWN = { file: MIB, total: 16 * MIB, image: 10 * MIB };
 
 /** The task's diff, file by file. */
-export async function viewFiles(store: Store, task: TaskRecord): Promise<{ files: ChangedFile[]; redacted: boolean }> {
-  const { patch, redacted } = await viewPatch(store, task);
+export async function viewFiles(
+  store: Store,
+  task: TaskRecord,
+  choice: DiffChoice,
+): Promise<{ files: ChangedFile[]; redacted: boolean }> {
+  const { patch, redacted } = await viewPatch(store, task, choice);
+  const changed = joinTypeChanges(splitPatch(new TextDecoder().decode(patch)));
+  const unfolded = await unfoldCommented(store, task, choice, changed);
   const viewed = viewedVersions(store, task.id);
   let room = SHOWN.total;
-  const files = joinTypeChanges(splitPatch(new TextDecoder().decode(patch))).map((file) => {
-    const { path, from, status, text, added, removed } = file;
+  const files = changed.map((file) => {
+    const { path, from, status, added, removed } = file;
+    const text = unfolded.get(path) ?? file.text;
     // The text has the ids of both sides, so this also covers a binary file and a masked line.
-    const version = digest({ text });
+    const version = digest({ text: file.text });
     const fits = text.length <= Math.min(SHOWN.file, room);
     if (fits) room -= text.length;
     return {
@@ -38,10 +49,47 @@ export async function viewFiles(store: Store, task: TaskRecord): Promise<{ files
       lines: { added: added.length, removed: removed.length },
       patch: fits ? text : null,
       remarks: remarksOn(file),
+      images: imagesOf(file),
       viewed: viewed.get(path) === version,
     };
   });
   return { files, redacted };
+}
+
+/** The whole patch of each file that has a comment on a line outside its hunks, so that the comment has its place. */
+async function unfoldCommented(
+  store: Store,
+  task: TaskRecord,
+  choice: DiffChoice,
+  files: FilePatch[],
+): Promise<Map<string, string>> {
+  const comments = commentsOn(store, task.id);
+  const folded = files.filter((file) =>
+    comments.some((comment) => comment.path === file.path && !isInHunk(file, comment)),
+  );
+  if (folded.length === 0) return new Map();
+  const { patch } = await viewPatch(
+    store,
+    task,
+    choice,
+    folded.flatMap(({ path, from }) => [path, from]),
+  );
+  const whole = splitPatch(new TextDecoder().decode(patch)).filter(({ text }) => text.length <= SHOWN.file);
+  return new Map(whole.map(({ path, text }) => [path, text]));
+}
+
+function isInHunk({ text }: FilePatch, { side, line, endLine }: Comment): boolean {
+  const header = side === "old" ? /^@@ -(\d+)(?:,(\d+))?/gm : /^@@ \S+ \+(\d+)(?:,(\d+))?/gm;
+  return [...text.matchAll(header)].some(
+    ([, start, length = 1]) => line >= Number(start) && (endLine ?? line) < Number(start) + Number(length),
+  );
+}
+
+function imagesOf({ path, text }: FilePatch): ChangedFile["images"] {
+  const [, before, after] = /\nindex (\w+)\.\.(\w+)/.exec(text) ?? [];
+  if (!before || !after || !IMAGE.test(path) || !text.includes("\nBinary files ")) return null;
+  const side = (id: string): string | null => (/^0+$/.test(id) ? null : id);
+  return [side(before), side(after)];
 }
 
 /** Git reports a file that became a link, or the reverse, as deleted and then added. */
@@ -86,4 +134,12 @@ export async function viewBlob(store: Store, task: TaskRecord, blob: string): Pr
   if (text === undefined)
     throw new BelayError("file-too-large", "The file is larger than 1 MiB.", "open it in the worktree.");
   return redactorOf(store, task.id).lines(text);
+}
+
+/** One side of a changed image, in Base64. */
+export async function viewImage(task: TaskRecord, blob: string): Promise<string> {
+  const bytes = await withWork(task, (place) => readSmallBlob(place, blob, SHOWN.image, BYTES));
+  if (bytes === undefined)
+    throw new BelayError("file-too-large", "The image is larger than 10 MiB.", "open it in the worktree.");
+  return Buffer.from(bytes, "latin1").toString("base64");
 }

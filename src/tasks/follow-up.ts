@@ -1,23 +1,14 @@
 import { requirePresent } from "../evidence/tree.ts";
 import type { Actor, Caller } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
+import { isPlan } from "../model/job.ts";
 import type { SessionOperation } from "../model/manifest.ts";
 import type { FollowUpOptions, TurnOptions } from "../model/options.ts";
 import { step } from "../model/step.ts";
 import type { Purpose } from "../model/task.ts";
 import { continuationOf, requireParentUnchanged } from "../runs/session.ts";
 import { eraseHeldInput, readHeldInput } from "../store/held.ts";
-import {
-  deleteRun,
-  dropRun,
-  findRun,
-  isBusy,
-  nextRun,
-  type RunRecord,
-  runsOf,
-  turnOf,
-  updateRun,
-} from "../store/runs.ts";
+import { deleteRun, findRun, isBusy, nextRun, type RunRecord, runsOf, turnOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { attachedTo, readAttachments } from "./attachments.ts";
@@ -25,11 +16,12 @@ import { describeComments, takeComments } from "./comments.ts";
 import type { RunPlan } from "./enqueue.ts";
 import { startRuns } from "./enqueue.ts";
 import { withFeedback } from "./feedback.ts";
-import { editingRuns, recordChange, requireIdle, requireOpen } from "./history.ts";
+import { editingRuns, requireIdle, requireOpen } from "./history.ts";
 import { findParentsWork } from "./parents.ts";
 import { requireUsablePrompt } from "./prompt.ts";
 import { type ChosenRuntime, requireSupport, runtimeFor } from "./runtime-of.ts";
 import { planTurn, type TurnRequest } from "./turns.ts";
+import { heldBack } from "./unsent.ts";
 
 const MAY_BE_FOLLOWED: Purpose[] = ["edit", "check", "review"];
 
@@ -57,15 +49,26 @@ export async function planFollowUp(
   const chosen = await runtimeFor(store, task, nextSession(), options.signal);
   if (options.steer) requireSupport(store, task, chosen, "steer");
   requireSupport(store, task, chosen, nextSession());
+  if (options.plan && options.steer)
+    throw new BelayError("usage", "A plan needs a turn of its own.", "do not steer it in.", { option: "steer" });
+  const plans = options.plan || held.some(({ job }) => isPlan(job));
+  const planner = plans ? await runtimeFor(store, task, nextSession(), options.signal, { readOnly: true }) : undefined;
   // Before any turn, a message in a new session takes the place of the first prompt.
   const first = editingRuns(runsOf(store, task.id)).latest ? [] : heldBack(store, task.id).slice(0, 1);
-  return planTurns(store, task, { chosen, replaced: [...held, ...first], actor: options.actor }, () => {
+  return planTurns(store, task, { chosen, planner, replaced: [...held, ...first], actor: options.actor }, () => {
     const live = nextRun(runsOf(store, task.id));
     if (live && (live.stopRequested || !MAY_BE_FOLLOWED.includes(live.job.purpose))) requireIdle(store, task.id);
     const steer = options.steer && !options.newSession && live?.job.purpose === "edit";
     takeComments(store, task.id, comments);
     const { secrets } = commented;
-    const own: TurnContent = { prompt, secrets, attached, session: "resume", steer, job: { purpose: "edit", fix } };
+    const own: TurnContent = {
+      prompt,
+      secrets,
+      attached,
+      session: "resume",
+      steer,
+      job: { purpose: "edit", fix, plan: options.plan || undefined },
+    };
     const all = [...held.map((run) => requestToResend(store, run)), ...(prompt ? [own] : [])];
     return all.map((request, at) => ({ ...request, session: at === 0 ? nextSession() : "resume" }));
   });
@@ -94,7 +97,9 @@ export async function retryTask(store: Store, task: TaskRecord, options: TurnOpt
   const standsAlone = continuation?.cutOff?.every(({ prompt }) => prompt === again[0]?.prompt);
   if (chosen.runtime?.operations[first.session] === "unsupported" && standsAlone) first.session = "create";
   requireSupport(store, task, chosen, first.session);
-  const plan = planTurns(store, task, { chosen, replaced: unsent, actor: options.actor }, () => {
+  const plans = again.some(({ job }) => isPlan(job));
+  const planner = plans ? await runtimeFor(store, task, first.session, options.signal, { readOnly: true }) : undefined;
+  const plan = planTurns(store, task, { chosen, planner, replaced: unsent, actor: options.actor }, () => {
     // Two people who retry at once must not both send it.
     if (runsOf(store, task.id).at(-1)?.id === runs.at(-1)?.id) return [first, ...rest];
     throw new BelayError("task-busy", `Task ${task.id} has just started another run.`, "look at the task.", {
@@ -102,19 +107,6 @@ export async function retryTask(store: Store, task: TaskRecord, options: TurnOpt
     });
   });
   await startRuns(store, plan);
-}
-
-/** Removes the follow-ups that were held back. A task's first prompt is none. */
-export function dropUnsent(store: Store, { id }: TaskRecord, actor: Actor): void {
-  store.commit(() => {
-    const hasBegun = editingRuns(runsOf(store, id)).latest !== undefined;
-    for (const run of heldBack(store, id).slice(hasBegun ? 0 : 1)) dropRun(store, run);
-    recordChange(store, id, "the unsent follow-ups", actor);
-  });
-}
-
-function heldBack(store: Store, taskId: string): RunRecord[] {
-  return editingRuns(runsOf(store, taskId)).unsent.filter(({ endedAt }) => endedAt !== null);
 }
 
 function sessionAfter(task: TaskRecord, runs: RunRecord[]): SessionOperation {
@@ -150,11 +142,20 @@ export function requestToResend(store: Store, run: RunRecord): TurnContent {
   };
 }
 
-/** `replaced` are the unsent runs that go. `requests` is called inside the transaction. */
+interface Turns {
+  chosen: ChosenRuntime;
+  /** The same runtime, read-only, if any of the turns is a plan. */
+  planner: ChosenRuntime | undefined;
+  /** The unsent runs that go. */
+  replaced: RunRecord[];
+  actor: Actor;
+}
+
+/** `requests` is called inside the transaction. */
 function planTurns(
   store: Store,
   task: TaskRecord,
-  { chosen, replaced, actor }: { chosen: ChosenRuntime; replaced: RunRecord[]; actor: Actor },
+  { chosen, planner = chosen, replaced, actor }: Turns,
   requests: () => TurnContent[],
 ): RunPlan {
   if (task.worktree) requirePresent(task.worktree, task.id);
@@ -163,12 +164,15 @@ function planTurns(
     // A probe says nothing of a process that starts after other turns have run.
     const waits = isBusy(store, task.id);
     const asked = requests();
-    const turns = asked.map((request, index) =>
-      planTurn(store, getTask(store, task.id), waits || index > 0 ? { ...chosen, freshProbe: false } : chosen, {
-        ...request,
-        actor,
-      }),
-    );
+    const turns = asked.map((request, index) => {
+      const runtime = isPlan(request.job) ? planner : chosen;
+      return planTurn(
+        store,
+        getTask(store, task.id),
+        waits || index > 0 ? { ...runtime, freshProbe: false } : runtime,
+        { ...request, actor },
+      );
+    });
     if (asked[0]?.session === "fork") requireParentUnchanged(store, task);
     if (replaced.some(({ id }) => !findRun(store, id)))
       throw new BelayError("task-busy", "Those follow-ups have just been sent or removed.", "look at the task.", {

@@ -4,7 +4,7 @@ import { includedIn } from "../git/include.ts";
 import { landmarksOf } from "../git/landmarks.ts";
 import { everLent } from "../git/lent.ts";
 import { cloneStore } from "../git/objects.ts";
-import { readState } from "../git/state.ts";
+import { readState, withBranchRenamed } from "../git/state.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { nameSome } from "../model/abridge.ts";
 import type { Caller } from "../model/actor.ts";
@@ -20,6 +20,7 @@ import { objectsPath } from "../store/paths.ts";
 import { promptsIn, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { nameBranch } from "./branch.ts";
 import { createTask, newTask } from "./create.ts";
 import { idleWorktree, requestsMade } from "./history.ts";
 import { findLeftovers } from "./leftovers.ts";
@@ -52,6 +53,8 @@ export async function forkTask(
   const { tree: startTree, baseCommit } = await takeCheckpoint(worktree, await currentTree(worktree, parent.id));
   const left = await findLeftovers(store, parent, worktree, startTree);
   const task = newTask(store, {
+    parent: parent.id,
+    claims: parent.claims,
     repository,
     baseCommit,
     target,
@@ -66,6 +69,7 @@ export async function forkTask(
     inherited: requestsMade(store, parent.id),
     notes: options.runtime ? [await summarise(store, parent)] : forkedFrom ? parent.notes : [],
   });
+  task.branch = await nameBranch(store, task);
   const turn =
     prompt === undefined ? undefined : planTurn(store, task, chosen, { prompt, session, actor: options.actor });
   await copyHistory(store, parent, worktree, task);
@@ -76,12 +80,9 @@ export async function forkTask(
 /** The fork gets the parent's commits, branches, stash and index, with its own name for the task's branch. */
 async function copyHistory(store: Store, parent: TaskRecord, worktree: Worktree, fork: TaskRecord): Promise<void> {
   cloneStore(worktree.objects, objectsPath(store, fork.id));
-  const state = await readState(worktree);
-  const renamed = (name: string): string =>
-    name === `refs/heads/${parent.branch}` ? `refs/heads/${fork.branch}` : name;
-  const refs = Object.fromEntries(Object.entries(state.refs).map(([name, id]) => [renamed(name), id]));
+
   const start: Start = {
-    state: { ...state, refs, branch: state.branch && renamed(state.branch) },
+    state: withBranchRenamed(await readState(worktree), parent.branch, fork.branch),
     landmarks: landmarksOf(worktree),
     lent: [...everLent(worktree), ...Object.keys(includedIn(worktree))],
   };

@@ -4,7 +4,7 @@ import { includedSecrets } from "../layers/included.ts";
 import type { Actor } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
 import type { Entry, EventKind } from "../model/event.ts";
-import type { Delivery } from "../model/evidence.ts";
+import type { Checkpoint, Delivery } from "../model/evidence.ts";
 import { step } from "../model/step.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { type Redactor, withoutPlaceholders } from "../secrets/redactor.ts";
@@ -93,4 +93,18 @@ export function redactorOfRuns(runs: RunRecord[], worktree: Worktree | null): Re
 /** The merge that releases the tasks which wait for this one. One into another branch than its target does not. */
 export function mergeOf({ target, evidence: { delivery } }: TaskRecord): Delivery | undefined {
   return delivery?.state === "merged" && (target === null || delivery.branch === target) ? delivery : undefined;
+}
+
+/** The run with this id or prefix, which must have left files. */
+export function runWithFiles(
+  runs: RunRecord[],
+  taskId: string,
+  prefix: string,
+): RunRecord & { checkpoint: Checkpoint } {
+  const [run, ...others] = runs.filter((each) => prefix && each.id.startsWith(prefix.toLowerCase()));
+  if (run?.checkpoint && others.length === 0) return run as RunRecord & { checkpoint: Checkpoint };
+  const fault = others.length > 0 ? "several runs" : run ? "no files from the run" : "no run";
+  throw new BelayError("unknown-run", `Task ${taskId} has ${fault} "${prefix}".`, "look at its runs.", {
+    next: step("show", taskId),
+  });
 }

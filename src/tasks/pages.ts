@@ -5,10 +5,12 @@ import { readRepositorySettings } from "../config/repository-settings.ts";
 import { ignore } from "../diagnostics/log.ts";
 import { branchOf, localBranches, locateRepository } from "../git/repository.ts";
 import type { RepositoryReport, Setup, TaskDetail, ToolResults } from "../model/board.ts";
+import { isPlan } from "../model/job.ts";
+import { givenTo } from "../model/manifest.ts";
 import { knownRuntimes } from "../runtimes/discovery.ts";
 import { profileOf, shortName } from "../runtimes/registry.ts";
 import { lastEntry, toolResults } from "../store/events.ts";
-import { runsOf, settingsOf } from "../store/runs.ts";
+import { runsOf, settingsOf, turnOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { currentCards } from "./cards.ts";
@@ -20,10 +22,21 @@ const SHOWN_OUTPUT = 256 * 1024;
 
 export async function viewDetail(store: Store, record: TaskRecord): Promise<TaskDetail> {
   const task = await viewTask(store, record, "detailed");
-  const { latest } = editingRuns(runsOf(store, task.id));
+  const { latest, unsent } = editingRuns(runsOf(store, task.id));
+  const given = givenTo(record.settings);
   return {
     ...task,
-    approvals: ((latest && settingsOf(latest)) ?? record.settings).approvals,
+    approvals: given.approvals ?? ((latest && !isPlan(latest.job) && settingsOf(latest)) || record.settings).approvals,
+    ownChecks: given.checks ?? [],
+    branchName: record.branch,
+    diffedRun: record.diffedRun,
+    messages: unsent.map((run) => ({
+      id: run.id,
+      prompt: run.prompt ?? "",
+      attachments: turnOf(run)?.attachments ?? [],
+      plan: isPlan(run.job),
+      isQueued: run.endedAt === null,
+    })),
     model: record.settings.model,
     effort: record.settings.effort,
     commands: describeChecks(record).checks,

@@ -4,6 +4,7 @@
 import { type RepositorySettings, readRepositorySettings } from "../config/repository-settings.ts";
 import { toProblem } from "../model/error.ts";
 import type { TaskSettings } from "../model/manifest.ts";
+import { givenTo } from "../model/manifest.ts";
 import type { CheckCommand } from "../model/task.ts";
 import { TASK_KINDS } from "../model/task-kinds.ts";
 import type { Store } from "../store/store.ts";
@@ -60,9 +61,6 @@ export function takeProjectSettings(store: Store, task: TaskRecord): void {
   updateTask(store, task.id, { settings: { ...task.settings, setup: now.setup, checks }, setupOn });
 }
 
-function projectNow({ repository, settings: { given, checks } }: TaskRecord): Project {
-  // A task of the first release has only the names to show which checks came from flags.
-  const isFlag = ({ name, command }: CheckCommand): boolean => name === command || name === `${command} (--check)`;
-  const extra = given?.checks ?? checks.filter(isFlag).map(({ command }) => command);
-  return projectOf(readRepositorySettings(repository.path), extra);
+function projectNow({ repository, settings }: TaskRecord): Project {
+  return projectOf(readRepositorySettings(repository.path), givenTo(settings).checks ?? []);
 }

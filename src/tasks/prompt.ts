@@ -1,8 +1,8 @@
 import { BelayError } from "../model/error.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 
 export const MAX_PROMPT_BYTES = 2 * 1024 * 1024;
 const MAX_TITLE = 72;
-const MAX_SLUG = 32;
 
 export function requireUsablePrompt(prompt: string): void {
   if (prompt.trim() === "")
@@ -11,6 +11,12 @@ export function requireUsablePrompt(prompt: string): void {
     const hint = "put the long part in a file in the repository, and name that file in the prompt.";
     throw new BelayError("prompt-too-large", "The prompt is larger than the limit of 2 MiB.", hint);
   }
+}
+
+/** One that a person wrote. */
+export function requireUsableTitle(title: string, redactor: Redactor): void {
+  if (redactor.finds(title))
+    throw new BelayError("secret-in-command", "The title holds a secret.", "take it out.", { option: "title" });
 }
 
 /** The first line of a redacted prompt, shortened. */
@@ -28,15 +34,4 @@ export function titleOf(prompt: string): string {
         .join("")
         .trimEnd()}…`
     : characters.join("");
-}
-
-export function branchFor(taskId: string, title: string): string {
-  const words =
-    title
-      .normalize("NFKD")
-      .replace(/\p{M}/gu, "")
-      .toLowerCase()
-      .match(/[a-z0-9]+/g) ?? [];
-  const slug = `${words.join("-")}-`.slice(0, MAX_SLUG + 1).replace(/-?[^-]*$/, "");
-  return `belay/${taskId}${slug && `-${slug}`}`;
 }

@@ -2,6 +2,7 @@
 
 import { openedFor, readHomeSettings } from "../config/home-settings.ts";
 import type { TaskSettings } from "../model/manifest.ts";
+import { givenTo } from "../model/manifest.ts";
 import { isConfined } from "../model/sandbox.ts";
 import { TASK_KINDS } from "../model/task-kinds.ts";
 import type { Store } from "../store/store.ts";
@@ -17,8 +18,7 @@ export function currentSettings(store: Store, task: TaskRecord): TaskSettings {
   // A confined task stays confined.
   const network = stored.sandbox && !isConfined(wanted) ? stored.sandbox.network : wanted.network;
   const sandbox = stored.sandbox && { ...wanted, network, attestation: stored.sandbox.attestation };
-  // A task of the first release does not say which of these came from flags.
-  const given = stored.given ?? { approvals: stored.approvals, ...stored.budget };
+  const given = givenTo(stored);
   const preset = given.approvals ?? home.approvals ?? defaultPreset(sandbox);
   const needsSandbox = preset === "auto" ? !isConfined(sandbox) : preset === "all" && !sandbox;
   return {

@@ -33,17 +33,25 @@ import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { requireConfinedChecks } from "./agent-limits.ts";
 import { readAttachments } from "./attachments.ts";
+import { nameBranch } from "./branch.ts";
 import { requireCluster } from "./cluster.ts";
 import { addToBacklog, createTask, newTask } from "./create.ts";
 import type { PlannedRun } from "./enqueue.ts";
+import { withStartFiles } from "./freeze.ts";
 import { startAfter } from "./parents.ts";
 import { projectOf } from "./project-settings.ts";
-import { requireUsablePrompt, titleOf } from "./prompt.ts";
+import { requireUsablePrompt, requireUsableTitle, titleOf } from "./prompt.ts";
 import { type RemoteRuntime, remoteRuntime } from "./remote-runtime.ts";
+import { runtimeFor } from "./runtime-of.ts";
 import { chooseSandbox, confineAgent, defaultPreset, wantedSandbox } from "./sandbox.ts";
 import { planTurn } from "./turns.ts";
 
 const NAMED_PATHS = 3;
+
+export interface TaskOptions extends RunOptions, Caller {
+  /** A task whose files it starts from. */
+  filesOf?: string | undefined;
+}
 
 export interface PlannedTask {
   task: TaskRecord;
@@ -68,18 +76,21 @@ interface TaskBasis {
 }
 
 /** Everything that can refuse a new task. It changes nothing but the probe cache. */
-export async function planTask(store: Store, options: RunOptions & Caller): Promise<PlannedTask> {
+export async function planTask(store: Store, options: TaskOptions): Promise<PlannedTask> {
+  const { prompt, title, plan, actor, signal } = options;
   const attached = readAttachments(options.attachments);
-  const { task, probed } = await (options.remote ? draftRemoteTask : draftTask)(store, options);
-  requireConfinedChecks(task, options.actor);
-  return {
-    task,
-    turn: planTurn(store, task, probed, { prompt: options.prompt, attached, session: "create", actor: options.actor }),
-  };
+  const { task: draft, probed } = await (options.remote ? draftRemoteTask : draftTask)(store, options);
+  requireConfinedChecks(draft, actor);
+  if (title) requireUsableTitle(title, redactorFor(probed.launcher.environment));
+  const titled = title ? { ...draft, title, isTitled: 1 as const } : draft;
+  const task = { ...titled, branch: await nameBranch(store, titled, options.branch) };
+  const chosen = plan ? await runtimeFor(store, task, "create", signal, { readOnly: true }) : probed;
+  const job = { purpose: "edit", fix: 0, plan: plan || undefined } as const;
+  return { task, turn: planTurn(store, task, chosen, { prompt, attached, session: "create", job, actor }) };
 }
 
 /** What `startTask` would launch. */
-export async function planLaunch(store: Store, options: RunOptions & Caller): Promise<LaunchManifest> {
+export async function planLaunch(store: Store, options: TaskOptions): Promise<LaunchManifest> {
   const { manifest } = (await planTask(store, options)).turn.run;
   if (manifest) return manifest;
   const message = "A remote run has no launch manifest until a worker takes it.";
@@ -144,7 +155,7 @@ export async function draftTrial(store: Store, cwd: string, project: RepositoryS
     given: { approvals: "deny" as const },
   };
   const launcher = { runtime: "", environment: { id: "", names: [], sensitive: [] } };
-  return { ...toTask({ launcher }, { settings, warnings: [], remote: null }), kind: "trial", branch: null };
+  return { ...toTask({ launcher }, { settings, warnings: [], remote: null }), kind: "trial" };
 }
 
 async function sandboxWithoutAgent(
@@ -164,6 +175,13 @@ async function sandboxWithoutAgent(
 
 async function readTaskBasis(store: Store, options: RunOptions): Promise<TaskBasis> {
   requireUsablePrompt(options.prompt);
+  if (options.withChanges && (options.base || options.after?.length))
+    throw new BelayError(
+      "usage",
+      "Uncommitted work is on top of your checkout's commit, so the task must start from that.",
+      "name no other base, and no task to wait for.",
+      { option: "withChanges" },
+    );
   const home = readHomeSettings(store.home);
   const cwd = resolve(options.cwd ?? ".");
   const location = await locateRepository(cwd);
@@ -203,7 +221,7 @@ async function readTaskBasis(store: Store, options: RunOptions): Promise<TaskBas
         title: titleOf(redactor.text(options.prompt)),
         warnings: redactor.data([
           ...warnings,
-          ...warnOfUncommitted(uncommitted, lent),
+          ...(options.withChanges ? [] : warnOfUncommitted(uncommitted, lent)),
           ...behind,
           ...warnOfFolder(folder),
           ...idle,
@@ -214,8 +232,8 @@ async function readTaskBasis(store: Store, options: RunOptions): Promise<TaskBas
   };
 }
 
-export async function startTask(store: Store, options: RunOptions & Caller, standby?: Standby): Promise<string> {
-  const { task, turn } = await planTask(store, options);
+export async function startTask(store: Store, options: TaskOptions, standby?: Standby): Promise<string> {
+  const { task, turn } = await withStartFiles(store, await planTask(store, options), options);
   options.signal?.throwIfAborted();
   if (options.backlog) addToBacklog(store, task, turn);
   else await createTask(store, task, turn, standby);

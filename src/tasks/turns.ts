@@ -16,6 +16,7 @@ import type { TaskRecord } from "../store/tasks.ts";
 import { locateServers } from "../tools/catalog.ts";
 import { requireWithinSettings } from "./agent-limits.ts";
 import type { Attached } from "./attachments.ts";
+import { listAttachments } from "./attachments.ts";
 import type { PlannedRun } from "./enqueue.ts";
 import { requireUsablePrompt } from "./prompt.ts";
 import type { RemoteRuntime } from "./remote-runtime.ts";
@@ -50,10 +51,7 @@ export function planTurn(store: Store, task: TaskRecord, chosen: ChosenRuntime, 
     task: { ...task, settings: readOnly ? readOnlySettings(settings) : settings },
     runId: newId(12),
     prompt: redactor.text(text),
-    attachments: attached.map(({ attachment }) => ({
-      ...attachment,
-      name: redactor.finds(attachment.name) ? "attachment" : attachment.name,
-    })),
+    attachments: listAttachments(attached, redactor),
     session,
     resent,
   };

@@ -3,15 +3,19 @@ import { findConcerns } from "../evidence/concerns.ts";
 import { findInContents } from "../evidence/contents.ts";
 import { lookAt } from "../evidence/tree.ts";
 import type { Commit } from "../git/commits.ts";
-import { compareTrees, patches } from "../git/diff.ts";
+import { compareTrees } from "../git/diff.ts";
 import { asText } from "../git/entries.ts";
 import type { GitPlace } from "../git/git.ts";
 import type { Work } from "../git/merge.ts";
 import { toProblem } from "../model/error.ts";
 import type { Concern, Dated } from "../model/evidence.ts";
+import { isPlan } from "../model/job.ts";
 import type { Change, Phase, Run, RunState, RunSummary, Silence, Task, Usage } from "../model/task.ts";
+import { quoteWord } from "../process/shell.ts";
 import { hasVariablesOf } from "../runs/admission.ts";
 import { whyWaiting } from "../runs/placement.ts";
+import { continuationOf } from "../runs/session.ts";
+import { profileOf } from "../runtimes/registry.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { lastEntry, readPayloads, readReply } from "../store/events.ts";
 import { pendingRequestIds } from "../store/requests.ts";
@@ -19,7 +23,7 @@ import { nextRun, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { findTask, type TaskRecord, updateTask } from "../store/tasks.ts";
 import { getWorker } from "../store/workers.ts";
-import { editingRuns, redactorOf, redactorOfRuns } from "./history.ts";
+import { editingRuns, redactorOfRuns } from "./history.ts";
 import { describeChecks } from "./project-settings.ts";
 
 type Observed = Pick<Task, "tree" | "baseCommit" | "changes" | "setupChanges" | "lines" | "warnings" | "concerns">;
@@ -27,6 +31,7 @@ type Observed = Pick<Task, "tree" | "baseCommit" | "changes" | "setupChanges" | 
 type Depth = "listed" | "detailed" | "whole";
 type Stored = Pick<Task, "busy" | "remote" | "waiting" | "silence" | "run" | "failure" | "usage" | "unsent">;
 
+const SEARCHED_PATHS = 500;
 const OTHER_VARIABLES =
   "It was queued with other variables than this shell has, so only a Belay command from its own shell can start it.";
 
@@ -47,7 +52,14 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
   const current = describeChecks(task);
   const observed = redactor.data(await observe(task, depth === "listed" ? undefined : redactor));
   observed.warnings.push(...redactor.data(current.warnings));
-  const seen = observed.tree === null ? null : { tree: observed.tree, changed: observed.changes.length > 0 };
+  const seen =
+    observed.tree === null
+      ? null
+      : {
+          tree: observed.tree,
+          changed: observed.changes.length > 0,
+          paths: observed.changes.slice(0, SEARCHED_PATHS).map(({ path }) => path),
+        };
   remember(store, task, seen);
   const next = nextRun(runs);
   const waiter = next?.startedAt === null ? next : !next && stored.busy && runs.findLast(({ admission }) => admission);
@@ -58,6 +70,9 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
   return {
     id,
     title,
+    claims: task.claims,
+    parent: task.parent,
+    ...(depth !== "listed" && { resume: resumeCommand(task, runs) }),
     runtime,
     repository: task.repository.path,
     branch: worktree && task.branch,
@@ -99,6 +114,13 @@ export function viewRuns(store: Store, task: TaskRecord, runs: RunRecord[], dept
   };
 }
 
+function resumeCommand(task: TaskRecord, runs: RunRecord[]): string | null {
+  const { sessionId, worker, operation } = continuationOf(task, runs) ?? {};
+  const { resume } = profileOf(task.runtime);
+  if (!task.worktree || !resume || !sessionId || worker || operation !== "resume") return null;
+  return `cd ${quoteWord(task.worktree.path)} && ${resume} ${quoteWord(sessionId)}`;
+}
+
 function failureOf(last: RunRecord | undefined): Task["failure"] {
   const error = last?.endedAt && last.job.purpose !== "edit" && last.outcome?.error;
   return error ? { ...error, runId: last.id, purpose: last.job.purpose } : null;
@@ -110,23 +132,6 @@ function remember(store: Store, task: TaskRecord, seen: TaskRecord["seen"]): voi
   } catch {
     // A full disk must not keep a task from being read.
   }
-}
-
-/** The task's changes as a unified diff against its base. */
-export async function viewPatch(store: Store, task: TaskRecord): Promise<{ patch: Uint8Array; redacted: boolean }> {
-  const redactor = redactorOf(store, task.id);
-  const parts: Buffer[] = [];
-  let redacted = false;
-  await withWork(task, async (place, { baseCommit, tree }) => {
-    for await (const exact of patches(place, baseCommit, tree)) {
-      const text = exact.toString();
-      const masked = redactor.patch(text);
-      // Only a file that holds a secret is decoded, so that any other keeps its bytes and still applies.
-      parts.push(masked === text ? exact : Buffer.from(masked));
-      redacted ||= masked !== text;
-    }
-  });
-  return { patch: Buffer.concat(parts), redacted };
 }
 
 /** Reads what the task holds now, or held when it was archived. Undefined for one that has not started. */
@@ -197,7 +202,14 @@ async function observe(task: TaskRecord, redactor: Redactor | undefined): Promis
 
 function summarise(store: Store, run: RunRecord): RunSummary {
   const { id, state, error } = viewRun(store, run, false);
-  return { id, purpose: run.job.purpose, state, error, tree: run.checkpoint?.tree ?? null };
+  return {
+    id,
+    purpose: run.job.purpose,
+    state,
+    error,
+    tree: run.checkpoint?.tree ?? null,
+    ...(isPlan(run.job) && { plan: true }),
+  };
 }
 
 function viewRun(store: Store, run: RunRecord, withReply: boolean): Run {

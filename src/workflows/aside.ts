@@ -1,12 +1,5 @@
 // Work that belongs to no task still gets a task's record, and with it the queue, the journal and recovery.
 
-import { join, resolve } from "node:path";
-import { currentWork } from "../evidence/tree.ts";
-import { commitTree } from "../git/git.ts";
-import { cloneStore, objectsOf, openStore } from "../git/objects.ts";
-import { locateRepository } from "../git/repository.ts";
-import { snapshotCheckout } from "../git/snapshot.ts";
-import type { Worktree } from "../git/worktree.ts";
 import type { Caller } from "../model/actor.ts";
 import type { Outcome } from "../model/task.ts";
 import type { TaskKind } from "../model/task-kinds.ts";
@@ -30,25 +23,9 @@ export function asideLike(
     runtime,
     repository,
     target: null,
-    branch: null,
     ...own,
     settings: { ...settings, setup: null, warm: undefined, checks: [] },
   });
-}
-
-/** A commit of the user's checkout as it is now, so that they can go on editing while an agent reads. */
-export async function freezeCheckout(objects: string, cwd: string | undefined, head: string): Promise<string> {
-  const { repository, checkout } = await locateRepository(resolve(cwd ?? "."));
-  openStore(objects, [join(checkout.gitDir ?? "", "objects"), objectsOf(repository)]);
-  return checkout.path === repository.gitDir ? head : snapshotCheckout({ ...checkout, objects }, head);
-}
-
-/** The same, of a task's worktree. */
-export async function freezeTask(objects: string, worktree: Worktree, taskId: string): Promise<string> {
-  const { tree, baseCommit } = await currentWork(worktree, taskId);
-  const commit = await commitTree(worktree, tree, baseCommit, "The task's work");
-  if (objects !== worktree.objects) cloneStore(worktree.objects, objects);
-  return commit;
 }
 
 /** Runs one turn to its end. If the caller's signal aborts, the turn is stopped. */

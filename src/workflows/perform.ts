@@ -12,6 +12,7 @@ export async function perform(run: Supervised): Promise<Ending> {
   });
   switch (job.purpose) {
     case "edit":
+      if (job.plan) return only(run, async () => (await import("./plan.ts")).proposePlan(run));
       return run.assignment.kind === "design" ? (await import("./design/turn.ts")).designTurn(run) : editAndCheck(run);
     case "check": {
       const ending = await editAndCheck(run);

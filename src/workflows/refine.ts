@@ -7,10 +7,11 @@ import { objectsPath } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import { readAttachments } from "../tasks/attachments.ts";
 import { unusedTaskId } from "../tasks/create.ts";
+import { freezeCheckout } from "../tasks/freeze.ts";
 import { titleOf } from "../tasks/prompt.ts";
 import { draftTask } from "../tasks/start.ts";
 import { planTurn } from "../tasks/turns.ts";
-import { asideLike, askAside, freezeCheckout } from "./aside.ts";
+import { asideLike, askAside } from "./aside.ts";
 import { disposeOf } from "./gc.ts";
 import { lastAnswer } from "./reply.ts";
 

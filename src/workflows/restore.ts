@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { currentTree } from "../evidence/tree.ts";
 import { loadState, saveState, takeCheckpoint } from "../git/checkpoint.ts";
+import { renamedFrom } from "../git/diff.ts";
 import { followRepository } from "../git/directory.ts";
+import { asBytes, entriesBetween, lineOf, withEntries } from "../git/entries.ts";
 import { historyOf } from "../git/history.ts";
 import { holdBase } from "../git/holds.ts";
 import { noteLandmarks } from "../git/landmarks.ts";
@@ -26,7 +28,7 @@ import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { claimJob } from "../tasks/enqueue.ts";
-import { deliveriesOf, everyPayload, idleWorktree, worktreeOf } from "../tasks/history.ts";
+import { deliveriesOf, everyPayload, idleWorktree, runWithFiles, worktreeOf } from "../tasks/history.ts";
 import { requireSettled, targetOf, tipOf, unmergedWork } from "./base.ts";
 
 /** What a worktree is to hold. */
@@ -45,7 +47,8 @@ const LOOK_AGAIN = "Files may differ from what you remember, so read them again 
 /** Restores the files and commits that a run left. `undo` restores those from before the last rewind or update. */
 export async function rewindTask(store: Store, task: TaskRecord, run: string, actor: Actor): Promise<void> {
   const worktree = idleWorktree(store, task);
-  const checkpoint = run === "undo" ? lastSaved(store, task.id) : checkpointAt(store, task.id, run);
+  const checkpoint =
+    run === "undo" ? lastSaved(store, task.id) : runWithFiles(runsOf(store, task.id), task.id, run).checkpoint;
   const now = await takeCheckpoint(worktree, await currentTree(worktree, task.id));
   const current = await readState(worktree);
   // The first release kept the files alone.
@@ -56,6 +59,29 @@ export async function rewindTask(store: Store, task: TaskRecord, run: string, ac
     state: withStashOf(current, then),
     conflicts: [],
     note,
+  });
+}
+
+/** Makes one changed file as it is on the base. Like a rewind, it can be undone. */
+export async function revertFile(store: Store, task: TaskRecord, path: string, actor: Actor): Promise<void> {
+  const worktree = idleWorktree(store, task);
+  const { tree, conflicts } = await readWorktree(worktree);
+  requireSettled(task.id, worktree, conflicts);
+  const now = await takeCheckpoint(worktree, tree);
+  const paths = [path, ...(await renamedFrom(worktree, now.baseCommit, tree, path))].map(asBytes);
+  const entries = (await entriesBetween(worktree, tree, now.baseCommit)).filter((entry) => paths.includes(entry.path));
+  if (entries.length === 0)
+    throw new BelayError("no-changes", `Task ${task.id} has not changed ${path}.`, "name a path as its diff does.", {
+      next: step("diff", task.id),
+    });
+  const state = await readState(worktree);
+  const others = state.staged.filter((line) => !paths.includes(line.slice(line.indexOf("\t") + 1)));
+  await replaceFiles(store, task, { purpose: "rewind", actor }, now, {
+    tree: await withEntries(worktree, tree, entries),
+    baseCommit: now.baseCommit,
+    state: { ...state, staged: [...others, ...entries.map(lineOf)] },
+    conflicts: [],
+    note: `The user took back your change to ${path}, which is as on the base again. Leave it so unless they ask.`,
   });
 }
 
@@ -141,13 +167,4 @@ function lastSaved(store: Store, id: string): Checkpoint {
   const saved = everyPayload(store, id, "tree.saved").at(-1);
   if (saved) return saved;
   throw new BelayError("nothing-to-undo", `Task ${id} has not been rewound or updated.`, "name one of its runs.");
-}
-
-function checkpointAt(store: Store, id: string, prefix: string): Checkpoint {
-  const [run, ...others] = runsOf(store, id).filter((each) => prefix && each.id.startsWith(prefix.toLowerCase()));
-  if (run?.checkpoint && others.length === 0) return run.checkpoint;
-  const fault = others.length > 0 ? "several runs" : run ? "no files from the run" : "no run";
-  throw new BelayError("unknown-run", `Task ${id} has ${fault} "${prefix}".`, "look at its runs.", {
-    next: step("show", id),
-  });
 }

@@ -3,20 +3,11 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startBoard } from "../support/board.ts";
 import { git, until, writeFiles } from "../support/scratch.ts";
-import { createWorld, killHard } from "../support/world.ts";
-import { button, expectAccessible, shows, useBrowser } from "./support/browser.ts";
+import { killHard } from "../support/world.ts";
+import { boardsIn, button, enabled, expectAccessible, shows, useBrowser } from "./support/browser.ts";
 
 const open = useBrowser();
-const enabled = (page, name: string) => button(page, name).and(page.locator(":enabled")).waitFor();
-
-async function createBoard(script: object, setting = {}, options = {}) {
-  const world = createWorld(script, setting);
-  git(world.repository, "config", "user.name", "Test");
-  git(world.repository, "config", "user.email", "test@example.com");
-  const board = await startBoard(world);
-  const page = await open(board.url, options);
-  return { world, board, page, visit: (path: string) => page.goto(board.origin + path) };
-}
+const createBoard = boardsIn(open);
 
 test("a newcomer creates a task, decides, comments on a line, has it reviewed and merges it", async () => {
   const { world, page } = await createBoard({
@@ -166,7 +157,7 @@ test("a restart of the server during a run loses and doubles nothing, also of wh
     if (answer) await page.unroute("**/send");
   });
   await startBoard(world, board.port);
-  await shows(page, "Queued: one more thing");
+  await page.getByRole("list", { name: "Not sent yet" }).getByText("one more thing").waitFor();
   await until(async () => (await page.getByLabel("Follow-up").inputValue()) === "");
   for (const gate of ["g60", "g90"]) world.openGate(gate);
   await shows(page, "Followed up.");
@@ -382,7 +373,7 @@ test("at phone width the inbox takes a form and recovers a lost run, and notifie
   await button(page, "Send it again").tap();
   await page.getByLabel("Port").fill("many");
   await button(page, "Answer").tap();
-  await shows(page, "port must be a whole number");
+  await shows(page, "Port must be a whole number");
   await page.getByLabel("Port").fill("8080");
   for (const name of ["No", "b"]) await page.getByLabel(name, { exact: true }).check();
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
@@ -421,6 +412,7 @@ test("a task is refined, kept in the backlog, found, edited and started, and a r
   await page.keyboard.type("/nothing like it");
   await shows(page, "No task matches");
   await page.keyboard.press("Escape");
+  expect(await page.getByLabel("Search").inputValue()).toBe("nothing like it");
   await page.keyboard.press("?");
   await shows(page, "Column to the left");
   await expectAccessible(page);

@@ -3,10 +3,13 @@ import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import which from "which";
 import { CLI } from "../support/cli.ts";
+import { git, writeFiles } from "../support/scratch.ts";
 import { createWorld } from "../support/world.ts";
+import { createConfinedWorld, requireSandbox } from "./support/confined-world.ts";
 import { requirePrerequisite } from "./support/prerequisites.ts";
 
 requirePrerequisite(which.sync("tmux", { nothrow: true }) ? undefined : "tmux is not installed");
+requireSandbox();
 
 /** Runs the CLI on a real terminal of 60 columns. */
 function onTerminal(world, ...args: string[]) {
@@ -21,6 +24,7 @@ function onTerminal(world, ...args: string[]) {
     screen,
     styledScreen: () => tmux("capture-pane", "-p", "-e"),
     type: (...keys: string[]) => tmux("send-keys", ...keys),
+    resize: (columns: number, rows: number) => tmux("resize-window", "-x", String(columns), "-y", String(rows)),
     shows: (text: string) => expect.poll(screen, { timeout: 60_000 }).toContain(text),
   };
 }
@@ -117,4 +121,22 @@ it("walks through a form, and asks again for a value that does not fit", async (
     terminal.type(...keys);
   }
   await terminal.shows('{"size":"M","count":3}');
+});
+
+it("gives a shell in the task's sandbox a terminal of its own, which follows the window's size", async () => {
+  const world = createConfinedWorld();
+  writeFiles(world.user, { "private.txt": "quince" });
+  const { id, worktree } = await world.sh("true");
+  const terminal = onTerminal(world, "shell", id);
+  await expect.poll(terminal.screen, { timeout: 60_000 }).toMatch(/[$#] *$/m);
+  terminal.type(`test -t 0 && stty size; cat ${world.user}/private.txt`, "Enter");
+  await terminal.shows("60 60");
+  await terminal.shows("No such file");
+  terminal.resize(100, 30);
+  terminal.type(`until [ "$(stty size)" = "30 100" ]; do sleep 0.1; done; echo re''sized; sleep 600`, "Enter");
+  await terminal.shows("resized");
+  terminal.type("C-c");
+  terminal.type("touch a; git add a; git -c user.name=Me -c user.email=m@example.com commit -qm Mine; exit 5", "Enter");
+  await terminal.shows("\nexit 5");
+  expect(git(worktree, "log", "-1", "--format=%s")).toBe("Mine");
 });

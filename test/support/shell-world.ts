@@ -4,7 +4,7 @@ import { git, writeFiles } from "./scratch.ts";
 import { createWorld } from "./world.ts";
 
 /** Runs a prompt as a shell script. For a prompt of Belay's own, it runs the one that the test left as `on-belay`. */
-const script = {
+export const SHELL_AGENT = {
   turn: async (agent, prompt) => {
     const own = /^(Review the|Turn the rough|Belay ran|A reviewer|The base has)/.test(prompt);
     const child = agent.spawn("sh", own ? [`${process.argv[2]}/on-belay`] : ["-c", prompt]);
@@ -17,7 +17,7 @@ export const PASS = { verdict: "passed", summary: "Fine.", findings: [] };
 
 /** A world for what follows a run, whose user can commit. */
 export function createShellWorld(setting: Parameters<typeof createWorld>[1] = {}) {
-  const world = createWorld(script, setting);
+  const world = createWorld(SHELL_AGENT, setting);
   writeFiles(world.user, { ".gitconfig": "[user]\nname = Me\nemail = me@example.com\n" });
   const onBelay = (commands: string) => writeFiles(world.agentFolder, { "on-belay": commands });
   return {

@@ -52,6 +52,8 @@ function stateAfter(problem: unknown): ReturnType<typeof connection.get> {
 
 function hear(news: News, onChange?: OnChange): void {
   if ("state" in news) {
+    // Whatever failed while the board was away is read again.
+    if (news.state === "live" && connection.get() !== "live") void queries.invalidateQueries();
     connection.set(news.state);
     return;
   }

@@ -1,10 +1,13 @@
+import { safeLine } from "../../src/model/wording.ts";
+import { preference } from "../ui/cell.ts";
+import { IconButton, Missing } from "../ui/controls.tsx";
+import { Columns, TaskList } from "./columns.tsx";
+import { useSearch } from "./search.ts";
 import "./board.css";
-import { useVirtualizer } from "@tanstack/react-virtual";
-import { Search, SearchX, SquareKanban } from "lucide-react";
+import { List, Search, SearchX, SquareKanban } from "lucide-react";
 import { type ReactNode, useRef } from "react";
-import { Link, useSearchParams } from "wouter";
+import { Link } from "wouter";
 import type { Card } from "../../src/model/board.ts";
-import type { Conflict, Phase } from "../../src/model/task.ts";
 import { count } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
@@ -14,27 +17,23 @@ import { useConflicts, useRuntimeName } from "../task/facts.tsx";
 import { useCell } from "../ui/cell.ts";
 import { useCommands } from "../ui/commands.ts";
 import { Button, Empty, Keys, PageHeader, Select } from "../ui/controls.tsx";
+import { useSearchParams } from "../ui/search-params.ts";
 import { toasts } from "../ui/toasts.tsx";
-import { TaskCard } from "./card.tsx";
-import { folderName, matches } from "./search.ts";
+import { folderName } from "./search.ts";
 
-const COLUMNS: { title: string; phases: Phase[]; empty: string }[] = [
-  { title: "Backlog", phases: ["backlog"], empty: "Written now, started later" },
-  { title: "In progress", phases: ["in-progress"], empty: "No agent is at work" },
-  { title: "Review", phases: ["review"], empty: "Nothing to review" },
-  { title: "Delivered", phases: ["delivered"], empty: "No open pull request" },
-  { title: "Done", phases: ["done", "archived"], empty: "Nothing is merged yet" },
-];
 const STATES: Record<string, { label: string; has(card: Card): boolean }> = {
   "": { label: "Any state", has: ({ phase }) => phase !== "archived" },
   waiting: { label: "Needs you", has: ({ requests, trouble }) => requests.length > 0 || trouble !== null },
-  busy: { label: "Running", has: ({ busy }) => busy !== null },
+  busy: { label: "Running", has: ({ activity, requests }) => activity !== null && requests.length === 0 },
+  unread: { label: "Unread", has: ({ unread }) => unread !== null },
   archived: { label: "Archived", has: ({ phase }) => phase === "archived" },
 };
-const CARD_HEIGHT = 88;
+const layout = preference("board", ["columns", "list"]);
 
 export function Board(): ReactNode {
-  const all = (useCell(cards) ?? []).filter(({ kind }) => kind === "task");
+  const known = useCell(cards) ?? [];
+  const all = known.filter(({ kind }) => kind === "task");
+  const other = useCell(layout) === "list" ? "columns" : "list";
   const [params, setParams] = useSearchParams();
   const nameOf = useRuntimeName();
   const conflicts = useConflicts();
@@ -45,15 +44,13 @@ export function Board(): ReactNode {
   const set =
     (name: string) =>
     (value: string): void =>
-      setParams(
-        Object.entries({ ...Object.fromEntries(params), [name]: value }).filter(([, kept]) => kept),
-        { replace: true },
-      );
+      setParams({ ...Object.fromEntries(params), [name]: value }, { replace: true });
+  const { matches, isPending } = useSearch(search);
   const distinct = (key: "repository" | "runtime"): string[] => [...new Set(all.map((card) => card[key]))].sort();
   const repositories = distinct("repository");
   const shown = all.filter(
     (card) =>
-      matches(card, search) &&
+      matches(card) &&
       STATES[Object.hasOwn(STATES, state) ? state : ""]?.has(card) &&
       ["", card.repository].includes(repository) &&
       ["", card.runtime].includes(runtime),
@@ -70,8 +67,18 @@ export function Board(): ReactNode {
     { label: "Column to the left", keys: "h", run: () => moveFocus(-1, 0) },
     { label: "Column to the right", keys: "l", run: () => moveFocus(1, 0) },
     { label: "Reclaim the disk of merged tasks", run: reclaim.run },
+    { label: `Show the tasks as ${other === "list" ? "a list" : other}`, keys: "s", run: () => layout.set(other) },
   ]);
+  const unknown =
+    repository && !repositories.includes(repository)
+      ? repository
+      : runtime && !distinct("runtime").includes(runtime) && runtime;
+  if (unknown) return <Missing title="Not found" error={new Error(`No task is of ${safeLine(unknown)}`)} />;
   if (all.length === 0) return <Welcome />;
+  const previewed = new Set(
+    known.flatMap(({ kind, owner, busy }) => (kind === "preview" && busy && owner ? owner : [])),
+  );
+  const tasks = { cards: shown, conflicts, previewed, withRepository: repositories.length > 1 };
   return (
     <>
       <PageHeader title="Board">
@@ -84,6 +91,11 @@ export function Board(): ReactNode {
             placeholder="Search"
             value={search}
             onChange={({ target }) => set("q")(target.value)}
+            onKeyDown={(event) => {
+              // A browser would empty the field on Escape.
+              if (["Escape", "Enter", "ArrowDown"].includes(event.key)) event.preventDefault();
+              if (event.key === "Enter" || event.key === "ArrowDown") moveFocus(0, 0);
+            }}
           />
         </label>
         <Select
@@ -110,65 +122,22 @@ export function Board(): ReactNode {
           onChange={set("state")}
           choices={Object.entries(STATES).map(([value, { label }]) => ({ value, label }))}
         />
+        <IconButton
+          label={other === "list" ? "Show as a list" : "Show as columns"}
+          icon={other === "list" ? List : SquareKanban}
+          onClick={() => layout.set(other)}
+        />
       </PageHeader>
-      {shown.length === 0 && params.size > 0 ? (
+      {shown.length === 0 && params.size > 0 && !isPending ? (
         <Empty icon={SearchX} title="No task matches">
           <Button onClick={() => setParams({})}>Clear the filters</Button>
         </Empty>
+      ) : other === "list" ? (
+        <Columns {...tasks} isFiltered={params.size > 0} />
       ) : (
-        <div className="columns">
-          {COLUMNS.map(({ title, phases, empty }) => (
-            <Column
-              key={title}
-              {...{ title, conflicts }}
-              empty={params.size > 0 ? "No match" : empty}
-              cards={shown.filter(({ phase }) => phases.includes(phase))}
-              withRepository={repositories.length > 1}
-            />
-          ))}
-        </div>
+        <TaskList {...tasks} />
       )}
     </>
-  );
-}
-
-interface ColumnProps {
-  title: string;
-  empty: string;
-  cards: Card[];
-  conflicts: Conflict[];
-  withRepository: boolean;
-}
-
-function Column({ title, empty, cards, conflicts, withRepository }: ColumnProps): ReactNode {
-  const scroller = useRef<HTMLDivElement>(null);
-  const rows = useVirtualizer({
-    count: cards.length,
-    getScrollElement: () => scroller.current,
-    getItemKey: (index) => cards[index]?.id ?? index,
-    estimateSize: () => CARD_HEIGHT,
-    gap: 8,
-  });
-  return (
-    <section className="column" aria-label={title}>
-      <h2>
-        {title} <span className="muted">{cards.length}</span>
-      </h2>
-      <div ref={scroller} className="scroller">
-        {cards.length === 0 && <p className="vacant">{empty}</p>}
-        <ul className="virtual" style={{ height: rows.getTotalSize() }}>
-          {rows.getVirtualItems().map(({ key, index, start }) => {
-            const card = cards[index] as Card;
-            const conflicted = conflicts.some((conflict) => [conflict.taskId, conflict.with].includes(card.id));
-            return (
-              <li key={key} ref={rows.measureElement} data-index={index} style={{ top: start }}>
-                <TaskCard {...{ card, conflicted, withRepository }} />
-              </li>
-            );
-          })}
-        </ul>
-      </div>
-    </section>
   );
 }
 

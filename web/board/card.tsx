@@ -1,4 +1,4 @@
-import { GitMergeConflict } from "lucide-react";
+import { AppWindow, GitMergeConflict } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { Card } from "../../src/model/board.ts";
@@ -14,10 +14,19 @@ interface CardProps {
   card: Card;
   conflicted: boolean;
   withRepository: boolean;
+  isPreviewed: boolean;
+  /** In a list, the column that it would be in. */
+  column: string | undefined;
 }
 
 /** Evidence comes from a look at the worktree, which only a card on screen takes, and which is never kept for later. */
-export const TaskCard = memo(function TaskCard({ card, conflicted, withRepository }: CardProps): ReactNode {
+export const TaskCard = memo(function TaskCard({
+  card,
+  conflicted,
+  withRepository,
+  isPreviewed,
+  column,
+}: CardProps): ReactNode {
   const { id, run } = card;
   const { data, error } = useGet(
     "GET /tasks/{task}/brief",
@@ -40,7 +49,11 @@ export const TaskCard = memo(function TaskCard({ card, conflicted, withRepositor
       data-phase={card.phase}
       data-asks={card.requests.length > 0 || undefined}
     >
-      <h3>{safeLine(card.title)}</h3>
+      {column && <span className="muted">{column}</span>}
+      <h3>
+        {card.unread && <span className="unread" role="img" aria-label="Unread" />}
+        {safeLine(card.title)}
+      </h3>
       <p className="byline">
         <span className="muted clip">{facts.filter(Boolean).join(" · ")}</span>
         {task?.changes[0] && <Lines {...task.lines} />}
@@ -53,6 +66,11 @@ export const TaskCard = memo(function TaskCard({ card, conflicted, withRepositor
           <span className="muted">No changes</span>
         )}
         {task?.worktree && !task.tree && <Status tone="bad">Worktree unreadable</Status>}
+        {isPreviewed && (
+          <Status tone="plain" icon={AppWindow}>
+            Preview
+          </Status>
+        )}
         {conflicted && (
           <Status tone="warn" icon={GitMergeConflict}>
             Conflicts

@@ -28,7 +28,11 @@ export function useReport(runtime: string): ReturnType<typeof useGet<"GET /runti
   return useGet(
     "GET /runtimes/{runtime}",
     { runtime },
-    { enabled: runtime !== "", staleTime: REPORT_MS, refetchOnWindowFocus: false },
+    {
+      enabled: runtime !== "",
+      staleTime: REPORT_MS, // The person may have come back from signing in to it, or installing it.
+      refetchOnWindowFocus: ({ state }) => state.data?.status !== "ready" && "always",
+    },
   );
 }
 

@@ -18,6 +18,11 @@ export function draftOf(place: string): Cell<Draft> {
   return draft;
 }
 
+/** Empties a draft that has been sent or saved, unless the person has written on since. */
+export function clearIfStill(draft: Cell<Draft>, sent: Draft): void {
+  if (draft.get() === sent) draft.set(BLANK);
+}
+
 addEventListener("beforeunload", (event) => {
   if ([...drafts.values()].some((draft) => draft.get().text.trim() !== "")) event.preventDefault();
 });

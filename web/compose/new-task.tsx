@@ -1,29 +1,26 @@
 import { Flag, X } from "lucide-react";
-import { type ReactNode, useDeferredValue } from "react";
-import { Link, useLocation, useSearchParams } from "wouter";
+import type { ReactNode } from "react";
+import { Link, useLocation } from "wouter";
 import type { Setup } from "../../src/model/board.ts";
-import { APPROVAL_PRESETS, type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../../src/model/task.ts";
+import { type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../../src/model/task.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
 import { cell, useCell } from "../ui/cell.ts";
 import { MOD } from "../ui/commands.ts";
-import { Button, IconButton, PageHeader, SelectField, TextField, Tick } from "../ui/controls.tsx";
+import { Button, IconButton, PageHeader, PickField, SelectField, TextField, Tick } from "../ui/controls.tsx";
 import { Form } from "../ui/dialog.tsx";
+import { useSearchParams } from "../ui/search-params.ts";
+import { useSettled } from "../ui/settled.ts";
 import { Notice, Refusal, Sentence } from "../ui/status.tsx";
 import { type Agent, AgentPicker, entryOf, usualAgent } from "./agent-picker.tsx";
-import { BLANK, draftOf, encodeFiles } from "./draft.ts";
+import { clearIfStill, draftOf, encodeFiles } from "./draft.ts";
+import type { Names } from "./more-options.tsx";
 import { type Limits, MoreOptions } from "./more-options.tsx";
+import { PRESET_CHOICES } from "./presets.ts";
 import { PromptBox } from "./prompt-box.tsx";
 import { RefineButtons, useRefinement } from "./refine.tsx";
 
-const PRESETS: Record<ApprovalPreset, string> = {
-  auto: "Allow what the sandbox contains",
-  ask: "Ask about everything",
-  edits: "Allow edits, ask about the rest",
-  all: "Allow everything",
-  deny: "Reject everything",
-};
 const SANDBOXES: Record<SandboxMode, string> = { auto: "Where it works", required: "Required", off: "Off" };
 
 interface Choices {
@@ -37,6 +34,9 @@ interface Choices {
   check: string;
   after: string;
   limits: Limits;
+  plan: boolean;
+  withChanges: boolean;
+  names: Names;
 }
 
 const draft = draftOf("new");
@@ -62,10 +62,18 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
   const from = params.get("from") ?? undefined;
   const about = params.get("repository");
   const choices = { ...defaultsOf(setup), ...useCell(chosen), ...(about && { repository: about }) };
-  const { repository, base, agents, approvals, sandbox, remote, check, after, limits } = choices;
+  const { repository, base, agents, approvals, sandbox, remote, check, after, limits, plan, withChanges, names } =
+    choices;
   const choose = (change: Partial<Choices>): void => chosen.set({ ...chosen.get(), ...change });
-  const { text, files } = useCell(draft);
-  const path = useDeferredValue(repository);
+  const written = useCell(draft);
+  const { text, files } = written;
+  const path = useSettled(repository);
+  const { data: discussion, error: noDiscussion } = useGet(
+    "GET /discussions/{discussion}",
+    { discussion: from ?? "" },
+    { enabled: from !== undefined },
+  );
+  const discussed = discussion && !discussion.taskIsGone && discussion.taskId;
   const { data: found, error: notFound } = useGet("GET /repository", { repository: path }, { enabled: path !== "" });
   const racing = agents.length > 1;
   const blank = text.trim() === "";
@@ -82,13 +90,16 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
       approvals: approvals || undefined,
       checks: check.trim() ? [check] : [],
       after: after ? [after] : [],
+      plan,
+      withChanges,
+      title: names.title?.trim() || undefined,
       ...limits,
     };
     const runtimes = agents.map(entryOf);
     const [first] = racing
       ? await call("POST /races", { ...options, runtimes })
-      : [await call("POST /tasks", { ...options, ...agents[0], backlog })];
-    draft.set(BLANK);
+      : [await call("POST /tasks", { ...options, ...agents[0], branch: names.branch?.trim() || undefined, backlog })];
+    clearIfStill(draft, written);
     chosen.set({ repository, remote, agents: [agents[0]] });
     navigate(backlog ? "/" : `/tasks/${first?.id}${racing ? "/race" : ""}`);
   }, "inline");
@@ -99,32 +110,48 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
         label="Prompt"
         draft={draft}
         placeholder="What should the agent do?"
+        scope={found && { repository: found.path, runtime: agents[0].runtime }}
         rows={7}
         autoFocus
         readOnly={refine.pending}
       >
+        <Tick checked={plan} onChange={(checked) => choose({ plan: checked })}>
+          Plan first
+        </Tick>
         <RefineButtons {...refinement} disabled={blank || !agents[0].runtime} />
       </PromptBox>
       {from && (
         <p className="muted">
-          The agent also gets <Link href={`/discussions/${encodeURIComponent(from)}`}>the discussion</Link>.
+          The agent also gets <Link href={`/discussions/${encodeURIComponent(from)}`}>the discussion</Link>
+          {discussed && !base && !after && (
+            <>
+              , and starts from the files of <Link href={`/tasks/${discussed}`}>task {discussed}</Link> unless that is
+              merged
+            </>
+          )}
+          .
         </p>
       )}
+      <Refusal error={noDiscussion} />
       <Refusal error={refine.error} />
       <div className="fields" data-first-wide>
-        <TextField
+        <PickField
           label="Repository"
+          other="Another folder…"
           disabled={Boolean(about)}
           required
           placeholder="~/code/shop"
-          suggestions={setup.repositories}
+          choices={setup.repositories.map((value) => ({ value, label: value }))}
           value={repository}
-          onChange={(value) => choose({ repository: value })}
+          onChange={(value) => choose({ repository: value, base: "" })}
         />
-        <TextField
+        <PickField
           label="Base"
-          placeholder={found?.branch ?? "HEAD"}
-          suggestions={found?.branches}
+          other="A tag or a commit…"
+          choices={[
+            { value: "", label: found?.branch ?? "HEAD" },
+            ...(found?.branches ?? []).flatMap((value) => (value === found?.branch ? [] : { value, label: value })),
+          ]}
           value={base}
           onChange={(value) => choose({ base: value })}
         />
@@ -164,7 +191,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
           onChange={(value) => choose({ approvals: value as ApprovalPreset })}
           choices={[
             ...(setup.defaults.approvals ? [] : [{ value: "", label: "Allow what a sandbox contains, else ask" }]),
-            ...APPROVAL_PRESETS.map((value) => ({ value, label: PRESETS[value] })),
+            ...PRESET_CHOICES,
           ]}
         />
         <SelectField
@@ -180,7 +207,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
           onChange={(value) => choose({ check: value })}
         />
       </div>
-      <MoreOptions repository={found?.path} {...{ after, limits }} onChange={choose} />
+      <MoreOptions repository={found?.path} {...{ after, limits, names, withChanges, racing }} onChange={choose} />
       {sandbox === "off" && !remote && (
         <Notice
           tone="warn"
@@ -226,5 +253,8 @@ function defaultsOf(setup: Setup): Choices {
     check: "",
     after: "",
     limits: {},
+    plan: false,
+    withChanges: false,
+    names: {},
   };
 }

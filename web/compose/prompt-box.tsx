@@ -1,3 +1,5 @@
+import type { Scope } from "./completions.tsx";
+import { useCompletions } from "./completions.tsx";
 import "./compose.css";
 import { Paperclip, X } from "lucide-react";
 import { type ComponentProps, type ReactNode, useRef, useState } from "react";
@@ -9,12 +11,15 @@ import type { Draft } from "./draft.ts";
 interface PromptBoxProps extends ComponentProps<"textarea"> {
   label: string;
   draft: Cell<Draft>;
+  /** Where its slash commands and file names come from. */
+  scope?: Scope | undefined;
 }
 
 /** A message, with files that are pasted, dropped or picked. Its children are its buttons. */
-export function PromptBox({ label, draft, children, ...rest }: PromptBoxProps): ReactNode {
+export function PromptBox({ label, draft, scope, children, ...rest }: PromptBoxProps): ReactNode {
   const { text, files } = useCell(draft);
   const [hovered, setHovered] = useState(false);
+  const completing = useCompletions(scope, text, (next) => draft.set({ text: next, files }));
   const picker = useRef<HTMLInputElement>(null);
   const attach = (event: React.SyntheticEvent, added: FileList | null): void => {
     setHovered(false);
@@ -38,8 +43,10 @@ export function PromptBox({ label, draft, children, ...rest }: PromptBoxProps): 
         aria-label={label}
         value={text}
         onChange={({ target }) => draft.set({ text: target.value, files })}
+        {...completing.field}
         {...rest}
       />
+      {completing.list}
       {files.length > 0 && (
         <ul className="attached" aria-label="Attachments">
           {files.map((file, position) => (

@@ -1,13 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { Download, ExternalLink, Frame, Monitor, Smartphone, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useSearchParams } from "wouter";
 import type { Design } from "../../src/model/design.ts";
 import { safeLine } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { Button, Empty, IconButton, Select } from "../ui/controls.tsx";
-import { download } from "../ui/download.ts";
+import { download, fromBase64 } from "../ui/download.ts";
+import { useSearchParams } from "../ui/search-params.ts";
 import { Refusal } from "../ui/status.tsx";
 
 /** The newest revision, or the one that the address names. The page is on another origin, so it cannot reach the board. */
@@ -27,10 +27,7 @@ export function Canvas({ design: { id, revisions, revision: newest, outcome, url
   );
   const save = useAction(async () => {
     const { zip } = await call("GET /designs/{design}/export", { design: id, revision: revision ?? 0 });
-    download(
-      `design-${id}-${revision}.zip`,
-      Uint8Array.from(atob(zip), (byte) => byte.charCodeAt(0)),
-    );
+    download(`design-${id}-${revision}.zip`, fromBase64(zip));
   });
   if (revision === null) {
     return (

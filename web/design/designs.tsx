@@ -6,7 +6,7 @@ import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
 import { AgentPicker, useReport, usualAgent } from "../compose/agent-picker.tsx";
-import { BLANK, draftOf, encodeFiles } from "../compose/draft.ts";
+import { clearIfStill, draftOf, encodeFiles } from "../compose/draft.ts";
 import { PromptBox } from "../compose/prompt-box.tsx";
 import { Shelf } from "../shell/shelf.tsx";
 import { useCell } from "../ui/cell.ts";
@@ -44,13 +44,14 @@ export function Designs(): ReactNode {
 function Brief({ setup }: { setup: Setup }): ReactNode {
   const [, navigate] = useLocation();
   const [agent, setAgent] = useState(usualAgent(setup));
-  const { text, files } = useCell(draft);
+  const written = useCell(draft);
+  const { text, files } = written;
   const { design = [], controls = [] } = useReport(agent.runtime).data ?? {};
   const chosen = agent.model ?? controls.find(({ category }) => category === "model")?.value ?? null;
   const refusal = design.find(({ model }) => model === chosen)?.refusal;
   const start = useAction(async () => {
     const { id } = await call("POST /designs", { ...agent, prompt: text, attachments: await encodeFiles(files) });
-    draft.set(BLANK);
+    clearIfStill(draft, written);
     navigate(`/designs/${id}`);
   }, "inline");
   return (

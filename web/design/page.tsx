@@ -1,3 +1,5 @@
+import { FailureNotice } from "../task/failure.tsx";
+import { useSearchParams } from "../ui/search-params.ts";
 import "./design.css";
 import { Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -20,6 +22,7 @@ export function DesignPage({ id }: { id: string }): ReactNode {
   const journal = useJournal(id);
   const nameOf = useRuntimeName();
   const [removing, setRemoving] = useState(false);
+  const [params, setParams] = useSearchParams();
   const stop = useAction(() => call("POST /tasks/{task}/stop", { task: id }));
   const retry = useAction(() => call("POST /tasks/{task}/retry", { task: id }));
   useCommands("Design", [
@@ -27,6 +30,15 @@ export function DesignPage({ id }: { id: string }): ReactNode {
   ]);
   if (error) return <Missing title="Design" error={error} />;
   if (!design || !task) return null;
+  const earlier = design.revisions.find(
+    ({ number }) => number === Number(params.get("revision")) && number !== design.revision,
+  );
+  // A change is to what is on the canvas, and the canvas then follows it.
+  const prepare = earlier && {
+    placeholder: `Ask for a change to revision ${earlier.number}`,
+    run: () =>
+      call("POST /designs/{design}/restore", { design: id, revision: earlier.number }).then(() => setParams({})),
+  };
   return (
     <>
       <PageHeader title={safeLine(design.title)}>
@@ -48,11 +60,12 @@ export function DesignPage({ id }: { id: string }): ReactNode {
         )}
         {!task.busy && <IconButton label="Remove the design" icon={Trash2} onClick={() => setRemoving(true)} />}
       </PageHeader>
+      <FailureNotice task={task} rows={journal.rows} />
       <div className="studio">
-        <Conversation {...{ task, journal }} />
+        <Conversation {...{ task, journal, prepare }} />
         <Canvas design={design} />
       </div>
-      {removing && <RemoveDialog task={task} onClose={() => setRemoving(false)} />}
+      {removing && <RemoveDialog task={task} back="/designs" onClose={() => setRemoving(false)} />}
     </>
   );
 }

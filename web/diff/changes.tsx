@@ -1,3 +1,5 @@
+import { Tick } from "../ui/controls.tsx";
+import { useRange } from "./range.tsx";
 import "./diff.css";
 import { Columns2, FileDiff, Rows2, Send } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
@@ -17,13 +19,17 @@ import { SendComments } from "./send-comments.tsx";
 import { Viewer } from "./viewer.tsx";
 
 const DIFF = "GET /tasks/{task}/diff";
+const whitespace = preference("whitespace", ["shown", "hidden"]);
 const layout = preference("diff", ["unified", "split"]);
 
 export function Changes({ task }: { task: TaskDetail }): ReactNode {
   const { id, tree, baseCommit } = task;
+  const ignoreWhitespace = useCell(whitespace) === "hidden";
+  const { choice, picker } = useRange(task);
+  const isWhole = !choice.run && !choice.since && !ignoreWhitespace;
   const { data, error } = useGet(
     DIFF,
-    { task: id },
+    { task: id, ...choice, ignoreWhitespace },
     { version: [tree, baseCommit], staleTime: "static", placeholderData: (earlier) => earlier },
   );
   const { data: comments = [] } = useGet("GET /tasks/{task}/comments", { task: id });
@@ -50,16 +56,27 @@ export function Changes({ task }: { task: TaskDetail }): ReactNode {
   };
   useCommands("Changes", [
     { label: `Show the diff ${other}`, keys: "s", run: () => layout.set(other) },
+    {
+      label: `${ignoreWhitespace ? "Show" : "Hide"} changes of white space`,
+      keys: "x",
+      run: () => whitespace.set(ignoreWhitespace ? "shown" : "hidden"),
+    },
     comments.length > 0 && { label: "Send the comments…", keys: "S", run: () => setSending(true) },
   ]);
   if (!data) return <Refusal error={error} />;
   return (
     <div className="changes">
-      {files.length + comments.length > 0 && (
+      {task.changes.length + comments.length > 0 && (
         <div className="toolbar">
           <span className="muted">
-            {files.filter(({ viewed }) => viewed).length} of {count(files.length, "file")} viewed
+            {isWhole
+              ? `${files.filter(({ viewed }) => viewed).length} of ${count(files.length, "file")} viewed`
+              : `${count(files.length, "file")} shown, of ${task.changes.length} changed`}
           </span>
+          {picker}
+          <Tick checked={ignoreWhitespace} onChange={(hidden) => whitespace.set(hidden ? "hidden" : "shown")}>
+            Hide white space
+          </Tick>
           {data.redacted && <Status tone="warn">A secret is masked here. The files still hold it.</Status>}
           <Button look="quiet" icon={other === "split" ? Columns2 : Rows2} onClick={() => layout.set(other)}>
             {other === "split" ? "Split" : "Unified"}
@@ -72,16 +89,19 @@ export function Changes({ task }: { task: TaskDetail }): ReactNode {
         </div>
       )}
       {files.length > 0 ? (
-        <Viewer {...{ task, files, comments, style, setViewed }} />
+        <Viewer {...{ task, files, comments, style }} setViewed={isWhole ? setViewed : undefined} />
       ) : (
         <Empty icon={FileDiff} title="No changes">
           <p>
-            {task.busy
-              ? "They show up here as the agent makes them."
-              : "Nothing differs from the commit that this task starts from."}
+            {!isWhole && task.changes.length > 0
+              ? "The task has some, but none in what you have chosen to see."
+              : task.busy
+                ? "They show up here as the agent makes them."
+                : "Nothing differs from the commit that this task starts from."}
           </p>
         </Empty>
       )}
+      <Refusal error={error} />
       {sending && <SendComments {...{ task, comments }} onClose={() => setSending(false)} />}
     </div>
   );

@@ -9,8 +9,8 @@ export type Anchor = Omit<Comment, "id" | "text">;
 export const editors = cell<Anchor[]>([]);
 let unfocused: Anchor | undefined;
 
-export function keyOf({ taskId, path, side, line }: Anchor): string {
-  return `${taskId} ${side} ${line} ${path}`;
+export function keyOf({ taskId, path, side, line, endLine }: Anchor): string {
+  return `${taskId} ${side} ${line} ${endLine} ${path}`;
 }
 
 /** Those that are still empty close. */

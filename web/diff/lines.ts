@@ -2,7 +2,8 @@ import { type FileDiffMetadata, processFile } from "@pierre/diffs";
 import type { ChangedFile, Comment } from "../../src/model/diff.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
 
-export type Place = Pick<Comment, "path" | "side" | "line">;
+export type Place = Pick<Comment, "path" | "side" | "line"> & { endLine?: number | null };
+const QUOTED_LINES = 60;
 
 export const SIDES = { old: "deletions", new: "additions" } as const;
 
@@ -21,8 +22,10 @@ export function parseFile({ path, from, status, patch, version }: ChangedFile): 
     name: safeLine(path),
     prevName: status === "renamed" ? safeLine(from) : undefined,
   });
-  const metadata = parsed.get(version) ?? parse();
-  parsed.set(version, metadata);
+  // The same change comes with more context once a comment needs that.
+  const key = `${version} ${patch?.length}`;
+  const metadata = parsed.get(key) ?? parse();
+  parsed.set(key, metadata);
   return metadata;
 }
 
@@ -30,8 +33,14 @@ export function forgetParsedFiles(): void {
   parsed.clear();
 }
 
-/** Undefined if the diff does not show that line. */
-export function textAt(file: ChangedFile, { side, line }: Omit<Place, "path">): string | undefined {
+/** Undefined if the diff does not show the first line. Of a long range, only the start. */
+export function textAt(file: ChangedFile, { side, line, endLine }: Omit<Place, "path">): string | undefined {
+  const length = Math.min((endLine ?? line) - line + 1, QUOTED_LINES);
+  const lines = Array.from({ length }, (_, offset) => lineAt(file, side, line + offset));
+  return lines[0] === undefined ? undefined : lines.map((text) => text ?? "…").join("\n");
+}
+
+function lineAt(file: ChangedFile, side: Place["side"], line: number): string | undefined {
   const { hunks, isPartial, additionLines, deletionLines } = parseFile(file);
   const word = side === "new" ? "addition" : "deletion";
   const hunk = hunks.find((each) => line >= each[`${word}Start`] && line < each[`${word}Start`] + each[`${word}Count`]);

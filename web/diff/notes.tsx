@@ -3,6 +3,7 @@ import { Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { TaskDetail } from "../../src/model/board.ts";
 import type { ChangedFile, Comment } from "../../src/model/diff.ts";
+import { describeLines } from "../../src/model/diff.ts";
 import type { Finding } from "../../src/model/evidence.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
@@ -16,9 +17,11 @@ import { Button, IconButton } from "../ui/controls.tsx";
 import { Form } from "../ui/dialog.tsx";
 import { Refusal, Status } from "../ui/status.tsx";
 import { type Anchor, closeEditor, focusIfNew, keyOf } from "./editors.ts";
+import { Images } from "./images.tsx";
 import { type Place, SIDES, textAt } from "./lines.ts";
 
 export type Note =
+  | { type: "images"; ids: (string | null)[] }
   | { type: "finding"; finding: Finding; number: number }
   | { type: "comment"; comment: Comment; astray: boolean }
   | { type: "editor"; anchor: Anchor; astray: boolean };
@@ -30,15 +33,18 @@ export function notesOn(
   comments: Comment[],
   editors: Anchor[],
 ): DiffLineAnnotation<Note>[] {
-  const at = ({ side, line }: Omit<Place, "path">, shown: boolean, metadata: Note) => ({
+  const at = ({ side, line, endLine }: Omit<Place, "path">, shown: boolean, metadata: Note) => ({
     side: shown ? SIDES[side] : SIDES[file.status === "deleted" ? "old" : "new"],
-    lineNumber: shown ? line : 0,
+    lineNumber: shown ? (endLine && textAt(file, { side, line: endLine }) !== undefined ? endLine : line) : 0,
     metadata,
   });
   const findings = task.review?.stale === false ? task.review.findings : [];
-  const isAstray = (anchor: Anchor): boolean => textAt(file, anchor) !== anchor.excerpt;
+  // Only the first line, since more of a range may be unfolded now than when it was quoted.
+  const isAstray = (anchor: Anchor): boolean =>
+    textAt(file, { ...anchor, endLine: null }) !== anchor.excerpt.split("\n", 1)[0];
   const here = ({ path }: Place): boolean => path === file.path;
   return [
+    ...(file.images ? [at({ side: "new", line: 0 }, false, { type: "images", ids: file.images })] : []),
     ...findings.flatMap((finding, position) => {
       const place = { side: "new" as const, line: finding.line ?? 0 };
       return finding.path === file.path
@@ -55,6 +61,7 @@ export function notesOn(
 }
 
 export function NoteView({ task, note }: { task: TaskDetail; note: Note }): ReactNode {
+  if (note.type === "images") return <Images task={task.id} ids={note.ids} />;
   if (note.type === "finding") return <FindingView task={task} finding={note.finding} number={note.number} />;
   if (note.type === "comment") return <CommentView task={task.id} comment={note.comment} astray={note.astray} />;
   return <Editor key={keyOf(note.anchor)} anchor={note.anchor} astray={note.astray} />;
@@ -70,6 +77,7 @@ export function CommentView({ task, comment, astray }: { task: string; comment: 
     <article className="note">
       <header>
         <b>You</b>
+        {comment.endLine && !astray && <span className="muted">on {linesOf(comment)}</span>}
         <Status tone="waiting">Not sent yet</Status>
         <IconButton label="Delete the comment" icon={Trash2} pending={remove.pending} onClick={() => remove.run()} />
       </header>
@@ -79,10 +87,14 @@ export function CommentView({ task, comment, astray }: { task: string; comment: 
   );
 }
 
-function Quote({ path, line, excerpt }: Anchor): ReactNode {
+function linesOf({ line, endLine }: Place): string {
+  return endLine ? `lines ${line} to ${endLine}` : `line ${line}`;
+}
+
+function Quote(anchor: Anchor): ReactNode {
   return (
     <p className="muted clip">
-      On {safeLine(path)}:{line} <code>{safeLine(excerpt)}</code>
+      On {safeLine(describeLines(anchor))} <code>{safeLine(anchor.excerpt)}</code>
     </p>
   );
 }
@@ -104,9 +116,10 @@ function Editor({ anchor, astray }: { anchor: Anchor; astray: boolean }): ReactN
       {astray && <Quote {...anchor} />}
       <textarea
         ref={(field) => focusIfNew(anchor, field)}
-        aria-label={`Comment on line ${place.line}`}
-        placeholder="What should change here?"
+        aria-label={`Comment on ${linesOf(place)}`}
+        placeholder={`What should change in ${linesOf(place)}?`}
         rows={2}
+        readOnly={save.pending}
         value={text}
         onChange={({ target }) => draft.set({ ...BLANK, text: target.value })}
         onKeyDown={({ key }) => key === "Escape" && text === "" && close()}

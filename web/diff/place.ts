@@ -1,7 +1,7 @@
 import type { CodeViewHandle } from "@pierre/diffs/react";
 import { type RefObject, useCallback, useEffect, useState } from "react";
-import { useSearchParams } from "wouter";
 import type { ChangedFile } from "../../src/model/diff.ts";
+import { useSearchParams } from "../ui/search-params.ts";
 import { changedLines, type Place, SIDES } from "./lines.ts";
 import type { Note } from "./notes.tsx";
 

@@ -1,10 +1,10 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import type { Comment } from "../../src/model/diff.ts";
 import { count } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import type { DialogProps } from "../task/dialogs.tsx";
-import { Field, Tick } from "../ui/controls.tsx";
+import { TextArea, Tick } from "../ui/controls.tsx";
 import { ActionModal } from "../ui/dialog.tsx";
 import { toasts } from "../ui/toasts.tsx";
 import { CommentView, refreshComments } from "./notes.tsx";
@@ -12,7 +12,7 @@ import { CommentView, refreshComments } from "./notes.tsx";
 export function SendComments({ task, comments, onClose }: DialogProps & { comments: Comment[] }): ReactNode {
   const [prompt, setPrompt] = useState("");
   const [withFindings, setWithFindings] = useState(false);
-  const findings = task.review?.stale === false ? task.review.findings.length : 0;
+  const findings = task.review?.stale === false ? task.review.findings.filter(({ dismissed }) => !dismissed).length : 0;
   const action = useAction(async () => {
     const message = {
       task: task.id,
@@ -24,20 +24,20 @@ export function SendComments({ task, comments, onClose }: DialogProps & { commen
     toasts.add({ title: task.busy ? "Queued behind the run in progress." : "Sent to the agent." });
     onClose();
   }, "inline");
+  const isEmpty = comments.length === 0 && prompt === "" && !action.pending;
+  useEffect(() => {
+    if (isEmpty) onClose();
+  }, [isEmpty, onClose]);
   return (
     <ActionModal
-      title={`Send ${count(comments.length, "comment")} as one follow-up`}
+      title={comments.length > 0 ? `Send ${count(comments.length, "comment")} as one follow-up` : "Send a follow-up"}
       verb={task.busy ? "Queue" : "Send"}
       {...{ action, onClose }}
     >
       {comments.map((comment) => (
         <CommentView key={comment.id} task={task.id} comment={comment} astray />
       ))}
-      <Field label="Anything else (optional)">
-        {(id) => (
-          <textarea id={id} data-first rows={2} value={prompt} onChange={({ target }) => setPrompt(target.value)} />
-        )}
-      </Field>
+      <TextArea label="Anything else (optional)" data-first value={prompt} onChange={setPrompt} />
       {findings > 0 && (
         <Tick checked={withFindings} onChange={setWithFindings}>
           Send the review's {count(findings, "finding")} too

@@ -1,19 +1,21 @@
-import type { CodeViewDiffItem, FileDiffLoadedFiles, FileDiffMetadata } from "@pierre/diffs";
+import type { CodeViewDiffItem, CodeViewLineSelection, FileDiffLoadedFiles, FileDiffMetadata } from "@pierre/diffs";
 import { CodeView, type CodeViewHandle, type CodeViewReactOptions } from "@pierre/diffs/react";
-import { Plus } from "lucide-react";
+import { Plus, Undo2 } from "lucide-react";
 import { type ReactNode, useMemo, useRef, useState } from "react";
 import type { TaskDetail } from "../../src/model/board.ts";
 import type { ChangedFile, Comment } from "../../src/model/diff.ts";
-import { safe } from "../../src/model/wording.ts";
+import { safe, safeLine } from "../../src/model/wording.ts";
+import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useCell } from "../ui/cell.ts";
 import { useCommands } from "../ui/commands.ts";
 import { IconButton, Tick } from "../ui/controls.tsx";
 import { theme } from "../ui/theme.ts";
+import { toasts } from "../ui/toasts.tsx";
 import { editors, openEditor } from "./editors.ts";
 import { FileTree } from "./file-tree.tsx";
 import { DIFF_THEME } from "./highlighting.ts";
-import { type Place, parseFile, textAt } from "./lines.ts";
+import { type Place, parseFile, SIDES, textAt } from "./lines.ts";
 import { type Note, NoteView, notesOn } from "./notes.tsx";
 import { usePlace } from "./place.ts";
 
@@ -22,26 +24,47 @@ interface ViewerProps {
   files: ChangedFile[];
   comments: Comment[];
   style: "split" | "unified";
-  setViewed(file: ChangedFile, viewed: boolean): void;
+  /** Undefined while only a part of the changes is shown, which must not count as having seen a file. */
+  setViewed: ((file: ChangedFile, viewed: boolean) => void) | undefined;
 }
 
 export function Viewer({ task, files, comments, style, setViewed }: ViewerProps): ReactNode {
   const view = useRef<CodeViewHandle<Note, undefined>>(null);
   const writing = useCell(editors).filter(({ taskId }) => taskId === task.id);
-  const comment = (place: Place | undefined): void => {
-    const file = files.find(({ path }) => path === place?.path);
-    if (!file || !place) return;
-    if (file.viewed) setViewed(file, false);
+  const comment = (chosen: Place | undefined): void => {
+    const file = files.find(({ path }) => path === chosen?.path);
+    if (!file || !chosen) return;
+    if (file.viewed) setViewed?.(file, false);
+    const place = withRange(chosen, view.current?.getSelectedLines());
     openEditor({ ...place, taskId: task.id, excerpt: textAt(file, place) ?? "" });
   };
   const { current, go, onScroll, stepFile, stepLine, selected } = usePlace(view, files);
+  const extend = (): void => {
+    const now = view.current?.getSelectedLines();
+    if (now) view.current?.setSelectedLines({ ...now, range: { ...now.range, end: now.range.end + 1 } });
+  };
+  const canRevert = setViewed !== undefined && !task.busy && task.worktree !== null;
+  const revert = useAction(async (path: string) => {
+    const { tree } = await call("POST /tasks/{task}/revert", { task: task.id, path });
+    toasts.add({
+      title: `Reverted ${safeLine(path)}.`,
+      actionProps: { children: "Undo", onClick: () => undo.run(tree) },
+    });
+  });
+  const undo = useAction(async (reverted: string | null) => {
+    const { tree } = await call("GET /tasks/{task}/brief", { task: task.id });
+    if (tree === reverted) await call("POST /tasks/{task}/rewind", { task: task.id, run: "undo" });
+    else toasts.add({ title: "The files have changed since. The list of runs, under Evidence, has the earlier ones." });
+  });
   useCommands("Diff", [
     { label: "Next file", keys: "j", run: () => stepFile(1) },
     { label: "Previous file", keys: "k", run: () => stepFile(-1) },
     { label: "Next changed line", keys: "n", run: () => stepLine(1) },
     { label: "Previous changed line", keys: "p", run: () => stepLine(-1) },
     { label: "Comment on the line", keys: "m", run: () => comment(selected ?? stepLine(1)) },
-    { label: "Mark the file as viewed", keys: "v", run: () => setViewed(current, !current.viewed) },
+    { label: "Add the next line to the selection", keys: "N", run: extend },
+    canRevert && { label: "Revert the file", run: () => revert.run(current.path) },
+    setViewed && { label: "Mark the file as viewed", keys: "v", run: () => setViewed(current, !current.viewed) },
   ]);
 
   const items = useItems(files, (file) => notesOn(file, task, comments, writing));
@@ -56,6 +79,7 @@ export function Viewer({ task, files, comments, style, setViewed }: ViewerProps)
       overflow: "wrap",
       stickyHeaders: true,
       enableGutterUtility: true,
+      enableLineSelection: true,
       layout: { paddingTop: 0, paddingBottom: 0, gap: 1 },
       loadDiffFiles: (diff) => loadSides(task.id, diff),
     }),
@@ -93,9 +117,19 @@ export function Viewer({ task, files, comments, style, setViewed }: ViewerProps)
                     ...(file.patch === null ? [`+${file.lines.added} −${file.lines.removed}, too large to show`] : []),
                   ].join(" · ")}
                 </span>
-                <Tick checked={file.viewed} onChange={(viewed) => setViewed(file, viewed)}>
-                  Viewed
-                </Tick>
+                {canRevert && (
+                  <IconButton
+                    label={`Revert ${file.path}`}
+                    icon={Undo2}
+                    disabled={revert.pending}
+                    onClick={() => revert.run(file.path)}
+                  />
+                )}
+                {setViewed && (
+                  <Tick checked={file.viewed} onChange={(viewed) => setViewed(file, viewed)}>
+                    Viewed
+                  </Tick>
+                )}
               </span>
             )
           );
@@ -103,6 +137,19 @@ export function Viewer({ task, files, comments, style, setViewed }: ViewerProps)
       />
     </div>
   );
+}
+
+/** The selected lines, if the place is among them and all are on its side. */
+function withRange(
+  place: Place,
+  selection: CodeViewLineSelection | null | undefined,
+): Place & { endLine: number | null } {
+  const { start = 0, end = 0, side = SIDES.new, endSide = side } = selection?.id === place.path ? selection.range : {};
+  const first = Math.min(start, end);
+  const last = Math.max(start, end);
+  const isWithin =
+    first < last && first <= place.line && place.line <= last && side === endSide && side === SIDES[place.side];
+  return isWithin ? { ...place, line: first, endLine: last } : { ...place, endLine: null };
 }
 
 /** The viewer draws an item again only if its `version` differs, so that rises exactly when something in it has. */
@@ -114,7 +161,7 @@ function useItems(
   const last = useRef<CodeViewDiffItem<Note>[]>([]);
   const items = files.map((file) => {
     const annotations = notesOf(file);
-    const signature = JSON.stringify([file.version, file.viewed, annotations]);
+    const signature = JSON.stringify([file.version, file.patch?.length, file.viewed, annotations]);
     const before = known.get(file.path);
     if (before?.signature === signature) return before.item;
     const item = {

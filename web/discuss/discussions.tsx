@@ -1,7 +1,7 @@
 import { Plus, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useLocation, useSearchParams } from "wouter";
-import type { Setup } from "../../src/model/board.ts";
+import { useLocation } from "wouter";
+import type { Card, Setup } from "../../src/model/board.ts";
 import { DISCUSSION_MODES, type DiscussionMode, MAX_PANEL, TEAM } from "../../src/model/discussion.ts";
 import { safeLine } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
@@ -10,13 +10,14 @@ import { cards } from "../api/live.ts";
 import { useGet } from "../api/queries.ts";
 import { folderName } from "../board/search.ts";
 import { type Agent, AgentPicker, entryOf, usualAgent } from "../compose/agent-picker.tsx";
-import { BLANK, draftOf, encodeFiles } from "../compose/draft.ts";
+import { clearIfStill, draftOf, encodeFiles } from "../compose/draft.ts";
 import { PromptBox } from "../compose/prompt-box.tsx";
 import { Shelf } from "../shell/shelf.tsx";
 import { useCell } from "../ui/cell.ts";
 import { MOD } from "../ui/commands.ts";
-import { Button, IconButton, PageHeader, SelectField, TextField } from "../ui/controls.tsx";
+import { Button, IconButton, Missing, PageHeader, PickField, SelectField, TextField } from "../ui/controls.tsx";
 import { Form } from "../ui/dialog.tsx";
+import { useSearchParams } from "../ui/search-params.ts";
 import { Refusal, Status } from "../ui/status.tsx";
 import { ROLES } from "./messages.tsx";
 
@@ -31,12 +32,16 @@ const draft = draftOf("discussion");
 export function Discussions(): ReactNode {
   const { data: setup, error } = useGet("GET /setup", {});
   const { data: discussions = [] } = useGet("GET /discussions", {});
+  const about = useSearchParams()[0].get("task");
+  const task = useCell(cards)?.find(({ id }) => id === about);
+  if (about !== null && !task)
+    return <Missing title="Not found" error={new Error(`There is no task "${safeLine(about)}".`)} />;
   return (
     <>
       <PageHeader title="Discussions" />
       <div className="page">
         <Refusal error={error} />
-        {setup && <Question setup={setup} />}
+        {setup && <Question {...{ setup, task }} />}
         <Shelf
           title="Earlier discussions"
           entries={discussions.map(({ id, title, mode, repository, busy }) => ({
@@ -51,14 +56,14 @@ export function Discussions(): ReactNode {
   );
 }
 
-function Question({ setup }: { setup: Setup }): ReactNode {
+function Question({ setup, task }: { setup: Setup; task: Card | undefined }): ReactNode {
   const [, navigate] = useLocation();
-  const [params] = useSearchParams();
-  const task = useCell(cards)?.find(({ id }) => id === params.get("task"));
+
   const [repository, setRepository] = useState(setup.repositories[0] ?? "");
   const [mode, setMode] = useState<DiscussionMode>("direct");
   const [agents, setAgents] = useState<Agent[]>([usualAgent(setup)]);
-  const { text, files } = useCell(draft);
+  const written = useCell(draft);
+  const { text, files } = written;
   const ask = useAction(async () => {
     const subject = task ? { task: task.id } : { repository };
     const { id } = await call("POST /discussions", {
@@ -68,7 +73,7 @@ function Question({ setup }: { setup: Setup }): ReactNode {
       runtimes: agents.map(entryOf),
       attachments: await encodeFiles(files),
     });
-    draft.set(BLANK);
+    clearIfStill(draft, written);
     navigate(`/discussions/${id}`);
   }, "inline");
   const changeMode = (chosen: DiscussionMode): void => {
@@ -87,11 +92,12 @@ function Question({ setup }: { setup: Setup }): ReactNode {
         {task ? (
           <TextField label="About the task" value={safeLine(task.title)} disabled onChange={() => {}} />
         ) : (
-          <TextField
+          <PickField
             label="Repository"
+            other="Another folder…"
             required
             placeholder="~/code/shop"
-            suggestions={setup.repositories}
+            choices={setup.repositories.map((value) => ({ value, label: value }))}
             value={repository}
             onChange={setRepository}
           />

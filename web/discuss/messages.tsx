@@ -1,3 +1,4 @@
+import { Paperclip } from "lucide-react";
 import type { ReactNode } from "react";
 import {
   type DiscussionMessage,
@@ -7,9 +8,11 @@ import {
   openConcern,
 } from "../../src/model/discussion.ts";
 import { isEnded } from "../../src/model/task.ts";
+import { splitBlocks } from "../../src/model/transcript/blocks.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
+import { entryOf } from "../compose/agent-picker.tsx";
 import { STATES, useRuntimeName } from "../task/facts.tsx";
-import { splitBlocks } from "../transcript/blocks.ts";
+import { Button } from "../ui/controls.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Notice, Status } from "../ui/status.tsx";
 
@@ -22,8 +25,19 @@ export const ROLES: Record<DiscussionMessage["role"], string> = {
   correction: "The lead's correction",
 };
 
+export function speakerOf({ runtime, model }: DiscussionMessage): string {
+  return entryOf({ runtime: runtime ?? "", model: model ?? undefined });
+}
+
+interface RoundProps {
+  messages: DiscussionMessage[];
+  over: boolean;
+  /** Puts the question once more to a speaker that did not answer. */
+  onAskAgain: ((speaker: string) => void) | undefined;
+}
+
 /** One question and all that was said to it. Those who spoke at once stand side by side. */
-export function Round({ messages, over }: { messages: DiscussionMessage[]; over: boolean }): ReactNode {
+export function Round({ messages, over, onAskAgain }: RoundProps): ReactNode {
   const corrected = isCorrected(messages);
   const concern = over && openConcern(messages);
   const rows = Map.groupBy(messages, ({ role }) => (isCritic(role) ? "critics" : role));
@@ -34,12 +48,17 @@ export function Round({ messages, over }: { messages: DiscussionMessage[]; over:
           <div key={row} className="prompt">
             <b>You</b>
             <p className="lined">{safe(said[0]?.text.trim() ?? "")}</p>
+            {said[0]?.attachments[0] && (
+              <Status tone="plain" icon={Paperclip}>
+                {safeLine(said[0].attachments.join(", "))}
+              </Status>
+            )}
           </div>
         ) : (
           <div key={row} className="abreast">
-            {said.map((message, seat) => (
-              // biome-ignore lint/suspicious/noArrayIndexKey: a seat is known by its position.
-              <Message key={seat} message={message} superseded={corrected && message.role === "lead"} />
+            {said.map((message, position) => (
+              // biome-ignore lint/suspicious/noArrayIndexKey: two speakers may be alike.
+              <Message key={position} {...{ message, onAskAgain }} superseded={corrected && message.role === "lead"} />
             ))}
           </div>
         ),
@@ -49,11 +68,16 @@ export function Round({ messages, over }: { messages: DiscussionMessage[]; over:
   );
 }
 
-function Message({ message, superseded }: { message: DiscussionMessage; superseded: boolean }): ReactNode {
+function Message({
+  message,
+  superseded,
+  onAskAgain,
+}: { message: DiscussionMessage; superseded: boolean } & Pick<RoundProps, "onAskAgain">): ReactNode {
   const { role, runtime, model, text, state, error, critique } = message;
   const name = safeLine([useRuntimeName()(runtime ?? ""), model].filter(Boolean).join(" "));
   return (
-    <article aria-label={`${ROLES[role]} ${name}`.trim()}>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard.
+    <article aria-label={`${ROLES[role]} ${name}`.trim()} tabIndex={0}>
       <header>
         <b>{ROLES[role] || name}</b>
         <span className="muted clip">{ROLES[role] && name}</span>
@@ -90,7 +114,13 @@ function Message({ message, superseded }: { message: DiscussionMessage; supersed
           )}
         </div>
       ))}
-      {error && <Notice tone="bad" {...error} />}
+      {state === "completed" && text.trim() === "" && <p className="muted">It gave no answer.</p>}
+      {error && <Notice tone="bad" {...error} next={undefined} />}
+      {onAskAgain && (state !== "completed" || text.trim() === "") && (
+        <p>
+          <Button onClick={() => onAskAgain(speakerOf(message))}>Ask it again</Button>
+        </p>
+      )}
     </article>
   );
 }

@@ -1,3 +1,7 @@
+import { useRuntimeName } from "../task/facts.tsx";
+import { Tick } from "../ui/controls.tsx";
+import { Notice } from "../ui/status.tsx";
+import { speakerOf } from "./messages.tsx";
 import "./discuss.css";
 import { SquarePen, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -33,10 +37,31 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
     () => call("DELETE /discussions/{discussion}", { discussion: id }).then(() => navigate("/discussions")),
     "inline",
   );
+  // All who have answered side by side. A team has its seats, so it has none.
+  const panel = [
+    ...new Set(discussion?.messages.flatMap((message) => (message.role === "agent" ? speakerOf(message) : []))),
+  ];
+  const isPanel = panel.length > 1 && discussion?.mode !== "team";
+  const [absent, setAbsent] = useState<string[]>([]);
+  const nameOf = useRuntimeName();
+  const askOf = async (runtimes: string[], prompt: string, attached: File[]): Promise<unknown> =>
+    call("POST /discussions", {
+      discussion: id,
+      prompt,
+      attachments: await encodeFiles(attached),
+      ...(isPanel && { runtimes }),
+    });
   const ask = useAction(async () => {
-    await call("POST /discussions", { discussion: id, prompt: text, attachments: await encodeFiles(files) });
+    await askOf(
+      panel.filter((entry) => !absent.includes(entry)),
+      text,
+      files,
+    );
     draft.set(BLANK);
   }, "inline");
+  const askAgain = useAction((entry: string) =>
+    askOf([entry], discussion?.messages.findLast(({ role }) => role === "user")?.text ?? "", []),
+  );
   const toTask = (): void =>
     navigate(`/new?${new URLSearchParams({ from: id, repository: discussion?.repository ?? "" })}`);
   useCommands("Discussion", [
@@ -45,13 +70,13 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
   ]);
   if (error) return <Missing title="Discussion" error={error} />;
   if (!discussion) return null;
-  const { title, repository, taskId: task, mode, confined, busy, messages = [] } = discussion;
+  const { title, repository, taskId: task, taskIsGone, mode, confined, busy, messages = [] } = discussion;
   const rounds = [...Map.groupBy(messages, ({ round }) => round)];
   return (
     <>
       <PageHeader title={safeLine(title)}>
         <span className="muted">
-          {mode} · {task ? <Link href={`/tasks/${task}`}>task {task}</Link> : folderName(repository)}
+          {mode} · {task && !taskIsGone ? <Link href={`/tasks/${task}`}>task {task}</Link> : folderName(repository)}
           {!confined && " · unconfined"}
         </span>
         {busy ? (
@@ -69,12 +94,20 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
       <section className="rounds" aria-label="Messages" tabIndex={0}>
         <div>
           {rounds.map(([round, said]) => (
-            <Round key={round} messages={said} over={!busy || round < rounds.length} />
+            <Round
+              key={round}
+              messages={said}
+              over={!busy || round < rounds.length}
+              onAskAgain={isPanel && !busy && round === rounds.length ? askAgain.run : undefined}
+            />
           ))}
         </div>
       </section>
       <Form className="dock measure stack" onSubmit={ask.run}>
         <Refusal error={ask.error} />
+        {taskIsGone && (
+          <Notice tone="warn" message={`Task ${task} is gone, so further questions are about your checkout.`} />
+        )}
         <PromptBox
           id="composer"
           label="Question"
@@ -83,7 +116,22 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
           readOnly={ask.pending}
           placeholder="Ask another question"
         >
-          <Button type="submit" keys={`${MOD} ↵`} disabled={busy || text.trim() === ""} pending={ask.pending}>
+          {isPanel &&
+            panel.map((entry) => (
+              <Tick
+                key={entry}
+                checked={!absent.includes(entry)}
+                onChange={(asked) => setAbsent(asked ? absent.filter((other) => other !== entry) : [...absent, entry])}
+              >
+                {safeLine(entry.replace(/^[^:]*/, nameOf))}
+              </Tick>
+            ))}
+          <Button
+            type="submit"
+            keys={`${MOD} ↵`}
+            disabled={busy || (isPanel && absent.length === panel.length) || text.trim() === ""}
+            pending={ask.pending}
+          >
             Ask
           </Button>
         </PromptBox>

@@ -10,15 +10,26 @@ export interface Deciding<Args extends unknown[]> extends Action<Args> {
   ready: boolean;
 }
 
-/** Not ready at first, so that a key or a click that was meant for the item before cannot decide this one. */
+/**
+ * Not ready until it has been on screen for a moment with no key pressed, so that a click or a run of keys that was
+ * meant for the item before cannot decide this one.
+ */
 export function useDeciding<Args extends unknown[]>(
   id: string,
   perform: (...args: Args) => Promise<unknown>,
 ): Deciding<Args> {
   const [seen, setSeen] = useState(false);
   useEffect(() => {
-    const timer = setTimeout(setSeen, READING_MS, true);
-    return () => clearTimeout(timer);
+    let timer = setTimeout(setSeen, READING_MS, true);
+    const wait = (): void => {
+      clearTimeout(timer);
+      timer = setTimeout(setSeen, READING_MS, true);
+    };
+    addEventListener("keydown", wait);
+    return () => {
+      clearTimeout(timer);
+      removeEventListener("keydown", wait);
+    };
   }, []);
   const action = useAction(perform, "inline");
   const run = (...args: Args): void => {

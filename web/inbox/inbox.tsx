@@ -79,7 +79,11 @@ export function Inbox({ chosen }: { chosen: string | undefined }): ReactNode {
                   ref={(link) => void (id === chosen && link?.scrollIntoView({ block: "nearest" }))}
                 >
                   <Status tone={request ? "asks" : "bad"}>
-                    {request ? KINDS[request.kind] : card?.trouble && TROUBLES[card.trouble.kind]}
+                    {request
+                      ? request.kind === "approval" && request.plan
+                        ? "Plan"
+                        : KINDS[request.kind]
+                      : card?.trouble && TROUBLES[card.trouble.kind]}
                   </Status>
                   <b className="clip">{safeLine(card?.title ?? "")}</b>
                   <span className="muted clip">{safeLine(request?.title ?? card?.trouble?.message ?? "")}</span>

@@ -1,8 +1,9 @@
-import { type ReactNode, useId, useState } from "react";
+import { type ReactNode, useEffect, useId, useRef } from "react";
 import type { Decision, Field, FieldValue, FormSubject, Request } from "../../src/model/request.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
+import { cellsOf, useCell } from "../ui/cell.ts";
 import { useCommands } from "../ui/commands.ts";
-import { Button, Keys, TextField, Tick } from "../ui/controls.tsx";
+import { Button, Keys, TextArea, TextField, Tick } from "../ui/controls.tsx";
 import { Form } from "../ui/dialog.tsx";
 import { Refusal } from "../ui/status.tsx";
 import type { Deciding } from "./deciding.ts";
@@ -19,6 +20,9 @@ interface Answer {
   typed: string;
 }
 
+/** By request, so that they are still there after a look at the task. */
+const answersTo = cellsOf<Answer[] | undefined>(undefined);
+
 const choicesOf = (field: Field): Field["choices"] => (field.type === "boolean" ? YES_NO : field.choices);
 
 export function Questions({
@@ -29,13 +33,19 @@ export function Questions({
   decide: Deciding<[Decision]>;
 }): ReactNode {
   const { title, fields } = request;
-  const [answers, setAnswers] = useState(() => fields.map(firstAnswer));
+  const answers = useCell(answersTo(request.id)) ?? fields.map(firstAnswer);
+  const setAnswers = answersTo(request.id).set;
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => {
+    if (!document.activeElement?.matches("textarea, input"))
+      form.current?.querySelector<HTMLElement>("input, textarea")?.focus();
+  }, []);
+  // In a form, a letter is the start of an answer.
+  const hasWords = fields.some((field) => field.open || choicesOf(field).length === 0);
+  const declineKey = hasWords ? undefined : "r";
   const answer = (given: Answer[]): void => {
     const values = fields.map((field, position) => [field.name, toValue(field, given[position])] as const);
-    decide.run({
-      type: "answer",
-      values: Object.fromEntries(values.flatMap(([name, value]) => (value === undefined ? [] : [[name, value]]))),
-    });
+    decide.run({ type: "answer", values: Object.fromEntries(values) });
   };
   const decline = (): void => decide.run({ type: "reject" });
   const [only] = fields.length === 1 && fields[0]?.type !== "list" ? fields : [];
@@ -46,10 +56,10 @@ export function Questions({
       keys: String(position + 1),
       run: () => answer([{ chosen: [value], typed: "" }]),
     })),
-    { label: "Decline", keys: "r", run: decline },
+    { label: "Decline", keys: declineKey, run: decline },
   ]);
   return (
-    <Form onSubmit={() => answer(answers)}>
+    <Form ref={form} sendsOnEnter onSubmit={() => answer(answers)}>
       <header>
         <h2>{safe(title)}</h2>
       </header>
@@ -70,7 +80,7 @@ export function Questions({
         <Button type="submit" look="primary" disabled={!decide.ready}>
           Answer
         </Button>
-        <Button keys="r" disabled={!decide.ready} onClick={decline}>
+        <Button keys={declineKey} disabled={!decide.ready} onClick={decline}>
           Decline
         </Button>
       </footer>
@@ -91,7 +101,12 @@ function Question({ field, repeatsTitle, numbered, answer: { chosen, typed }, on
   const group = useId();
   const choices = choicesOf(field);
   const many = field.type === "list";
-  const label = `${safe(field.label)}${field.required ? "" : " (optional)"}`;
+  const notes = [
+    !field.required && "optional",
+    describeBounds(field),
+    many && choices.length === 0 && "one on each line",
+  ].filter(Boolean);
+  const label = `${safe(field.label)}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}`;
   const words = (name: string): ReactNode => (
     <TextField
       label={name}
@@ -100,7 +115,12 @@ function Question({ field, repeatsTitle, numbered, answer: { chosen, typed }, on
       onChange={(text) => onChange({ chosen: many ? chosen : [], typed: text })}
     />
   );
-  if (choices.length === 0) return words(label);
+  if (choices.length === 0)
+    return many ? (
+      <TextArea label={label} value={typed} onChange={(text) => onChange({ chosen, typed: text })} />
+    ) : (
+      words(label)
+    );
   const tick = (value: string, on: boolean): void =>
     onChange(
       many
@@ -131,13 +151,22 @@ function Question({ field, repeatsTitle, numbered, answer: { chosen, typed }, on
 
 function firstAnswer(field: Field): Answer {
   const given = [field.default ?? []].flat().map(String);
-  return choicesOf(field).length > 0 ? { chosen: given, typed: "" } : { chosen: [], typed: given.join(",") };
+  return choicesOf(field).length > 0 ? { chosen: given, typed: "" } : { chosen: [], typed: given.join("\n") };
 }
 
-function toValue(field: Field, answer: Answer | undefined): FieldValue | undefined {
-  const given = [...(answer?.chosen ?? []), ...(answer?.typed ? [answer.typed] : [])];
-  // Leaving a field out means its default, so one that was emptied must say so.
-  const emptied = field.default !== undefined;
-  if (field.type === "list" && field.choices.length > 0) return given.length > 0 || emptied ? given : undefined;
-  return given[0] ?? (emptied ? "" : undefined);
+function describeBounds({ type, min, max }: Field): string | undefined {
+  const range =
+    min === undefined
+      ? max !== undefined && `at most ${max}`
+      : max === undefined
+        ? `at least ${min}`
+        : `${min} to ${max}`;
+  return range ? `${range}${type === "string" ? " characters" : ""}` : undefined;
+}
+
+/** Null for a field that is empty, since leaving it out would mean its default. */
+function toValue(field: Field, { chosen = [], typed = "" }: Partial<Answer> = {}): FieldValue | null {
+  if (field.type !== "list") return chosen[0] ?? (typed === "" ? null : typed);
+  const given = [...chosen, ...typed.split("\n").filter((line) => line.trim() !== "")];
+  return given.length > 0 || field.default !== undefined ? given : null;
 }

@@ -1,3 +1,12 @@
+import { useState } from "react";
+import { capitalized } from "../../src/model/wording.ts";
+import { BLANK, draftOf } from "../compose/draft.ts";
+import { MOD } from "../ui/commands.ts";
+import { TextArea } from "../ui/controls.tsx";
+import { Form } from "../ui/dialog.tsx";
+import { toasts } from "../ui/toasts.tsx";
+import { PlanRequest } from "./plan-request.tsx";
+import { useReason } from "./reason.ts";
 import "./request.css";
 import type { ReactNode } from "react";
 import { type ApprovalSubject, type Decision, explicitOptions, type Request } from "../../src/model/request.ts";
@@ -11,6 +20,7 @@ import { Notice, Refusal } from "../ui/status.tsx";
 import { type Deciding, useDeciding } from "./deciding.ts";
 import { Questions } from "./questions.tsx";
 
+const CONFIRMED_LENGTH = 120;
 const CLASSES: Record<ApprovalSubject["actionClass"], string> = {
   shell: "Run a command",
   filesystem: "Use files",
@@ -20,16 +30,30 @@ const CLASSES: Record<ApprovalSubject["actionClass"], string> = {
 
 /** Give it the request's id as its key. */
 export function RequestView({ request }: { request: Request }): ReactNode {
-  const decide = useDeciding(request.id, (decision: Decision) =>
-    call("POST /requests/{request}/decision", { request: request.id, decision }).finally(() =>
+  const decide = useDeciding(request.id, async (decision: Decision) => {
+    const decided = await call("POST /requests/{request}/decision", { request: request.id, decision }).finally(() =>
       refresh(null, "GET /inbox"),
-    ),
-  );
+    );
+    draftOf(`request ${request.id}`).set(BLANK);
+    toasts.add({ title: describeDecision(decided) });
+  });
   return (
     <section className="request" aria-label="Request">
-      {request.kind === "approval" ? <Approval {...{ request, decide }} /> : <Questions {...{ request, decide }} />}
+      {request.kind !== "approval" ? (
+        <Questions {...{ request, decide }} />
+      ) : request.plan ? (
+        <PlanRequest {...{ request, decide }} />
+      ) : (
+        <Approval {...{ request, decide }} />
+      )}
     </section>
   );
+}
+
+function describeDecision(request: Request): string {
+  const what =
+    request.kind !== "approval" ? request.title : request.plan ? "the plan" : (request.action.command ?? request.title);
+  return `${capitalized(request.status)}: ${safeLine(what).slice(0, CONFIRMED_LENGTH).toWellFormed()}`;
 }
 
 function Approval({
@@ -45,13 +69,16 @@ function Approval({
   const others = [...paths.filter((path) => !diffs.some((diff) => diff.path === path)), ...urls];
   const once = options.some(({ effect, remembered }) => effect === "allow" && !remembered);
   const approve = () => decide.run({ type: "approve" });
-  const reject = () => decide.run({ type: "reject" });
+  const reason = useReason(request.id);
+  const [explains, setExplains] = useState(reason.text !== "");
+  const reject = () => decide.run(reason.rejection());
   useCommands("Request", [
     once && { label: "Approve", keys: "a", run: approve },
     { label: "Reject", keys: "r", run: reject },
+    { label: "Reject, and say why", keys: "w", run: () => setExplains(true) },
   ]);
   return (
-    <>
+    <Form onSubmit={reject}>
       <header>
         <h2>{command === null ? safe(title) : CLASSES.shell}</h2>
         <span className="muted">
@@ -78,6 +105,9 @@ function Approval({
           </details>
         )}
       </div>
+      {explains && (
+        <TextArea label="What should the agent do instead?" autoFocus value={reason.text} onChange={reason.set} />
+      )}
       <Refusal error={decide.error} />
       <footer>
         {once && (
@@ -85,28 +115,35 @@ function Approval({
             Approve
           </Button>
         )}
-        <Button keys="r" disabled={!decide.ready} onClick={reject}>
+        <Button type="submit" keys={explains ? `${MOD} ↵` : "r"} disabled={!decide.ready}>
           Reject
         </Button>
-        {request.host && (
-          <Button look="quiet" disabled={!decide.ready} onClick={() => decide.run({ type: "approve", always: true })}>
-            Always allow in this repository
-          </Button>
-        )}
-        {explicitOptions(options).map(({ id, label, effect, remembered }) => (
-          <Button
-            key={id}
-            look="quiet"
-            disabled={!decide.ready}
-            onClick={() => decide.run({ type: effect === "reject" ? "reject" : "approve", option: id })}
-          >
-            <span className="clip">{safeLine(label)}</span>
-            <span className="muted">
-              {effect === "unknown" ? "effect unknown" : remembered && `${effect}s from now on`}
-            </span>
-          </Button>
-        ))}
+        <div className="other-choices">
+          {!explains && (
+            <Button look="quiet" keys="w" onClick={() => setExplains(true)}>
+              Say why…
+            </Button>
+          )}
+          {request.host && (
+            <Button look="quiet" disabled={!decide.ready} onClick={() => decide.run({ type: "approve", always: true })}>
+              Always allow in this repository
+            </Button>
+          )}
+          {explicitOptions(options).map(({ id, label, effect, remembered }) => (
+            <Button
+              key={id}
+              look="quiet"
+              disabled={!decide.ready}
+              onClick={() => decide.run({ type: effect === "reject" ? "reject" : "approve", option: id })}
+            >
+              <span className="clip">{safeLine(label)}</span>
+              <span className="muted">
+                {effect === "unknown" ? "effect unknown" : remembered && "the agent stops asking"}
+              </span>
+            </Button>
+          ))}
+        </div>
       </footer>
-    </>
+    </Form>
   );
 }

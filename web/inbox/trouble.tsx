@@ -9,26 +9,38 @@ import { useCommands } from "../ui/commands.ts";
 import { Button } from "../ui/controls.tsx";
 import { Output } from "../ui/output.tsx";
 import { Notice, Refusal } from "../ui/status.tsx";
+import { toasts } from "../ui/toasts.tsx";
 import { useDeciding } from "./deciding.ts";
 
-export function TroubleView({ card: { id, trouble } }: { card: Card }): ReactNode {
+export function TroubleView({ card: { id, title, trouble } }: { card: Card }): ReactNode {
   const { data: task } = useGet("GET /tasks/{task}/detail", { task: id });
   const { data: logs } = useGet("GET /tasks/{task}/check-output", { task: id });
-  const decide = useDeciding(trouble?.runId ?? "", (step: () => Promise<unknown>) => step());
+  const decide = useDeciding(
+    trouble?.runId ?? "",
+    async ({ step, done }: { step(): Promise<unknown>; done: string }) => {
+      await step();
+      toasts.add({ title: `${done}: ${safeLine(title)}` });
+    },
+  );
   const steps = task ? nextSteps(task) : [];
   const remedy = steps.includes("retry")
     ? {
         label: trouble?.kind === "recovery-required" ? "Send it again" : "Retry",
+        done: "Sent again",
         step: () => call("POST /tasks/{task}/retry", { task: id }),
       }
     : steps.includes("send-failed-checks") && {
         label: "Send the failures to the agent",
+        done: "Sent the failures",
         step: () => call("POST /tasks/{task}/send", { task: id, failedChecks: true }),
       };
   const dismiss = (): void =>
-    decide.run(() => call("PUT /tasks/{task}/dismissed", { task: id, run: trouble?.runId ?? "" }));
+    decide.run({
+      done: "Dismissed",
+      step: () => call("PUT /tasks/{task}/dismissed", { task: id, run: trouble?.runId ?? "" }),
+    });
   useCommands("Failure", [
-    remedy && { label: remedy.label, keys: "t", run: () => decide.run(remedy.step) },
+    remedy && { label: remedy.label, keys: "t", run: () => decide.run(remedy) },
     { label: "Dismiss", keys: "e", run: dismiss },
   ]);
   if (!trouble) return null;
@@ -55,7 +67,7 @@ export function TroubleView({ card: { id, trouble } }: { card: Card }): ReactNod
       <Refusal error={decide.error} />
       <footer>
         {remedy && (
-          <Button look="primary" keys="t" disabled={!decide.ready} onClick={() => decide.run(remedy.step)}>
+          <Button look="primary" keys="t" disabled={!decide.ready} onClick={() => decide.run(remedy)}>
             {remedy.label}
           </Button>
         )}

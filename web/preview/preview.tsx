@@ -1,5 +1,8 @@
+import { BLANK } from "../compose/draft.ts";
+import { cellsOf, useCell } from "../ui/cell.ts";
+import { yamlOf } from "./recipe-editor.tsx";
 import "./preview.css";
-import { ExternalLink } from "lucide-react";
+import { ExternalLink, Pencil } from "lucide-react";
 import type { ReactNode } from "react";
 import type { TaskDetail } from "../../src/model/board.ts";
 import type { Preview, Recipe, StepStatus } from "../../src/model/preview.ts";
@@ -23,6 +26,9 @@ const TONES: Record<StepStatus, Tone> = {
   stopped: "plain",
 };
 
+/** By repository, the text of the saved recipe that is being edited. */
+const editingIn = cellsOf<string | undefined>(undefined);
+
 export function PreviewView({ task }: { task: TaskDetail }): ReactNode {
   const { data: report, error } = useGet("GET /tasks/{task}/recipe", { task: task.id });
   const { data: preview } = useGet(
@@ -39,6 +45,14 @@ export function PreviewView({ task }: { task: TaskDetail }): ReactNode {
   );
   const stop = useAction(() => call("DELETE /tasks/{task}/preview", { task: task.id }));
   const cancel = useAction(() => call("DELETE /tasks/{task}/preview/start", { task: task.id }));
+  const editing = editingIn(task.repository);
+  const replaces = useCell(editing);
+  const edit = useAction(async () => {
+    const { yaml } = await call("GET /tasks/{task}/recipe-text", { task: task.id });
+    if (yamlOf(task).get().text === "") yamlOf(task).set({ ...BLANK, text: yaml });
+    editing.set(yaml);
+  });
+  const isEditing = recipe === null || replaces !== undefined;
   if (!preview) return <Refusal error={error} />;
   const { state, url } = preview;
   return (
@@ -87,8 +101,18 @@ export function PreviewView({ task }: { task: TaskDetail }): ReactNode {
             </details>
           ),
         )}
-        {recipe && report && <RecipeView recipe={recipe} approved={report.approved} />}
-        {recipe === null && <RecipeEditor task={task} />}
+        {recipe && report && !isEditing && <RecipeView recipe={recipe} approved={report.approved} />}
+        {isEditing ? (
+          <RecipeEditor {...{ task, replaces }} onClose={() => editing.set(undefined)} />
+        ) : (
+          (recipe || error) && (
+            <p>
+              <Button look="quiet" icon={Pencil} pending={edit.pending} onClick={() => edit.run()}>
+                Edit the recipe
+              </Button>
+            </p>
+          )
+        )}
       </div>
     </div>
   );

@@ -1,36 +1,90 @@
 import { Sparkles } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { TaskDetail } from "../../src/model/board.ts";
+import { toError } from "../../src/model/error.ts";
 import type { RecipeDraft } from "../../src/model/preview.ts";
 import { safe } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { refresh } from "../api/queries.ts";
-import { BLANK, draftOf } from "../compose/draft.ts";
+import type { Draft } from "../compose/draft.ts";
+import { BLANK, clearIfStill, draftOf } from "../compose/draft.ts";
 import { useRuntimeName } from "../task/facts.tsx";
-import { useCell } from "../ui/cell.ts";
+import type { Cell } from "../ui/cell.ts";
+import { cellsOf, useCell } from "../ui/cell.ts";
 import { Button } from "../ui/controls.tsx";
 import { Form } from "../ui/dialog.tsx";
-import { Notice, Refusal } from "../ui/status.tsx";
+import { Exact } from "../ui/output.tsx";
+import { Refusal } from "../ui/status.tsx";
 
 const EXAMPLE =
   "jobs:\n  install: npm ci\nservices:\n  web:\n    run: npm run dev -- --host 127.0.0.1 --port $PORT\n    needs: [install]";
 
-/** For a repository that has no recipe yet. */
-export function RecipeEditor({ task }: { task: TaskDetail }): ReactNode {
-  const yaml = draftOf(`recipe ${task.repository}`);
-  const { text } = useCell(yaml);
-  const [drafted, setDrafted] = useState<RecipeDraft>();
-  const draft = useAction(async () => {
-    const proposed = await call("POST /tasks/{task}/recipe-draft", { task: task.id });
-    yaml.set({ ...BLANK, text: proposed.yaml });
-    setDrafted(proposed);
-  }, "inline");
+interface Drafting {
+  /** Set while the agent is at work. */
+  running?: AbortController;
+  /** What it came back with, for as long as that has not been put into the field. */
+  offered?: RecipeDraft;
+  notes?: string;
+  /** The newest outcome, of a draft or of a save. */
+  error?: unknown;
+}
+
+/** By repository, so that a draft goes on while the person looks elsewhere. */
+const draftingIn = cellsOf<Drafting>({});
+
+export function yamlOf({ repository }: TaskDetail): Cell<Draft> {
+  return draftOf(`recipe ${repository}`);
+}
+
+async function draftRecipe(task: TaskDetail): Promise<void> {
+  const drafting = draftingIn(task.repository);
+  const running = new AbortController();
+  drafting.set({ running });
+  try {
+    const offered = await call("POST /tasks/{task}/recipe-draft", { task: task.id, again: true }, running.signal);
+    if (yamlOf(task).get().text.trim() === "") takeDraft(task, offered);
+    else drafting.set({ offered });
+  } catch (error) {
+    drafting.set(running.signal.aborted ? {} : { error });
+  }
+}
+
+function takeDraft(task: TaskDetail, { yaml, notes, problem }: RecipeDraft): void {
+  yamlOf(task).set({ ...BLANK, text: yaml });
+  draftingIn(task.repository).set({ notes, error: problem && toError(problem) });
+}
+
+interface EditorProps {
+  task: TaskDetail;
+  /** The text of the recipe that is there, if any. */
+  replaces: string | undefined;
+  onClose(): void;
+}
+
+export function RecipeEditor({ task, replaces, onClose }: EditorProps): ReactNode {
+  const yaml = yamlOf(task);
+  const written = useCell(yaml);
+  const drafting = draftingIn(task.repository);
+  const { running, offered, notes, error } = useCell(drafting);
+  const name = useRuntimeName()(task.runtime);
   const save = useAction(async () => {
-    await call("PUT /tasks/{task}/recipe", { task: task.id, yaml: text });
+    try {
+      await call("PUT /tasks/{task}/recipe", { task: task.id, yaml: written.text, replaces });
+    } catch (refusal) {
+      return drafting.set({ ...drafting.get(), error: refusal });
+    }
     await refresh(task.id);
+    drafting.set({ running: drafting.get().running });
+    clearIfStill(yaml, written);
+    onClose();
+  });
+  const discard = (): void => {
+    running?.abort();
     yaml.set(BLANK);
-  }, "inline");
+    drafting.set({});
+    onClose();
+  };
   return (
     <Form className="stack" onSubmit={save.run}>
       <h2>Say how to run this application</h2>
@@ -43,26 +97,40 @@ export function RecipeEditor({ task }: { task: TaskDetail }): ReactNode {
         aria-label="Recipe"
         placeholder={EXAMPLE}
         spellCheck={false}
-        readOnly={draft.pending}
-        value={text}
+        value={written.text}
         onChange={({ target }) => yaml.set({ ...BLANK, text: target.value })}
       />
-      {drafted?.notes && <p className="lined muted">The agent notes: {safe(drafted.notes)}</p>}
-      {drafted?.problem && text === drafted.yaml && !save.error && (
-        <Notice tone="warn" message={drafted.problem.message} />
+      {notes && <p className="lined muted">The agent notes: {safe(notes)}</p>}
+      {offered && (
+        <figure className="stack">
+          <figcaption className="muted">{name} has drafted this:</figcaption>
+          <Exact text={offered.yaml} />
+          <footer>
+            <Button onClick={() => takeDraft(task, offered)}>Use it in place of mine</Button>
+          </footer>
+        </figure>
       )}
-      <Refusal error={save.error ?? draft.error} />
+      <Refusal error={error} />
       <footer>
+        {replaces !== undefined && (
+          <Button look="quiet" onClick={discard}>
+            Discard the changes
+          </Button>
+        )}
+        {running && (
+          <Button look="quiet" onClick={() => running.abort()}>
+            Cancel the draft
+          </Button>
+        )}
         <Button
           icon={Sparkles}
           title="It reads a copy of the files that holds no secrets"
-          disabled={text.trim() !== ""}
-          pending={draft.pending}
-          onClick={() => draft.run()}
+          pending={Boolean(running)}
+          onClick={() => draftRecipe(task)}
         >
-          Have {useRuntimeName()(task.runtime)} draft it
+          {running ? `${name} is drafting` : `Have ${name} draft it`}
         </Button>
-        <Button type="submit" look="primary" disabled={text.trim() === ""} pending={save.pending}>
+        <Button type="submit" look="primary" disabled={written.text.trim() === ""} pending={save.pending}>
           Save the recipe
         </Button>
       </footer>

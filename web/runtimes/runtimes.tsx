@@ -31,6 +31,9 @@ export function Runtimes(): ReactNode {
         <div className="stack">
           <Refusal error={error} />
           {setup && <Confinement />}
+          <p className="muted">
+            Agents get the variables that the board was started with. After you set one, such as a key, restart it.
+          </p>
           {setup?.runtimes
             .toSorted((a, b) => Number(b.installed) - Number(a.installed))
             .map(({ id, name }) => (

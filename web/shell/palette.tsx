@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
 import { safeLine } from "../../src/model/wording.ts";
 import { cards } from "../api/live.ts";
-import { hasWords, matches } from "../board/search.ts";
+import { hasWords, useSearch } from "../board/search.ts";
 import { useCell } from "../ui/cell.ts";
 import { MOD, offeredCommands } from "../ui/commands.ts";
 import { Keys } from "../ui/controls.tsx";
@@ -20,9 +20,9 @@ const OTHER_KEYS = [
 export function Palette({ onClose }: { onClose(): void }): ReactNode {
   const [, navigate] = useLocation();
   const [search, setSearch] = useState("");
-  const tasks = (useCell(cards) ?? [])
-    .filter((card) => ["task", "design"].includes(card.kind) && matches(card, search))
-    .slice(0, LISTED_TASKS);
+  const { matches } = useSearch(search);
+  const found = (useCell(cards) ?? []).filter((card) => ["task", "design"].includes(card.kind) && matches(card));
+  const tasks = found.slice(0, LISTED_TASKS);
   const groups = offeredCommands()
     .map(({ name, commands }) => ({ name, commands: commands.filter(({ label }) => hasWords(label, search)) }))
     .filter(({ commands }) => commands.length > 0);
@@ -55,6 +55,11 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
                   <code className="id">{card.id}</code>
                 </Command.Item>
               ))}
+              {found.length > tasks.length && (
+                <Command.Item value="more" onSelect={choose(() => navigate(`/?${new URLSearchParams({ q: search })}`))}>
+                  <span className="muted">{found.length - tasks.length} more, on the board</span>
+                </Command.Item>
+              )}
             </Command.Group>
           )}
         </Command.List>

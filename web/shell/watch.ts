@@ -45,13 +45,14 @@ function notify(before: Card, card: Card): void {
 }
 
 function newsOf(before: Card, card: Card): { body: string; path: string } | undefined {
-  const { requests, trouble, busy, phase } = card;
+  const { requests, trouble, busy, phase, unread } = card;
   const request = requests.find((each) => !before.requests.includes(each));
   const path = pathOf(card);
   if (request) return { body: "The agent needs your decision.", path: `/inbox/${request}` };
   if (trouble && trouble.runId !== before.trouble?.runId) return { body: trouble.message, path };
-  const finished = !busy && phase === "review" && (before.busy === "edit" || before.busy === "review");
-  return finished
-    ? { body: before.busy === "edit" ? "Ready for you to review." : "The review is in.", path }
+  if (busy || !unread) return undefined;
+  if (before.busy === "review") return { body: "The review is in.", path };
+  return before.busy === "edit"
+    ? { body: phase === "review" ? "Ready for you to review." : "The agent has answered.", path }
     : undefined;
 }

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
 import type { TaskDetail } from "../../src/model/board.ts";
 import { nextSteps, type Suggestion } from "../../src/model/next.ts";
+import { count } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useCommands } from "../ui/commands.ts";
@@ -15,11 +16,13 @@ import { ControlsDialog } from "./controls-dialog.tsx";
 import { DeliverDialog } from "./deliver-dialog.tsx";
 import { type DialogProps, ForkDialog, RemoveDialog, ReviewDialog } from "./dialogs.tsx";
 import { useConflicts } from "./facts.tsx";
+import { SettingsDialog } from "./settings-dialog.tsx";
+import { StepInDialog } from "./step-in-dialog.tsx";
 
-type Name = Suggestion | "accept" | "fork" | "update" | "prove" | "renew" | "copy" | "discuss";
+type Name = Suggestion | "accept" | "fork" | "update" | "prove" | "renew" | "enter" | "set" | "discuss";
 
 /** Each begins a part of the menu. */
-const PARTED: Name[] = ["check", "merge", "update", "copy", "rm"];
+const PARTED: Name[] = ["check", "merge", "update", "set", "rm"];
 
 /** It either happens at once, or asks first. */
 interface TaskAction {
@@ -53,7 +56,7 @@ export function TaskActions({ task }: { task: TaskDetail }): ReactNode {
   const Dialog = asking && actions[asking]?.dialog;
   useCommands("Task", offered);
   return (
-    <>
+    <div className="task-actions">
       {next.toReversed().map(({ name, label, run }) => (
         <Button
           key={name}
@@ -81,7 +84,7 @@ export function TaskActions({ task }: { task: TaskDetail }): ReactNode {
         </Menu.Portal>
       </Menu.Root>
       {asking && Dialog && <Dialog task={task} onClose={() => setAsking(undefined)} />}
-    </>
+    </div>
   );
 }
 
@@ -146,20 +149,23 @@ function actionsOf(
     update: { label: `Update from ${target}`, offered: idle && target !== null, perform: () => update(task, target) },
     discuss: { label: "Discuss…", offered: worktree !== null, perform: () => navigate(`/discussions?task=${task}`) },
     fork: { label: "Fork…", offered: idle, dialog: ForkDialog },
+    enter: { label: "Step in…", keys: "I", offered: worktree !== null, dialog: StepInDialog },
+    set: { label: "Settings…", offered: phase !== "archived", dialog: SettingsDialog },
     controls: { label: "Model and controls…", offered: idle, dialog: ControlsDialog },
-    copy: {
-      label: "Copy the worktree's path",
-      offered: worktree !== null,
-      perform: () => navigator.clipboard.writeText(worktree ?? ""),
-    },
     receipt: { label: "Download the receipt", offered: !busy && run !== null, perform: () => downloadReceipt(task) },
     rm: { label: "Remove…", offered: !busy, dialog: RemoveDialog },
   };
 }
 
 async function update(task: string, target: string | null): Promise<void> {
-  await call("POST /tasks/{task}/update", { task });
-  toasts.add({ title: `The task is on the newest commit of ${target}.` });
+  const { concerns = [] } = await call("POST /tasks/{task}/update", { task });
+  const conflicts = concerns.filter(({ kind }) => kind === "conflict").length;
+  toasts.add({
+    title:
+      conflicts > 0
+        ? `${count(conflicts, "file")} conflicted with ${target}. The agent is resolving that.`
+        : `The task is on the newest commit of ${target}.`,
+  });
 }
 
 async function downloadReceipt(task: string): Promise<void> {

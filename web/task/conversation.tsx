@@ -1,39 +1,46 @@
-import { Circle, CircleDot, CircleSlash, Clock } from "lucide-react";
+import { Circle, CircleDot, CircleSlash, GitFork } from "lucide-react";
 import type { ReactNode } from "react";
-import type { TaskDetail } from "../../src/model/board.ts";
+import { Link } from "wouter";
 import type { PlanEntry } from "../../src/model/event.ts";
 import { safeLine } from "../../src/model/wording.ts";
-import { useAction } from "../api/action.ts";
-import { call } from "../api/client.ts";
 import { cards } from "../api/live.ts";
 import { useGet } from "../api/queries.ts";
 import { RequestView } from "../inbox/request.tsx";
 import type { useJournal } from "../transcript/journal.ts";
 import { Transcript } from "../transcript/transcript.tsx";
 import { useCell } from "../ui/cell.ts";
-import { Button } from "../ui/controls.tsx";
+import { Empty } from "../ui/controls.tsx";
 import { Output } from "../ui/output.tsx";
 import { Notice, Sentence, Status } from "../ui/status.tsx";
 import { Backlog } from "./backlog.tsx";
+import type { ComposerProps } from "./composer.tsx";
 import { Composer } from "./composer.tsx";
 import { SilentStatus } from "./silence.tsx";
+import { Unsent } from "./unsent.tsx";
 
 const PLAN_ICONS = { pending: Circle, running: CircleDot, completed: CircleSlash };
 
 export function Conversation({
   task,
   journal,
-}: {
-  task: TaskDetail;
-  journal: ReturnType<typeof useJournal>;
-}): ReactNode {
-  const { id, run, runs, busy, unsent, plan, warnings, phase } = task;
+  prepare,
+}: ComposerProps & { journal: ReturnType<typeof useJournal> }): ReactNode {
+  const { id, parent, run, runs, busy, messages, plan, warnings, phase } = task;
   const card = useCell(cards)?.find((each) => each.id === id);
   const request = useGet("GET /inbox", {}).data?.find((each) => card?.requests.includes(each.id));
-  const failure = runs?.at(-1)?.error;
-  if (!run && unsent[0] !== undefined) return <Backlog task={task} prompt={unsent[0]} />;
+  const last = runs?.at(-1);
+
+  if (!run && messages[0]) return <Backlog task={task} message={messages[0]} />;
   return (
     <div className="conversation">
+      {parent && runs?.length === 0 && (
+        <Empty icon={GitFork} title="Say what this fork should do">
+          <p>
+            It starts from the files of <Link href={`/tasks/${parent}`}>task {parent}</Link>, and goes its own way from
+            there.
+          </p>
+        </Empty>
+      )}
       <Transcript {...{ task, journal }} />
       <div className="dock measure stack">
         <p className="activity">
@@ -57,40 +64,13 @@ export function Conversation({
         )}
         {((runs?.length === 1 && busy) || (task.worktree && !task.tree)) &&
           warnings.map((warning) => <Notice key={warning} tone="warn" message={warning} />)}
-        {failure && <Notice tone="bad" {...failure} />}
+        {last?.purpose === "edit" && last.error && <Notice tone="bad" {...last.error} />}
         {plan.length > 0 && <Plan entries={plan} />}
-        {unsent.length > 0 && (
-          <ul aria-label="Not sent yet" className="unsent">
-            {unsent.map((prompt, position) => (
-              // biome-ignore lint/suspicious/noArrayIndexKey: two messages may be alike.
-              <li key={position}>
-                <Status tone="waiting" icon={Clock}>
-                  {busy ? "Queued" : "Held back"}: {safeLine(prompt.slice(0, 300))}
-                </Status>
-              </li>
-            ))}
-            {!busy && <HeldBack id={id} />}
-          </ul>
-        )}
+        <Unsent task={task} />
         {request && <RequestView key={request.id} request={request} />}
-        {phase !== "archived" && <Composer task={task} />}
+        {phase !== "archived" && <Composer {...{ task, prepare }} />}
       </div>
     </div>
-  );
-}
-
-function HeldBack({ id }: { id: string }): ReactNode {
-  const send = useAction(() => call("POST /tasks/{task}/send", { task: id, prompt: "", unsent: true }));
-  const drop = useAction(() => call("POST /tasks/{task}/set", { task: id, dropUnsent: true }));
-  return (
-    <li>
-      <Button look="quiet" disabled={send.pending} onClick={() => send.run()}>
-        Send these
-      </Button>
-      <Button look="quiet" disabled={drop.pending} onClick={() => drop.run()}>
-        Drop these
-      </Button>
-    </li>
   );
 }
 

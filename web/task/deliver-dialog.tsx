@@ -5,11 +5,12 @@ import { count, safeLine } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
-import { Field, TextField, Tick } from "../ui/controls.tsx";
+import { TextArea, TextField, Tick } from "../ui/controls.tsx";
 import { ActionModal } from "../ui/dialog.tsx";
-import { Lines, Notice, Status } from "../ui/status.tsx";
+import { useSettled } from "../ui/settled.ts";
+import { Lines, Notice, Refusal, Status } from "../ui/status.tsx";
 import type { DialogProps } from "./dialogs.tsx";
-import { ChecksStatus, ReviewStatus } from "./facts.tsx";
+import { ChecksStatus, ConflictStatus, ReviewStatus } from "./facts.tsx";
 
 const KINDS = {
   merge: { title: "Merge", verb: "Merge" },
@@ -22,7 +23,15 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
   const [task] = useState(current);
   const unsent = useGet("GET /tasks/{task}/comments", { task: task.id }).data?.length ?? 0;
   const [into, setInto] = useState(task.target ?? "");
-  const [message, setMessage] = useState("");
+  const { data: outlook, error } = useGet(
+    "GET /tasks/{task}/outlook",
+    { task: task.id, into: useSettled(into.trim()) || undefined },
+    { staleTime: "static", placeholderData: (earlier) => earlier },
+  );
+  // Undefined until the person changes what is proposed.
+  const [message, setMessage] = useState<string>();
+  const [title, setTitle] = useState<string>();
+  const [summary, setSummary] = useState<string>();
   const [verify, setVerify] = useState(true);
   const [squash, setSquash] = useState(false);
   const [objection, setObjection] = useState<string>();
@@ -37,7 +46,8 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
           verify,
           squash,
           into: into.trim() || undefined,
-          message: message.trim() || undefined,
+          message: message?.trim() || undefined,
+          ...(kind === "pr" && { title: (title ?? outlook?.title)?.trim() || undefined, body: summary }),
         });
       onClose();
     } catch (error) {
@@ -48,12 +58,17 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
   return (
     <ActionModal {...KINDS[kind]} {...{ action, onClose }} danger={force}>
       <p className="marks">
-        <span>
-          {count(task.changes.length, "file")} <Lines {...task.lines} />
-        </span>
+        {outlook && (
+          <span>
+            {count(outlook.changes.length, "file")} <Lines {...outlook.lines} />
+            {outlook.commits > 0 && ` · ${count(outlook.commits, "commit")}`}
+          </span>
+        )}
+        <ConflictStatus task={task} />
         <ChecksStatus task={task} />
         <ReviewStatus task={task} />
       </p>
+      <Refusal error={error} />
       {task.concerns?.map(describeConcern).map((concern) => (
         <Status key={concern} tone="warn">
           {safeLine(concern)}
@@ -63,17 +78,20 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
       {kind !== "accept" && (
         <>
           <TextField label="Into the branch" required value={into} onChange={setInto} />
-          <Field label="Commit message">
-            {(id) => (
-              <textarea
-                id={id}
-                rows={3}
-                placeholder={task.title}
-                value={message}
-                onChange={({ target }) => setMessage(target.value)}
-              />
-            )}
-          </Field>
+          {kind === "pr" && <TextField label="Title" value={title ?? outlook?.title ?? ""} onChange={setTitle} />}
+          <TextArea
+            label={`Commit message${task.claims && message === undefined ? ", as the agent proposed it" : ""}`}
+            rows={3}
+            value={message ?? outlook?.message ?? ""}
+            onChange={setMessage}
+          />
+          {kind === "pr" && task.claims?.summary && (
+            <TextArea
+              label="Summary, as the agent proposed it"
+              value={summary ?? task.claims.summary}
+              onChange={setSummary}
+            />
+          )}
           <Tick checked={squash} onChange={setSquash}>
             Make one commit, in place of the task's own
           </Tick>

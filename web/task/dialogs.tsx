@@ -5,7 +5,7 @@ import { describeRemoval } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { type Agent, AgentPicker } from "../compose/agent-picker.tsx";
-import { Field, Tick } from "../ui/controls.tsx";
+import { TextArea, Tick } from "../ui/controls.tsx";
 import { ActionModal } from "../ui/dialog.tsx";
 import { toasts } from "../ui/toasts.tsx";
 
@@ -42,11 +42,7 @@ export function ForkDialog({ task, onClose }: DialogProps): ReactNode {
   }, "inline");
   return (
     <ActionModal title="Fork into a new task" verb="Fork" {...{ action, onClose }}>
-      <Field label="Prompt (optional)">
-        {(id) => (
-          <textarea id={id} data-first rows={3} value={prompt} onChange={({ target }) => setPrompt(target.value)} />
-        )}
-      </Field>
+      <TextArea label="Prompt (optional)" data-first rows={3} value={prompt} onChange={setPrompt} />
       <AgentPicker remote={task.remote} label="Runtime" agent={agent} onChange={setAgent} />
       <Tick checked={unbranched || summary} disabled={unbranched} onChange={setSummary}>
         Give it the files and a summary, in place of a branch of the conversation
@@ -55,11 +51,12 @@ export function ForkDialog({ task, onClose }: DialogProps): ReactNode {
   );
 }
 
-export function RemoveDialog({ task, onClose }: DialogProps): ReactNode {
+/** `back` is where the person goes afterwards. */
+export function RemoveDialog({ task, onClose, back = "/" }: DialogProps & { back?: string }): ReactNode {
   const [, navigate] = useLocation();
   const action = useAction(async () => {
     const removal = await call("DELETE /tasks/{task}", { task: task.id });
-    navigate("/");
+    navigate(back);
     toasts.add({ title: describeRemoval(removal), timeout: removal.savedRef ? 0 : undefined });
   }, "inline");
   return (

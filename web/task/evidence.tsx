@@ -7,7 +7,7 @@ import { describeConcern, type PullRequest } from "../../src/model/evidence.ts";
 import { step } from "../../src/model/step.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
 import { useGet } from "../api/queries.ts";
-import { WebLink } from "../ui/markdown.tsx";
+import { Markdown, WebLink } from "../ui/markdown.tsx";
 import { NextStep } from "../ui/next-step.tsx";
 import { Output } from "../ui/output.tsx";
 import { Sentence, Status, type Tone } from "../ui/status.tsx";
@@ -84,6 +84,15 @@ export function Evidence({ task }: { task: TaskDetail }): ReactNode {
         <Part title="Review">
           <ReviewPart task={task} />
         </Part>
+        {task.claims && (
+          <Part title="The agent says">
+            {task.claims.title && <b>{safeLine(task.claims.title)}</b>}
+            {task.claims.summary && <Markdown text={task.claims.summary} />}
+            <p className="muted">
+              Nobody has verified these words. A delivery proposes them, and you can change them there.
+            </p>
+          </Part>
+        )}
         {(delivery || acceptance?.explicit) && (
           <Part title="Delivery">
             <p className="marks">

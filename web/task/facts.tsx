@@ -1,8 +1,10 @@
 // What the board, the inbox and the task's page all say about a task.
-import { Archive, CircleStop, GitMerge, GitPullRequest } from "lucide-react";
+
+import { Archive, CircleStop, GitMerge, GitMergeConflict, GitPullRequest } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Card } from "../../src/model/board.ts";
 import type { Review } from "../../src/model/evidence.ts";
+import { isCleared } from "../../src/model/evidence.ts";
 import type { Check, Conflict, Purpose, RunState, Task } from "../../src/model/task.ts";
 import { count, safeLine } from "../../src/model/wording.ts";
 import { useGet } from "../api/queries.ts";
@@ -28,6 +30,8 @@ export const PURPOSES: Record<Purpose, string> = {
   rewind: "Rewind",
   update: "Update",
   follow: "Delivery",
+  change: "Change",
+  shell: "Shell",
 };
 
 export const STATES: Record<RunState, string> = {
@@ -100,9 +104,27 @@ export function ChecksStatus({ task: { checks, run, changes } }: { task: Task })
   return run?.state === "completed" && changes.length > 0 ? <Status tone="waiting">Not checked</Status> : null;
 }
 
+/** Of an update that is not resolved, or with the task's target as that is now. */
+export function ConflictStatus({ task: { id, concerns = [], busy, target } }: { task: Task }): ReactNode {
+  const unresolved = concerns.filter(({ kind }) => kind === "conflict").length;
+  const ahead = useConflicts().some((conflict) => conflict.taskId === id && conflict.with === null);
+  if (unresolved === 0 && !ahead) return null;
+  return (
+    <Status tone="warn" icon={GitMergeConflict}>
+      {unresolved === 0
+        ? `Conflicts with ${target}`
+        : `${count(unresolved, "conflict")} ${busy ? "being resolved" : "unresolved"}`}
+    </Status>
+  );
+}
+
 export function ReviewStatus({ task: { review } }: { task: Task }): ReactNode {
   if (!review) return null;
-  const [tone, words] = review.stale ? (["stale", "Review stale"] as const) : VERDICTS[review.verdict];
+  const [tone, words] = review.stale
+    ? (["stale", "Review stale"] as const)
+    : review.verdict !== "passed" && isCleared(review)
+      ? (["plain", "Findings dismissed"] as const)
+      : VERDICTS[review.verdict];
   return <Status tone={tone}>{words}</Status>;
 }
 

@@ -1,5 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { PreviewView } from "../preview/preview.tsx";
+import { ConflictStatus, PURPOSES } from "./facts.tsx";
+import { FailureNotice } from "./failure.tsx";
+import { useMarkRead } from "./read.ts";
 import "./task.css";
 import { ShieldCheck, ShieldOff } from "lucide-react";
 import type { ReactNode } from "react";
@@ -25,6 +28,7 @@ const LOOK_MS = 5000;
 export function TaskPage({ id, tab = "" }: { id: string; tab: string | undefined }): ReactNode {
   const { data: task, error } = useGet("GET /tasks/{task}/detail", { task: id }, { refetchInterval: LOOK_MS });
   const journal = useJournal(id);
+  useMarkRead(id);
   // The diff's code is as large as all the rest. React's own lazy loading would hold it back for 300 ms more.
   const diff = useQuery({
     queryKey: ["code"],
@@ -51,13 +55,14 @@ export function TaskPage({ id, tab = "" }: { id: string; tab: string | undefined
       <Facts task={task} />
       <Tabs task={task} current={views.has(tab) ? tab : ""} />
       <Refusal error={error} />
+      <FailureNotice task={task} rows={journal.rows} />
       {views.get(tab) ?? <Conversation {...{ task, journal }} />}
     </>
   );
 }
 
 function Facts({ task }: { task: TaskDetail }): ReactNode {
-  const { id, runtime, model, effort, repository, target, run, usage } = task;
+  const { id, parent, runtime, model, effort, repository, target, run, usage } = task;
   const facts = [
     [useRuntimeName()(runtime), model, effort].filter(Boolean).join(" "),
     run?.host && `on ${run.host}`,
@@ -69,6 +74,7 @@ function Facts({ task }: { task: TaskDetail }): ReactNode {
     <p className="task-facts">
       <code className="id">{id}</code>
       <span>{safeLine(facts.filter(Boolean).join(" · "))}</span>
+      {parent && <Link href={`/tasks/${parent}`}>from task {parent}</Link>}
       {run?.startedAt && (!task.remote || (run.host && run.state !== "starting")) && (
         <Status
           tone={run.confined ? "plain" : "warn"}
@@ -111,6 +117,8 @@ function Tabs({ task, current }: { task: TaskDetail; current: string }): ReactNo
         ))}
       </nav>
       <p className="marks">
+        {task.failure && <Status tone="bad">{PURPOSES[task.failure.purpose]} failed</Status>}
+        <ConflictStatus task={task} />
         {task.concerns?.[0] && <Status tone="warn">{count(task.concerns.length, "concern")}</Status>}
         <ChecksStatus task={task} />
         <ReviewStatus task={task} />

@@ -86,8 +86,16 @@ function Entry({ entry, card, settled, own }: EntryProps): ReactNode {
         <DeliveryStatus task={entry} />
       </p>
       {settled && <p className="muted">Ranked by: {safeLine(rank.reasons.join(" · "))}</p>}
-      {files.slice(0, SHOWN_FILES).map(({ path, patch }) => (
-        <ProposedDiff key={path} diff={{ path, patch: patch ?? "Too large to show." }} worktree={null} />
+      {files.slice(0, SHOWN_FILES).map(({ path, patch, remarks }) => (
+        <ProposedDiff
+          key={path}
+          diff={{
+            path,
+            patch:
+              patch === null ? "Too large to show." : /^@@/m.test(patch) || !remarks[0] ? patch : remarks.join(" · "),
+          }}
+          worktree={null}
+        />
       ))}
       {files.length > SHOWN_FILES && <p className="muted">And {files.length - SHOWN_FILES} more.</p>}
     </section>

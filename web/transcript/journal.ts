@@ -1,6 +1,7 @@
 import { useEffect, useMemo } from "react";
 import type { JournalEvent } from "../../src/model/event.ts";
 import { call, follow } from "../api/client.ts";
+import { connection } from "../api/live.ts";
 import { visible } from "../shell/watch.ts";
 import { cell, useCell } from "../ui/cell.ts";
 import { OMITTED, type Row, RowList } from "./row-list.ts";
@@ -30,10 +31,10 @@ class Journal {
       before: this.#events[0]?.cursor,
       omit: OMITTED,
     })
-      .then(({ events, earlier }) => {
+      .then(({ events, earlier, begun }) => {
         const later = this.#events;
         this.#events = [];
-        this.#list = new RowList();
+        this.#list = new RowList(begun);
         this.#add([...events, ...later], earlier);
       })
       .catch((error: unknown) => this.shown.set({ ...this.shown.get(), error }))
@@ -44,7 +45,8 @@ class Journal {
   };
 
   async follow(signal: AbortSignal): Promise<void> {
-    if (!this.shown.get().rows) await this.loadEarlier();
+    if (this.shown.get().error || !this.shown.get().rows) await this.loadEarlier();
+    if (!this.shown.get().rows) return;
     const onData = (events: JournalEvent[]): void => this.#add(events, this.shown.get().earlier);
     await follow(
       "GET /events",
@@ -64,7 +66,9 @@ class Journal {
 
 export function useJournal(task: string): Shown & { loadEarlier(): Promise<void> } {
   const journal = useMemo(() => new Journal(task), [task]);
-  const watched = useCell(visible);
+  // After a break, what could not be read is read again.
+  const isLive = useCell(connection) === "live";
+  const watched = useCell(visible) && isLive;
   useEffect(() => {
     const ended = new AbortController();
     if (watched) void journal.follow(ended.signal);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { splitBlocks } from "./blocks.ts";
+import { splitBlocks } from "../../src/model/transcript/blocks.ts";
 import { RowList } from "./row-list.ts";
 
 const SEEDED = { seed: 6, numRuns: 150 };

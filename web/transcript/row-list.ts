@@ -1,7 +1,8 @@
 import type { Event, EventKind } from "../../src/model/event.ts";
+import type { Block } from "../../src/model/transcript/blocks.ts";
+import { splitBlocks } from "../../src/model/transcript/blocks.ts";
 import { Fold, type Part } from "../../src/model/transcript/fold.ts";
 import { UNSHOWN } from "../../src/model/transcript/remarks.ts";
-import { splitBlocks } from "./blocks.ts";
 
 /** Frequent, and without a row. */
 export const OMITTED: EventKind[] = [
@@ -24,6 +25,13 @@ export class RowList {
   readonly #fold = new Fold();
   /** Of the rows that a later part of this run may replace. */
   readonly #positions = new Map<string, number>();
+
+  readonly #begun: Block | null;
+
+  /** `begun` is the start of a message that the first event goes on with. */
+  constructor(begun: Block | null = null) {
+    this.#begun = begun;
+  }
 
   add(event: Event): void {
     const { runId, sequence, at } = event;
@@ -50,8 +58,15 @@ export class RowList {
   /** Adds to the last row what belongs there, and returns the rest. */
   #continueText(part: Extract<Part, { type: "text" }>, runId: string): (typeof part & { lead: string })[] {
     const last = this.rows.at(-1);
-    const begun = last?.type === "text" && last.runId === runId && last.channel === part.channel ? last : undefined;
-    const whole = { lead: begun?.lead ?? "", text: (begun?.text ?? "") + part.text };
+    const begun =
+      last?.type === "text" &&
+      last.runId === runId &&
+      last.channel === part.channel &&
+      last.messageId === part.messageId
+        ? last
+        : undefined;
+    const start = begun ?? (last ? undefined : this.#begun);
+    const whole = { lead: start?.lead ?? "", text: (start?.text ?? "") + part.text };
     const blocks = (part.channel === "message" ? splitBlocks(whole) : [whole]).map((block) => ({ ...part, ...block }));
     if (begun) this.#replace(this.rows.length - 1, blocks.shift() ?? {});
     return blocks;

@@ -20,6 +20,7 @@ import { describeToolEnd } from "../../src/model/transcript/fold.ts";
 import { capitalized, formatDuration, safe, safeLine } from "../../src/model/wording.ts";
 import { useGet } from "../api/queries.ts";
 import { PURPOSES, STATES } from "../task/facts.tsx";
+import { describeRun } from "../task/runs.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Exact, Output, ProposedDiff } from "../ui/output.tsx";
 import { Refusal, Sentence, Status } from "../ui/status.tsx";
@@ -46,7 +47,8 @@ interface Folding {
 }
 
 export function TranscriptRow({ task, row, ...folding }: Folding & { task: TaskDetail; row: Row }): ReactNode {
-  const purpose = task.runs?.find(({ id }) => id === row.runId)?.purpose ?? "edit";
+  const run = task.runs?.find(({ id }) => id === row.runId);
+  const purpose = run?.purpose ?? "edit";
   const folded = (label: string, content: ReactNode, icon = FileText): ReactNode => (
     <Disclosure
       {...folding}
@@ -99,7 +101,10 @@ export function TranscriptRow({ task, row, ...folding }: Folding & { task: TaskD
       return (
         <div className="run-end">
           <p>
-            {PURPOSES[purpose]} {STATES[state]} ·{" "}
+            {run?.purpose === "rewind"
+              ? describeRun(run, task.runs ?? [])
+              : `${run?.plan ? "Plan" : PURPOSES[purpose]} ${STATES[state]}`}{" "}
+            ·{" "}
             <time dateTime={row.at}>
               {new Date(row.at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}
             </time>
@@ -133,14 +138,14 @@ function Disclosure({
 }
 
 function Prompt({
-  row: { text, attachments, steered },
+  row: { text, attachments, steered, byRule },
   open,
   onToggle,
 }: Folding & { row: RowOf<"prompt"> }): ReactNode {
   const long = text.length > LONG_PROMPT;
   return (
     <div className="prompt">
-      <b>{steered ? "You, during the turn" : "You"}</b>
+      <b>{byRule ? "Belay" : steered ? "You, during the turn" : "You"}</b>
       <p className="lined">{safe(long && !open ? `${text.slice(0, LONG_PROMPT).toWellFormed()}…` : text.trim())}</p>
       {long && (
         <button type="button" className="link" onClick={onToggle}>

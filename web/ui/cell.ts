@@ -33,3 +33,9 @@ export function preference<T extends string>(name: string, choices: readonly [T,
 export function useCell<T>({ subscribe, get }: Cell<T>): T {
   return useSyncExternalStore(subscribe, get);
 }
+
+/** One cell for each key, made when it is first asked for. */
+export function cellsOf<T>(initial: T): (key: string) => Cell<T> {
+  const cells = new Map<string, Cell<T>>();
+  return (key) => cells.get(key) ?? (cells.set(key, cell(initial)).get(key) as Cell<T>);
+}

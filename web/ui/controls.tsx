@@ -1,5 +1,5 @@
 import { FileQuestion, LoaderCircle, type LucideIcon } from "lucide-react";
-import { type ComponentProps, type ReactNode, useEffect, useId } from "react";
+import { type ComponentProps, type ReactNode, useEffect, useId, useState } from "react";
 import { Link } from "wouter";
 
 interface ButtonProps extends ComponentProps<"button"> {
@@ -34,7 +34,7 @@ export function Keys({ keys, spoken = false }: { keys: string; spoken?: boolean 
   );
 }
 
-export function Field({ label, children }: { label: string; children: (id: string) => ReactNode }): ReactNode {
+function Field({ label, children }: { label: string; children: (id: string) => ReactNode }): ReactNode {
   const id = useId();
   return (
     <div className="field">
@@ -100,6 +100,61 @@ export function TextField({ label, suggestions, onChange, ...rest }: TextProps):
         </>
       )}
     </Field>
+  );
+}
+
+interface AreaProps extends Omit<ComponentProps<"textarea">, "onChange"> {
+  label: string;
+  onChange(value: string): void;
+}
+
+export function TextArea({ label, onChange, ...rest }: AreaProps): ReactNode {
+  return (
+    <Field label={label}>
+      {(id) => (
+        <textarea
+          id={id}
+          rows={2}
+          {...rest}
+          onChange={({ target }) => {
+            // A dialog guards what the person wrote, and not what it proposed itself.
+            target.dataset.written = "true";
+            onChange(target.value);
+          }}
+        />
+      )}
+    </Field>
+  );
+}
+
+const OTHER = " other";
+
+interface PickProps extends Omit<TextProps, "value"> {
+  value: string;
+  choices: Choice[];
+  /** The last choice, which opens a field to type in. */
+  other: string;
+}
+
+/** A list of the usual values, from which any other can be typed. */
+export function PickField({ choices, other, ...field }: PickProps): ReactNode {
+  const [typing, setTyping] = useState(false);
+  const { label, value, onChange, disabled } = field;
+  if (typing || !choices.some((choice) => choice.value === value))
+    return (
+      <TextField
+        {...field}
+        autoFocus={typing}
+        onFocus={() => setTyping(true)}
+        suggestions={choices.flatMap((choice) => choice.value || [])}
+      />
+    );
+  return (
+    <SelectField
+      {...{ label, value, disabled }}
+      choices={[...choices, { value: OTHER, label: other }]}
+      onChange={(chosen) => (chosen === OTHER ? setTyping(true) : onChange(chosen))}
+    />
   );
 }
 

@@ -22,7 +22,7 @@ export function Modal({ title, look, onClose, children }: ModalProps): ReactNode
   // What was written is dropped only by the close button, or by an Escape outside its field.
   const dismiss: Dialog.Root.Props["onOpenChange"] = (_, { reason }) => {
     const written = [...document.querySelectorAll<HTMLTextAreaElement>("[data-modal] textarea")].find(
-      ({ value }) => value,
+      ({ value, dataset }) => value && dataset.written,
     );
     if (written === document.activeElement) document.querySelector<HTMLElement>("[data-modal]")?.focus();
     else if (!written || reason === "escape-key") onClose();
@@ -43,13 +43,20 @@ export function Modal({ title, look, onClose, children }: ModalProps): ReactNode
   );
 }
 
-export function Form({
-  onSubmit,
-  ...rest
-}: Omit<ComponentProps<"form">, "onSubmit"> & { onSubmit(): void }): ReactNode {
+interface FormProps extends Omit<ComponentProps<"form">, "onSubmit"> {
+  onSubmit(): void;
+  /** Enter in a one-line field sends it. Otherwise that would start or deliver work that is only half set up. */
+  sendsOnEnter?: boolean;
+}
+
+export function Form({ onSubmit, sendsOnEnter, ...rest }: FormProps): ReactNode {
   return (
     <form
-      onKeyDown={submitOnModEnter}
+      onKeyDown={(event) => {
+        if (event.key === "Enter" && !sendsOnEnter && (event.target as Element).matches("input, select"))
+          event.preventDefault();
+        submitOnModEnter(event);
+      }}
       onSubmit={(event) => {
         event.preventDefault();
         onSubmit();

@@ -32,6 +32,7 @@ export const discuss = command({
     const { signal } = catchInterrupt();
     let discussion = await belay.call("discuss", input, signal);
     const { id } = discussion;
+    if (discussion.taskIsGone) warn(`Task ${discussion.taskId} is gone, so the agents read your checkout.`);
     if (flags.detach && !signal.aborted)
       return print(flags, discussion, () => `\`belay discussions ${id}\` shows the answers.`);
 

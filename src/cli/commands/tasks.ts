@@ -16,7 +16,7 @@ export const list = command({
   group: "Follow it",
   async action(input, flags) {
     const limit = input.limit ?? (flags.json ? undefined : LISTED_TASKS);
-    const tasks = await (await connect()).call("list", { limit });
+    const tasks = await (await connect()).call("list", { ...input, limit });
     await print(flags, tasks, renderTaskList);
     if (input.limit === undefined && tasks.length === limit) note(`These are the newest ${limit}. --limit shows more.`);
     return EXIT.done;

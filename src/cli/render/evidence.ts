@@ -1,6 +1,6 @@
 import { abridge } from "../../model/abridge.ts";
 import type { Finding } from "../../model/evidence.ts";
-import { describeConcern, type PullRequest } from "../../model/evidence.ts";
+import { describeConcern, isCleared, type PullRequest } from "../../model/evidence.ts";
 import type { Task } from "../../model/task.ts";
 import { safe, safeLine } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
@@ -27,15 +27,17 @@ export function renderProof({ proof }: Task): string {
 export function renderReview({ review }: Task): string {
   if (!review) return "";
   const { verdict, stale, runtime, summary, findings } = review;
-  const headline = `${renderResult(verdict, verdict === "passed", stale)} ${paint("dim", `by ${shortName(runtime)}`)}`;
+  const word = verdict !== "passed" && isCleared(review) ? "findings dismissed" : verdict;
+  const headline = `${renderResult(word, isCleared(review), stale)} ${paint("dim", `by ${shortName(runtime)}`)}`;
   if (stale) return headline;
   return [headline, safe(summary), ...renderFindings(findings)].filter(Boolean).join("\n");
 }
 
 export function renderFindings(findings: Finding[]): string[] {
-  return findings.map(({ severity, title, explanation, path, line }, index) => {
+  return findings.map(({ severity, title, explanation, path, line, dismissed }, index) => {
+    const text = dismissed ? `dismissed: ${dismissed}` : explanation;
     const place = path ? paint("dim", `  ${safeLine(path)}${line ? `:${line}` : ""}`) : "";
-    return `${index + 1}. ${paint("bold", severity)} ${safeLine(title)}${place}${explanation && `\n${indent(safe(explanation), "   ")}`}`;
+    return `${index + 1}. ${paint("bold", severity)} ${safeLine(title)}${place}${text && `\n${indent(safe(text), "   ")}`}`;
   });
 }
 

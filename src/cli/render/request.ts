@@ -10,12 +10,18 @@ const SHOWN_WIDTH = 400;
 
 /** What is being asked. Only with `whole` is a long diff or input shown in full; a command always is. */
 export function renderRequest(request: Request, whole = false): string {
-  const what = request.kind === "approval" ? `${request.actionClass}, ${request.risk} risk` : request.kind;
+  const what =
+    request.kind === "approval" && request.plan
+      ? "plan"
+      : request.kind === "approval"
+        ? `${request.actionClass}, ${request.risk} risk`
+        : request.kind;
   const head = `${paint("yellow", "?")} ${paint("bold", request.kind === "approval" ? clip(safeLine(request.title), 100) : safe(request.title))}  ${paint("dim", `${what} · request ${request.id} · task ${request.taskId}`)}`;
   if (request.kind !== "approval")
     return [head, ...request.fields.map((field) => indent(renderField(field, request)))].join("\n");
 
   const { action, objection } = request;
+  if (request.plan) return `${head}\n${indent(safe(request.plan))}`;
   const detail = renderDetail(action);
   const lines = detail === "" ? [] : detail.split("\n");
   const shown = whole ? lines : lines.slice(0, SHOWN_LINES).filter((line) => line.length <= SHOWN_WIDTH);
@@ -39,6 +45,7 @@ export function renderHowToDecide(request: Request): string {
       request.fields.length === 1 ? " VALUE" : request.fields.map(({ name }) => ` ${safeLine(name)}=…`).join("");
     return indent(`belay answer ${id}${values} · belay reject ${id}`);
   }
+  if (request.plan) return indent(`belay approve ${id} · belay reject ${id} --reason "what to change"`);
   const others = explicitOptions(request.options).map(
     (option) =>
       `belay ${option.effect === "reject" ? "reject" : "approve"} ${id} --option ${safeLine(option.id)}  (${safeLine(option.label)})`,

@@ -90,12 +90,17 @@ export function renderDetails(task: Task): string {
     files: abridge(files, LISTED_FILES).join("\n"),
     runs: (task.runs ?? [])
       .slice(-LISTED_RUNS)
-      .map(({ id, purpose, state }) => `${id} ${purpose} ${state}`)
+      .map(({ id, purpose, plan, state }) => `${id} ${plan ? "plan" : purpose} ${state}`)
       .join("\n"),
     total: renderUsage(task.usage),
     branch: task.branch ?? "",
     worktree: safeLine(task.worktree ?? ""),
     blocked: (task.run?.blocked ?? []).map(({ what, hint }) => `${safeLine(what)}: ${safeLine(hint)}`).join("\n"),
+    parent: task.parent ?? "",
+    claims: renderClaims(task),
+    resume: task.resume
+      ? `${paint("cyan", safeLine(task.resume))}\n${paint("dim", "goes on in the agent's own program, outside the sandbox")}`
+      : "",
     warning: task.warnings.map(safe).join("\n"),
     settings: task.keepsEarlierSettings
       ? `to take them as they are now: ${paint("cyan", commandFor(step("check", task.id, { updateSettings: true })))}`
@@ -129,6 +134,14 @@ export function renderTaskList(tasks: Task[]): string {
     ...(tasks.some(({ review }) => review) ? ["review"] : []),
   ];
   return titled(header, rows);
+}
+
+function renderClaims({ claims }: Task): string {
+  if (!claims) return "";
+  const lines = Object.entries({ title: claims.title, commit: claims.message }).flatMap(([label, text]) =>
+    text ? `${label}: ${safeLine(text)}` : [],
+  );
+  return [paint("dim", "the agent's own words, which a delivery uses unless you give others"), ...lines].join("\n");
 }
 
 function renderState({ run, phase }: Task): string {

@@ -23,6 +23,7 @@ export class Transcript {
   #activity = "Starting";
   #silence: Silence | undefined;
   #stream: Event["kind"] | undefined;
+  #messageId: string | undefined;
   #midLine = false;
   #plan = "";
   #runs = 0;
@@ -46,9 +47,10 @@ export class Transcript {
       .filter(Boolean)
       .join("\n");
     if (!streamed && !block) return "";
-    const continues = streamed !== "" && this.#stream === event.kind;
+    const continues = streamed !== "" && this.#stream === event.kind && this.#messageId === event.source?.messageId;
     const text = `${this.#midLine && !continues ? "\n" : ""}${streamed || `${block}\n`}`;
     this.#stream = event.kind;
+    this.#messageId = event.source?.messageId;
     this.#midLine = !stripVTControlCharacters(text.slice(-16)).endsWith("\n");
     return text;
   }

@@ -15,9 +15,9 @@ type Channel = (typeof CHANNELS)[keyof typeof CHANNELS];
 
 /** A piece of a transcript. One with a `key` replaces the earlier part of its run that has the same key. */
 export type Part =
-  | { type: "prompt"; key?: string; text: string; attachments: string[]; steered: boolean }
-  /** It continues the text before it, if that is of the same channel. */
-  | { type: "text"; channel: Channel; text: string }
+  | { type: "prompt"; key?: string; text: string; attachments: string[]; steered: boolean; byRule?: boolean }
+  /** It continues the text before it, if that is of the same channel and message. */
+  | { type: "text"; channel: Channel; text: string; messageId?: string | undefined }
   /** `ended` says that the turn is over, whatever the call's status. */
   | { type: "tool"; key: string; call: ToolCall; ended: boolean }
   /** A command that Belay ran itself. `output` is the end of all that it wrote, and `result` is null while it runs. */
@@ -45,7 +45,10 @@ export class Fold {
     switch (event.kind) {
       case "run.started": {
         const text = event.payload.prompt;
-        this.#prompt = text ? { type: "prompt", key: "prompt", text, attachments: [], steered: false } : undefined;
+        const byRule = event.payload.actor?.kind === "rule";
+        this.#prompt = text
+          ? { type: "prompt", key: "prompt", text, attachments: [], steered: false, byRule }
+          : undefined;
         return this.#prompt ? [this.#prompt] : [];
       }
       case "prompt.sent":
@@ -59,7 +62,9 @@ export class Fold {
       case "thought.delta":
       case "agent.stderr":
       case "agent.diagnostic":
-        return [{ type: "text", channel: CHANNELS[event.kind], text: event.payload.text }];
+        return [
+          { type: "text", channel: CHANNELS[event.kind], text: event.payload.text, messageId: event.source?.messageId },
+        ];
       case "plan.updated":
         return [{ type: "plan", entries: event.payload.entries }];
       case "tool.started":

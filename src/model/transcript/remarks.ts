@@ -102,6 +102,7 @@ const REMARKS: { [Kind in RemarkedKind]: ((payload: Entry<Kind>["payload"]) => R
   "goal.updated": ({ goal }) => goal !== null && claim(`Goal (${goal.status}): ${goal.objective}`),
   "agent.notice": ({ text }) => claim(text),
   "agent.status": null,
+  "commands.offered": null,
   "agent.unknown": ({ name }) => claim(`Unrecognised message: ${name}`),
 
   "setup.applied": null,
@@ -116,6 +117,8 @@ const REMARKS: { [Kind in RemarkedKind]: ((payload: Entry<Kind>["payload"]) => R
   "proof.finished": ({ status, reason }) => result(plain(`Proof: ${status}. ${reason}`)),
   "repository.compared": null,
   "review.started": null,
+  "review.stopped": null,
+  "finding.dismissed": ({ title, reason }) => result(plain(`You dismissed "${title}": ${reason}`)),
   "review.finished": ({ verdict, summary }) => result(plain(`Verdict: ${verdict.replace("-", " ")}. ${summary}`)),
 
   "task.accepted": ({ forced, explicit }) =>
@@ -145,7 +148,7 @@ const REMARKS: { [Kind in RemarkedKind]: ((payload: Entry<Kind>["payload"]) => R
 };
 
 /** Large, and without a line, so a reader need not fetch them. */
-export const UNSHOWN: EventKind[] = ["tool.diff", "tool.output"];
+export const UNSHOWN: EventKind[] = ["tool.diff", "tool.output", "commands.offered"];
 
 export function remarkOn({ kind, payload }: Entry<RemarkedKind>): Remark | undefined {
   const word = REMARKS[kind] as ((payload: object) => Remark | false) | null | undefined;

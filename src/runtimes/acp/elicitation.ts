@@ -19,6 +19,7 @@ const property = z.object({
   default: maybe(z.union([z.string(), z.number(), z.boolean(), z.array(z.string())])),
   items: maybe(z.object(choices)),
   ...choices,
+  format: maybe(z.enum(["email", "uri", "date", "date-time"])),
   minimum: bound,
   maximum: bound,
   minLength: bound,
@@ -89,6 +90,7 @@ function toField(name: string, schema: z.infer<typeof property>, required: boole
     choices: offered ?? plain.map((value) => ({ value, label: value })),
     open: false,
     default: schema.default,
+    format: schema.format,
     min: schema.minimum ?? schema.minLength ?? schema.minItems,
     max: schema.maximum ?? schema.maxLength ?? schema.maxItems,
   };

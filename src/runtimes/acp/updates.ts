@@ -4,7 +4,7 @@ import { isObject } from "../../model/json.ts";
 import type { AgentEntry } from "../adapter.ts";
 import { faultNotice } from "../failures.ts";
 import { readFault } from "../fault.ts";
-import { notice, planEntry, unknownMessage } from "../neutral.ts";
+import { notice, offeredCommands, planEntry, unknownMessage } from "../neutral.ts";
 import { listOf, maybe, quantity, text } from "../wire.ts";
 import { type ToolCalls, toolCallUpdate } from "./tool-calls.ts";
 
@@ -28,7 +28,7 @@ export const HISTORY = new Set([
 
 const STATUS = new Set([
   "user_message_chunk",
-  "available_commands_update",
+
   "current_mode_update",
   "config_option_update",
   "session_info_update",
@@ -62,6 +62,7 @@ function stepsOf(markdown: string): PlanEntry[] {
   return items.length > 0 ? items : [{ text: markdown.trim(), status: "pending" }];
 }
 
+const commandsUpdate = z.object({ availableCommands: listOf(z.object({ name: z.string(), description: text })) });
 const noticeUpdate = z.object({ severity: text, title: z.string(), description: text });
 
 const count = quantity.catch(0);
@@ -134,6 +135,11 @@ export function translateUpdate(
       const entries = name === "plan_removed" ? [] : planUpdate.safeParse(update).data?.plan;
       if (!entries) break;
       return [{ kind: "plan.updated", payload: { entries }, source: { sessionId } }];
+    }
+    case "available_commands_update": {
+      const { data } = commandsUpdate.safeParse(update);
+      if (!data) break;
+      return [offeredCommands(data.availableCommands)];
     }
     case "notice": {
       const { data } = noticeUpdate.safeParse(update);

@@ -48,4 +48,5 @@ export const codex: Profile = {
   liveUsage: ["tokens"],
   install: "run `npm install -g @openai/codex`",
   signIn: "run `codex login`",
+  resume: "codex resume",
 };

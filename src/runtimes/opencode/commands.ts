@@ -2,16 +2,19 @@
 
 import type { SessionCommandData } from "@opencode-ai/sdk/v2/types";
 import * as z from "zod";
+import { ignore } from "../../diagnostics/log.ts";
 import { BelayError } from "../../model/error.ts";
 import type { PromptPart } from "../adapter.ts";
-import { fileAsText, slashCommandIn } from "../neutral.ts";
+import { fileAsText, offeredCommands, slashCommandIn } from "../neutral.ts";
 import { listOf, maybe, text } from "../wire.ts";
 import type { Context } from "./context.ts";
 import { actsFreely } from "./rules.ts";
 
 const SHELL_OUTPUT = /!`([^`]+)`/g;
 
-const commandList = listOf(z.object({ name: z.string(), agent: text, subtask: maybe(z.boolean()), template: text }));
+const commandList = listOf(
+  z.object({ name: z.string(), agent: text, description: text, subtask: maybe(z.boolean()), template: text }),
+);
 
 type CommandBody = NonNullable<SessionCommandData["body"]>;
 
@@ -22,6 +25,7 @@ export async function commandRequest(
   subagents: string[],
 ): Promise<CommandBody | undefined> {
   const { server, shell, readOnly } = context;
+  if (!readOnly) void offerCommands(context).catch(ignore("the list only serves completion"));
   const typed = readOnly ? undefined : slashCommandIn(parts);
   const command = typed && (await server.get("/command", commandList)).find(({ name }) => name === typed.name);
   if (!typed || !command) return undefined;
@@ -35,6 +39,10 @@ export async function commandRequest(
   const template = (command.template ?? "").replaceAll("$ARGUMENTS", () => typed.rest);
   for (const [, line = ""] of template.matchAll(SHELL_OUTPUT)) shell.admit(line);
   return { command: command.name, arguments: typed.rest, parts: parts.slice(1).map(asFile) };
+}
+
+async function offerCommands({ server, host }: Context): Promise<void> {
+  host.emit(offeredCommands(await server.get("/command", commandList)));
 }
 
 /** Beside a command, it takes only files. */

@@ -47,4 +47,5 @@ export const opencode: Profile = {
   liveUsage: ["tokens", "cost"],
   install: "run `npm install -g --allow-scripts=opencode-ai opencode-ai`",
   signIn: "run `opencode auth login`, or set a provider's API key",
+  resume: "opencode --session",
 };

@@ -1,5 +1,4 @@
-import { sealed } from "../../model/digest.ts";
-import type { LaunchManifest } from "../../model/manifest.ts";
+import { amended } from "../../runs/manifest.ts";
 import { lastCursorOf } from "../../store/events.ts";
 import { runsOf, updateRun } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
@@ -36,11 +35,8 @@ function takeMerges(store: Store, child: TaskRecord): void {
     after = after.filter((other) => other !== parent);
   }
   updateTask(store, child.id, { after, needs, baseCommit, startTree: baseCommit });
+  // None of these runs has started, so no journal names the earlier digest.
   for (const { id, manifest } of runsOf(store, child.id))
-    if (manifest) updateRun(store, id, { manifest: withBase(manifest, baseCommit) });
-}
-
-/** None of these runs has started, so no journal names the earlier digest. */
-function withBase({ digest: _earlier, ...manifest }: LaunchManifest, baseCommit: string): LaunchManifest {
-  return sealed({ ...manifest, workspace: { ...manifest.workspace, baseCommit } });
+    if (manifest)
+      updateRun(store, id, { manifest: amended(manifest, { workspace: { ...manifest.workspace, baseCommit } }) });
 }

@@ -8,7 +8,7 @@ export const fix: Rule = {
   needsVariables: true,
   isDue(ended) {
     const { run, task } = ended;
-    if (run.job.purpose !== "edit" || run.job.fix >= task.settings.fix) return false;
+    if (run.job.purpose !== "edit" || run.job.plan || run.job.fix >= task.settings.fix) return false;
     const failed = task.evidence.checks.some(
       ({ status, tree }) => status === "failed" && tree === run.checkpoint?.tree,
     );

@@ -6,7 +6,7 @@ import { shortName } from "../../runtimes/registry.ts";
 const MAX_LINES = 40;
 const MAX_TEXT = 300;
 
-/** The evidence, in Markdown. What an agent or a user wrote stands in code spans, where it mentions and closes nothing. */
+/** The evidence, in Markdown. What an agent or a user wrote stands as code, where it mentions and closes nothing. */
 export function describeEvidence({
   id,
   runtime,
@@ -26,7 +26,10 @@ export function describeEvidence({
     review ? `Review by ${shortName(review.runtime)}: **${review.verdict}**${dated(review.stale)}` : "No review",
     ...(acceptance?.forced ?? []).map((fact) => `**Forced** although ${code(fact)}`),
     ...concerns.map((concern) => `Concern: ${code(describeConcern(concern))}`),
-    ...(review?.findings ?? []).map(({ severity, title }) => `Finding (${severity}): ${code(title)}`),
+    ...(review?.findings ?? []).map(
+      ({ severity, title, dismissed }) =>
+        `Finding (${severity}): ${code(title)}${dismissed ? `, dismissed: ${code(dismissed)}` : ""}`,
+    ),
   ];
   return [
     "### What Belay verified",
@@ -42,4 +45,12 @@ function code(text: string): string {
     .slice(0, MAX_TEXT)
     .replace(/[`\s]+/g, " ")
     .replaceAll("<!--", "< !--")}\``;
+}
+
+/** What stands above the evidence when a pull request is opened: the person's own words, or else the agent's. */
+export function describeWork({ claims }: Task, body: string | undefined): string {
+  if (body !== undefined || !claims?.summary) return body?.trim() ?? "";
+  const plain = claims.summary.replaceAll("```", "'''").replaceAll("<!--", "< !--");
+  const lines = plain.split("\n").flatMap((line) => line.match(/\S.{0,99}(?=\s|$)|\S+/g) ?? "");
+  return ["### What the agent says", "", "```text", ...lines, "```"].join("\n");
 }

@@ -6,7 +6,7 @@ import type { Work } from "../../git/merge.ts";
 import { committedPart, linkedIn } from "../../git/submodules.ts";
 import type { Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
-import { type Concern, describeConcern } from "../../model/evidence.ts";
+import { type Concern, describeConcern, isCleared } from "../../model/evidence.ts";
 import type { DeliveryOptions } from "../../model/options.ts";
 import type { Step } from "../../model/step.ts";
 import { step } from "../../model/step.ts";
@@ -87,7 +87,7 @@ function objectionsTo(task: Task, wanted: CheckCommand[], action: Action): Objec
       );
   }
   if (review?.stale) object("the review is stale", step("review", id));
-  else if (review && review.verdict !== "passed")
+  else if (review && !isCleared(review))
     object(
       `the review's verdict is ${review.verdict}`,
       review.findings.length > 0 ? step("send", id, { findings: "all" }) : step("review", id),

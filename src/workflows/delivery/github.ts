@@ -54,6 +54,7 @@ interface Draft {
   head: string;
   base: string;
   title: string;
+  summary: string;
   evidence: string;
 }
 
@@ -72,7 +73,7 @@ export async function findGitHub(place: GitPlace, remote: string): Promise<strin
 
 /** One that is open already is reused. */
 export async function openPullRequest(
-  { repository, head, base, title, evidence }: Draft,
+  { repository, head, base, title, summary, evidence }: Draft,
   signal?: AbortSignal,
 ): Promise<PullRequest> {
   const place = [`--repo=${repository}`, `--head=${head}`];
@@ -83,7 +84,7 @@ export async function openPullRequest(
   const create = ["pr", "create", ...place, "--draft", `--base=${base}`, `--title=${title}`, "--body-file=-"];
   const url =
     open.find((each) => !each.isCrossRepository)?.url ??
-    (await gh(create, { input: sectionOf(evidence), signal })).trim();
+    (await gh(create, { input: `${summary}\n\n${sectionOf(evidence)}`.trim(), signal })).trim();
   return writeEvidence(url, evidence, signal);
 }
 

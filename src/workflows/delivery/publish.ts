@@ -16,7 +16,7 @@ import type { DeliveryJob } from "../../model/job.ts";
 import { step } from "../../model/step.ts";
 import { homeOf } from "../../runs/port.ts";
 import type { Supervised } from "../../runs/supervise.ts";
-import { describeEvidence } from "./body.ts";
+import { describeEvidence, describeWork } from "./body.ts";
 import { graveConcerns } from "./gate.ts";
 import { findGitHub, isUnavailable, openPullRequest } from "./github.ts";
 import { handOverDelivery, inTime, prepareCommit } from "./prepare.ts";
@@ -38,10 +38,10 @@ export async function publish(run: Supervised, job: DeliveryJob): Promise<undefi
       `The remote is not on GitHub. Open a request to merge ${branch} into ${job.into} on ${remote}, or merge the task on this machine.`,
     );
   const task = await homeOf(run).view();
-  const draft = { repository, head: branch, base: job.into, title: job.message.split("\n", 1)[0] ?? "" };
+  const draft = { repository, head: branch, base: job.into, title: job.title ?? job.message.split("\n", 1)[0] ?? "" };
   try {
     const pullRequest = await inTime(run, "GitHub", ({ signal }) =>
-      openPullRequest({ ...draft, evidence: describeEvidence(task) }, signal),
+      openPullRequest({ ...draft, summary: describeWork(task, job.body), evidence: describeEvidence(task) }, signal),
     );
     journal.add({ kind: "delivery.updated", payload: { ...delivery, pullRequest } });
   } catch (error) {

@@ -14,6 +14,7 @@ import type { TaskRecord } from "../../store/tasks.ts";
 import { listTasks } from "../../store/tasks.ts";
 import { planOnlyJob, recordAsRun, startRuns } from "../../tasks/enqueue.ts";
 import { deliveriesOf, idleWorktree, redactorOf, worktreeOf } from "../../tasks/history.ts";
+import { requireUsableTitle } from "../../tasks/prompt.ts";
 import { viewTask } from "../../tasks/view.ts";
 import { mergeIn, targetOf } from "../base.ts";
 import { describeEvidence } from "./body.ts";
@@ -21,7 +22,8 @@ import { followPullRequest } from "./follow.ts";
 import { passGate } from "./gate.ts";
 import { writeEvidence } from "./github.ts";
 import { planMerge } from "./merge.ts";
-import { defaultMessage } from "./message.ts";
+import { defaultTitle } from "./message.ts";
+import { outlookOf } from "./outlook.ts";
 
 // Whatever can refuse a delivery is asked here, before its run starts and anything changes.
 
@@ -84,21 +86,26 @@ async function planDelivery(
   store: Store,
   task: TaskRecord,
   action: "merge" | "pr",
-  { force, tree: shown, into, message, verify = true, squash = false }: DeliveryOptions,
+  { force, tree: shown, into, message, title, body, verify = true, squash = false }: DeliveryOptions,
 ): Promise<Omit<DeliveryJob, "purpose" | "remote">> {
   if (message?.trim() === "")
     throw new BelayError("usage", "The commit message is empty.", "write one, or leave it out.", { option: "message" });
-  if (message && redactorOf(store, task.id).finds(message))
-    throw new BelayError("secret-in-command", "The commit message holds a secret.", "take it out.");
+  for (const [what, text] of Object.entries({ "commit message": message, summary: body }))
+    if (text && redactorOf(store, task.id).finds(text))
+      throw new BelayError("secret-in-command", `The ${what} holds a secret.`, "take it out.");
+  if (title) requireUsableTitle(title, redactorOf(store, task.id));
   const { tree, forced } = await passGate(store, task, worktreeOf(store, task), { force, tree: shown, squash, action });
   await requireIdentity(task.repository);
+  const branch = targetOf(task, into, "into");
   return {
     tree,
     verify,
     squash,
     forced: force ? forced : null,
-    into: targetOf(task, into, "into"),
-    message: `${(message ?? (await defaultMessage(task))).trim()}\n`,
+    into: branch,
+    body,
+    title: title ?? (message ? undefined : defaultTitle(task)),
+    message: `${(message ?? (await outlookOf(store, task, branch)).message).trim()}\n`,
   };
 }
 

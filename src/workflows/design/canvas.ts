@@ -15,6 +15,10 @@ export async function serveCanvas(run: Supervised): Promise<undefined> {
     const revisions = homeOf(run).revisions();
     const [, number, path = ""] = /^\/(\d+)\/([^?]*)/.exec(url) ?? [];
     const revision = revisions[Number(number) - 1];
+    // A path from the top, such as /about.html, means that of the revision in which it stands.
+    const [, from] = /^http:\/\/localhost:\d+\/(\d+)\//.exec(headers.referer ?? "") ?? [];
+    if (from && from !== number)
+      return { ...plainReply(307, ""), headers: { location: `/${from}${revision ? `/${path}` : url}` } };
     // The frame has the machine's other name, so that the page in it cannot script the one around it.
     const inner = headers.host?.replace("127.0.0.1", "localhost");
     if (revision && inner !== headers.host && headers["sec-fetch-mode"] === "navigate")

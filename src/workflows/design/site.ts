@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { unescape as decodePath } from "node:querystring";
 import { getMimeType } from "hono/utils/mime";
 import type { GitPlace } from "../../git/git.ts";
@@ -24,16 +25,28 @@ export function plainReply(status: number, text: string): Served {
   return reply(status, TEXT, Buffer.from(text));
 }
 
+/** A link that leads away would leave the browser's error page in the frame, so this brings the design back and says why. */
+const KEEPER = `const frame = document.querySelector("iframe"), note = document.querySelector("p");
+addEventListener("securitypolicyviolation", () => {
+  frame.src = frame.src;
+  note.hidden = false;
+  setTimeout(() => (note.hidden = true), 5000);
+});`;
+
 /** No policy of a page's own keeps it from navigating away. That of a page which frames it does. */
 export function frameAround({ href, origin }: URL): Served {
-  const style = "position:fixed;inset:0;width:100%;height:100%;border:0";
-  const page = `<!doctype html><html lang="en"><title>Design</title><meta name="viewport" content="width=device-width"><iframe title="Design" style="${style}" src="${href.replaceAll("&", "&amp;")}"></iframe>`;
-  return reply(
-    200,
-    "text/html; charset=utf-8",
-    Buffer.from(page),
-    `default-src 'none'; style-src 'unsafe-inline'; frame-src ${origin}`,
-  );
+  const fill = "position:fixed;inset:0;width:100%;height:100%;border:0";
+  const banner =
+    "position:fixed;inset:auto 0 0;margin:0;padding:10px;background:#1c1e23;color:#fff;font:14px system-ui";
+  const page = [
+    '<!doctype html><html lang="en"><title>Design</title><meta name="viewport" content="width=device-width">',
+    `<iframe title="Design" style="${fill}" src="${href.replaceAll("&", "&amp;")}"></iframe>`,
+    `<p role="status" hidden style="${banner}">That link leads out of the design, which has no network.</p>`,
+    `<script>${KEEPER}</script>`,
+  ];
+  const script = `'sha256-${createHash("sha256").update(KEEPER).digest("base64")}'`;
+  const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src ${script}; frame-src ${origin}`;
+  return reply(200, "text/html; charset=utf-8", Buffer.from(page.join("")), policy);
 }
 
 /** One file of a tree, by its path in an address. The agent's browser and the person's get the very same. */
@@ -48,5 +61,5 @@ export async function serveFile(place: GitPlace, tree: string, written: string):
 
 function reply(status: number, type: string, body: Buffer, policy = POLICY): Served {
   const headers = { "content-type": type, "content-security-policy": policy, "x-content-type-options": "nosniff" };
-  return { status, headers: { ...headers, "cache-control": "no-store", "referrer-policy": "no-referrer" }, body };
+  return { status, headers: { ...headers, "cache-control": "no-store", "referrer-policy": "same-origin" }, body };
 }

@@ -56,7 +56,6 @@ export async function startDesign(store: Store, options: DesignOptions & Caller)
       ...draft,
       id,
       kind: "design",
-      branch: null,
       target: null,
       settings: { ...draft.settings, timeouts },
     };

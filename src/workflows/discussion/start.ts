@@ -14,11 +14,12 @@ import { findTask, getTask, type TaskRecord } from "../../store/tasks.ts";
 import { readAttachments, withEarlier } from "../../tasks/attachments.ts";
 import { unusedTaskId } from "../../tasks/create.ts";
 import { enqueue } from "../../tasks/enqueue.ts";
+import { freezeCheckout, freezeTask } from "../../tasks/freeze.ts";
 import { requestsMade, worktreeOf } from "../../tasks/history.ts";
 import { titleOf } from "../../tasks/prompt.ts";
 import { draftTask } from "../../tasks/start.ts";
 import { planTurn } from "../../tasks/turns.ts";
-import { asideLike, freezeCheckout, freezeTask } from "../aside.ts";
+import { asideLike } from "../aside.ts";
 import { promptFor } from "./prompts.ts";
 import { attachedIn, listedDiscussion, messagesOf } from "./view.ts";
 

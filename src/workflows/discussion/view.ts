@@ -1,10 +1,11 @@
 import { agentFor, type Discussion, type DiscussionMessage, isCritic, type Speaker } from "../../model/discussion.ts";
+import type { Attachment } from "../../model/manifest.ts";
 import { isConfined } from "../../model/sandbox.ts";
 import { type DiscussionRecord, type Round, roundsOf } from "../../store/discussions.ts";
 import { readReply } from "../../store/events.ts";
-import { isIdle, runsOf } from "../../store/runs.ts";
+import { isIdle, runsOf, turnOf } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
-import { ownedBy } from "../../store/tasks.ts";
+import { findTask, ownedBy } from "../../store/tasks.ts";
 import { type Attached, attachedTo } from "../../tasks/attachments.ts";
 import { liveState } from "../../tasks/view.ts";
 import { readVerdict } from "../review/verdict.ts";
@@ -14,7 +15,17 @@ export function listedDiscussion(store: Store, { id, title, checkout, taskId }: 
   const speakers = ownedBy(store, id);
   const busy = speakers.some((speaker) => !isIdle(store, speaker.id));
   const confined = isConfined(speakers.at(-1)?.settings.sandbox ?? null);
-  return { id, title, repository: checkout, taskId, mode, runtimes, confined, busy };
+  return {
+    id,
+    title,
+    repository: checkout,
+    taskId,
+    taskIsGone: taskId !== null && !findTask(store, taskId)?.worktree,
+    mode,
+    runtimes,
+    confined,
+    busy,
+  };
 }
 
 export function viewDiscussion(store: Store, discussion: DiscussionRecord): Required<Discussion> {
@@ -28,6 +39,7 @@ export function attachedIn(store: Store, discussionId: string): Attached[] {
 
 /** Nothing is copied from the journals, so no crash can leave a discussion at odds with what its agents said. */
 export function messagesOf(store: Store, discussionId: string): DiscussionMessage[] {
+  const sent = new Map<number, Attachment[]>();
   const spoken = ownedBy(store, discussionId).flatMap(({ id, runtime, settings: { model } }) =>
     runsOf(store, id).flatMap((run): DiscussionMessage | [] => {
       if (run.job.purpose !== "discuss") return [];
@@ -35,11 +47,15 @@ export function messagesOf(store: Store, discussionId: string): DiscussionMessag
       const text = readReply(store, run.id);
       const state = run.outcome?.state ?? (run.endedAt ? "interrupted" : liveState(store, run));
       const critique = isCritic(role) && state === "completed" ? readVerdict(text) : null;
-      return { role, runtime, model, text, round, state, error: run.outcome?.error ?? null, critique };
+      sent.set(round, turnOf(run)?.attachments ?? []);
+      return { role, runtime, model, text, attachments: [], round, state, error: run.outcome?.error ?? null, critique };
     }),
   );
   return roundsOf(store, discussionId).flatMap(({ number: round, question, absent, runtimes }): DiscussionMessage[] => {
-    const blank = { runtime: null, model: null, text: "", round, error: null, critique: null };
+    const added = (sent.get(round) ?? []).filter(
+      ({ sha256 }) => !sent.get(round - 1)?.some((earlier) => earlier.sha256 === sha256),
+    );
+    const blank = { runtime: null, model: null, text: "", attachments: [], round, error: null, critique: null };
     const missing = Object.entries(absent).map(([role, error]) => ({
       ...blank,
       role: role as Speaker,
@@ -48,7 +64,7 @@ export function messagesOf(store: Store, discussionId: string): DiscussionMessag
       runtime: agentFor(runtimes, role as Speaker).runtime ?? null,
     }));
     return [
-      { ...blank, role: "user", state: "completed", text: question },
+      { ...blank, role: "user", state: "completed", text: question, attachments: added.map(({ name }) => name) },
       ...spoken.filter((each) => each.round === round),
       ...missing,
     ];

@@ -46,9 +46,13 @@ End your reply with one JSON object and nothing after it, with the keys yaml (th
 const answer = z.object({ yaml: z.string(), notes: z.string().catch("") });
 
 /** The agent reads a copy without secrets or links, which is removed however its turn ends. */
-export async function draftRecipe(store: Store, about: TaskRecord, choice: AgentChoice & Caller): Promise<RecipeDraft> {
+export async function draftRecipe(
+  store: Store,
+  about: TaskRecord,
+  choice: AgentChoice & Caller & { again?: boolean | undefined },
+): Promise<RecipeDraft> {
   const file = recipeFile(about.repository.path);
-  if (existsSync(file)) throw recipeExists(file);
+  if (existsSync(file) && !choice.again) throw recipeExists(file);
   const worktree = worktreeOf(store, about);
   const tree = await currentTree(worktree, about.id);
   const probed = await probeRuntimeOf(store, about, "create", choice.signal, {

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { parseRecipe, readRecipe, recipeFile } from "../../config/recipe.ts";
+import { readSource } from "../../config/settings-file.ts";
 import { BelayError, errorCode } from "../../model/error.ts";
 import type { Recipe, RecipeReport } from "../../model/preview.ts";
 import { isRecipeApproved } from "../../store/recipes.ts";
@@ -19,15 +20,26 @@ export function checkRecipe(store: Store, task: TaskRecord, yaml: string): void 
   withoutSecrets(store, task, parseRecipe("preview.yaml", yaml));
 }
 
-/** Writes the repository's first recipe. It never replaces one, and it approves nothing. */
-export function saveRecipe(store: Store, task: TaskRecord, yaml: string): RecipeReport {
+/** As it is written, for a person to edit. Empty if there is none. */
+export function readRecipeText(store: Store, task: TaskRecord): string {
+  return redactorOf(store, task.id).text(readSource(recipeFile(task.repository.path)));
+}
+
+/** It approves nothing, and replaces only the text that the person has seen, which is `replaces`. */
+export function saveRecipe(store: Store, task: TaskRecord, yaml: string, replaces?: string): RecipeReport {
   checkRecipe(store, task, yaml);
   const file = recipeFile(task.repository.path);
   mkdirSync(dirname(file), { recursive: true });
   try {
-    writeFileSync(file, `${yaml.trimEnd()}\n`, { flag: "wx" });
+    writeFileSync(file, `${yaml.trimEnd()}\n`, { flag: replaces === readSource(file) ? "w" : "wx" });
   } catch (error) {
-    throw errorCode(error) === "EEXIST" ? recipeExists(file) : error;
+    if (errorCode(error) !== "EEXIST") throw error;
+    if (replaces === undefined) throw recipeExists(file);
+    throw new BelayError(
+      "recipe-exists",
+      `${file} has changed since you opened it, or holds a secret.`,
+      "edit that file itself, or open it here again.",
+    );
   }
   return reportRecipe(store, task);
 }

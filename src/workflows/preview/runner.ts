@@ -16,7 +16,7 @@ export type Report =
   | { type: "status"; name: string; status: StepStatus }
   | { type: "output"; name: string; text: string }
   | { type: "ready"; port: number }
-  | { type: "failed"; name: string; reason: string; overdue: boolean };
+  | { type: "failed"; name: string; reason: string; overdue: boolean; status?: number | undefined };
 
 const HOST = "127.0.0.1";
 const RETRY_MS = 100;
@@ -26,6 +26,8 @@ const report = (message: Report): boolean => process.stdout.write(`${JSON.string
 
 const { steps, open } = JSON.parse(await text(process.stdin)) as Recipe;
 const ports = await allocatePorts(steps.flatMap(({ name, type }) => (type === "service" ? name : [])));
+/** What each service last answered when it was asked whether it is ready. */
+const statuses = new Map<string, number>();
 const begun = new Map<string, Promise<void>>();
 
 await Promise.all(steps.map(({ name }) => begin(name)));
@@ -53,7 +55,7 @@ function begin(name: string): Promise<void> {
 async function runStep(step: PreviewStep): Promise<void> {
   const { name, type, cwd, timeoutMs } = step;
   const fail = (reason: string, overdue = false): Promise<never> => {
-    report({ type: "failed", name, reason, overdue });
+    report({ type: "failed", name, reason, overdue, status: statuses.get(name) });
     return new Promise(() => setInterval(() => {}, 60_000));
   };
   if (!existsSync(cwd)) return fail(`has no folder ${cwd}`);
@@ -106,7 +108,8 @@ async function isReady(step: PreviewStep): Promise<boolean> {
       get({ host: HOST, port, path: http, agent: false, headers: { accept: "text/html,*/*" } }),
       "response",
     );
-    return response.destroy().statusCode < 400;
+    statuses.set(step.name, response.destroy().statusCode);
+    return response.statusCode < 400;
   }
   if (command && step.name !== open) return true;
   const socket = connect(port, HOST);

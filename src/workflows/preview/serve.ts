@@ -133,12 +133,17 @@ function follow(
   };
 }
 
-function failureOf({ name, reason, overdue }: Extract<Report, { type: "failed" }>, { steps }: Recipe): BelayError {
+function failureOf(
+  { name, reason, overdue, status }: Extract<Report, { type: "failed" }>,
+  { steps }: Recipe,
+): BelayError {
   const type = steps.find((step) => step.name === name)?.type;
   const hint = !overdue
     ? "its output says why. Correct the task's files or .belay/preview.yaml, and start the preview again."
     : type === "job"
       ? `raise \`jobs.${name}.timeout\` in .belay/preview.yaml, or make it a service if it never ends.`
-      : `have it listen on 127.0.0.1 at \`$PORT\`, or correct \`ready\` or \`timeout\` under \`services.${name}\` in .belay/preview.yaml.`;
+      : status
+        ? `it listens, and answers with status ${status}. Correct \`ready\` under \`services.${name}\` in .belay/preview.yaml, or what it serves there.`
+        : `have it listen on 127.0.0.1 at \`$PORT\`, or correct \`ready\` or \`timeout\` under \`services.${name}\` in .belay/preview.yaml.`;
   return new BelayError("preview-failed", `The ${type} ${name} ${reason}.`, hint);
 }

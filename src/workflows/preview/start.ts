@@ -6,8 +6,8 @@ import { shortDigest } from "../../model/wording.ts";
 import { approveRecipe } from "../../store/recipes.ts";
 import type { Store } from "../../store/store.ts";
 import { ownedBy, type TaskRecord } from "../../store/tasks.ts";
+import { freezeTask } from "../../tasks/freeze.ts";
 import { worktreeOf } from "../../tasks/history.ts";
-import { freezeTask } from "../aside.ts";
 import { isStarting, startServing } from "./address.ts";
 import { reportRecipe } from "./recipe.ts";
 

@@ -1,5 +1,6 @@
 import { describeConcern } from "../../model/evidence.ts";
 import type { RankedTask, Task } from "../../model/task.ts";
+import { count } from "../../model/wording.ts";
 
 type Measure = (task: Task) => [score: number, reason: string | null];
 
@@ -18,7 +19,7 @@ const MEASURES: Measure[] = [
   ({ proof }) => (proof && !proof.stale ? [Number(proof.status === "proven"), `tests ${proof.status}`] : [0, null]),
   ({ lines: { added, removed } }) => [
     -(added + removed),
-    added + removed > 0 ? `${added + removed} changed lines` : null,
+    added + removed > 0 ? count(added + removed, "changed line") : null,
   ],
 ];
 

@@ -51,7 +51,7 @@ export async function startReview(store: Store, task: TaskRecord, choice: AgentC
     prompt: [INSTRUCTIONS, ...describeTask(store, task, tree)].join("\n\n"),
     attached: [attachText("change.diff", diff)],
     session: "create",
-    job: { purpose: "review", tree },
+    job: { purpose: "review", tree, earlier: task.evidence.review },
     actor: choice.actor,
   });
   await startRuns(store, () => {

@@ -1,6 +1,7 @@
 import { observeTree } from "../../evidence/tree.ts";
 import { BelayError } from "../../model/error.ts";
 import type { Outcome } from "../../model/task.ts";
+import { isStopped } from "../../runs/outcome.ts";
 import { readOnlyTurn } from "../../runs/read-only.ts";
 import type { Supervised } from "../../runs/supervise.ts";
 import { readVerdict, type Verdict } from "./verdict.ts";
@@ -13,10 +14,11 @@ export async function reviewTurn(run: Supervised, tree: string): Promise<Outcome
   const subject = { runtime: assignment.turn?.manifest.launcher.runtime ?? "", tree };
   journal.add({ kind: "review.started", payload: subject });
   const outcome = await readOnlyTurn(run);
+  if (isStopped(outcome)) return outcome;
   const verdict: Verdict =
     outcome.state === "completed"
       ? readVerdict(await run.port.reply())
-      : { verdict: "failed", summary: outcome.error?.message ?? "The review was stopped.", findings: [] };
+      : { verdict: "failed", summary: outcome.error?.message ?? "", findings: [] };
   journal.add({ kind: "review.finished", payload: { ...verdict, ...subject } });
   return outcome;
 }

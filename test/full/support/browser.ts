@@ -2,6 +2,9 @@ import axe from "axe-core";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { launchChromium } from "../../../scripts/chromium.mjs";
+import { startBoard } from "../../support/board.ts";
+import { git } from "../../support/scratch.ts";
+import { createWorld } from "../../support/world.ts";
 import { requirePrerequisite, whyMissing } from "./prerequisites.ts";
 
 /** One Chromium for the enclosing suite. */
@@ -15,7 +18,7 @@ export function useBrowser() {
     launched ??= launchChromium();
     const context = await (await launched).newContext({ viewport: { width: 1280, height: 800 }, ...options });
     context.setDefaultTimeout(45_000);
-    const allowed = [`${new URL(url).origin}/`, ...others];
+    const allowed = [`${new URL(url).origin}/`, `blob:${new URL(url).origin}/`, ...others];
     const faults: string[] = [];
     context.on("weberror", (error) => faults.push(String(error.error().stack)));
     context.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
@@ -52,4 +55,18 @@ export async function expectAccessible(page: Page) {
       ),
     ).toEqual([]);
   }
+}
+
+export const enabled = (page: Page, name: string) => button(page, name).and(page.locator(":enabled")).waitFor();
+
+/** Makes worlds whose user can commit, each with its board in a page. */
+export function boardsIn(open: ReturnType<typeof useBrowser>) {
+  return async (script: object, setting = {}, options = {}) => {
+    const world = createWorld(script, setting);
+    git(world.repository, "config", "user.name", "Test");
+    git(world.repository, "config", "user.email", "test@example.com");
+    const board = await startBoard(world);
+    const page = await open(board.url, options);
+    return { world, board, page, visit: (path: string) => page.goto(board.origin + path) };
+  };
 }

@@ -74,6 +74,7 @@ export const claude: Profile = {
   design: { needsDirectories: true },
   install: "run `npm install -g @agentclientprotocol/claude-agent-acp@latest` (it needs Node 22 or later)",
   signIn: "sign in to Claude Code or set ANTHROPIC_API_KEY",
+  resume: "claude --resume",
   extensions: [
     "belay/embedded-files@v1",
     "claude-agent-acp/sign-in@v2",

@@ -39,6 +39,7 @@ export const cursor: Profile = {
   onReject: "has an effect that was not tested",
   install: "install the Cursor CLI",
   signIn: "run `cursor-agent login` or set CURSOR_API_KEY",
+  resume: "cursor-agent --resume",
   extensions: [
     "cursor-agent-acp/model-picker@v1",
     "cursor-agent-acp/requests@v1",

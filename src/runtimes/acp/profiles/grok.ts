@@ -56,6 +56,7 @@ export const grok: Profile = {
   design: { effort: "low" },
   install: "run `npm install -g --allow-scripts=@xai-official/grok @xai-official/grok`",
   signIn: "run `grok login` or set XAI_API_KEY",
+  resume: "grok --resume",
   extensions: [
     "belay/embedded-files@v1",
     "grok-acp/session-models@v1",

@@ -1,0 +1,99 @@
+// Tells the user's `notify` command or address of what needs them. A process of its own does that, so that nothing waits
+// for it or fails by it. Each event is told at most once.
+
+import { spawn } from "node:child_process";
+import { createRequire } from "node:module";
+import { readHomeSettings } from "../config/home-settings.ts";
+import { logError, logged } from "../diagnostics/log.ts";
+import { setNodeOptionsAside } from "../environment/node-options.ts";
+import { isCleared } from "../model/evidence.ts";
+import { isPlan } from "../model/job.ts";
+import type { RequestRecord } from "../model/request.ts";
+import { TASK_KINDS } from "../model/task-kinds.ts";
+import { safeLine } from "../model/wording.ts";
+import type { RunRecord } from "../store/runs.ts";
+import { isIdle, isNews } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
+import type { TaskRecord } from "../store/tasks.ts";
+import { getTask } from "../store/tasks.ts";
+
+const MAX_TEXT = 500;
+
+/** All of it is redacted already, as it is stored. */
+export interface Notification {
+  event: "needs-you" | "failed" | "finished";
+  /** One line that says it all, for a service that shows only this. */
+  text: string;
+  task: { id: string; title: string; repository: string };
+  /** The id of the request that waits. */
+  request: string | null;
+  at: string;
+}
+
+/** Call it inside the transaction that opens the request. */
+export function notifyOfRequest(store: Store, taskId: string, { id, title }: RequestRecord): void {
+  notify(store, getTask(store, taskId), { event: "needs-you", request: id }, `needs you: ${title}`);
+}
+
+/** Call it inside the transaction in which the scheduler finds that nothing follows the run. */
+export function notifyOfEnd(store: Store, run: RunRecord): void {
+  const task = getTask(store, run.taskId);
+  if (
+    !TASK_KINDS[task.kind].isConversation ||
+    !isNews(run) ||
+    !isIdle(store, task.id) ||
+    (isPlan(run.job) && !run.outcome?.error)
+  )
+    return;
+  const { checks, review } = task.evidence;
+  const failed = checks.flatMap(({ name, status, tree }) =>
+    status === "failed" && tree === run.checkpoint?.tree ? name : [],
+  );
+  const objection =
+    run.job.purpose === "review" && review && !isCleared(review) && `The review's verdict is ${review.verdict}.`;
+  const isChecked = run.job.purpose === "edit" || run.job.purpose === "check";
+  const fault =
+    run.outcome?.error?.message ??
+    (isChecked && failed.length > 0 ? `Failed checks: ${failed.join(", ")}.` : objection);
+  notify(
+    store,
+    task,
+    { event: fault ? "failed" : "finished", request: null },
+    fault ? `failed: ${fault}` : "has finished.",
+  );
+}
+
+function notify(
+  store: Store,
+  { id, title, repository }: TaskRecord,
+  kind: Pick<Notification, "event" | "request">,
+  words: string,
+): void {
+  const text = safeLine(`"${title}" (${id}) ${words}`).slice(0, MAX_TEXT).toWellFormed();
+  const notification = {
+    ...kind,
+    text,
+    task: { id, title, repository: repository.path },
+    at: new Date().toISOString(),
+  };
+  store.afterCommit(() => {
+    try {
+      const { command, url } = readHomeSettings(store.home).notify;
+      if (command || url) send(store.home, notification);
+    } catch (error) {
+      logError("notifying", error);
+    }
+  });
+}
+
+function send(home: string, notification: Notification): void {
+  const entry = createRequire(import.meta.url).resolve("#notifier");
+  const child = spawn(process.execPath, [entry, home], {
+    cwd: home,
+    env: setNodeOptionsAside(process.env),
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  child.on("error", logged("notifying")).unref();
+  child.stdin.on("error", logged("notifying")).end(`${JSON.stringify(notification)}\n`);
+}

@@ -1,0 +1,107 @@
+import { Clock, Paperclip, Pencil, Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { useEffect } from "react";
+import type { TaskDetail, UnsentMessage } from "../../src/model/board.ts";
+import { safe, safeLine } from "../../src/model/wording.ts";
+import { useAction } from "../api/action.ts";
+import { call } from "../api/client.ts";
+import { refresh } from "../api/queries.ts";
+import { BLANK, clearIfStill, draftOf } from "../compose/draft.ts";
+import { useCell } from "../ui/cell.ts";
+import { MOD } from "../ui/commands.ts";
+import { Button, IconButton } from "../ui/controls.tsx";
+import { Form } from "../ui/dialog.tsx";
+import { Refusal, Status } from "../ui/status.tsx";
+
+/** The messages that no agent has had. Each stays until it is sent or removed. */
+export function Unsent({ task: { id, busy, messages } }: { task: TaskDetail }): ReactNode {
+  const send = useAction(() => call("POST /tasks/{task}/send", { task: id, unsent: true }));
+  if (messages.length === 0) return null;
+  return (
+    <ul aria-label="Not sent yet" className="unsent">
+      {messages.map((message) => (
+        <Message key={message.id} task={id} message={message} />
+      ))}
+      {!busy && (
+        <li>
+          <Button pending={send.pending} onClick={() => send.run()}>
+            {messages.length > 1 ? "Send these" : "Send this"}
+          </Button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function Message({
+  task,
+  message: { id: run, prompt, attachments, plan, isQueued },
+}: {
+  task: string;
+  message: UnsentMessage;
+}): ReactNode {
+  const draft = draftOf(`unsent ${run}`);
+  const written = useCell(draft);
+  const save = useAction(async () => {
+    await call("PUT /tasks/{task}/unsent/{run}", { task, run, prompt: written.text });
+    await refresh(task);
+    clearIfStill(draft, written);
+  }, "inline");
+  const remove = useAction(async () => {
+    await call("DELETE /tasks/{task}/unsent/{run}", { task, run });
+    draft.set(BLANK);
+  });
+  // If it is sent while it is being changed, the change must not go with it.
+  useEffect(() => () => rescue(task, run), [task, run]);
+  return (
+    <li className="note">
+      <header>
+        <Status tone="waiting" icon={Clock}>
+          {isQueued ? "Queued" : "Held back"}
+          {plan && ", to plan first"}
+        </Status>
+        <IconButton
+          label="Edit the message"
+          icon={Pencil}
+          disabled={written !== BLANK}
+          onClick={() => draft.set({ ...BLANK, text: prompt })}
+        />
+        <IconButton label="Remove the message" icon={Trash2} pending={remove.pending} onClick={() => remove.run()} />
+      </header>
+      {written === BLANK ? (
+        <p className="lined">{safe(prompt)}</p>
+      ) : (
+        <Form className="stack" onSubmit={save.run}>
+          <textarea
+            aria-label="Message"
+            value={written.text}
+            onChange={({ target }) => draft.set({ ...BLANK, text: target.value })}
+          />
+          <Refusal error={save.error} />
+          <footer>
+            <Button look="quiet" onClick={() => draft.set(BLANK)}>
+              Cancel
+            </Button>
+            <Button type="submit" keys={`${MOD} ↵`} disabled={written.text.trim() === ""} pending={save.pending}>
+              Save
+            </Button>
+          </footer>
+        </Form>
+      )}
+      {attachments.length > 0 && (
+        <Status tone="plain" icon={Paperclip}>
+          {safeLine(attachments.map(({ name }) => name).join(", "))}
+        </Status>
+      )}
+    </li>
+  );
+}
+
+/** Moves an unsaved edit into the task's composer. */
+function rescue(task: string, run: string): void {
+  const edit = draftOf(`unsent ${run}`);
+  const composer = draftOf(task);
+  if (edit.get().text.trim() === "") return;
+  composer.set({ ...composer.get(), text: [composer.get().text, edit.get().text].filter(Boolean).join("\n\n") });
+  edit.set(BLANK);
+}
