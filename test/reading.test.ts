@@ -80,7 +80,7 @@ it("sends the agent the start and the end of a long log, and says what is cut", 
   const { id } = await world.sh("touch a", "--check", check);
   world.onBelay("true");
   await world.belay("send", id, "--failed-checks");
-  expect(world.lastPrompt()).toMatch(/\nTHE-ASSERTION\n.*Belay left out \d+ characters.*\nTHE-VERDICT/s);
+  expect(world.lastPrompt()).toMatch(/\nTHE-ASSERTION\n.*Belay left out the middle.*\nTHE-VERDICT/s);
   const [{ output }] = await (await startBoard(world)).get(`/tasks/${id}/check-output`);
   expect(output).toMatch(/^THE-ASSERTION\n.*\n4500\n.*THE-VERDICT/s);
 });

@@ -3,6 +3,7 @@ import { findBase } from "../git/history.ts";
 import { treeOf } from "../git/repository.ts";
 import { headOf } from "../git/worktree.ts";
 import type { Layer } from "../layers/shelf.ts";
+import { withBothEnds } from "../model/abridge.ts";
 import { errorCode } from "../model/error.ts";
 import type { CommandResult } from "../model/evidence.ts";
 import type { CheckCommand } from "../model/task.ts";
@@ -88,7 +89,7 @@ export async function runChecks(
     reuse: afresh ? "none" : "all",
     onStart: ({ name, command }) => journal.add({ kind: "check.started", payload: { name, command } }),
     onOutput(check, text) {
-      outputs.set(check, ((outputs.get(check) ?? "") + text).slice(-KEPT_OUTPUT));
+      outputs.set(check, withBothEnds((outputs.get(check) ?? "") + text, KEPT_OUTPUT));
       journal.add({ kind: "check.output", payload: { name: check.name, text } });
     },
     onEnd(check, result, { tree, after }) {
@@ -131,7 +132,7 @@ async function checkBase(run: Observer, base: string, failed: CheckCommand[], af
       checks: settings.checks.slice(0, settings.checks.indexOf(last) + 1),
       reuse: afresh ? "none" : "all",
       onOutput(_, text) {
-        output = (output + text).slice(-KEPT_OUTPUT);
+        output = withBothEnds(output + text, KEPT_OUTPUT);
       },
       onEnd(check, { exitCode }) {
         const payload = { name: check.name, failed: Boolean(exitCode), output: exitCode ? output.toWellFormed() : "" };

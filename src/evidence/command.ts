@@ -49,6 +49,8 @@ export interface Observer {
   settings: TaskSettings;
   /** No agent has had a hand in the worktree's files. */
   untouched: boolean;
+  /** The user's own uncommitted work, whose setup may have the registries' credentials. */
+  usersTree?: string | undefined;
   places: RunPlaces;
   layers: Layers;
   agentLayer: AgentLayer;

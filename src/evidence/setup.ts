@@ -60,7 +60,11 @@ export async function layerFor(run: Observer, { head, tree }: Subject): Promise<
   const isUsers = await isUsersCommit(run.worktree.repository, head);
   // Without a sandbox, setup may have done anything to the machine, so its result speaks for one task.
   if (!isUsers || (setup && !sandbox))
-    return build(run, { head, tree: setup ? tree : base }, { shared: false, registries: isUsers && tree === base });
+    return build(
+      run,
+      { head, tree: setup ? tree : base },
+      { shared: false, registries: isUsers && [base, run.usersTree].includes(tree) },
+    );
 
   const provide = async (): Promise<Layer> =>
     (await layers.find(base, { sharedOnly: true })) ??
@@ -71,7 +75,7 @@ export async function layerFor(run: Observer, { head, tree }: Subject): Promise<
     if (errorCode(error) !== "setup-failed") throw error;
   });
   if (shared && (await layers.fits(shared, tree))) return shared;
-  return build(run, { head, tree }, { shared: false, registries: false });
+  return build(run, { head, tree }, { shared: false, registries: tree === run.usersTree });
 }
 
 function build(run: Observer, subject: Subject, kind: { shared: boolean; registries: boolean }): Promise<Layer> {
@@ -98,7 +102,12 @@ function build(run: Observer, subject: Subject, kind: { shared: boolean; registr
 async function setUpInPlace(run: Observer, before: string): Promise<void> {
   const { worktree, layers, settings, signal, untouched } = run;
   await copyDependencies(worktree, layers, signal);
-  const inputs = await runSetup(run, { worktree, registries: untouched }, before, settings.setup ?? "");
+  const inputs = await runSetup(
+    run,
+    { worktree, registries: untouched || before === run.usersTree },
+    before,
+    settings.setup ?? "",
+  );
   // Otherwise the ignored files are an agent's too, and checks get a setup of their own.
   if (!untouched || settings.checks.length === 0) return;
   const layer = await inNewLayer(run, false, async (folder) => ({

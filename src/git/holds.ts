@@ -4,6 +4,7 @@
 import { existsSync } from "node:fs";
 import { gitLines, gitRecords } from "./git.ts";
 import { keepObjects } from "./objects.ts";
+import { clash } from "./refs.ts";
 import type { Repository } from "./repository.ts";
 import { findCommit, isAncestor } from "./repository.ts";
 import { changeRefs } from "./state.ts";
@@ -87,4 +88,16 @@ export async function isCheckedOut(repository: Repository, branch: string): Prom
   return (await gitRecords(repository, ["worktree", "list", "--porcelain", "-z"])).includes(
     `branch refs/heads/${branch}`,
   );
+}
+
+/** Has a branch lead to a task's commit. A name without the task's id may be someone else's, and is then left alone. */
+export async function keepOnBranch(
+  repository: Repository,
+  wanted: string,
+  taskId: string,
+  commit: string,
+): Promise<void> {
+  const names = await gitLines(repository, ["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"]);
+  const isTaken = !wanted.includes(taskId) && names.some((name) => name === wanted || clash(name, wanted));
+  await moveBranch(repository, isTaken ? `belay/${taskId}-kept` : wanted, commit);
 }

@@ -5,7 +5,7 @@ import { loadState } from "./checkpoint.ts";
 import { listCommits } from "./commits.ts";
 import { withLines } from "./entries.ts";
 import { commitTree, git } from "./git.ts";
-import { deleteBranch, moveBranch } from "./holds.ts";
+import { deleteBranch, keepOnBranch, moveBranch } from "./holds.ts";
 import { landmarksOf } from "./landmarks.ts";
 import { largeFilesIn } from "./lfs.ts";
 import { handOver, inStore, presentObjects } from "./objects.ts";
@@ -142,7 +142,7 @@ async function isStagedApart(worktree: Worktree, staged: string[], tree: string)
 /** `git lfs prune` keeps only what a branch leads to, so LFS files of the task's own need one at `all`. */
 async function leaveBranch(
   worktree: Worktree,
-  { branch, isMerged }: Saving,
+  { id, branch, isMerged }: Saving,
   own: string | undefined,
   all: string,
 ): Promise<void> {
@@ -154,7 +154,7 @@ async function leaveBranch(
   const hasCommits =
     own && !isMerged && (await listCommits(worktree, [own], [base, ...landmarksOf(worktree).bases])).length > 0;
   const hasLargeFiles = largeFilesIn(objects).length > 0 && (await hasOwnLargeFiles(worktree, all));
-  if (hasLargeFiles) await moveBranch(repository, `${branch}-saved`, all);
+  if (hasLargeFiles) await keepOnBranch(repository, `${branch}-saved`, id, all);
   if (hasCommits && (await canMove(own))) await moveBranch(repository, branch, own);
   else if (held && isPlaceholder) await deleteBranch(repository, branch);
 }

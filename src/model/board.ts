@@ -1,8 +1,9 @@
+import type { Budget } from "./manifest.ts";
 // What the board's pages are given, besides the public types.
 
 import type { Problem } from "./error.ts";
 import type { PlanEntry } from "./event.ts";
-import type { Attachment, RuntimeManifest } from "./manifest.ts";
+import type { Attachment, RuntimeManifest, TaskSettings } from "./manifest.ts";
 import type { FileDiff } from "./request.ts";
 import type { ApprovalPreset, CheckCommand, SandboxMode, Task } from "./task.ts";
 import type { TaskKind } from "./task-kinds.ts";
@@ -35,6 +36,8 @@ export interface Card
   requests: string[];
   /** What went wrong in its last run, until the task moves on or the person dismisses it. */
   trouble: (Problem & { runId: string; kind: "failed" | "recovery-required" | "checks-failed" }) | null;
+  /** Its last turn completed and it has no changes, as after a question. */
+  isAnswered: boolean;
   /** Its last run, if that has ended and the person has not seen the task since. */
   unread: string | null;
   /** Higher for a newer task. */
@@ -58,6 +61,8 @@ export interface TaskDetail extends Task {
   commands: CheckCommand[];
   /** The commands among them that the task was given. */
   ownChecks: string[];
+  isSandboxed: boolean;
+  limits: Budget & Pick<TaskSettings, "fix">;
   /** The name that its branch has, or will have. */
   branchName: string | null;
   /** What is `unsent`, in the same order. */
@@ -78,9 +83,13 @@ export interface UnsentMessage {
 
 /** What a delivery would bring, and the words that it would have. */
 export interface Outlook extends Pick<Task, "changes" | "lines"> {
-  /** How many of the task's own it would keep. */
-  commits: number;
+  /** The subjects of the task's own, which it would keep. */
+  commits: string[];
+  /** Without `squash`, Belay makes a commit only for that. */
+  hasUncommitted: boolean;
   message: string;
+  /** The message is the agent's. */
+  isClaimed: boolean;
   title: string;
 }
 

@@ -91,6 +91,7 @@ export type ErrorCode =
   | "over-budget"
   | "resource-limit"
   | "turn-cut-short"
+  | "plan-undecided"
   | "cancelled-by-agent"
   | "ended-by-rejection"
   | "supervisor-lost"

@@ -60,7 +60,13 @@ export interface AgentPayloads {
 /** What Belay did or observed. @public The declarations of the operations name it. */
 export interface BelayPayloads {
   /** `prompt` and `launchDigest` are null for a run without an agent. A remote run's launch is in `run.placed`. The first release recorded no `actor`. */
-  "run.started": { purpose: Purpose; prompt: string | null; launchDigest: string | null; actor?: Actor };
+  "run.started": {
+    purpose: Purpose;
+    prompt: string | null;
+    launchDigest: string | null;
+    actor?: Actor;
+    composed?: true;
+  };
   /** A worker has the files, and has compiled the launch for its own machine. */
   "run.placed": Observed & { manifest: LaunchManifest };
   "run.ended": Outcome & { tree: string | null };

@@ -151,8 +151,14 @@ export interface WorkflowPayloads {
   /** Stored before the first file is touched. */
   "tree.saved": Checkpoint;
   /** `conflicts` are the files that an update could not merge, and `note` is what the agent will be told. */
-  "tree.restored": Checkpoint & { conflicts: string[]; note: string; needsSetup: boolean };
-  /** A check that failed has been run on the task's base. `output` is the end of what it wrote there. */
+  "tree.restored": Checkpoint & {
+    conflicts: string[];
+    note: string;
+    needsSetup: boolean;
+    /** The one file that was taken back, if that is all. */
+    reverted?: string | undefined;
+  };
+  /** A check that failed has been run on the task's base. `output` is the start and the end of what it wrote there. */
   "base.checked": { name: string; failed: boolean; output: string };
 }
 

@@ -17,6 +17,8 @@ export type Work =
   | {
       purpose: "edit";
       fix: number;
+      /** Belay wrote all of the prompt, from failures or findings. */
+      composed?: boolean | undefined;
       /** The agent changes nothing, and proposes a plan for a person to decide on. */
       plan?: boolean | undefined;
     }
@@ -29,7 +31,9 @@ export type Work =
   | { purpose: "recipe" | "canvas" }
   | DeliveryJob
   /** The command that asks for one of these does it. */
-  | { purpose: "accept" | "save" | "rewind" | "update" | "follow" | "change" | "shell" };
+  | { purpose: "accept" | "save" | "rewind" | "update" | "follow" | "shell" }
+  /** `branch` is the name that it gives the task's. */
+  | { purpose: "change"; branch?: string };
 
 export interface DeliveryJob {
   purpose: "merge" | "pr";

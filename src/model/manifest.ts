@@ -82,6 +82,8 @@ export interface Attachment {
 /** What one run of a task goes by. */
 export interface TaskSettings {
   approvals: ApprovalPreset;
+  /** For a plan, whose setup may need a host: what decides on those in place of `approvals`. */
+  hostApprovals?: ApprovalPreset;
   /** Null for a task that runs unconfined. */
   sandbox: SandboxSettings | null;
   allowHosts: string[];

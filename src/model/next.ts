@@ -12,6 +12,7 @@ export type Suggestion =
   | "send"
   | "send-failed-checks"
   | "send-findings"
+  | "send-unsent"
   | "diff"
   | "logs"
   | "check"
@@ -35,8 +36,8 @@ export function nextSteps(task: Task): Suggestion[] {
   if (delivery?.state === "pushed" && !delivery.stale) return delivery.pullRequest ? ["follow"] : [];
   if (run.error?.code === "choice-unavailable") return ["controls", "retry"];
   if (run.error?.code === "setup-failed") return ["retry"];
-  if ((run.state !== "completed" && !isRewoundToCompleted(task)) || unsent.length > 0)
-    return [...diff, "retry", "send"];
+  if (run.state !== "completed" && !isRewoundToCompleted(task)) return [...diff, "retry", "send"];
+  if (unsent.length > 0) return [...diff, "send-unsent", "send"];
   if (checks.some(({ stale }) => stale)) return ["check", ...diff];
   if (checks.some(({ status }) => status === "failed")) return [...diff, "logs", "send-failed-checks"];
   if (changes.length === 0) return ["send"];

@@ -119,9 +119,9 @@ export interface RunSummary {
 
 /** What an agent says of its own work, in words for a colleague. Nobody has verified them. */
 export interface Claims {
-  title: string | null;
+  title: string;
   /** For the commit. */
-  message: string | null;
+  message: string;
   summary: string | null;
 }
 
@@ -224,7 +224,12 @@ export interface Reclaimed {
 
 /** Whether the person has set the last turn aside, by going back to the files of one that completed. */
 export function isRewoundToCompleted({ runs = [], tree }: Task): boolean {
-  const last = runs.findLast(({ purpose }) => purpose === "edit" || purpose === "rewind");
-  const completed = runs.some((run) => run.purpose === "edit" && run.state === "completed" && run.tree === tree);
+  const last = runs.findLast((run) => isEditing(run) || run.purpose === "rewind");
+  const completed = runs.some((run) => isEditing(run) && run.state === "completed" && run.tree === tree);
   return last?.purpose === "rewind" && completed;
+}
+
+/** Whether it is a turn that may have changed the files. */
+export function isEditing({ purpose, plan }: RunSummary): boolean {
+  return purpose === "edit" && !plan;
 }

@@ -164,7 +164,7 @@ export const image = operation({
   route: "GET /tasks/{task}/images/{blob}",
   internal: true,
   run: async ({ task, blob }, store): Promise<{ content: string }> => ({
-    content: await viewImage(getTask(store, task), blob),
+    content: await viewImage(store, getTask(store, task), blob),
   }),
 });
 

@@ -6,7 +6,6 @@ import { Standby } from "../runs/standby.ts";
 import { getDiscussion } from "../store/discussions.ts";
 import type { Store } from "../store/store.ts";
 import { findTask } from "../store/tasks.ts";
-import { mergeOf } from "../tasks/history.ts";
 import { agent, branch, effort, flag, model, name, newTask } from "./fields.ts";
 import { showTask } from "./lookup.ts";
 import { operation } from "./operation.ts";
@@ -64,6 +63,6 @@ async function withDiscussion<Options extends Pick<RunOptions, "from" | "attachm
   const { handOver } = await import("../workflows/discussion/hand-over.ts");
   const { id, taskId } = getDiscussion(store, options.from);
   const about = findTask(store, taskId ?? "");
-  const filesOf = about?.worktree && !mergeOf(about) && !options.base && !options.after?.length ? about.id : undefined;
+  const filesOf = about?.worktree && !options.base && !options.after?.length ? about.id : undefined;
   return { ...options, filesOf, attachments: handOver(store, id, options.attachments) };
 }

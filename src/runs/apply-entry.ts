@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { withEntry } from "../evidence/ledger.ts";
-import { readClaims } from "../model/claims.ts";
 import type { Entry, EventKind } from "../model/event.ts";
 import { isPlan } from "../model/job.ts";
-import { appendEvents, readReply } from "../store/events.ts";
+import { givenTo, isGiven } from "../model/manifest.ts";
+import { appendEvents, readPayloads } from "../store/events.ts";
 import type { OfRun } from "../store/requests.ts";
-import { dropRun, findRun, settingsOf, updateRun } from "../store/runs.ts";
+import { dropRun, findRun, runsOf, settingsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { addWarnings, getTask, moveBase, updateTask } from "../store/tasks.ts";
+import { forgetClaims, keepClaimsWithRun, restoreClaims, takeClaims } from "./claims.ts";
 import { COMPLETED } from "./outcome.ts";
 
 /** Intents and outcomes, which must survive a power cut. */
@@ -19,9 +20,6 @@ const DURABLE: EventKind[] = [
   "reasons.sent",
   "delivery.updated",
 ];
-
-/** An agent makes its claims at the end of its reply. */
-const CLAIMS_EVENTS = 1000;
 
 export function isDurable({ kind }: Entry): boolean {
   return DURABLE.includes(kind);
@@ -91,20 +89,25 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
       updateRun(store, id, { outcome: entry.payload });
       if (edits() && entry.payload.state === "completed") {
         updateTask(store, taskId, { notes: [] });
-        keepClaims(store, { id, taskId });
+        takeClaims(store, { id, taskId });
       }
       break;
     case "delivery.updated":
-      if (entry.payload.state === "merged") updateTask(store, taskId, { claims: null });
+      if (entry.payload.state === "merged") forgetClaims(store, taskId);
       break;
     case "run.ended": {
       const { tree } = entry.payload;
+      keepClaimsWithRun(store, { id, taskId });
       if (tree && tree !== getTask(store, taskId).seen?.tree)
         updateTask(store, taskId, { seen: { tree, changed: true } });
       break;
     }
     case "tree.restored": {
-      const { baseCommit, needsSetup, conflicts, note } = entry.payload;
+      const { tree, baseCommit, needsSetup, conflicts, note, reverted } = entry.payload;
+      const isRewind = findRun(store, id)?.job.purpose === "rewind" && !reverted;
+      if (isRewind) restoreClaims(store, taskId, tree);
+      // A rewind may have brought back what was reverted.
+      const outdated = [note, ...(isRewind ? notesOfReverts(store, taskId) : [])];
       const { setupOn, notes } = getTask(store, taskId);
       // The files are in place, so a kill from here on must not make the run a failure.
       updateRun(store, id, { outcome: COMPLETED });
@@ -112,7 +115,7 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
       updateTask(store, taskId, {
         setupOn: needsSetup ? [] : setupOn,
         unmerged: conflicts.length > 0 ? 1 : 0,
-        notes: [...new Set([...notes, note])],
+        notes: [...notes.filter((earlier) => !outdated.includes(earlier)), note],
       });
       break;
     }
@@ -123,10 +126,15 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
 function keepUsed(store: Store, { id, taskId }: OfRun, part: "setup" | "checks"): void {
   const run = findRun(store, id);
   const used = run && settingsOf(run);
-  if (used) updateTask(store, taskId, { settings: { ...getTask(store, taskId).settings, [part]: used[part] } });
+  if (!used) return;
+  const { settings } = getTask(store, taskId);
+  // A person may have taken one of the task's own checks away since the run began.
+  const withdrawn = givenTo(used).checks?.filter((command) => !givenTo(settings).checks?.includes(command)) ?? [];
+  const checks = used.checks.filter((check) => !isGiven(check) || !withdrawn.includes(check.command));
+  updateTask(store, taskId, { settings: { ...settings, [part]: { ...used, checks }[part] } });
 }
 
-function keepClaims(store: Store, { id, taskId }: OfRun): void {
-  const claims = !isPlan(findRun(store, id)?.job) && readClaims(readReply(store, id, CLAIMS_EVENTS));
-  if (claims) updateTask(store, taskId, { claims });
+function notesOfReverts(store: Store, taskId: string): string[] {
+  const restored = runsOf(store, taskId).flatMap(({ id }) => readPayloads(store, id, "tree.restored"));
+  return restored.flatMap(({ note, reverted }) => (reverted ? note : []));
 }

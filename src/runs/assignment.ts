@@ -38,6 +38,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
     branch: task.branch,
     unmerged: task.unmerged === 1,
     untouched: isUntouched(task, runs),
+    usersTree: task.parent || task.inherited.length > 0 || runs.some(mayHaveWritten) ? undefined : task.startTree,
     runId: claim.id,
     taskId: task.id,
     worktree,
@@ -55,7 +56,11 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
 }
 
 export function isUntouched({ startTree, baseCommit }: TaskRecord, runs: RunRecord[]): boolean {
-  return startTree === baseCommit && !runs.some(({ promptSent, job }) => promptSent || job.purpose === "shell");
+  return startTree === baseCommit && !runs.some(mayHaveWritten);
+}
+
+function mayHaveWritten({ promptSent, job }: RunRecord): boolean {
+  return Boolean(promptSent) || job.purpose === "shell";
 }
 
 export function readConversation(store: Store, task: TaskRecord, runs: RunRecord[], run: RunRecord): Conversation {

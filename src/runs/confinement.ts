@@ -51,7 +51,12 @@ export class Confinement {
     this.#assignment = assignment;
     this.#run = run;
     this.#broker = new Broker({
-      manifest: { taskId, runId, digest: launchDigest, settings },
+      manifest: {
+        taskId,
+        runId,
+        digest: launchDigest,
+        settings: { ...settings, approvals: settings.hostApprovals ?? settings.approvals },
+      },
       boundary: { worktree: worktree.path, home: homedir(), guardedPaths: [], allowHosts: settings.allowHosts },
       ledger: port,
       redactor,

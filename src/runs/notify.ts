@@ -15,12 +15,12 @@ import type { RunRecord } from "../store/runs.ts";
 import { isIdle, isNews } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
-import { getTask } from "../store/tasks.ts";
+import { failedChecks, getTask } from "../store/tasks.ts";
 
 const MAX_TEXT = 500;
 
 /** All of it is redacted already, as it is stored. */
-export interface Notification {
+interface Notification {
   event: "needs-you" | "failed" | "finished";
   /** One line that says it all, for a service that shows only this. */
   text: string;
@@ -36,31 +36,22 @@ export function notifyOfRequest(store: Store, taskId: string, { id, title }: Req
 }
 
 /** Call it inside the transaction in which the scheduler finds that nothing follows the run. */
-export function notifyOfEnd(store: Store, run: RunRecord): void {
+export function notifyOfEnd(store: Store, run: RunRecord, ruleFailure?: string): void {
   const task = getTask(store, run.taskId);
-  if (
-    !TASK_KINDS[task.kind].isConversation ||
-    !isNews(run) ||
-    !isIdle(store, task.id) ||
-    (isPlan(run.job) && !run.outcome?.error)
-  )
-    return;
-  const { checks, review } = task.evidence;
-  const failed = checks.flatMap(({ name, status, tree }) =>
-    status === "failed" && tree === run.checkpoint?.tree ? name : [],
-  );
-  const objection =
-    run.job.purpose === "review" && review && !isCleared(review) && `The review's verdict is ${review.verdict}.`;
-  const isChecked = run.job.purpose === "edit" || run.job.purpose === "check";
-  const fault =
-    run.outcome?.error?.message ??
-    (isChecked && failed.length > 0 ? `Failed checks: ${failed.join(", ")}.` : objection);
-  notify(
-    store,
-    task,
-    { event: fault ? "failed" : "finished", request: null },
-    fault ? `failed: ${fault}` : "has finished.",
-  );
+  if (!TASK_KINDS[task.kind].isConversation || !isIdle(store, task.id)) return;
+  const fault = ruleFailure ?? (isNews(run) && faultOf(task, run));
+  if (fault) notify(store, task, { event: "failed", request: null }, `failed: ${fault}`);
+  else if (isNews(run) && !isPlan(run.job)) notify(store, task, { event: "finished", request: null }, "has finished.");
+}
+
+function faultOf(task: TaskRecord, { job, outcome, checkpoint }: RunRecord): string | undefined {
+  const { review } = task.evidence;
+  if (outcome?.error) return outcome.error.message;
+  if (job.purpose === "review")
+    return review && !isCleared(review) ? `The review's verdict is ${review.verdict}.` : undefined;
+  const isChecked = (job.purpose === "edit" && !job.plan) || job.purpose === "check";
+  const failed = isChecked ? failedChecks(task, checkpoint?.tree) : [];
+  return failed.length > 0 ? `Failed checks: ${failed.join(", ")}.` : undefined;
 }
 
 function notify(

@@ -64,6 +64,8 @@ export interface Assignment {
   places: RunPlaces & LayerPlaces;
   /** No agent has had a hand in the worktree's files. */
   untouched: boolean;
+  /** The user's uncommitted work that the task starts from, until an agent has had a turn. */
+  usersTree?: string | undefined;
   /** The worktree has yet to get what setup makes. */
   needsSetup: boolean;
   /** Files have conflict markers, so setup cannot pass until the agent has had its turn. */
@@ -107,6 +109,8 @@ export interface HomePort {
   /** Every state that the task's deliveries have had, oldest first. */
   deliveries(): Delivery[];
   view(): Promise<Task>;
+  /** Starts the runs that wait for room. */
+  startWaiting(): Promise<void>;
   /** Resolves once the repository's earlier merges have ended. */
   awaitMergeTurn(signal: AbortSignal): Promise<void>;
   /** Those of the design that the run works on or serves, oldest first. */

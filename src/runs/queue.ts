@@ -1,14 +1,15 @@
 import type { Actor } from "../model/actor.ts";
+import type { Problem } from "../model/error.ts";
 import type { Checkpoint } from "../model/evidence.ts";
 import { isPlan } from "../model/job.ts";
-import { forTask } from "../model/step.ts";
+import { forTask, step } from "../model/step.ts";
 import type { Outcome } from "../model/task.ts";
 import { removeFolder } from "../process/remove.ts";
 import { identify } from "../process/table.ts";
 import { appendEvents, lastEntry } from "../store/events.ts";
 import { scratchPath } from "../store/paths.ts";
 import { forgetTrials } from "../store/probes.ts";
-import { cancelRequests, dropUntakenResolutions } from "../store/requests.ts";
+import { cancelRequests, dropUntakenResolutions, planOf } from "../store/requests.ts";
 import {
   dropRun,
   findRun,
@@ -53,7 +54,13 @@ export function claimNext(store: Store, taskId: string): Claim | undefined {
 export function beginRun(store: Store, run: RunRecord): void {
   updateRun(store, run.id, { startedAt: new Date().toISOString() });
   const { purpose, actor } = run.job;
-  const payload = { purpose, prompt: run.prompt, launchDigest: run.manifest?.digest ?? null, actor };
+  const payload = {
+    purpose,
+    prompt: run.prompt,
+    launchDigest: run.manifest?.digest ?? null,
+    actor,
+    ...(run.job.purpose === "edit" && run.job.composed && { composed: true as const }),
+  };
   appendEvents(store, run, [{ kind: "run.started", payload }]);
 }
 
@@ -67,7 +74,8 @@ export function settleRun(store: Store, claim: Claim, ending: Outcome, checkpoin
   const live = holds(store, claim);
   if (!live) return;
   const { id, taskId } = claim;
-  const { error } = ending;
+  const { job } = findRun(store, id) as RunRecord;
+  const error = ending.error ?? (isPlan(job) && !live.stopRequested ? whyUndecided(store, claim) : null);
   const outcome = error?.next ? { ...ending, error: { ...error, next: forTask(error.next, taskId) } } : ending;
   const endedAt = new Date().toISOString();
   cancelRequests(store, taskId, "the run ended");
@@ -78,7 +86,6 @@ export function settleRun(store: Store, claim: Claim, ending: Outcome, checkpoin
   for (const run of runsOf(store, taskId)) if (run.steer === "taken") dropRun(store, run);
   if (checkpoint && outcome.error?.code !== "not-applied") moveBase(store, taskId, checkpoint.baseCommit);
   updateRun(store, id, { outcome, checkpoint, endedAt, owner: null, supervisorPid: null, awaitsRules: 1 });
-  const { job } = findRun(store, id) as RunRecord;
   if (job.purpose === "review" && job.earlier !== undefined && isStopped(outcome))
     record(store, claim, [{ kind: "review.stopped", payload: { earlier: job.earlier } }]);
   if (lastEntry(store, id, ["delivery.updated"])?.payload.state === "merged")
@@ -89,6 +96,14 @@ export function settleRun(store: Store, claim: Claim, ending: Outcome, checkpoin
   const recovered = live.supervisorPid === null && live.worker === null;
   if (outcome.state !== "completed" || outcome.error || live.stopRequested || recovered || isPlan(job))
     holdBack(store, taskId);
+}
+
+/** A plan's request can expire, or end with its supervisor. */
+function whyUndecided(store: Store, run: Claim): Problem | null {
+  const status = planOf(store, run)?.status;
+  if (status === "approved" || status === "rejected") return null;
+  const hint = "read it in the conversation, and say in a follow-up what to do.";
+  return { code: "plan-undecided", message: "Nobody decided on the plan.", hint, next: step("send", run.taskId) };
 }
 
 /** Queued messages are kept, until a person sends or drops them. */

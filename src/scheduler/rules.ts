@@ -29,12 +29,12 @@ export function dismissUnlessDue(store: Store, runId: string): void {
   if (!dueFor(store, runId)) markSeen(store, runId, true);
 }
 
-/** `isEnd` says that nothing follows it. */
-function markSeen(store: Store, runId: string, isEnd: boolean): void {
+/** `isEnd` says that nothing follows it, and `failure` why something that should have does not. */
+function markSeen(store: Store, runId: string, isEnd: boolean, failure?: string): void {
   const run = findRun(store, runId);
   if (!run?.awaitsRules) return;
   updateRun(store, runId, { awaitsRules: 0 });
-  if (isEnd) notifyOfEnd(store, run);
+  if (isEnd) notifyOfEnd(store, run, failure);
 }
 
 /**
@@ -59,10 +59,10 @@ export async function applyRule(store: Store, runId: string, isOwn: boolean): Pr
 
 async function planNext(store: Store, runId: string, isOwn: boolean): Promise<{ claims: Claim[]; failure?: unknown }> {
   const due = dueFor(store, runId);
-  const apply = (plan: RunPlan): Claim[] =>
+  const apply = (plan: RunPlan, failure?: string): Claim[] =>
     enqueue(store, () => {
       const planned = due && dueFor(store, runId)?.rule === due.rule ? plan() : [];
-      markSeen(store, runId, planned.length === 0);
+      markSeen(store, runId, planned.length === 0, failure);
       return planned;
     });
   if (!due) return { claims: apply(() => []) };
@@ -80,7 +80,7 @@ async function planNext(store: Store, runId: string, isOwn: boolean): Promise<{ 
     apply(() => {
       addWarnings(store, ended.task.id, [redactor.text(message)]);
       return [];
-    });
+    }, redactor.text(message));
     return { claims: [], failure };
   }
 }

@@ -222,6 +222,7 @@ export const MIGRATIONS: string[] = [
   ALTER TABLE tasks ADD COLUMN parent TEXT;
   ALTER TABLE tasks ADD COLUMN isTitled INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE tasks ADD COLUMN claims JSON TEXT;
+  ALTER TABLE runs ADD COLUMN claims JSON TEXT;
   ALTER TABLE tasks ADD COLUMN readRun TEXT;
   ALTER TABLE tasks ADD COLUMN diffedRun TEXT;
   UPDATE tasks SET readRun = (SELECT id FROM runs WHERE taskId = tasks.id AND startedAt IS NOT NULL ORDER BY position DESC);

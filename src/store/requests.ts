@@ -1,4 +1,4 @@
-import type { Request, RequestRecord, Resolution } from "../model/request.ts";
+import type { ApprovalSubject, Request, RequestRecord, Resolution } from "../model/request.ts";
 import { packBody, unpackBody } from "./blobs.ts";
 import { appendEvents } from "./events.ts";
 import { eraseHeldInput, readHeldInput } from "./held.ts";
@@ -98,4 +98,12 @@ export function dropUntakenResolutions(store: Store, runId: string): void {
 
 function sourceOf({ sessionId, toolCallId }: RequestRecord): { sessionId?: string; toolCallId?: string } {
   return { sessionId: sessionId ?? undefined, toolCallId: toolCallId ?? undefined };
+}
+
+/** The request with which a run proposed its plan. */
+export function planOf(store: Store, run: OfRun): (Request & ApprovalSubject) | undefined {
+  return requestsOf(store, run.taskId).findLast(
+    (request): request is Request & ApprovalSubject =>
+      request.runId === run.id && request.kind === "approval" && Boolean(request.plan),
+  );
 }

@@ -2,7 +2,7 @@ import type { RemoteTurn } from "../model/cluster.ts";
 import type { Checkpoint } from "../model/evidence.ts";
 import type { Job } from "../model/job.ts";
 import type { LaunchManifest, TaskSettings } from "../model/manifest.ts";
-import type { Outcome, Purpose, Usage } from "../model/task.ts";
+import type { Claims, Outcome, Purpose, Usage } from "../model/task.ts";
 import { isAlive, type ProcessIdentity } from "../process/table.ts";
 import { signal } from "../process/tree.ts";
 import { eraseHeldInput } from "./held.ts";
@@ -56,6 +56,8 @@ export interface RunRecord extends NewRun, Usage {
   outcome: Outcome | null;
   /** What the worktree held when it ended. */
   checkpoint: Checkpoint | null;
+  /** The task's, as they were when it ended. */
+  claims: Claims | null;
   /** A later message took its place, so `retry` no longer sends it. */
   superseded: 0 | 1;
   /** It has ended, and the scheduler has yet to say what follows. */
@@ -152,8 +154,9 @@ export function liveMerges(store: Store): { id: string; taskId: string; gitDir: 
   );
 }
 
+/** A plan that waits for a person has none any more. */
 export function countLiveAgents(store: Store): number {
-  return store.all(`${LIVE} AND admission IS NOT NULL`).length;
+  return store.all(`${LIVE} AND admission IS NOT NULL AND (outcome IS NULL OR job ->> 'plan' IS NULL)`).length;
 }
 
 /** Those that wait for this machine, oldest first. */

@@ -143,3 +143,9 @@ export function moveBase(store: Store, id: string, baseCommit: string): void {
   if (old !== baseCommit)
     updateTask(store, id, { baseCommit, worktree: worktree && { ...worktree, base: baseCommit } });
 }
+
+/** The names of the checks that failed on a tree, without those that the task no longer has. */
+export function failedChecks({ evidence, settings }: TaskRecord, on: string | undefined): string[] {
+  const failed = evidence.checks.filter(({ status, tree }) => status === "failed" && tree === on);
+  return failed.map(({ name }) => name).filter((name) => settings.checks.some((check) => check.name === name));
+}

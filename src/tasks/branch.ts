@@ -12,6 +12,7 @@ import { BelayError } from "../model/error.ts";
 import { step } from "../model/step.ts";
 import { runInline } from "../runs/inline.ts";
 import { redactorFor } from "../runtimes/environment.ts";
+import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { getTask, listTasks, updateTask } from "../store/tasks.ts";
@@ -50,15 +51,19 @@ export async function nameBranch(store: Store, task: Named, wanted?: string): Pr
 export async function renameBranch(store: Store, task: TaskRecord, wanted: string, actor: Actor): Promise<void> {
   const { id, branch, repository } = task;
   if (wanted === branch) return;
-  const pushed = deliveriesOf(store, id).find(({ remote }) => remote);
-  if (pushed && task.evidence.delivery?.state !== "pushing")
+  const pushed = deliveriesOf(store, id).find(({ remote, state }) => remote && state !== "pushing");
+  if (pushed)
     throw new BelayError(
       "branch-unavailable",
       `${branch} is on ${pushed.remote} already.`,
       "keep its name, or fork the task.",
       { next: step("fork", id) },
     );
-  const name = await nameBranch(store, task, wanted);
+  // A rename that was cut off holds the name already, and is finished by asking again.
+  const last = runsOf(store, id).findLast(({ job }) => job.purpose === "change" && job.branch);
+  const isBegun = last?.job.purpose === "change" && last.job.branch === wanted && last.outcome?.state !== "completed";
+  const name =
+    isBegun && !(await findCommit(repository, `refs/heads/${branch}`)) ? wanted : await nameBranch(store, task, wanted);
   const rename = (): void => {
     updateTask(store, id, {
       branch: name,
@@ -76,18 +81,22 @@ export async function renameBranch(store: Store, task: TaskRecord, wanted: strin
     });
   const worktree = idleWorktree(store, task);
   const before = await readState(worktree);
-  if (before.refs[`refs/heads/${name}`] || (await isCheckedOut(repository, branch))) {
+  if (
+    (before.refs[`refs/heads/${name}`] && before.refs[`refs/heads/${branch}`]) ||
+    (await isCheckedOut(repository, branch))
+  ) {
     const message = `The worktree has a branch ${name} already, or you have ${branch} checked out.`;
     throw new BelayError("branch-unavailable", message, "choose another name, or switch to another branch.", {
       option: "branch",
     });
   }
-  await runInline(store, claimJob(store, id, { purpose: "change" }, actor), async () => {
-    const held = (await findCommit(repository, `refs/heads/${branch}`)) ?? task.baseCommit;
-    await createBranch(repository, name, held, [`delete refs/heads/${branch}`]);
-    store.commit(rename);
+  await runInline(store, claimJob(store, id, { purpose: "change", branch: name }, actor), async () => {
+    const held = await findCommit(repository, `refs/heads/${branch}`);
+    if (held || !(await findCommit(repository, `refs/heads/${name}`)))
+      await createBranch(repository, name, held ?? task.baseCommit, [`delete refs/heads/${branch}`]);
     await writeState(worktree, withBranchRenamed(before, branch, name), before);
     rewriteStates(worktree, (state) => withBranchRenamed(state, branch, name));
+    store.commit(rename);
   });
 }
 

@@ -1,6 +1,7 @@
 import { ACTIVITIES, activityAfter } from "../model/activity.ts";
 import type { Card, CardChange } from "../model/board.ts";
 import type { Numbered } from "../model/feed.ts";
+import { isPlan } from "../model/job.ts";
 import type { Phase } from "../model/task.ts";
 import { TASK_KINDS } from "../model/task-kinds.ts";
 import { changesAfter } from "../store/changes.ts";
@@ -8,7 +9,7 @@ import { lastEntry } from "../store/events.ts";
 import { pendingRequestIds } from "../store/requests.ts";
 import { isNews, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { findTask, type TaskRecord } from "../store/tasks.ts";
+import { failedChecks, findTask, type TaskRecord } from "../store/tasks.ts";
 import { phaseOf, viewRuns } from "./view.ts";
 
 const MAX_ACTIVITY = 200;
@@ -63,20 +64,22 @@ function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
     activity: (latest && activityAfter(latest)?.slice(0, MAX_ACTIVITY)) ?? null,
     silence,
     requests: live ? pendingRequestIds(store, id) : [],
+    isAnswered: !busy && task.seen?.changed === false && run?.state === "completed" && !run.error && !isPlan(last?.job),
     unread: !busy && last && last.id !== task.readRun && isNews(last) ? last.id : null,
     trouble: busy || !TASK_KINDS[kind].isConversation ? null : troubleOf(task, runs, phase),
   };
 }
 
-function troubleOf({ evidence, dismissed, seen }: TaskRecord, runs: RunRecord[], phase: Phase): Card["trouble"] {
+function troubleOf(task: TaskRecord, runs: RunRecord[], phase: Phase): Card["trouble"] {
+  const { dismissed, seen } = task;
   const last = runs.findLast(({ startedAt }) => startedAt);
   if (!last?.outcome || last.id === dismissed || phase === "done" || phase === "archived") return null;
   const { state, error } = last.outcome;
   if (error) return { ...error, runId: last.id, kind: state === "recovery-required" ? state : "failed" };
   // A check that the person's own stop cut short is no news to them.
   if (last.stopRequested || phase === "delivered") return null;
-  const failed = evidence.checks.filter(({ status, tree }) => status === "failed" && tree === seen?.tree);
+  const failed = failedChecks(task, seen?.tree);
   if (failed.length === 0) return null;
-  const message = `Failed: ${failed.map(({ name }) => name).join(", ")}.`;
+  const message = `Failed: ${failed.join(", ")}.`;
   return { code: "checks-failed", message, hint: "", runId: last.id, kind: "checks-failed" };
 }

@@ -85,7 +85,7 @@ function takeSettings(store: Store, task: TaskRecord, { approvals, checks }: Tas
       ...settings,
       given: now.given,
       checks: now.checks,
-      approvals: isPlan(run.job) ? settings.approvals : now.approvals,
+      [isPlan(run.job) ? "hostApprovals" : "approvals"]: now.approvals,
     });
     updateRun(store, run.id, {
       manifest: run.manifest && amended(run.manifest, { settings: taken(run.manifest.settings) }),

@@ -2,7 +2,7 @@ import { ignore, removeLogs } from "../diagnostics/log.ts";
 import { NO_EVIDENCE } from "../evidence/ledger.ts";
 import { letGo } from "../git/holds.ts";
 import { discardWorktree } from "../git/worktree.ts";
-import { newId } from "../model/id.ts";
+import { newId, TASK_ID_LENGTH } from "../model/id.ts";
 import { removeFolder } from "../process/remove.ts";
 import { dispatch } from "../runs/dispatch.ts";
 import { answerFor } from "../runs/ownership.ts";
@@ -18,7 +18,7 @@ import { requireStillWaiting } from "./parents.ts";
 type Origin = Pick<TaskRecord, "title" | "runtime" | "repository" | "target" | "baseCommit" | "settings">;
 
 export function unusedTaskId(store: Store): string {
-  const id = newId(6);
+  const id = newId(TASK_ID_LENGTH);
   return hasTask(store, id) ? unusedTaskId(store) : id;
 }
 

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { currentTree } from "../evidence/tree.ts";
+import { withBothEnds } from "../model/abridge.ts";
 import { BelayError } from "../model/error.ts";
 import type { Finding } from "../model/evidence.ts";
 import type { FollowUpOptions } from "../model/options.ts";
@@ -11,8 +12,8 @@ import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 
-/** In characters. A first failure is often at the start of a log, and the verdict at its end. */
-const SENT = { head: 6000, tail: 8000 };
+/** In characters, of each log. */
+const SENT = 14_000;
 const FAILS_ON_BASE =
   "This check also fails on the base, without your changes. Fixing it may be part of the task. There it wrote:";
 const ROUND = [
@@ -87,20 +88,13 @@ function describeFailures(store: Store, { id, evidence, settings }: TaskRecord, 
     "Belay ran the checks, and these failed. Fix the cause, and do not weaken a test or a check.",
     ...failed.map(({ name }) => {
       const command = settings.checks.find((check) => check.name === name)?.command;
-      const plain = (text = ""): string => withBothEnds(stripVTControlCharacters(text).trim());
+      const plain = (text = ""): string => withBothEnds(stripVTControlCharacters(text).trim(), SENT);
       const own = `$ ${command}\n${plain(outputs.get(name))}`;
       return onBase.has(name) ? `${own}\n\n${FAILS_ON_BASE}\n${plain(onBase.get(name))}` : own;
     }),
     ...(changed.length > 0 ? [`Running the checks keeps changing ${changed.join(", ")}, which fails them.`] : []),
     ...remarks,
   ];
-}
-
-function withBothEnds(log: string): string {
-  const cut = log.length - SENT.head - SENT.tail;
-  if (cut <= 0) return log;
-  const notice = `[Belay left out ${cut} characters here. Run the command to see them.]`;
-  return [log.slice(0, SENT.head), notice, log.slice(-SENT.tail)].join("\n").toWellFormed();
 }
 
 /** What each check wrote, the last time that the checks ran. */
@@ -124,7 +118,7 @@ export function lastRound(
     if (kind === "setup.started") setup = `$ ${payload.command}\n`;
     if (kind === "setup.output") setup += payload.text;
     if (kind === "evidence.failed")
-      remarks.push(`${payload.message}\n${withBothEnds(stripVTControlCharacters(setup))}`.trim());
+      remarks.push(`${payload.message}\n${withBothEnds(stripVTControlCharacters(setup), SENT)}`.trim());
     if (kind === "sandbox.blocked" && payload.files) remarks.push(`${describeBlocked(payload)}.`);
   }
   return { outputs, onBase, changed, remarks };

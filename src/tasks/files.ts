@@ -137,9 +137,15 @@ export async function viewBlob(store: Store, task: TaskRecord, blob: string): Pr
 }
 
 /** One side of a changed image, in Base64. */
-export async function viewImage(task: TaskRecord, blob: string): Promise<string> {
+export async function viewImage(store: Store, task: TaskRecord, blob: string): Promise<string> {
   const bytes = await withWork(task, (place) => readSmallBlob(place, blob, SHOWN.image, BYTES));
   if (bytes === undefined)
     throw new BelayError("file-too-large", "The image is larger than 10 MiB.", "open it in the worktree.");
+  if (redactorOf(store, task.id).finds(bytes))
+    throw new BelayError(
+      "secret-in-command",
+      "The file holds a secret, which cannot be masked in an image.",
+      "open it in the worktree.",
+    );
   return Buffer.from(bytes, "latin1").toString("base64");
 }

@@ -67,7 +67,12 @@ export async function planFollowUp(
       attached,
       session: "resume",
       steer,
-      job: { purpose: "edit", fix, plan: options.plan || undefined },
+      job: {
+        purpose: "edit",
+        fix,
+        plan: options.plan || undefined,
+        composed: (!written && !commented.text) || undefined,
+      },
     };
     const all = [...held.map((run) => requestToResend(store, run)), ...(prompt ? [own] : [])];
     return all.map((request, at) => ({ ...request, session: at === 0 ? nextSession() : "resume" }));
@@ -123,7 +128,7 @@ function sessionAfter(task: TaskRecord, runs: RunRecord[]): SessionOperation {
   );
 }
 
-export function requestToResend(store: Store, run: RunRecord): TurnContent {
+function requestToResend(store: Store, run: RunRecord): TurnContent {
   const { session = "create", resent = false } = turnOf(run) ?? {};
   if (run.promptSent && !run.promptIsExact) {
     const message = "The prompt held a secret, so Belay erased it once it was sent.";

@@ -13,7 +13,7 @@ import { objectsPath } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { getTask } from "../store/tasks.ts";
-import { worktreeOf } from "./history.ts";
+import { mergeOf, worktreeOf } from "./history.ts";
 
 /** A commit of the user's checkout as it is now. */
 export async function freezeCheckout(objects: string, cwd: string | undefined, head: string): Promise<string> {
@@ -48,6 +48,7 @@ export async function withStartFiles<Planned extends { task: TaskRecord }>(
   if (!source || source.repository.gitDir !== task.repository.gitDir) return planned;
   const worktree = worktreeOf(store, source);
   const { tree, baseCommit } = await takeCheckpoint(worktree, await currentTree(worktree, source.id));
+  if (mergeOf(source)?.tree === tree) return planned;
   cloneStore(worktree.objects, objects);
   return { ...planned, task: { ...task, baseCommit, startTree: tree, target: source.target, parent: source.id } };
 }

@@ -9,6 +9,7 @@ import { step } from "../model/step.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { type Redactor, withoutPlaceholders } from "../secrets/redactor.ts";
 import { appendEvents, readPayloads } from "../store/events.ts";
+import { planOf } from "../store/requests.ts";
 import { isBusy, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
@@ -72,11 +73,21 @@ export function recordChange(store: Store, taskId: string, what: string, actor: 
 
 /** What the person asked for, in order, fit to be passed on to another agent. */
 export function requestsMade(store: Store, taskId: string): string[] {
-  const asked = runsOf(store, taskId).flatMap(({ id, job, prompt, promptSent }) => [
-    ...(job.purpose === "edit" && job.fix === 0 && promptSent && prompt ? [prompt] : []),
-    ...readPayloads(store, id, "steer.sent").map((steer) => steer.prompt),
-  ]);
-  return [...new Set([...getTask(store, taskId).inherited, ...asked])].map(withoutPlaceholders);
+  const asked = [...getTask(store, taskId).inherited];
+  /** Where the prompts begin whose plan is not decided yet. */
+  let planned: number | undefined;
+  for (const run of runsOf(store, taskId)) {
+    const { id, job, prompt, promptSent } = run;
+    if (job.purpose !== "edit" || !promptSent) continue;
+    planned = job.plan ? (planned ?? asked.length) : undefined;
+    const isByPlan = job.actor?.kind === "rule" && job.actor.name === "plan";
+    if (job.fix === 0 && prompt && !isByPlan) asked.push(prompt);
+    asked.push(...readPayloads(store, id, "steer.sent").map((steer) => steer.prompt));
+    const { status, plan, resolution } = (job.plan && planOf(store, run)) || {};
+    if (status === "approved") asked.push(`The user approved this plan:\n\n${plan}`);
+    if (status === "rejected" && !resolution?.reason) asked.length = planned ?? asked.length;
+  }
+  return [...new Set(asked)].map(withoutPlaceholders);
 }
 
 /** Knows the secrets of the task's runtime, and of the files that it was given. */

@@ -28,6 +28,8 @@ export async function viewDetail(store: Store, record: TaskRecord): Promise<Task
     ...task,
     approvals: given.approvals ?? ((latest && !isPlan(latest.job) && settingsOf(latest)) || record.settings).approvals,
     ownChecks: given.checks ?? [],
+    isSandboxed: record.remote ? record.remote.sandbox !== "off" : record.settings.sandbox !== null,
+    limits: { ...record.settings.budget, fix: record.settings.fix },
     branchName: record.branch,
     diffedRun: record.diffedRun,
     messages: unsent.map((run) => ({

@@ -4,6 +4,7 @@ import { readReply } from "../store/events.ts";
 import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { everyPayload } from "./history.ts";
 import { viewTask } from "./view.ts";
 
 /** Those that have every word somewhere: in a prompt, a reply, a changed path, or what a list shows of them. */
@@ -28,8 +29,11 @@ async function* textsOf(store: Store, task: TaskRecord): AsyncGenerator<string> 
   yield [id, title, runtime, branch, basename(repository.path)].join(" ");
   const turns = runsOf(store, id).filter(({ job }) => job.purpose === "edit");
   yield turns.map(({ prompt }) => prompt).join(" ");
+  yield everyPayload(store, id, "steer.sent")
+    .map(({ prompt }) => prompt)
+    .join(" ");
   for (const run of turns) yield readReply(store, run.id);
-  // A look at the task keeps its paths, so Git is asked once.
+  // A look at the task keeps its paths, unless they are many, so Git is seldom asked.
   const paths = seen?.paths ?? (seen ? (await viewTask(store, task, "listed")).changes.map(({ path }) => path) : []);
   yield paths.join(" ");
   // The board goes on answering while it searches.

@@ -3,6 +3,7 @@ import { includedSecrets } from "../layers/included.ts";
 import type { Actor } from "../model/actor.ts";
 import { newId } from "../model/id.ts";
 import type { Work } from "../model/job.ts";
+import { isPlan } from "../model/job.ts";
 import type { SessionOperation, TaskSettings } from "../model/manifest.ts";
 import { TASK_KINDS } from "../model/task-kinds.ts";
 import { admissionOf } from "../runs/admission.ts";
@@ -48,7 +49,7 @@ export function planTurn(store: Store, task: TaskRecord, chosen: ChosenRuntime, 
   redactor.learn([...secrets, ...(task.worktree ? includedSecrets(task.worktree) : [])]);
   const settings = currentSettings(store, task);
   const launch: Launch = {
-    task: { ...task, settings: readOnly ? readOnlySettings(settings) : settings },
+    task: { ...task, settings: readOnly ? readOnlySettings(settings, request.job) : settings },
     runId: newId(12),
     prompt: redactor.text(text),
     attachments: listAttachments(attached, redactor),
@@ -71,8 +72,11 @@ export function planTurn(store: Store, task: TaskRecord, chosen: ChosenRuntime, 
 }
 
 /** The mode that was chosen for the author may be one that never asks. */
-function readOnlySettings({ controls: { mode: _authors, ...controls }, ...settings }: TaskSettings): TaskSettings {
-  return { ...settings, controls, approvals: "deny" };
+function readOnlySettings(
+  { controls: { mode: _authors, ...controls }, ...settings }: TaskSettings,
+  job: Work | undefined,
+): TaskSettings {
+  return { ...settings, controls, approvals: "deny", ...(isPlan(job) && { hostApprovals: settings.approvals }) };
 }
 
 function forThisMachine(store: Store, probed: Probed, launch: Launch): Placed {

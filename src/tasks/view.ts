@@ -31,7 +31,7 @@ type Observed = Pick<Task, "tree" | "baseCommit" | "changes" | "setupChanges" | 
 type Depth = "listed" | "detailed" | "whole";
 type Stored = Pick<Task, "busy" | "remote" | "waiting" | "silence" | "run" | "failure" | "usage" | "unsent">;
 
-const SEARCHED_PATHS = 500;
+const KEPT_PATHS = 500;
 const OTHER_VARIABLES =
   "It was queued with other variables than this shell has, so only a Belay command from its own shell can start it.";
 
@@ -58,7 +58,7 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
       : {
           tree: observed.tree,
           changed: observed.changes.length > 0,
-          paths: observed.changes.slice(0, SEARCHED_PATHS).map(({ path }) => path),
+          ...(observed.changes.length <= KEPT_PATHS && { paths: observed.changes.map(({ path }) => path) }),
         };
   remember(store, task, seen);
   const next = nextRun(runs);

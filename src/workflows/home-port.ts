@@ -1,4 +1,5 @@
 import { mergeAhead } from "../runs/admission.ts";
+import { startWaiting } from "../runs/dispatch.ts";
 import type { HomePort } from "../runs/port.ts";
 import type { Claim } from "../runs/queue.ts";
 import { reconcile } from "../runs/recovery.ts";
@@ -15,6 +16,7 @@ export function homePort(store: Store, claim: Claim): HomePort {
     evidence: () => task().evidence,
     deliveries: () => deliveriesOf(store, claim.taskId),
     view: async () => (await import("../tasks/view.ts")).viewTask(store, task(), "whole"),
+    startWaiting: () => startWaiting(store),
     awaitMergeTurn: (signal) =>
       pollWhile(
         () => mergeAhead(store, claim.id) !== undefined,

@@ -23,6 +23,8 @@ export async function proposePlan(run: Supervised): Promise<Outcome> {
   if (outcome.state !== "completed") return outcome;
   const plan = (proposed ?? (await run.port.reply())).trim();
   if (plan === "") throw new BelayError("turn-cut-short", "The agent proposed no plan.", "ask for one again.");
+  await run.journal.flush();
+  await run.port.home?.startWaiting();
   await run.turn?.askPerson({
     kind: "approval",
     title: "Build this plan?",

@@ -40,6 +40,7 @@ interface Goal {
   state: GitState;
   conflicts: string[];
   note: string;
+  reverted?: string;
 }
 
 const LOOK_AGAIN = "Files may differ from what you remember, so read them again before you edit.";
@@ -81,6 +82,7 @@ export async function revertFile(store: Store, task: TaskRecord, path: string, a
     baseCommit: now.baseCommit,
     state: { ...state, staged: [...others, ...entries.map(lineOf)] },
     conflicts: [],
+    reverted: path,
     note: `The user took back your change to ${path}, which is as on the base again. Leave it so unless they ask.`,
   });
 }
@@ -132,7 +134,7 @@ async function replaceFiles(
 ): Promise<void> {
   const { id, branch } = task;
   const worktree = worktreeOf(store, task);
-  const { tree, baseCommit, files = tree, state, conflicts, note } = goal;
+  const { tree, baseCommit, files = tree, state, conflicts, note, reverted } = goal;
   const from = await withObstacles(worktree, now.tree, files);
   const advance = await planAdvance(worktree, from, files);
   const saved = { ...now, ...(from !== now.tree && { files: from }) };
@@ -151,7 +153,7 @@ async function replaceFiles(
     await leaveSparse(worktree);
     if (branch) await holdBase(worktree, task, baseCommit, { exactly: purpose === "update" });
     const needsSetup = baseCommit !== now.baseCommit || setupEditsOf(worktree).length > 0;
-    journal({ kind: "tree.restored", payload: { tree, baseCommit, conflicts, note, needsSetup } });
+    journal({ kind: "tree.restored", payload: { tree, baseCommit, conflicts, note, needsSetup, reverted } });
   });
 }
 

@@ -12,7 +12,7 @@ test("the merge dialog shows this delivery in the agent's words, and a merge tha
   const { world, page, visit } = await createBoard(SHELL_AGENT);
   const { id } = await world.json("run", "touch a", "--check", "! ls b clash");
   await world.belay("merge", id);
-  await world.belay("send", id, "touch b; echo 'Commit: feat: add b'");
+  await world.belay("send", id, "touch b; echo 'Title: B'; echo 'Commit: feat: add b'");
   commitFiles(world.repository, { clash: "" });
   await visit(`/tasks/${id}/changes`);
   await shows(page, "Checks passed");

@@ -314,7 +314,8 @@ test("evidence turns stale when a file is edited, and then merging needs force",
   await expectAccessible(page);
   await page.keyboard.press("Escape");
 
-  await button(page, "Rewind to here").click();
+  await button(page, "Rewind to here…").click();
+  await button(page, "Rewind").click();
   await shows(page, "Checks passed");
   await button(page, "Undo").click();
   await shows(page, "Checks stale");

@@ -2,7 +2,7 @@ import type { Card, CardChange } from "../../src/model/board.ts";
 import { errorCode } from "../../src/model/error.ts";
 import { cell } from "../ui/cell.ts";
 import { call, follow, takeToken } from "./client.ts";
-import { queries, refresh } from "./queries.ts";
+import { queries, readAgain, refresh } from "./queries.ts";
 
 /** A busy task changes many times a second, and each look at it runs Git. */
 const BUSY_LOOK_MS = 2000;
@@ -53,13 +53,13 @@ function stateAfter(problem: unknown): ReturnType<typeof connection.get> {
 function hear(news: News, onChange?: OnChange): void {
   if ("state" in news) {
     // Whatever failed while the board was away is read again.
-    if (news.state === "live" && connection.get() !== "live") void queries.invalidateQueries();
+    if (news.state === "live" && connection.get() !== "live") readAgain();
     connection.set(news.state);
     return;
   }
   applied = applied.then(async () => {
     // Some changes fell between two leaders.
-    if (news.from > cursor) await load().then(() => void queries.invalidateQueries());
+    if (news.from > cursor) await load().then(readAgain);
     if (news.to <= cursor) return;
     cursor = news.to;
     apply(news.changes, onChange);

@@ -56,3 +56,9 @@ function inTurn<T>(route: Route, step: () => Promise<T>): Promise<T> {
   }
   return slowCalls.add(step, { priority: -SLOW.indexOf(route) });
 }
+
+/** All that is on screen. What never changes is read again only if it failed. */
+export function readAgain(): void {
+  void queries.resetQueries({ predicate: (query) => query.isStatic() && query.state.status === "error" });
+  void queries.invalidateQueries();
+}

@@ -53,8 +53,8 @@ export function TaskList(tasks: Tasks): ReactNode {
 }
 
 /** A turn that completed and changed nothing, such as an answer, leaves nothing to do. */
-function placeOf({ phase, busy, run, trouble }: Card): Phase {
-  return phase === "in-progress" && !busy && !trouble && run?.state === "completed" ? "done" : phase;
+function placeOf({ phase, isAnswered, trouble }: Card): Phase {
+  return phase === "in-progress" && isAnswered && !trouble ? "done" : phase;
 }
 
 function Cards({

@@ -40,3 +40,31 @@ function toBase64(file: File): Promise<string> {
     reader.readAsDataURL(file);
   });
 }
+
+/** What is being written about one of a task's requests or unsent messages. */
+export function draftAbout(task: string, id: string): Cell<Draft> {
+  return draftOf(`${task} about ${id}`);
+}
+
+/** Moves the words about anything that is not among `present` any more into the task's composer. */
+export function rescueDrafts(task: string, present: string[]): void {
+  const composer = draftOf(task);
+  const kept = present.map((id) => draftAbout(task, id));
+  for (const [place, draft] of drafts) {
+    if (!place.startsWith(`${task} about `) || kept.includes(draft) || draft.get().text.trim() === "") continue;
+    composer.set({ ...composer.get(), text: [composer.get().text, draft.get().text].filter(Boolean).join("\n\n") });
+    draft.set(BLANK);
+  }
+}
+
+/** Empties a draft before the step that uses it up, so that it is not rescued, and puts it back if that fails. */
+export async function usingUp<T>(draft: Cell<Draft>, step: () => Promise<T>): Promise<T> {
+  const written = draft.get();
+  draft.set(BLANK);
+  try {
+    return await step();
+  } catch (error) {
+    draft.set(written);
+    throw error;
+  }
+}

@@ -125,7 +125,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
           The agent also gets <Link href={`/discussions/${encodeURIComponent(from)}`}>the discussion</Link>
           {discussed && !base && !after && (
             <>
-              , and starts from the files of <Link href={`/tasks/${discussed}`}>task {discussed}</Link> unless that is
+              , and starts from the files of <Link href={`/tasks/${discussed}`}>task {discussed}</Link> unless they are
               merged
             </>
           )}

@@ -26,7 +26,10 @@ export function Changes({ task }: { task: TaskDetail }): ReactNode {
   const { id, tree, baseCommit } = task;
   const ignoreWhitespace = useCell(whitespace) === "hidden";
   const { choice, picker } = useRange(task);
-  const isWhole = !choice.run && !choice.since && !ignoreWhitespace;
+  const isAll = !choice.run && !choice.since;
+  const isWhole = isAll && !ignoreWhitespace;
+  // A finding is placed by the lines as they are now.
+  const isCurrent = !choice.run || task.runs?.find((run) => run.id === choice.run)?.tree === tree;
   const { data, error } = useGet(
     DIFF,
     { task: id, ...choice, ignoreWhitespace },
@@ -71,7 +74,7 @@ export function Changes({ task }: { task: TaskDetail }): ReactNode {
           <span className="muted">
             {isWhole
               ? `${files.filter(({ viewed }) => viewed).length} of ${count(files.length, "file")} viewed`
-              : `${count(files.length, "file")} shown, of ${task.changes.length} changed`}
+              : `${count(files.length, "file")} shown, of ${task.changes.length} changed. Only a whole diff counts as viewed.`}
           </span>
           {picker}
           <Tick checked={ignoreWhitespace} onChange={(hidden) => whitespace.set(hidden ? "hidden" : "shown")}>
@@ -89,7 +92,11 @@ export function Changes({ task }: { task: TaskDetail }): ReactNode {
         </div>
       )}
       {files.length > 0 ? (
-        <Viewer {...{ task, files, comments, style }} setViewed={isWhole ? setViewed : undefined} />
+        <Viewer
+          task={isCurrent ? task : { ...task, review: null }}
+          {...{ files, comments, style, isAll }}
+          setViewed={isWhole ? setViewed : undefined}
+        />
       ) : (
         <Empty icon={FileDiff} title="No changes">
           <p>

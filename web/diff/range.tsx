@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { useEffect, useState } from "react";
 import type { TaskDetail } from "../../src/model/board.ts";
 import type { DiffChoice } from "../../src/model/diff.ts";
+import { isEditing } from "../../src/model/task.ts";
 import { call } from "../api/client.ts";
 import { visible } from "../shell/watch.ts";
 import { nameOfRun } from "../task/runs.tsx";
@@ -22,7 +23,7 @@ export function useRange({ id, runs = [], tree, diffedRun, worktree }: TaskDetai
     // If that fails, the next visit shows more as new.
     if (latest && isSeen) call("PUT /tasks/{task}/read", { task: id, run: latest, diff: true }).catch(() => {});
   }, [id, latest, isSeen]);
-  const turns = runs.filter((run) => run.purpose === "edit" && run.tree && !run.plan);
+  const turns = runs.filter((run) => isEditing(run) && run.tree);
   const hasNews = runs.some((run) => run.id === lookedAt && run.tree !== tree);
   const choices = [
     { value: "", label: "All changes" },

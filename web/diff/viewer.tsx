@@ -24,11 +24,13 @@ interface ViewerProps {
   files: ChangedFile[];
   comments: Comment[];
   style: "split" | "unified";
+  /** The changes are those since the base, which is what a revert takes back. */
+  isAll: boolean;
   /** Undefined while only a part of the changes is shown, which must not count as having seen a file. */
   setViewed: ((file: ChangedFile, viewed: boolean) => void) | undefined;
 }
 
-export function Viewer({ task, files, comments, style, setViewed }: ViewerProps): ReactNode {
+export function Viewer({ task, files, comments, style, isAll, setViewed }: ViewerProps): ReactNode {
   const view = useRef<CodeViewHandle<Note, undefined>>(null);
   const writing = useCell(editors).filter(({ taskId }) => taskId === task.id);
   const comment = (chosen: Place | undefined): void => {
@@ -43,7 +45,7 @@ export function Viewer({ task, files, comments, style, setViewed }: ViewerProps)
     const now = view.current?.getSelectedLines();
     if (now) view.current?.setSelectedLines({ ...now, range: { ...now.range, end: now.range.end + 1 } });
   };
-  const canRevert = setViewed !== undefined && !task.busy && task.worktree !== null;
+  const canRevert = isAll && !task.busy && task.worktree !== null;
   const revert = useAction(async (path: string) => {
     const { tree } = await call("POST /tasks/{task}/revert", { task: task.id, path });
     toasts.add({

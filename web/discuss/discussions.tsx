@@ -85,6 +85,7 @@ function Question({ setup, task }: { setup: Setup; task: Card | undefined }): Re
       <PromptBox
         label="Question"
         draft={draft}
+        scope={task ? { task: task.id } : { repository }}
         placeholder="Ask about the code. The agents read a copy of it, and can change nothing."
         autoFocus
       />

@@ -32,8 +32,8 @@ export function speakerOf({ runtime, model }: DiscussionMessage): string {
 interface RoundProps {
   messages: DiscussionMessage[];
   over: boolean;
-  /** Puts the question once more to a speaker that did not answer. */
-  onAskAgain: ((speaker: string) => void) | undefined;
+  /** Offers the question once more, for a speaker that did not answer. */
+  onAskAgain: ((message: DiscussionMessage) => void) | undefined;
 }
 
 /** One question and all that was said to it. Those who spoke at once stand side by side. */
@@ -118,7 +118,7 @@ function Message({
       {error && <Notice tone="bad" {...error} next={undefined} />}
       {onAskAgain && (state !== "completed" || text.trim() === "") && (
         <p>
-          <Button onClick={() => onAskAgain(speakerOf(message))}>Ask it again</Button>
+          <Button onClick={() => onAskAgain(message)}>Ask it again…</Button>
         </p>
       )}
     </article>

@@ -1,3 +1,4 @@
+import type { DiscussionMessage } from "../../src/model/discussion.ts";
 import { useRuntimeName } from "../task/facts.tsx";
 import { Tick } from "../ui/controls.tsx";
 import { Notice } from "../ui/status.tsx";
@@ -37,31 +38,24 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
     () => call("DELETE /discussions/{discussion}", { discussion: id }).then(() => navigate("/discussions")),
     "inline",
   );
-  // All who have answered side by side. A team has its seats, so it has none.
-  const panel = [
-    ...new Set(discussion?.messages.flatMap((message) => (message.role === "agent" ? speakerOf(message) : []))),
-  ];
-  const isPanel = panel.length > 1 && discussion?.mode !== "team";
-  const [absent, setAbsent] = useState<string[]>([]);
+  const rounds = [...Map.groupBy(discussion?.messages ?? [], ({ round }) => round)];
+  // The last round in which several answered side by side. A team has its seats, so it has none.
+  const [panelRound, panelled = []] = rounds.findLast(([, said]) => said.filter(isSeated).length > 1) ?? [];
+  const panel = discussion?.mode === "team" ? [] : panelled.filter(isSeated);
+  const [absent, setAbsent] = useState<number[]>([]);
   const nameOf = useRuntimeName();
-  const askOf = async (runtimes: string[], prompt: string, attached: File[]): Promise<unknown> =>
-    call("POST /discussions", {
-      discussion: id,
-      prompt,
-      attachments: await encodeFiles(attached),
-      ...(isPanel && { runtimes }),
-    });
   const ask = useAction(async () => {
-    await askOf(
-      panel.filter((entry) => !absent.includes(entry)),
-      text,
-      files,
-    );
+    const runtimes = panel.filter((_, seat) => !absent.includes(seat)).map(speakerOf);
+    await call("POST /discussions", { discussion: id, prompt: text, attachments: await encodeFiles(files), runtimes });
     draft.set(BLANK);
+    setAbsent([]);
   }, "inline");
-  const askAgain = useAction((entry: string) =>
-    askOf([entry], discussion?.messages.findLast(({ role }) => role === "user")?.text ?? "", []),
-  );
+  // The person sends it, since a secret in the stored question is masked.
+  const askAgain = (message: DiscussionMessage): void => {
+    if (text.trim() === "") draft.set({ files, text: panelled[0]?.text ?? "" });
+    setAbsent(panel.flatMap((seated, seat) => (seated === message ? [] : seat)));
+    document.getElementById("composer")?.focus();
+  };
   const toTask = (): void =>
     navigate(`/new?${new URLSearchParams({ from: id, repository: discussion?.repository ?? "" })}`);
   useCommands("Discussion", [
@@ -70,8 +64,7 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
   ]);
   if (error) return <Missing title="Discussion" error={error} />;
   if (!discussion) return null;
-  const { title, repository, taskId: task, taskIsGone, mode, confined, busy, messages = [] } = discussion;
-  const rounds = [...Map.groupBy(messages, ({ round }) => round)];
+  const { title, repository, taskId: task, taskIsGone, mode, confined, busy } = discussion;
   return (
     <>
       <PageHeader title={safeLine(title)}>
@@ -98,7 +91,7 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
               key={round}
               messages={said}
               over={!busy || round < rounds.length}
-              onAskAgain={isPanel && !busy && round === rounds.length ? askAgain.run : undefined}
+              onAskAgain={panel.length > 0 && !busy && round === panelRound ? askAgain : undefined}
             />
           ))}
         </div>
@@ -112,24 +105,25 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
           id="composer"
           label="Question"
           draft={draft}
+          scope={task && !taskIsGone ? { task } : { repository }}
           rows={1}
           readOnly={ask.pending}
           placeholder="Ask another question"
         >
-          {isPanel &&
-            panel.map((entry) => (
-              <Tick
-                key={entry}
-                checked={!absent.includes(entry)}
-                onChange={(asked) => setAbsent(asked ? absent.filter((other) => other !== entry) : [...absent, entry])}
-              >
-                {safeLine(entry.replace(/^[^:]*/, nameOf))}
-              </Tick>
-            ))}
+          {panel.map((message, seat) => (
+            <Tick
+              // biome-ignore lint/suspicious/noArrayIndexKey: two speakers may be alike.
+              key={seat}
+              checked={!absent.includes(seat)}
+              onChange={(asked) => setAbsent(asked ? absent.filter((other) => other !== seat) : [...absent, seat])}
+            >
+              {safeLine([nameOf(message.runtime ?? ""), message.model].filter(Boolean).join(" "))}
+            </Tick>
+          ))}
           <Button
             type="submit"
             keys={`${MOD} ↵`}
-            disabled={busy || (isPanel && absent.length === panel.length) || text.trim() === ""}
+            disabled={busy || (panel.length > 0 && absent.length === panel.length) || text.trim() === ""}
             pending={ask.pending}
           >
             Ask
@@ -149,4 +143,8 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
       )}
     </>
   );
+}
+
+function isSeated({ role }: DiscussionMessage): boolean {
+  return role === "agent";
 }

@@ -15,7 +15,7 @@ export function PlanRequest({
   request: Request & ApprovalSubject;
   decide: Deciding<[Decision]>;
 }): ReactNode {
-  const comments = useReason(request.id);
+  const comments = useReason(request);
   const hasComments = comments.text.trim() !== "";
   const build = (): void => decide.run({ type: "approve" });
   useCommands("Request", [!hasComments && { label: "Build the plan", keys: "a", run: build }]);

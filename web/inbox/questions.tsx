@@ -1,3 +1,4 @@
+import type { KeyboardEvent } from "react";
 import { type ReactNode, useEffect, useId, useRef } from "react";
 import type { Decision, Field, FieldValue, FormSubject, Request } from "../../src/model/request.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
@@ -75,7 +76,7 @@ export function Questions({
           />
         ))}
       </div>
-      <Refusal error={decide.error} />
+      <Refusal error={decide.error} withoutStep />
       <footer>
         <Button type="submit" look="primary" disabled={!decide.ready}>
           Answer
@@ -128,7 +129,7 @@ function Question({ field, repeatsTitle, numbered, answer: { chosen, typed }, on
         : { chosen: [value], typed: "" },
     );
   return (
-    <fieldset className="choices">
+    <fieldset className="choices" onKeyDown={field.open ? typeAhead : undefined}>
       <legend className={repeatsTitle ? "unseen" : undefined}>{label}</legend>
       {choices.map(({ value, label, description }, position) => (
         <Tick
@@ -147,6 +148,13 @@ function Question({ field, repeatsTitle, numbered, answer: { chosen, typed }, on
       {field.open && words("Or in your own words")}
     </fieldset>
   );
+}
+
+/** A letter that is typed on a choice begins an answer in the person's own words. */
+function typeAhead(event: KeyboardEvent<HTMLElement>): void {
+  if (!/^\p{L}$/u.test(event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.stopPropagation();
+  event.currentTarget.querySelector<HTMLElement>("input:is([type=text], [type=password])")?.focus();
 }
 
 function firstAnswer(field: Field): Answer {

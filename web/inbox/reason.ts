@@ -1,5 +1,5 @@
-import type { Decision } from "../../src/model/request.ts";
-import { BLANK, draftOf } from "../compose/draft.ts";
+import type { Decision, Request } from "../../src/model/request.ts";
+import { BLANK, draftAbout } from "../compose/draft.ts";
 import { useCell } from "../ui/cell.ts";
 
 interface Reason {
@@ -10,8 +10,8 @@ interface Reason {
 }
 
 /** Why a request is rejected. It stays while the person looks elsewhere. */
-export function useReason(request: string): Reason {
-  const draft = draftOf(`request ${request}`);
+export function useReason({ id, taskId }: Request): Reason {
+  const draft = draftAbout(taskId, id);
   const { text } = useCell(draft);
   return {
     text,

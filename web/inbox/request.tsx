@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { capitalized } from "../../src/model/wording.ts";
-import { BLANK, draftOf } from "../compose/draft.ts";
+import { draftAbout, usingUp } from "../compose/draft.ts";
 import { MOD } from "../ui/commands.ts";
 import { TextArea } from "../ui/controls.tsx";
 import { Form } from "../ui/dialog.tsx";
@@ -31,10 +31,11 @@ const CLASSES: Record<ApprovalSubject["actionClass"], string> = {
 /** Give it the request's id as its key. */
 export function RequestView({ request }: { request: Request }): ReactNode {
   const decide = useDeciding(request.id, async (decision: Decision) => {
-    const decided = await call("POST /requests/{request}/decision", { request: request.id, decision }).finally(() =>
-      refresh(null, "GET /inbox"),
-    );
-    draftOf(`request ${request.id}`).set(BLANK);
+    const send = (): Promise<Request> =>
+      call("POST /requests/{request}/decision", { request: request.id, decision }).finally(() =>
+        refresh(null, "GET /inbox"),
+      );
+    const decided = await (decision.type === "reject" ? usingUp(draftAbout(request.taskId, request.id), send) : send());
     toasts.add({ title: describeDecision(decided) });
   });
   return (
@@ -69,7 +70,7 @@ function Approval({
   const others = [...paths.filter((path) => !diffs.some((diff) => diff.path === path)), ...urls];
   const once = options.some(({ effect, remembered }) => effect === "allow" && !remembered);
   const approve = () => decide.run({ type: "approve" });
-  const reason = useReason(request.id);
+  const reason = useReason(request);
   const [explains, setExplains] = useState(reason.text !== "");
   const reject = () => decide.run(reason.rejection());
   useCommands("Request", [

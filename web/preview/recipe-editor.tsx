@@ -75,7 +75,8 @@ export function RecipeEditor({ task, replaces, onClose }: EditorProps): ReactNod
       return drafting.set({ ...drafting.get(), error: refusal });
     }
     await refresh(task.id);
-    drafting.set({ running: drafting.get().running });
+    drafting.get().running?.abort();
+    drafting.set({});
     clearIfStill(yaml, written);
     onClose();
   });

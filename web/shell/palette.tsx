@@ -22,7 +22,9 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
   const [search, setSearch] = useState("");
   const { matches } = useSearch(search);
   const found = (useCell(cards) ?? []).filter((card) => ["task", "design"].includes(card.kind) && matches(card));
-  const tasks = found.slice(0, LISTED_TASKS);
+  // The board shows neither designs nor archived tasks, so those are all listed here.
+  const more = found.slice(LISTED_TASKS).filter(({ kind, phase }) => kind === "task" && phase !== "archived");
+  const tasks = found.filter((card, position) => position < LISTED_TASKS || (search !== "" && !more.includes(card)));
   const groups = offeredCommands()
     .map(({ name, commands }) => ({ name, commands: commands.filter(({ label }) => hasWords(label, search)) }))
     .filter(({ commands }) => commands.length > 0);
@@ -55,9 +57,9 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
                   <code className="id">{card.id}</code>
                 </Command.Item>
               ))}
-              {found.length > tasks.length && (
+              {more.length > 0 && (
                 <Command.Item value="more" onSelect={choose(() => navigate(`/?${new URLSearchParams({ q: search })}`))}>
-                  <span className="muted">{found.length - tasks.length} more, on the board</span>
+                  <span className="muted">{more.length} more, on the board</span>
                 </Command.Item>
               )}
             </Command.Group>

@@ -18,6 +18,7 @@ import { type DialogProps, ForkDialog, RemoveDialog, ReviewDialog } from "./dial
 import { useConflicts } from "./facts.tsx";
 import { SettingsDialog } from "./settings-dialog.tsx";
 import { StepInDialog } from "./step-in-dialog.tsx";
+import { sendUnsent } from "./unsent.tsx";
 
 type Name = Suggestion | "accept" | "fork" | "update" | "prove" | "renew" | "enter" | "set" | "discuss";
 
@@ -93,7 +94,7 @@ const PullRequestDialog = (props: DialogProps): ReactNode => <DeliverDialog kind
 const AcceptDialog = (props: DialogProps): ReactNode => <DeliverDialog kind="accept" {...props} />;
 
 function actionsOf(
-  { id: task, busy, worktree, changes, commands, phase, target, run, delivery }: TaskDetail,
+  { id: task, busy, worktree, changes, commands, phase, target, run, delivery, messages }: TaskDetail,
   steps: Name[],
   { path, navigate }: { path: string; navigate(path: string): void },
 ): Partial<Record<Name, TaskAction>> {
@@ -125,6 +126,7 @@ function actionsOf(
     "send-findings": when("send-findings", "Send the findings to the agent", () =>
       call("POST /tasks/{task}/send", { task, findings: "all" }),
     ),
+    "send-unsent": when("send-unsent", "Send what was held back", () => sendUnsent(task, messages)),
     follow: when("follow", "Refresh the pull request", () => call("POST /tasks/{task}/follow", { task })),
     send: {
       label: "Write a follow-up",

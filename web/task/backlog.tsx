@@ -2,7 +2,7 @@ import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useMemo, useState } from "react";
 import type { TaskDetail, UnsentMessage } from "../../src/model/board.ts";
-import { safeLine } from "../../src/model/wording.ts";
+import { count, safeLine } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { refresh } from "../api/queries.ts";
@@ -41,10 +41,18 @@ export function Backlog({ task, message }: { task: TaskDetail; message: UnsentMe
   const detach = useAction((digest: string) =>
     call("PUT /tasks/{task}/prompt", { task: task.id, detach: [digest] }).then(() => refresh(task.id)),
   );
+  const { fix, tokens, cost } = task.limits;
+  const limits = [
+    fix && `failed checks go back ${count(fix, "time")}`,
+    tokens && `${count(tokens, "token")} a run`,
+    cost && `a cost of ${cost} a run`,
+  ].filter(Boolean);
   const facts = [
     ["Branch", task.branchName ?? ""],
     ["Approvals", PRESET_CHOICES.find(({ value }) => value === task.approvals)?.label ?? ""],
     ["Checks", task.commands.map(({ command }) => command).join(" · ") || "None"],
+    ["Sandbox", task.isSandboxed ? "On" : "Off"],
+    ...(limits.length > 0 ? [["Limits", limits.join(" · ")]] : []),
     ...(message.plan ? [["Plan", "The agent proposes one first"]] : []),
   ];
   return (

@@ -1,10 +1,12 @@
 import { Circle, CircleDot, CircleSlash, GitFork } from "lucide-react";
 import type { ReactNode } from "react";
+import { useEffect } from "react";
 import { Link } from "wouter";
 import type { PlanEntry } from "../../src/model/event.ts";
 import { safeLine } from "../../src/model/wording.ts";
 import { cards } from "../api/live.ts";
 import { useGet } from "../api/queries.ts";
+import { rescueDrafts } from "../compose/draft.ts";
 import { RequestView } from "../inbox/request.tsx";
 import type { useJournal } from "../transcript/journal.ts";
 import { Transcript } from "../transcript/transcript.tsx";
@@ -29,6 +31,8 @@ export function Conversation({
   const card = useCell(cards)?.find((each) => each.id === id);
   const request = useGet("GET /inbox", {}).data?.find((each) => card?.requests.includes(each.id));
   const last = runs?.at(-1);
+  const present = [...messages.map((message) => message.id), ...(card?.requests ?? [])].join();
+  useEffect(() => rescueDrafts(id, present.split(",")), [id, present]);
 
   if (!run && messages[0]) return <Backlog task={task} message={messages[0]} />;
   return (

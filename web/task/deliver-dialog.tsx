@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { abridge } from "../../src/model/abridge.ts";
 import { errorCode } from "../../src/model/error.ts";
 import { describeConcern } from "../../src/model/evidence.ts";
 import { count, safeLine } from "../../src/model/wording.ts";
@@ -7,11 +8,13 @@ import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
 import { TextArea, TextField, Tick } from "../ui/controls.tsx";
 import { ActionModal } from "../ui/dialog.tsx";
+import { Exact } from "../ui/output.tsx";
 import { useSettled } from "../ui/settled.ts";
 import { Lines, Notice, Refusal, Status } from "../ui/status.tsx";
 import type { DialogProps } from "./dialogs.tsx";
 import { ChecksStatus, ConflictStatus, ReviewStatus } from "./facts.tsx";
 
+const LISTED_COMMITS = 5;
 const KINDS = {
   merge: { title: "Merge", verb: "Merge" },
   pr: { title: "Push, and open a draft pull request", verb: "Push" },
@@ -34,6 +37,8 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
   const [summary, setSummary] = useState<string>();
   const [verify, setVerify] = useState(true);
   const [squash, setSquash] = useState(false);
+  const kept = squash ? [] : (outlook?.commits ?? []);
+  const makesCommit = squash || outlook?.hasUncommitted !== false;
   const [objection, setObjection] = useState<string>();
   const [force, setForce] = useState(false);
   const action = useAction(async () => {
@@ -61,7 +66,6 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
         {outlook && (
           <span>
             {count(outlook.changes.length, "file")} <Lines {...outlook.lines} />
-            {outlook.commits > 0 && ` · ${count(outlook.commits, "commit")}`}
           </span>
         )}
         <ConflictStatus task={task} />
@@ -79,12 +83,20 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
         <>
           <TextField label="Into the branch" required value={into} onChange={setInto} />
           {kind === "pr" && <TextField label="Title" value={title ?? outlook?.title ?? ""} onChange={setTitle} />}
-          <TextArea
-            label={`Commit message${task.claims && message === undefined ? ", as the agent proposed it" : ""}`}
-            rows={3}
-            value={message ?? outlook?.message ?? ""}
-            onChange={setMessage}
-          />
+          {kept.length > 0 && (
+            <figure>
+              <figcaption className="muted">It keeps the task's {count(kept.length, "commit")}</figcaption>
+              <Exact text={abridge(kept, LISTED_COMMITS).join("\n")} />
+            </figure>
+          )}
+          {makesCommit && (
+            <TextArea
+              label={`Commit message${kept.length > 0 ? " for the rest" : ""}${outlook?.isClaimed && message === undefined ? ", as the agent proposed it" : ""}`}
+              rows={3}
+              value={message ?? outlook?.message ?? ""}
+              onChange={setMessage}
+            />
+          )}
           {kind === "pr" && task.claims?.summary && (
             <TextArea
               label="Summary, as the agent proposed it"

@@ -1,5 +1,6 @@
 import { GitMergeConflict } from "lucide-react";
 import type { ReactNode } from "react";
+import { useState } from "react";
 import { Link } from "wouter";
 import { nameSome } from "../../src/model/abridge.ts";
 import type { TaskDetail } from "../../src/model/board.ts";
@@ -7,6 +8,7 @@ import { describeConcern, type PullRequest } from "../../src/model/evidence.ts";
 import { step } from "../../src/model/step.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
 import { useGet } from "../api/queries.ts";
+import { Button } from "../ui/controls.tsx";
 import { Markdown, WebLink } from "../ui/markdown.tsx";
 import { NextStep } from "../ui/next-step.tsx";
 import { Output } from "../ui/output.tsx";
@@ -14,6 +16,7 @@ import { Sentence, Status, type Tone } from "../ui/status.tsx";
 import { DeliveryStatus, ReviewStatus, toneOfCheck, useConflicts, useRuntimeName } from "./facts.tsx";
 import { FindingView } from "./finding.tsx";
 import { Runs } from "./runs.tsx";
+import { SettingsDialog } from "./settings-dialog.tsx";
 
 const NAMED_PATHS = 8;
 const STALE = "The files have changed since.";
@@ -86,7 +89,7 @@ export function Evidence({ task }: { task: TaskDetail }): ReactNode {
         </Part>
         {task.claims && (
           <Part title="The agent says">
-            {task.claims.title && <b>{safeLine(task.claims.title)}</b>}
+            <b>{safeLine(task.claims.title)}</b>
             {task.claims.summary && <Markdown text={task.claims.summary} />}
             <p className="muted">
               Nobody has verified these words. A delivery proposes them, and you can change them there.
@@ -134,13 +137,21 @@ function Part({ title, children }: { title: string; children: ReactNode }): Reac
   );
 }
 
-function Checks({ task: { id, checks, commands, remote } }: { task: TaskDetail }): ReactNode {
+function Checks({ task }: { task: TaskDetail }): ReactNode {
+  const { id, checks, commands, remote } = task;
+  const [adding, setAdding] = useState(false);
   const { data: logs } = useGet("GET /tasks/{task}/check-output", { task: id });
   if (commands.length === 0)
     return (
-      <p className="muted">
-        This task has none, so nothing is verified. <code>belay init</code> proposes some for the next.
-      </p>
+      <div>
+        <p className="muted">This task has none, so nothing is verified.</p>
+        {task.phase !== "archived" && (
+          <p className="next-step">
+            <Button onClick={() => setAdding(true)}>Add a check…</Button>
+          </p>
+        )}
+        {adding && <SettingsDialog task={task} onClose={() => setAdding(false)} />}
+      </div>
     );
   return commands.map(({ name, command }) => {
     const check = checks.find((each) => each.name === name);

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { useState } from "react";
 import type { TaskDetail } from "../../src/model/board.ts";
 import type { RunSummary } from "../../src/model/task.ts";
+import { isEditing } from "../../src/model/task.ts";
 import { count } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
@@ -36,7 +37,7 @@ export function Runs({ task }: { task: TaskDetail }): ReactNode {
           <li key={run.id}>
             <span>{describeRun(run, runs)}</span>
             {run.tree && <code className="id">{run.tree.slice(0, 12)}</code>}
-            {idle && isRestorable(run, runs) && run.tree !== tree && (
+            {idle && isRestorable(run, runs, tree) && (
               <Button look="quiet" icon={Undo2} disabled={rewind.pending} onClick={() => setChosen(run)}>
                 Rewind to here…
               </Button>
@@ -68,14 +69,15 @@ export function Runs({ task }: { task: TaskDetail }): ReactNode {
   );
 }
 
-/** Each state is offered once, at the first run that left it. */
-function isRestorable(run: RunSummary, runs: RunSummary[]): boolean {
-  return run.tree !== null && (run.purpose === "edit" || runs.find(({ tree }) => tree === run.tree) === run);
+/** Each state is offered once, at the first run that left it. A snapshot may differ in its commits alone. */
+function isRestorable(run: RunSummary, runs: RunSummary[], now: string | null): boolean {
+  if (run.tree === null || run.purpose === "save") return run.tree !== null;
+  return run.tree !== now && (run.purpose === "edit" || runs.find(({ tree }) => tree === run.tree) === run);
 }
 
 export function nameOfRun(run: RunSummary, runs: RunSummary[]): string {
   if (run.purpose !== "edit" || run.plan) return run.plan ? "Plan" : PURPOSES[run.purpose];
-  return `Turn ${runs.filter(({ purpose, plan }) => purpose === "edit" && !plan).findIndex(({ id }) => id === run.id) + 1}`;
+  return `Turn ${runs.filter(isEditing).findIndex(({ id }) => id === run.id) + 1}`;
 }
 
 export function describeRun(run: RunSummary, runs: RunSummary[]): string {

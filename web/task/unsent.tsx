@@ -1,12 +1,11 @@
 import { Clock, Paperclip, Pencil, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { useEffect } from "react";
 import type { TaskDetail, UnsentMessage } from "../../src/model/board.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { refresh } from "../api/queries.ts";
-import { BLANK, clearIfStill, draftOf } from "../compose/draft.ts";
+import { BLANK, clearIfStill, draftAbout, usingUp } from "../compose/draft.ts";
 import { useCell } from "../ui/cell.ts";
 import { MOD } from "../ui/commands.ts";
 import { Button, IconButton } from "../ui/controls.tsx";
@@ -15,7 +14,7 @@ import { Refusal, Status } from "../ui/status.tsx";
 
 /** The messages that no agent has had. Each stays until it is sent or removed. */
 export function Unsent({ task: { id, busy, messages } }: { task: TaskDetail }): ReactNode {
-  const send = useAction(() => call("POST /tasks/{task}/send", { task: id, unsent: true }));
+  const send = useAction(() => sendUnsent(id, messages));
   if (messages.length === 0) return null;
   return (
     <ul aria-label="Not sent yet" className="unsent">
@@ -40,19 +39,10 @@ function Message({
   task: string;
   message: UnsentMessage;
 }): ReactNode {
-  const draft = draftOf(`unsent ${run}`);
+  const draft = draftAbout(task, run);
   const written = useCell(draft);
-  const save = useAction(async () => {
-    await call("PUT /tasks/{task}/unsent/{run}", { task, run, prompt: written.text });
-    await refresh(task);
-    clearIfStill(draft, written);
-  }, "inline");
-  const remove = useAction(async () => {
-    await call("DELETE /tasks/{task}/unsent/{run}", { task, run });
-    draft.set(BLANK);
-  });
-  // If it is sent while it is being changed, the change must not go with it.
-  useEffect(() => () => rescue(task, run), [task, run]);
+  const save = useAction(() => saveMessage(task, run), "inline");
+  const remove = useAction(() => usingUp(draft, () => call("DELETE /tasks/{task}/unsent/{run}", { task, run })));
   return (
     <li className="note">
       <header>
@@ -97,11 +87,17 @@ function Message({
   );
 }
 
-/** Moves an unsaved edit into the task's composer. */
-function rescue(task: string, run: string): void {
-  const edit = draftOf(`unsent ${run}`);
-  const composer = draftOf(task);
-  if (edit.get().text.trim() === "") return;
-  composer.set({ ...composer.get(), text: [composer.get().text, edit.get().text].filter(Boolean).join("\n\n") });
-  edit.set(BLANK);
+/** With the edits that are open, so that what is sent is what is on screen. */
+export async function sendUnsent(task: string, messages: UnsentMessage[]): Promise<void> {
+  for (const { id } of messages) await saveMessage(task, id);
+  await call("POST /tasks/{task}/send", { task, unsent: true });
+}
+
+async function saveMessage(task: string, run: string): Promise<void> {
+  const draft = draftAbout(task, run);
+  const written = draft.get();
+  if (written === BLANK) return;
+  await call("PUT /tasks/{task}/unsent/{run}", { task, run, prompt: written.text });
+  await refresh(task);
+  clearIfStill(draft, written);
 }

@@ -138,14 +138,14 @@ function Disclosure({
 }
 
 function Prompt({
-  row: { text, attachments, steered, byRule },
+  row: { text, attachments, steered, byBelay },
   open,
   onToggle,
 }: Folding & { row: RowOf<"prompt"> }): ReactNode {
   const long = text.length > LONG_PROMPT;
   return (
     <div className="prompt">
-      <b>{byRule ? "Belay" : steered ? "You, during the turn" : "You"}</b>
+      <b>{byBelay ? "Belay" : steered ? "You, during the turn" : "You"}</b>
       <p className="lined">{safe(long && !open ? `${text.slice(0, LONG_PROMPT).toWellFormed()}…` : text.trim())}</p>
       {long && (
         <button type="button" className="link" onClick={onToggle}>

@@ -21,11 +21,12 @@ export function Modal({ title, look, onClose, children }: ModalProps): ReactNode
     document.querySelector("[data-modal] :is(input, textarea, select, button)");
   // What was written is dropped only by the close button, or by an Escape outside its field.
   const dismiss: Dialog.Root.Props["onOpenChange"] = (_, { reason }) => {
-    const written = [...document.querySelectorAll<HTMLTextAreaElement>("[data-modal] textarea")].find(
+    const written = [...document.querySelectorAll<HTMLTextAreaElement>("[data-modal] textarea")].filter(
       ({ value, dataset }) => value && dataset.written,
     );
-    if (written === document.activeElement) document.querySelector<HTMLElement>("[data-modal]")?.focus();
-    else if (!written || reason === "escape-key") onClose();
+    if (written.some((field) => field === document.activeElement))
+      document.querySelector<HTMLElement>("[data-modal]")?.focus();
+    else if (written.length === 0 || reason === "escape-key") onClose();
   };
   return (
     <Dialog.Root open onOpenChange={dismiss}>

@@ -30,10 +30,7 @@ export function NextStep({ step }: { step: Step }): ReactNode {
   );
 }
 
-function offerOf({
-  operation,
-  input: { task = "", run, failedChecks, findings, unsent, updateSettings },
-}: Step): Offer {
+function offerOf({ operation, input: { task = "", failedChecks, findings, unsent, updateSettings } }: Step): Offer {
   const onPage = (label: string, tab = ""): Offer => ({ label, href: `/tasks/${task}${tab}` });
   switch (operation) {
     case "start":
@@ -50,11 +47,8 @@ function offerOf({
     case "update":
       return { label: "Update the task", take: () => call("POST /tasks/{task}/update", { task }) };
     case "rewind":
-      if (!run) return onPage("Choose a run");
-      return {
-        label: run === "undo" ? "Undo" : "Rewind",
-        take: () => call("POST /tasks/{task}/rewind", { task, run }),
-      };
+      // This button may stand for long, and only the list of runs knows what a rewind would replace by then.
+      return onPage("See the runs", "/evidence");
     case "send": {
       const what = failedChecks ? "failures" : findings ? "findings" : unsent && "follow-ups";
       if (!what) return onPage("Write a follow-up");

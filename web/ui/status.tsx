@@ -90,10 +90,11 @@ export function Notice({ tone, message, hint, next, children }: NoticeProps): Re
   );
 }
 
-export function Refusal({ error }: { error: unknown }): ReactNode {
+/** `withoutStep` is for where the person can take the next step already. */
+export function Refusal({ error, withoutStep }: { error: unknown; withoutStep?: boolean }): ReactNode {
   return error ? (
     <div role="alert">
-      <Notice tone="bad" {...toProblem(error)} />
+      <Notice tone="bad" {...toProblem(error)} {...(withoutStep && { next: undefined })} />
     </div>
   ) : null;
 }

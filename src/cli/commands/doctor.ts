@@ -63,7 +63,14 @@ async function examine(name: string, check: () => Promise<Omit<Diagnosis, "name"
     return { name, ...(await check()) };
   } catch (error) {
     const problem = toProblem(error);
-    return { name, status: "problem", code: problem.code, message: problem.message, hint: wordHint(problem) };
+    return {
+      name,
+      status: "problem",
+      code: problem.code,
+      message: problem.message,
+      hint:
+        problem.code === "unexpected" ? "`belay doctor --report FILE` writes a report for a bug." : wordHint(problem),
+    };
   }
 }
 

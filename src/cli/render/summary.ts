@@ -138,9 +138,7 @@ export function renderTaskList(tasks: Task[]): string {
 
 function renderClaims({ claims }: Task): string {
   if (!claims) return "";
-  const lines = Object.entries({ title: claims.title, commit: claims.message }).flatMap(([label, text]) =>
-    text ? `${label}: ${safeLine(text)}` : [],
-  );
+  const lines = [`title: ${safeLine(claims.title)}`, `commit: ${safeLine(claims.message)}`];
   return [paint("dim", "the agent's own words, which a delivery uses unless you give others"), ...lines].join("\n");
 }
 
@@ -189,6 +187,7 @@ function renderUsage(usage: Usage): string {
 function suggest(suggestion: Suggestion, id: string): string {
   if (suggestion === "follow") return `${commandFor(step("pr", id))} --watch`;
   if (suggestion === "send-failed-checks") return commandFor(step("send", id, { failedChecks: true }));
+  if (suggestion === "send-unsent") return commandFor(step("send", id, { unsent: true }));
   if (suggestion === "send-findings") return commandFor(step("send", id, { findings: "all" }));
   return commandFor(suggestion === "decide" ? step("inbox") : step(suggestion, suggestion === "gc" ? undefined : id));
 }

@@ -1,3 +1,4 @@
+import { withBothEnds } from "../abridge.ts";
 import type { Event, PlanEntry, ToolCall } from "../event.ts";
 import type { CommandResult } from "../evidence.ts";
 import type { Outcome } from "../task.ts";
@@ -15,7 +16,7 @@ type Channel = (typeof CHANNELS)[keyof typeof CHANNELS];
 
 /** A piece of a transcript. One with a `key` replaces the earlier part of its run that has the same key. */
 export type Part =
-  | { type: "prompt"; key?: string; text: string; attachments: string[]; steered: boolean; byRule?: boolean }
+  | { type: "prompt"; key?: string; text: string; attachments: string[]; steered: boolean; byBelay?: boolean }
   /** It continues the text before it, if that is of the same channel and message. */
   | { type: "text"; channel: Channel; text: string; messageId?: string | undefined }
   /** `ended` says that the turn is over, whatever the call's status. */
@@ -45,9 +46,9 @@ export class Fold {
     switch (event.kind) {
       case "run.started": {
         const text = event.payload.prompt;
-        const byRule = event.payload.actor?.kind === "rule";
+        const byBelay = event.payload.composed || event.payload.actor?.kind === "rule";
         this.#prompt = text
-          ? { type: "prompt", key: "prompt", text, attachments: [], steered: false, byRule }
+          ? { type: "prompt", key: "prompt", text, attachments: [], steered: false, byBelay }
           : undefined;
         return this.#prompt ? [this.#prompt] : [];
       }
@@ -85,7 +86,7 @@ export class Fold {
       case "hooks.output":
       case "trial.output":
         return this.#changeCommand(event, {
-          output: ((this.#command?.output ?? "") + event.payload.text).slice(-KEPT_OUTPUT),
+          output: withBothEnds((this.#command?.output ?? "") + event.payload.text, KEPT_OUTPUT),
         });
       case "setup.finished":
       case "check.finished":

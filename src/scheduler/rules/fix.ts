@@ -1,5 +1,6 @@
 import { Failure } from "../../model/error.ts";
 import { lastEntry } from "../../store/events.ts";
+import { failedChecks } from "../../store/tasks.ts";
 import { type Ended, isLastAndCompleted, type Rule } from "../rule.ts";
 
 /** Failed checks go back to the agent, as many times in a row as the task allows. */
@@ -9,9 +10,7 @@ export const fix: Rule = {
   isDue(ended) {
     const { run, task } = ended;
     if (run.job.purpose !== "edit" || run.job.plan || run.job.fix >= task.settings.fix) return false;
-    const failed = task.evidence.checks.some(
-      ({ status, tree }) => status === "failed" && tree === run.checkpoint?.tree,
-    );
+    const failed = failedChecks(task, run.checkpoint?.tree).length > 0;
     return failed && isLastAndCompleted(ended) && checksFinished(ended);
   },
   async plan({ store, run, task }, actor) {

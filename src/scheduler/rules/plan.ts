@@ -1,7 +1,7 @@
 import { Failure } from "../../model/error.ts";
 import { isPlan } from "../../model/job.ts";
 import type { Resolution } from "../../model/request.ts";
-import { requestsOf } from "../../store/requests.ts";
+import { planOf } from "../../store/requests.ts";
 import type { Ended, Rule } from "../rule.ts";
 import { isLastAndCompleted } from "../rule.ts";
 
@@ -26,10 +26,7 @@ export const afterPlan: Rule = {
 function decisionOn(ended: Ended): Resolution | undefined {
   const { store, run } = ended;
   if (!isPlan(run.job) || !isLastAndCompleted(ended)) return undefined;
-  const request = requestsOf(store, run.taskId).findLast(
-    (each) => each.runId === run.id && each.kind === "approval" && each.plan,
-  );
-  const resolution = request?.resolution;
+  const resolution = planOf(store, run)?.resolution;
   return resolution?.status === "approved" || (resolution?.status === "rejected" && resolution.reason)
     ? resolution
     : undefined;

@@ -10,7 +10,7 @@ import { type Concern, describeConcern, isCleared } from "../../model/evidence.t
 import type { DeliveryOptions } from "../../model/options.ts";
 import type { Step } from "../../model/step.ts";
 import { step } from "../../model/step.ts";
-import { type CheckCommand, isRewoundToCompleted, type Task } from "../../model/task.ts";
+import { type CheckCommand, isEditing, isRewoundToCompleted, type Task } from "../../model/task.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { projectSettings } from "../../tasks/project-settings.ts";
@@ -70,9 +70,12 @@ export async function passGate(
 function objectionsTo(task: Task, wanted: CheckCommand[], action: Action): Objection[] {
   const { id, run, unsent, checks, review, concerns = [] } = task;
   const found: Objection[] = [];
+  const turn = task.runs?.findLast(isEditing);
   const object = (fact: string, remedy: Step): unknown => found.push({ fact, remedy });
   if (run && run.state !== "completed" && !isRewoundToCompleted(task))
     object(`its last run is ${run.state}`, step("retry", id));
+  else if (turn && turn.state !== "completed" && !isRewoundToCompleted(task))
+    object(`its last turn before the plan is ${turn.state}`, step("send", id));
   else if (unsent.length > 0) object("a follow-up was never sent", step("send", id, { unsent: true }));
   if (lacksLastTurn(task)) object("the files of its last turn did not arrive from the worker", step("show", id));
   const missing = wanted.filter(({ name }) => !checks.some((check) => check.name === name));
@@ -100,7 +103,7 @@ function objectionsTo(task: Task, wanted: CheckCommand[], action: Action): Objec
 
 /** A rewind since then is the person's own choice of files. */
 function lacksLastTurn({ remote, runs = [] }: Task): boolean {
-  const last = runs.findLast(({ purpose }) => purpose === "edit" || purpose === "rewind");
+  const last = runs.findLast((run) => isEditing(run) || run.purpose === "rewind");
   return remote && last?.state === "completed" && (last.tree === null || last.error?.code === "not-applied");
 }
 

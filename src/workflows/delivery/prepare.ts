@@ -5,7 +5,7 @@ import type { Delivered } from "../../git/compose.ts";
 import { changedPaths } from "../../git/diff.ts";
 import { followRepository } from "../../git/directory.ts";
 import { historyOf, publishedOf } from "../../git/history.ts";
-import { moveBranch } from "../../git/holds.ts";
+import { keepOnBranch } from "../../git/holds.ts";
 import { noteLandmarks } from "../../git/landmarks.ts";
 import { handOver } from "../../git/objects.ts";
 import { isUsersCommit } from "../../git/repository.ts";
@@ -79,14 +79,14 @@ export async function prepareCommit(run: Supervised, job: DeliveryJob): Promise<
 
 /** Gives the user's repository the commit, and each of its submodules the one that the commit names. */
 export async function handOverDelivery(
-  { worktree, assignment }: Supervised,
+  { worktree, taskId, assignment: { branch } }: Supervised,
   { history, tree }: Prepared,
   commit: string,
 ): Promise<void> {
   for (const { submodule, commit: link } of await linkedIn(worktree, tree)) {
     if (await isUsersCommit(submodule.repository, link)) continue;
     await handOver(submodule, [link]);
-    await moveBranch(submodule.repository, assignment.branch ?? `belay/${assignment.taskId}`, link);
+    await keepOnBranch(submodule.repository, branch ?? `belay/${taskId}`, taskId, link);
   }
   await handOver(worktree, [commit]);
   noteLandmarks(worktree, { delivered: Object.fromEntries(history.own.map(({ id }) => [id, history.base])) });

@@ -36,8 +36,13 @@ export async function askQuestion(store: Store, options: DiscussOptions & Caller
     known?.checkout ?? about?.repository.path ?? (await locateRepository(resolve(options.cwd ?? "."))).checkout.path;
   const { mode, runtimes } = speakersOf(options, before);
   const sandbox = options.sandbox ?? before?.sandbox ?? undefined;
-  const effort =
-    options.effort ?? (options.runtimes?.length || options.model ? undefined : before?.effort) ?? undefined;
+  // An effort belongs to the speakers that it was chosen for.
+  const theirs =
+    known &&
+    roundsOf(store, known.id).findLast((round) =>
+      (options.runtimes ?? []).every((entry) => round.runtimes.includes(entry)),
+    );
+  const effort = options.effort ?? (options.model ? undefined : theirs?.effort) ?? undefined;
   const attached = withEarlier(readAttachments(options.attachments), known ? attachedIn(store, known.id) : []);
 
   // Also those who speak later, so that nobody is missing once the lead has been paid for.

@@ -16,6 +16,12 @@ const VERDICTS: Record<string, Review["verdict"]> = {
   "changes-requested": "needs-changes",
 };
 
+const UNREAD: Finding = {
+  severity: "major",
+  title: "Some findings could not be read",
+  explanation: "The review's summary has them.",
+};
+
 const word = z.string().transform((text) =>
   text
     .trim()
@@ -62,6 +68,7 @@ function readAnswer(span: string): Verdict | undefined {
   return {
     verdict: grave ? "needs-changes" : (doubt || repeats) && said === "passed" ? "inconclusive" : said,
     summary: [data.summary, doubt].filter(Boolean).join("\n"),
-    findings,
+    // Otherwise dismissing the others would clear the review.
+    findings: doubt && (grave || said === "needs-changes") ? [...findings, UNREAD] : findings,
   };
 }
