@@ -61,6 +61,14 @@ describe("set", () => {
     ]);
   });
 
+  it("drops a check for good while a turn is in progress", async () => {
+    const world = createWorld({ turn: (agent) => agent.gate("go").then(() => agent.write("a.txt", "")) });
+    const { id } = await world.detach("--check", "false");
+    await world.belay("set", id, "--drop-checks");
+    world.openGate("go");
+    expect(await world.json("wait", id)).toMatchObject({ checks: [], keepsEarlierSettings: false });
+  });
+
   it("takes a preset away from a follow-up that is queued already", async () => {
     const world = createWorld({
       turn: async (agent, prompt) =>
@@ -92,6 +100,16 @@ describe("a commit's words", () => {
     await world.belay("send", id, `echo c > c.txt; ${SAYS}`);
     await world.belay("merge", id, "-m", "Mine");
     expect(subject(world)).toBe("Mine");
+  });
+
+  it("follow the files through a rewind, and outlast the revert of one file", async () => {
+    const world = createShellWorld();
+    const { id, run } = await world.sh(`touch a extra; ${SAYS}`);
+    await world.belay("send", id, "mv a b; printf 'Title: B\\nCommit: Use b'");
+    expect((await world.json("revert", id, "extra")).claims.message).toBe("Use b");
+    expect((await world.json("rewind", id, run.id)).claims.message).toBe("feat: greet people");
+    await world.belay("send", id, "true");
+    expect(world.lastPrompt()).not.toContain("took back");
   });
 
   it("are a person's title or what changed, and never the prompt", async () => {

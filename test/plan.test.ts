@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { payloads } from "./support/cli.ts";
+import { until } from "./support/scratch.ts";
 import { createWorld } from "./support/world.ts";
 
 const planner = {
@@ -73,4 +74,43 @@ it("takes the plan from an agent that asks to leave its own plan mode", async ()
     built: false,
     prompts: 1,
   });
+});
+
+it("leaves its place to other runs while it waits, and says so if nobody decides", async () => {
+  const world = createWorld(planner, { settings: { maxConcurrentRuns: 1 } });
+  const { id, run } = await world.detach("--plan");
+  expect((await world.run()).code).toBe(0);
+  await world.pendingRequest();
+  process.kill((await world.show(id)).run.supervisorPid ?? run.supervisorPid, "SIGKILL");
+  expect((await world.json("wait", id)).run.error).toMatchObject({ code: "plan-undecided" });
+});
+
+it("does not make the files of a stopped turn fit to merge", async () => {
+  const world = createWorld({
+    turn: (agent, prompt) =>
+      prompt === "what is left?"
+        ? agent.say("A plan.").then(() => {})
+        : agent.write("half.txt", "").then(() => agent.cancelled),
+  });
+  const { id } = await world.detach();
+  await until(async () => (await world.show(id)).changes.length);
+  await world.belay("stop", id);
+  await world.belay("send", id, "what is left?", "--plan", "--detach");
+  await world.belay("reject", (await world.pendingRequest()).id);
+  await world.belay("wait", id);
+  expect((await world.json("merge", id)).error.message).toContain("its last turn before the plan is interrupted");
+});
+
+it("tells a reviewer of the plan that was approved, and not of one that was dropped", async () => {
+  const world = createWorld(planner);
+  const { id } = await world.detach("--plan");
+  await world.belay("approve", (await world.pendingRequest()).id);
+  await world.belay("wait", id);
+  await world.belay("send", id, "a second thought", "--plan", "--detach");
+  await world.belay("reject", (await world.pendingRequest()).id);
+  await world.belay("wait", id);
+  await world.belay("review", id);
+  const asked = world.prompts().at(-1);
+  expect(asked).toMatch(/do the work.*approved this plan:\s+1\. Plan 1/s);
+  expect(asked).not.toMatch(/second thought|build it now/);
 });

@@ -301,6 +301,7 @@ export class AgentTurn {
         costSoFar: this.#turn.sessionCost,
         toolServers,
         directories: this.#additions.readable,
+        planning: this.#additions.onPlanning !== undefined,
       });
       journal.add({ kind: "session.opened", payload: { operation }, source: { sessionId } });
       return { operation, sessionId };

@@ -109,6 +109,8 @@ export interface SessionRequest {
   toolServers?: ServerDescriptor[];
   /** Folders besides `cwd` that the agent is to read, for an agent that can be told so. */
   directories?: string[];
+  /** The turn is to propose a plan, in the agent's own mode for that. */
+  planning?: boolean;
 }
 
 export type PromptPart =

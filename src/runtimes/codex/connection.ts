@@ -42,6 +42,7 @@ const threadReply = z.looseObject({
   thread: z.object({ id: z.string().min(1) }),
   model: z.string(),
   reasoningEffort: text,
+  collaborationMode: maybe(z.object({ mode: z.string() })),
 });
 const storedThread = z.object({ thread: z.object({ model: text, reasoningEffort: text }) });
 const execReply = z.object({ exitCode: z.number(), stderr: z.string() });
@@ -63,6 +64,8 @@ export class CodexConnection implements AgentConnection {
   /** One for each message that the model has yet to get, from the prompt on. An interrupt drops those. */
   readonly #unread: (() => void)[] = [() => {}];
   #choice: ModelChoice | undefined;
+  /** Set if the turn is to switch to it. */
+  #mode: "plan" | "default" | undefined;
   #turnId: string | undefined;
   #goal = "null";
   #limitResetsAt: number | undefined;
@@ -98,7 +101,7 @@ export class CodexConnection implements AgentConnection {
     };
   }
 
-  async openSession({ operation, sessionId, toolServers = [] }: SessionRequest): Promise<string> {
+  async openSession({ operation, sessionId, toolServers = [], planning }: SessionRequest): Promise<string> {
     const { cwd, profile } = this.#context;
     const [signedIn, config, catalog] = await Promise.all([this.isSignedIn(), this.#config(), this.#catalog()]);
     const fault = findSignInFault(config, this.#context, signedIn);
@@ -129,6 +132,8 @@ export class CodexConnection implements AgentConnection {
     if (mismatch) throw mismatch;
     const { thread, model, reasoningEffort: effort } = reply;
     this.#transcript.threadId = thread.id;
+    // A thread stays in plan mode until a turn takes it out.
+    if (planning || reply.collaborationMode?.mode === "plan") this.#mode = planning ? "plan" : "default";
     this.#choice = new ModelChoice(offeredModels(catalog, [model, config.model]), { model, effort });
     const working = workingPermissions(this.#context);
     if (working.profile === OPENING) this.#switched.resolve();
@@ -186,7 +191,13 @@ export class CodexConnection implements AgentConnection {
 
   async prompt(parts: PromptPart[]): Promise<TurnEnd> {
     this.#transcript.prompted = true;
-    await this.#call("turn/start", anything, { ...this.#thread, ...this.#choice?.changes, input: parts.map(inputOf) });
+    const mode = this.#mode && { collaborationMode: { mode: this.#mode, settings: this.#choice?.modeSettings } };
+    await this.#call("turn/start", anything, {
+      ...this.#thread,
+      ...this.#choice?.changes,
+      ...mode,
+      input: parts.map(inputOf),
+    });
     const { status, error } = await this.#until(this.#ended);
     if (status === "completed") return { state: "completed", stopReason: "end_turn" };
     if (status === "interrupted") return { state: "interrupted", stopReason: "cancelled" };

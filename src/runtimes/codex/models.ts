@@ -50,6 +50,15 @@ export class ModelChoice {
     return this.changes.effort ?? this.#thread.effort;
   }
 
+  /** A mode names a model and an effort of its own. Null instructions are Codex's own for the mode. */
+  get modeSettings(): object {
+    return {
+      model: this.changes.model ?? this.#thread.model,
+      reasoning_effort: this.#effort ?? null,
+      developer_instructions: null,
+    };
+  }
+
   controls(): Control[] {
     const effort = this.#effort ?? this.model?.defaultEffort;
     const efforts = [...new Set([...(this.model?.efforts ?? []), ...(effort ? [effort] : [])])];

@@ -80,7 +80,10 @@ export class OpenCodeConnection implements AgentConnection {
     // The default agent is listed first.
     const agents = await this.#context.server.get("/agent", z.array(agent));
     const own = agents.find(({ mode, hidden }) => mode !== "subagent" && !hidden);
-    this.#agentName = own?.name;
+    const planner = request.planning
+      ? agents.find(({ name, mode }) => name === "plan" && mode !== "subagent")
+      : undefined;
+    this.#agentName = (planner ?? own)?.name;
     this.#subagents = agents.flatMap(({ name, mode }) => (mode === "subagent" ? name : []));
     this.#rules = this.#context.readOnly
       ? readOnlyRules(own?.permission ?? [])
