@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { chmodSync, readFileSync, statSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
@@ -108,10 +109,17 @@ describe("access", () => {
     expect((await create({ repository: join(world.root, "gone") })).error.code).toBe("not-a-repository");
     expect((await create({ attachments: [{ name: ".env", content: "eA==" }] })).error.code).toBe("attachment-refused");
     expect((await board.api("POST /tasks", [])).status).toBe(400);
-    expect((await board.api("POST /tasks/x/stop", { padding: "x".repeat(2 ** 20) })).status).toBe(413);
-    const unsized = { method: "POST", body: new Blob(["x".repeat(2 ** 21)]).stream(), duplex: "half" };
-    const headers = { authorization: `Bearer ${board.token}` };
-    expect((await fetch(`${board.origin}/api/gc`, { ...unsized, headers })).status).toBe(413);
+    // The body is never ended, since the board hangs up on it, and a client that is still writing would see only that.
+    for (const [size, body] of [
+      [{ "content-length": 2 ** 21 }, "x"],
+      [{}, "x".repeat(2 ** 20 + 1)],
+    ]) {
+      const headers = { authorization: `Bearer ${board.token}`, ...size };
+      const sent = request(`${board.origin}/api/gc`, { method: "POST", headers }).on("error", () => {});
+      sent.write(body);
+      expect((await once(sent, "response"))[0].statusCode).toBe(413);
+      sent.destroy();
+    }
     expect((await board.api("GET /tasks/zzz")).status).toBe(404);
     expect(await world.json("list")).toEqual([]);
     const taken = await world.belay("board", "--no-open", "--port", board.port);

@@ -46,6 +46,8 @@ describe("the variables of toolchains and mirrors", () => {
     execFileSync("chmod", ["+x", hook]);
     const { id } = await world.sh(`${dump("agent")}; echo a > a.txt`);
     expect(seen("setup"), "setup").toMatchObject({ ...SHARED, ...WHOLE });
+    await world.sh("true", "--with-changes");
+    expect(seen("setup"), "setup of uncommitted work").toMatchObject(WHOLE);
     await world.json("fork", id, "true", "--new-session");
     await world.belay("merge", id);
     for (const name of ["agent", "check", "hook", "setup"]) {

@@ -72,6 +72,16 @@ describe("a submodule's edits and commits", () => {
     expect(read(world.inner, "f")).toBe("new\n");
   });
 
+  it("leave a branch of the user's there alone, though it has the task's name", async () => {
+    const world = withSubmodule();
+    git(world.inner, "branch", "feature/login");
+    const before = git(world.inner, "rev-parse", "feature/login");
+    const { id } = await world.sh("cd lib; echo new > f; git commit -qam Inner", "--branch", "feature/login");
+    expect((await world.belay("merge", id)).code).toBe(0);
+    expect(git(world.inner, "rev-parse", "feature/login")).toBe(before);
+    expect(git(world.inner, "log", "-1", "--format=%s", `belay/${id}-kept`)).toBe("Inner");
+  });
+
   it("follow the target's, and conflict where both have moved", async () => {
     const world = withSubmodule();
     const [plain, moved] = [await world.sh("touch a"), await world.sh("cd lib; echo mine > f; git commit -qam Mine")];

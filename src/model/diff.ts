@@ -23,8 +23,8 @@ export interface ChangedFile extends Change {
   patch: string | null;
   /** What its lines do not show, such as a change of mode. */
   remarks: string[];
-  /** For an image, the ids of its two sides. One that it lacks is null. */
-  images: [before: string | null, after: string | null] | null;
+  /** For an image, its ids before and after. A side that it lacks is null. */
+  images: (string | null)[] | null;
   /** Differs whenever the change does. */
   version: string;
   /** The person has marked this very version as seen. */

@@ -65,6 +65,43 @@ test("a form takes what is typed into its first field, keeps it, and sends what 
   });
 });
 
+test("words that are typed on a question's choices are an answer, and send none of them", async () => {
+  const { world, page, visit } = await createBoard({
+    turn: async (agent) => {
+      const oneOf = ["hi", "hey"].map((word) => ({ const: word, title: word }));
+      const properties = { question_0: { oneOf }, question_0_custom: { type: "string", title: "Other" } };
+      await agent.request("elicitation/create", { message: "Which word?", requestedSchema: { properties } });
+    },
+  });
+  await visit(`/tasks/${(await world.detach()).id}`);
+  await enabled(page, "Answer");
+  await page.keyboard.type("cool-1");
+  expect(await page.getByLabel("Or in your own words").inputValue()).toBe("cool-1");
+  expect(await world.json("inbox")).toHaveLength(1);
+});
+
+test("a reason outlasts its request, and the words for a pull request an Escape", async () => {
+  const { world, page, visit } = await createBoard({
+    turn: async (agent, prompt) => {
+      if (prompt === "run it") return void (await agent.ask({ kind: "execute", rawInput: { command: prompt } }));
+      agent.write("a.txt", "");
+      await agent.say("Title: A\nCommit: Add a\nSummary: It was missing.");
+    },
+  });
+  await visit(`/tasks/${(await world.json("run", "run it", "--detach")).id}`);
+  await button(page, "Say why…").click();
+  await page.getByLabel("What should the agent do instead?").fill("Use make");
+  await button(page, "Stop").click();
+  await until(async () => (await page.getByLabel("Follow-up").inputValue()) === "Use make");
+  await button(page, "Send").click();
+  await shows(page, "Turn completed");
+  await button(page, "More actions").click();
+  await page.getByRole("menuitem", { name: /pull request/i }).click();
+  for (const label of ["Commit message", "Summary"]) await page.getByLabel(label).fill("Mine");
+  await page.keyboard.press("Escape");
+  expect(await page.getByLabel("Summary").inputValue()).toBe("Mine");
+});
+
 test("a run of keys decides one request, and a rejection takes a reason", async () => {
   const { world, page, visit } = await createBoard(asking);
   for (const [position, prompt] of ["run one", "run two"].entries()) {
@@ -115,6 +152,7 @@ test("Enter in a field starts nothing, and a plan is sent back and then built", 
   await page.keyboard.press("c");
   await page.getByLabel("Prompt").fill("Add a");
   await page.getByLabel("Plan first").check();
+  await page.getByLabel("Repository").press("Enter");
   await page.getByLabel("Check", { exact: true }).press("Enter");
   await page.getByLabel("Check", { exact: true }).fill("test -e a.txt");
   await button(page, "Start").click();
@@ -148,8 +186,9 @@ test("queued messages outlast a stop and another message, whole, and can be edit
   await button(page, "Edit the message").first().click();
   await page.getByLabel("Message", { exact: true }).fill("first");
   await expectAccessible(page);
-  await button(page, "Save").click();
-  await page.getByLabel("Message", { exact: true }).waitFor({ state: "detached" });
+  await page.getByRole("link", { name: "Evidence" }).click();
+  await page.getByRole("link", { name: "Conversation" }).click();
+  expect(await page.getByLabel("Follow-up").inputValue()).toBe("");
   await button(page, "Send these").click();
   await until(() => world.prompts().length === 4);
   expect(world.prompts()).toEqual(["do the work", "another", "first", "second"]);
@@ -223,6 +262,9 @@ test("a recipe's draft goes on behind another view, replaces no typing, and a sa
   await page.getByLabel("Recipe").fill("services:\n  web: edited");
   await button(page, "Save the recipe").click();
   await page.locator("pre", { hasText: /^edited$/ }).waitFor();
+  await button(page, "Edit the recipe").click();
+  await button(page, "Have fake draft it").click();
+  await button(page, "Use it in place of mine").waitFor();
 });
 
 test("the prompt box completes the agent's commands and the task's files", async () => {

@@ -1,5 +1,8 @@
 // The page shows what is so, and a review on it is quick.
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parse, stringify } from "yaml";
 import { startBoard } from "../support/board.ts";
 import { png } from "../support/image.ts";
 import { commitFiles, git, until, writeFiles } from "../support/scratch.ts";
@@ -56,6 +59,52 @@ test("an update says that it left conflicts, and only the last step can be undon
   await button(page, "Rewind").click();
   await shows(page, "Rewound to snapshot");
   expect(read(worktree, "hand.txt")).toBe("by hand");
+  await button(page, "Undo").click();
+  await until(async () => (await page.getByText("Rewound to turn 1").count()) === 2);
+  expect(read(worktree, "a.txt")).toBe("one\n");
+});
+
+test("the merge dialog has setup's files and the task's commits, a long log is whole, and a stopped review changes nothing", async () => {
+  const files = { ".belay/config.yaml": "setup: echo set > lock.json", "lock.json": "" };
+  const { world, page, visit } = await createBoard(SHELL_AGENT, { files });
+  const check = "echo THE-ASSERTION; seq 20000; test -e b";
+  const { id } = await world.json("run", "touch a; git add .; git commit -qm 'Add a'", "--check", check);
+  await visit(`/tasks/${id}/evidence`);
+  await page.locator("pre", { hasText: /THE-ASSERTION\s+1\s+2.*\s10000\s.*\s20000/s }).waitFor();
+  writeFiles(world.agentFolder, { "on-belay": "touch b; git add .; git commit -qm 'Add b'" });
+  await button(page, "Send the failures to the agent").click();
+  await shows(page, "Checks passed");
+
+  writeFiles(world.agentFolder, { "on-belay": "exec sleep 600" });
+  await world.belay("review", id, "--detach");
+  await until(() => world.prompts()[2]);
+  await button(page, "Stop").click();
+  await button(page, "Review…").waitFor();
+  await page.keyboard.press("M");
+  const dialog = page.getByRole("dialog");
+  await dialog.getByText("It keeps the task's 2 commits").waitFor();
+  const shown = Number.parseInt(await dialog.locator(".marks").innerText(), 10);
+  expect(await dialog.getByLabel("Commit message").count()).toBe(0);
+  const before = git(world.repository, "rev-parse", "HEAD");
+  await button(page, "Merge").click();
+  await button(page, "Download the receipt").waitFor();
+  expect(git(world.repository, "diff", "--name-only", before).split("\n")).toHaveLength(shown);
+  await page.getByRole("link", { name: "Conversation" }).click();
+  await page.locator(".prompt > b", { hasText: "Belay" }).first().waitFor();
+});
+
+test("an agent that is installed meanwhile is seen when the window gets the focus", async () => {
+  const { world, page, visit } = await createBoard({});
+  const { runtimes, ...settings } = parse(read(world.home, "config.yaml"));
+  const command = join(world.root, "later");
+  writeFiles(world.home, {
+    "config.yaml": stringify({ ...settings, runtimes: { fake: { ...runtimes.fake, command } } }),
+  });
+  await visit("/new");
+  await shows(page, "is not an executable file");
+  symlinkSync(runtimes.fake.command, command);
+  await page.evaluate(() => dispatchEvent(new Event("focus")));
+  await page.getByText("is not an executable file").waitFor({ state: "detached" });
 });
 
 test("a long answer reads the same after a reload, and messages stay apart", async () => {

@@ -68,6 +68,36 @@ test("two tasks of a Vite application are previewed at once, confined, each with
   expect(closed.requests).toEqual([]);
 });
 
+test("a dev server's hot reload reaches the page through a preview, which its card shows until the merge", async () => {
+  const files = {
+    "package.json": '{ "type": "module" }',
+    "index.html": '<h1></h1><script type="module" src="/main.js"></script>',
+    "main.js": 'document.querySelector("h1").textContent = "start"; import.meta.hot.accept();',
+    // A preview has a copy of the files, so the edit is made from within.
+    "vite.config.js": `import { execSync } from "node:child_process";
+      const edit = (_, response) => response.end(execSync("sed -i s/quince/medlar/ main.js"));
+      export default { plugins: [{ name: "edit", configureServer: (server) => void server.middlewares.use("/edit", edit) }] };`,
+  };
+  const world = createConfinedWorld({ files, sandbox: { readPaths: [join(VITE, "../../..")] } });
+  setRecipe(world, { services: { web: { run: `node ${VITE} --host $HOST --port $PORT`, ready: { http: "/" } } } });
+  const { id } = await world.sh("sed -i s/start/quince/ main.js");
+  const { url } = (await approveAndStart(world, id)).json;
+  const page = await open(url);
+  await Promise.all([page.waitForEvent("console", (message) => message.text() === "[vite] connected."), page.reload()]);
+  await shows(page, "quince");
+  await page.evaluate("window.isSamePage = true");
+  await textAt(new URL("/edit", url).href);
+  await shows(page, "medlar");
+  expect(await page.evaluate("window.isSamePage")).toBe(true);
+
+  const board = await open((await startBoard(world)).url);
+  const mark = board.locator(".card").getByText("Preview");
+  await mark.waitFor();
+  await world.belay("merge", id);
+  await mark.waitFor({ state: "detached" });
+  await expect(textAt(url)).rejects.toThrow();
+});
+
 test("a recipe is drafted, edited, saved and approved, and its preview restarted and stopped", async () => {
   const turn = (agent, prompt) =>
     void (
@@ -145,6 +175,39 @@ test("a team's answer, criticism and correction stay visible, and the discussion
   expect(await page.locator(".card").count()).toBe(1);
 });
 
+test("a panel's speaker is asked again or left out, and the loss of the discussed task is stated", async () => {
+  const world = createWorld({
+    turn: async (agent, prompt) => void (prompt.includes("Silence") || (await agent.say("Yes."))),
+  });
+  const task = (await world.run()).json;
+  const attach = ["--attach", join(world.repository, "README.md")];
+  const { id } = await world.json(
+    "discuss",
+    "Silence?",
+    "--task",
+    task.id,
+    "--runtime",
+    "fake",
+    "--runtime",
+    "fake",
+    ...attach,
+  );
+  await world.belay("rm", task.id);
+  const page = await open((await startBoard(world)).url.replace("/#", `/discussions/${id}#`));
+  for (const text of ["It gave no answer.", "README.md", "further questions are about your checkout"])
+    await shows(page, text);
+  await button(page, "Ask it again…").last().click();
+  expect({
+    question: await page.getByLabel("Question").inputValue(),
+    asked: await page.getByRole("checkbox").evaluateAll((boxes) => boxes.map(({ checked }) => checked)),
+  }).toEqual({ question: "Silence?", asked: [false, true] });
+  await expectAccessible(page);
+  await button(page, "Ask").click();
+  await page.getByRole("article").nth(2).waitFor();
+  await button(page, "Make a task").waitFor();
+  expect([await page.getByRole("article").count(), await button(page, "Ask it again…").count()]).toEqual([3, 2]);
+});
+
 test("a page on the canvas cannot lead the browser to another address", async () => {
   const world = createDesigner({ turn: writesPrompt });
   const elsewhere = await serve();
@@ -156,7 +219,38 @@ test("a page on the canvas cannot lead the browser to another address", async ()
   const refused = page.waitForEvent("console", (message) => message.text().includes("frame-src"));
   await page.frameLocator("iframe").getByText("Away").click();
   await refused;
+  await shows(page, "That link leads out of the design");
+  await page.frameLocator("iframe").getByText("Away").waitFor();
   expect(elsewhere.requests).toEqual([]);
+});
+
+test("a change is to the revision on the canvas, whose links stay in it", async () => {
+  const world = createDesigner({
+    turn: async (agent, prompt) => {
+      agent.write(`${prompt}.html`, `<h1>Page ${prompt}</h1>`);
+      agent.write("index.html", `<h1>${prompt}</h1><a href="/one.html">More</a>`);
+      await agent.inspect("open_candidate");
+    },
+  });
+  const { id } = await world.json("design", "one");
+  await world.belay("send", id, "two");
+  const board = await startBoard(world);
+  const page = await open(board.url.replace("/#", `/designs/${id}#`), {}, ["http://127.0.0.1:2", "http://localhost:2"]);
+  const canvas = page.frameLocator("iframe").frameLocator("iframe");
+  await page.getByLabel("Revision").selectOption("1");
+  await canvas.getByRole("heading", { name: "one" }).waitFor();
+  await canvas.getByText("More").click();
+  await canvas.getByText("Page one").waitFor();
+  expect(page.frames().at(-1).url()).toMatch(/\/1\/one\.html$/);
+  await page.getByPlaceholder("Ask for a change to revision 1").fill("three");
+  await button(page, "Send").click();
+  await canvas.getByRole("heading", { name: "three" }).waitFor();
+  const [saved] = await Promise.all([page.waitForEvent("download"), button(page, "Export as a ZIP file").click()]);
+  expect(Object.keys(unzipSync(readFileSync(await saved.path()))).sort()).toEqual([
+    "index.html",
+    "one.html",
+    "three.html",
+  ]);
 });
 
 test("a design appears on the canvas, where it cannot reach the board, and is changed, restored and exported", async () => {
@@ -184,5 +278,6 @@ test("a design appears on the canvas, where it cannot reach the board, and is ch
   await button(page, "Remove the design").click();
   await button(page, "Remove").click();
   await shows(page, "git show refs/belay/saved");
+  expect(page.url()).toMatch(/\/designs$/);
   expect(await world.json("designs")).toEqual([]);
 });

@@ -43,7 +43,7 @@ it.for([
       execFileSync("node_modules/.bin/husky", { cwd: repository, env: world.environment });
     }
 
-    const { id } = await world.sh("# Fix the spelling\necho colour > a.txt", "--check", "grep colo a.txt");
+    const { id } = await world.sh("echo colour > a.txt", "--title", "Fix the spelling", "--check", "grep colo a.txt");
     const refused = await world.belay("merge", id, "--message", "Not conventional");
     expect({ code: refused.code, stdout: refused.stdout }).toEqual({
       code: 1,

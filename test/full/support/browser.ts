@@ -1,22 +1,59 @@
+import { quoteWord } from "../../../src/process/shell.ts
+src/runtimes/neutral.ts";
+
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import axe from "axe-core";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
+import { firefox } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
+import which from "which";
 import { launchChromium } from "../../../scripts/chromium.mjs";
 import { startBoard } from "../../support/board.ts";
-import { git } from "../../support/scratch.ts";
+import { git, scratchFolder } from "../../support/scratch.ts";
 import { createWorld } from "../../support/world.ts";
 import { requirePrerequisite, whyMissing } from "./prerequisites.ts";
 
-/** One Chromium for the enclosing suite. */
-export function useBrowser() {
-  requirePrerequisite(whyMissing("chromium"));
+const FIREFOX = ["firefox", "firefox-esr"].find((name) => !whyMissing(name));
+
+/** The machine's Firefox, which can reach only servers on the loopback. */
+function launchFirefox() {
+  const firefoxUserPrefs = {
+    "network.dns.disabled": true,
+    "network.proxy.type": 1,
+    "network.proxy.socks": "127.0.0.1",
+    "network.proxy.socks_port": 1,
+    "network.proxy.failover_direct": false,
+    "network.proxy.allow_bypass": false,
+  };
+  return firefox.launch({ channel: "moz-firefox", executablePath: which.sync(FIREFOX), firefoxUserPrefs });
+}
+
+/** One browser for the enclosing suite. */
+export function useBrowser(name = process.env.BELAY_TEST_BROWSER ?? "chromium") {
+  requirePrerequisite(whyMissing(name === "firefox" ? (FIREFOX ?? name) : name));
   let launched: Promise<Browser> | undefined;
   afterAll(async () => (await launched)?.close());
+  return pagesOf(() => {
+    launched ??= name === "firefox" ? launchFirefox() : launchChromium();
+    return launched;
+  });
+}
 
-  /** The test fails if the page throws, breaks its content security policy, or asks for an address that starts with none of its origin and `others`. */
+/** For one test: a Chromium that is started through `prefix`, so that it shares the offline network of a real agent. */
+export function browserIn(prefix: string[]) {
+  const launcher = join(scratchFolder(), "chromium");
+  const command = [...prefix, which.sync("chromium")].map(quoteWord).join(" ");
+  writeFileSync(launcher, `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
+  const launched = launchChromium(launcher);
+  onTestFinished(async () => (await launched).close());
+  return pagesOf(() => launched);
+}
+
+/** The test fails if a page throws, breaks its content security policy, or asks for an address that starts with none of its origin and `others`. */
+function pagesOf(browser: () => Promise<Browser>) {
   return async function open(url: string, options: BrowserContextOptions = {}, others: string[] = []) {
-    launched ??= launchChromium();
-    const context = await (await launched).newContext({ viewport: { width: 1280, height: 800 }, ...options });
+    const context = await (await browser()).newContext({ viewport: { width: 1280, height: 800 }, ...options });
     context.setDefaultTimeout(45_000);
     const allowed = [`${new URL(url).origin}/`, `blob:${new URL(url).origin}/`, ...others];
     const faults: string[] = [];
