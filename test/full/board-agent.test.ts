@@ -46,11 +46,11 @@ test("an answer streams, a question is answered, a conflict resolved, and the wo
 
   world.model.replace({ say: JSON.stringify({ verdict: "passed", summary: "Read.", findings: [] }) });
   await button(page, "Review…").click();
-  await page.getByRole("dialog").getByRole("button", { name: "Review", exact: true }).click();
+  await button(page, "Start the review").click();
   await shows(page, "Review passed");
   await button(page, "Merge…").click();
   await button(page, "Merge").click();
-  await button(page, "Download the receipt").waitFor();
+  await shows(page, "Merged into trunk");
   expect({
     subject: git(world.repository, "log", "-1", "--format=%s"),
     colour: git(world.repository, "show", "trunk:colour.txt"),

@@ -87,7 +87,7 @@ test("the merge dialog has setup's files and the task's commits, a long log is w
   expect(await dialog.getByLabel("Commit message").count()).toBe(0);
   const before = git(world.repository, "rev-parse", "HEAD");
   await button(page, "Merge").click();
-  await button(page, "Download the receipt").waitFor();
+  await shows(page, "Merged into trunk");
   expect(git(world.repository, "diff", "--name-only", before).split("\n")).toHaveLength(shown);
   await page.getByRole("link", { name: "Conversation" }).click();
   await page.locator(".prompt > b", { hasText: "Belay" }).first().waitFor();

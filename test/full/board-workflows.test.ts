@@ -93,7 +93,8 @@ test("a dev server's hot reload reaches the page through a preview, which its ca
   const board = await open((await startBoard(world)).url);
   const mark = board.locator(".card").getByText("Preview");
   await mark.waitFor();
-  await world.belay("merge", id);
+  writeFiles(world.user, { ".gitconfig": "[user]\nname = Me\nemail = me@example.com\n" });
+  expect((await world.belay("merge", id)).code).toBe(0);
   await mark.waitFor({ state: "detached" });
   await expect(textAt(url)).rejects.toThrow();
 });

@@ -1,6 +1,3 @@
-import { quoteWord } from "../../../src/process/shell.ts
-src/runtimes/neutral.ts";
-
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import axe from "axe-core";
@@ -9,6 +6,7 @@ import { firefox } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import which from "which";
 import { launchChromium } from "../../../scripts/chromium.mjs";
+import { quoteWord } from "../../../src/process/shell.ts";
 import { startBoard } from "../../support/board.ts";
 import { git, scratchFolder } from "../../support/scratch.ts";
 import { createWorld } from "../../support/world.ts";
