@@ -159,7 +159,9 @@ test("Enter in a field starts nothing, and a plan is sent back and then built", 
   await page.getByLabel("Comments on the plan").fill("Smaller steps");
   await expectAccessible(page);
   await button(page, "Send it back").click();
-  await page.getByRole("region", { name: "Request" }).locator("strong", { hasText: "2" }).waitFor();
+  await page.locator("strong", { hasText: "2" }).first().waitFor();
+  await enabled(page, "Build it");
+  await until(async () => (await page.locator("strong", { hasText: "2" }).count()) === 1);
   await button(page, "Build it").click();
   await shows(page, "Checks passed");
   expect(await page.locator(".prompt > b").allInnerTexts()).toEqual(["You", "Belay", "Belay"]);

@@ -87,7 +87,13 @@ export function Viewer({ task, files, comments, style, isAll, setViewed }: Viewe
     }),
     [themeType, style, task.id],
   );
-  const noted = useMemo(() => items.flatMap(({ id, annotations }) => (annotations?.length ? id : [])), [items]);
+  const noted = useMemo(
+    () =>
+      items.flatMap(({ id, annotations }) =>
+        annotations?.some(({ metadata }) => metadata.type !== "images") ? id : [],
+      ),
+    [items],
+  );
   return (
     <div className="viewer">
       <FileTree {...{ files, noted }} current={current.path} onChoose={go} />

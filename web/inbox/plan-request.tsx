@@ -11,7 +11,10 @@ import { useReason } from "./reason.ts";
 export function PlanRequest({
   request,
   decide,
+  isAbove,
 }: {
+  /** The conversation shows the plan already. */
+  isAbove: boolean;
   request: Request & ApprovalSubject;
   decide: Deciding<[Decision]>;
 }): ReactNode {
@@ -25,10 +28,12 @@ export function PlanRequest({
         <h2>{request.title}</h2>
         <span className="muted">The agent's proposal. Nothing has been changed.</span>
       </header>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard. */}
-      <div className="stack" tabIndex={0}>
-        <Markdown text={request.plan ?? ""} />
-      </div>
+      {!isAbove && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard.
+        <div className="stack" tabIndex={0}>
+          <Markdown text={request.plan ?? ""} />
+        </div>
+      )}
       <textarea
         aria-label="Comments on the plan"
         placeholder="What should be different?"

@@ -28,8 +28,8 @@ const CLASSES: Record<ApprovalSubject["actionClass"], string> = {
   tool: "Use a tool",
 };
 
-/** Give it the request's id as its key. */
-export function RequestView({ request }: { request: Request }): ReactNode {
+/** Give it the request's id as its key. `lastSaid` is the end of the conversation, if that is on screen too. */
+export function RequestView({ request, lastSaid }: { request: Request; lastSaid?: string | undefined }): ReactNode {
   const decide = useDeciding(request.id, async (decision: Decision) => {
     const send = (): Promise<Request> =>
       call("POST /requests/{request}/decision", { request: request.id, decision }).finally(() =>
@@ -43,7 +43,7 @@ export function RequestView({ request }: { request: Request }): ReactNode {
       {request.kind !== "approval" ? (
         <Questions {...{ request, decide }} />
       ) : request.plan ? (
-        <PlanRequest {...{ request, decide }} />
+        <PlanRequest {...{ request, decide }} isAbove={Boolean(lastSaid && request.plan.endsWith(lastSaid))} />
       ) : (
         <Approval {...{ request, decide }} />
       )}
@@ -139,7 +139,7 @@ function Approval({
             >
               <span className="clip">{safeLine(label)}</span>
               <span className="muted">
-                {effect === "unknown" ? "effect unknown" : remembered && "the agent stops asking"}
+                {effect === "unknown" ? "(effect unknown)" : remembered && "(the agent stops asking)"}
               </span>
             </Button>
           ))}

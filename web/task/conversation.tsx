@@ -31,6 +31,7 @@ export function Conversation({
   const card = useCell(cards)?.find((each) => each.id === id);
   const request = useGet("GET /inbox", {}).data?.find((each) => card?.requests.includes(each.id));
   const last = runs?.at(-1);
+  const said = journal.rows?.findLast((row) => row.type === "text" && row.channel === "message");
   const present = [...messages.map((message) => message.id), ...(card?.requests ?? [])].join();
   useEffect(() => rescueDrafts(id, present.split(",")), [id, present]);
 
@@ -71,7 +72,13 @@ export function Conversation({
         {last?.purpose === "edit" && last.error && <Notice tone="bad" {...last.error} />}
         {plan.length > 0 && <Plan entries={plan} />}
         <Unsent task={task} />
-        {request && <RequestView key={request.id} request={request} />}
+        {request && (
+          <RequestView
+            key={request.id}
+            request={request}
+            lastSaid={said?.type === "text" ? said.text.trim() : undefined}
+          />
+        )}
         {phase !== "archived" && <Composer {...{ task, prepare }} />}
       </div>
     </div>

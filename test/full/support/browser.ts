@@ -2,7 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import axe from "axe-core";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
-import { firefox } from "playwright-core";
+// Later releases send a command for themes that Firefox does not know.
+import { firefox } from "playwright-for-firefox";
 import { afterAll, expect, onTestFinished } from "vitest";
 import which from "which";
 import { launchChromium } from "../../../scripts/chromium.mjs";
