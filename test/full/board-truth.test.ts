@@ -193,7 +193,7 @@ test("a review shows what is new, images and ranges, reverts a file, and dismiss
   await visit(`/tasks/${id}/changes?file=a.txt&line=1`);
   await page.locator("[data-selected-line]").first().waitFor();
   await page.keyboard.type("NNm");
-  await page.getByLabel("Comment on lines 1 to 3").fill("All three.");
+  await page.getByLabel("Comment on lines 1 to 3").and(page.locator(":focus")).fill("All three.");
   await button(page, "Save").click();
   await shows(page, "on lines 1 to 3");
   await board.api(`POST /tasks/${id}/comments`, {

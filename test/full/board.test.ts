@@ -54,7 +54,8 @@ test("a newcomer creates a task, decides, comments on a line, has it reviewed an
         data.items.add(new File([`text of ${name}`], name));
         field.dispatchEvent(
           type === "paste"
-            ? new ClipboardEvent(type, { clipboardData: data, bubbles: true })
+            ? // Firefox empties the data of a ClipboardEvent that a script has made.
+              Object.assign(new Event(type, { bubbles: true }), { clipboardData: data })
             : new DragEvent(type, { dataTransfer: data, bubbles: true }),
         );
       },

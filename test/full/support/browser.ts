@@ -54,6 +54,11 @@ function pagesOf(browser: () => Promise<Browser>) {
   return async function open(url: string, options: BrowserContextOptions = {}, others: string[] = []) {
     const context = await (await browser()).newContext({ viewport: { width: 1280, height: 800 }, ...options });
     context.setDefaultTimeout(45_000);
+    // In Firefox, `fill` sets a field's value from a script, which React would take for its own doing.
+    if (context.browser().browserType().name() === "firefox")
+      await context.addInitScript(() =>
+        addEventListener("input", (event) => event.isTrusted || event.target._valueTracker?.setValue("\0"), true),
+      );
     const allowed = [`${new URL(url).origin}/`, `blob:${new URL(url).origin}/`, ...others];
     const faults: string[] = [];
     context.on("weberror", (error) => faults.push(String(error.error().stack)));
