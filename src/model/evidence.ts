@@ -173,6 +173,11 @@ export function isCleared({ verdict, findings }: Review): boolean {
   return (findings.some(isGrave) ? findings.filter(isGrave) : findings).every(({ dismissed }) => dismissed);
 }
 
+/** What a review comes to, once a person's dismissals are counted. */
+export function standingOf(review: Review): Review["verdict"] | "findings dismissed" {
+  return review.verdict !== "passed" && isCleared(review) ? "findings dismissed" : review.verdict;
+}
+
 /** Whether its pull request cannot be merged until someone acts. */
 export function needsPerson({ pullRequest }: Delivery): boolean {
   const { state, review, checks = [] } = pullRequest ?? {};

@@ -220,8 +220,8 @@ test("a review shows what is new, images and ranges, reverts a file, and dismiss
   await expectAccessible(page);
   await page.getByLabel("Changes to show").selectOption("");
   await shows(page, "of 3 files viewed");
-await page.getByTitle("logo.png (modified)").click();
-await button(page, "Revert logo.png").click();
+  await page.getByTitle("logo.png (modified)").click();
+  await button(page, "Revert logo.png").click();
   await shows(page, "of 2 files viewed");
   expect(git(worktree, "status", "--short")).not.toContain("logo.png");
 

@@ -4,7 +4,7 @@ import { Archive, CircleStop, GitMerge, GitMergeConflict, GitPullRequest } from 
 import type { ReactNode } from "react";
 import type { Card } from "../../src/model/board.ts";
 import type { Review } from "../../src/model/evidence.ts";
-import { isCleared } from "../../src/model/evidence.ts";
+import { standingOf } from "../../src/model/evidence.ts";
 import type { Check, Conflict, Purpose, RunState, Task } from "../../src/model/task.ts";
 import { count, safeLine } from "../../src/model/wording.ts";
 import { useGet } from "../api/queries.ts";
@@ -122,7 +122,7 @@ export function ReviewStatus({ task: { review } }: { task: Task }): ReactNode {
   if (!review) return null;
   const [tone, words] = review.stale
     ? (["stale", "Review stale"] as const)
-    : review.verdict !== "passed" && isCleared(review)
+    : standingOf(review) === "findings dismissed"
       ? (["plain", "Findings dismissed"] as const)
       : VERDICTS[review.verdict];
   return <Status tone={tone}>{words}</Status>;

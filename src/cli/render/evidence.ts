@@ -1,6 +1,6 @@
 import { abridge } from "../../model/abridge.ts";
 import type { Finding } from "../../model/evidence.ts";
-import { describeConcern, isCleared, type PullRequest } from "../../model/evidence.ts";
+import { describeConcern, isCleared, type PullRequest, standingOf } from "../../model/evidence.ts";
 import type { Task } from "../../model/task.ts";
 import { safe, safeLine } from "../../model/wording.ts";
 import { shortName } from "../../runtimes/registry.ts";
@@ -27,8 +27,9 @@ export function renderProof({ proof }: Task): string {
 export function renderReview({ review }: Task): string {
   if (!review) return "";
   const { verdict, stale, runtime, summary, findings } = review;
-  const word = verdict !== "passed" && isCleared(review) ? "findings dismissed" : verdict;
-  const headline = `${renderResult(word, isCleared(review), stale)} ${paint("dim", `by ${shortName(runtime)}`)}`;
+  const word = standingOf(review);
+  const reviewer = `${word === verdict ? "" : "after a review "}by ${shortName(runtime)}`;
+  const headline = `${renderResult(word, isCleared(review), stale)} ${paint("dim", reviewer)}`;
   if (stale) return headline;
   return [headline, safe(summary), ...renderFindings(findings)].filter(Boolean).join("\n");
 }

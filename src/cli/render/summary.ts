@@ -1,4 +1,5 @@
 import { abridge } from "../../model/abridge.ts";
+import { standingOf } from "../../model/evidence.ts";
 import type { Suggestion } from "../../model/next.ts";
 import { nextSteps } from "../../model/next.ts";
 import { step } from "../../model/step.ts";
@@ -121,7 +122,7 @@ export function renderTaskList(tasks: Task[]): string {
     renderSilence(task) || renderState(task),
     renderChanges(task),
     renderCheckCount(task.checks),
-    task.review ? (task.review.stale ? paint("yellow", "stale") : task.review.verdict) : "",
+    task.review ? (task.review.stale ? paint("yellow", "stale") : standingOf(task.review)) : "",
   ]);
   const header = [
     "task",
