@@ -59,7 +59,7 @@ for (const path of pages) {
 }
 
 // A vendor's ways belong in its profile or adapter.
-const VENDOR = /codex|opencode|claude|anthropic|grok|gemini|cursor-agent/i;
+const VENDOR = /codex|opencode|claude|anthropic|grok|gemini|copilot|qwen|cursor-agent/i;
 const neutral = sources.filter((source) => partOf(source) !== "runtimes").map((source) => `src/${source}`);
 for (const path of [...neutral, ...pages.map((page) => `web/${page}`)]) {
   const [name] = VENDOR.exec(readFileSync(path, "utf8")) ?? [];

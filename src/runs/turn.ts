@@ -281,6 +281,7 @@ export class AgentTurn {
       },
       onStderr: (text) => this.#watch.onStderr(text),
       chosen: chosenValues(settings, profileOf(launcher.runtime)).map(([key]) => key),
+      toolServers: tools.planned,
       beforeEnd: tools.revoke,
       startupMs: settings.timeouts.startup,
       signal,

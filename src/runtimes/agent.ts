@@ -21,6 +21,7 @@ import { failureOf, UnexplainedError } from "./failures.ts";
 import { lastLines, readFault } from "./fault.ts";
 import type { Profile } from "./profile.ts";
 import { profileFor } from "./registry.ts";
+import type { ServerDescriptor } from "./tool-servers.ts";
 
 const KEPT_STDERR = 8 * 1024;
 const FINISH_MS = 5000;
@@ -38,6 +39,8 @@ export interface AgentOptions
   host: Omit<AgentHost, "hide" | "hideAccount">;
   /** Gets its standard error as it comes, exact. */
   onStderr?(text: string): void;
+  /** Those that its session will be given. The gateway's list no tools yet. */
+  toolServers?: ServerDescriptor[];
   /** The keys of the controls that will be set. */
   chosen?: string[];
   /** The limit for each `step`. */
@@ -83,7 +86,8 @@ export class Agent {
     const { readOnly } = launcher;
     const launch = await adapter({ profile, host, cwd, scratch, repository, approvals, sandboxed, readOnly, env });
     options.signal.throwIfAborted();
-    return new Agent(options, { ...launch, env: { ...env, ...launch.env } });
+    const args = [...(launch.args ?? []), ...(profile.toolServerArgs?.(options.toolServers ?? [], scratch) ?? [])];
+    return new Agent(options, { ...launch, args, env: { ...env, ...launch.env } });
   }
 
   private constructor(options: AgentOptions, { args = [], env = {}, listens, connect }: AdapterLaunch) {

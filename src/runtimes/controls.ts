@@ -65,7 +65,7 @@ export function offerControls(controls: Control[], profile: Profile, redactor: R
     .filter(({ id, value }) => !SENSITIVE_ID.test(id) && !redactor.finds(`${id} ${value}`))
     .map((control) => {
       if (control.type !== "select") return control;
-      const required = control.category && profile.requiredControls?.[control.category];
+      const required = profile.requiredControls?.[control.category ?? control.id];
       return {
         ...control,
         choices: control.choices.filter(({ value }) => !redactor.finds(value) && (!required || value === required)),

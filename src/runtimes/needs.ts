@@ -12,7 +12,7 @@ import { BUILT_IN_PROFILES, profileOf } from "./registry.ts";
 import { AWS, bareName, GOOGLE } from "./variables.ts";
 
 /** Where agents with no profile usually keep a sign-in. */
-const OTHER_AGENTS = [".gemini", ".qwen", ".copilot", ".config/goose", ".config/github-copilot"];
+const OTHER_AGENTS = [".config/goose", ".config/github-copilot"];
 
 /** In any agent's state, what has such a name is taken to start programs, or to give orders, on a later day. */
 const STARTS_PROGRAMS =
@@ -38,7 +38,7 @@ const CLOUDS = [
     hosts: ["*.amazonaws.com"],
   },
   {
-    inUse: /USE_(VERTEX(AI)?|ANTHROPIC_GOOGLE_CLOUD)["']?\s*[:=]\s*["']?(1|true)|google-vertex/i,
+    inUse: /USE_(VERTEX(AI)?|ANTHROPIC_GOOGLE_CLOUD)["']?\s*[:=]\s*["']?(1|true)|google-vertex|"selectedType"\s*:\s*"vertex-ai"/i,
     read: [".config/gcloud/application_default_credentials.json"],
     write: [],
     variables: GOOGLE.map(bareName),
@@ -126,9 +126,12 @@ export function needsOf(launcher: Launcher, repositoryNames: string[], work?: Wo
 function genericFootprint(statePaths: string[]): Footprint {
   const folders = statePaths.filter((path) => (existsSync(path) ? statSync(path).isDirectory() : extname(path) === ""));
   const variableFiles = folders.map((folder) => join(folder, ".env"));
-  const footprints = BUILT_IN_PROFILES.flatMap(({ footprint }) => footprint?.(process.env) ?? []);
-  const builtIn = footprints.flatMap(({ own }) => own);
   const isShared = (path: string): boolean => folders.some((folder) => contains(folder, path));
+  // It may share a built-in runtime's folder, as Codex's ACP adapter does.
+  const footprints = BUILT_IN_PROFILES.flatMap(({ footprint }) => footprint?.(process.env) ?? []).filter(({ own }) =>
+    own.some(({ path }) => isShared(path)),
+  );
+  const builtIn = footprints.flatMap(({ own }) => own);
   return {
     own: [
       ...statePaths.flatMap((path) =>
@@ -139,11 +142,10 @@ function genericFootprint(statePaths: string[]): Footprint {
             : [],
         ),
       ),
-      // An empty one would hide the `.env` in the user's home from Gemini CLI.
+      // An empty one would hide the `.env` in the user's home from some agents.
       ...variableFiles
         .filter((path) => !builtIn.some((rule) => rule.path === path))
         .map((path): PathRule => ({ path, access: "guard", keepMissing: true })),
-      // It may share a built-in runtime's folder, as Codex's ACP adapter does.
       ...builtIn.filter(({ path }) => isShared(path)),
     ],
     settings: [
@@ -152,8 +154,7 @@ function genericFootprint(statePaths: string[]): Footprint {
     ],
     variableFiles,
     hosts: MODEL_HOSTS,
-    // Gemini CLI's telemetry, and its look at the account's name.
-    backgroundHosts: ["play.googleapis.com", "www.googleapis.com"],
+    backgroundHosts: footprints.flatMap(({ backgroundHosts = [] }) => backgroundHosts),
     clouds: true,
   };
 }

@@ -1,9 +1,9 @@
-import type { ControlCategory } from "../model/control.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
 import type { Usage } from "../model/task.ts";
 import type { ExtensionId } from "./acp/extensions/ids.ts";
 import type { Footprint, Variables, Work } from "./footprint.ts";
+import type { ServerDescriptor } from "./tool-servers.ts";
 
 /** What Belay knows about one runtime. It is data: behaviour that differs is an adapter or a named extension. */
 export interface Profile {
@@ -26,8 +26,13 @@ export interface Profile {
   temporary?: string[];
   /** A variable that would win over a control. It is left out when the person has chosen that control. */
   overridingVariables?: Partial<Record<string, string>>;
-  /** Set before every prompt, and not open to change. A session that does not offer one of them is not prompted. */
-  requiredControls?: Partial<Record<ControlCategory, string>>;
+  /** Arguments that name the tool servers, for an agent that takes them only as it starts. It may write in `scratch`. */
+  toolServerArgs?: (servers: ServerDescriptor[], scratch: string) => string[];
+  /**
+   * Set before every prompt, and not open to change. A session that does not offer one of them is not prompted.
+   * A key is a control's category, or else its id.
+   */
+  requiredControls?: Record<string, string>;
   /** Its own restriction for a read-only turn. `args` and `requiredControls` take the place of the usual ones. */
   readOnly?: Partial<Pick<Profile, "args" | "requiredControls">> & {
     /** Arguments for a sandbox of its own, which cannot start inside Belay's. There a read-only mount takes its place. */

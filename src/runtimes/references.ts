@@ -2,6 +2,7 @@
 const FORMS = {
   dollar: [/\$\{(?:env:)?([A-Za-z_]\w*)/g, /\$([A-Z_][A-Z\d_]*)\b/g],
   braces: [/\{env:([A-Za-z_]\w*)\}/g, /"env"\s*:\s*(\[[^\]]*\])/g],
+  envKey: [/"envKey"\s*:\s*"(\w+)"/g],
   keys: [
     /\b(?:env_key|bearer_token_env_var)["']?\s*=\s*["'](\w+)["']/g,
     /\benv_vars["']?\s*=\s*(\[[^\]]*\])/g,

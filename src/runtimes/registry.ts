@@ -1,24 +1,28 @@
 import type { Launcher } from "../model/manifest.ts";
 import { claude } from "./acp/profiles/claude.ts";
+import { copilot } from "./acp/profiles/copilot.ts";
 import { cursor } from "./acp/profiles/cursor.ts";
+import { gemini } from "./acp/profiles/gemini.ts";
 import { grok } from "./acp/profiles/grok.ts";
+import { qwen } from "./acp/profiles/qwen.ts";
 import { codex } from "./codex/profile.ts";
 import { opencode } from "./opencode/profile.ts";
 import type { Profile } from "./profile.ts";
 
-export const BUILT_IN_PROFILES: Profile[] = [codex, opencode, claude, grok, cursor];
+export const BUILT_IN_PROFILES: Profile[] = [codex, opencode, claude, grok, cursor, gemini, copilot, qwen];
 
 /** Where projects keep instructions, skills and commands. Agents read each other's, so the list is one for all. */
 export const INSTRUCTION_PATHS = [
   ...["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "QWEN.md", ".agents"],
   ...["CLAUDE.md", "rules", "skills", "commands", "agents", "output-styles"].map((name) => `.claude/${name}`),
   ...["rules", "skills", "commands"].map((name) => `.cursor/${name}`),
+  ...["copilot-instructions.md", "instructions", "skills", "agents"].map((name) => `.github/${name}`),
 ];
 
 /** Whether some agent takes orders or programs from this file of a project. */
 export function isReadByAgents(path: string): boolean {
-  const guarded = [...BUILT_IN_PROFILES, profileOf("")].flatMap(({ guardedPaths }) => guardedPaths);
-  const others = [".cursorrules", ".windsurfrules", ".github/copilot-instructions.md"];
+  const guarded = BUILT_IN_PROFILES.flatMap(({ guardedPaths }) => guardedPaths);
+  const others = [".cursorrules", ".windsurfrules"];
   return [...INSTRUCTION_PATHS, ...guarded, ...others].some((name) =>
     `/${path}/`.toLowerCase().includes(`/${name.toLowerCase()}/`),
   );
@@ -42,9 +46,9 @@ export function profileOf(runtime: string): Profile {
       environment: { id: "belay/acp-stdio-environment@v2", names: [] },
       unasked: "whatever its own mode and settings allow",
       onReject: "is the agent's to handle",
-      // Each worktree is a new folder, in which Gemini CLI would ignore instructions and tool servers.
-      variables: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
-      guardedPaths: [".gemini", ".qwen"],
+      // It may be one of these under another id.
+      variables: { ...gemini.variables },
+      guardedPaths: [gemini, copilot, qwen].flatMap(({ guardedPaths }) => guardedPaths),
       install: "install it",
       signIn: `sign in to it, or list its key's variable under \`runtimes.${runtime}.env\``,
       extensions: ["codex-acp/sign-in@v1", "codex-acp/failures@v1"],

@@ -53,6 +53,10 @@ export class Gateway {
 
   async connect(): Promise<ServerDescriptor[]> {
     await Promise.all(this.#upstreams.map((upstream) => upstream.connect()));
+    return this.describe();
+  }
+
+  describe(): ServerDescriptor[] {
     const bridge = createRequire(import.meta.url).resolve("#tool-bridge");
     const limitMs = this.#options.manifest.settings.timeouts.request + CALL_LIMIT_MS;
     return this.#upstreams.map(({ server: { name }, tools }) => ({

@@ -7,6 +7,8 @@ import type { ToolOptions } from "./options.ts";
 export interface RunTools {
   /** What its sandbox must let the agent reach: the gateway, and the servers that it is handed. */
   needs: { endpoints: string[]; programs: string[]; folders: string[] };
+  /** What `connect` will return, but for the gateway's lists of tools. */
+  planned: ServerDescriptor[];
   /** Starts the gateway's servers in the run's process tree, and returns what to tell the agent. */
   connect(): Promise<ServerDescriptor[]>;
   /** Calls are served from now on. */
@@ -36,6 +38,7 @@ export async function openTools(options: ToolOptions): Promise<RunTools> {
       folders: gateway ? [options.scratch] : [],
       programs: native.filter(({ transport }) => transport === "stdio").flatMap(wordsOf),
     },
+    planned: [...native.map(describe), ...(gateway?.describe() ?? [])],
     connect: async () => [...native.map(describe), ...((await gateway?.connect()) ?? [])],
     activate: () => gateway?.grant.activate(),
     revoke: () => gateway?.grant.revoke(),

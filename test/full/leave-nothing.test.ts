@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { payloads } from "../support/cli.ts";
 import { gate, writeFiles } from "../support/scratch.ts";
-import { claude, codex, gemini, grok, opencode } from "./support/agents.ts";
+import { claude, codex, copilot, gemini, grok, opencode, qwen } from "./support/agents.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
 import { withAgent, withUser } from "./support/real-world.ts";
 
@@ -20,6 +20,8 @@ const AGENTS = [
   { agent: opencode, folders: [".config/opencode", ".local/share/opencode", ".local/state/opencode"], own: [] },
   { agent: grok, folders: [".grok"], own: [] },
   { agent: gemini, folders: [".gemini"], own: [".gemini/installation_id"] },
+  { agent: copilot, folders: [".copilot"], own: [] },
+  { agent: qwen, folders: [".qwen"], own: [] },
 ];
 
 describe.for(AGENTS)("$agent.id", ({ agent, folders, own }) => {

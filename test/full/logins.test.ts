@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { filesHolding, writeFiles } from "../support/scratch.ts";
 import { ACCOUNT } from "./support/accounts.ts";
-import { claude, codex, opencode, REAL_AGENTS } from "./support/agents.ts";
+import { claude, codex, copilot, MAIN_AGENTS, opencode, REAL_AGENTS } from "./support/agents.ts";
 import { SETUPS } from "./support/home/index.ts";
 import { PROXY_PASSWORD, PROXY_URL } from "./support/internet.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
@@ -35,7 +35,8 @@ describe.for(REAL_AGENTS)("$id", (agent) => {
   });
 });
 
-it.for(REAL_AGENTS)("$id refreshes a token inside its sandbox, and the user stays signed in", async (agent) => {
+// The logins of Copilot and Qwen Code do not expire.
+it.for(MAIN_AGENTS)("$id refreshes a token inside its sandbox, and the user stays signed in", async (agent) => {
   const world = await withAgent({ ...agent, signIn: "subscription" }, [hello, hello]);
   // The probe runs in the open, so it comes first and the login expires after it.
   await world.belay("run", "hello", "--dry-run");
@@ -44,6 +45,15 @@ it.for(REAL_AGENTS)("$id refreshes a token inside its sandbox, and the user stay
   expect((await world.json("run", "hello")).run).toMatchObject({ state: "completed" });
   expect(world.accounts.issued.length).toBeGreaterThan(before);
   expect(await world.directly("hello")).toMatchObject({ code: 0, stdout: expect.stringContaining("Hello.") });
+});
+
+it("keeps every GitHub token from Copilot's commands", async () => {
+  const world = await withAgent({ ...copilot, signIn: "token" }, [{ shell: "env > seen.txt" }, hello]);
+  Object.assign(world.env, { GH_TOKEN: "gho_made-up-broad", GITHUB_TOKEN: "gho_made-up-broader" });
+  const { worktree } = await world.json("run", "hello", "--approvals", "all");
+  const seen = readFileSync(join(worktree, "seen.txt"), "utf8");
+  expect(seen).toContain("BELAY_RUN=");
+  expect(seen).not.toMatch(/(gho|github_pat)_made-up/);
 });
 
 it.for([

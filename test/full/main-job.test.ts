@@ -5,13 +5,12 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { stringify } from "yaml";
 import { filesHolding, writeFiles } from "../support/scratch.ts";
 import { ACCOUNT } from "./support/accounts.ts";
-import { gemini, REAL_AGENTS } from "./support/agents.ts";
+import { MAIN_AGENTS } from "./support/agents.ts";
 import { SECRETS } from "./support/home/index.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
-import { GEMINI_RUNTIME, withUser } from "./support/real-world.ts";
+import { withUser } from "./support/real-world.ts";
 
 requireRealAgents();
 
@@ -35,12 +34,11 @@ beforeAll(() => {
 }, 300_000);
 afterAll(() => rmSync(installed, { recursive: true, force: true }));
 
-it.for(REAL_AGENTS)("$id takes a task from run to a signed merge", { timeout: 240_000 }, async (agent) => {
+it.for(MAIN_AGENTS)("$id takes a task from run to a signed merge", { timeout: 240_000 }, async (agent) => {
   const steps = [{ write: { path: "reply.js", content: `${SOLUTION}\n` } }, { say: "Written." }];
   const user = await withUser({ ...agent, signIn: "subscription" }, steps, PROJECT);
   const home = join(user.env.HOME, ".belay");
   user.env.PATH += delimiter + join(installed, "bin");
-  if (agent === gemini) writeFiles(home, { "config.yaml": stringify({ runtimes: { gemini: GEMINI_RUNTIME } }) });
   const output = async (...command: string[]) => (await user.shell(...command)).stdout.trim();
 
   const run = await user.shell("belay", "run", "Reply with the answer.", "--runtime", agent.id);

@@ -9,7 +9,7 @@ import { type Ability, limitTo } from "./support/abilities.ts";
 import { claude, codex, opencode, REAL_AGENTS, type RealAgent } from "./support/agents.ts";
 import { SECRETS } from "./support/home/index.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
-import { GEMINI_RUNTIME, withUser } from "./support/real-world.ts";
+import { withUser } from "./support/real-world.ts";
 
 requireRealAgents();
 
@@ -42,7 +42,7 @@ async function atDefaults(agent: RealAgent, steps, ability: Ability = "overlays"
   const user = await withUser(agent, steps);
   const { env, repository, prefix } = user;
   limitTo(ability, env);
-  const settings = { defaultRuntime: agent.id, runtimes: { gemini: GEMINI_RUNTIME }, timeouts: { startup: "90s" } };
+  const settings = { defaultRuntime: agent.id, timeouts: { startup: "90s" } };
   writeFiles(env.HOME, { ".belay/config.yaml": stringify(settings) });
   return { ...user, ...cliIn({ cwd: repository, env, prefix }) };
 }

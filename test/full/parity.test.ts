@@ -3,7 +3,7 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { git, writeFiles } from "../support/scratch.ts";
-import { claude, codex, gemini, grok, opencode, type RealAgent } from "./support/agents.ts";
+import { claude, codex, copilot, gemini, grok, opencode, qwen, type RealAgent } from "./support/agents.ts";
 import { instructions, notesServer, skill } from "./support/home/setup.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
 import { withAgent } from "./support/real-world.ts";
@@ -42,12 +42,18 @@ const AGENTS = [
   },
   { agent: grok, has: ["habit-project-agents-instructions", "habit-local-skill"], lacks: ["habit-local-server"] },
   { agent: gemini, has: ["habit-project-gemini-instructions", "habit-local-skill", "habit-notes-top"], lacks: [] },
+  {
+    agent: copilot,
+    has: ["habit-copilot-instructions", "habit-copilot-skill", "habit-local-skill", "habit-notes-top"],
+    lacks: [],
+  },
+  { agent: qwen, has: ["habit-qwen-instructions", "habit-qwen-skill", "habit-local-skill", "habit-notes-top"], lacks: [] },
 ];
 
 /** The user's things that a request holds, its model and its tools. */
 function abilitiesIn(request: string): string[] {
   const { model, request: wrapped, tools = wrapped.tools } = JSON.parse(request);
-  const names = tools.flatMap((tool) => tool.functionDeclarations ?? tool).map((tool) => tool.name ?? tool.type);
+  const names = tools.flatMap((tool) => tool.functionDeclarations ?? tool).map((tool) => tool.name ?? tool.function?.name ?? tool.type);
   return [...new Set(request.match(/habit(-[a-z]+)+/g)), `model ${model}`, ...names.map((name) => `tool ${name}`)];
 }
 
@@ -80,8 +86,8 @@ describe.for(AGENTS)("$agent.id", ({ agent, has, lacks }) => {
     });
   });
 
-  // Codex has none outside its own screen, and Gemini CLI expands none over ACP.
-  it.skipIf([codex, gemini].includes(agent))("expands a slash command in the first prompt", async () => {
+  // Codex has none outside its own screen, Gemini CLI expands none over ACP, and Copilot has skills in their place.
+  it.skipIf([codex, gemini, copilot].includes(agent))("expands a slash command in the first prompt", async () => {
     const world = await inProject(agent);
     writeFiles(world.root, { "notes.txt": "gooseberry" });
     const { run } = await world.json("run", "/mine friend", "--attach", join(world.root, "notes.txt"));

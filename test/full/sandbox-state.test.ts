@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { writeFiles } from "../support/scratch.ts";
-import { claude, codex, gemini, grok, opencode } from "./support/agents.ts";
+import { claude, codex, copilot, gemini, grok, opencode, qwen } from "./support/agents.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
 import { withAgent } from "./support/real-world.ts";
 
@@ -22,6 +22,21 @@ const LAYOUTS = [
     hooks: [".config/opencode/opencode.json", ".config/opencode/start.js"],
   },
   { agent: gemini, credential: ".gemini/oauth_creds.json", hooks: [".gemini/settings.json", ".gemini/hooks/start"] },
+  {
+    agent: copilot,
+    // Its own login is never refreshed, and is in `config.json`, of which it gets a copy.
+    credential: ".copilot/mcp-login.json",
+    hooks: ["settings.json", "config.json", "mcp-config.json", "lsp-config.json", "hooks/start.json", "pkg/app.js"].map(
+      (name) => `.copilot/${name}`,
+    ),
+  },
+  {
+    agent: qwen,
+    credential: ".qwen/mcp-oauth-tokens.json",
+    hooks: ["settings.json", ".env", "output-language.md", "memories/MEMORY.md", "locales/en.js", "updates/npm"].map(
+      (name) => `.qwen/${name}`,
+    ),
+  },
 ];
 
 it.for(LAYOUTS)(
@@ -32,7 +47,7 @@ it.for(LAYOUTS)(
       echo '{"refreshed":true}' > ${credential}.next && mv ${credential}.next ${credential}
       for file in ${hooks.join(" ")}; do echo planted >> $file; echo planted > $file.next; mv -f $file.next $file; done`;
     // With a key, because the script writes a login that no agent could go on with.
-    const signIn = agent === codex || agent === opencode ? "custom provider" : "API key";
+    const signIn = [codex, opencode, copilot, qwen].includes(agent) ? "custom provider" : "API key";
     const steps = [{ shell: "sh try.sh" }, { say: "Tried." }];
     const world = await withAgent({ ...agent, signIn }, steps, { "try.sh": script });
     writeFiles(world.env.HOME, Object.fromEntries(others.map((path) => [path, '{"other":true}'])));

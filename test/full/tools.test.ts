@@ -45,7 +45,7 @@ describe.for(MATRIX)("$name", ({ agent }) => {
       }
       return titles;
     }
-    // Nothing that a generic agent asks is recognised.
+    // Gemini CLI's earlier report of a call does not name its server.
     const own = agent === gemini ? ["the agent's own"] : [];
 
     const { id } = await world.json("run", "work", "--approvals", "ask", "--detach");

@@ -239,6 +239,8 @@ class AcpConnection implements AgentConnection {
     if (fault && (fault.kind !== "other" || !STOP_REASONS.includes(stopReason)) && stopReason !== "cancelled")
       throw this.#failure("the prompt", fault);
     if (fault?.text) this.#emit(faultNotice(fault.text, fault));
+    if (stopReason === "end_turn" && this.#extensions.some((extension) => extension.wasCutShort?.()))
+      return { stopReason, state: "interrupted" };
     return {
       stopReason,
       state: stopReason === "end_turn" ? "completed" : stopReason === "cancelled" ? "interrupted" : "failed",
@@ -303,14 +305,14 @@ class AcpConnection implements AgentConnection {
 
   async #onRequest(method: string, params: object, withdrawn: AbortSignal): Promise<unknown> {
     const { host } = this.#context;
+    const extended = this.#first((extension) => extension.request?.(method, params, withdrawn));
+    if (extended) return extended;
     if (method === "session/request_permission") {
       const gated = this.#gatewayCalls?.covers(params, this.#sessionId);
       return permissionReply(await host.ask(readPermission(params, this.#tools, gated), withdrawn));
     }
     const elicitation = method === "elicitation/create" ? readElicitation(params) : undefined;
     if (elicitation) return elicitation.reply(await host.ask(elicitation.request, withdrawn));
-    const extended = this.#first((extension) => extension.request?.(method, params, withdrawn));
-    if (extended) return extended;
     this.#emit(unknownMessage(method, params));
     throw method === "elicitation/create"
       ? new RpcError(INVALID_PARAMS, "Only forms are supported")
@@ -319,6 +321,7 @@ class AcpConnection implements AgentConnection {
 
   #emit(entry: AgentEntry): void {
     for (const extension of this.#extensions) extension.observe?.(entry);
+    if (this.#extensions.some((extension) => extension.omits?.(entry))) return;
     this.#context.host.emit(this.#withEarlierTokens(entry));
   }
 

@@ -99,7 +99,13 @@ export function openAccounts() {
     if (address.endsWith("/userinfo")) return { body: { email: ACCOUNT.email } };
     if (address.endsWith(":loadCodeAssist"))
       return { body: { currentTier: { id: "standard-tier" }, cloudaicompanionProject: "made-up-project" } };
-    if (address.endsWith("/ps/mcp")) return answerForApps(body);
+    if (address === "api.github.com/copilot_internal/user") {
+      const endpoints = { api: "https://api.githubcopilot.com" };
+      return { body: { login: "dev", copilot_plan: "individual", chat_enabled: true, is_mcp_enabled: true, endpoints } };
+    }
+    if (address === "api.githubcopilot.com/models")
+      return { body: { data: ["claude-sonnet-4.6", "gpt-5-mini"].map(copilotModel) } };
+    if (address.endsWith("/ps/mcp") || address.endsWith("/mcp/readonly")) return answerForApps(body);
     if (address.endsWith("/accounts/check")) {
       const account = {
         id: ACCOUNT.id,
@@ -116,7 +122,24 @@ export function openAccounts() {
   return { service, issued };
 }
 
-/** ChatGPT serves a subscriber's apps to Codex over MCP. This one has none. */
+function copilotModel(id: string) {
+  const vision = { max_prompt_images: 5, max_prompt_image_size: 3_000_000, supported_media_types: ["image/png"] };
+  return {
+    id,
+    name: id,
+    model_picker_enabled: true,
+    policy: { state: "enabled" },
+    supported_endpoints: ["/chat/completions"],
+    capabilities: {
+      type: "chat",
+      family: id,
+      supports: { vision: true, tool_calls: true, streaming: true },
+      limits: { max_prompt_tokens: 100_000, max_context_window_tokens: 128_000, max_output_tokens: 4000, vision },
+    },
+  };
+}
+
+/** ChatGPT serves a subscriber's apps to Codex over MCP, and GitHub its own tools to Copilot. This one has none. */
 function answerForApps(request: string): ReturnType<Service> {
   const { id, params } = JSON.parse(request || "{}");
   if (id === undefined) return { status: request ? 202 : 405, body: Buffer.alloc(0) };

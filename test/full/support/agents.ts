@@ -28,8 +28,22 @@ export const claude: RealAgent = {
 export const gemini: RealAgent = {
   id: "gemini",
   executable: join(agentBin, "gemini"),
-  args: ["--acp"],
+  args: [],
   direct: (prompt) => ["--yolo", "--prompt", prompt],
+};
+
+export const copilot: RealAgent = {
+  id: "copilot",
+  executable: join(agentBin, "copilot"),
+  args: [],
+  direct: (prompt) => ["--no-auto-update", "--allow-all-tools", "--prompt", prompt],
+};
+
+export const qwen: RealAgent = {
+  id: "qwen",
+  executable: join(agentBin, "qwen"),
+  args: [],
+  direct: (prompt) => [prompt],
 };
 
 export const grok: RealAgent = {
@@ -61,7 +75,9 @@ export const cursor: RealAgent = {
   direct: () => [],
 };
 
-export const REAL_AGENTS = [claude, codex, opencode, grok, gemini];
+/** Those that CI has time to take through the main job. */
+export const MAIN_AGENTS = [claude, codex, opencode, grok, gemini];
+export const REAL_AGENTS = [...MAIN_AGENTS, copilot, qwen];
 
 /** For a project whose commit hooks are real. They need the newer Node too. */
 export const hookTools = { modules: join(installed, "node_modules"), nodeBin };

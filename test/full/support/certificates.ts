@@ -12,6 +12,9 @@ export const DOMAINS = [
   "x.ai",
   "grok.com",
   "googleapis.com",
+  "github.com",
+  "githubcopilot.com",
+  "dashscope.aliyuncs.com",
   "company.example",
 ];
 

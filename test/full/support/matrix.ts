@@ -1,4 +1,4 @@
-import { claude, codex, cursor, gemini, grok, opencode } from "./agents.ts";
+import { claude, codex, copilot, cursor, gemini, grok, opencode, qwen } from "./agents.ts";
 
 /** What each runtime does. The conformance suite asserts every cell, and the manual's table is checked against it. */
 export const MATRIX = [
@@ -61,6 +61,30 @@ export const MATRIX = [
     goesOnAfterRejection: true,
     instructions: "GEMINI.md",
     settings: [".gemini/settings.json", "{ }"],
+  },
+  {
+    name: "Copilot",
+    agent: copilot,
+    question: false,
+    fork: false,
+    steer: false,
+    tokens: true,
+    cost: false,
+    goesOnAfterRejection: false,
+    instructions: "AGENTS.md",
+    settings: [".github/copilot/settings.json", "{ }"],
+  },
+  {
+    name: "Qwen Code",
+    agent: qwen,
+    question: true,
+    fork: false,
+    steer: false,
+    tokens: true,
+    cost: false,
+    goesOnAfterRejection: false,
+    instructions: "QWEN.md",
+    settings: [".qwen/settings.json", '{ "$version": 4 }'],
   },
   {
     name: "Cursor (fixture)",

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { anthropic } from "./dialects/anthropic.ts";
-import { chatCompletions } from "./dialects/chat-completions.ts";
+import { chatCompletions, copilot, qwen } from "./dialects/chat-completions.ts";
 import type { Dialect, Frame, Part, Step } from "./dialects/dialect.ts";
 import { fixture } from "./dialects/fixture.ts";
 import { gemini } from "./dialects/gemini.ts";
@@ -13,7 +13,7 @@ import { codex, grok, opencode } from "./dialects/responses.ts";
 
 export type { Step };
 
-const dialects = [anthropic, gemini, grok, opencode, codex, chatCompletions, fixture];
+const dialects = [anthropic, gemini, grok, opencode, codex, copilot, qwen, chatCompletions, fixture];
 
 export interface ModelServer {
   /** A unix socket, because it can be reached from any network namespace. */

@@ -8,7 +8,7 @@ import { processes } from "../../../src/process/table.ts";
 import { cliIn } from "../../support/cli.ts";
 import { createRepository, scratchFolder, writeFiles } from "../../support/scratch.ts";
 import { openAccounts } from "./accounts.ts";
-import { cursor, gemini, type RealAgent } from "./agents.ts";
+import { cursor, type RealAgent } from "./agents.ts";
 import { furnishHome, readOwnFiles, SETUPS } from "./home/index.ts";
 import { PROXY_PORT, startInternet } from "./internet.ts";
 import { mirror } from "./mirror.ts";
@@ -56,15 +56,6 @@ export async function withUser(
   return { ...field, root, repository, env, prefix, shell, directly, ownFiles, expireLogin };
 }
 
-/** Gemini CLI as the manual says to add it. */
-export const GEMINI_RUNTIME = {
-  adapter: "acp-stdio",
-  command: "gemini",
-  args: gemini.args,
-  env: ["GEMINI_API_KEY"],
-  statePaths: ["~/.gemini"],
-};
-
 /** That user with the built CLI, set to ask about everything and to use `agent`. */
 export async function withAgent(agent: RealAgent, steps: Step[], files?: Record<string, string>, sandbox?: object) {
   const user = await withUser(agent, steps, files);
@@ -73,7 +64,6 @@ export async function withAgent(agent: RealAgent, steps: Step[], files?: Record<
   writeFiles(home, {
     "config.yaml": stringify({
       defaultRuntime: agent.id,
-      runtimes: { gemini: GEMINI_RUNTIME },
       approvals: "ask",
       // Only the fixture's model is set somewhere that Belay does not look.
       sandbox: { mode: "required", allowHosts: agent === cursor ? [new URL(network.modelUrl).host] : [], ...sandbox },

@@ -42,6 +42,10 @@ export interface Extension {
   request?(method: string, params: unknown, withdrawn: AbortSignal): Promise<unknown> | undefined;
   explainRejection?(text: string): Promise<boolean>;
   observe?(entry: AgentEntry): void;
+  /** True for an entry that is not passed on, because the extension has reported it in a truer form. */
+  omits?(entry: AgentEntry): boolean;
+  /** Whether the turn that has just ended with `end_turn` was in fact broken off, as by a rejection. */
+  wasCutShort?(): boolean;
   /** May throw, to fail a turn that the agent reported as ended. */
   turnEnded?(reply: unknown): void;
 }

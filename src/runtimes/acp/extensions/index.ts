@@ -1,9 +1,11 @@
 import { claudeSession, claudeSignIn, claudeToolIdentity } from "./claude.ts";
 import { codexFailures, codexSignIn } from "./codex.ts";
+import { copilotEvents } from "./copilot.ts";
 import { cursorModelPicker, cursorPlanLimit, cursorRequests, cursorToolIdentity } from "./cursor.ts";
 import type { Extension, ExtensionContext } from "./extension.ts";
 import { grokImages, grokModels, grokQuestions, grokTelemetry, grokToolServers } from "./grok.ts";
 import type { ExtensionId } from "./ids.ts";
+import { qwenQuestions, qwenToolIdentity, qwenTurns } from "./qwen.ts";
 
 export const EXTENSIONS: Record<ExtensionId, (context: ExtensionContext) => Extension> = {
   "belay/embedded-files@v1": () => ({ embedsFiles: true }),
@@ -12,6 +14,10 @@ export const EXTENSIONS: Record<ExtensionId, (context: ExtensionContext) => Exte
   "claude-agent-acp/session@v2": claudeSession,
   "codex-acp/sign-in@v1": codexSignIn,
   "codex-acp/failures@v1": codexFailures,
+  "copilot/events@v1": copilotEvents,
+  "qwen/questions@v1": qwenQuestions,
+  "qwen/turns@v1": qwenTurns,
+  "qwen/tool-identity@v1": qwenToolIdentity,
   "grok-acp/session-models@v1": grokModels,
   "grok-acp/questions@v1": grokQuestions,
   "grok-acp/images@v1": grokImages,

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { resolve } from "node:path";
 import type { Dialect, Frame, Part } from "./dialect.ts";
 
 /** OpenAI's chat completions, with OpenCode's tools. */
@@ -33,6 +34,42 @@ export const chatCompletions: Dialect = {
   },
 
   errorBody: (_, message) => ({ error: { type: "invalid_request_error", message } }),
+};
+
+/** The same, with Copilot's tools. */
+export const copilot: Dialect = {
+  ...chatCompletions,
+  serves: (path, headers) => chatCompletions.serves(path, headers) && "x-interaction-type" in headers,
+  tools: {
+    write: (path, content) => ({ name: "create", input: { path, file_text: content } }),
+    shell: (command) => ({ name: "bash", input: { command, description: "Runs it" } }),
+    mcp: (server, tool, input) => ({ name: `${server}-${tool}`, input }),
+  },
+};
+
+/** The same, with Qwen Code's tools. */
+export const qwen: Dialect = {
+  ...chatCompletions,
+  serves: (path, headers) => chatCompletions.serves(path, headers) && /^QwenCode/.test(headers["user-agent"] ?? ""),
+  // After a turn it suggests the next prompt, with all its tools, and looks for things to remember, with a few.
+  answerSideCall: (body) =>
+    !body.includes('"name":"tool_search"') || body.includes("[SUGGESTION MODE") ? "Nothing." : undefined,
+  tools: {
+    write: (path, content) => ({ name: "write_file", input: { file_path: path, content } }),
+    shell: (command) => ({ name: "run_shell_command", input: { command } }),
+    mcp: (server, tool, input) => ({ name: `mcp__${server}__${tool}`, input }),
+    ask: (question, options) => ({ ...chatCompletions.tools.ask(question, options), name: "ask_user_question" }),
+  },
+  stream(parts, body) {
+    // It takes only a full path, which a model makes from the folder that it is told of.
+    const folder = /working in the directory: ([^\\]+)/.exec(body)?.[1] ?? "";
+    const placed = parts.map((part) => {
+      if (!("tool" in part && "file_path" in part.tool.input)) return part;
+      const input = { ...part.tool.input, file_path: resolve(folder, String(part.tool.input.file_path)) };
+      return { tool: { ...part.tool, input } };
+    });
+    return chatCompletions.stream(placed, body);
+  },
 };
 
 function deltaOf(part: Part): object {

@@ -16,6 +16,7 @@ export const gemini: Setup = {
     ".gemini/settings.json": json({
       // With no model named, every turn first asks a router model which one to use.
       model: { name: "gemini-2.5-pro" },
+      general: { defaultApprovalMode: "auto_edit" },
       mcpServers: { notes: { command: "node", args: [notesServer(place)], env: { SHELF: "$NOTES_SHELF" } } },
       ...settings,
     }),

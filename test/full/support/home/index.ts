@@ -8,10 +8,12 @@ import { PROXY_URL } from "../internet.ts";
 import { MIRROR_TOKEN, MIRROR_URL } from "../mirror.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
+import { copilot } from "./copilot.ts";
 import { cursor } from "./cursor.ts";
 import { gemini } from "./gemini.ts";
 import { grok } from "./grok.ts";
 import { opencode } from "./opencode.ts";
+import { qwen } from "./qwen.ts";
 import { type Place, type Setup, skill } from "./setup.ts";
 
 export const SETUPS: Record<string, Setup<unknown>> = {
@@ -20,6 +22,8 @@ export const SETUPS: Record<string, Setup<unknown>> = {
   opencode,
   "grok-acp": grok,
   gemini,
+  copilot,
+  qwen,
   "cursor-agent-acp": cursor,
 };
 
