@@ -13,7 +13,7 @@ export async function verifyIdentity(
   { cwd, processes }: ProbeFolder,
   limitMs: number,
 ): Promise<string | undefined> {
-  const { identity, args, label, install, environment } = profileFor(launcher);
+  const { identity, args, label, install, environment, setsItselfUp } = profileFor(launcher);
   if (!identity) return undefined;
   // An executable that may be something else gets none of the runtime's keys.
   const names = launcher.environment.names.filter((name) => !environment.names.includes(`${name}*`));
@@ -34,6 +34,8 @@ export async function verifyIdentity(
     // Before the handshake, which an old release may not get through.
     const number = /\d+\.\d+[\w.+-]*/.exec(version)?.[0];
     requireSupportedVersion(launcher, number);
+    // With no input, it ends once it has started.
+    if (setsItselfUp) await printed(args);
     return number;
   }
   const said = help.trim().split("\n", 1)[0]?.slice(0, 200) || "nothing";

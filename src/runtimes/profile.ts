@@ -16,6 +16,8 @@ export interface Profile {
   args: string[];
   /** Run with `args`, a supported executable prints something that matches every pattern. */
   identity?: { args: string[]; patterns: RegExp[] };
+  /** At its first start it replaces a file that a sandbox guards, so a probe first starts it once outside. */
+  setsItselfUp?: boolean;
   /** The oldest release that Belay was seen to work with. */
   minimumVersion?: string;
   /** Beyond the base. Exact names; a trailing `*` marks a sensitive one. */

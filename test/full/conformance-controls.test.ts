@@ -35,7 +35,8 @@ describe.for(MATRIX)("$name", (runtime) => {
     const request = await world.model.request(0);
     expect(request).toContain("gooseberry");
     expect(request).toMatch(/image\/(png|jpeg)/);
-    expect(world.model.models[0]).toContain(model.split("/").at(-1));
+    // An id may also name the provider, as in `provider/model` or `model(provider)`.
+    expect(world.model.models[0]).toContain(model.replace(/^.*\/|\(.*\)$/g, ""));
 
     const steered = await world.belay("send", id, "also think of a walrus", "--steer", "--detach", "--json");
     if (runtime.steer) {

@@ -20,6 +20,7 @@ export const copilot: Profile = {
   command: "copilot",
   args: ["--acp", "--no-auto-update"],
   identity: { args: ["--help"], patterns: [/GitHub Copilot CLI/, /--acp\b/] },
+  setsItselfUp: true,
   environment: { id: "belay/copilot-environment@v1", names: COPILOT_VARIABLES },
   // Whether it asks is a switch of its own, which a resumed session may have on.
   requiredControls: { mode: `${MODES}#agent`, allow_all: "off" },
