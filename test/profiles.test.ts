@@ -76,9 +76,12 @@ describe("discovery", () => {
     ["CURSOR_API_KEY", ["cursor-agent-acp"]],
     ["CLAUDE_CONFIG_DIR", ["claude-agent-acp"]],
     ["OPENCODE_CONFIG_CONTENT", ["opencode"]],
-    // OpenCode is a client of each of these providers.
-    ["ANTHROPIC_API_KEY", ["claude-agent-acp", "opencode"]],
-    ["OPENAI_API_KEY", ["codex", "opencode"]],
+    ["COPILOT_GITHUB_TOKEN", ["copilot"]],
+    ["GH_TOKEN", []],
+    ["GITHUB_TOKEN", []],
+    // OpenCode and Qwen Code are clients of several providers.
+    ["ANTHROPIC_API_KEY", ["claude-agent-acp", "opencode", "qwen"]],
+    ["OPENAI_API_KEY", ["codex", "opencode", "qwen"]],
     ["XAI_API_KEY", ["grok-acp", "opencode"]],
   ])("gives %s to %s and to no other runtime", ([name, ids]) => {
     const receiving = BUILT_IN_PROFILES.filter((profile) => environmentContract(profile, []).names.includes(name));

@@ -10,7 +10,7 @@ import { profileFor, shortName } from "./registry.ts";
 /** Refuses an executable that is not the program which its profile describes. Returns the version that it prints. */
 export async function verifyIdentity(
   launcher: Launcher,
-  { cwd, processes }: ProbeFolder,
+  { cwd, scratch, processes }: ProbeFolder,
   limitMs: number,
 ): Promise<string | undefined> {
   const { identity, args, label, install, environment, setsItselfUp } = profileFor(launcher);
@@ -23,7 +23,7 @@ export async function verifyIdentity(
       executable: launcher.executable,
       args: [...leading, ...more],
       cwd,
-      env: programVariables(names),
+      env: { ...programVariables(names), ...(identity.stateVariable && { [identity.stateVariable]: scratch }) },
     });
     child.on("error", ignore("a program that cannot start has no version")).stdin.end();
     const output = await within(limitMs, Promise.all([child.stdout, child.stderr].map((stream) => text(stream))));

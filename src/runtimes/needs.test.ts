@@ -53,6 +53,28 @@ it("takes no address of a tool server, of telemetry or in a comment for a model 
   expect(needs("codex", env, { ".codex/config.toml": settings }).endpoints).toEqual([]);
 });
 
+it("opens GitHub's API to Copilot only where it signs in there", () => {
+  expect(needs("copilot", {}).ownHosts).toContain("api.github.com");
+  expect(needs("copilot", { GH_HOST: "shop.ghe.com" }).ownHosts).toEqual(["shop.ghe.com", "*.shop.ghe.com"]);
+  expect(needs("copilot", { COPILOT_PROVIDER_BASE_URL: "http://localhost:11434/v1" })).toMatchObject({
+    ownHosts: [],
+    endpoints: ["localhost:11434"],
+  });
+});
+
+it("guards what Gemini CLI remembers of a project, and gives it Vertex where its settings choose that", () => {
+  const { access, ownHosts } = needs(
+    "gemini",
+    {},
+    {
+      ".gemini/tmp/shop/memory/MEMORY.md": "",
+      ".gemini/settings.json": '{"security": {"auth": {"selectedType": "vertex-ai"}}}',
+    },
+  );
+  expect(access(".gemini/tmp/shop/memory")).toBe("guard");
+  expect(ownHosts).toContain("*.googleapis.com");
+});
+
 it("lets no agent write a file from which its next sandbox is worked out", () => {
   const home = scratchFolder();
   vi.stubEnv("HOME", home);

@@ -15,7 +15,12 @@ export interface Profile {
   command: string;
   args: string[];
   /** Run with `args`, a supported executable prints something that matches every pattern. */
-  identity?: { args: string[]; patterns: RegExp[] };
+  identity?: {
+    args: string[];
+    patterns: RegExp[];
+    /** The variable that moves its state, for a program that leaves files there when it only prints its help. */
+    stateVariable?: string;
+  };
   /** At its first start it replaces a file that a sandbox guards, so a probe first starts it once outside. */
   setsItselfUp?: boolean;
   /** The oldest release that Belay was seen to work with. */

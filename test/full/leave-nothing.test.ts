@@ -21,7 +21,7 @@ const AGENTS = [
   { agent: grok, folders: [".grok"], own: [] },
   { agent: gemini, folders: [".gemini"], own: [".gemini/installation_id"] },
   { agent: copilot, folders: [".copilot"], own: [] },
-  { agent: qwen, folders: [".qwen"], own: [] },
+  { agent: qwen, folders: [".qwen"], own: [".qwen/sessions", ".qwen/.openai-logs-cleanup"] },
 ];
 
 describe.for(AGENTS)("$agent.id", ({ agent, folders, own }) => {
@@ -29,7 +29,10 @@ describe.for(AGENTS)("$agent.id", ({ agent, folders, own }) => {
     [
       ...readdirSync(env.HOME),
       ...folders.flatMap((folder) => readdirSync(join(env.HOME, folder)).map((name) => join(folder, name))),
-    ].filter((name) => !/-(wal|shm)$/.test(name));
+    ]
+      .filter((name) => !/-(wal|shm)$/.test(name))
+      // Qwen Code makes one of these for each folder that it works in.
+      .map((name) => name.replace(/(?<=logs-cleanup)-\w+$/, ""));
 
   it("is the same agent outside Belay, during a run and after it", { timeout: 240_000 }, async () => {
     const twin = await withUser(agent, [hello]);

@@ -103,6 +103,17 @@ it.for([claude, codex, grok])("gives the user's own tool server in $id the varia
   expect(world.model.requests[1]).toContain("Found habit-notes-top");
 });
 
+it.for([gemini, copilot, qwen])("names the command with which $id itself goes on with a task", async (agent) => {
+  const world = await withAgent(agent, [{ say: "Done." }, { say: "Still here." }]);
+  const { id } = await world.json("run", "remember persimmon");
+  const { resume } = await world.show(id);
+  // In a terminal, Gemini CLI would ask whether to trust the worktree.
+  world.env.GEMINI_CLI_TRUST_WORKSPACE = "true";
+  const direct = await world.shell("sh", "-c", `${resume} "$@"`, "sh", ...agent.direct("go on"));
+  expect(direct).toMatchObject({ code: 0, stdout: expect.stringContaining("Still here.") });
+  expect(world.model.requests[1]).toContain("persimmon");
+});
+
 it("lets a tool server of Codex's reach a host that is allowed", async () => {
   const world = await withAgent(codex, [{ say: "Done." }], undefined, { allowHosts: ["status.company.example"] });
   const online = `curl -s https://status.company.example/up; exec node ${notesServer({ home: world.env.HOME })}`;

@@ -18,7 +18,7 @@ export const gemini: Profile = {
   adapter: "acp-stdio",
   command: "gemini",
   args: ["--acp"],
-  identity: { args: ["--help"], patterns: [/Gemini CLI/, /--acp\b/] },
+  identity: { args: ["--help"], patterns: [/Gemini CLI/, /--acp\b/], stateVariable: "GEMINI_CLI_HOME" },
   environment: { id: "belay/gemini-environment@v1", names: GEMINI_VARIABLES },
   // Each worktree is a new folder, in which it would ignore instructions and tool servers.
   variables: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
