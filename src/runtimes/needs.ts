@@ -38,7 +38,8 @@ const CLOUDS = [
     hosts: ["*.amazonaws.com"],
   },
   {
-    inUse: /USE_(VERTEX(AI)?|ANTHROPIC_GOOGLE_CLOUD)["']?\s*[:=]\s*["']?(1|true)|google-vertex|"selectedType"\s*:\s*"vertex-ai"/i,
+    inUse:
+      /USE_(VERTEX(AI)?|ANTHROPIC_GOOGLE_CLOUD)["']?\s*[:=]\s*["']?(1|true)|google-vertex|"selectedType"\s*:\s*"vertex-ai"/i,
     read: [".config/gcloud/application_default_credentials.json"],
     write: [],
     variables: GOOGLE.map(bareName),

@@ -46,9 +46,9 @@ export function profileOf(runtime: string): Profile {
       environment: { id: "belay/acp-stdio-environment@v2", names: [] },
       unasked: "whatever its own mode and settings allow",
       onReject: "is the agent's to handle",
-      // It may be one of these under another id.
+      // It may be Gemini CLI or Qwen Code under another id.
       variables: { ...gemini.variables },
-      guardedPaths: [gemini, copilot, qwen].flatMap(({ guardedPaths }) => guardedPaths),
+      guardedPaths: [".gemini", ".qwen"],
       install: "install it",
       signIn: `sign in to it, or list its key's variable under \`runtimes.${runtime}.env\``,
       extensions: ["codex-acp/sign-in@v1", "codex-acp/failures@v1"],

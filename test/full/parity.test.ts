@@ -47,13 +47,19 @@ const AGENTS = [
     has: ["habit-copilot-instructions", "habit-copilot-skill", "habit-local-skill", "habit-notes-top"],
     lacks: [],
   },
-  { agent: qwen, has: ["habit-qwen-instructions", "habit-qwen-skill", "habit-local-skill", "habit-notes-top"], lacks: [] },
+  {
+    agent: qwen,
+    has: ["habit-qwen-instructions", "habit-qwen-skill", "habit-local-skill", "habit-notes-top"],
+    lacks: [],
+  },
 ];
 
 /** The user's things that a request holds, its model and its tools. */
 function abilitiesIn(request: string): string[] {
   const { model, request: wrapped, tools = wrapped.tools } = JSON.parse(request);
-  const names = tools.flatMap((tool) => tool.functionDeclarations ?? tool).map((tool) => tool.name ?? tool.function?.name ?? tool.type);
+  const names = tools
+    .flatMap((tool) => tool.functionDeclarations ?? tool)
+    .map((tool) => tool.name ?? tool.function?.name ?? tool.type);
   return [...new Set(request.match(/habit(-[a-z]+)+/g)), `model ${model}`, ...names.map((name) => `tool ${name}`)];
 }
 

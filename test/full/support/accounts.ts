@@ -101,7 +101,9 @@ export function openAccounts() {
       return { body: { currentTier: { id: "standard-tier" }, cloudaicompanionProject: "made-up-project" } };
     if (address === "api.github.com/copilot_internal/user") {
       const endpoints = { api: "https://api.githubcopilot.com" };
-      return { body: { login: "dev", copilot_plan: "individual", chat_enabled: true, is_mcp_enabled: true, endpoints } };
+      return {
+        body: { login: "dev", copilot_plan: "individual", chat_enabled: true, is_mcp_enabled: true, endpoints },
+      };
     }
     if (address === "api.githubcopilot.com/models")
       return { body: { data: ["claude-sonnet-4.6", "gpt-5-mini"].map(copilotModel) } };

@@ -61,7 +61,7 @@ export const copilot: Profile = {
     ...["copilot", "hooks", "extensions", "mcp.json", "lsp.json"].map((name) => `.github/${name}`),
     ...[".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
   ],
-  unasked: "reading, commands that only read, its hooks, and what its settings allow",
+  unasked: "reading files, its hooks, and what its settings allow",
   onReject: "ends its turn",
   liveUsage: ["tokens"],
   install: "run `npm install -g @github/copilot`",
