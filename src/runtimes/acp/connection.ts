@@ -297,7 +297,10 @@ class AcpConnection implements AgentConnection {
         this.#emit({ kind: "agent.unknown", payload: { name: `${name} of another session` }, source: { sessionId } });
       return;
     }
-    if (name === "tool_call" || name === "tool_call_update") this.#gatewayCalls?.observe(update);
+    if (name === "tool_call" || name === "tool_call_update") {
+      const isGuessed = this.#extensions.some(({ guessesKinds }) => guessesKinds);
+      this.#gatewayCalls?.observe(isGuessed ? { ...update, kind: undefined } : update);
+    }
     if (name === "config_option_update" || name === "current_mode_update") this.#controls.observe(update);
     for (const entry of translateUpdate(name, update, { sessionId, tools: this.#tools, costSoFar: this.#costSoFar }))
       this.#emit(entry);

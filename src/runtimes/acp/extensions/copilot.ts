@@ -94,6 +94,7 @@ export function copilotEvents({ host, profile }: ExtensionContext): Extension {
     omits: ({ kind, payload }) =>
       (kind === "message.delta" && repeats.delete(payload.text)) ||
       (kind === "usage.updated" && Boolean(payload.tokens)),
+    guessesKinds: true,
     // A model can choose the title of a call, but not what the event says of it.
     toolIdentity({ toolCallId }, server, tool) {
       const call = serverCalls.get(toolCallId);

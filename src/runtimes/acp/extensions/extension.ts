@@ -23,6 +23,8 @@ export interface Extension {
   commandGoesLast?: boolean;
   /** Without it, no permission request is taken to be for a tool of the gateway. */
   toolIdentity?: ToolIdentity;
+  /** It reports a server's tool with a kind that it guesses from the name, so only a request's kind counts. */
+  guessesKinds?: boolean;
   handshake?(handshake: Handshake, reply: unknown): void;
   sessionOpened?(reply: unknown): void;
   /** Resolves once the session's tool servers can be called, for an agent that connects them after its reply. */
