@@ -132,23 +132,21 @@ function genericFootprint(statePaths: string[]): Footprint {
   const footprints = BUILT_IN_PROFILES.flatMap(({ footprint }) => footprint?.(process.env) ?? []).filter(({ own }) =>
     own.some(({ path }) => isShared(path)),
   );
-  const builtIn = footprints.flatMap(({ own }) => own);
-  return {
-    own: [
-      ...statePaths.flatMap((path) =>
-        stateFolder(
-          path,
-          folders.includes(path)
-            ? ["settings.json", memoryFileOf(path), "hooks/", "extensions/", "skills/", "commands/"]
-            : [],
-        ),
+  const builtIn = footprints.flatMap(({ own }) => own).filter(({ path }) => isShared(path));
+  const guessed = [
+    ...statePaths.flatMap((path) =>
+      stateFolder(
+        path,
+        folders.includes(path)
+          ? ["settings.json", memoryFileOf(path), "hooks/", "extensions/", "skills/", "commands/"]
+          : [],
       ),
-      // An empty one would hide the `.env` in the user's home from some agents.
-      ...variableFiles
-        .filter((path) => !builtIn.some((rule) => rule.path === path))
-        .map((path): PathRule => ({ path, access: "guard", keepMissing: true })),
-      ...builtIn.filter(({ path }) => isShared(path)),
-    ],
+    ),
+    // An empty one would hide the `.env` in the user's home from some agents.
+    ...variableFiles.map((path): PathRule => ({ path, access: "guard", keepMissing: true })),
+  ];
+  return {
+    own: [...guessed.filter(({ path }) => !builtIn.some((rule) => rule.path === path)), ...builtIn],
     settings: [
       ...folders.map((folder) => join(folder, "settings.json")),
       ...footprints.flatMap(({ settings }) => settings.filter(isShared)),

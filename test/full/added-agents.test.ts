@@ -31,7 +31,7 @@ it.for([
   configure(world, { defaultRuntime: id, runtimes: { [id]: entryFor(agent.id, key) } });
   const before = world.ownFiles();
 
-  expect(await world.json("runtimes", id)).toMatchObject([{ status: "ready", tier }]);
+  expect(await world.json("runtimes", id)).toMatchObject([{ status: "ready", problem: null, tier }]);
   const task = await world.json("run", "remember persimmon", "--approvals", "all");
   expect(task).toMatchObject({ runtime: id, run: { reply: "Tried.", confined: true } });
   expect(task.changes).toContainEqual({ path: "answer.txt", status: "added" });

@@ -45,7 +45,7 @@ const AGENTS = [
   {
     agent: copilot,
     has: ["habit-copilot-instructions", "habit-copilot-skill", "habit-local-skill", "habit-notes-top"],
-    lacks: [],
+    lacks: ["tool fetch_copilot_cli_documentation", "tool session_store_sql"],
   },
   {
     agent: qwen,

@@ -25,7 +25,7 @@ import { notSignedIn } from "../profile.ts";
 import { latest } from "../reset-time.ts";
 import { anyObject, maybe, parseReply, QUIET_LIMIT_MS, QUIET_MS, text } from "../wire.ts";
 import { ACCOUNT_UPDATE, faultInMeta, isSignedOut, resetOfQuota } from "./account.ts";
-import { toContentBlock } from "./content.ts";
+import { embedAfterFirst, toContentBlock } from "./content.ts";
 import { readElicitation } from "./elicitation.ts";
 import type { Extension } from "./extensions/extension.ts";
 import { EXTENSIONS } from "./extensions/index.ts";
@@ -227,9 +227,11 @@ class AcpConnection implements AgentConnection {
       !rotate &&
       this.#extensions.some(({ embedsFiles }) => embedsFiles) &&
       this.#advertised.promptCapabilities.embeddedContext === true;
+    const dropsText = slashCommandIn(parts) && this.#extensions.some(({ commandDropsText }) => commandDropsText);
+    const content = blocks.map((part) => toContentBlock(part, embed));
     const request: PromptRequest = {
       sessionId: this.#sessionId,
-      prompt: blocks.map((part) => toContentBlock(part, embed)),
+      prompt: dropsText ? embedAfterFirst(content) : content,
     };
     const reply = await this.#call("session/prompt", request);
     const { stopReason, _meta } = parseReply(this.#context.profile, "session/prompt", promptReply, reply);

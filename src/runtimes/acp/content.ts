@@ -10,3 +10,12 @@ export function toContentBlock(part: PromptPart, embedFiles: boolean): ContentBl
   const uri = `belay-attachment:${part.id}/${encodeURIComponent(part.name)}`;
   return { type: "resource", resource: { uri, mimeType: part.mimeType, text: part.text } };
 }
+
+/** The blocks, with all text but the first as embedded resources. */
+export function embedAfterFirst(blocks: ContentBlock[]): ContentBlock[] {
+  return blocks.map((block, position) =>
+    position > 0 && block.type === "text"
+      ? { type: "resource", resource: { uri: `belay:part-${position}`, mimeType: "text/plain", text: block.text } }
+      : block,
+  );
+}

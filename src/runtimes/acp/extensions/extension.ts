@@ -21,6 +21,8 @@ export interface Extension {
   embedsFiles?: boolean;
   /** It looks for a slash command in the last block of a prompt, and not in the first. */
   commandGoesLast?: boolean;
+  /** Beside a slash command it drops all other text, and keeps embedded resources. */
+  commandDropsText?: boolean;
   /** Without it, no permission request is taken to be for a tool of the gateway. */
   toolIdentity?: ToolIdentity;
   /** It reports a server's tool with a kind that it guesses from the name, so only a request's kind counts. */

@@ -7,6 +7,7 @@ export type ExtensionId =
   | "codex-acp/sign-in@v1"
   | "codex-acp/failures@v1"
   | "copilot/events@v1"
+  | "qwen/commands@v1"
   | "qwen/questions@v1"
   | "qwen/turns@v1"
   | "qwen/tool-identity@v1"

@@ -15,6 +15,7 @@ export const EXTENSIONS: Record<ExtensionId, (context: ExtensionContext) => Exte
   "codex-acp/sign-in@v1": codexSignIn,
   "codex-acp/failures@v1": codexFailures,
   "copilot/events@v1": copilotEvents,
+  "qwen/commands@v1": () => ({ commandDropsText: true }),
   "qwen/questions@v1": qwenQuestions,
   "qwen/turns@v1": qwenTurns,
   "qwen/tool-identity@v1": qwenToolIdentity,

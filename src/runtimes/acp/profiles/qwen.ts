@@ -19,6 +19,8 @@ export const qwen: Profile = {
   args: ["--acp"],
   identity: { args: ["--help"], patterns: [/Qwen Code/, /--acp\b/] },
   environment: { id: "belay/qwen-environment@v1", names: QWEN_VARIABLES },
+  // It would otherwise start the turn before its tool servers have connected.
+  variables: { QWEN_CODE_LEGACY_MCP_BLOCKING: "1" },
   requiredControls: { mode: "default" },
   readOnly: { requiredControls: { mode: "plan" } },
   footprint({ QWEN_HOME }, work) {
@@ -72,5 +74,5 @@ export const qwen: Profile = {
   install: "run `npm install -g @qwen-code/qwen-code`",
   signIn: "run `qwen` and sign in with /auth",
   resume: "qwen --resume",
-  extensions: ["qwen/questions@v1", "qwen/turns@v1", "qwen/tool-identity@v1"],
+  extensions: ["qwen/commands@v1", "qwen/questions@v1", "qwen/turns@v1", "qwen/tool-identity@v1"],
 };
