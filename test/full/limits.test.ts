@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { payloads } from "../support/cli.ts";
 import { filesHolding, writeFiles } from "../support/scratch.ts";
 import { ACCOUNT } from "./support/accounts.ts";
-import { claude, codex, copilot, gemini, grok, opencode, qwen } from "./support/agents.ts";
+import { claude, codex, copilot, gemini, grok, opencode } from "./support/agents.ts";
 import { configure, withCodexAcp } from "./support/codex-acp.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
 import { leftOver, withAgent } from "./support/real-world.ts";
@@ -11,13 +11,13 @@ requireRealAgents();
 
 const inTwoHours = () => Math.round(Date.now() / 1000) + 7200;
 
+// Qwen Code is not here: it waits a limit out without a word, as the manual says.
 describe.for([
   { name: "Claude", agent: claude, tellsReset: true },
   { name: "Codex", agent: codex, tellsReset: true },
   { name: "OpenCode", agent: opencode, tellsReset: true },
   { name: "Gemini CLI", agent: gemini, tellsReset: true },
   { name: "Copilot", agent: copilot, tellsReset: true },
-  { name: "Qwen Code", agent: qwen, tellsReset: true },
   { name: "Grok", agent: grok, tellsReset: false },
 ])("$name", ({ agent, tellsReset }) => {
   it("names a used-up quota, gets past a brief limit on a retry, and leaves nothing of the account", async () => {
