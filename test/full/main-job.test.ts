@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { stringify } from "yaml";
 import { filesHolding } from "../support/scratch.ts";
 import { ACCOUNT } from "./support/accounts.ts";
 import { MAIN_AGENTS } from "./support/agents.ts";
