@@ -29,7 +29,8 @@ const COMMANDS = [
     "touch src/deep/a",
     "cp README.md src/b",
     "mv src/b src/c",
-    "sed -i s/hello/bye/ src/c",
+    // Qwen Code takes a `sed -i` by itself for an edit, and refuses to edit a file that its model has not read.
+    "sed -i s/hello/bye/ src/c && cat src/c",
     "rm -r src/deep",
     "node -v",
   ],
