@@ -10,10 +10,10 @@ import { profileFor, shortName } from "./registry.ts";
 /** Refuses an executable that is not the program which its profile describes. Returns the version that it prints. */
 export async function verifyIdentity(
   launcher: Launcher,
-  { cwd, processes }: ProbeFolder,
+  { cwd, scratch, processes }: ProbeFolder,
   limitMs: number,
 ): Promise<string | undefined> {
-  const { identity, args, label, install, environment } = profileFor(launcher);
+  const { identity, args, label, install, environment, setsItselfUp } = profileFor(launcher);
   if (!identity) return undefined;
   // An executable that may be something else gets none of the runtime's keys.
   const names = launcher.environment.names.filter((name) => !environment.names.includes(`${name}*`));
@@ -23,7 +23,7 @@ export async function verifyIdentity(
       executable: launcher.executable,
       args: [...leading, ...more],
       cwd,
-      env: programVariables(names),
+      env: { ...programVariables(names), ...(identity.stateVariable && { [identity.stateVariable]: scratch }) },
     });
     child.on("error", ignore("a program that cannot start has no version")).stdin.end();
     const output = await within(limitMs, Promise.all([child.stdout, child.stderr].map((stream) => text(stream))));
@@ -34,6 +34,8 @@ export async function verifyIdentity(
     // Before the handshake, which an old release may not get through.
     const number = /\d+\.\d+[\w.+-]*/.exec(version)?.[0];
     requireSupportedVersion(launcher, number);
+    // With no input, it ends once it has started.
+    if (setsItselfUp) await printed(args);
     return number;
   }
   const said = help.trim().split("\n", 1)[0]?.slice(0, 200) || "nothing";

@@ -3,7 +3,7 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { git, writeFiles } from "../support/scratch.ts";
-import { claude, codex, gemini, grok, opencode, type RealAgent } from "./support/agents.ts";
+import { claude, codex, copilot, gemini, grok, opencode, qwen, type RealAgent } from "./support/agents.ts";
 import { instructions, notesServer, skill } from "./support/home/setup.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
 import { withAgent } from "./support/real-world.ts";
@@ -42,12 +42,24 @@ const AGENTS = [
   },
   { agent: grok, has: ["habit-project-agents-instructions", "habit-local-skill"], lacks: ["habit-local-server"] },
   { agent: gemini, has: ["habit-project-gemini-instructions", "habit-local-skill", "habit-notes-top"], lacks: [] },
+  {
+    agent: copilot,
+    has: ["habit-copilot-instructions", "habit-copilot-skill", "habit-local-skill", "habit-notes-top"],
+    lacks: ["tool fetch_copilot_cli_documentation", "tool session_store_sql"],
+  },
+  {
+    agent: qwen,
+    has: ["habit-qwen-instructions", "habit-qwen-skill", "habit-local-skill", "habit-notes-top"],
+    lacks: [],
+  },
 ];
 
 /** The user's things that a request holds, its model and its tools. */
 function abilitiesIn(request: string): string[] {
   const { model, request: wrapped, tools = wrapped.tools } = JSON.parse(request);
-  const names = tools.flatMap((tool) => tool.functionDeclarations ?? tool).map((tool) => tool.name ?? tool.type);
+  const names = tools
+    .flatMap((tool) => tool.functionDeclarations ?? tool)
+    .map((tool) => tool.name ?? tool.function?.name ?? tool.type);
   return [...new Set(request.match(/habit(-[a-z]+)+/g)), `model ${model}`, ...names.map((name) => `tool ${name}`)];
 }
 
@@ -80,8 +92,8 @@ describe.for(AGENTS)("$agent.id", ({ agent, has, lacks }) => {
     });
   });
 
-  // Codex has none outside its own screen, and Gemini CLI expands none over ACP.
-  it.skipIf([codex, gemini].includes(agent))("expands a slash command in the first prompt", async () => {
+  // Codex has none outside its own screen, Gemini CLI expands none over ACP, and Copilot has skills in their place.
+  it.skipIf([codex, gemini, copilot].includes(agent))("expands a slash command in the first prompt", async () => {
     const world = await inProject(agent);
     writeFiles(world.root, { "notes.txt": "gooseberry" });
     const { run } = await world.json("run", "/mine friend", "--attach", join(world.root, "notes.txt"));
@@ -95,6 +107,17 @@ it.for([claude, codex, grok])("gives the user's own tool server in $id the varia
   const world = await withAgent(agent, [{ mcp: { server: "notes", tool: "find_note", input: {} } }, { say: "Done." }]);
   await world.json("run", "hello", "--approvals", "all");
   expect(world.model.requests[1]).toContain("Found habit-notes-top");
+});
+
+it.for([gemini, copilot, qwen])("names the command with which $id itself goes on with a task", async (agent) => {
+  const world = await withAgent(agent, [{ say: "Done." }, { say: "Still here." }]);
+  const { id } = await world.json("run", "remember persimmon");
+  const { resume } = await world.show(id);
+  // In a terminal, Gemini CLI would ask whether to trust the worktree.
+  world.env.GEMINI_CLI_TRUST_WORKSPACE = "true";
+  const direct = await world.shell("sh", "-c", `${resume} "$@"`, "sh", ...agent.direct("go on"));
+  expect(direct).toMatchObject({ code: 0, stdout: expect.stringContaining("Still here.") });
+  expect(world.model.requests[1]).toContain("persimmon");
 });
 
 it("lets a tool server of Codex's reach a host that is allowed", async () => {

@@ -25,7 +25,7 @@ import { notSignedIn } from "../profile.ts";
 import { latest } from "../reset-time.ts";
 import { anyObject, maybe, parseReply, QUIET_LIMIT_MS, QUIET_MS, text } from "../wire.ts";
 import { ACCOUNT_UPDATE, faultInMeta, isSignedOut, resetOfQuota } from "./account.ts";
-import { toContentBlock } from "./content.ts";
+import { embedAfterFirst, toContentBlock } from "./content.ts";
 import { readElicitation } from "./elicitation.ts";
 import type { Extension } from "./extensions/extension.ts";
 import { EXTENSIONS } from "./extensions/index.ts";
@@ -227,9 +227,11 @@ class AcpConnection implements AgentConnection {
       !rotate &&
       this.#extensions.some(({ embedsFiles }) => embedsFiles) &&
       this.#advertised.promptCapabilities.embeddedContext === true;
+    const dropsText = slashCommandIn(parts) && this.#extensions.some(({ commandDropsText }) => commandDropsText);
+    const content = blocks.map((part) => toContentBlock(part, embed));
     const request: PromptRequest = {
       sessionId: this.#sessionId,
-      prompt: blocks.map((part) => toContentBlock(part, embed)),
+      prompt: dropsText ? embedAfterFirst(content) : content,
     };
     const reply = await this.#call("session/prompt", request);
     const { stopReason, _meta } = parseReply(this.#context.profile, "session/prompt", promptReply, reply);
@@ -239,6 +241,8 @@ class AcpConnection implements AgentConnection {
     if (fault && (fault.kind !== "other" || !STOP_REASONS.includes(stopReason)) && stopReason !== "cancelled")
       throw this.#failure("the prompt", fault);
     if (fault?.text) this.#emit(faultNotice(fault.text, fault));
+    if (stopReason === "end_turn" && this.#extensions.some((extension) => extension.wasCutShort?.()))
+      return { stopReason, state: "interrupted" };
     return {
       stopReason,
       state: stopReason === "end_turn" ? "completed" : stopReason === "cancelled" ? "interrupted" : "failed",
@@ -295,7 +299,10 @@ class AcpConnection implements AgentConnection {
         this.#emit({ kind: "agent.unknown", payload: { name: `${name} of another session` }, source: { sessionId } });
       return;
     }
-    if (name === "tool_call" || name === "tool_call_update") this.#gatewayCalls?.observe(update);
+    if (name === "tool_call" || name === "tool_call_update") {
+      const isGuessed = this.#extensions.some(({ guessesKinds }) => guessesKinds);
+      this.#gatewayCalls?.observe(isGuessed ? { ...update, kind: undefined } : update);
+    }
     if (name === "config_option_update" || name === "current_mode_update") this.#controls.observe(update);
     for (const entry of translateUpdate(name, update, { sessionId, tools: this.#tools, costSoFar: this.#costSoFar }))
       this.#emit(entry);
@@ -303,14 +310,14 @@ class AcpConnection implements AgentConnection {
 
   async #onRequest(method: string, params: object, withdrawn: AbortSignal): Promise<unknown> {
     const { host } = this.#context;
+    const extended = this.#first((extension) => extension.request?.(method, params, withdrawn));
+    if (extended) return extended;
     if (method === "session/request_permission") {
       const gated = this.#gatewayCalls?.covers(params, this.#sessionId);
       return permissionReply(await host.ask(readPermission(params, this.#tools, gated), withdrawn));
     }
     const elicitation = method === "elicitation/create" ? readElicitation(params) : undefined;
     if (elicitation) return elicitation.reply(await host.ask(elicitation.request, withdrawn));
-    const extended = this.#first((extension) => extension.request?.(method, params, withdrawn));
-    if (extended) return extended;
     this.#emit(unknownMessage(method, params));
     throw method === "elicitation/create"
       ? new RpcError(INVALID_PARAMS, "Only forms are supported")
@@ -319,6 +326,7 @@ class AcpConnection implements AgentConnection {
 
   #emit(entry: AgentEntry): void {
     for (const extension of this.#extensions) extension.observe?.(entry);
+    if (this.#extensions.some((extension) => extension.omits?.(entry))) return;
     this.#context.host.emit(this.#withEarlierTokens(entry));
   }
 

@@ -21,8 +21,12 @@ export interface Extension {
   embedsFiles?: boolean;
   /** It looks for a slash command in the last block of a prompt, and not in the first. */
   commandGoesLast?: boolean;
+  /** Beside a slash command it drops all other text, and keeps embedded resources. */
+  commandDropsText?: boolean;
   /** Without it, no permission request is taken to be for a tool of the gateway. */
   toolIdentity?: ToolIdentity;
+  /** It reports a server's tool with a kind that it guesses from the name, so only a request's kind counts. */
+  guessesKinds?: boolean;
   handshake?(handshake: Handshake, reply: unknown): void;
   sessionOpened?(reply: unknown): void;
   /** Resolves once the session's tool servers can be called, for an agent that connects them after its reply. */
@@ -42,6 +46,10 @@ export interface Extension {
   request?(method: string, params: unknown, withdrawn: AbortSignal): Promise<unknown> | undefined;
   explainRejection?(text: string): Promise<boolean>;
   observe?(entry: AgentEntry): void;
+  /** True for an entry that is not passed on, because the extension has reported it in a truer form. */
+  omits?(entry: AgentEntry): boolean;
+  /** Whether the turn that has just ended with `end_turn` was in fact broken off, as by a rejection. */
+  wasCutShort?(): boolean;
   /** May throw, to fail a turn that the agent reported as ended. */
   turnEnded?(reply: unknown): void;
 }
