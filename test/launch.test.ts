@@ -231,7 +231,7 @@ describe("choosing a runtime", () => {
     );
     const doctor = await world.belay("doctor");
     expect(doctor.code).toBe(1);
-    for (const words of [world.environment.PATH, "runtimes.claude.command", join(world.home, "config.yaml")])
+    for (const words of [world.environment.PATH, "runtimes: { claude: { command:", join(world.home, "config.yaml")])
       expect(doctor.stdout).toContain(words);
 
     const { PATH } = world.environment;
