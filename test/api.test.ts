@@ -69,7 +69,7 @@ describe("access", () => {
     const page = await fetch(`${board.origin}/tasks/any/changes`);
     const policy = page.headers.get("content-security-policy");
     expect(policy).toMatch(
-      /^default-src 'none'; script-src 'self' 'wasm-unsafe-eval';.* img-src 'self';.* frame-ancestors 'none'/,
+      /^default-src 'none'; script-src 'self' 'wasm-unsafe-eval';.* img-src 'self' blob:;.* frame-ancestors 'none'/,
     );
     expect(page.headers.get("set-cookie")).toBeNull();
     expect(await page.text()).not.toContain(board.token);
@@ -332,6 +332,8 @@ test("the OpenAPI document has every route, and real replies fit it", async () =
   const ajv = new Ajv2020({ strict: false });
   const queries = {
     "/repository": `?repository=${world.repository}`,
+    "/search": "?text=ask",
+    "/completions": `?word=@&task=${id}`,
     "/tasks/{task}/tool-call": `?run=${run.id}&id=x`,
   };
   const readable = Object.entries(ROUTES).filter(

@@ -95,11 +95,11 @@ describe("a delivery", () => {
     ["has moved", { theirs: "" }],
   ])("keeps the task's commits in the user's name, on a target that %s", async ([, files]) => {
     const world = createShellWorld();
-    const { id, baseCommit } = await world.sh(`# The rest\n${commit("a")}; ${commit("b")}; touch c`);
+    const { id, baseCommit } = await world.sh(`${commit("a")}; ${commit("b")}; touch c`);
     if (Object.keys(files).length > 0) commitFiles(world.repository, files);
     expect(await world.json("merge", id)).toMatchObject({ phase: "done", baseCommit, changes: { length: 3 } });
     expect(world.git("log", "-3", "--format=%an %cn %s").split("\n")).toEqual(
-      ["The rest", "Write b", "Write a"].map((subject) => `Me Me ${subject}`),
+      ["Add c", "Write b", "Write a"].map((subject) => `Me Me ${subject}`),
     );
     await world.belay("send", id, commit("d"));
     await world.belay("merge", id);

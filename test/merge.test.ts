@@ -14,7 +14,7 @@ function installHook(repository: string, name: string, commands: string) {
 describe("merge", () => {
   it("lands exactly the checked tree as one commit of the user's, once, beside their uncommitted work", async () => {
     const world = createShellWorld();
-    const { id, tree } = await world.sh("# Add the answer.\necho 42 > a.txt", "--check", "grep 42 a.txt");
+    const { id, tree } = await world.sh("echo 42 > a.txt", "--title", "Add the answer", "--check", "grep 42 a.txt");
     writeFiles(world.repository, { "README.md": "staged\n", "notes.txt": "mine" });
     world.git("add", "README.md");
     const { code, json } = await world.belay("merge", id, "--json");

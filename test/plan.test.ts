@@ -90,7 +90,7 @@ it("does not make the files of a stopped turn fit to merge", async () => {
     turn: (agent, prompt) =>
       prompt === "what is left?"
         ? agent.say("A plan.").then(() => {})
-        : agent.write("half.txt", "").then(() => agent.cancelled),
+        : Promise.resolve(agent.write("half.txt", "")).then(() => agent.cancelled),
   });
   const { id } = await world.detach();
   await until(async () => (await world.show(id)).changes.length);

@@ -110,7 +110,8 @@ it("lands merges in the order of asking", async () => {
   // Only a merged tree has `newer`, so only a merge's check waits.
   const check = `test ! -e newer || { touch ${world.root}/checking; until test -e ${world.root}/go; do sleep 0.02; done; }`;
   const ids = [];
-  for (const name of ["one", "two", "three"]) ids.push((await world.json("run", name, "--check", check)).id);
+  for (const name of ["one", "two", "three"])
+    ids.push((await world.json("run", name, "--title", name, "--check", check)).id);
   commitFiles(world.repository, { newer: "" });
   await world.belay("merge", ids[2], "--detach");
   await until(() => existsSync(join(world.root, "checking")));

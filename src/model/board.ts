@@ -85,8 +85,8 @@ export interface UnsentMessage {
 export interface Outlook extends Pick<Task, "changes" | "lines"> {
   /** The subjects of the task's own, which it would keep. */
   commits: string[];
-  /** Without `squash`, Belay makes a commit only for that. */
-  hasUncommitted: boolean;
+  /** Whether those leave anything for a commit of Belay's, which gets the message. */
+  makesCommit: boolean;
   message: string;
   /** The message is the agent's. */
   isClaimed: boolean;

@@ -170,13 +170,13 @@ export const image = operation({
 
 export const outlook = operation({
   summary: "Give what a delivery would bring, and its words",
-  input: { task: id, into: name.optional() },
+  input: { task: id, into: name.optional(), squash: z.boolean().optional() },
   right: "read",
   route: "GET /tasks/{task}/outlook",
   internal: true,
-  run({ task, into }, store): Promise<Outlook> {
+  run({ task, into, squash = false }, store): Promise<Outlook> {
     const found = getTask(store, task);
-    return outlookOf(store, found, into ?? found.target);
+    return outlookOf(store, found, into ?? found.target, squash);
   },
 });
 

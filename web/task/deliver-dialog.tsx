@@ -26,9 +26,10 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
   const [task] = useState(current);
   const unsent = useGet("GET /tasks/{task}/comments", { task: task.id }).data?.length ?? 0;
   const [into, setInto] = useState(task.target ?? "");
+  const [squash, setSquash] = useState(false);
   const { data: outlook, error } = useGet(
     "GET /tasks/{task}/outlook",
-    { task: task.id, into: useSettled(into.trim()) || undefined },
+    { task: task.id, into: useSettled(into.trim()) || undefined, squash },
     { staleTime: "static", placeholderData: (earlier) => earlier },
   );
   // Undefined until the person changes what is proposed.
@@ -36,9 +37,7 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
   const [title, setTitle] = useState<string>();
   const [summary, setSummary] = useState<string>();
   const [verify, setVerify] = useState(true);
-  const [squash, setSquash] = useState(false);
-  const kept = squash ? [] : (outlook?.commits ?? []);
-  const makesCommit = squash || outlook?.hasUncommitted !== false;
+  const { commits: kept = [], makesCommit = true } = outlook ?? {};
   const [objection, setObjection] = useState<string>();
   const [force, setForce] = useState(false);
   const action = useAction(async () => {

@@ -22,7 +22,6 @@ import { followPullRequest } from "./follow.ts";
 import { passGate } from "./gate.ts";
 import { writeEvidence } from "./github.ts";
 import { planMerge } from "./merge.ts";
-import { defaultTitle } from "./message.ts";
 import { outlookOf } from "./outlook.ts";
 
 // Whatever can refuse a delivery is asked here, before its run starts and anything changes.
@@ -97,6 +96,7 @@ async function planDelivery(
   const { tree, forced } = await passGate(store, task, worktreeOf(store, task), { force, tree: shown, squash, action });
   await requireIdentity(task.repository);
   const branch = targetOf(task, into, "into");
+  const outlook = message ? undefined : await outlookOf(store, task, branch, squash);
   return {
     tree,
     verify,
@@ -104,8 +104,8 @@ async function planDelivery(
     forced: force ? forced : null,
     into: branch,
     body,
-    title: title ?? (message ? undefined : defaultTitle(task)),
-    message: `${(message ?? (await outlookOf(store, task, branch)).message).trim()}\n`,
+    title: title ?? outlook?.title,
+    message: `${(outlook?.message ?? message ?? "").trim()}\n`,
   };
 }
 
