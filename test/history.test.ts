@@ -103,7 +103,7 @@ describe("a delivery", () => {
     );
     await world.belay("send", id, commit("d"));
     await world.belay("merge", id);
-    expect(subjects(world.repository, "trunk").slice(0, 2)).toEqual(["Write d", "The rest"]);
+    expect(subjects(world.repository, "trunk").slice(0, 2)).toEqual(["Write d", "Add c"]);
   });
 
   it("can be made again after a merge of the very same commits was undone", async () => {

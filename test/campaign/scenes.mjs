@@ -104,7 +104,11 @@ export const SCENES = {
         `the merge cannot be finished: ${error?.message}`,
       );
       assert.equal((await stage.belay(["show", stage.task])).delivery?.state, "merged", "the merge is not recorded");
-      assert.equal(stage.git("log", "--format=%s"), "first\nNewer\nStart", "the branch does not have the task once");
+      assert.equal(
+        stage.git("log", "--format=%s"),
+        "Add first.txt\nNewer\nStart",
+        "the branch does not have the task once",
+      );
       assert.equal(stage.git("status", "--porcelain"), "M newer.md", "the checkout is not as the person left it");
     },
   },

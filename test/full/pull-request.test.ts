@@ -24,7 +24,7 @@ async function withGitHub({ signedIn = true } = {}) {
     chmodSync(join(bare, "hooks/post-receive"), 0o755);
   };
   onPush();
-  const task = await world.sh("# Add the answer\necho 42 > a.txt", "--check", "grep 42 a.txt");
+  const task = await world.sh("echo 42 > a.txt", "--title", "Add the answer", "--check", "grep 42 a.txt");
   const pushes = () => read(world.root, "pushes").length;
   return { ...world, bare, onPush, pushes, task, id: task.id, github: await serveGitHub(socket, bare) };
 }
