@@ -72,7 +72,7 @@ it.for([
 it.for([
   ["yes", ["Enter"]],
   ["no", ["Down", "Enter"]],
-  ["always", ["Down", "Down", "Enter"]],
+  ["always", ["Down", "Down", "Down", "Enter"]],
 ])("shows the diff in the prompt, and passes on the choice %s", async ([answer, keys]) => {
   const terminal = onTerminal(createWorld(edit), "run", "work");
   await terminal.shows("Allow once");
