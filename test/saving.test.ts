@@ -66,10 +66,19 @@ describe("a submodule's edits and commits", () => {
 
   it("reach the user's submodule with a merge", async () => {
     const world = withSubmodule();
-    const { id } = await world.sh("cd lib; echo new > f; git commit -qam Inner", "--check", "grep new lib/f");
+    const { id } = await world.sh(
+      "cd lib; echo new > f; git commit -qam Inner",
+      "--check",
+      "grep new lib/f",
+      "--branch",
+      "feature/x",
+    );
     expect((await world.belay("merge", id)).code).toBe(0);
     world.git("submodule", "update", "--no-fetch");
     expect(read(world.inner, "f")).toBe("new\n");
+    await world.belay("send", id, "cd lib; echo newer > f; git commit -qam Second");
+    await world.belay("merge", id);
+    expect(git(world.inner, "log", "-1", "--format=%s", "feature/x")).toBe("Second");
   });
 
   it("leave a branch of the user's there alone, though it has the task's name", async () => {
@@ -81,6 +90,24 @@ describe("a submodule's edits and commits", () => {
     expect(git(world.inner, "rev-parse", "feature/login")).toBe(before);
     expect(git(world.inner, "log", "-1", "--format=%s", `belay/${id}-kept`)).toBe("Inner");
   });
+
+  it.for(["true", "git commit -qam All"])(
+    "are not taken back by a merge of the target that left them behind: %s",
+    async (then) => {
+      const world = withSubmodule();
+      const { id } = await world.sh("touch a");
+      commitFiles(world.inner, { f: "theirs\n" });
+      commitFiles(world.repository, {});
+      await world.belay("send", id, `git merge trunk; ${then}`);
+      expect((await world.json("merge", id)).error.message).toContain("lib would lose commits");
+      commitFiles(world.repository, { newer: "" });
+      await world.belay("update", id);
+      expect((await world.json("merge", id)).error.message).toContain("lib would lose commits");
+      expect((await world.json("revert", id, "lib")).changes).toMatchObject([{ path: "a" }]);
+      expect((await world.belay("merge", id)).code).toBe(0);
+      expect(world.git("rev-parse", "trunk:lib")).toBe(git(world.inner, "rev-parse", "HEAD"));
+    },
+  );
 
   it("follow the target's, and conflict where both have moved", async () => {
     const world = withSubmodule();

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { payloads } from "./support/cli.ts";
-import { filesHolding } from "./support/scratch.ts";
+import { filesHolding, writeFiles } from "./support/scratch.ts";
 import { createWorld } from "./support/world.ts";
 
 const SECRET = "plum-orchard-wheelbarrow";
@@ -116,6 +116,17 @@ describe("a secret", () => {
     expect((await world.json("send", json.id, "more")).run.error.code).toEqual("session-lost");
     expect(world.received("session/load")).toEqual([]);
     expect(filesHolding(world.home, "orchard")).toEqual([]);
+  });
+
+  it("in the runtime's own .env file is masked in the diff and in a later check", async () => {
+    const world = createWorld({ turn: (agent) => agent.write("copy.txt", agent.data) }, { data: SECRET });
+    writeFiles(world.agentFolder, { ".env": `OWN_API_KEY=${SECRET}\n` });
+    world.configure({ runtimes: { fake: { ...world.fake, statePaths: [world.agentFolder] } } });
+    const { id } = (await world.run("--check", "cat copy.txt")).json;
+    await world.belay("check", id);
+    const shown = (await world.belay("diff", id)).stdout + JSON.stringify(await world.events(id));
+    expect(shown).toContain("copy.txt");
+    expect(shown).not.toContain(SECRET);
   });
 
   it("stays exact in the files, and is masked in the diff and in a check's output", async () => {

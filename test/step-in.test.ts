@@ -46,6 +46,7 @@ it("needs no task's id inside its worktree, and still takes another's", async ()
   expect((await inside("show")).id).toBe(own.id);
   expect((await inside("show", other.id)).id).toBe(other.id);
   expect((await inside("fork", "zz99xx")).error.code).toBe("unknown-task");
+  expect((await inside("run", "true", "--with-changes")).error.hint).toContain("fork");
   expect(await inside("send", "touch b")).toMatchObject({ id: own.id, changes: [{ path: "b" }, {}] });
   expect((await inside("rewind", own.run.id)).changes).toHaveLength(1);
   expect((await inside("rewind")).error.message).toContain("missing required argument 'run'");

@@ -92,12 +92,17 @@ export async function isCheckedOut(repository: Repository, branch: string): Prom
 
 /** Has a branch lead to a task's commit. A name without the task's id may be someone else's, and is then left alone. */
 export async function keepOnBranch(
-  repository: Repository,
+  { repository, base }: Worktree,
   wanted: string,
   taskId: string,
   commit: string,
 ): Promise<void> {
   const names = await gitLines(repository, ["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"]);
-  const isTaken = !wanted.includes(taskId) && names.some((name) => name === wanted || clash(name, wanted));
+  const held = await findCommit(repository, `refs/heads/${wanted}`);
+  // An earlier delivery left it on the way from the base to this commit.
+  const isOwn =
+    wanted.includes(taskId) ||
+    (held && (await isAncestor(repository, held, commit)) && !(await isAncestor(repository, held, base)));
+  const isTaken = !isOwn && names.some((name) => name === wanted || clash(name, wanted));
   await moveBranch(repository, isTaken ? `belay/${taskId}-kept` : wanted, commit);
 }

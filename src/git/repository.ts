@@ -79,10 +79,14 @@ export async function findCommit(place: GitPlace, revision: string): Promise<str
   return (await gitLine(place, args, { accept: [1] })) || undefined;
 }
 
+/** Whether the checkout is a task's worktree. */
+export function isTasks({ gitDir }: GitPlace): boolean {
+  return gitDir !== undefined && existsSync(ownFile(gitDir, "repository"));
+}
+
 export async function resolveBase({ repository, checkout }: Location, revision = "HEAD"): Promise<string> {
   const commit = await findCommit(checkout, revision);
-  const isInTask = checkout.gitDir && existsSync(ownFile(checkout.gitDir, "repository"));
-  if (commit && isInTask && !(await findCommit(repository, commit)))
+  if (commit && isTasks(checkout) && !(await findCommit(repository, commit)))
     throw new BelayError("unknown-base", "Only this task has that commit.", "fork that task to start from it.");
   if (commit) return commit;
   if (revision === "HEAD") {

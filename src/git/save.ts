@@ -154,7 +154,7 @@ async function leaveBranch(
   const hasCommits =
     own && !isMerged && (await listCommits(worktree, [own], [base, ...landmarksOf(worktree).bases])).length > 0;
   const hasLargeFiles = largeFilesIn(objects).length > 0 && (await hasOwnLargeFiles(worktree, all));
-  if (hasLargeFiles) await keepOnBranch(repository, `${branch}-saved`, id, all);
+  if (hasLargeFiles) await keepOnBranch(worktree, `${branch}-saved`, id, all);
   if (hasCommits && (await canMove(own))) await moveBranch(repository, branch, own);
   else if (held && isPlaceholder) await deleteBranch(repository, branch);
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { homeSettingsFile } from "../config/home-settings.ts";
 import { BelayError } from "../model/error.ts";
+import { secretsInFiles } from "../runtimes/file-secrets.ts";
 import { agentFolders, checkoutPath, layersPath, scratchPath, shelvesPath } from "../store/paths.ts";
 import { type RunRecord, runsOf, settingsOf, turnOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -45,6 +46,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
     settings,
     needsSetup: settings.setup !== null && !isSetUp(task, null),
     environment: { names: [...names, ...listed], sensitive },
+    secrets: launch ? secretsInFiles(launch.launcher) : [],
     listing: { names: listed, file: homeSettingsFile(store.home), repository: task.repository.path },
     turn: manifest && {
       ...readConversation(store, task, runs, run),

@@ -56,6 +56,8 @@ export interface Assignment {
   settings: TaskSettings;
   /** The runtime's, also for a run without an agent: a check may print a key that the agent left in a file. */
   environment: Omit<EnvironmentContract, "id">;
+  /** Those in the runtime's own files, for the same reason. */
+  secrets?: string[] | undefined;
   listing: Listing;
   /** Of the run, or for one without an agent, of the task's last turn. */
   launchDigest: string;

@@ -40,7 +40,7 @@ export async function supervise(
   const { runId, taskId, worktree, settings, places, untouched, usersTree } = assignment;
   const redactor = redactorFor(assignment.environment);
   redactor.learn(assignment.turn?.message.secrets ?? []);
-  redactor.learn(includedSecrets(worktree));
+  redactor.learn([...includedSecrets(worktree), ...(assignment.secrets ?? [])]);
   redactLogWith("run", redactor);
   // A run that cannot be recorded must not go on.
   const fail = (error: unknown): void => halt.abort(error);

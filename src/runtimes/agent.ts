@@ -17,9 +17,9 @@ import type {
   SessionRequest,
 } from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";
-import { secretsInFiles } from "./environment.ts";
 import { failureOf, UnexplainedError } from "./failures.ts";
 import { lastLines, readFault } from "./fault.ts";
+import { secretsInFiles } from "./file-secrets.ts";
 import type { Profile } from "./profile.ts";
 import { profileFor } from "./registry.ts";
 import type { ServerDescriptor } from "./tool-servers.ts";
@@ -79,7 +79,7 @@ export class Agent {
     const overriding = options.chosen?.map((key) => profile.overridingVariables?.[key]) ?? [];
     const names = launcher.environment.names.filter((name) => !overriding.includes(name));
     const env = { ...profile.variables, ...programVariables(names, relocation) };
-    redactor.learn(secretsInFiles(profile, env));
+    redactor.learn(secretsInFiles(launcher));
     const host: AgentHost = {
       ...options.host,
       hide: (secret) => redactor.learn([secret]),

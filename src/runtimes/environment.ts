@@ -4,7 +4,6 @@ import type { EnvironmentContract } from "../model/manifest.ts";
 import { BASE_VARIABLES, NETWORK_VARIABLES } from "../process/environment.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import { secretValues } from "../secrets/variables.ts";
-import { readSettingsText, type Variables } from "./footprint.ts";
 import type { Profile } from "./profile.ts";
 import { bareName, isProviderSetting, sensitiveNames } from "./variables.ts";
 
@@ -20,20 +19,6 @@ export function environmentContract(
     names: [...new Set([...BASE_VARIABLES, ...NETWORK_VARIABLES, ...own, ...listed])],
     sensitive: [...new Set([...sensitiveNames(environment.names), ...held])],
   };
-}
-
-/** A variable that is set in a `.env` file, or in a JSON file's table of them. */
-const ASSIGNMENT = /\b([A-Z][A-Z\d_]+)"?[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"']+))/g;
-
-/** The secrets among the variables that an agent sets from its own files. Its commands inherit those, and may print them. */
-export function secretsInFiles({ footprint, environment }: Profile, env: Variables): string[] {
-  const text = readSettingsText(footprint?.(env).variableFiles ?? []);
-  const sensitive = sensitiveNames(environment.names);
-  return [...text.matchAll(ASSIGNMENT)].flatMap(([, name = "", double, single, bare]) => {
-    const value = double ?? single ?? bare ?? "";
-    // A value such as `$NAME` only refers to another variable.
-    return value.startsWith("$") ? [] : secretValues({ [name]: value }, { sensitive, listed: [] });
-  });
 }
 
 /** Redacts the secrets of this process's environment, as a contract sees them. */

@@ -7,6 +7,7 @@ import type { Entry, EventKind } from "../model/event.ts";
 import type { Checkpoint, Delivery } from "../model/evidence.ts";
 import { step } from "../model/step.ts";
 import { redactorFor } from "../runtimes/environment.ts";
+import { secretsInFiles } from "../runtimes/file-secrets.ts";
 import { type Redactor, withoutPlaceholders } from "../secrets/redactor.ts";
 import { appendEvents, readPayloads } from "../store/events.ts";
 import { planOf } from "../store/requests.ts";
@@ -96,8 +97,9 @@ export function redactorOf(store: Store, taskId: string): Redactor {
 }
 
 export function redactorOfRuns(runs: RunRecord[], worktree: Worktree | null): Redactor {
-  const redactor = redactorFor(editingRuns(runs).latest?.manifest?.launcher.environment);
-  if (worktree) redactor.learn(includedSecrets(worktree));
+  const launcher = editingRuns(runs).latest?.manifest?.launcher;
+  const redactor = redactorFor(launcher?.environment);
+  if (worktree) redactor.learn([...includedSecrets(worktree), ...(launcher ? secretsInFiles(launcher) : [])]);
   return redactor;
 }
 

@@ -5,6 +5,7 @@ import { type RepositorySettings, readRepositorySettings } from "../config/repos
 import { gitLine } from "../git/git.ts";
 import {
   branchOf,
+  isTasks,
   locateRepository,
   type Repository,
   resolveBase,
@@ -186,6 +187,14 @@ async function readTaskBasis(store: Store, options: RunOptions): Promise<TaskBas
   const cwd = resolve(options.cwd ?? ".");
   const location = await locateRepository(cwd);
   const { checkout } = location;
+  // Setup would take an agent's files for the user's own, and run them with the registries' credentials.
+  if (options.withChanges && isTasks(checkout))
+    throw new BelayError(
+      "usage",
+      "This is a task's worktree, so the uncommitted work is that task's.",
+      "fork that task.",
+      { option: "withChanges" },
+    );
   const sparse = await sparsePatterns(checkout);
   const repository = { ...location.repository, ...(sparse && { sparse }) };
   const asked = settingsFor(home, repository.path, options);

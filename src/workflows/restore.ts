@@ -15,6 +15,7 @@ import { holdTree, leaveSparse, planAdvance, withObstacles } from "../git/restor
 import { setupEditsOf } from "../git/setup-edits.ts";
 import { readWorktree } from "../git/snapshot.ts";
 import { movedTo, readState, writeState } from "../git/state.ts";
+import { linksIn } from "../git/submodules.ts";
 import { stateAfterUpdate } from "../git/update.ts";
 import type { GitState } from "../git/worktree.ts";
 import type { Actor } from "../model/actor.ts";
@@ -76,11 +77,15 @@ export async function revertFile(store: Store, task: TaskRecord, path: string, a
       next: step("diff", task.id),
     });
   const state = await readState(worktree);
+  const submodules = { ...state.submodules };
+  const link = submodules[path] && (await linksIn(worktree, now.baseCommit)).find(({ name }) => name === path);
+  // Detached, so that its branch keeps the task's commits.
+  if (link) submodules[path] = movedTo({ ...(submodules[path] as GitState), branch: null }, link.commit);
   const others = state.staged.filter((line) => !paths.includes(line.slice(line.indexOf("\t") + 1)));
   await replaceFiles(store, task, { purpose: "rewind", actor }, now, {
     tree: await withEntries(worktree, tree, entries),
     baseCommit: now.baseCommit,
-    state: { ...state, staged: [...others, ...entries.map(lineOf)] },
+    state: { ...state, submodules, staged: [...others, ...entries.map(lineOf)] },
     conflicts: [],
     reverted: path,
     note: `The user took back your change to ${path}, which is as on the base again. Leave it so unless they ask.`,

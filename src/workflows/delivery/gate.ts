@@ -3,6 +3,7 @@ import { currentTree } from "../../evidence/tree.ts";
 import { flattenedSubmodules } from "../../git/foreign.ts";
 import { git } from "../../git/git.ts";
 import type { Work } from "../../git/merge.ts";
+import { isAncestor } from "../../git/repository.ts";
 import { committedPart, linkedIn } from "../../git/submodules.ts";
 import type { Worktree } from "../../git/worktree.ts";
 import { BelayError } from "../../model/error.ts";
@@ -52,8 +53,13 @@ export async function passGate(
   // The view stored nothing, and the delivery needs these very files.
   if ((await currentTree(worktree, id)) !== tree)
     throw new BelayError("tree-changed", "The files are changing.", "try again once they are as you want them.");
-  const unpushed = await checkSubmodules(worktree, { baseCommit: task.baseCommit, tree });
+  const { unpushed, behind } = await checkSubmodules(worktree, { baseCommit: task.baseCommit, tree });
   const objections = objectionsTo({ ...task, concerns }, projectSettings(record).taken.checks, action);
+  for (const path of behind)
+    objections.push({
+      fact: `the submodule ${path} would lose commits that the target gave it, so revert it or merge those`,
+      remedy: step("diff", id),
+    });
   for (const path of action === "pr" ? unpushed : [])
     objections.push({ fact: `no remote has the commit of the submodule ${path}`, remedy: step("diff", id) });
   if (action !== "accept" && acceptance?.explicit && acceptance.stale)
@@ -112,8 +118,11 @@ export function graveConcerns(concerns: Concern[]): string[] {
   return concerns.filter(({ kind }) => kind === "credential" || kind === "conflict-markers").map(describeConcern);
 }
 
-/** Refuses a link to a commit that is on no branch. Returns the submodules whose new commit no remote has. */
-async function checkSubmodules(worktree: Worktree, { baseCommit, tree }: Work): Promise<string[]> {
+/** Refuses a link to a commit that is on no branch. `unpushed` are the submodules whose new commit no remote has. */
+async function checkSubmodules(
+  worktree: Worktree,
+  { baseCommit, tree }: Work,
+): Promise<{ unpushed: string[]; behind: string[] }> {
   const [flattened] = await flattenedSubmodules(worktree, { baseCommit, tree });
   if (flattened) {
     const message = `The submodule ${flattened} was added or edited in the task, and would be delivered as plain files.`;
@@ -123,16 +132,21 @@ async function checkSubmodules(worktree: Worktree, { baseCommit, tree }: Work): 
       "check it out in your own checkout, and do this work in a new task.",
     );
   }
-  const before = (await linkedIn(worktree, baseCommit)).map(({ commit }) => commit);
+  const before = await linkedIn(worktree, baseCommit);
   const unpushed: string[] = [];
+  const behind: string[] = [];
   for (const { submodule, commit } of await linkedIn(worktree, tree)) {
-    if (before.includes(commit)) continue;
+    const given = before.find((link) => link.submodule.path === submodule.path)?.commit;
+    if (given === commit) continue;
+    const path = relative(worktree.path, submodule.path);
+    // `git merge` and `git rebase` leave a submodule where it was, which then looks like the task's own change.
+    if (given && given !== submodule.base && !(await isAncestor(submodule, given, commit))) behind.push(path);
     if ((await committedPart(submodule, commit)) !== commit) {
       const message = `The submodule ${submodule.path} has uncommitted changes.`;
       throw new BelayError("submodule-uncommitted", message, "commit and push them there, then run the checks.");
     }
     const local = await git(submodule, ["rev-list", "--max-count=1", commit, "--not", "--remotes"]);
-    if (local) unpushed.push(relative(worktree.path, submodule.path));
+    if (local) unpushed.push(path);
   }
-  return unpushed;
+  return { unpushed, behind };
 }

@@ -86,7 +86,7 @@ export async function handOverDelivery(
   for (const { submodule, commit: link } of await linkedIn(worktree, tree)) {
     if (await isUsersCommit(submodule.repository, link)) continue;
     await handOver(submodule, [link]);
-    await keepOnBranch(submodule.repository, branch ?? `belay/${taskId}`, taskId, link);
+    await keepOnBranch(submodule, branch ?? `belay/${taskId}`, taskId, link);
   }
   await handOver(worktree, [commit]);
   noteLandmarks(worktree, { delivered: Object.fromEntries(history.own.map(({ id }) => [id, history.base])) });

@@ -42,7 +42,8 @@ export const gemini: Profile = {
     ];
     return {
       own: [
-        ...stateFolder(folder, guarded),
+        // Its checkpoints are Git repositories that hold the user's other projects.
+        ...stateFolder(folder, guarded, ["history/"]),
         // An empty one would hide the `.env` in the user's home from it.
         { path: variableFile, access: "guard", keepMissing: true },
         // A copy, because it records each hook of a repository there as it starts it.
