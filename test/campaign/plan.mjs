@@ -30,7 +30,7 @@ export async function rehearse(names, lanes, trial) {
   });
 }
 
-export function* planFaults(seed, plays, { sweep }) {
+export function* planFaults(seed, plays, { sweep, steps }) {
   const random = randomFrom(seed);
   const pick = (list) => list[Math.floor(random() * list.length)];
   const staged = ({ scene, via }) => ({ scene, via, confined: random() < 0.5 });
@@ -44,13 +44,18 @@ export function* planFaults(seed, plays, { sweep }) {
     // A supervisor's steps are the same whoever started it.
     (play.via === "cli" ? rolesOf(play) : ["board"]).flatMap((role) => stepsOf(play, role).map((at) => ({ play, at }))),
   );
+  const kills = everyStep.map(({ play, at }) => ({ play, kind: "kill", victim: at.role, at }));
+  if (steps) {
+    for (const { play, ...kill } of kills) if (steps.test(kill.at.step)) yield { ...staged(play), ...kill };
+    return;
+  }
   // An agent takes no durable step of its own, so it is killed at those of its supervisor.
   for (const { play, at } of everyStep)
     if (at.role === "supervisor" && SCENES[play.scene].hasTurn)
       yield { ...staged(play), kind: "kill", victim: "agent", at };
   // The disk stays full for the steps that follow, so one side is enough.
   for (const { play, at } of everyStep) if (at.side === "after") yield { ...staged(play), kind: "fill", at };
-  for (const { play, at } of everyStep) yield { ...staged(play), kind: "kill", victim: at.role, at };
+  for (const { play, ...kill } of kills) yield { ...staged(play), ...kill };
   for (;;) {
     const play = pick(plays);
     const { remote } = SCENES[play.scene];

@@ -16,6 +16,8 @@ const { values } = parseArgs({
     lanes: text(String(availableParallelism() + 1)),
     /** Leaves out the pass over every step. */
     sample: { type: "boolean", default: false },
+    /** Only kills, at the steps whose name matches. */
+    steps: text(),
     /** One fault, as a violation printed it. Its folder is kept if it fails again. */
     only: text(),
     /** Breaks Belay on purpose, in one of the ways in trap.cjs. */
@@ -62,7 +64,10 @@ try {
   const lanes = Number(values.lanes);
   const faults = only
     ? [only].values()
-    : planFaults(values.seed, await rehearse(scenes, lanes, trial), { sweep: !values.sample });
+    : planFaults(values.seed, await rehearse(scenes, lanes, trial), {
+        sweep: !values.sample,
+        steps: values.steps && new RegExp(values.steps),
+      });
   await Promise.all(Array.from({ length: lanes }, () => lane(faults)));
 } finally {
   await temporal?.stop();
