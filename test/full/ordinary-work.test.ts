@@ -6,7 +6,7 @@ import { stringify } from "yaml";
 import { cliIn, payloads } from "../support/cli.ts";
 import { filesHolding, writeFiles } from "../support/scratch.ts";
 import { type Ability, limitTo } from "./support/abilities.ts";
-import { claude, codex, opencode, REAL_AGENTS, type RealAgent } from "./support/agents.ts";
+import { claude, codex, gemini, opencode, REAL_AGENTS, type RealAgent } from "./support/agents.ts";
 import { SECRETS } from "./support/home/index.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
 import { withUser } from "./support/real-world.ts";
@@ -115,4 +115,14 @@ it("keeps Claude from the memory of its repository, and from the conversations o
   expect(world.model.requests[1]).toContain("remembered");
   expect(world.model.requests[1]).not.toContain("private talk");
   expect(filesHolding(projects, "planted").filter((file) => !file.endsWith(".jsonl"))).toEqual([]);
+});
+
+it("keeps Gemini CLI from its checkpoints of other projects", async () => {
+  const world = await atDefaults(gemini, [
+    { shell: "cat ~/.gemini/history/other/.git/HEAD > seen.txt; echo end >> seen.txt" },
+    { say: "Done." },
+  ]);
+  writeFiles(world.env.HOME, { ".gemini/history/other/.git/HEAD": "private\n" });
+  const { worktree } = await world.json("run", "work");
+  expect(readFileSync(join(worktree, "seen.txt"), "utf8")).toBe("end\n");
 });

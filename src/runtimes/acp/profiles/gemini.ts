@@ -1,6 +1,7 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { PathRule } from "../../../model/sandbox.ts";
 import { entriesOf, isAccessible } from "../../../process/paths.ts";
+import type { Work } from "../../footprint.ts";
 import { inHome, stateFolder } from "../../footprint.ts";
 import type { Profile } from "../../profile.ts";
 import { GEMINI_VARIABLES } from "../../variables.ts";
@@ -24,7 +25,7 @@ export const gemini: Profile = {
   variables: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
   requiredControls: { mode: "default" },
   readOnly: { requiredControls: { mode: "plan" } },
-  footprint({ GEMINI_CLI_HOME }) {
+  footprint({ GEMINI_CLI_HOME }, work) {
     const folder = join(GEMINI_CLI_HOME || inHome(), ".gemini");
     const variableFile = join(folder, ".env");
     const guarded = [
@@ -42,8 +43,8 @@ export const gemini: Profile = {
     ];
     return {
       own: [
-        // Its checkpoints are Git repositories that hold the user's other projects.
-        ...stateFolder(folder, guarded, ["history/"]),
+        ...stateFolder(folder, guarded),
+        ...othersCheckpoints(join(folder, "history"), work),
         // An empty one would hide the `.env` in the user's home from it.
         { path: variableFile, access: "guard", keepMissing: true },
         // A copy, because it records each hook of a repository there as it starts it.
@@ -75,4 +76,12 @@ function memoriesIn(projects: string): PathRule[] {
     .map(({ name }) => join(projects, name, "memory"))
     .filter((path) => isAccessible(path, "read"))
     .map((path) => ({ path, access: "guard" }));
+}
+
+/** Git repositories that hold the files of the user's other projects. Each is named after its project's folder. */
+function othersCheckpoints(history: string, work: Work | undefined): PathRule[] {
+  const own = work?.folders.map((folder) => basename(folder)) ?? [];
+  return entriesOf(history)
+    .filter(({ name }) => !own.includes(name) && isAccessible(join(history, name, ".git"), "read"))
+    .map(({ name }) => ({ path: join(history, name), access: "hide" }));
 }
