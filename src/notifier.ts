@@ -8,6 +8,7 @@ import { ignore, logFile, logged, openLog } from "./diagnostics/log.ts";
 import { restoreNodeOptions } from "./environment/node-options.ts";
 import { errorCode } from "./model/error.ts";
 import { describeExit } from "./model/wording.ts";
+import { exitDetached } from "./process/exit.ts";
 import { redactorFor } from "./runtimes/environment.ts";
 import { fetchOutside } from "./sandbox/outgoing.ts";
 
@@ -23,7 +24,7 @@ await Promise.all([
   command && run(command).catch(logged("notifying by command")),
   url && post(url).catch(logged("notifying by address")),
 ]);
-process.exit();
+exitDetached();
 
 /** With no shell, and with the event on its input alone, so that its text stays text. */
 async function run([program = "", ...args]: string[]): Promise<void> {

@@ -2,6 +2,7 @@
 
 import { text } from "node:stream/consumers";
 import { restoreNodeOptions } from "./environment/node-options.ts";
+import { exitDetached } from "./process/exit.ts";
 import { readAssignment } from "./runs/assignment.ts";
 import { localPort } from "./runs/local-port.ts";
 import { outcomeOfError, STOPPED } from "./runs/outcome.ts";
@@ -24,11 +25,11 @@ for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => h
 
 void text(process.stdin).then(async (input) => {
   // Not 0, or the loader would keep the bytecode of a start that did nothing.
-  if (input === "") process.exit(1);
+  if (input === "") exitDetached(1);
   const claim: Claim = JSON.parse(input);
   openRunLog(home, claim);
   await own(claim);
-  process.exit();
+  exitDetached();
 });
 
 async function own(claim: Claim): Promise<void> {
