@@ -46,7 +46,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
     settings,
     needsSetup: settings.setup !== null && !isSetUp(task, null),
     environment: { names: [...names, ...listed], sensitive },
-    secrets: launch ? secretsInFiles(launch.launcher) : [],
+    secrets: launch && !task.remote ? secretsInFiles(launch.launcher) : [],
     listing: { names: listed, file: homeSettingsFile(store.home), repository: task.repository.path },
     turn: manifest && {
       ...readConversation(store, task, runs, run),

@@ -97,9 +97,11 @@ export function redactorOf(store: Store, taskId: string): Redactor {
 }
 
 export function redactorOfRuns(runs: RunRecord[], worktree: Worktree | null): Redactor {
-  const launcher = editingRuns(runs).latest?.manifest?.launcher;
+  const { manifest, worker } = editingRuns(runs).latest ?? {};
+  const launcher = manifest?.launcher;
   const redactor = redactorFor(launcher?.environment);
-  if (worktree) redactor.learn([...includedSecrets(worktree), ...(launcher ? secretsInFiles(launcher) : [])]);
+  if (worktree)
+    redactor.learn([...includedSecrets(worktree), ...(launcher && !worker ? secretsInFiles(launcher) : [])]);
   return redactor;
 }
 

@@ -43,11 +43,14 @@ export interface Terminal {
   watchSize?(onSize: (rows: number, columns: number) => void): () => void;
 }
 
-/** The sandbox never gets the user's own terminal, into which it could type. `script` makes one inside. */
+/**
+ * The sandbox never gets the user's own terminal, into which it could type. `script` makes one inside.
+ * Not with `exec`: it would inherit the sandbox's helper as a child, and it hangs when a child that it did not start ends.
+ */
 const ON_TERMINAL =
   process.platform === "darwin"
-    ? 'exec script -q /dev/null /bin/sh -c "$1"'
-    : 'SHELL=/bin/sh exec script -qec "$1" /dev/null';
+    ? 'script -q /dev/null /bin/sh -c "$1"; exit'
+    : 'SHELL=/bin/sh script -qec "$1" /dev/null; exit';
 const NO_SCRIPT =
   'command -v script >/dev/null || { echo "A terminal needs the program script, of util-linux." >&2; exit 127; }';
 
