@@ -128,10 +128,11 @@ function keepUsed(store: Store, { id, taskId }: OfRun, part: "setup" | "checks")
   const used = run && settingsOf(run);
   if (!used) return;
   const { settings } = getTask(store, taskId);
+  if (part === "setup") return void updateTask(store, taskId, { settings: { ...settings, setup: used.setup } });
   // A person may have taken one of the task's own checks away since the run began.
   const withdrawn = givenTo(used).checks?.filter((command) => !givenTo(settings).checks?.includes(command)) ?? [];
   const checks = used.checks.filter((check) => !isGiven(check) || !withdrawn.includes(check.command));
-  updateTask(store, taskId, { settings: { ...settings, [part]: { ...used, checks }[part] } });
+  updateTask(store, taskId, { settings: { ...settings, checks } });
 }
 
 function notesOfReverts(store: Store, taskId: string): string[] {

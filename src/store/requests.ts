@@ -102,8 +102,8 @@ function sourceOf({ sessionId, toolCallId }: RequestRecord): { sessionId?: strin
 
 /** The request with which a run proposed its plan. */
 export function planOf(store: Store, run: OfRun): (Request & ApprovalSubject) | undefined {
-  return requestsOf(store, run.taskId).findLast(
-    (request): request is Request & ApprovalSubject =>
-      request.runId === run.id && request.kind === "approval" && Boolean(request.plan),
-  );
+  return store
+    .all<RequestRow>("SELECT * FROM requests WHERE runId = ? ORDER BY position", run.id)
+    .map((row) => toRequest(store, row))
+    .findLast((request): request is Request & ApprovalSubject => request.kind === "approval" && Boolean(request.plan));
 }

@@ -5,9 +5,9 @@ import { Deferred } from "../../../process/time.ts";
 import { retryNotice } from "../../failures.ts";
 import { readFault } from "../../fault.ts";
 import { INVALID_PARAMS, RpcError } from "../../json-rpc.ts";
-import { questionField, questionTitle } from "../../neutral.ts";
 import { listOf, maybe, quantity, text } from "../../wire.ts";
 import type { Extension, ExtensionContext } from "./extension.ts";
+import { questions, requestFor } from "./questions.ts";
 
 const EFFORT = "reasoningEffort";
 
@@ -86,37 +86,17 @@ export function grokModels({ call, sessionId }: ExtensionContext): Extension {
   };
 }
 
-const questionRequest = z.object({
-  toolCallId: text,
-  questions: z
-    .array(
-      z.object({
-        question: z.string(),
-        multiSelect: maybe(z.boolean()),
-        options: listOf(z.object({ label: z.string(), description: text })).catch([]),
-      }),
-    )
-    .min(1),
-});
+const questionRequest = z.object({ toolCallId: text, questions });
 
 /** Grok asks its questions through a request of its own, and not through a form. */
 export function grokQuestions({ host, sessionId }: ExtensionContext): Extension {
   async function ask(params: unknown, withdrawn: AbortSignal): Promise<object> {
     const { data } = questionRequest.safeParse(params);
     if (!data) throw new RpcError(INVALID_PARAMS, "No questions");
-    const fields = data.questions.map(({ question, options, multiSelect }, index) =>
-      questionField({
-        name: `question_${index}`,
-        label: question,
-        choices: options,
-        multiple: multiSelect,
-        open: true,
-      }),
-    );
-    const about = { title: questionTitle(fields), sessionId: sessionId(), toolCallId: data.toolCallId ?? null };
-    const answer = await host.ask({ kind: "question", fields, ...about }, withdrawn);
+    const request = requestFor(data.questions, sessionId(), data.toolCallId);
+    const answer = await host.ask(request, withdrawn);
     if (answer.type !== "values") return { outcome: "cancelled" };
-    const answers = fields.map(({ name, label }) => [label, [answer.values[name] ?? []].flat()]);
+    const answers = request.fields.map(({ name, label }) => [label, [answer.values[name] ?? []].flat()]);
     return { outcome: "accepted", answers: Object.fromEntries(answers) };
   }
   return {

@@ -1,38 +1,24 @@
 import * as z from "zod";
-import { questionField, questionTitle } from "../../neutral.ts";
 import { modelName } from "../../tool-servers.ts";
-import { listOf, maybe, quantity, text } from "../../wire.ts";
+import { quantity, text } from "../../wire.ts";
 import type { Extension, ExtensionContext } from "./extension.ts";
+import { questions, requestFor } from "./questions.ts";
 
-const question = z.object({
-  question: z.string(),
-  multiSelect: maybe(z.boolean()),
-  options: listOf(z.object({ label: z.string(), description: text })).catch([]),
-});
 const questionRequest = z.object({
   toolCall: z.object({
     toolCallId: text,
-    _meta: z.object({ toolName: z.literal("ask_user_question"), qwenQuestions: z.array(question).min(1) }),
+    _meta: z.object({ toolName: z.literal("ask_user_question"), qwenQuestions: questions }),
   }),
 });
 
 /** It asks its questions as a request for permission, and reads the answers from the reply, by position. */
 export function qwenQuestions({ host, sessionId }: ExtensionContext): Extension {
   async function ask({ toolCall }: z.infer<typeof questionRequest>, withdrawn: AbortSignal): Promise<object> {
-    const fields = toolCall._meta.qwenQuestions.map(({ question, options, multiSelect }, index) =>
-      questionField({
-        name: `question_${index}`,
-        label: question,
-        choices: options,
-        multiple: multiSelect,
-        open: true,
-      }),
-    );
-    const about = { title: questionTitle(fields), sessionId: sessionId(), toolCallId: toolCall.toolCallId ?? null };
-    const answer = await host.ask({ kind: "question", fields, ...about }, withdrawn);
+    const request = requestFor(toolCall._meta.qwenQuestions, sessionId(), toolCall.toolCallId);
+    const answer = await host.ask(request, withdrawn);
     if (answer.type === "cancelled") return { outcome: { outcome: "cancelled" } };
     // Its own option to decline would end the turn. With no answers, the model is told that there are none.
-    const given = answer.type === "values" ? fields.map(({ name }) => [answer.values[name] ?? []].flat()) : [];
+    const given = answer.type === "values" ? request.fields.map(({ name }) => [answer.values[name] ?? []].flat()) : [];
     const answers = Object.fromEntries(given.map((values, index) => [index, values.join(", ")]));
     return { outcome: { outcome: "selected", optionId: "proceed_once" }, answers };
   }
