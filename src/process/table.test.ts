@@ -1,9 +1,22 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
 import { expect, it } from "vitest";
 import { identify, isAlive, parsePs } from "./table.ts";
 
 it("does not take a reused process id for the process that had it", () => {
   expect(isAlive(identify(process.pid))).toBe(true);
   expect(isAlive({ pid: process.pid, started: identify(1).started })).toBe(false);
+});
+
+it.runIf(process.platform === "linux")("takes a killed process for alive until its last thread has ended", async () => {
+  // Freeing this much keeps a thread busy after the main one has ended.
+  const child = spawn(process.execPath, ["-e", "held = Buffer.alloc(2e8, 1); console.log(); process.stdin.resume()"]);
+  await once(child.stdout, "data");
+  const identity = identify(child.pid as number);
+  child.kill("SIGKILL");
+  while (isAlive(identity));
+  expect(readdirSync(`/proc/${child.pid}/task`)).toHaveLength(1);
 });
 
 it("reads the process table of macOS, and leaves out zombies", () => {

@@ -38,7 +38,8 @@ const linux: ProcessTable = {
     const stat = readProc(`${pid}/stat`);
     // The name in brackets may itself hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (!stat || fields[0] === "Z" || fields[0] === "X") return undefined;
+    // The state is that of the main thread. Until the others have ended too, the process holds its files and locks.
+    if (!stat || (/[ZX]/.test(fields[0] ?? "") && Number(fields[17]) <= 1)) return undefined;
     // Start times count from boot, so they repeat after a restart.
     bootId ??= readProc("sys/kernel/random/boot_id").slice(0, 8);
     return { pid, parent: Number(fields[1]), family: Number(fields[3]), started: `${bootId}.${fields[19]}` };
