@@ -1,4 +1,5 @@
-// Installs the toolchains that the field suite uses, beside the agents. Debian's packages supply Python and Maven.
+// Installs the toolchains and the forges' programs that the tests use, beside the agents.
+// Debian's packages supply Python and Maven.
 import { execFileSync } from "node:child_process";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -14,6 +15,7 @@ const INSTALLERS = {
   // Its dependencies are a whole C toolchain, and the system's will do.
   rust: (prefix) => conda(prefix, "--no-deps", "rust", `rust-std-${machine}-unknown-linux-gnu`),
   managers: (prefix) => conda(prefix, "mise", "fnm"),
+  forges: (prefix) => conda(prefix, "--no-deps", "gitea", "gh", "glab"),
   node: (prefix) => ["npm", "install", "--global", "--prefix", prefix, "--no-audit", "pnpm@12", "yarn@1"],
 };
 
