@@ -12,7 +12,7 @@ const LAYERS = [
   ["git", "config"],
   ["environment"],
   ["store", "runtimes", "sandbox"],
-  ["layers"],
+  ["layers", "forges"],
   ["approvals", "evidence", "tools"],
   ["runs"],
   ["tasks"],
