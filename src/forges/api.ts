@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { BelayError } from "../model/error.ts";
-import { isObject } from "../model/json.ts";
+import { isObject, parseJson } from "../model/json.ts";
 
 /** A longer wait for a rate limit is left to the caller. */
 const LONGEST_WAIT_MS = 10_000;
@@ -114,7 +114,7 @@ export class Api {
   }
 
   #parse<T>({ text }: Reply, path: string, schema: z.ZodType<T>): T {
-    const result = schema.safeParse(jsonIn(text));
+    const result = schema.safeParse(parseJson(text));
     if (result.success) return result.data;
     const field = result.error.issues[0]?.path.join(".");
     throw unreachable(this.#transport.name, `its reply to ${path} is not as expected${field ? `, at ${field}` : ""}`);
@@ -143,16 +143,12 @@ function limitIn({ status, headers, text }: Reply): number | undefined {
   const isSpent = header("ratelimit-remaining") === "0";
   if (status !== 429 && !(status === 403 && (after || isSpent || /rate limit/i.test(text)))) return undefined;
   const reset = isSpent && header("ratelimit-reset");
-  const end = after ? Date.now() + Number(after) * 1000 || Date.parse(after) : reset ? Number(reset) * 1000 : Number.NaN;
+  const end = after
+    ? Date.now() + Number(after) * 1000 || Date.parse(after)
+    : reset
+      ? Number(reset) * 1000
+      : Number.NaN;
   return Number.isNaN(end) ? USUAL_WAIT_MS : Math.max(0, end - Date.now());
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The messages in an error's body, however they are nested. */
@@ -164,5 +160,5 @@ function reasonIn(text: string): string {
     const named = [value.message, value.error, value.error_description, value.errors].filter(Boolean);
     return (named.length > 0 ? named : Object.values(value)).flatMap(messages);
   };
-  return [...new Set(messages(jsonIn(text)))].join(": ").slice(0, MAX_REASON);
+  return [...new Set(messages(parseJson(text)))].join(": ").slice(0, MAX_REASON);
 }

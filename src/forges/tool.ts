@@ -32,8 +32,11 @@ export function runTool(
     const child = execFile(program, args, options, (error, output, complaint) => {
       const code = error ? error.code : 0;
       if (typeof code === "number") return resolve({ code, output, complaint: complaint.trim() });
-      if (code !== "ENOENT") return reject(unreachable(forge, signal?.aborted ? "it took too long" : `${program} was ended`));
-      reject(new BelayError("forge-unavailable", `${forge} needs \`${program}\`, which is not installed.`, "install it."));
+      if (code !== "ENOENT")
+        return reject(unreachable(forge, signal?.aborted ? "it took too long" : `${program} was ended`));
+      reject(
+        new BelayError("forge-unavailable", `${forge} needs \`${program}\`, which is not installed.`, "install it."),
+      );
     });
     child.stdin?.on("error", ignore("its exit code says what went wrong")).end(input);
   });
@@ -43,6 +46,9 @@ export function runTool(
 export function replyIn(output: string): Reply | undefined {
   const [head, status, lines = ""] = /^HTTP\/\S+ (\d{3}).*\r?\n((?:.+\r?\n)*)\r?\n/.exec(output) ?? [];
   if (!head) return undefined;
-  const headers = [...lines.matchAll(/^([\w-]+): ([ -~]*)/gm)].map(([, name = "", value = ""]): [string, string] => [name, value]);
+  const headers = [...lines.matchAll(/^([\w-]+): ([ -~]*)/gm)].map(([, name = "", value = ""]): [string, string] => [
+    name,
+    value,
+  ]);
   return { status: Number(status), headers: new Headers(headers), text: output.slice(head.length) };
 }

@@ -1,0 +1,9 @@
+import type { ForgeKind } from "../config/forges.ts";
+import type { Vendor } from "./forge.ts";
+
+/** Each is loaded only when it is asked for. */
+export const VENDORS: Record<ForgeKind, () => Promise<Vendor>> = {
+  github: async () => (await import("./github/vendor.ts")).github,
+  gitlab: async () => (await import("./gitlab/vendor.ts")).gitlab,
+  gitea: async () => (await import("./gitea/vendor.ts")).gitea,
+};
