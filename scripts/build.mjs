@@ -69,6 +69,7 @@ const builds = await Promise.all([
       "preview-runner": "src/workflows/preview/runner.ts",
       "demo-agent": "src/demo/agent.ts",
       notifier: "src/notifier.ts",
+      watcher: "src/watcher.ts",
     },
     outdir: "dist",
     chunkNames: "parts/[name]-[hash]",

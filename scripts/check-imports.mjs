@@ -5,7 +5,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 const LAYERS = [
-  ["model"],
+  ["model", "forges/names.ts"],
   ["process"],
   ["secrets"],
   ["diagnostics"],
@@ -19,11 +19,11 @@ const LAYERS = [
   ["workflows"],
   ["scheduler"],
   ["operations", "cluster"],
-  ["index.ts", "supervisor.ts", "notifier.ts", "worker", "server", "demo"],
+  ["index.ts", "supervisor.ts", "notifier.ts", "watcher.ts", "worker", "server", "demo"],
   ["cli", "loader.ts"],
 ];
 
-const partOf = (path) => path.split("/")[0];
+const partOf = (path) => (LAYERS.flat().includes(path) ? path : path.split("/")[0]);
 const layerOf = (part) => LAYERS.findIndex((layer) => layer.includes(part));
 
 const sources = readdirSync("src", { recursive: true }).filter((path) => /(?<!\.test)\.ts$/.test(path));
@@ -64,6 +64,14 @@ const neutral = sources.filter((source) => partOf(source) !== "runtimes").map((s
 for (const path of [...neutral, ...pages.map((page) => `web/${page}`)]) {
   const [name] = VENDOR.exec(readFileSync(path, "utf8")) ?? [];
   if (name) faults.push(`${path} names the vendor "${name}"`);
+}
+
+// So do a forge's, in its own folder. The layers below it know some as hosts, files or shapes of tokens.
+const FORGE = /github|gitlab|gitea|forgejo|\bglab\b|`gh\b/i;
+const aboveForges = sources.filter((source) => layerOf(partOf(source)) >= layerOf("runs"));
+for (const path of [...aboveForges.map((source) => `src/${source}`), ...pages.map((page) => `web/${page}`)]) {
+  const [name] = FORGE.exec(readFileSync(path, "utf8")) ?? [];
+  if (name) faults.push(`${path} names the forge "${name}"`);
 }
 
 // A problem names its next step as data. These few commands exist only in a terminal, so every front end names them.

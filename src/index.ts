@@ -7,11 +7,12 @@ import { Store } from "./store/store.ts";
 
 export type { Actor } from "./model/actor.ts";
 export type { Belay } from "./model/belay.ts";
+export type { Course } from "./model/course.ts";
 export type { DiffChoice } from "./model/diff.ts";
 export { BelayError, type Problem } from "./model/error.ts";
 export type { ErrorCode } from "./model/error-codes.ts";
 export type { Event, EventKind, JournalEvent } from "./model/event.ts";
-export type { Acceptance, Concern, Dated, Delivery, Finding, Proof, PullRequest, Review } from "./model/evidence.ts";
+export type { Acceptance, Concern, Dated, Delivery, Finding, Proof, Review } from "./model/evidence.ts";
 export type { LaunchManifest } from "./model/manifest.ts";
 export type {
   AgentChoice,
@@ -21,12 +22,14 @@ export type {
   EventOptions,
   ForkOptions,
   JournalOptions,
+  PullRequestOptions,
   RaceOptions,
   RunOptions,
   SendOptions,
   TaskChange,
   TurnOptions,
 } from "./model/options.ts";
+export type { ForgeCheck, ForgeComment, IssueLink, PullRequest } from "./model/pull-request.ts";
 export type { Receipt } from "./model/receipt.ts";
 export type { Decision, Request, Resolution } from "./model/request.ts";
 export type { Step } from "./model/step.ts";

@@ -115,7 +115,7 @@ export class Broker {
   async #subjectOf(request: AgentRequest, objection?: string): Promise<ApprovalSubject | FormSubject> {
     const { boundary, redactor, manifest } = this.#options;
     if (request.kind !== "approval") return { kind: request.kind, fields: withoutSecrets(request.fields, redactor) };
-    const { action, options, host, leaves, plan } = request;
+    const { action, options, host, leaves, plan, prompt } = request;
     const { sandbox, approvals } = manifest.settings;
     const isContained = isConfined(sandbox) && allowsUnasked(approvals);
     // Loaded on first use: it brings a shell parser, which is most of a supervisor's code.
@@ -129,6 +129,7 @@ export class Broker {
       ...(host && { host }),
       ...(leaves && { leaves }),
       ...(plan && { plan }),
+      ...(prompt && { prompt }),
     };
   }
 

@@ -53,9 +53,13 @@ async function choose<T>(
 }
 
 async function askForApproval(
-  { options, objection, host, plan }: ApprovalSubject,
+  { options, objection, host, plan, prompt }: ApprovalSubject,
   signal: AbortSignal,
 ): Promise<Decision | undefined> {
+  if (prompt) {
+    const sends = await confirm({ message: "Send this to the agent?", initialValue: false, signal });
+    return isCancel(sends) ? undefined : { type: sends ? "approve" : "reject" };
+  }
   const explained: Decision = { type: "reject", reason: "" };
   const reject: Decision = { type: "reject" };
   const once: Choice<Decision>[] =

@@ -8,6 +8,7 @@ const IRREGULAR: Record<string, string> = {
   checks: "--check",
   discussion: "--continue",
   open: "--no-open",
+  prComments: "--pr-comment",
   runtimes: "--runtime",
   try: "--no-try",
   verify: "--no-verify",

@@ -6,6 +6,7 @@ import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
 import { realPath } from "../process/paths.ts";
 import { branchPattern } from "./branch.ts";
 import { cluster } from "./cluster.ts";
+import { forges } from "./forges.ts";
 import { choice, duration, readSettingsFile, section, texts, timeSpan, variableNames } from "./settings-file.ts";
 import { toolServers } from "./tool-servers.ts";
 
@@ -85,6 +86,7 @@ const schema = section({
     .default({}),
   toolServers,
   cluster,
+  forges,
   design: section({
     browser: z.string().optional(),
     disabled: z.array(section({ runtime: z.string(), model: z.string().optional(), reason: z.string() })).default([]),
@@ -99,8 +101,14 @@ const schema = section({
     check: duration("30m"),
     delivery: duration("5m"),
     design: duration("10m"),
+    poll: duration("15s"),
     rateLimit: timeSpan.optional(),
   }).prefault({}),
+}).superRefine(({ forges, runtimes, repositories }, context) => {
+  const listed = [...Object.values(runtimes), ...Object.values(repositories)].flatMap(({ env }) => env);
+  const message = "is also listed under `env`, which would put it into a sandbox. Give the forge a token of its own.";
+  for (const [host, { token }] of Object.entries(forges))
+    if (token && listed.includes(token)) context.addIssue({ code: "custom", path: ["forges", host, "token"], message });
 });
 
 export type RuntimeSettings = z.infer<typeof runtime>;

@@ -1,5 +1,5 @@
-import type { ForgeKind } from "../config/forges.ts";
 import type { Vendor } from "./forge.ts";
+import type { ForgeKind } from "./names.ts";
 
 /** Each is loaded only when it is asked for. */
 export const VENDORS: Record<ForgeKind, () => Promise<Vendor>> = {

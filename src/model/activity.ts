@@ -41,7 +41,7 @@ export function activityAfter({ kind, payload }: Entry): string | undefined {
     case "trial.started":
       return `Trying ${payload.subject}`;
     case "hooks.started":
-      return "Commit hooks";
+      return "Hooks";
     case "run.stop-requested":
       return "Stopping";
     default:

@@ -7,6 +7,7 @@ import type {
   EventOptions,
   ForkOptions,
   JournalOptions,
+  PullRequestOptions,
   RaceOptions,
   RunOptions,
   SendOptions,
@@ -50,7 +51,7 @@ export interface Belay {
   /** Like `pr`, it returns once its run has started. After `wait`, the task's `failure` says why it did not land. */
   merge(task: string, options?: DeliveryOptions): Promise<Task>;
   /** Pushes the task's branch, and opens or reuses a draft pull request. */
-  pr(task: string, options?: DeliveryOptions): Promise<Task>;
+  pr(task: string, options?: PullRequestOptions): Promise<Task>;
   receipt(task: string): Promise<Receipt>;
 
   task(task: string): Promise<Task>;

@@ -35,7 +35,7 @@ export interface Card
   /** The ids of its pending requests. */
   requests: string[];
   /** What went wrong in its last run, until the task moves on or the person dismisses it. */
-  trouble: (Problem & { runId: string; kind: "failed" | "recovery-required" | "checks-failed" }) | null;
+  trouble: (Problem & { runId: string; kind: "failed" | "recovery-required" | "checks-failed" | "halted" }) | null;
   /** Its last turn completed and it has no changes, as after a question. */
   isAnswered: boolean;
   /** Its last run, if that has ended and the person has not seen the task since. */
@@ -67,6 +67,8 @@ export interface TaskDetail extends Task {
   branchName: string | null;
   /** What is `unsent`, in the same order. */
   messages: UnsentMessage[];
+  /** The comments of its pull request that its agent has been sent. */
+  sentComments: string[];
   /** The last run whose diff the person has had on screen. */
   diffedRun: string | null;
 }

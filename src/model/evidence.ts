@@ -1,3 +1,5 @@
+import type { PullRequest } from "./pull-request.ts";
+
 export const SEVERITIES = ["blocker", "major", "minor", "nit"] as const;
 
 export interface CommandResult {
@@ -57,22 +59,13 @@ export interface Acceptance {
   tree: string;
 }
 
-export interface PullRequest {
-  url: string;
-  state: "draft" | "open" | "merged" | "closed";
-  /** The commit that its checks and reviews are about. */
-  head: string;
-  checks: { name: string; status: "pending" | "passed" | "failed" | "skipped"; url: string | null }[];
-  review: "approved" | "changes-requested" | "required" | null;
-}
-
 export interface Delivery {
   /** `merging` and `pushing` are intents: after an interruption, the step may or may not have happened. */
   state: "merging" | "pushing" | "pushed" | "merged";
   /** Null for a merge on this machine. */
   remote: string | null;
   branch: string;
-  /** Belay's commit, or for a merged pull request the one that GitHub made. */
+  /** Belay's commit, or for a merged pull request the one that the forge made. */
   commit: string;
   pullRequest: PullRequest | null;
   /** What is left for the person to do, where no pull request could be opened. */

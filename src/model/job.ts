@@ -13,7 +13,7 @@ export type Job = Work & {
 };
 
 export type Work =
-  /** `fix` counts the turns in a row that Belay started itself, to return failed checks. */
+  /** `fix` counts the turns in a row that Belay started itself, to return failures, findings or conflicts. */
   | {
       purpose: "edit";
       fix: number;
@@ -21,6 +21,9 @@ export type Work =
       composed?: boolean | undefined;
       /** The agent changes nothing, and proposes a plan for a person to decide on. */
       plan?: boolean | undefined;
+      /** The prompt has words of these people, who cannot write to the repository. A person approves it first. */
+      outsiders?: string[] | undefined;
+      carries?: Carried | undefined;
     }
   | { purpose: "check"; prove: boolean }
   /** `earlier` stands again if this one is stopped. */
@@ -35,14 +38,27 @@ export type Work =
   /** `branch` is the name that it gives the task's. */
   | { purpose: "change"; branch?: string };
 
+/** What a turn has from the pull request, so that none of it goes to the agent twice. */
+export interface Carried {
+  /** Each as its commit and its name. */
+  checks: string[];
+  /** Their ids, in the prompt's order. */
+  comments: string[];
+}
+
 export interface DeliveryJob {
   purpose: "merge" | "pr";
   /** The tree that was accepted. */
   tree: string;
   into: string;
   message: string;
-  /** Of a pull request. The default is the subject of the message. */
+  /** Of a new pull request. The default is the subject of the message. */
   title?: string | undefined;
+  /** A person gave the title, so a pull request that is open already takes it too. */
+  retitle?: boolean | undefined;
+  ready?: boolean | undefined;
+  /** The one to open the pull request in. */
+  project?: string | undefined;
   /** What a person wrote in place of the agent's summary. */
   body?: string | undefined;
   verify: boolean;

@@ -22,7 +22,11 @@ export interface PromptOptions extends AgentChoice {
   attachments?: AttachmentSource[];
 }
 
-export interface RunOptions extends PromptOptions {
+export interface RunOptions extends Omit<PromptOptions, "prompt"> {
+  /** It may be left out for an issue. */
+  prompt?: string;
+  /** Its number or its link. The agent gets its title, text and comments, and the pull request closes it. */
+  issue?: number | string;
   /** The default is the start of the prompt. */
   title?: string;
   /** The default follows the `branch` setting. */
@@ -73,6 +77,8 @@ export interface SendOptions extends TurnOptions {
   failedChecks?: boolean;
   /** First send the follow-ups that were held back. The prompt may then be empty. */
   unsent?: boolean;
+  /** The ids of comments on the pull request, to send along as they were last shown. */
+  prComments?: string[];
 }
 
 export interface FollowUpOptions extends SendOptions {
@@ -114,8 +120,23 @@ export interface DeliveryOptions {
   body?: string;
   /** One commit in place of the task's own. */
   squash?: boolean;
-  /** False skips the commit hooks. */
+  /** False skips the hooks. */
   verify?: boolean;
+}
+
+export interface PullRequestOptions extends DeliveryOptions {
+  /** For the task's branch, before its first push. */
+  branch?: string;
+  /** The one to open it in, such as `owner/name`. The default for a fork is the project that it was forked from. */
+  project?: string;
+  /** Not as a draft. */
+  ready?: boolean;
+  /** Return CI failures and review comments to the agent, and push its fixes, until it is merged or closed. */
+  follow?: boolean;
+  /** For how many rounds. */
+  fix?: number;
+  /** Merge it on the forge, as it was pushed. */
+  merge?: boolean;
 }
 
 export interface EventOptions extends Abortable {
@@ -140,7 +161,5 @@ export function agentOf(entry: string, usual?: string): Pick<RunOptions, "runtim
   return { runtime, model: model.join(":") || usual };
 }
 
-export type DesignOptions = Pick<
-  RunOptions,
-  "prompt" | "runtime" | "model" | "effort" | "attachments" | "approvals" | "sandbox" | "signal"
->;
+export type DesignOptions = Pick<PromptOptions, "prompt"> &
+  Pick<RunOptions, "runtime" | "model" | "effort" | "attachments" | "approvals" | "sandbox" | "signal">;

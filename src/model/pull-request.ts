@@ -44,6 +44,16 @@ export interface IssueSummary {
   url: string;
 }
 
+export interface IssueLink {
+  url: string;
+  project: string;
+  number: number;
+}
+
 export function isOpen({ state }: Pick<PullRequest, "state">): boolean {
   return state === "draft" || state === "open";
+}
+
+export function describePlace({ path, line }: NonNullable<ForgeComment["place"]>): string {
+  return line ? `${path}:${line}` : path;
 }

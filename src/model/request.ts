@@ -73,6 +73,8 @@ export interface ApprovalSubject {
   host?: string | undefined;
   /** Set if it asks whether to build this plan. It is the agent's own text, in Markdown. */
   plan?: string | undefined;
+  /** Set if it asks whether to send this prompt, which has words of people who cannot write to the repository. */
+  prompt?: string | undefined;
 }
 
 export interface FormSubject {

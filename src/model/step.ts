@@ -47,6 +47,8 @@ export interface StepInput {
   newSession?: true;
   squash?: true;
   updateSettings?: true;
+  follow?: true;
+  pull?: true;
 }
 
 export function step(operation: StepOperation, task?: string, more: StepInput = {}): Step {

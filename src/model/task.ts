@@ -1,5 +1,7 @@
+import type { Course } from "./course.ts";
 import type { Problem } from "./error.ts";
 import type { Acceptance, CheckResult, Concern, Dated, Delivery, Proof, Review } from "./evidence.ts";
+import type { IssueLink } from "./pull-request.ts";
 import type { Blocked, NetworkMode } from "./sandbox.ts";
 
 export const APPROVAL_PRESETS = ["auto", "ask", "edits", "all", "deny"] as const;
@@ -173,6 +175,10 @@ export interface Task {
   concerns?: Concern[];
   acceptance: Dated<Acceptance> | null;
   delivery: Dated<Delivery> | null;
+  /** The issue that it was started from. */
+  issue: IssueLink | null;
+  /** What Belay does with it unasked. */
+  course: Course | null;
   /** The task that it was forked from. */
   parent: string | null;
   /** A shell command that goes on with the conversation in the agent's own program, outside Belay. Left out of lists. */

@@ -2,9 +2,11 @@ import * as z from "zod";
 import type { Delivery } from "../model/evidence.ts";
 import type { Task } from "../model/task.ts";
 import { watchPullRequest } from "../scheduler/pull-request.ts";
+import { startRuns } from "../tasks/enqueue.ts";
 import { followPullRequest } from "../workflows/delivery/follow.ts";
-import { acceptTask, startMerge, startPullRequest } from "../workflows/delivery/start.ts";
-import { flag, id, name, option, title } from "./fields.ts";
+import { startPullRequest } from "../workflows/delivery/pull-request.ts";
+import { acceptTask, planMergeRun } from "../workflows/delivery/start.ts";
+import { branch, flag, id, name, option, rounds, title } from "./fields.ts";
 import { guarded } from "./input.ts";
 import { changeTask, lookUp } from "./lookup.ts";
 import { operation } from "./operation.ts";
@@ -22,7 +24,7 @@ const delivering = {
   into: option(name, "branch", "the branch to deliver to (default: the one that the task started from)"),
   message: option(z.string(), "text", "the commit message"),
   squash: flag("make one commit, in place of the task's own"),
-  verify: guarded(flag("run the commit hooks"), "widen", (verify) => verify === false),
+  verify: guarded(flag("run the commit hooks and `pre-push`"), "widen", (verify) => verify === false),
 };
 
 export const accept = operation({
@@ -40,7 +42,8 @@ export const merge = operation({
   right: "deliver",
   route: "POST /tasks/{task}/merge",
   command: { group: "Deliver", arguments: "<task>", shows: "run" },
-  run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => startMerge(store, task, input)),
+  run: (input, store): Promise<Task> =>
+    changeTask(store, input.task, async (task) => startRuns(store, await planMergeRun(store, task, input))),
 });
 
 export const pr = operation({
@@ -49,6 +52,16 @@ export const pr = operation({
     ...delivering,
     title,
     body: option(z.string().max(MAX_BODY), "text", "the summary, in place of the agent's"),
+    branch,
+    project: option(
+      name.regex(/^[\w.-]+(\/[\w.-]+)+$/, "It must be a path, such as owner/name"),
+      "owner/name",
+      "the project to open it in",
+    ),
+    ready: flag("open it as ready for review, or mark it so"),
+    follow: flag("return CI failures and review comments to the agent, until it is merged"),
+    fix: option(rounds, "rounds", "how many times in a row the agent gets them (default: 5)"),
+    merge: flag("merge it on the forge, if that allows it"),
   },
   right: "deliver",
   route: "POST /tasks/{task}/pr",

@@ -5,9 +5,10 @@ import type { Feed } from "../model/feed.ts";
 import { splitBlocks } from "../model/transcript/blocks.ts";
 import { isEventKind } from "../model/transcript/remarks.ts";
 import { cursorBefore, lastCursor, readEvents, readEventsBefore, saidBefore } from "../store/events.ts";
-import { isIdle, nextRun, runsOf } from "../store/runs.ts";
+import { nextRun, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
+import { isAtRest } from "../store/waits.ts";
 import { cursor, id } from "./fields.ts";
 import { operation } from "./operation.ts";
 
@@ -36,7 +37,7 @@ export const events = operation({
     return {
       after: after ?? store.read(() => (latest && taskId ? latestCursor(store, taskId) : lastCursor(store))),
       read: (from) => readEvents(store, taskId, from, omit).map((data) => ({ cursor: data.cursor, data })),
-      isOver: () => taskId !== null && isIdle(store, taskId),
+      isOver: () => taskId !== null && isAtRest(store, taskId),
     };
   },
 });

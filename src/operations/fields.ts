@@ -67,9 +67,16 @@ export function agent(description: string): Record<"runtime" | "model" | "effort
   return { runtime: option(name, "id", description), model, effort };
 }
 
+export const rounds = z.int().min(0).max(MAX_FIXES);
+
+const issue = z
+  .union([z.int().positive(), name])
+  .transform((given) => (/^#?[1-9]\d{0,8}$/.test(String(given)) ? Number(String(given).replace("#", "")) : given));
+
 /** What a new task takes, besides its agent. */
 export const newTask = {
-  prompt,
+  prompt: prompt.optional(),
+  issue: option(issue, "number|url", "start from an issue, which its pull request then closes"),
   cwd,
   title,
   plan: planFirst,
@@ -78,7 +85,7 @@ export const newTask = {
   sandbox,
   attachments,
   checks: option(commands, "command", "a check for Belay to run afterwards"),
-  fix: option(z.int().min(0).max(MAX_FIXES), "times", "return failed checks to the agent, up to this many times"),
+  fix: option(rounds, "times", "return failed checks to the agent, up to this many times"),
   maxTokens: option(z.int().positive(), "count", "stop a run that reports more tokens"),
   maxCost: option(z.number().positive(), "amount", "stop a run that reports a higher cost"),
   base: option(name, "ref", "the commit to start from (default: HEAD)"),

@@ -2,9 +2,10 @@ import * as z from "zod";
 import type { Task } from "../model/task.ts";
 import { getTask } from "../store/tasks.ts";
 import { startRuns } from "../tasks/enqueue.ts";
-import { planFollowUp, retryTask } from "../tasks/follow-up.ts";
+import { planFollowUp, planRetry } from "../tasks/follow-up.ts";
 import { dropUnsent, rewriteUnsent } from "../tasks/unsent.ts";
-import { attachments, flag, id, newSession, planFirst, prompt } from "./fields.ts";
+import { attachments, flag, id, newSession, option, planFirst, prompt } from "./fields.ts";
+import { guarded } from "./input.ts";
 import { CONVERSATIONS, changeTask } from "./lookup.ts";
 import { operation } from "./operation.ts";
 
@@ -15,6 +16,10 @@ export const send = operation({
     prompt: prompt.default(""),
     findings: z.union([z.literal("all"), z.array(z.int().positive())]).optional(),
     comments: z.array(id).optional(),
+    prComments: guarded(
+      option(z.array(id), "id", "send along a comment of the pull request, as it was last shown"),
+      "decide",
+    ),
     failedChecks: flag("send along the output of the checks that failed"),
     unsent: flag("first send the follow-ups that were held back"),
     steer: flag("add it to the turn in progress"),
@@ -29,7 +34,16 @@ export const send = operation({
     changeTask(
       store,
       input.task,
-      async (task) => startRuns(store, await planFollowUp(store, task, input.prompt, input)),
+      async (task) => {
+        const { prompt, prComments = [] } = input;
+        const carried =
+          prComments[0] &&
+          (await (await import("../workflows/delivery/forge-feedback.ts")).withComments(task, prompt, prComments));
+        return startRuns(
+          store,
+          await planFollowUp(store, task, carried ? carried.prompt : prompt, { ...input, ...carried }),
+        );
+      },
       CONVERSATIONS,
     ),
 });
@@ -42,7 +56,7 @@ export const retry = operation({
   once: true,
   command: { group: "Start work", arguments: "<task>", shows: "run" },
   run: (input, store): Promise<Task> =>
-    changeTask(store, input.task, (task) => retryTask(store, task, input), CONVERSATIONS),
+    changeTask(store, input.task, async (task) => startRuns(store, await planRetry(store, task, input)), CONVERSATIONS),
 });
 
 export const editUnsent = operation({

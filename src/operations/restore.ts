@@ -1,6 +1,7 @@
+import { BelayError } from "../model/error.ts";
 import type { Task } from "../model/task.ts";
 import { revertFile, rewindTask, updateFromBase } from "../workflows/restore.ts";
-import { id, name, option } from "./fields.ts";
+import { flag, id, name, option } from "./fields.ts";
 import { changeTask } from "./lookup.ts";
 import { operation } from "./operation.ts";
 
@@ -16,12 +17,20 @@ export const rewind = operation({
 
 export const update = operation({
   summary: "Move a task onto its branch's newest commit; the agent gets any conflicts",
-  input: { task: id, onto: option(name, "ref", "another commit to move it onto") },
+  input: {
+    task: id,
+    onto: option(name, "ref", "another commit to move it onto"),
+    pull: flag("take in what others have pushed to its own branch instead"),
+  },
   right: "work",
   route: "POST /tasks/{task}/update",
   once: true,
-  run: (input, store): Promise<Task> =>
-    changeTask(store, input.task, (task) => updateFromBase(store, task, input.onto, input.actor)),
+  run: ({ task: reference, onto, pull, actor }, store): Promise<Task> =>
+    changeTask(store, reference, async (task) => {
+      if (!pull) return updateFromBase(store, task, onto, actor);
+      if (onto) throw new BelayError("usage", "An update has one source.", "name no commit.", { option: "onto" });
+      return (await import("../workflows/delivery/follow.ts")).pullBranch(store, task, actor);
+    }),
 });
 
 export const revert = operation({

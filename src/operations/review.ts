@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { Task } from "../model/task.ts";
+import { startRuns } from "../tasks/enqueue.ts";
 import { dismissFinding } from "../workflows/review/dismiss.ts";
-import { startReview } from "../workflows/review/start.ts";
+import { planReview } from "../workflows/review/start.ts";
 import { agent, id } from "./fields.ts";
 import { changeTask } from "./lookup.ts";
 import { operation } from "./operation.ts";
@@ -13,7 +14,8 @@ export const review = operation({
   route: "POST /tasks/{task}/review",
   once: true,
   command: { group: "Gather evidence", arguments: "<task>", shows: "run" },
-  run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => startReview(store, task, input)),
+  run: (input, store): Promise<Task> =>
+    changeTask(store, input.task, async (task) => startRuns(store, await planReview(store, task, input))),
 });
 
 export const dismiss = operation({

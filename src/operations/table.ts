@@ -6,6 +6,7 @@ const OPERATIONS = {
   run: () => import("./run.ts"),
   plan: () => import("./run.ts"),
   race: () => import("./run.ts"),
+  issues: () => import("./issues.ts"),
   start: () => import("./backlog.ts"),
   rewritePrompt: () => import("./backlog.ts"),
   refine: () => import("./refine.ts"),

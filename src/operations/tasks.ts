@@ -2,7 +2,7 @@ import PQueue from "p-queue";
 import * as z from "zod";
 import type { Task } from "../model/task.ts";
 import { untilIdle } from "../scheduler/wait.ts";
-import { listTasks } from "../store/tasks.ts";
+import { endCourse, listTasks } from "../store/tasks.ts";
 import type { Patch } from "../tasks/patch.ts";
 import { viewPatch } from "../tasks/patch.ts";
 import { stopTasks } from "../tasks/stop.ts";
@@ -56,11 +56,19 @@ export const wait = operation({
 });
 
 export const stop = operation({
-  summary: "Stop a task's run",
+  summary: "Stop a task's run, and whatever Belay would do next",
   input: { task: id },
   right: "work",
   route: "POST /tasks/{task}/stop",
   command: { group: "Follow it", arguments: "<task>", shows: "task" },
   run: (input, store): Promise<Task> =>
-    changeTask(store, input.task, (task) => stopTasks(store, [task], input.actor), CONVERSATIONS),
+    changeTask(
+      store,
+      input.task,
+      (task) => {
+        store.commit(() => endCourse(store, task.id));
+        return stopTasks(store, [task], input.actor);
+      },
+      CONVERSATIONS,
+    ),
 });

@@ -7,7 +7,7 @@ import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 
 /** Enough to tell two environments apart, and too little to confirm a guess at a secret. */
-const MARK_DIGITS = 4;
+export const MARK_DIGITS = 4;
 
 export function admissionOf(manifest: LaunchManifest, limit: number): RunRecord["admission"] {
   const base = pickVariables(process.env, Object.keys(process.env).filter(isKept));

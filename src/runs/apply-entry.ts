@@ -3,11 +3,12 @@ import { withEntry } from "../evidence/ledger.ts";
 import type { Entry, EventKind } from "../model/event.ts";
 import { isPlan } from "../model/job.ts";
 import { givenTo, isGiven } from "../model/manifest.ts";
+import { isOpen } from "../model/pull-request.ts";
 import { appendEvents, readPayloads } from "../store/events.ts";
 import type { OfRun } from "../store/requests.ts";
 import { dropRun, findRun, runsOf, settingsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { addWarnings, getTask, moveBase, updateTask } from "../store/tasks.ts";
+import { addWarnings, endCourse, getTask, moveBase, updateTask } from "../store/tasks.ts";
 import { forgetClaims, keepClaimsWithRun, restoreClaims, takeClaims } from "./claims.ts";
 import { COMPLETED } from "./outcome.ts";
 
@@ -92,9 +93,13 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
         takeClaims(store, { id, taskId });
       }
       break;
-    case "delivery.updated":
-      if (entry.payload.state === "merged") forgetClaims(store, taskId);
+    case "delivery.updated": {
+      const { state, pullRequest } = entry.payload;
+      if (state === "merged") forgetClaims(store, taskId);
+      const hasEnded = findRun(store, id)?.job.purpose === "follow" && pullRequest && !isOpen(pullRequest);
+      if (state === "merged" || hasEnded) endCourse(store, taskId);
       break;
+    }
     case "run.ended": {
       const { tree } = entry.payload;
       keepClaimsWithRun(store, { id, taskId });

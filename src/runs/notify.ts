@@ -6,6 +6,7 @@ import { createRequire } from "node:module";
 import { readHomeSettings } from "../config/home-settings.ts";
 import { logError, logged } from "../diagnostics/log.ts";
 import { setNodeOptionsAside } from "../environment/node-options.ts";
+import type { Problem } from "../model/error.ts";
 import { isCleared } from "../model/evidence.ts";
 import { isPlan } from "../model/job.ts";
 import type { RequestRecord } from "../model/request.ts";
@@ -16,6 +17,7 @@ import { isIdle, isNews } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { failedChecks, getTask } from "../store/tasks.ts";
+import { findWait } from "../store/waits.ts";
 
 const MAX_TEXT = 500;
 
@@ -39,9 +41,23 @@ export function notifyOfRequest(store: Store, taskId: string, { id, title }: Req
 export function notifyOfEnd(store: Store, run: RunRecord, ruleFailure?: string): void {
   const task = getTask(store, run.taskId);
   if (!TASK_KINDS[task.kind].isConversation || !isIdle(store, task.id)) return;
+  // A halt has been told, and a task that waits has not ended.
+  if (task.course?.halt || findWait(store, task.id)) return;
   const fault = ruleFailure ?? (isNews(run) && faultOf(task, run));
   if (fault) notify(store, task, { event: "failed", request: null }, `failed: ${fault}`);
   else if (isNews(run) && !isPlan(run.job)) notify(store, task, { event: "finished", request: null }, "has finished.");
+}
+
+export function notifyOfHalt(store: Store, task: TaskRecord, { message }: Pick<Problem, "message">): void {
+  notify(store, task, { event: "needs-you", request: null }, `needs you: ${message}`);
+}
+
+/** For a pull request that was followed to its end. */
+export function notifyOfClosing(store: Store, task: TaskRecord): void {
+  const { state, pullRequest } = task.evidence.delivery ?? {};
+  if (state === "merged") notify(store, task, { event: "finished", request: null }, "is merged.");
+  else
+    notifyOfHalt(store, task, { message: `Its pull request was ${pullRequest?.state}, and the work has not landed.` });
 }
 
 function faultOf(task: TaskRecord, { job, outcome, checkpoint }: RunRecord): string | undefined {

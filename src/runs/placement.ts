@@ -8,6 +8,7 @@ import { liveBoards } from "../store/boards.ts";
 import { liveRuns, nextRun, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { findWait } from "../store/waits.ts";
 import { allWorkers, getWorker, isPresent, stateOf, type WorkerRecord } from "../store/workers.ts";
 import { mergeAhead } from "./admission.ts";
 import { continuationOf } from "./session.ts";
@@ -67,6 +68,8 @@ export function whyWaiting(store: Store, task: TaskRecord, runs: RunRecord[]): s
   if (next?.worker && liveBoards(store).length === 0) return "Its worker waits for the board: start `belay board`.";
   const ahead = next?.job.purpose === "merge" && mergeAhead(store, next.id);
   if (ahead) return `It lands after the merge of task ${ahead}.`;
+  const wait = next ? undefined : findWait(store, task.id);
+  if (wait?.cause) return `${wait.cause.message} Belay tries again at ${wait.dueAt}.`;
   if (!next || next.startedAt) return null;
   if (task.after.length > 0)
     return `It starts once ${task.after.join(" and ")} ${task.after.length > 1 ? "are" : "is"} merged.`;

@@ -111,6 +111,8 @@ export interface HomePort {
   /** Every state that the task's deliveries have had, oldest first. */
   deliveries(): Delivery[];
   view(): Promise<Task>;
+  /** Whether Belay follows the task's pull request. */
+  isFollowing(): boolean;
   /** Starts the runs that wait for room. */
   startWaiting(): Promise<void>;
   /** Resolves once the repository's earlier merges have ended. */

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { Broker, type Rejection } from "../approvals/broker.ts";
+import { YES, yesOrNo } from "../approvals/own-request.ts";
 import { ignore } from "../diagnostics/log.ts";
 import type { Enclosure, Observer } from "../evidence/command.ts";
 import { followRepository } from "../git/directory.ts";
@@ -124,8 +125,11 @@ export class AgentTurn {
     this.#watch.onProgress();
   }
 
-  /** Puts a request of Belay's own to the person, once the agent has ended. No preset decides it. */
-  async askPerson(request: AgentRequest): Promise<void> {
+  /** Puts a question of Belay's own to the person, while no agent runs. No preset decides it. True for yes. */
+  async askPerson(
+    subject: { title: string; plan?: string; prompt?: string },
+    { yes, no }: { yes: string; no: string },
+  ): Promise<boolean> {
     const { port, redactor, worktree, settings, signal } = this.#run;
     this.#broker = new Broker({
       manifest: { ...this.#manifest, settings: { ...settings, approvals: "ask" } },
@@ -133,7 +137,9 @@ export class AgentTurn {
       ledger: port,
       redactor,
     });
-    await Promise.race([this.#broker.ask(request, new AbortController().signal), aborted(signal)]);
+    const asked = this.#broker.ask(yesOrNo(subject, yes, no), new AbortController().signal);
+    const answer = await Promise.race([asked, aborted(signal)]);
+    return answer?.type === "option" && answer.id === YES;
   }
 
   /** Tells the agent why a request was rejected, if its turn is in progress. Its `own` request has an answer to carry that. */

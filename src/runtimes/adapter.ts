@@ -79,6 +79,7 @@ export type AgentRequest = { title: string; sessionId: string | null; toolCallId
       host?: string;
       /** For Belay's own request, after a turn that proposed it. */
       plan?: string;
+      prompt?: string;
     }
   | { kind: "question" | "form"; fields: Field[] }
 );

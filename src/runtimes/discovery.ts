@@ -1,5 +1,6 @@
 import { delimiter, resolve } from "node:path";
 import which from "which";
+import { tokenVariables } from "../config/forges.ts";
 import { type HomeSettings, type RuntimeSettings, resolveSettingsPath } from "../config/home-settings.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher } from "../model/manifest.ts";
@@ -97,7 +98,7 @@ export function launcherFor(
     const hint = `${profile.install}, or put \`runtimes: { ${shortName(profile.id)}: { command: /its/full/path } }\` in ${settings.file}.`;
     throw new BelayError("runtime-missing", `${profile.label} was not found: ${command} ${where}.`, hint);
   }
-  const held = settings.toolServers.flatMap(variablesOf);
+  const held = [...settings.toolServers.flatMap(variablesOf), ...tokenVariables(settings.forges)];
   const referred = referredVariables(profile.id, statePaths, repository).filter((name) => !held.includes(name));
   const environment = environmentContract(profile, [...referred, ...runtime.env, ...listed], held);
   const readOnly = readOnlyTurn !== undefined;

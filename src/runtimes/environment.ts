@@ -7,7 +7,7 @@ import { secretValues } from "../secrets/variables.ts";
 import type { Profile } from "./profile.ts";
 import { bareName, isProviderSetting, sensitiveNames } from "./variables.ts";
 
-/** The base, the profile's own list less what tool servers hold, and the names that the user listed. */
+/** The base, the profile's own list less what tool servers and forges hold, and the names that the user listed. */
 export function environmentContract(
   { environment }: Profile,
   listed: string[],

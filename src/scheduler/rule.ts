@@ -18,7 +18,10 @@ export interface Rule {
   needsVariables: boolean;
   /** Quick, and without side effects. It is asked again in the transaction that stores the plan. */
   isDue(ended: Ended): boolean;
-  /** It may probe an agent or read Git, and changes nothing. If it fails, the task gets that as a warning. */
+  /**
+   * It may probe an agent or read Git. It changes nothing, except by a run that it does itself, such as an update.
+   * If it fails, the task gets that as a warning.
+   */
   plan(ended: Ended, actor: Actor): Promise<RunPlan>;
 }
 

@@ -15,6 +15,7 @@ import type { PlannedRun } from "../tasks/enqueue.ts";
 import { enqueue, type RunPlan } from "../tasks/enqueue.ts";
 import { redactorOf } from "../tasks/history.ts";
 import type { Ended, Rule } from "./rule.ts";
+import { course } from "./rules/course.ts";
 import { dependencies } from "./rules/dependencies.ts";
 import { fix } from "./rules/fix.ts";
 import { afterPlan } from "./rules/plan.ts";
@@ -22,7 +23,7 @@ import { speakers } from "./rules/speakers.ts";
 import { afterUpdate } from "./rules/update.ts";
 
 /** A run gets the first that is due. */
-const RULES: Rule[] = [dependencies, afterPlan, fix, afterUpdate, speakers];
+const RULES: Rule[] = [dependencies, afterPlan, course, fix, afterUpdate, speakers];
 
 /** Marks the run as seen, unless a rule is due. Call it inside a transaction. */
 export function dismissUnlessDue(store: Store, runId: string): void {

@@ -5,8 +5,9 @@ import type { Checkpoint } from "../model/evidence.ts";
 import type { Outcome } from "../model/task.ts";
 import { type Claim, settleRun } from "../runs/queue.ts";
 import { reconcile } from "../runs/recovery.ts";
-import { runsAwaitingRules } from "../store/runs.ts";
+import { findRun, runsAwaitingRules, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
+import { allWaits, isWatched } from "../store/waits.ts";
 
 /**
  * Recovers the runs whose owner has died, applies the rules to those that have ended, and starts those that may.
@@ -37,17 +38,25 @@ export async function endRun(
 }
 
 async function applyRules(store: Store, own: string[]): Promise<unknown[]> {
-  const ended = runsAwaitingRules(store);
-  // Most calls find none, and so load no rule.
-  if (ended.length === 0) return [];
-  const { applyRule } = await import("./rules.ts");
   const failures: unknown[] = [];
-  for (const id of ended) {
-    const isOwn = own.includes(id);
+  const seen = new Set<string>();
+  const ours = new Set(own);
+  const unseen = (): string[] => runsAwaitingRules(store).filter((id) => !seen.has(id));
+  // Most calls find none, and so load no rule.
+  for (let [id] = unseen(); id; [id] = unseen()) {
+    const { applyRule } = await import("./rules.ts");
+    const isOwn = ours.has(id);
+    const { taskId = "" } = findRun(store, id) ?? {};
+    const earlier = runsOf(store, taskId).length;
+    seen.add(id);
     // On a full disk the rule stays due, and the commands that make room must still work.
     const failure = await applyRule(store, id, isOwn).catch(isOwn ? undefined : logged("applying a rule"));
     if (failure && isOwn) failures.push(failure);
+    // A rule may have done a run itself.
+    if (isOwn) for (const run of runsOf(store, taskId).slice(earlier)) ours.add(run.id);
   }
-  await reconcile(store);
+  if (seen.size > 0) await reconcile(store);
+  const unwatched = allWaits(store).filter(({ variables }) => !isWatched(store, variables));
+  if (unwatched.length > 0) (await import("./watchers.ts")).startWatchers(store, unwatched);
   return failures;
 }

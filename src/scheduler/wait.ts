@@ -1,13 +1,13 @@
 import type { Feed, Numbered } from "../model/feed.ts";
-import { isIdle } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
+import { isAtRest } from "../store/waits.ts";
 import { pollWhile } from "../tasks/stop.ts";
 import { schedule } from "./scheduler.ts";
 
-/** Resolves once the task has no live or queued run, and no rule is about to give it one. */
+/** Resolves once the task has no live or queued run, and Belay is not about to give it one. */
 export function untilIdle(store: Store, taskId: string, signal?: AbortSignal): Promise<void> {
   return pollWhile(
-    () => !isIdle(store, taskId),
+    () => !isAtRest(store, taskId),
     () => schedule(store),
     signal,
   );

@@ -227,5 +227,21 @@ export const MIGRATIONS: string[] = [
   ALTER TABLE tasks ADD COLUMN diffedRun TEXT;
   UPDATE tasks SET readRun = (SELECT id FROM runs WHERE taskId = tasks.id AND startedAt IS NOT NULL ORDER BY position DESC);
   ALTER TABLE comments ADD COLUMN endLine INTEGER;
+  ALTER TABLE tasks ADD COLUMN issue JSON TEXT;
+  ALTER TABLE tasks ADD COLUMN course JSON TEXT;
+
+  CREATE TABLE waits (
+    taskId    TEXT PRIMARY KEY REFERENCES tasks (id) ON DELETE CASCADE,
+    dueAt     TEXT NOT NULL,
+    pauseMs   INTEGER NOT NULL,
+    cause     JSON TEXT,
+    runtime   TEXT,
+    variables JSON TEXT NOT NULL
+  );
+
+  CREATE TABLE watchers (
+    mark  TEXT PRIMARY KEY,
+    owner JSON TEXT NOT NULL
+  );
   `,
 ];

@@ -154,9 +154,11 @@ export function liveMerges(store: Store): { id: string; taskId: string; gitDir: 
   );
 }
 
-/** A plan that waits for a person has none any more. */
+/** A run has none while a person decides on its plan, or on its prompt. */
 export function countLiveAgents(store: Store): number {
-  return store.all(`${LIVE} AND admission IS NOT NULL AND (outcome IS NULL OR job ->> 'plan' IS NULL)`).length;
+  const asks = "EXISTS (SELECT 1 FROM requests WHERE runId = runs.id AND resolution IS NULL)";
+  const hasPlanned = "outcome IS NOT NULL AND job ->> 'plan' IS NOT NULL";
+  return store.all(`${LIVE} AND admission IS NOT NULL AND NOT (${hasPlanned}) AND (promptSent OR NOT ${asks})`).length;
 }
 
 /** Those that wait for this machine, oldest first. */

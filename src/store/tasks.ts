@@ -2,13 +2,16 @@ import type { Repository } from "../git/repository.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { Terms } from "../model/cluster.ts";
 import type { Control } from "../model/control.ts";
+import type { CourseRecord } from "../model/course.ts";
 import type { Evidence } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
+import type { IssueLink } from "../model/pull-request.ts";
 import type { Claims } from "../model/task.ts";
 import type { TaskKind } from "../model/task-kinds.ts";
 import { forgetAnswers } from "./calls.ts";
 import { expandId } from "./lookup.ts";
 import type { Store } from "./store.ts";
+import { deleteWait } from "./waits.ts";
 
 export interface TaskRecord {
   id: string;
@@ -22,6 +25,8 @@ export interface TaskRecord {
   isTitled: 0 | 1;
   /** What its agent last said of the work that is not merged yet. */
   claims: Claims | null;
+  issue: IssueLink | null;
+  course: CourseRecord | null;
   /** The task that it was forked from. */
   parent: string | null;
   runtime: string;
@@ -148,4 +153,10 @@ export function moveBase(store: Store, id: string, baseCommit: string): void {
 export function failedChecks({ evidence, settings }: TaskRecord, on: string | undefined): string[] {
   const failed = evidence.checks.filter(({ status, tree }) => status === "failed" && tree === on);
   return failed.map(({ name }) => name).filter((name) => settings.checks.some((check) => check.name === name));
+}
+
+/** From here on, Belay does nothing with the task unasked. */
+export function endCourse(store: Store, id: string): void {
+  updateTask(store, id, { course: null });
+  deleteWait(store, id);
 }

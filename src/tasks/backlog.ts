@@ -6,7 +6,8 @@ import { type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord, updateTask } from "../store/tasks.ts";
 import { branchFromSettings, nameBranch } from "./branch.ts";
-import { retryTask } from "./follow-up.ts";
+import { startRuns } from "./enqueue.ts";
+import { planRetry } from "./follow-up.ts";
 import { editingRuns, requireIdle, requireOpen } from "./history.ts";
 import { titleOf } from "./prompt.ts";
 import type { Rewrite } from "./unsent.ts";
@@ -22,14 +23,14 @@ export async function startFromBacklog(store: Store, task: TaskRecord, options: 
     firstTurnOf(store, id);
     if (moved) updateTask(store, id, { baseCommit: tip, startTree: tip });
   });
-  await retryTask(store, getTask(store, id), options);
+  await startRuns(store, await planRetry(store, getTask(store, id), options));
 }
 
 /** Changes the first prompt of a task that has not started. A title that came from it follows, and so does the branch. */
 export async function rewriteBacklog(store: Store, task: TaskRecord, rewrite: Rewrite): Promise<void> {
   const { id, isTitled, worktree } = task;
   const title = titleOf(store.commit(() => rewriteUnsent(store, id, firstTurnOf(store, id).id, rewrite)));
-  if (isTitled) return;
+  if (isTitled || task.issue) return;
   const follows = !worktree && task.branch === branchFromSettings(store, task);
   const branch = follows ? await nameBranch(store, { ...task, title }) : task.branch;
   store.commit(() => updateTask(store, id, { title, branch }));

@@ -22,15 +22,16 @@ import { deliveriesOf, idleWorktree, recordChange, requireIdle, requireOpen } fr
 const USUAL_PATTERN = "belay/{id}-{slug}";
 const MAX_SLUG = 32;
 
-type Named = Pick<TaskRecord, "id" | "title" | "repository">;
+type Named = Pick<TaskRecord, "id" | "title" | "repository" | "issue">;
 
 /** The user's setting for the repository wins, then the repository's own, then the user's for all. */
-export function branchFromSettings(store: Store, { id, title, repository: { path } }: Named): string {
+export function branchFromSettings(store: Store, { id, title, issue, repository: { path } }: Named): string {
   const home = readHomeSettings(store.home);
   const own = keysFor(home, path).flatMap((key) => home.repositories[key]?.branch ?? [])[0];
   return fillPattern(own ?? readRepositorySettings(path).branch ?? home.branch ?? USUAL_PATTERN, {
     id,
     slug: slugOf(title),
+    issue: issue?.number.toString(),
   });
 }
 

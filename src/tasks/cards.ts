@@ -10,6 +10,7 @@ import { pendingRequestIds } from "../store/requests.ts";
 import { isNews, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { failedChecks, findTask, type TaskRecord } from "../store/tasks.ts";
+import { findWait } from "../store/waits.ts";
 import { phaseOf, viewRuns } from "./view.ts";
 
 const MAX_ACTIVITY = 200;
@@ -66,15 +67,18 @@ function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
     requests: live ? pendingRequestIds(store, id) : [],
     isAnswered: !busy && task.seen?.changed === false && run?.state === "completed" && !run.error && !isPlan(last?.job),
     unread: !busy && last && last.id !== task.readRun && isNews(last) ? last.id : null,
-    trouble: busy || !TASK_KINDS[kind].isConversation ? null : troubleOf(task, runs, phase),
+    trouble: busy || !TASK_KINDS[kind].isConversation ? null : troubleOf(store, task, runs, phase),
   };
 }
 
-function troubleOf(task: TaskRecord, runs: RunRecord[], phase: Phase): Card["trouble"] {
+function troubleOf(store: Store, task: TaskRecord, runs: RunRecord[], phase: Phase): Card["trouble"] {
   const { dismissed, seen } = task;
   const last = runs.findLast(({ startedAt }) => startedAt);
   if (!last?.outcome || last.id === dismissed || phase === "done" || phase === "archived") return null;
   const { state, error } = last.outcome;
+  if (task.course?.halt && state !== "recovery-required")
+    return { ...task.course.halt, runId: last.id, kind: "halted" };
+  if (findWait(store, task.id)?.cause) return null;
   if (error) return { ...error, runId: last.id, kind: state === "recovery-required" ? state : "failed" };
   // A check that the person's own stop cut short is no news to them.
   if (last.stopRequested || phase === "delivered") return null;

@@ -30,6 +30,8 @@ export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): Tas
     owner: null,
     isTitled: 0,
     claims: null,
+    issue: null,
+    course: null,
     parent: null,
     readRun: null,
     diffedRun: null,

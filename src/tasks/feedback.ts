@@ -8,14 +8,20 @@ import { describeBlocked } from "../model/sandbox.ts";
 import { step } from "../model/step.ts";
 import { withoutPlaceholders } from "../secrets/redactor.ts";
 import { entriesOf, lastEntry } from "../store/events.ts";
+import type { RunRecord } from "../store/runs.ts";
 import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { failedChecks } from "../store/tasks.ts";
 
 /** In characters, of each log. */
 const SENT = 14_000;
 const FAILS_ON_BASE =
   "This check also fails on the base, without your changes. Fixing it may be part of the task. There it wrote:";
+const RESOLVE =
+  "Resolve each conflict so that both sides keep their purpose, and remove the markers. The upper side is yours. " +
+  "A file without markers is binary or a submodule, or was deleted or moved on one side: `git status` says which. " +
+  "Decide what it should be. Mark each as resolved with `git add` or `git rm`.";
 const ROUND = [
   "check.started",
   "check.output",
@@ -33,13 +39,13 @@ export async function withFeedback(
   store: Store,
   task: TaskRecord,
   written: string,
-  { findings = [], failedChecks = false }: FollowUpOptions,
+  { findings = [], failedChecks: withFailures = false }: FollowUpOptions,
 ): Promise<string> {
-  if (findings.length === 0 && !failedChecks) return written;
+  if (findings.length === 0 && !withFailures) return written;
   const tree = task.worktree && (await currentTree(task.worktree, task.id));
   const carried = [
     ...(findings.length > 0 ? describeFindings(chosenFindings(task, tree, findings)) : []),
-    ...(failedChecks ? describeFailures(store, task, tree) : []),
+    ...(withFailures ? describeFailures(store, task, tree) : []),
   ];
   return [written.trim(), ...carried.map(withoutPlaceholders)].filter(Boolean).join("\n\n");
 }
@@ -76,8 +82,28 @@ function describeFindings(findings: Finding[]): string[] {
   ];
 }
 
-function describeFailures(store: Store, { id, evidence, settings }: TaskRecord, tree: string | null): string[] {
-  const failed = evidence.checks.filter(({ status }) => status === "failed");
+export function describeConflicts(paths: string[]): string {
+  return ["The base has moved, and your work conflicts with it in these files:", paths.join("\n"), RESOLVE].join(
+    "\n\n",
+  );
+}
+
+/** A check that a crash cut off counts as failed, but gives the agent nothing to fix. */
+export function checksFinished(store: Store, { id, evidence }: TaskRecord): boolean {
+  const kinds = ["checks.started", "check.finished", "checks.changed-tree", "evidence.failed"] as const;
+  const run = lastChecked(store, id);
+  const last = run && lastEntry(store, run.id, [...kinds]);
+  if (last?.kind === "check.finished") return last.payload.name === evidence.checks.at(-1)?.name;
+  return last?.kind === "checks.changed-tree" ? !last.payload.rerun : last?.kind === "evidence.failed";
+}
+
+function lastChecked(store: Store, taskId: string): RunRecord | undefined {
+  return runsOf(store, taskId).findLast(({ id }) => lastEntry(store, id, ["checks.started"]));
+}
+
+function describeFailures(store: Store, task: TaskRecord, tree: string | null): string[] {
+  const { id, evidence, settings } = task;
+  const failed = evidence.checks.filter(({ name, tree }) => failedChecks(task, tree).includes(name));
   const again = { next: step("check", id) };
   if (failed.length === 0)
     throw new BelayError("no-failed-checks", `No check of task ${id} has failed.`, "run the checks.", again);
@@ -102,7 +128,7 @@ export function lastRound(
   store: Store,
   taskId: string,
 ): { outputs: Map<string, string>; onBase: Map<string, string>; changed: string[]; remarks: string[] } {
-  const run = runsOf(store, taskId).findLast(({ id }) => lastEntry(store, id, ["checks.started"]));
+  const run = lastChecked(store, taskId);
   const outputs = new Map<string, string>();
   const onBase = new Map<string, string>();
   let changed: string[] = [];

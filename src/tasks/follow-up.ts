@@ -1,6 +1,7 @@
 import { requirePresent } from "../evidence/tree.ts";
 import type { Actor, Caller } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
+import type { Carried } from "../model/job.ts";
 import { isPlan } from "../model/job.ts";
 import type { SessionOperation } from "../model/manifest.ts";
 import type { FollowUpOptions, TurnOptions } from "../model/options.ts";
@@ -14,7 +15,6 @@ import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { attachedTo, readAttachments } from "./attachments.ts";
 import { describeComments, takeComments } from "./comments.ts";
 import type { RunPlan } from "./enqueue.ts";
-import { startRuns } from "./enqueue.ts";
 import { withFeedback } from "./feedback.ts";
 import { editingRuns, requireIdle, requireOpen } from "./history.ts";
 import { findParentsWork } from "./parents.ts";
@@ -32,7 +32,7 @@ export async function planFollowUp(
   store: Store,
   task: TaskRecord,
   written: string,
-  options: FollowUpOptions & Caller,
+  options: FollowUpOptions & Caller & { carries?: Carried },
   fix = 0,
 ): Promise<RunPlan> {
   requireOpen(store, task.id);
@@ -71,7 +71,8 @@ export async function planFollowUp(
         purpose: "edit",
         fix,
         plan: options.plan || undefined,
-        composed: (!written && !commented.text) || undefined,
+        composed: fix > 0 || (!written && !commented.text) || undefined,
+        carries: options.carries,
       },
     };
     const all = [...held.map((run) => requestToResend(store, run)), ...(prompt ? [own] : [])];
@@ -80,7 +81,7 @@ export async function planFollowUp(
 }
 
 /** Sends again what did not complete: the latest turn, then the follow-ups that were waiting behind it. */
-export async function retryTask(store: Store, task: TaskRecord, options: TurnOptions & Caller): Promise<void> {
+export async function planRetry(store: Store, task: TaskRecord, options: TurnOptions & Caller): Promise<RunPlan> {
   requireIdle(store, task.id);
   await findParentsWork(store, task);
   const runs = runsOf(store, task.id);
@@ -104,14 +105,13 @@ export async function retryTask(store: Store, task: TaskRecord, options: TurnOpt
   requireSupport(store, task, chosen, first.session);
   const plans = again.some(({ job }) => isPlan(job));
   const planner = plans ? await runtimeFor(store, task, first.session, options.signal, { readOnly: true }) : undefined;
-  const plan = planTurns(store, task, { chosen, planner, replaced: unsent, actor: options.actor }, () => {
+  return planTurns(store, task, { chosen, planner, replaced: unsent, actor: options.actor }, () => {
     // Two people who retry at once must not both send it.
     if (runsOf(store, task.id).at(-1)?.id === runs.at(-1)?.id) return [first, ...rest];
     throw new BelayError("task-busy", `Task ${task.id} has just started another run.`, "look at the task.", {
       next: step("show", task.id),
     });
   });
-  await startRuns(store, plan);
 }
 
 function sessionAfter(task: TaskRecord, runs: RunRecord[]): SessionOperation {

@@ -55,6 +55,7 @@ export async function forkTask(
   const task = newTask(store, {
     parent: parent.id,
     claims: parent.claims,
+    issue: parent.issue,
     repository,
     baseCommit,
     target,

@@ -5,6 +5,7 @@ import type { Actor } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
 import type { Entry, EventKind } from "../model/event.ts";
 import type { Checkpoint, Delivery } from "../model/evidence.ts";
+import type { Carried } from "../model/job.ts";
 import { step } from "../model/step.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { secretsInFiles } from "../runtimes/file-secrets.ts";
@@ -122,4 +123,10 @@ export function runWithFiles(
   throw new BelayError("unknown-run", `Task ${taskId} has ${fault} "${prefix}".`, "look at its runs.", {
     next: step("show", taskId),
   });
+}
+
+/** A turn is stored with what it carries from the pull request, so no crash can leave one without the other. */
+export function carriedBy(runs: RunRecord[]): Carried {
+  const all = runs.flatMap(({ job }) => (job.purpose === "edit" && job.carries) || []);
+  return { checks: all.flatMap(({ checks }) => checks), comments: all.flatMap(({ comments }) => comments) };
 }

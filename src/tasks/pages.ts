@@ -14,7 +14,7 @@ import { runsOf, settingsOf, turnOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { currentCards } from "./cards.ts";
-import { editingRuns } from "./history.ts";
+import { carriedBy, editingRuns } from "./history.ts";
 import { describeChecks } from "./project-settings.ts";
 import { viewTask } from "./view.ts";
 
@@ -31,6 +31,7 @@ export async function viewDetail(store: Store, record: TaskRecord): Promise<Task
     isSandboxed: record.remote ? record.remote.sandbox !== "off" : record.settings.sandbox !== null,
     limits: { ...record.settings.budget, fix: record.settings.fix },
     branchName: record.branch,
+    sentComments: carriedBy(runsOf(store, task.id)).comments,
     diffedRun: record.diffedRun,
     messages: unsent.map((run) => ({
       id: run.id,

@@ -17,7 +17,7 @@ import { nameSome } from "../model/abridge.ts";
 import type { Caller } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher, LaunchManifest, TaskSettings } from "../model/manifest.ts";
-import type { RunOptions } from "../model/options.ts";
+import type { PromptOptions, RunOptions } from "../model/options.ts";
 import type { ApprovalPreset, SandboxMode } from "../model/task.ts";
 import { count } from "../model/wording.ts";
 import { contains, realPath } from "../process/paths.ts";
@@ -54,6 +54,8 @@ export interface TaskOptions extends RunOptions, Caller {
   filesOf?: string | undefined;
 }
 
+type Prompted = RunOptions & PromptOptions;
+
 export interface PlannedTask {
   task: TaskRecord;
   turn: PlannedRun;
@@ -78,15 +80,26 @@ interface TaskBasis {
 
 /** Everything that can refuse a new task. It changes nothing but the probe cache. */
 export async function planTask(store: Store, options: TaskOptions): Promise<PlannedTask> {
-  const { prompt, title, plan, actor, signal } = options;
+  const { title, plan, actor, signal } = options;
   const attached = readAttachments(options.attachments);
-  const { task: draft, probed } = await (options.remote ? draftRemoteTask : draftTask)(store, options);
+  const issue =
+    options.issue === undefined
+      ? undefined
+      : await (await import("./issue.ts")).readIssue(store, options.issue, options);
+  const prompt = issue?.prompt ?? options.prompt ?? "";
+  const { task: draft, probed } = await (options.remote ? draftRemoteTask : draftTask)(store, { ...options, prompt });
+  const redactor = redactorFor(probed.launcher.environment);
   requireConfinedChecks(draft, actor);
-  if (title) requireUsableTitle(title, redactorFor(probed.launcher.environment));
-  const titled = title ? { ...draft, title, isTitled: 1 as const } : draft;
+  if (title) requireUsableTitle(title, redactor);
+  const titled = {
+    ...draft,
+    ...(issue && { issue: issue.link, title: titleOf(redactor.text(issue.title)) }),
+    ...(title && { title, isTitled: 1 as const }),
+  };
   const task = { ...titled, branch: await nameBranch(store, titled, options.branch) };
   const chosen = plan ? await runtimeFor(store, task, "create", signal, { readOnly: true }) : probed;
-  const job = { purpose: "edit", fix: 0, plan: plan || undefined } as const;
+  const outsiders = issue?.outsiders[0] ? redactor.data(issue.outsiders) : undefined;
+  const job = { purpose: "edit", fix: 0, plan: plan || undefined, outsiders } as const;
   return { task, turn: planTurn(store, task, chosen, { prompt, attached, session: "create", job, actor }) };
 }
 
@@ -101,7 +114,7 @@ export async function planLaunch(store: Store, options: TaskOptions): Promise<La
 /** A task's record, before it has a turn. */
 export async function draftTask(
   store: Store,
-  options: RunOptions,
+  options: Prompted,
   readOnly = false,
 ): Promise<{ task: TaskRecord; probed: Probed }> {
   const { toTask, ...basis } = await readTaskBasis(store, options);
@@ -121,10 +134,7 @@ export async function draftTask(
 }
 
 /** Its `settings.sandbox` is for what still runs on this machine, such as commit hooks. Each worker makes its own. */
-async function draftRemoteTask(
-  store: Store,
-  options: RunOptions,
-): Promise<{ task: TaskRecord; probed: RemoteRuntime }> {
+async function draftRemoteTask(store: Store, options: Prompted): Promise<{ task: TaskRecord; probed: RemoteRuntime }> {
   requireCluster(store);
   const { home, repository, asked, mode, approvals, toTask } = await readTaskBasis(store, options);
   const probed = remoteRuntime(store, home, { name: options.runtime, readOnly: false, listed: asked.env });
@@ -174,7 +184,7 @@ async function sandboxWithoutAgent(
   return (await chooseSandbox(store, { mode, approvals: undefined, wanted, policy, limitMs })).sandbox;
 }
 
-async function readTaskBasis(store: Store, options: RunOptions): Promise<TaskBasis> {
+async function readTaskBasis(store: Store, options: Prompted): Promise<TaskBasis> {
   requireUsablePrompt(options.prompt);
   if (options.withChanges && (options.base || options.after?.length))
     throw new BelayError(

@@ -7,14 +7,17 @@ import { compareTrees } from "../git/diff.ts";
 import { asText } from "../git/entries.ts";
 import type { GitPlace } from "../git/git.ts";
 import type { Work } from "../git/merge.ts";
+import type { Course } from "../model/course.ts";
+import type { Problem } from "../model/error.ts";
 import { toProblem } from "../model/error.ts";
-import type { Concern, Dated } from "../model/evidence.ts";
+import type { Concern, Dated, Delivery } from "../model/evidence.ts";
 import { isPlan } from "../model/job.ts";
 import type { Change, Phase, Run, RunState, RunSummary, Silence, Task, Usage } from "../model/task.ts";
 import { quoteWord } from "../process/shell.ts";
 import { hasVariablesOf } from "../runs/admission.ts";
 import { whyWaiting } from "../runs/placement.ts";
 import { continuationOf } from "../runs/session.ts";
+import { describeNeed, variablesNow } from "../runs/variables.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { lastEntry, readPayloads, readReply } from "../store/events.ts";
@@ -22,6 +25,7 @@ import { pendingRequestIds } from "../store/requests.ts";
 import { nextRun, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { findTask, type TaskRecord, updateTask } from "../store/tasks.ts";
+import { findWait, isWatched } from "../store/waits.ts";
 import { getWorker } from "../store/workers.ts";
 import { editingRuns, redactorOfRuns } from "./history.ts";
 import { describeChecks } from "./project-settings.ts";
@@ -72,6 +76,8 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
     title,
     claims: task.claims,
     parent: task.parent,
+    issue: task.issue,
+    course: viewCourse(store, task, stored.busy !== null),
     ...(depth !== "listed" && { resume: resumeCommand(task, runs) }),
     runtime,
     repository: task.repository.path,
@@ -92,7 +98,7 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
     review: stored.busy === "review" ? null : dated(evidence.review),
     proof: dated(evidence.proof),
     acceptance: dated(evidence.acceptance),
-    delivery: dated(evidence.delivery),
+    delivery: dated(depth === "listed" ? withoutComments(evidence.delivery) : evidence.delivery),
     phase: phaseOf({ ...task, seen }, stored.run),
   };
 }
@@ -112,6 +118,24 @@ export function viewRuns(store: Store, task: TaskRecord, runs: RunRecord[], dept
     usage: runs.reduce(addUsage, { tokens: null, cost: null }),
     unsent: unsent.map(({ prompt }) => prompt ?? ""),
   };
+}
+
+/** A task that nothing watches needs a person too. */
+export function viewCourse(store: Store, { id, course }: TaskRecord, isBusy: boolean): Course | null {
+  if (!course) return null;
+  const { review, deliver, follow, rounds, halt } = course;
+  const variables = findWait(store, id)?.variables;
+  const unwatched = variables && !isWatched(store, variables) && variablesNow(store, id).mark !== variables.mark;
+  const stalled: Problem | null = unwatched
+    ? { code: "needs-person", message: describeNeed(variables), hint: "" }
+    : null;
+  return { review, deliver, follow, rounds, halt: isBusy ? null : (halt ?? stalled) };
+}
+
+function withoutComments(delivery: Delivery | null): Delivery | null {
+  return delivery?.pullRequest
+    ? { ...delivery, pullRequest: { ...delivery.pullRequest, comments: undefined } }
+    : delivery;
 }
 
 function resumeCommand(task: TaskRecord, runs: RunRecord[]): string | null {

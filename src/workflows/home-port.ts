@@ -14,6 +14,7 @@ export function homePort(store: Store, claim: Claim): HomePort {
   const task = (): TaskRecord => getTask(store, claim.taskId);
   return {
     evidence: () => task().evidence,
+    isFollowing: () => task().course?.follow === true,
     deliveries: () => deliveriesOf(store, claim.taskId),
     view: async () => (await import("../tasks/view.ts")).viewTask(store, task(), "whole"),
     startWaiting: () => startWaiting(store),

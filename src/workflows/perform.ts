@@ -12,6 +12,12 @@ export async function perform(run: Supervised): Promise<Ending> {
   });
   switch (job.purpose) {
     case "edit":
+      // One that was sent before has been approved.
+      if (job.outsiders && !run.assignment.turn?.manifest.resent) {
+        const { requireApproval } = await import("./outsiders.ts");
+        const outcome = await attempt(run, async () => void (await requireApproval(run, job.outsiders ?? [])));
+        if (outcome.state !== "completed") return only(run, async () => outcome);
+      }
       if (job.plan) return only(run, async () => (await import("./plan.ts")).proposePlan(run));
       return run.assignment.kind === "design" ? (await import("./design/turn.ts")).designTurn(run) : editAndCheck(run);
     case "check": {

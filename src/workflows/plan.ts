@@ -25,17 +25,9 @@ export async function proposePlan(run: Supervised): Promise<Outcome> {
   if (plan === "") throw new BelayError("turn-cut-short", "The agent proposed no plan.", "ask for one again.");
   await run.journal.flush();
   await run.port.home?.startWaiting();
-  await run.turn?.askPerson({
-    kind: "approval",
-    title: "Build this plan?",
-    sessionId: null,
-    toolCallId: null,
-    plan: run.redactor.text(plan).slice(0, MAX_PLAN).toWellFormed(),
-    action: { toolKind: "switch_mode", command: null, cwd: null, paths: [], urls: [], diffs: [], input: null },
-    options: [
-      { id: "build", label: "Build it", effect: "allow", remembered: false },
-      { id: "back", label: "Send it back", effect: "reject", remembered: false },
-    ],
-  });
+  await run.turn?.askPerson(
+    { title: "Build this plan?", plan: run.redactor.text(plan).slice(0, MAX_PLAN).toWellFormed() },
+    { yes: "Build it", no: "Send it back" },
+  );
   return outcome;
 }

@@ -16,7 +16,7 @@ import { setupEditsOf } from "../git/setup-edits.ts";
 import { readWorktree } from "../git/snapshot.ts";
 import { movedTo, readState, writeState } from "../git/state.ts";
 import { linksIn } from "../git/submodules.ts";
-import { stateAfterUpdate } from "../git/update.ts";
+import { stateAfterPull, stateAfterUpdate } from "../git/update.ts";
 import type { GitState } from "../git/worktree.ts";
 import type { Actor } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
@@ -42,6 +42,7 @@ interface Goal {
   conflicts: string[];
   note: string;
   reverted?: string;
+  needsSetup?: boolean;
 }
 
 const LOOK_AGAIN = "Files may differ from what you remember, so read them again before you edit.";
@@ -129,6 +130,25 @@ export async function updateFromBase(
   await replaceFiles(store, task, { purpose: "update", actor }, now, { ...merged, baseCommit: onto, state, note });
 }
 
+/** Takes in `onto`, where others have left the task's branch on the remote. The same rule says what follows. */
+export async function takeInPushed(
+  store: Store,
+  task: TaskRecord,
+  { onto, pushed }: { onto: string; pushed: string },
+  actor: Actor,
+): Promise<void> {
+  const worktree = idleWorktree(store, task);
+  const { tree, conflicts } = await readWorktree(worktree);
+  requireSettled(task.id, worktree, conflicts);
+  const now = await takeCheckpoint(worktree, tree);
+  const merged = await applyWork(inStore(worktree), { baseCommit: pushed, tree }, onto);
+  const state = await stateAfterPull(worktree, { state: await readState(worktree), merged, onto, pushed });
+  const note = `Belay took in what others have pushed to the task's branch, up to ${onto.slice(0, 12)}. ${LOOK_AGAIN}`;
+  // If they merged the target into it, the run's checkpoint finds the newer base.
+  const goal = { ...merged, baseCommit: now.baseCommit, state, note, needsSetup: true };
+  await replaceFiles(store, task, { purpose: "update", actor }, now, goal);
+}
+
 /** What is there is saved before the first file is touched, so that even a step that is cut off can be undone. */
 async function replaceFiles(
   store: Store,
@@ -157,7 +177,7 @@ async function replaceFiles(
     if (purpose === "update") await holdTree(worktree, tree);
     await leaveSparse(worktree);
     if (branch) await holdBase(worktree, task, baseCommit, { exactly: purpose === "update" });
-    const needsSetup = baseCommit !== now.baseCommit || setupEditsOf(worktree).length > 0;
+    const needsSetup = goal.needsSetup || baseCommit !== now.baseCommit || setupEditsOf(worktree).length > 0;
     journal({ kind: "tree.restored", payload: { tree, baseCommit, conflicts, note, needsSetup, reverted } });
   });
 }

@@ -46,7 +46,8 @@ export function cliIn(place: Setting) {
   // A test that fails half way must not leave a supervisor behind.
   onTestFinished(async () => {
     const tasks = await json("list").catch(() => []);
-    for (const task of Array.isArray(tasks) ? tasks : []) if (task.run?.supervisorPid) await belay("stop", task.id);
+    for (const task of Array.isArray(tasks) ? tasks : [])
+      if (task.run?.supervisorPid || task.course) await belay("stop", task.id);
     if (!existsSync(join(place.env.BELAY_HOME ?? "/", "designs"))) return;
     for (const { id, outcome } of await json("designs")) if (outcome === null) await belay("stop", id);
   });

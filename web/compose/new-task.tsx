@@ -15,6 +15,8 @@ import { useSettled } from "../ui/settled.ts";
 import { Notice, Refusal, Sentence } from "../ui/status.tsx";
 import { type Agent, AgentPicker, entryOf, usualAgent } from "./agent-picker.tsx";
 import { clearIfStill, draftOf, encodeFiles } from "./draft.ts";
+import type { ChosenIssue } from "./issue-picker.tsx";
+import { IssueButton, IssueLine } from "./issue-picker.tsx";
 import type { Names } from "./more-options.tsx";
 import { type Limits, MoreOptions } from "./more-options.tsx";
 import { PRESET_CHOICES } from "./presets.ts";
@@ -37,6 +39,7 @@ interface Choices {
   plan: boolean;
   withChanges: boolean;
   names: Names;
+  issue: ChosenIssue | null;
 }
 
 const draft = draftOf("new");
@@ -62,8 +65,21 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
   const from = params.get("from") ?? undefined;
   const about = params.get("repository");
   const choices = { ...defaultsOf(setup), ...useCell(chosen), ...(about && { repository: about }) };
-  const { repository, base, agents, approvals, sandbox, remote, check, after, limits, plan, withChanges, names } =
-    choices;
+  const {
+    repository,
+    base,
+    agents,
+    approvals,
+    sandbox,
+    remote,
+    check,
+    after,
+    limits,
+    plan,
+    withChanges,
+    names,
+    issue,
+  } = choices;
   const choose = (change: Partial<Choices>): void => chosen.set({ ...chosen.get(), ...change });
   const written = useCell(draft);
   const { text, files } = written;
@@ -76,7 +92,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
   const discussed = discussion && !discussion.taskIsGone && discussion.taskId;
   const { data: found, error: notFound } = useGet("GET /repository", { repository: path }, { enabled: path !== "" });
   const racing = agents.length > 1;
-  const blank = text.trim() === "";
+  const blank = text.trim() === "" && !issue;
   const message = async () => ({ repository, sandbox, prompt: text, attachments: await encodeFiles(files) });
 
   const refinement = useRefinement(draft, async () => ({ ...(await message()), ...agents[0] }));
@@ -85,6 +101,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
     const options = {
       ...(await message()),
       from,
+      issue: issue?.wanted,
       remote,
       base: base.trim() || undefined,
       approvals: approvals || undefined,
@@ -109,7 +126,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
       <PromptBox
         label="Prompt"
         draft={draft}
-        placeholder="What should the agent do?"
+        placeholder={issue ? "Anything to add?" : "What should the agent do?"}
         scope={found && { repository: found.path, runtime: agents[0].runtime }}
         rows={7}
         autoFocus
@@ -118,8 +135,10 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
         <Tick checked={plan} onChange={(checked) => choose({ plan: checked })}>
           Plan first
         </Tick>
-        <RefineButtons {...refinement} disabled={blank || !agents[0].runtime} />
+        <IssueButton repository={found?.path} onChange={(value) => choose({ issue: value })} />
+        <RefineButtons {...refinement} disabled={text.trim() === "" || !agents[0].runtime} />
       </PromptBox>
+      {issue && <IssueLine issue={issue} onChange={(value) => choose({ issue: value })} />}
       {from && (
         <p className="muted">
           The agent also gets <Link href={`/discussions/${encodeURIComponent(from)}`}>the discussion</Link>
@@ -143,7 +162,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
           placeholder="~/code/shop"
           choices={setup.repositories.map((value) => ({ value, label: value }))}
           value={repository}
-          onChange={(value) => choose({ repository: value, base: "" })}
+          onChange={(value) => choose({ repository: value, base: "", issue: null })}
         />
         <PickField
           label="Base"
@@ -256,5 +275,6 @@ function defaultsOf(setup: Setup): Choices {
     plan: false,
     withChanges: false,
     names: {},
+    issue: null,
   };
 }

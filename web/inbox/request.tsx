@@ -6,6 +6,7 @@ import { TextArea } from "../ui/controls.tsx";
 import { Form } from "../ui/dialog.tsx";
 import { toasts } from "../ui/toasts.tsx";
 import { PlanRequest } from "./plan-request.tsx";
+import { PromptRequest } from "./prompt-request.tsx";
 import { useReason } from "./reason.ts";
 import "./request.css";
 import type { ReactNode } from "react";
@@ -42,6 +43,8 @@ export function RequestView({ request, lastSaid }: { request: Request; lastSaid?
     <section className="request" aria-label="Request">
       {request.kind !== "approval" ? (
         <Questions {...{ request, decide }} />
+      ) : request.prompt ? (
+        <PromptRequest {...{ request, decide }} />
       ) : request.plan ? (
         <PlanRequest {...{ request, decide }} isAbove={Boolean(lastSaid && request.plan.endsWith(lastSaid))} />
       ) : (
@@ -53,7 +56,13 @@ export function RequestView({ request, lastSaid }: { request: Request; lastSaid?
 
 function describeDecision(request: Request): string {
   const what =
-    request.kind !== "approval" ? request.title : request.plan ? "the plan" : (request.action.command ?? request.title);
+    request.kind !== "approval"
+      ? request.title
+      : request.plan
+        ? "the plan"
+        : request.prompt
+          ? "the issue's text"
+          : (request.action.command ?? request.title);
   return `${capitalized(request.status)}: ${safeLine(what).slice(0, CONFIRMED_LENGTH).toWellFormed()}`;
 }
 

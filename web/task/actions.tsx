@@ -4,6 +4,7 @@ import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
 import type { TaskDetail } from "../../src/model/board.ts";
 import { nextSteps, type Suggestion } from "../../src/model/next.ts";
+import { isOpen } from "../../src/model/pull-request.ts";
 import { count } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
@@ -16,11 +17,24 @@ import { ControlsDialog } from "./controls-dialog.tsx";
 import { DeliverDialog } from "./deliver-dialog.tsx";
 import { type DialogProps, ForkDialog, RemoveDialog, ReviewDialog } from "./dialogs.tsx";
 import { useConflicts } from "./facts.tsx";
+import { MergeOnForgeDialog } from "./pull-request.tsx";
 import { SettingsDialog } from "./settings-dialog.tsx";
 import { StepInDialog } from "./step-in-dialog.tsx";
 import { sendUnsent } from "./unsent.tsx";
 
-type Name = Suggestion | "accept" | "fork" | "update" | "prove" | "renew" | "enter" | "set" | "discuss";
+type Name =
+  | Suggestion
+  | "accept"
+  | "fork"
+  | "update"
+  | "prove"
+  | "renew"
+  | "enter"
+  | "set"
+  | "discuss"
+  | "land"
+  | "pursue"
+  | "ready";
 
 /** Each begins a part of the menu. */
 const PARTED: Name[] = ["check", "merge", "update", "set", "rm"];
@@ -42,7 +56,9 @@ export function TaskActions({ task }: { task: TaskDetail }): ReactNode {
   // A stop must not wait for whatever else is pending.
   const stopping = useAction(async (each: TaskAction) => each.perform?.());
   const behind = useConflicts().some((conflict) => conflict.taskId === task.id && conflict.with === null);
-  const steps = nextSteps(task).map((step): Name => (behind && step === "merge" ? "update" : step));
+  const steps = nextSteps(task).flatMap((step): Name[] =>
+    step === "follow" ? ["land", step] : [behind && step === "merge" ? "update" : step],
+  );
   const actions = actionsOf(task, steps, { path, navigate });
   const offered = (Object.entries(actions) as [Name, TaskAction][])
     .filter(([, each]) => each.offered)
@@ -94,12 +110,14 @@ const PullRequestDialog = (props: DialogProps): ReactNode => <DeliverDialog kind
 const AcceptDialog = (props: DialogProps): ReactNode => <DeliverDialog kind="accept" {...props} />;
 
 function actionsOf(
-  { id: task, busy, worktree, changes, commands, phase, target, run, delivery, messages }: TaskDetail,
+  { id: task, busy, worktree, changes, commands, phase, target, run, delivery, messages, course }: TaskDetail,
   steps: Name[],
   { path, navigate }: { path: string; navigate(path: string): void },
 ): Partial<Record<Name, TaskAction>> {
   const idle = !busy && worktree !== null;
   const undelivered = idle && changes.length > 0 && (delivery?.state !== "merged" || delivery.stale);
+  const request =
+    idle && !delivery?.stale && delivery?.pullRequest && isOpen(delivery.pullRequest) ? delivery.pullRequest : null;
   const home = `/tasks/${task}`;
   const when = (step: Suggestion, label: string, perform: () => unknown): TaskAction => ({
     label,
@@ -113,7 +131,11 @@ function actionsOf(
   return {
     start: when("start", "Start", () => saveEdit(task).then(() => call("POST /tasks/{task}/start", { task }))),
     decide: { label: "Decide", offered: steps.includes("decide") && path !== home, perform: () => navigate(home) },
-    stop: when("stop", "Stop", () => call("POST /tasks/{task}/stop", { task })),
+    stop: {
+      label: busy || !course?.follow ? "Stop" : "Stop following the pull request",
+      offered: steps.includes("stop") || course !== null,
+      perform: () => call("POST /tasks/{task}/stop", { task }),
+    },
     retry: when("retry", run?.state === "recovery-required" ? "Send it again" : "Retry", () =>
       call("POST /tasks/{task}/retry", { task }),
     ),
@@ -147,6 +169,17 @@ function actionsOf(
     review: { label: "Review…", keys: "R", offered: undelivered, dialog: ReviewDialog },
     merge: { label: "Merge…", keys: "M", offered: undelivered, dialog: MergeDialog },
     pr: { label: "Pull request…", keys: "P", offered: undelivered, dialog: PullRequestDialog },
+    land: { label: "Merge the pull request…", offered: request !== null, dialog: MergeOnForgeDialog },
+    ready: {
+      label: "Mark the pull request as ready",
+      offered: request?.state === "draft",
+      perform: () => call("POST /tasks/{task}/pr", { task, ready: true }),
+    },
+    pursue: {
+      label: "Follow the pull request",
+      offered: request !== null && (!course?.follow || course.halt !== null),
+      perform: () => call("POST /tasks/{task}/pr", { task, follow: true }),
+    },
     accept: { label: "Accept without merging…", offered: undelivered && phase !== "done", dialog: AcceptDialog },
     update: { label: `Update from ${target}`, offered: idle && target !== null, perform: () => update(task, target) },
     discuss: { label: "Discuss…", offered: worktree !== null, perform: () => navigate(`/discussions?task=${task}`) },

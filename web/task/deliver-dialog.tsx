@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { abridge } from "../../src/model/abridge.ts";
 import { errorCode } from "../../src/model/error.ts";
 import { describeConcern } from "../../src/model/evidence.ts";
+import { isOpen } from "../../src/model/pull-request.ts";
 import { count, safeLine } from "../../src/model/wording.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
@@ -17,7 +18,7 @@ import { ChecksStatus, ConflictStatus, ReviewStatus } from "./facts.tsx";
 const LISTED_COMMITS = 5;
 const KINDS = {
   merge: { title: "Merge", verb: "Merge" },
-  pr: { title: "Push, and open a draft pull request", verb: "Push" },
+  pr: { title: "Push, and open a pull request", verb: "Push" },
   accept: { title: "Accept these files", verb: "Accept" },
 };
 
@@ -37,9 +38,13 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
   const [title, setTitle] = useState<string>();
   const [summary, setSummary] = useState<string>();
   const [verify, setVerify] = useState(true);
+  const [ready, setReady] = useState(false);
+  const [follow, setFollow] = useState(false);
   const { commits: kept = [], makesCommit = true } = outlook ?? {};
   const [objection, setObjection] = useState<string>();
   const [force, setForce] = useState(false);
+  // People may have renamed one that is open.
+  const proposed = task.delivery?.pullRequest && isOpen(task.delivery.pullRequest) ? undefined : outlook?.title;
   const action = useAction(async () => {
     const accepted = { task: task.id, tree: task.tree ?? undefined, force };
     try {
@@ -51,7 +56,7 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
           squash,
           into: into.trim() || undefined,
           message: message?.trim() || undefined,
-          ...(kind === "pr" && { title: (title ?? outlook?.title)?.trim() || undefined, body: summary }),
+          ...(kind === "pr" && { title: (title ?? proposed)?.trim() || undefined, body: summary, ready, follow }),
         });
       onClose();
     } catch (error) {
@@ -81,7 +86,9 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
       {kind !== "accept" && (
         <>
           <TextField label="Into the branch" required value={into} onChange={setInto} />
-          {kind === "pr" && <TextField label="Title" value={title ?? outlook?.title ?? ""} onChange={setTitle} />}
+          {kind === "pr" && (
+            <TextField label="Title" placeholder="As it is" value={title ?? proposed ?? ""} onChange={setTitle} />
+          )}
           {kept.length > 0 && (
             <figure>
               <figcaption className="muted">It keeps the task's {count(kept.length, "commit")}</figcaption>
@@ -107,8 +114,18 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
             Make one commit, in place of the task's own
           </Tick>
           <Tick checked={verify} onChange={setVerify}>
-            Run the commit hooks
+            Run the hooks{" "}
           </Tick>
+          {kind === "pr" && (
+            <>
+              <Tick checked={ready} onChange={setReady}>
+                Ready for review, and no draft
+              </Tick>
+              <Tick checked={follow} onChange={setFollow}>
+                Follow it: return CI failures and review comments to the agent
+              </Tick>
+            </>
+          )}
         </>
       )}
       {objection && (

@@ -4,7 +4,8 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { nameSome } from "../../src/model/abridge.ts";
 import type { TaskDetail } from "../../src/model/board.ts";
-import { describeConcern, type PullRequest } from "../../src/model/evidence.ts";
+import { describeCourse } from "../../src/model/course.ts";
+import { describeConcern } from "../../src/model/evidence.ts";
 import { step } from "../../src/model/step.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
 import { useGet } from "../api/queries.ts";
@@ -12,21 +13,15 @@ import { Button } from "../ui/controls.tsx";
 import { Markdown, WebLink } from "../ui/markdown.tsx";
 import { NextStep } from "../ui/next-step.tsx";
 import { Output } from "../ui/output.tsx";
-import { Sentence, Status, type Tone } from "../ui/status.tsx";
+import { Notice, Sentence, Status } from "../ui/status.tsx";
 import { DeliveryStatus, ReviewStatus, toneOfCheck, useConflicts, useRuntimeName } from "./facts.tsx";
 import { FindingView } from "./finding.tsx";
+import { PullRequestPart } from "./pull-request.tsx";
 import { Runs } from "./runs.tsx";
 import { SettingsDialog } from "./settings-dialog.tsx";
 
 const NAMED_PATHS = 8;
 const STALE = "The files have changed since.";
-const REMOTE_TONES: Record<PullRequest["checks"][number]["status"], Tone> = {
-  pending: "waiting",
-  passed: "plain",
-  failed: "bad",
-  skipped: "plain",
-};
-
 export function Evidence({ task }: { task: TaskDetail }): ReactNode {
   const { id, tree, proof, concerns = [], warnings, setupChanges, acceptance, delivery } = task;
   const conflicts = useConflicts().filter((conflict) => [conflict.taskId, conflict.with].includes(id));
@@ -74,6 +69,17 @@ export function Evidence({ task }: { task: TaskDetail }): ReactNode {
             })}
           </Part>
         )}
+        {(task.course || task.issue) && (
+          <Part title="The job">
+            {task.issue && (
+              <p>
+                It resolves <WebLink href={task.issue.url}>issue {task.issue.number}</WebLink>.
+              </p>
+            )}
+            {task.course && <p>Belay {safeLine(describeCourse(task.course))}.</p>}
+            {task.course?.halt && <Notice tone="warn" {...task.course.halt} />}
+          </Part>
+        )}
         <Part title="Checks">
           <Checks task={task} />
         </Part>
@@ -110,12 +116,11 @@ export function Evidence({ task }: { task: TaskDetail }): ReactNode {
                 <Sentence text={delivery.advice} />
               </p>
             )}
-            {delivery?.pullRequest && (
-              <PullRequestPart
-                pullRequest={delivery.pullRequest}
-                ours={delivery.state === "merged" || delivery.pullRequest.head === delivery.commit}
-              />
-            )}
+          </Part>
+        )}
+        {delivery?.pullRequest && (
+          <Part title="Pull request">
+            <PullRequestPart task={task} pullRequest={delivery.pullRequest} />
           </Part>
         )}
         {task.runs?.[0] && (
@@ -193,29 +198,6 @@ function ReviewPart({ task }: { task: TaskDetail }): ReactNode {
         // biome-ignore lint/suspicious/noArrayIndexKey: findings are known by their numbers.
         <FindingView key={position} {...{ task, finding }} number={position + 1} linked />
       ))}
-    </>
-  );
-}
-
-function PullRequestPart({
-  pullRequest: { url, checks, review },
-  ours,
-}: {
-  pullRequest: PullRequest;
-  ours: boolean;
-}): ReactNode {
-  return (
-    <>
-      <p>
-        <WebLink href={url} /> {review && <span className="muted">· review {review.replace("-", " ")}</span>}
-      </p>
-      {!ours && <Status tone="warn">It is at another commit than Belay pushed.</Status>}
-      {ours &&
-        checks.map(({ name, status, url }) => (
-          <Status key={`${name} ${url}`} tone={REMOTE_TONES[status]}>
-            <WebLink href={url ?? undefined}>{safeLine(name)}</WebLink> {status}, says GitHub
-          </Status>
-        ))}
     </>
   );
 }

@@ -50,6 +50,7 @@ export const TROUBLES: Record<NonNullable<Card["trouble"]>["kind"], string> = {
   failed: "Failed",
   "recovery-required": "Needs recovery",
   "checks-failed": "Checks failed",
+  halted: "Needs you",
 };
 
 const VERDICTS: Record<Review["verdict"], [Tone, string]> = {

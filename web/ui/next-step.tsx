@@ -30,7 +30,10 @@ export function NextStep({ step }: { step: Step }): ReactNode {
   );
 }
 
-function offerOf({ operation, input: { task = "", failedChecks, findings, unsent, updateSettings } }: Step): Offer {
+function offerOf({
+  operation,
+  input: { task = "", failedChecks, findings, unsent, updateSettings, pull, follow },
+}: Step): Offer {
   const onPage = (label: string, tab = ""): Offer => ({ label, href: `/tasks/${task}${tab}` });
   switch (operation) {
     case "start":
@@ -45,7 +48,13 @@ function offerOf({ operation, input: { task = "", failedChecks, findings, unsent
         take: () => call("POST /tasks/{task}/check", { task, updateSettings }),
       };
     case "update":
-      return { label: "Update the task", take: () => call("POST /tasks/{task}/update", { task }) };
+      return {
+        label: pull ? "Take in their commits" : "Update the task",
+        take: () => call("POST /tasks/{task}/update", { task, pull }),
+      };
+    case "pr":
+      if (!follow) return onPage("Open the task");
+      return { label: "Allow more rounds", take: () => call("POST /tasks/{task}/pr", { task, follow }) };
     case "rewind":
       // This button may stand for long, and only the list of runs knows what a rewind would replace by then.
       return onPage("See the runs", "/evidence");
@@ -76,7 +85,6 @@ function offerOf({ operation, input: { task = "", failedChecks, findings, unsent
     case "fork":
     case "logs":
     case "merge":
-    case "pr":
     case "receipt":
     case "review":
     case "rm":

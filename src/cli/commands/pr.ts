@@ -23,14 +23,15 @@ export const pr = command({
     const before = await belay.call("show", { task: input.task });
     const started = await belay.call("pr", input);
     if (flags.detach) return print(flags, started, renderSummary);
-    const ran = started.runs?.length !== before.runs?.length;
+    const ran = started.runs?.slice(before.runs?.length).some(({ purpose }) => purpose === "pr");
     const pushed = ran
       ? await watchRuns(started, { belay, flags, interrupt, ownsRun: true })
       : { task: started, code: EXIT.done };
     const watches = pushed.code === EXIT.done && flags.watch;
     const task = watches ? await watch(belay, started.id, interrupt.signal) : pushed.task;
     await print(flags, task, () => `\n${renderSummary(task)}`);
-    return watches && task.delivery && needsPerson(task.delivery) ? EXIT.failed : pushed.code;
+    const isStuck = task.course?.follow ? task.course.halt : task.delivery && needsPerson(task.delivery);
+    return watches && isStuck ? EXIT.failed : pushed.code;
   },
 });
 

@@ -18,7 +18,7 @@ import { DRY_RUN } from "./run.ts";
 export const race = command({
   ...basedOn(operations.race),
   group: "Start work",
-  arguments: "<prompt>",
+  arguments: "[prompt]",
   own: { ...DETACH, ...DRY_RUN },
   async action(input, flags) {
     const belay = await connect();

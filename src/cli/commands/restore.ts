@@ -25,14 +25,11 @@ export const update = command({
   async action(input, flags) {
     const belay = await connect();
     const interrupt = catchInterrupt();
-    const { baseCommit } = await belay.call("show", { task: input.task });
+    const { runs = [] } = await belay.call("show", { task: input.task });
     const updated = await belay.call("update", input);
-    const moved = updated.baseCommit !== baseCommit;
-    note(
-      moved
-        ? `Moved onto ${updated.baseCommit.slice(0, 12)}. \`belay rewind ${updated.id} undo\` takes that back.`
-        : "It is up to date.",
-    );
+    const moved = updated.runs?.some(({ id, purpose }) => purpose === "update" && !runs.some((run) => run.id === id));
+    const done = input.pull ? "Took in what others pushed" : `Moved onto ${updated.baseCommit.slice(0, 12)}`;
+    note(moved ? `${done}. \`belay rewind ${updated.id} undo\` takes that back.` : "It is up to date.");
     if (!moved || flags.detach) return print(flags, updated, renderSummary);
     return attend(updated, { belay, flags, interrupt, ownsRun: true });
   },

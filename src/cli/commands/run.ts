@@ -21,7 +21,7 @@ export const DRY_RUN = { dryRun: flag("show the launch manifest and start nothin
 export const run = command({
   ...basedOn(operations.run),
   group: "Start work",
-  arguments: "<prompt>",
+  arguments: "[prompt]",
   more: MORE,
   own: { ...DETACH, ...DRY_RUN },
   async action(input, flags) {

@@ -1,8 +1,11 @@
 import { abridge } from "../../model/abridge.ts";
 import type { Finding } from "../../model/evidence.ts";
-import { describeConcern, isCleared, type PullRequest, standingOf } from "../../model/evidence.ts";
+import { describeConcern, isCleared, standingOf } from "../../model/evidence.ts";
+import type { PullRequest } from "../../model/pull-request.ts";
+import { describePlace } from "../../model/pull-request.ts";
 import type { Task } from "../../model/task.ts";
 import { safe, safeLine } from "../../model/wording.ts";
+import { quoteWord } from "../../process/shell.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { clip, indent, paint } from "../text.ts";
 
@@ -86,4 +89,16 @@ function describePullRequest({ state, checks, review }: PullRequest, ours: boole
           ? paint("green", `${passed.length} passed`)
           : "none yet";
   return [state, `checks ${checked}`, ...(review ? [`review ${review}`] : [])].join(" · ");
+}
+
+/** The comments that ask for something. A stranger's is shown whole, since a person may send it on as it is. */
+export function renderComments({ id, delivery }: Task): string {
+  const open = delivery?.pullRequest?.comments?.filter(({ settled }) => !settled) ?? [];
+  const rendered = open.map(({ id: comment, author, trusted, place, text }) => {
+    const head = `${paint("bold", safeLine(author))}${place ? ` on ${safeLine(describePlace(place))}` : ""}`;
+    if (trusted) return `${head}: ${clip(safeLine(text), 100)}`;
+    const send = paint("cyan", `belay send ${id} --pr-comment ${quoteWord(safeLine(comment))}`);
+    return `${head} cannot write to the repository, so only you can pass this on: ${send}\n${indent(safe(text), "| ")}`;
+  });
+  return rendered.join("\n");
 }

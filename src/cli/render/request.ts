@@ -10,6 +10,10 @@ const SHOWN_WIDTH = 400;
 
 /** What is being asked. Only with `whole` is a long diff or input shown in full; a command always is. */
 export function renderRequest(request: Request, whole = false): string {
+  if (request.kind === "approval" && request.prompt) {
+    const place = paint("dim", `request ${request.id} · task ${request.taskId}`);
+    return `${paint("yellow", "?")} ${paint("bold", safeLine(request.title))}  ${place}\n${indent(safe(request.prompt), "  | ")}`;
+  }
   const what =
     request.kind === "approval" && request.plan
       ? "plan"

@@ -1,4 +1,5 @@
 import { abridge } from "../../model/abridge.ts";
+import { describeCourse } from "../../model/course.ts";
 import { standingOf } from "../../model/evidence.ts";
 import type { Suggestion } from "../../model/next.ts";
 import { nextSteps } from "../../model/next.ts";
@@ -17,7 +18,14 @@ import {
 import { shortName } from "../../runtimes/registry.ts";
 import { clip, columns, indent, paint, titled, withHint } from "../text.ts";
 import { commandFor, wordHint } from "../words.ts";
-import { renderAcceptance, renderConcerns, renderDelivery, renderProof, renderReview } from "./evidence.ts";
+import {
+  renderAcceptance,
+  renderComments,
+  renderConcerns,
+  renderDelivery,
+  renderProof,
+  renderReview,
+} from "./evidence.ts";
 
 const LISTED_FILES = 40;
 const LISTED_RUNS = 20;
@@ -35,6 +43,7 @@ const dot = (parts: (string | false | null | undefined)[]): string => parts.filt
 /** What Belay verified, and the next step. */
 export function renderSummary(task: Task, more: Record<string, string> = {}): string {
   const { run, failure } = task;
+  const halt = task.course?.halt;
   const facts = dot([
     shortName(task.runtime),
     run?.host && `on ${run.host}`,
@@ -70,7 +79,9 @@ export function renderSummary(task: Task, more: Record<string, string> = {}): st
     review: renderReview(task),
     accepted: renderAcceptance(task),
     delivery: renderDelivery(task),
-    failed: failure ? `${failure.purpose}: ${withHint(failure)}` : "",
+    failed: failure && failure.message !== halt?.message ? `${failure.purpose}: ${withHint(failure)}` : "",
+    belay: task.course ? safeLine(describeCourse(task.course)) : "",
+    halted: halt && halt.message !== run?.error?.message ? paint("yellow", withHint(halt)) : "",
     unsent:
       run?.state === "queued" && task.unsent.length === 1
         ? ""
@@ -98,6 +109,8 @@ export function renderDetails(task: Task): string {
     worktree: safeLine(task.worktree ?? ""),
     blocked: (task.run?.blocked ?? []).map(({ what, hint }) => `${safeLine(what)}: ${safeLine(hint)}`).join("\n"),
     parent: task.parent ?? "",
+    issue: safeLine(task.issue?.url ?? ""),
+    comments: renderComments(task),
     claims: renderClaims(task),
     resume: task.resume
       ? `${paint("cyan", safeLine(task.resume))}\n${paint("dim", "goes on in the agent's own program, outside the sandbox")}`

@@ -145,6 +145,6 @@ function toolPart(call: ToolCall, ended: boolean): Part {
 
 function labelOf({ kind, payload }: Event): string {
   if (kind.startsWith("setup.")) return "setup";
-  if (kind.startsWith("hooks.")) return "commit hooks";
+  if (kind.startsWith("hooks.")) return "hooks";
   return "name" in payload ? `check ${payload.name}` : "check";
 }

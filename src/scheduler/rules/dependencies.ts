@@ -1,8 +1,10 @@
 import { amended } from "../../runs/manifest.ts";
+import { notifyOfHalt } from "../../runs/notify.ts";
+import { holdBack } from "../../runs/queue.ts";
 import { lastCursorOf } from "../../store/events.ts";
 import { runsOf, updateRun } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
-import { getTask, type TaskRecord, tasksWaitingFor, updateTask } from "../../store/tasks.ts";
+import { addWarnings, getTask, type TaskRecord, tasksWaitingFor, updateTask } from "../../store/tasks.ts";
 import { mergeOf } from "../../tasks/history.ts";
 import type { Ended, Rule } from "../rule.ts";
 
@@ -12,13 +14,25 @@ export const dependencies: Rule = {
   needsVariables: false,
   isDue: (ended) => released(ended).length > 0,
   plan: async (ended) => () => {
-    for (const child of released(ended)) takeMerges(ended.store, child);
+    for (const child of released(ended))
+      if (mergeOf(ended.task)) takeMerges(ended.store, child);
+      else leaveToPerson(ended.store, child, ended.task.id);
     return [];
   },
 };
 
-function released({ store, task }: Ended): TaskRecord[] {
-  return mergeOf(task) ? tasksWaitingFor(store, task.id) : [];
+function released({ store, run, task }: Ended): TaskRecord[] {
+  const isClosed = run.job.purpose === "follow" && task.evidence.delivery?.pullRequest?.state === "closed";
+  return mergeOf(task) || isClosed ? tasksWaitingFor(store, task.id) : [];
+}
+
+/** The work that it waited for will not come, and only a person knows whether it can do without. */
+function leaveToPerson(store: Store, child: TaskRecord, parent: string): void {
+  const message = `The pull request of task ${parent} was closed, so this task would start without its work.`;
+  updateTask(store, child.id, { after: child.after.filter((other) => other !== parent) });
+  holdBack(store, child.id);
+  addWarnings(store, child.id, [message]);
+  notifyOfHalt(store, child, { message });
 }
 
 /** Takes all that are merged by now, in the order of their merges: their runs may have ended in another. */

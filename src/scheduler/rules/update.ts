@@ -2,13 +2,9 @@ import { Failure, toProblem } from "../../model/error.ts";
 import { step } from "../../model/step.ts";
 import { lastEntry } from "../../store/events.ts";
 import { planOnlyJob } from "../../tasks/enqueue.ts";
+import { describeConflicts } from "../../tasks/feedback.ts";
 import { projectSettings } from "../../tasks/project-settings.ts";
 import { type Ended, isLastAndCompleted, type Rule } from "../rule.ts";
-
-const RESOLVE =
-  "Resolve each conflict so that both sides keep their purpose, and remove the markers. The upper side is yours. " +
-  "A file without markers is binary or a submodule, or was deleted or moved on one side: `git status` says which. " +
-  "Decide what it should be. Mark each as resolved with `git add` or `git rm`.";
 
 /** After an update, conflicts go to the agent. Without any, the checks run. */
 export const afterUpdate: Rule = {
@@ -23,12 +19,7 @@ export const afterUpdate: Rule = {
       return hasChecks ? planOnlyJob(store, task.id, { purpose: "check", prove: false }, actor) : () => [];
     }
     const { planFollowUp } = await import("../../tasks/follow-up.ts");
-    const prompt = [
-      "The base has moved, and your work conflicts with it in these files:",
-      conflicts.join("\n"),
-      RESOLVE,
-    ];
-    return planFollowUp(store, task, prompt.join("\n\n"), { actor }).catch((cause: unknown) => {
+    return planFollowUp(store, task, describeConflicts(conflicts), { actor }).catch((cause: unknown) => {
       const message = `The update left conflicts in ${conflicts.join(", ")}, and the agent could not be asked to resolve them.`;
       const hint = "resolve them yourself, ask the agent in a follow-up, or undo the update.";
       const next = step("rewind", task.id, { run: "undo" });

@@ -1,37 +1,115 @@
+// Reading a task's pull request, and taking in what has happened there.
+
 import { isDeepStrictEqual } from "node:util";
-import { fetchBranch } from "../../git/remote.ts";
-import { findCommit } from "../../git/repository.ts";
+import type { Reference } from "../../forges/forge.ts";
+import { type Lookup, locateLink, type Site } from "../../forges/locate.ts";
+import { type Reading, readPullRequest } from "../../forges/reading.ts";
+import { sourceOf } from "../../forges/route.ts";
+import { landmarksOf, noteLandmarks } from "../../git/landmarks.ts";
+import { applyWork } from "../../git/merge.ts";
+import { inStore } from "../../git/objects.ts";
+import { fetchBranch, peekAtBranch } from "../../git/remote.ts";
+import { findCommit, isAncestor, treeOf } from "../../git/repository.ts";
+import { headOf } from "../../git/worktree.ts";
 import type { Actor } from "../../model/actor.ts";
 import { BelayError } from "../../model/error.ts";
 import type { Delivery } from "../../model/evidence.ts";
 import { step } from "../../model/step.ts";
-import { isBusy } from "../../store/runs.ts";
+import { isIdle } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask, type TaskRecord } from "../../store/tasks.ts";
 import { recordAsRun } from "../../tasks/enqueue.ts";
-import { viewPullRequest } from "./github.ts";
+import { lookupFor } from "../../tasks/forge.ts";
+import { deliveriesOf, idleWorktree, redactorOf } from "../../tasks/history.ts";
+import { takeInPushed } from "../restore.ts";
 
-/** Reads the pull request's checks, reviews and state. Only news is journaled. */
-export async function followPullRequest(
-  store: Store,
-  { id, repository, settings, evidence }: TaskRecord,
-  actor: Actor,
-): Promise<void> {
-  const { delivery } = evidence;
+/** A task's pull request, and the way to it. */
+export interface Opened extends Site {
+  reference: Reference;
+  delivery: Delivery;
+  lookup: Lookup;
+}
+
+export async function requestOf(store: Store, { id, evidence: { delivery } }: TaskRecord): Promise<Opened> {
   if (!delivery?.pullRequest || !delivery.remote)
     throw new BelayError("no-pull-request", `Task ${id} has no pull request.`, "open one.", { next: step("pr", id) });
-  if (delivery.state === "merged") return;
-  const signal = AbortSignal.timeout(settings.timeouts.delivery);
-  const { pullRequest, base, commits, mergeCommit } = await viewPullRequest(delivery.pullRequest.url, signal);
-  let news: Delivery = { ...delivery, pullRequest };
-  // One that was merged before the last push has left that work undelivered.
-  if (pullRequest.state === "merged" && mergeCommit && commits.includes(delivery.commit)) {
-    // The tasks that wait for this one start from that commit.
-    await fetchBranch({ ...repository, signal }, delivery.remote, base);
-    const tip = await findCommit(repository, `refs/remotes/${delivery.remote}/${base}`);
-    news = { ...news, state: "merged", branch: base, commit: mergeCommit, tip };
-  }
-  const overtaken = isBusy(store, id) || !isDeepStrictEqual(getTask(store, id).evidence.delivery, delivery);
-  if (overtaken || isDeepStrictEqual(news, delivery)) return;
-  await recordAsRun(store, id, { purpose: "follow", entry: { kind: "delivery.updated", payload: news }, actor });
+  const lookup = lookupFor(store.home);
+  const { project, number, ...site } = await locateLink(delivery.pullRequest.url, lookup);
+  return { ...site, reference: { project, number }, delivery, lookup };
+}
+
+/** Reads the pull request's checks, reviews and state. Only news is journaled. Undefined once the task is merged. */
+export async function followPullRequest(
+  store: Store,
+  task: TaskRecord,
+  actor: Actor,
+): Promise<(Opened & Reading) | undefined> {
+  const opened = await requestOf(store, task);
+  const { delivery, reference } = opened;
+  if (delivery.state === "merged") return undefined;
+  const reading = await readPullRequest(opened, reference, delivery.pullRequest);
+  const pullRequest = redactorOf(store, task.id).data(reading.pullRequest);
+  const news: Delivery = { ...delivery, pullRequest, ...(await mergeIn(task, opened, reading)) };
+  const overtaken = !isIdle(store, task.id) || !isDeepStrictEqual(getTask(store, task.id).evidence.delivery, delivery);
+  if (!overtaken && !isDeepStrictEqual(news, delivery))
+    await recordAsRun(store, task.id, { purpose: "follow", entry: { kind: "delivery.updated", payload: news }, actor });
+  return { ...opened, ...reading, pullRequest };
+}
+
+/** Brings the request's target into the user's repository, and returns its commit. No branch of theirs moves. */
+export async function fetchTarget(
+  { repository, worktree }: TaskRecord,
+  opened: Opened,
+  branch: string,
+): Promise<string> {
+  const { reference, delivery, lookup } = opened;
+  const source = await sourceOf(repository, { ...opened, project: reference.project }, delivery.remote ?? "", lookup);
+  const tip = await fetchBranch({ ...repository, signal: lookup.signal }, source, branch);
+  if (worktree) noteLandmarks(worktree, { targets: [tip] });
+  return tip;
+}
+
+/** Takes in the commits that others have pushed to the task's branch. False if there are none. */
+export async function pullBranch(store: Store, task: TaskRecord, actor: Actor): Promise<boolean> {
+  const worktree = idleWorktree(store, task);
+  const last = deliveriesOf(store, task.id).findLast(({ state }) => state === "pushed");
+  if (!last?.remote)
+    throw new BelayError("no-pull-request", `Task ${task.id} has not been pushed.`, "push it.", {
+      next: step("pr", task.id),
+    });
+  const place = inStore({ ...worktree, signal: lookupFor(store.home).signal });
+  const onto = await peekAtBranch(place, last.remote, last.branch);
+  const head = headOf(worktree);
+  if (!onto || onto === last.commit || (await isAncestor(place, onto, head))) return false;
+  // They may have merged the target into it, whose commits must not count as the task's.
+  const opened =
+    last.pullRequest && (await requestOf(store, { ...task, evidence: { ...task.evidence, delivery: last } }));
+  if (opened) await fetchTarget(task, opened, (await opened.forge.request(opened.reference)).base);
+  else if (task.target) await fetchBranch(task.repository, last.remote, task.target);
+  const taken = await Promise.all(
+    landmarksOf(worktree).pushed.map(async (one) => ((await isAncestor(place, one, head)) ? [one] : [])),
+  );
+  noteLandmarks(worktree, { pushed: [onto] });
+  await takeInPushed(store, task, { onto, pushed: taken.flat().at(-1) ?? last.commit }, actor);
+  return true;
+}
+
+/** What the delivery becomes if the request was merged. One that was merged before the last push has left that work out. */
+async function mergeIn(task: TaskRecord, opened: Opened, { request }: Reading): Promise<Partial<Delivery>> {
+  const { forge, reference, delivery } = opened;
+  const { state, head, base, mergeCommit } = request;
+  if (state !== "merged" || !mergeCommit) return {};
+  // The tasks that wait for this one start from there.
+  const tip = await fetchTarget(task, opened, base);
+  const hasAll =
+    head === delivery.commit ||
+    (await forge.commits(reference)).includes(delivery.commit) ||
+    (await holdsWork(task, delivery, mergeCommit));
+  return hasAll ? { state: "merged", branch: base, commit: mergeCommit, tip } : {};
+}
+
+/** For commits that the forge has rebased. */
+async function holdsWork({ worktree }: TaskRecord, delivery: Delivery, commit: string): Promise<boolean> {
+  if (!worktree || !(await findCommit(worktree, commit))) return false;
+  return (await applyWork(inStore(worktree), delivery, commit)).tree === (await treeOf(worktree, commit));
 }

@@ -62,7 +62,8 @@ export async function passGate(
     });
   for (const path of action === "pr" ? unpushed : [])
     objections.push({ fact: `no remote has the commit of the submodule ${path}`, remedy: step("diff", id) });
-  if (action !== "accept" && acceptance?.explicit && acceptance.stale)
+  // Whoever has a pull request followed has agreed to what comes after their acceptance.
+  if (action !== "accept" && acceptance?.explicit && acceptance.stale && !record.course?.follow)
     objections.push({ fact: "the files have changed since they were accepted", remedy: step("accept", id) });
   const forced = objections.map(({ fact }) => fact);
   if (objections[0] && !force) {

@@ -1,4 +1,7 @@
 import { findInContents } from "../../evidence/contents.ts";
+import { locateLink } from "../../forges/locate.ts";
+import type { Route } from "../../forges/route.ts";
+import { sourceOf } from "../../forges/route.ts";
 import { listCommits } from "../../git/commits.ts";
 import { composePush } from "../../git/compose.ts";
 import type { History } from "../../git/history.ts";
@@ -10,50 +13,54 @@ import { push, remoteTip } from "../../git/remote.ts";
 import { isAncestor } from "../../git/repository.ts";
 import { movedTo, readState, writeState } from "../../git/state.ts";
 import { headOf } from "../../git/worktree.ts";
-import { BelayError } from "../../model/error.ts";
+import { BelayError, errorCode, toError, toProblem } from "../../model/error.ts";
 import type { Delivery } from "../../model/evidence.ts";
 import type { DeliveryJob } from "../../model/job.ts";
+import { isOpen } from "../../model/pull-request.ts";
 import { step } from "../../model/step.ts";
 import { homeOf } from "../../runs/port.ts";
 import type { Supervised } from "../../runs/supervise.ts";
-import { describeEvidence, describeWork } from "./body.ts";
+import { lookupFor } from "../../tasks/forge.ts";
 import { graveConcerns } from "./gate.ts";
-import { findGitHub, isUnavailable, openPullRequest } from "./github.ts";
+import { runPushHook } from "./hooks.ts";
 import { handOverDelivery, inTime, prepareCommit } from "./prepare.ts";
 import { requireNoDropped } from "./purged.ts";
+import { offer, routeOf } from "./request.ts";
 
-/** Pushes the task's branch, then opens or reuses its pull request. */
+/** Pushes the task's branch, then opens or reuses its pull request. With no forge at hand, it says what is left to do. */
 export async function publish(run: Supervised, job: DeliveryJob): Promise<undefined> {
-  const { journal } = run;
-  const delivery = await pushOnce(run, job);
+  const { journal, signal, assignment } = run;
+  const { delivery: last } = homeOf(run).evidence();
+  const route = await routeOf(run.worktree.repository, job, last, lookupFor(assignment.home, signal)).catch(
+    (error: unknown) => (errorCode(error) === "forge-unavailable" ? toProblem(error) : Promise.reject(error)),
+  );
+  const isReachable = "forge" in route;
+  // Nobody wants a second pull request for a fix that came too late.
+  if (last?.pullRequest && homeOf(run).isFollowing()) {
+    if (!isReachable) throw toError(route);
+    const { project, number } = await locateLink(last.pullRequest.url, lookupFor(assignment.home));
+    if (!isOpen(await route.forge.request({ project, number })))
+      throw new BelayError("no-pull-request", "The pull request has ended, so nothing was pushed.", "open another.");
+  }
+  const delivery = await pushOnce(run, job, isReachable ? route : { remote: job.remote ?? "" });
   journal.add({ kind: "delivery.updated", payload: delivery });
   await journal.flush();
 
-  const { remote, branch } = delivery;
-  const advise = (advice: string): undefined =>
-    void journal.add({ kind: "delivery.updated", payload: { ...delivery, advice } });
-  const repository = await findGitHub(run.worktree.repository, remote ?? "");
-  if (!repository)
-    return advise(
-      `The remote is not on GitHub. Open a request to merge ${branch} into ${job.into} on ${remote}, or merge the task on this machine.`,
-    );
-  const task = await homeOf(run).view();
-  const draft = { repository, head: branch, base: job.into, title: job.title ?? job.message.split("\n", 1)[0] ?? "" };
-  try {
-    const pullRequest = await inTime(run, "GitHub", ({ signal }) =>
-      openPullRequest({ ...draft, summary: describeWork(task, job.body), evidence: describeEvidence(task) }, signal),
-    );
-    journal.add({ kind: "delivery.updated", payload: { ...delivery, pullRequest } });
-  } catch (error) {
-    if (!isUnavailable(error)) throw error;
-    advise(`${error.message} To open the pull request, ${error.hint} Then ask for it again.`);
+  if (!isReachable) {
+    const byHand = `Or open a request to merge ${delivery.branch} into ${job.into} yourself.`;
+    const advice = `${route.message} To open the pull request, ${route.hint} Then ask for it again. ${byHand}`;
+    return void journal.add({ kind: "delivery.updated", payload: { ...delivery, advice } });
   }
+  // The time for the forge begins anew, since the hooks may have taken long.
+  const fresh = { ...route, forge: route.vendor.connect(route.host, lookupFor(assignment.home, signal).signal) };
+  const pullRequest = await offer(fresh, await homeOf(run).view(), { job, delivery, place: run.worktree });
+  journal.add({ kind: "delivery.updated", payload: { ...delivery, pullRequest } });
 }
 
 /** The remote is asked first, so a push that was cut off is found there or made good, and never made twice. */
-async function pushOnce(run: Supervised, job: DeliveryJob): Promise<Delivery> {
+async function pushOnce(run: Supervised, job: DeliveryJob, route: Route | Pick<Route, "remote">): Promise<Delivery> {
   const { journal, taskId, worktree } = run;
-  const remote = job.remote ?? "";
+  const { remote } = route;
   const branch = run.assignment.branch ?? `belay/${taskId}`;
   const earlier = homeOf(run)
     .deliveries()
@@ -63,16 +70,17 @@ async function pushOnce(run: Supervised, job: DeliveryJob): Promise<Delivery> {
   // A person may have pushed from the worktree.
   if (tip && !there && !(await isAncestor(worktree, tip, headOf(worktree)))) {
     const message = `${branch} on ${remote} has a commit that the task lacks, so nothing was pushed over it.`;
-    throw new BelayError("remote-diverged", message, `pull it in ${worktree.path}, then run the checks.`, {
-      next: step("check", taskId),
-    });
+    throw new BelayError("remote-diverged", message, "take it in.", { next: step("update", taskId, { pull: true }) });
   }
   if (tip) noteLandmarks(worktree, { pushed: [tip] });
   const history = await historyOf(worktree);
+  // A fork's own copy of the target may be far behind.
+  const upstream =
+    "forge" in route ? await sourceOf(worktree.repository, route, remote, lookupFor(run.assignment.home)) : remote;
   const below = await inTime(run, "Asking the remote", (place) =>
     requireNoDropped(place, {
       id: taskId,
-      remote,
+      remote: upstream,
       branch: worktree.target ?? job.into,
       history,
       pushedBase: there?.baseCommit,
@@ -90,7 +98,7 @@ async function pushOnce(run: Supervised, job: DeliveryJob): Promise<Delivery> {
     advice: null,
     baseCommit: history.base,
   } as const;
-  if (there?.tree === job.tree) {
+  if (there?.tree === job.tree && there.baseCommit === history.base) {
     if (there.head === headOf(worktree)) await followPush(run, there.commit, history);
     return { ...there, ...pushed };
   }
@@ -101,6 +109,7 @@ async function pushOnce(run: Supervised, job: DeliveryJob): Promise<Delivery> {
       option: "force",
     });
   const commit = await inTime(run, "Committing", (place) => composePush({ ...prepared, worktree: place }, tip));
+  if (job.verify && commit !== tip) await runPushHook(run, { remote, branch, commit, tree, tip });
   await handOverDelivery(run, prepared, commit);
   const delivery = { ...pushed, commit, tree, head: prepared.history.heads[0] };
   journal.add({ kind: "delivery.updated", payload: { ...delivery, state: "pushing" } });

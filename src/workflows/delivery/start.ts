@@ -8,19 +8,16 @@ import { BelayError } from "../../model/error.ts";
 import type { Entry } from "../../model/event.ts";
 import type { Delivery } from "../../model/evidence.ts";
 import type { DeliveryJob } from "../../model/job.ts";
-import type { DeliveryOptions } from "../../model/options.ts";
+import type { DeliveryOptions, PullRequestOptions } from "../../model/options.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { listTasks } from "../../store/tasks.ts";
-import { planOnlyJob, recordAsRun, startRuns } from "../../tasks/enqueue.ts";
+import type { RunPlan } from "../../tasks/enqueue.ts";
+import { planOnlyJob, recordAsRun } from "../../tasks/enqueue.ts";
 import { deliveriesOf, idleWorktree, redactorOf, worktreeOf } from "../../tasks/history.ts";
 import { requireUsableTitle } from "../../tasks/prompt.ts";
-import { viewTask } from "../../tasks/view.ts";
 import { mergeIn, targetOf } from "../base.ts";
-import { describeEvidence } from "./body.ts";
-import { followPullRequest } from "./follow.ts";
 import { passGate } from "./gate.ts";
-import { writeEvidence } from "./github.ts";
 import { planMerge } from "./merge.ts";
 import { outlookOf } from "./outlook.ts";
 
@@ -32,7 +29,11 @@ export async function acceptTask(store: Store, task: TaskRecord, options: Delive
   await recordAsRun(store, task.id, { purpose: "accept", entry, actor: options.actor });
 }
 
-export async function startMerge(store: Store, task: TaskRecord, options: DeliveryOptions & Caller): Promise<void> {
+export async function planMergeRun(
+  store: Store,
+  task: TaskRecord,
+  options: DeliveryOptions & Caller,
+): Promise<RunPlan> {
   const worktree = idleWorktree(store, task);
   const { delivery } = task.evidence;
   if (
@@ -40,7 +41,8 @@ export async function startMerge(store: Store, task: TaskRecord, options: Delive
     (await isAncestor(task.repository, delivery.commit, `refs/heads/${delivery.branch}`))
   ) {
     const entry: Entry = { kind: "delivery.updated", payload: { ...delivery, state: "merged" } };
-    return recordAsRun(store, task.id, { purpose: "follow", entry, actor: options.actor });
+    await recordAsRun(store, task.id, { purpose: "follow", entry, actor: options.actor });
+    return () => [];
   }
   const merged = await standingMerge(store, task, options);
   if (merged && merged.tree === (await currentTree(worktree, task.id))) throw alreadyMerged(task);
@@ -56,29 +58,26 @@ export async function startMerge(store: Store, task: TaskRecord, options: Delive
     { worktree, tree: job.tree, history: await historyOf(worktree) },
     job.into,
   );
-  await startRuns(store, planOnlyJob(store, task.id, { ...job, purpose: "merge", remote: null }, options.actor));
+  return planOnlyJob(store, task.id, { ...job, purpose: "merge", remote: null }, options.actor);
 }
 
-/** For a tree that is pushed already and has its pull request, this looks at that again, and renews the evidence in it. */
-export async function startPullRequest(
-  store: Store,
-  task: TaskRecord,
-  options: DeliveryOptions & Caller,
-): Promise<void> {
-  const worktree = idleWorktree(store, task);
-  const { delivery } = task.evidence;
-  const unchanged = delivery?.remote && delivery.tree === (await currentTree(worktree, task.id));
-  if (unchanged && delivery.pullRequest && delivery.state !== "pushing" && delivery.pullRequest.state !== "closed") {
-    await followPullRequest(store, task, options.actor);
-    const now = await viewTask(store, task, "whole");
-    const signal = AbortSignal.timeout(task.settings.timeouts.delivery);
-    if (now.delivery?.state === "pushed") await writeEvidence(delivery.pullRequest.url, describeEvidence(now), signal);
-    return;
-  }
+export async function planPush(store: Store, task: TaskRecord, options: PullRequestOptions & Caller): Promise<RunPlan> {
+  const { title, ready, project, actor } = options;
   if (await standingMerge(store, task, options)) throw alreadyMerged(task);
   const job = await planDelivery(store, task, "pr", options);
   const remote = await remoteFor(task.repository, job.into);
-  await startRuns(store, planOnlyJob(store, task.id, { ...job, purpose: "pr", remote }, options.actor));
+  const retitle = title !== undefined || undefined;
+  return planOnlyJob(store, task.id, { ...job, purpose: "pr", remote, retitle, ready, project }, actor);
+}
+
+/** Refuses words of a person's that a forge or a commit must not get. */
+export function requireUsableWords(store: Store, id: string, { message, title, body }: DeliveryOptions): void {
+  if (message?.trim() === "")
+    throw new BelayError("usage", "The commit message is empty.", "write one, or leave it out.", { option: "message" });
+  for (const [what, text] of Object.entries({ "commit message": message, summary: body }))
+    if (text && redactorOf(store, id).finds(text))
+      throw new BelayError("secret-in-command", `The ${what} holds a secret.`, "take it out.");
+  if (title) requireUsableTitle(title, redactorOf(store, id));
 }
 
 async function planDelivery(
@@ -87,12 +86,7 @@ async function planDelivery(
   action: "merge" | "pr",
   { force, tree: shown, into, message, title, body, verify = true, squash = false }: DeliveryOptions,
 ): Promise<Omit<DeliveryJob, "purpose" | "remote">> {
-  if (message?.trim() === "")
-    throw new BelayError("usage", "The commit message is empty.", "write one, or leave it out.", { option: "message" });
-  for (const [what, text] of Object.entries({ "commit message": message, summary: body }))
-    if (text && redactorOf(store, task.id).finds(text))
-      throw new BelayError("secret-in-command", `The ${what} holds a secret.`, "take it out.");
-  if (title) requireUsableTitle(title, redactorOf(store, task.id));
+  requireUsableWords(store, task.id, { message, title, body });
   const { tree, forced } = await passGate(store, task, worktreeOf(store, task), { force, tree: shown, squash, action });
   await requireIdentity(task.repository);
   const branch = targetOf(task, into, "into");

@@ -11,7 +11,7 @@ import { withoutPlaceholders } from "../../secrets/redactor.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { attachText } from "../../tasks/attachments.ts";
-import { startRuns } from "../../tasks/enqueue.ts";
+import type { RunPlan } from "../../tasks/enqueue.ts";
 import { idleWorktree, redactorOf, requestsMade, requireIdle, requireOpen } from "../../tasks/history.ts";
 import { runtimeFor, settingsOn } from "../../tasks/runtime-of.ts";
 import { planTurn } from "../../tasks/turns.ts";
@@ -32,7 +32,7 @@ End your reply with one JSON object and nothing after it:
 A blocker or a major finding must be fixed before the merge.`;
 
 /** Has a runtime judge the task's changes, in a session of its own. */
-export async function startReview(store: Store, task: TaskRecord, choice: AgentChoice & Caller): Promise<void> {
+export async function planReview(store: Store, task: TaskRecord, choice: AgentChoice & Caller): Promise<RunPlan> {
   const worktree = idleWorktree(store, task);
   const { tree, baseCommit } = await currentWork(worktree, task.id);
   if (tree === (await treeOf(worktree, baseCommit)))
@@ -54,11 +54,11 @@ export async function startReview(store: Store, task: TaskRecord, choice: AgentC
     job: { purpose: "review", tree, earlier: task.evidence.review },
     actor: choice.actor,
   });
-  await startRuns(store, () => {
+  return () => {
     requireIdle(store, task.id);
     requireOpen(store, task.id);
     return [turn];
-  });
+  };
 }
 
 function describeTask(store: Store, { id, title, evidence }: TaskRecord, tree: string): string[] {

@@ -1,0 +1,44 @@
+import { notifyOfClosing } from "../../runs/notify.ts";
+import { isIdle, runsOf } from "../../store/runs.ts";
+import type { Store } from "../../store/store.ts";
+import { getTask } from "../../store/tasks.ts";
+import { deleteWait, findWait, type Wait } from "../../store/waits.ts";
+import { lookSoon } from "../../tasks/course.ts";
+import { startRuns } from "../../tasks/enqueue.ts";
+import { followPullRequest } from "../../workflows/delivery/follow.ts";
+import { schedule } from "../scheduler.ts";
+import { COURSE, moveAfter, planCourse } from "./advance.ts";
+import { moveForEvents } from "./events.ts";
+import { noteMove } from "./standing.ts";
+
+/** Takes up a task whose wait is over. It leaves a later wait, or none. */
+export async function wake(store: Store, { taskId }: Wait): Promise<void> {
+  const task = getTask(store, taskId);
+  if (!task.course || !isIdle(store, taskId))
+    return store.commit(() => (task.course?.follow ? lookSoon(store, taskId) : deleteWait(store, taskId)));
+  const earlier = runsOf(store, taskId).map(({ id }) => id);
+  const ownRuns = (): string[] => runsOf(store, taskId).flatMap(({ id }) => (earlier.includes(id) ? [] : id));
+  try {
+    const seen =
+      task.course.follow && task.evidence.delivery?.pullRequest
+        ? await followPullRequest(store, task, COURSE)
+        : undefined;
+    const now = getTask(store, taskId);
+    const { course } = now;
+    const hasNews = ownRuns().length > 0;
+    if (hasNews && !course) notifyOfClosing(store, now);
+    await schedule(store, ownRuns());
+    if (!course) return;
+    const plan = await planCourse(store, taskId, async (rest) =>
+      seen ? moveForEvents(store, now, course, seen) : rest,
+    );
+    await startRuns(store, () => {
+      const planned = plan();
+      if (hasNews && !findWait(store, taskId)?.cause) lookSoon(store, taskId);
+      return planned;
+    });
+  } catch (error) {
+    store.commit(() => noteMove(store, taskId, moveAfter(error), true));
+  }
+  await schedule(store, ownRuns());
+}
