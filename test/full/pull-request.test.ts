@@ -71,7 +71,10 @@ describe.each(Object.keys(RIGS))("on %s", (kind) => {
     expect(await world.refusal("pr", id, "--ready", "--merge")).toEqual([2, "forge-refused"]);
     await rig.review(number, "approved");
     rig.faults.push({ match: /^(PUT|POST) .*\/merge$/, kind: "lost" });
-    expect((await world.json("pr", id, "--merge")).phase).toBe("done");
+    expect(await world.json("pr", id, "--merge")).toMatchObject({
+      phase: "done",
+      delivery: { state: "merged", pullRequest: { state: "merged" } },
+    });
     await until(() => rig.isIssueClosed(issue.number));
     expect(await world.json("wait", child.id)).toMatchObject({
       baseCommit: world.tipOf("trunk"),
@@ -102,7 +105,8 @@ describe.each(Object.keys(RIGS))("on %s", (kind) => {
     expect(await world.refusal("pr", id, "--follow")).toEqual([2, "forge-unavailable"]);
     expect((await world.json("pr", id)).failure).toMatchObject({ code: "push-rejected", option: "branch" });
     const pushed = await world.belay("pr", id, "--branch", "feature/answer");
-    expect(pushed).toMatchObject({ code: 0, stdout: expect.stringContaining(`not signed in to ${rig.name}`) });
+    expect(pushed.stdout).toContain(`not signed in to ${rig.name}`);
+    expect(pushed.code).toBe(0);
     expect(world.tipOf("feature/answer^{tree}")).toBe(tree);
   });
 });
@@ -183,7 +187,7 @@ describe("on any forge", () => {
     const file = join(world.root, "supervisor");
     const commands = `echo >> ${world.root}/pushes; p=$$; until ps -o args= -p $p | grep -q supervisor; do p=$(ps -o ppid= -p $p); done
       echo $p > ${file}.new; mv ${file}.new ${file}; while kill -0 $p; do sleep 0.02; done`;
-    world.hook("post-receive", commands, join(rig.bare(PROJECT), "hooks"));
+    world.hook("post-receive", commands, rig.bare(PROJECT));
     await world.belay("pr", id, "--detach");
     await until(() => existsSync(file));
     await killHard(Number(read(world.root, "supervisor")));

@@ -15,7 +15,7 @@ import type { Actor } from "../../model/actor.ts";
 import { BelayError } from "../../model/error.ts";
 import type { Delivery } from "../../model/evidence.ts";
 import { step } from "../../model/step.ts";
-import { isIdle } from "../../store/runs.ts";
+import { runsOf } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask, type TaskRecord } from "../../store/tasks.ts";
 import { recordAsRun } from "../../tasks/enqueue.ts";
@@ -50,7 +50,11 @@ export async function followPullRequest(
   const reading = await readPullRequest(opened, reference, delivery.pullRequest);
   const pullRequest = redactorOf(store, task.id).data(reading.pullRequest);
   const news: Delivery = { ...delivery, pullRequest, ...(await mergeIn(task, opened, reading)) };
-  const overtaken = !isIdle(store, task.id) || !isDeepStrictEqual(getTask(store, task.id).evidence.delivery, delivery);
+  // A run of this kind would hide the one before from a rule that has yet to see it.
+  const isAtWork = runsOf(store, task.id).some(
+    ({ job, endedAt, awaitsRules }) => !endedAt || (awaitsRules && job.purpose !== "follow"),
+  );
+  const overtaken = isAtWork || !isDeepStrictEqual(getTask(store, task.id).evidence.delivery, delivery);
   if (!overtaken && !isDeepStrictEqual(news, delivery))
     await recordAsRun(store, task.id, { purpose: "follow", entry: { kind: "delivery.updated", payload: news }, actor });
   return { ...opened, ...reading, pullRequest };

@@ -1,4 +1,5 @@
 import { findInContents } from "../../evidence/contents.ts";
+import type { Lookup } from "../../forges/locate.ts";
 import { locateLink } from "../../forges/locate.ts";
 import type { Route } from "../../forges/route.ts";
 import { sourceOf } from "../../forges/route.ts";
@@ -13,9 +14,10 @@ import { push, remoteTip } from "../../git/remote.ts";
 import { isAncestor } from "../../git/repository.ts";
 import { movedTo, readState, writeState } from "../../git/state.ts";
 import { headOf } from "../../git/worktree.ts";
-import { BelayError, errorCode, toError, toProblem } from "../../model/error.ts";
+import { BelayError } from "../../model/error.ts";
 import type { Delivery } from "../../model/evidence.ts";
 import type { DeliveryJob } from "../../model/job.ts";
+import type { PullRequest } from "../../model/pull-request.ts";
 import { isOpen } from "../../model/pull-request.ts";
 import { step } from "../../model/step.ts";
 import { homeOf } from "../../runs/port.ts";
@@ -29,32 +31,45 @@ import { offer, routeOf } from "./request.ts";
 
 /** Pushes the task's branch, then opens or reuses its pull request. With no forge at hand, it says what is left to do. */
 export async function publish(run: Supervised, job: DeliveryJob): Promise<undefined> {
-  const { journal, signal, assignment } = run;
+  const { journal, signal, assignment, worktree } = run;
+  // Each step has its own time, since the hooks between them may take long.
+  const lookup = (): Lookup => lookupFor(assignment.home, signal);
   const { delivery: last } = homeOf(run).evidence();
-  const route = await routeOf(run.worktree.repository, job, last, lookupFor(assignment.home, signal)).catch(
-    (error: unknown) => (errorCode(error) === "forge-unavailable" ? toProblem(error) : Promise.reject(error)),
+  if (last?.pullRequest && homeOf(run).isFollowing()) await requireStillOpen(last.pullRequest.url, lookup());
+  const route = await routeOf(worktree.repository, job, last, lookup()).catch(ifUnavailable);
+  const delivery = await pushOnce(
+    run,
+    job,
+    route instanceof BelayError ? { remote: last?.remote ?? job.remote ?? "" } : route,
   );
-  const isReachable = "forge" in route;
-  // Nobody wants a second pull request for a fix that came too late.
-  if (last?.pullRequest && homeOf(run).isFollowing()) {
-    if (!isReachable) throw toError(route);
-    const { project, number } = await locateLink(last.pullRequest.url, lookupFor(assignment.home));
-    if (!isOpen(await route.forge.request({ project, number })))
-      throw new BelayError("no-pull-request", "The pull request has ended, so nothing was pushed.", "open another.");
-  }
-  const delivery = await pushOnce(run, job, isReachable ? route : { remote: job.remote ?? "" });
   journal.add({ kind: "delivery.updated", payload: delivery });
   await journal.flush();
 
-  if (!isReachable) {
-    const byHand = `Or open a request to merge ${delivery.branch} into ${job.into} yourself.`;
-    const advice = `${route.message} To open the pull request, ${route.hint} Then ask for it again. ${byHand}`;
-    return void journal.add({ kind: "delivery.updated", payload: { ...delivery, advice } });
-  }
-  // The time for the forge begins anew, since the hooks may have taken long.
-  const fresh = { ...route, forge: route.vendor.connect(route.host, lookupFor(assignment.home, signal).signal) };
-  const pullRequest = await offer(fresh, await homeOf(run).view(), { job, delivery, place: run.worktree });
-  journal.add({ kind: "delivery.updated", payload: { ...delivery, pullRequest } });
+  const offerAt = async (at: Route): Promise<PullRequest> =>
+    offer({ ...at, forge: at.vendor.connect(at.host, lookup().signal) }, await homeOf(run).view(), {
+      job,
+      delivery,
+      place: worktree,
+    });
+  const result = route instanceof BelayError ? route : await offerAt(route).catch(ifUnavailable);
+  const byHand = `Or open a request to merge ${delivery.branch} into ${job.into} yourself.`;
+  const news =
+    result instanceof BelayError
+      ? { advice: `${result.message} To open the pull request, ${result.hint} Then ask for it again. ${byHand}` }
+      : { pullRequest: result };
+  journal.add({ kind: "delivery.updated", payload: { ...delivery, ...news } });
+}
+
+function ifUnavailable(error: unknown): BelayError {
+  if (error instanceof BelayError && error.code === "forge-unavailable") return error;
+  throw error;
+}
+
+/** Nobody wants a second pull request for a fix that came too late. */
+async function requireStillOpen(url: string, lookup: Lookup): Promise<void> {
+  const { forge, project, number } = await locateLink(url, lookup);
+  if (isOpen(await forge.request({ project, number }))) return;
+  throw new BelayError("no-pull-request", "The pull request has ended, so nothing was pushed.", "open another.");
 }
 
 /** The remote is asked first, so a push that was cut off is found there or made good, and never made twice. */
