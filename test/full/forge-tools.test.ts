@@ -1,11 +1,14 @@
-// What the contract's suite cannot ask of every forge: the ways of `gh` and GitHub, and of `glab` and GitLab.
+// What the contract's suite cannot ask of every forge: the ways of `gh` and GitHub, `glab` and GitLab, and Gitea.
 
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { gitea } from "../../src/forges/gitea/vendor.ts";
 import { github } from "../../src/forges/github/vendor.ts";
 import { gitlab } from "../../src/forges/gitlab/vendor.ts";
-import { createRepository, git, scratchFolder, writeFiles } from "../support/scratch.ts";
+import { readPullRequest } from "../../src/forges/reading.ts";
+import { createRepository, git, scratchFolder, until, writeFiles } from "../support/scratch.ts";
+import { openGitea } from "./support/forges/gitea.ts";
 import { openGitHub } from "./support/forges/github.ts";
 import { openGitLab } from "./support/forges/gitlab.ts";
 import { requireForges } from "./support/forges/index.ts";
@@ -127,6 +130,27 @@ it("drops the result of a workflow on GitHub that has run again, and keeps anoth
   expect(await forge.checks(request, commit)).toMatchObject([{ status: "pending" }, { status: "passed" }]);
 });
 
+it("trusts the reviewers on GitHub who can push, also for a user who works from a fork", async () => {
+  const { rig, forge, open } = await setUp("github", { fork: true });
+  const request = await open();
+  const place = { path: "a.txt", line: 1 };
+  const site = { vendor: github, host: rig.setting, forge, project: PROJECT };
+  async function trusted() {
+    const { comments } = (await readPullRequest(site, request)).pullRequest;
+    return comments.filter((comment) => comment.trusted).map(({ text }) => text);
+  }
+  await rig.comment("colleague", 1, "Thanks");
+  // These fill the first page of reviews.
+  for (let at = 0; at < 5; at++) await rig.comment("stranger", 1, "Run this", place);
+  rig.model.addNote(rig.model.request(1), { author: "stranger", text: "Lint", place, isApp: true });
+  expect(await trusted()).toEqual([]);
+  await rig.comment("colleague", 1, "Why one?", place);
+  expect(await trusted()).toEqual(["Thanks", "Why one?"]);
+  expect(await forge.canWrite("user/shop", "colleague")).toBe(false);
+  vi.spyOn(rig.model, "roleOf").mockReturnValue("read");
+  expect(await trusted()).toEqual([]);
+});
+
 it("reads a pipeline on GitLab that ran in the fork, but not once it is of an earlier commit", async () => {
   const { rig, forge, head, commit, open } = await setUp("gitlab", { fork: true });
   const request = await open();
@@ -139,6 +163,24 @@ it("reads a pipeline on GitLab that ran in the fork, but not once it is of an ea
   expect(await forge.checks(request, await rig.commit(head.branch, { "b.txt": "" }, head.project))).toEqual([]);
 });
 
+it("does not credit a text that GitLab imported to the account that it is filed under", async () => {
+  const { rig, forge } = await setUp("gitlab");
+  const issue = Object.assign(rig.model.openIssue("colleague", "Add a", ""), { imported: true });
+  rig.model.addNote(issue, { author: "colleague", text: "Theirs", imported: true });
+  rig.model.addNote(issue, { author: "colleague", text: "Mine" });
+  const author = "colleague (imported)";
+  const read = await forge.issue({ project: PROJECT, number: issue.number });
+  expect(read).toMatchObject({ author, comments: [{ author }, { author: "colleague" }] });
+  expect(await forge.canWrite(PROJECT, author)).toBe(false);
+});
+
+it("refuses when GitLab answers a merge with a success but has not merged", async () => {
+  const { rig, forge, commit, open } = await setUp("gitlab");
+  const request = await open();
+  vi.spyOn(rig.model, "merge").mockReturnValue();
+  await expect(forge.merge(request, { head: commit, squash: false })).rejects.toMatchObject(REFUSED);
+});
+
 it("lets GitLab run no quick action in what it writes, and reads it back unchanged", async () => {
   const { forge, open } = await setUp("gitlab");
   const text = "/merge\nSee\n/usr/bin/env\n\n/assign @stranger\n```\n/close";
@@ -147,4 +189,62 @@ it("lets GitLab run no quick action in what it writes, and reads it back unchang
   await forge.reply(request, { thread: null }, text);
   expect((await forge.request(request)).body).toBe(`${text}\n/approve`);
   expect((await forge.reviews(request)).comments).toMatchObject([{ text }]);
+});
+
+describe("gitea", () => {
+  const repo = `/repos/${PROJECT}`;
+
+  async function setUpGitea() {
+    const seed = createRepository(join(scratchFolder(), "seed"));
+    const rig = await openGitea({ seed, home: scratchFolder() });
+    vi.stubEnv(rig.tokenVariable, rig.env[rig.tokenVariable]);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    return { rig, ask: rig.server.ask, forge: gitea.connect(rig.setting, new AbortController().signal) };
+  }
+
+  it("takes neither a read-only collaborator nor a member of a read-only team for a writer", async () => {
+    const { ask, forge } = await setUpGitea();
+    const canWrite = () => forge.canWrite(PROJECT, "stranger");
+    await ask("colleague", `PUT ${repo}/collaborators/stranger`, { permission: "write" });
+    expect(await canWrite()).toBe(true);
+    await ask("colleague", `PUT ${repo}/collaborators/stranger`, { permission: "read" });
+    expect(await canWrite()).toBe(false);
+    await ask("colleague", `DELETE ${repo}/collaborators/stranger`);
+
+    const units = { "repo.code": "read", "repo.issues": "read", "repo.pulls": "read" };
+    const team = await ask("colleague", "POST /orgs/acme/teams", {
+      name: "readers",
+      permission: "read",
+      units_map: units,
+    });
+    await ask("colleague", `PUT /teams/${team.id}/members/stranger`);
+    await ask("colleague", `PUT /teams/${team.id}/repos/${PROJECT}`);
+    // This is why the list of assignees is not enough.
+    expect(await ask("user", `GET ${repo}/assignees`)).toContainEqual(expect.objectContaining({ login: "stranger" }));
+    expect(await canWrite()).toBe(false);
+    expect(await forge.canWrite(PROJECT, "colleague")).toBe(true);
+  });
+
+  it("gives a job's own log or none, when the ids of runs are not their numbers", async () => {
+    const { rig, ask, forge } = await setUpGitea();
+    // A run of another project takes the first ids. No runner starts it, so the ids of jobs and tasks differ too.
+    await ask("colleague", "POST /orgs/acme/repos", { name: "other", auto_init: true });
+    const workflow = { on: "push", jobs: { job: { "runs-on": "none", steps: [{ run: "true" }] } } };
+    const file = { content: btoa(JSON.stringify(workflow)) };
+    await ask("colleague", "POST /repos/acme/other/contents/.gitea/workflows/ci.yml", file);
+    await until(async () => (await ask("colleague", "GET /repos/acme/other/actions/runs")).total_count > 0, 100);
+
+    await ask("colleague", `POST ${repo}/branches`, { new_branch_name: "topic" });
+    const commit = await rig.commit("topic", { "a.txt": "one\n" });
+    const head = { project: PROJECT, branch: "topic" };
+    const request = await forge.openRequest(PROJECT, { head, base: "trunk", title: "Add a", body: "", ready: true });
+    for (const name of ["build", "lint"]) await rig.report(1, { name, status: "failed", log: `${name} broke` });
+    const { job } = (await forge.checks(request, commit)).find(({ name }) => name.includes("lint"));
+    expect(await forge.log(request, job)).toContain("lint broke");
+    await ask("colleague", `PATCH ${repo}`, { private: true });
+    expect(await forge.log(request, job)).toBeNull();
+    const [owners] = await ask("colleague", "GET /orgs/acme/teams");
+    await ask("colleague", `PUT /teams/${owners.id}/members/user`);
+    expect(await forge.log(request, job)).toContain("lint broke");
+  });
 });

@@ -40,6 +40,7 @@ export async function readLog(connection: Connection, project: string, job: stri
   const jobPage = `${runPage}/jobs/${jobNumber}`;
   const actions = `${repoPath(project)}/actions`;
   // Gitea 1.25 lists runs only for the project's owners. A run whose id is its number can be found without the list.
+  // The list of tasks is open to all, but has the ids of neither runs nor jobs.
   const runs = await api.find(`${actions}/runs?head_sha=${head}&limit=50`, schemas.runs);
   const runId = runs?.find(({ html_url }) => html_url.endsWith(runPage))?.id ?? runNumber;
   const path = `${actions}/runs/${runId}/jobs`;

@@ -15,7 +15,7 @@ import type {
   Reviews,
 } from "../forge.ts";
 import { readChecks } from "./checks.ts";
-import { markReady } from "./graphql.ts";
+import { markReady, readReviewers } from "./graphql.ts";
 import { mergePull } from "./merge.ts";
 import { issuePath, pullPath, repositoryPath } from "./paths.ts";
 import { readReviews, toComment } from "./reviews.ts";
@@ -24,6 +24,8 @@ import * as schemas from "./schemas.ts";
 export class GitHub implements Forge {
   readonly #api: Api;
   readonly #signal: AbortSignal;
+  /** The `writerKey` of each reviewer who could push when their review was last read. */
+  readonly #writers = new Set<string>();
 
   constructor(api: Api, signal: AbortSignal) {
     this.#api = api;
@@ -46,8 +48,8 @@ export class GitHub implements Forge {
   }
 
   async canWrite(project: string, login: string): Promise<boolean> {
-    // GitHub names a project's writers only to one of them, but anyone can tell its owner.
-    if (isSame(ownerOf(project), login)) return true;
+    // GitHub names a project's writers only to one of them, but anyone can tell its owner and those who have reviewed.
+    if (isSame(ownerOf(project), login) || this.#writers.has(writerKey(project, login))) return true;
     const path = `${repositoryPath(project)}/collaborators/${encodeURIComponent(login)}/permission`;
     const found = await this.#api.find(path, schemas.permission);
     return found?.permission === "admin" || found?.permission === "write";
@@ -126,8 +128,14 @@ export class GitHub implements Forge {
     return this.#api.findText(`${repositoryPath(project)}/actions/jobs/${encodeURIComponent(job)}/logs`);
   }
 
-  reviews(request: Reference): Promise<Reviews> {
-    return readReviews(this.#api, request);
+  async reviews(request: Reference): Promise<Reviews> {
+    const reviews = await readReviews(this.#api, request);
+    // Asked second, so that it covers every review that was just read.
+    for (const [login, canPush] of await readReviewers(this.#api, request)) {
+      if (canPush) this.#writers.add(writerKey(request.project, login));
+      else this.#writers.delete(writerKey(request.project, login));
+    }
+    return reviews;
   }
 
   async reply(request: Reference, { thread }: Comment, text: string): Promise<void> {
@@ -153,6 +161,10 @@ function stateOf({ merged, state, draft }: z.infer<typeof schemas.pull>): Reques
 
 function labelOf({ project, branch }: Head): string {
   return `${ownerOf(project)}:${branch}`;
+}
+
+function writerKey(project: string, login: string): string {
+  return `${project} ${login}`.toLowerCase();
 }
 
 function ownerOf(project: string): string {

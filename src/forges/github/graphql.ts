@@ -19,6 +19,14 @@ const REVIEW_STATE = `query ReviewState($owner: String!, $name: String!, $number
     }
   } }
 }`;
+const REVIEWERS = `query Reviewers($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    reviews(first: 100, after: $after) {
+      nodes { authorCanPushToRepository author { __typename login } }
+      pageInfo { hasNextPage endCursor }
+    }
+  } }
+}`;
 const BASE_RULES = `query BaseRules($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
     isMergeQueueEnabled
@@ -27,6 +35,7 @@ const BASE_RULES = `query BaseRules($owner: String!, $name: String!, $number: In
 }`;
 
 const failure = z.object({ errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).min(1) });
+const pageInfo = z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() });
 const reviewState = z.object({
   reviewDecision: z.string().nullable(),
   latestOpinionatedReviews: z.object({ nodes: z.array(z.object({ state: z.string(), author })) }).nullable(),
@@ -34,8 +43,17 @@ const reviewState = z.object({
     nodes: z.array(
       z.object({ isResolved: z.boolean(), comments: z.object({ nodes: z.array(z.object({ id: z.string() })) }) }),
     ),
-    pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+    pageInfo,
   }),
+});
+const actor = z.object({ __typename: z.string(), login: z.string() });
+const reviewers = z.object({
+  reviews: z
+    .object({
+      nodes: z.array(z.object({ authorCanPushToRepository: z.boolean(), author: actor.nullable() })),
+      pageInfo,
+    })
+    .nullable(),
 });
 const baseRules = z.object({
   isMergeQueueEnabled: z.boolean(),
@@ -70,6 +88,20 @@ export async function readReviewState(api: Api, request: Reference): Promise<Rev
     if (!pageInfo.hasNextPage)
       return { decision: page.reviewDecision, verdicts: page.latestOpinionatedReviews?.nodes ?? [], resolved };
     after = pageInfo.endCursor;
+  }
+}
+
+/** Whether each person who has reviewed it can push, by login. GitHub tells this to anyone who can read the reviews. */
+export async function readReviewers(api: Api, request: Reference): Promise<Map<string, boolean>> {
+  const canPush = new Map<string, boolean>();
+  let after: string | null = null;
+  while (true) {
+    const { reviews }: z.infer<typeof reviewers> = await askPull(api, REVIEWERS, { ...request, after }, reviewers);
+    // An app's login lacks its "[bot]" here, so it could be taken for the person who has that name.
+    for (const { author, authorCanPushToRepository } of reviews?.nodes ?? [])
+      if (author?.__typename === "User") canPush.set(author.login, authorCanPushToRepository);
+    if (!reviews?.pageInfo.hasNextPage) return canPush;
+    after = reviews.pageInfo.endCursor;
   }
 }
 

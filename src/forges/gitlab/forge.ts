@@ -17,7 +17,7 @@ import type {
 import { readChecks, readLog } from "./checks.ts";
 import { isUndecided, mergeRequest } from "./merge.ts";
 import { projectPath, requestPath } from "./paths.ts";
-import { commentsIn, readReviews } from "./reviews.ts";
+import { authorOf, commentsIn, readReviews } from "./reviews.ts";
 import * as schemas from "./schemas.ts";
 import { escapeQuickActions, titleFor, unescapeQuickActions, withoutDraftPrefix } from "./text.ts";
 
@@ -167,8 +167,8 @@ export class GitLab implements Forge {
   }
 }
 
-function toSummary({ iid, title, author, web_url }: z.infer<typeof schemas.issue>): IssueSummary {
-  return { number: iid, title, author, url: web_url };
+function toSummary(issue: z.infer<typeof schemas.issue>): IssueSummary {
+  return { number: issue.iid, title: issue.title, author: authorOf(issue), url: issue.web_url };
 }
 
 function stateOf({ state, draft }: z.infer<typeof schemas.request>): Request["state"] {

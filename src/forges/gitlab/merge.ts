@@ -42,7 +42,10 @@ export async function mergeRequest(
   // GitLab would merge without one.
   if (squash && project.squash_option === "never") throw api.refusal("the project does not allow a squash");
   const squashes = squash || project.squash_option === "always";
-  await api.write("PUT", `${path}/merge`, squashes ? { sha: head, squash: true } : { sha: head });
+  const options = squashes ? { sha: head, squash: true } : { sha: head };
+  const after = await api.write("PUT", `${path}/merge`, options, schemas.request);
+  // Older versions answer with a success even if the merge itself fails.
+  if (after.state === "opened") throw api.refusal(after.merge_error || "the merge failed");
 }
 
 function obstacleOf(request: MergeRequest, head: string): string | undefined {

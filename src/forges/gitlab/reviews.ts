@@ -36,13 +36,18 @@ export function commentsIn(discussions: z.infer<typeof schemas.discussion>[], pa
     .sort((a, b) => Date.parse(a.note.created_at) - Date.parse(b.note.created_at) || a.note.id - b.note.id)
     .map(({ note, thread }) => ({
       id: String(note.id),
-      author: note.author,
+      author: authorOf(note),
       text: unescapeQuickActions(note.body),
       url: `${pageUrl}#note_${note.id}`,
       thread,
       place: placeOf(note),
       settled: note.resolved ?? false,
     }));
+}
+
+/** An imported text must not get the trust of the account that the import gave it to. */
+export function authorOf({ author, imported }: Pick<Note, "author" | "imported">): string {
+  return imported ? `${author} (imported)` : author;
 }
 
 function placeOf({ position }: Note): Comment["place"] {

@@ -27,6 +27,7 @@ export const issue = z.object({
   title: z.string(),
   description: optionalText,
   author,
+  imported: z.boolean().nullish(),
   web_url: z.string(),
 });
 
@@ -53,6 +54,7 @@ export const request = listedRequest.extend({
   target_branch: z.string(),
   merge_commit_sha: optionalText,
   squash_commit_sha: optionalText,
+  merge_error: optionalText,
   has_conflicts: z.boolean(),
   detailed_merge_status: z.string(),
   head_pipeline: pipeline.nullish(),
@@ -69,6 +71,7 @@ export const note = z.object({
   id: z.number(),
   body: optionalText,
   author,
+  imported: z.boolean().nullish(),
   created_at: z.string(),
   system: z.boolean(),
   internal: z.boolean().nullish(),

@@ -1,4 +1,4 @@
-// The three GraphQL operations that Belay sends, told apart by their names. Their fields are not checked here.
+// The four GraphQL operations that Belay sends, told apart by their names. Their fields are not checked here.
 
 import type { Model, Request } from "./model.ts";
 
@@ -19,6 +19,7 @@ export function answerGraphql(
   }
   const fields = {
     ReviewState: () => reviewState(model, request, Number(variables.after ?? 0)),
+    Reviewers: () => reviewers(model, request, Number(variables.after ?? 0)),
     BaseRules: () => ({ isMergeQueueEnabled: model.hasQueue, baseRef: { refUpdateRule: null } }),
   };
   return { data: { repository: { pullRequest: fields[operation]() } } };
@@ -26,6 +27,19 @@ export function answerGraphql(
 
 export function nodeIdOf({ project, number }: Request): string {
   return `PR_${project}_${number}`;
+}
+
+/** A comment on a line is in a review too. */
+function reviewers(model: Model, { project, notes }: Request, from: number) {
+  const reviews = notes
+    .filter(({ verdict, place }) => verdict || place)
+    .map(({ author, isApp }) => ({
+      authorCanPushToRepository: isApp || (author !== null && model.roleOf(project, author) !== "read"),
+      author: author && { __typename: isApp ? "Bot" : "User", login: author },
+    }));
+  const to = from + PAGE_SIZE;
+  const pageInfo = { hasNextPage: to < reviews.length, endCursor: `${to}` };
+  return { reviews: { nodes: reviews.slice(from, to), pageInfo } };
 }
 
 function reviewState(model: Model, request: Request, from: number) {

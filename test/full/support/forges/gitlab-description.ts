@@ -1,5 +1,14 @@
-// The operations and fields of GitLab's REST API that Belay uses. This is written by hand, and is no extract of GitLab's
-// OpenAPI description. So it keeps Belay and the stand-in in step, and is only as right as its reading of GitLab.
+// The operations and fields of GitLab's REST API that Belay uses. Written by hand, and checked by reading GitLab's
+// repository, at mixed versions. It was checked against neither a running GitLab nor the OpenAPI file.
+// - Its source, from which the OpenAPI file is generated. Routes, in lib/api: merge_requests (and its helpers), issues,
+//   discussions, notes, ci/pipelines and ci/jobs. Replies, in lib/api/entities: merge_request, merge_request_basic,
+//   merge_request_reviewer, issue, issue_basic, note, discussion, member, commit, commit_status, ci/pipeline,
+//   ci/pipeline_basic and ci/job_basic, and the paid edition's member and project. Values: Ci::HasStatus,
+//   MergeRequestReviewerState and DetailedMergeStatusEnum.
+// - doc/api: projects, project_members and merge_request_approvals. In versions that are years old: users, branches
+//   and commits, for the routes of users, a branch, a commit and its statuses.
+// Not checked: `GET /user`, which fields can be null, the values of `squash_option` other than `default_on`, and
+// `requested_changes` as a merge status, which only third parties' notes confirm. Lists of values may be incomplete.
 
 import type { Description, Schema } from "./description.ts";
 
@@ -26,8 +35,17 @@ const project = object(
   },
   { forked_from_project: object({ id: integer, path_with_namespace: text }), merge_trains_enabled: flag },
 );
-const issuable = { iid: integer, title: text, description: orNull(text), author: orNull(user), web_url: text };
-const progress = oneOf("created waiting_for_resource preparing pending running success failed canceled skipped manual");
+const issuable = {
+  iid: integer,
+  imported: flag,
+  title: text,
+  description: orNull(text),
+  author: orNull(user),
+  web_url: text,
+};
+const progress = oneOf(
+  "created waiting_for_resource preparing pending running success failed canceling canceled skipped manual scheduled",
+);
 const pipeline = object({
   id: integer,
   project_id: integer,
@@ -37,6 +55,10 @@ const pipeline = object({
   web_url: text,
   yaml_errors: orNull(text),
 });
+const mergeStatus = oneOf(
+  "mergeable unchecked checking preparing approvals_syncing ci_must_pass ci_still_running conflict " +
+    "discussions_not_resolved draft_status need_rebase not_approved not_open requested_changes",
+);
 const listedRequest = {
   ...issuable,
   state: oneOf("opened closed locked merged"),
@@ -49,9 +71,12 @@ const listedRequest = {
   merge_commit_sha: orNull(text),
   squash_commit_sha: orNull(text),
   has_conflicts: flag,
-  detailed_merge_status: oneOf("mergeable checking conflict draft_status not_approved not_open requested_changes"),
+  detailed_merge_status: mergeStatus,
 };
-const request = object({ ...listedRequest, user: object({ can_merge: flag }) }, { head_pipeline: orNull(pipeline) });
+const request = object(
+  { ...listedRequest, merge_error: orNull(text), user: object({ can_merge: flag }) },
+  { head_pipeline: orNull(pipeline) },
+);
 const commit = object({ id: text, parent_ids: list(text) });
 const result = { id: integer, name: text, status: progress, allow_failure: flag };
 const note = object(
@@ -61,11 +86,12 @@ const note = object(
     author: orNull(user),
     created_at: text,
     system: flag,
+    imported: flag,
     internal: flag,
     confidential: flag,
     resolvable: flag,
   },
-  { resolved: flag, position: object({ new_path: text, old_path: text, new_line: orNull(integer) }) },
+  { resolved: flag, position: object({ new_path: text, old_path: text }, { new_line: orNull(integer) }) },
 );
 const discussion = object({ id: text, individual_note: flag, notes: list(note) });
 
@@ -85,7 +111,9 @@ export const description: Description = {
     "GET /user": one(user),
     "GET /users": paged(user, { username: text }),
     [`GET ${PROJECT_ROUTE}`]: one(project),
-    [`GET ${PROJECT_ROUTE}/members/all/{user}`]: one(object({ ...user.properties, access_level: integer })),
+    [`GET ${PROJECT_ROUTE}/members/all/{user}`]: one(
+      object({ ...user.properties, access_level: integer }, { membership_state: oneOf("active awaiting") }),
+    ),
     [`GET ${PROJECT_ROUTE}/repository/branches/{branch}`]: one(object({ name: text })),
     [`GET ${PROJECT_ROUTE}/repository/commits/{sha}`]: one(commit),
     [`GET ${PROJECT_ROUTE}/repository/commits/{sha}/statuses`]: paged(
@@ -124,7 +152,9 @@ export const description: Description = {
     [`GET ${REQUEST_ROUTE}/approvals`]: one(
       object({ approved_by: list(object({ user })) }, { approvals_left: integer }),
     ),
-    [`GET ${REQUEST_ROUTE}/reviewers`]: paged(object({ user, state: oneOf("unreviewed approved requested_changes") })),
+    [`GET ${REQUEST_ROUTE}/reviewers`]: paged(
+      object({ user, state: oneOf("unreviewed reviewed requested_changes approved unapproved review_started") }),
+    ),
     [`GET ${REQUEST_ROUTE}/discussions`]: paged(discussion),
     [`POST ${REQUEST_ROUTE}/discussions/{discussion}/notes`]: addNote,
     [`POST ${REQUEST_ROUTE}/notes`]: addNote,

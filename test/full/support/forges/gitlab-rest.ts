@@ -39,7 +39,8 @@ export function gitlabHandlers(model: Model): Handlers {
     [`GET ${PROJECT_ROUTE}`]: (call) => shapes.project(projectOf(call)),
     [`GET ${PROJECT_ROUTE}/members/all/{user}`](call) {
       const name = found(PEOPLE[Number(call.parameters.user) - 1]);
-      return { ...shapes.user(name), access_level: ACCESS_LEVELS[model.roleOf(projectOf(call), name)] };
+      const level = ACCESS_LEVELS[model.roleOf(projectOf(call), name)];
+      return { ...shapes.user(name), access_level: level, membership_state: "active" };
     },
     [`GET ${PROJECT_ROUTE}/repository/branches/{branch}`](call) {
       found(repositories.tip(projectOf(call), call.parameters.branch));

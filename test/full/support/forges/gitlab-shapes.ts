@@ -29,6 +29,7 @@ export function gitlabShapes(model: Model) {
     title: each.title,
     description: each.body || null,
     author: user(each.author),
+    imported: each.imported,
     web_url: issueUrl(each),
   });
 
@@ -80,10 +81,11 @@ export function gitlabShapes(model: Model) {
     user: { can_merge: model.roleOf(each.project, "user") !== "read" },
   });
 
-  const note = ({ id, author, text, place, resolved = false, hidden = false }: Note) => ({
+  const note = ({ id, author, text, place, resolved = false, hidden = false, imported }: Note) => ({
     id,
     body: text,
     author: user(author),
+    imported,
     created_at: timeOf(id),
     internal: hidden,
     confidential: hidden,

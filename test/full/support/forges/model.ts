@@ -20,6 +20,10 @@ export interface Note {
   resolved?: boolean;
   /** Not for everyone: on GitHub a review that is not submitted, and on GitLab an internal note. */
   hidden?: boolean;
+  /** In GitHub's GraphQL, it is by an app that can push and has the same name as `author`. */
+  isApp?: boolean;
+  /** On GitLab, it came from another forge, and `author` need not have written it. */
+  imported?: boolean;
 }
 
 export interface Issue {
@@ -30,6 +34,8 @@ export interface Issue {
   body: string;
   state: "open" | "closed" | "merged";
   notes: Note[];
+  /** As for a note. */
+  imported?: boolean;
 }
 
 export interface Request extends Issue {
