@@ -6,6 +6,7 @@ import { defaultHome } from "./store/home.ts";
 import { Store } from "./store/store.ts";
 
 export type { Actor } from "./model/actor.ts";
+export type { Batch, BatchTask } from "./model/batch.ts";
 export type { Belay } from "./model/belay.ts";
 export type { Course } from "./model/course.ts";
 export type { DiffChoice } from "./model/diff.ts";
@@ -17,6 +18,7 @@ export type { LaunchManifest } from "./model/manifest.ts";
 export type {
   AgentChoice,
   AttachmentSource,
+  BatchOptions,
   CheckOptions,
   DeliveryOptions,
   EventOptions,

@@ -94,11 +94,12 @@ export async function watchRuns(started: Task, attendance: Attendance): Promise<
 }
 
 /** A command answers for its own run. `wait` also answers for the task's turn and checks, whatever has run since. */
-function exitCodeOf({ run, checks, review, unsent }: Task, seen: Seen): ExitCode {
+function exitCodeOf({ run, checks, review, unsent, course }: Task, seen: Seen): ExitCode {
   const { purpose, state, awaited, ownsRun, unverified } = seen;
   const codes = [ownsRun ? undefined : run?.state, state].map(exitCodeFor);
   const cutShort = codes.find((code) => code !== EXIT.done);
   if (cutShort) return cutShort;
+  if (course?.halt) return EXIT.failed;
   // A follow-up that is neither seen nor unsent was steered in.
   const unqueued = awaited && awaited.purpose !== "edit" ? true : (awaited || !state) && unsent.length > 0;
   if (unqueued) return EXIT.interrupted;

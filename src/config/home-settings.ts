@@ -7,14 +7,18 @@ import { realPath } from "../process/paths.ts";
 import { branchPattern } from "./branch.ts";
 import { cluster } from "./cluster.ts";
 import { forges } from "./forges.ts";
-import { choice, duration, readSettingsFile, section, texts, timeSpan, variableNames } from "./settings-file.ts";
+import {
+  amount,
+  choice,
+  duration,
+  readSettingsFile,
+  section,
+  texts,
+  timeSpan,
+  variableNames,
+} from "./settings-file.ts";
 import { toolServers } from "./tool-servers.ts";
 
-const amount = z
-  .string()
-  .regex(/^(?=.*[1-9])\d+(\.\d+)?$/, "must be a number above 0, such as 2.50.")
-  .transform(Number)
-  .optional();
 const wholeNumber = z
   .string()
   .regex(/^[1-9]\d{0,6}$/, "must be a whole number above 0.")

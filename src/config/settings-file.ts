@@ -18,6 +18,12 @@ export const shellCommand = z
   .min(1, "must not be empty.")
   .regex(/^[^\u00a0]*$/, "has a no-break space, which a shell takes for a letter. Type a plain space there.");
 
+export const amount = z
+  .string()
+  .regex(/^(?=.*[1-9])\d+(\.\d+)?$/, "must be a number above 0, such as 2.50.")
+  .transform(Number)
+  .optional();
+
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 // Below the longest delay that a timer can hold.
 const MAX_TIMEOUT_MS = 480 * 3_600_000;
@@ -67,9 +73,19 @@ export function readSettingsFile<T>(file: string, schema: z.ZodType<T>): T {
 }
 
 export function parseSettings<T>(file: string, source: string, schema: z.ZodType<T>): T {
+  return parseWithLines(file, source, schema).data;
+}
+
+/** `lineOf` is for a fault that shows only later. */
+export function parseWithLines<T>(
+  file: string,
+  source: string,
+  schema: z.ZodType<T>,
+): { data: T; lineOf(path: PropertyKey[]): number } {
   const lineCounter = new LineCounter();
+  const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(offset).line);
   const refuse = (offset: number, cause: string): never => {
-    const line = Math.max(1, lineCounter.linePos(offset).line);
+    const line = lineAt(offset);
     throw new BelayError("invalid-settings", `${file}:${line}: ${cause}`, `fix line ${line} of ${file}.`);
   };
   if (source.length > MAX_BYTES) refuse(0, "the file is larger than 1 MiB.");
@@ -101,7 +117,7 @@ export function parseSettings<T>(file: string, source: string, schema: z.ZodType
   });
 
   const result = schema.safeParse(document.toJS() || {}, { error: describeWrongType });
-  if (result.success) return result.data;
+  if (result.success) return { data: result.data, lineOf: (path) => lineAt(offsetOf(document, path)) };
   // A misspelt key explains the missing one that is reported before it.
   const issue = result.error.issues.find(({ code }) => code === "unrecognized_keys") ?? result.error.issues[0];
   const path = issue?.path ?? [];

@@ -57,7 +57,7 @@ export async function layerFor(run: Observer, { head, tree }: Subject): Promise<
   const found = await layers.find(setup ? tree : await treeOf(run.worktree, head));
   if (found) return found;
   const base = await treeOf(run.worktree, head);
-  const isUsers = await isUsersCommit(run.worktree.repository, head);
+  const isUsers = head !== run.stackBase && (await isUsersCommit(run.worktree.repository, head));
   // Without a sandbox, setup may have done anything to the machine, so its result speaks for one task.
   if (!isUsers || (setup && !sandbox))
     return build(

@@ -8,6 +8,8 @@ export interface Host {
   url: string;
   /** The name of the variable that holds the user's token, if the settings give one. */
   token?: string | undefined;
+  /** The variables that hold the tokens of other hosts, which this one must not get. */
+  foreign?: string[];
 }
 
 /** An issue or a pull request. `project` is a path such as `owner/name`. */
@@ -26,7 +28,7 @@ export interface Project {
 }
 
 /** Whether to trust its author is asked separately. */
-export type Comment = Omit<ForgeComment, "trusted">;
+export type Comment = Omit<ForgeComment, "trusted" | "handle">;
 
 export interface Issue extends IssueSummary {
   text: string;

@@ -1,7 +1,7 @@
 // Which forge a remote or a link is on. It asks no server, and a host that nobody has named gets no token.
 
 import type { ForgeSettings } from "../config/forges.ts";
-import { addressesOf, type RemoteAddress } from "../git/address.ts";
+import { addressesOf, type RemoteAddress, type Use } from "../git/address.ts";
 import type { GitPlace } from "../git/git.ts";
 import { BelayError } from "../model/error.ts";
 import type { Forge, Host, Reference, Vendor } from "./forge.ts";
@@ -28,8 +28,13 @@ export interface Lookup {
   signal: AbortSignal;
 }
 
-export async function locateRemote(place: GitPlace, remote: string, lookup: Lookup): Promise<Located | undefined> {
-  for (const address of await addressesOf(place, remote)) {
+export async function locateRemote(
+  place: GitPlace,
+  remote: string,
+  lookup: Lookup,
+  use?: Use,
+): Promise<Located | undefined> {
+  for (const address of await addressesOf(place, remote, use)) {
     const located = await locateAddress(address, lookup);
     if (located) return located;
   }
@@ -72,8 +77,10 @@ export function isSameProject(
 }
 
 async function locateAddress(address: RemoteAddress, { forges, signal }: Lookup): Promise<Located | undefined> {
-  const { vendor, host } = (await findListed(address, forges)) ?? (await findKnown(address)) ?? {};
-  if (!vendor || !host) return undefined;
+  const found = (await findListed(address, forges)) ?? (await findKnown(address));
+  if (!found) return undefined;
+  const { vendor } = found;
+  const host = { ...found.host, foreign: Object.values(forges).flatMap(({ token }) => token ?? []) };
   // A forge can be served below a path, which only its web addresses have.
   const prefix = `${new URL(host.url).pathname.slice(1)}/`;
   const project = !address.isSsh && address.path.startsWith(prefix) ? address.path.slice(prefix.length) : address.path;

@@ -1,8 +1,10 @@
 // Issues and pull requests as Belay keeps them: each text with whether its author is trusted.
 
+import { digest } from "../model/digest.ts";
+import { errorCode } from "../model/error.ts";
 import type { PullRequest } from "../model/pull-request.ts";
 import { isOpen } from "../model/pull-request.ts";
-import type { Check, Comment, Reference, Request } from "./forge.ts";
+import type { Check, Comment, Forge, Reference, Request } from "./forge.ts";
 import type { Site } from "./locate.ts";
 
 const MAX_COMMENT = 16_000;
@@ -16,6 +18,11 @@ export interface Reading {
   answered: string[];
 }
 
+/** Null for a token that is no person's, such as that of a CI job. */
+export function userOf(forge: Forge): Promise<string | null> {
+  return forge.user().catch((error: unknown) => (errorCode(error) === "forge-refused" ? null : Promise.reject(error)));
+}
+
 /** Those of the authors who can write to the project, and the user. */
 export async function trustedAmong(
   { forge }: Site,
@@ -24,9 +31,9 @@ export async function trustedAmong(
 ): Promise<Set<string>> {
   const trusted = new Set<string>();
   if (texts.length === 0) return trusted;
-  const user = await forge.user();
+  const user = await userOf(forge);
   for (const author of new Set(texts.map((text) => text.author)))
-    if (author === user || (author && (await forge.canWrite(project, author)))) trusted.add(author);
+    if (author && (author === user || (await forge.canWrite(project, author)))) trusted.add(author);
   return trusted;
 }
 
@@ -54,6 +61,7 @@ export async function readPullRequest(site: Site, reference: Reference, before?:
       comments: comments.map((comment) => ({
         ...comment,
         text: shortened(repliesTo(comment) ? comment.text.replace(REPLY_MARK, "") : comment.text),
+        handle: `${comment.id}@${digest([comment.text, comment.place]).slice(-16)}`,
         trusted: trusted.has(comment.author),
         settled: comment.settled || repliesTo(comment) !== undefined,
       })),

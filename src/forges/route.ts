@@ -1,6 +1,6 @@
 // Where a task's branch goes, and which project its pull request and its issues are in. From a fork, those differ.
 
-import { writtenAddress } from "../git/address.ts";
+import { spellingsOf } from "../git/address.ts";
 import { type GitPlace, gitSetting } from "../git/git.ts";
 import { chosenPushRemote, remotesOf } from "../git/remote.ts";
 import { isSameProject, type Located, type Lookup, locateNamed, locateRemote, unknownForge } from "./locate.ts";
@@ -28,7 +28,8 @@ export async function findRoute(place: GitPlace, wish: Wish, lookup: Lookup): Pr
   const usual = remotes.find(({ name }) => name === wish.remote) ?? (named && { ...named, name: wish.remote });
   if (!usual) throw unknownForge(`the remote ${wish.remote}`);
   const beside = remotes.filter(({ host }) => host.url === usual.host.url);
-  const { name: remote, ...pushed } = await chooseRemote(place, usual, beside, wish);
+  const { name: remote, ...fetched } = await chooseRemote(place, usual, beside, wish);
+  const pushed = (await locateRemote(place, remote, lookup, "push")) ?? fetched;
   const { path: fork, parent } = await pushed.forge.project(pushed.project);
   const { branch } = wish;
   const tracked = branch && (await gitSetting(place, `branch.${branch}.remote`));
@@ -50,7 +51,7 @@ export async function sourceOf(place: GitPlace, wanted: Located, remote: string,
   if (other) return other.name;
   // The project may have been renamed, so that the remote leads to it by its old name.
   if ((await own.forge.project(own.project)).path === wanted.project) return remote;
-  const address = await writtenAddress(place, remote);
+  const address = (await spellingsOf(place, remote)).find((each) => each.includes(own.project)) ?? "";
   const at = address.lastIndexOf(own.project);
   return address.slice(0, at) + wanted.project + address.slice(at + own.project.length);
 }

@@ -28,6 +28,8 @@ export interface Tool {
   login: string;
   /** What chooses the host, and keeps the tool from prompting and calling home. */
   env: Record<string, string | undefined>;
+  /** Those that the user has set for another of its hosts. */
+  foreign?: string[];
   /** The variables that make it use this token for this host. */
   tokenEnv(token: string): Record<string, string>;
   /** The arguments of `api` that say where a path is. */
@@ -52,7 +54,11 @@ export function toolTransport(tool: Tool, host: Host, signal: AbortSignal): Tran
     const token = host.token && process.env[host.token];
     // The tool would fall back on a token that may be meant for another host.
     if (host.token && !token) throw signedOut(tool.forge, signIn);
-    const signedIn = { ...tool, env: { ...tool.env, ...(token ? tool.tokenEnv(token) : {}) } };
+    const foreign = [...(host.foreign ?? []), ...(tool.foreign ?? [])].map((name) => [name, undefined]);
+    const signedIn = {
+      ...tool,
+      env: { ...tool.env, ...Object.fromEntries(foreign), ...(token ? tool.tokenEnv(token) : {}) },
+    };
     const input = body === undefined ? "" : JSON.stringify(body);
     const args = ["api", "--include", `--method=${method}`, ...tool.locate(path)];
     if (input) args.push("--header=Content-Type: application/json", "--input=-");

@@ -7,6 +7,9 @@ import { type GitPlace, gitLine, gitSetting } from "./git.ts";
 const SCP_LIKE = /^(?:[^@/]+@)?(\w[\w.-]*):(?!\/\/)(.+)$/;
 const SSH_LIMIT_MS = 10_000;
 
+/** A remote can have an address for each. */
+export type Use = "fetch" | "push";
+
 export interface RemoteAddress {
   host: string;
   /** Empty for the usual one. */
@@ -28,18 +31,20 @@ export function parseAddress(address: string): RemoteAddress | undefined {
 }
 
 /** As it is written, as the user's `insteadOf` settings expand it, and with each SSH alias resolved. */
-export async function addressesOf(place: GitPlace, remote: string): Promise<RemoteAddress[]> {
-  const expanded = await gitLine(place, ["remote", "get-url", "--", remote], { asUser: true });
-  const texts = new Set([await writtenAddress(place, remote), expanded]);
-  const addresses = [...texts].flatMap((text) => parseAddress(text) ?? []);
+export async function addressesOf(place: GitPlace, remote: string, use: Use = "fetch"): Promise<RemoteAddress[]> {
+  const addresses = (await spellingsOf(place, remote, use)).flatMap((text) => parseAddress(text) ?? []);
   const resolved = addresses
     .filter(({ isSsh }) => isSsh)
     .map(async (address) => ({ ...address, host: await sshHostOf(place, address.host) }));
   return [...addresses, ...(await Promise.all(resolved))];
 }
 
-export async function writtenAddress(place: GitPlace, remote: string): Promise<string> {
-  return (await gitSetting(place, `remote.${remote}.url`)) ?? remote;
+export async function spellingsOf(place: GitPlace, remote: string, use: Use = "fetch"): Promise<string[]> {
+  const expanded = await gitLine(place, ["remote", "get-url", ...(use === "push" ? ["--push"] : []), "--", remote], {
+    asUser: true,
+  });
+  const pushed = use === "push" ? await gitSetting(place, `remote.${remote}.pushurl`) : undefined;
+  return [...new Set([pushed ?? (await gitSetting(place, `remote.${remote}.url`)) ?? expanded, expanded])];
 }
 
 export function withoutCredentials(address: string): string {

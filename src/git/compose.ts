@@ -53,8 +53,11 @@ export async function composeMerge(delivered: Delivered, merged: Work, own: Comm
 export async function composePush(delivered: Delivered, tip: string | undefined): Promise<string> {
   const { worktree, history, tree, message, squash } = delivered;
   const place = inStore(worktree);
-  if (squash || history.commits.length === 0)
-    return commitAsUser(place, { tree, parents: await independent(place, [tip ?? [], history.roots].flat()), message });
+  if (squash || history.commits.length === 0) {
+    const parents = await independent(place, [tip ?? [], history.roots].flat());
+    const isThere = tip && parents.join() === tip && (await treeOf(place, tip)) === tree;
+    return isThere ? tip : commitAsUser(place, { tree, parents, message });
+  }
   const commit = await adopt(delivered);
   if (!tip || (await isAncestor(place, tip, commit))) return commit;
   // The task was rewound to before that push.

@@ -1,7 +1,9 @@
+import type { Batch } from "./batch.ts";
 import type { DiffChoice } from "./diff.ts";
 import type { Event, JournalEvent } from "./event.ts";
 import type {
   AgentChoice,
+  BatchOptions,
   CheckOptions,
   DeliveryOptions,
   EventOptions,
@@ -40,6 +42,13 @@ export interface Belay {
   review(task: string, options?: AgentChoice): Promise<Task>;
   /** One task for each runtime. */
   race(options: RaceOptions): Promise<Task[]>;
+  /** Starts a batch, or adds to one. It goes on in processes of its own. */
+  batch(options: BatchOptions): Promise<Batch>;
+  /** Newest first. */
+  batches(): Promise<Batch[]>;
+  showBatch(batch: string): Promise<Batch>;
+  stopBatch(batch: string): Promise<Batch>;
+  resumeBatch(batch: string, budget?: Pick<RunOptions, "maxTokens" | "maxCost">): Promise<Batch>;
   /** Returns once the run and all its processes have ended. */
   stop(task: string): Promise<Task>;
   /** Returns once the task has no live or queued run. */

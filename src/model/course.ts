@@ -1,7 +1,9 @@
 import type { Problem } from "./error.ts";
+import type { PullRequestOptions } from "./options.ts";
 import { count } from "./wording.ts";
 
 export const DELIVERIES = ["none", "merge", "pr"] as const;
+export const MAX_ROUNDS = 20;
 
 /** What follows a task's turns with nobody there: its checks are fixed, and it is reviewed and delivered. */
 export interface Course {
@@ -21,7 +23,9 @@ export interface CourseRecord extends Course {
   /** The last run before a person set the course. Rounds count from there. */
   since: string | null;
   /** How the person asked for it to be delivered. */
-  how: { into?: string | undefined; squash?: boolean | undefined; verify?: boolean | undefined };
+  how: Pick<PullRequestOptions, "into" | "squash" | "verify">;
+  /** What they asked of the pull request itself, until it is open. */
+  opening: Pick<PullRequestOptions, "title" | "body" | "message" | "ready" | "project">;
   /** The concerns that the change had when a person last passed it. */
   seenConcerns: string[];
   /** The comments that have had their reply. */
@@ -29,7 +33,7 @@ export interface CourseRecord extends Course {
 }
 
 export function newCourse(course: Partial<CourseRecord>): CourseRecord {
-  const wishes = { review: null, deliver: "none", follow: false, rounds: 0, how: {} } as const;
+  const wishes = { review: null, deliver: "none", follow: false, rounds: 0, how: {}, opening: {} } as const;
   return { ...wishes, halt: null, since: null, seenConcerns: [], answered: [], ...course };
 }
 

@@ -76,6 +76,8 @@ export interface Delivery {
   head?: string | undefined;
   /** For a merged pull request, where the remote's branch stood when Belay learned of that. */
   tip?: string | undefined;
+  /** For a merge onto a target that had moved: the tree that landed, the checks that passed on it, and all tasks in it. */
+  landing?: { tree: string; checks: string[]; tasks: string[] };
   tree: string;
 }
 

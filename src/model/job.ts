@@ -59,6 +59,9 @@ export interface DeliveryJob {
   ready?: boolean | undefined;
   /** The one to open the pull request in. */
   project?: string | undefined;
+  /** The branch of the one task that it is stacked on. While that `isOpen`, the pull request is to be merged there. */
+  stacked?: { branch: string; isOpen: boolean } | undefined;
+
   /** What a person wrote in place of the agent's summary. */
   body?: string | undefined;
   verify: boolean;

@@ -31,6 +31,8 @@ export interface EnvironmentContract {
   names: string[];
   /** The names whose values are redacted. */
   sensitive: string[];
+  /** The tokens of forges, which are redacted too. The run has no need of them. */
+  withheld?: string[];
 }
 
 /** How to start one runtime. */

@@ -38,8 +38,12 @@ export interface RunOptions extends Omit<PromptOptions, "prompt"> {
   approvals?: ApprovalPreset;
   /** Shell commands, run besides the repository's own checks. */
   checks?: string[];
-  /** How many times in a row failed checks go back to the agent. */
+  /** How many times in a row failed checks go back to the agent. With a review or a delivery, findings and conflicts count too. */
   fix?: number;
+  /** A runtime, or `runtime:model`, that reviews the work once its checks pass. */
+  review?: string;
+  /** Deliver it through the gate once it has passed, with nobody there. */
+  deliver?: "merge" | "pr";
   /** Tasks that must be merged first. It starts from the result. */
   after?: string[];
   /** Stops a run whose agent reports more than this. */
@@ -55,7 +59,7 @@ export interface RunOptions extends Omit<PromptOptions, "prompt"> {
   backlog?: boolean;
 }
 
-export interface RaceOptions extends Omit<RunOptions, "runtime" | "backlog" | "branch"> {
+export interface RaceOptions extends Omit<RunOptions, "runtime" | "backlog" | "branch" | "review" | "deliver"> {
   /** Each is a runtime, or `runtime:model`. */
   runtimes: string[];
 }
@@ -77,7 +81,7 @@ export interface SendOptions extends TurnOptions {
   failedChecks?: boolean;
   /** First send the follow-ups that were held back. The prompt may then be empty. */
   unsent?: boolean;
-  /** The ids of comments on the pull request, to send along as they were last shown. */
+  /** The handles of comments on the pull request, to send along. */
   prComments?: string[];
 }
 
@@ -163,3 +167,12 @@ export function agentOf(entry: string, usual?: string): Pick<RunOptions, "runtim
 
 export type DesignOptions = Pick<PromptOptions, "prompt"> &
   Pick<RunOptions, "runtime" | "model" | "effort" | "attachments" | "approvals" | "sandbox" | "signal">;
+
+export interface BatchOptions extends Abortable, Pick<RunOptions, "cwd" | "base" | "remote"> {
+  /** What a batch's file holds: YAML or JSON. */
+  text: string;
+  /** Its name, for messages. */
+  file?: string;
+  /** A batch to add the tasks to. */
+  add?: string;
+}

@@ -9,6 +9,8 @@ export interface ForgeCheck {
 export interface ForgeComment {
   /** Unique within its issue or pull request. */
   id: string;
+  /** Names it with these very words, so that one which is edited after a person has read it is not sent. */
+  handle: string;
   author: string;
   /** The author can write to the project, or is the user. Nobody else's words reach an agent unseen. */
   trusted: boolean;

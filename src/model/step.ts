@@ -7,6 +7,7 @@ export interface Step {
 
 export type StepOperation =
   | "answer"
+  | "batches"
   | "check"
   | "controls"
   | "accept"

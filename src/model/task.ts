@@ -179,6 +179,8 @@ export interface Task {
   issue: IssueLink | null;
   /** What Belay does with it unasked. */
   course: Course | null;
+  /** The batch that it is part of. */
+  batch: string | null;
   /** The task that it was forked from. */
   parent: string | null;
   /** A shell command that goes on with the conversation in the agent's own program, outside Belay. Left out of lists. */
@@ -238,4 +240,23 @@ export function isRewoundToCompleted({ runs = [], tree }: Task): boolean {
 /** Whether it is a turn that may have changed the files. */
 export function isEditing({ purpose, plan }: RunSummary): boolean {
   return purpose === "edit" && !plan;
+}
+
+/** An update can change the commits and leave the files as they were. */
+export function isUpdatedSincePush({ runs = [] }: Task): boolean {
+  return (
+    runs.findLast(({ purpose, state }) => ["update", "pr"].includes(purpose) && state === "completed")?.purpose ===
+    "update"
+  );
+}
+
+export function totalUsage(parts: Usage[]): Usage {
+  const add = (sum: Usage, { tokens, cost }: Usage): Usage => {
+    const { input = 0, output = 0 } = sum.tokens ?? {};
+    return {
+      tokens: tokens ? { input: input + tokens.input, output: output + tokens.output } : sum.tokens,
+      cost: cost ? { ...cost, amount: (sum.cost?.amount ?? 0) + cost.amount } : sum.cost,
+    };
+  };
+  return parts.reduce(add, { tokens: null, cost: null });
 }

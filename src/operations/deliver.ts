@@ -1,14 +1,21 @@
 import * as z from "zod";
+import { MAX_TASKS } from "../config/batch-file.ts";
+import type { QueuedMerge } from "../model/batch.ts";
+import { describeQueue } from "../model/batch.ts";
 import type { Delivery } from "../model/evidence.ts";
 import type { Task } from "../model/task.ts";
 import { watchPullRequest } from "../scheduler/pull-request.ts";
+import { schedule } from "../scheduler/scheduler.ts";
+import { liveMerges } from "../store/merges.ts";
+import { getTask } from "../store/tasks.ts";
 import { startRuns } from "../tasks/enqueue.ts";
 import { followPullRequest } from "../workflows/delivery/follow.ts";
 import { startPullRequest } from "../workflows/delivery/pull-request.ts";
+import { queueMerges } from "../workflows/delivery/several.ts";
 import { acceptTask, planMergeRun } from "../workflows/delivery/start.ts";
 import { branch, flag, id, name, option, rounds, title } from "./fields.ts";
 import { guarded } from "./input.ts";
-import { changeTask, lookUp } from "./lookup.ts";
+import { changeTask, lookUp, showTask } from "./lookup.ts";
 import { operation } from "./operation.ts";
 
 const MAX_BODY = 30_000;
@@ -41,9 +48,57 @@ export const merge = operation({
   input: delivering,
   right: "deliver",
   route: "POST /tasks/{task}/merge",
-  command: { group: "Deliver", arguments: "<task>", shows: "run" },
+
   run: (input, store): Promise<Task> =>
     changeTask(store, input.task, async (task) => startRuns(store, await planMergeRun(store, task, input))),
+});
+
+export const mergeAll = operation({
+  summary: "Merge several tasks through the queue, in this order",
+  input: {
+    tasks: z.array(id).min(1).max(MAX_TASKS),
+    force: accepting.force,
+    into: delivering.into,
+    squash: delivering.squash,
+    verify: delivering.verify,
+    fix: option(
+      rounds,
+      "rounds",
+      "with several: how often a conflict or a failure goes back to each agent (default: the task's own)",
+    ),
+  },
+  right: "deliver",
+  route: "POST /merges",
+  async run(input, store): Promise<Task[]> {
+    const named = await Promise.all(input.tasks.map((task) => lookUp(store, task)));
+    const tasks = [...new Map(named.map((task) => [task.id, task])).values()];
+    await queueMerges(store, tasks, input);
+    await schedule(store);
+    return Promise.all(tasks.map((task) => showTask(store, task.id)));
+  },
+});
+
+export const queue = operation({
+  summary: "List the merges that are in a queue, in their order",
+  input: {},
+  right: "read",
+  route: "GET /merges",
+  command: { group: "Deliver", print: describeQueue },
+  run(_, store): QueuedMerge[] {
+    const merges = liveMerges(store);
+    return merges.map((merge) => {
+      const { taskId, job, place, gitDir } = merge;
+      const { title, repository } = getTask(store, taskId);
+      const isHead = merges.find((other) => other.gitDir === gitDir) === merge;
+      return {
+        taskId,
+        title,
+        repository: repository.path,
+        branch: job.into,
+        state: !place ? "preparing" : isHead ? "checking" : "waiting",
+      };
+    });
+  },
 });
 
 export const pr = operation({

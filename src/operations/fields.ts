@@ -2,10 +2,10 @@
 // title names.
 
 import * as z from "zod";
+import { MAX_ROUNDS } from "../model/course.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
 import { guarded } from "./input.ts";
 
-const MAX_FIXES = 20;
 const MAX_TITLE = 200;
 
 export function flag(description: string): z.ZodOptional<z.ZodBoolean> {
@@ -67,11 +67,9 @@ export function agent(description: string): Record<"runtime" | "model" | "effort
   return { runtime: option(name, "id", description), model, effort };
 }
 
-export const rounds = z.int().min(0).max(MAX_FIXES);
+export const rounds = z.int().min(0).max(MAX_ROUNDS);
 
-const issue = z
-  .union([z.int().positive(), name])
-  .transform((given) => (/^#?[1-9]\d{0,8}$/.test(String(given)) ? Number(String(given).replace("#", "")) : given));
+const issue = z.union([z.int().positive(), name]);
 
 /** What a new task takes, besides its agent. */
 export const newTask = {
@@ -85,7 +83,7 @@ export const newTask = {
   sandbox,
   attachments,
   checks: option(commands, "command", "a check for Belay to run afterwards"),
-  fix: option(rounds, "times", "return failed checks to the agent, up to this many times"),
+  fix: option(rounds, "times", "return failed checks, findings and conflicts to the agent, up to this many times"),
   maxTokens: option(z.int().positive(), "count", "stop a run that reports more tokens"),
   maxCost: option(z.number().positive(), "amount", "stop a run that reports a higher cost"),
   base: option(name, "ref", "the commit to start from (default: HEAD)"),

@@ -16,10 +16,7 @@ export const send = operation({
     prompt: prompt.default(""),
     findings: z.union([z.literal("all"), z.array(z.int().positive())]).optional(),
     comments: z.array(id).optional(),
-    prComments: guarded(
-      option(z.array(id), "id", "send along a comment of the pull request, as it was last shown"),
-      "decide",
-    ),
+    prComments: guarded(option(z.array(id), "handle", "send along a comment of the pull request"), "decide"),
     failedChecks: flag("send along the output of the checks that failed"),
     unsent: flag("first send the follow-ups that were held back"),
     steer: flag("add it to the turn in progress"),

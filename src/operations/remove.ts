@@ -1,5 +1,5 @@
 import type { Reclaimed, Removal } from "../model/task.ts";
-import { describeReclaimed, describeRemoval } from "../model/wording.ts";
+import { describeReclaimed } from "../model/wording.ts";
 import { removeTask } from "../tasks/remove.ts";
 import { reclaim } from "../workflows/gc.ts";
 import { flag, id } from "./fields.ts";
@@ -11,7 +11,7 @@ export const rm = operation({
   input: { task: id },
   right: "discard",
   route: "DELETE /tasks/{task}",
-  command: { group: "Follow it", arguments: "<task>", print: describeRemoval },
+
   async run(input, store): Promise<Removal> {
     const task = await lookUp(store, input.task, CONVERSATIONS);
     return { id: task.id, repository: task.repository.path, ...(await removeTask(store, task, input.actor)) };

@@ -6,13 +6,20 @@ import { Standby } from "../runs/standby.ts";
 import { getDiscussion } from "../store/discussions.ts";
 import type { Store } from "../store/store.ts";
 import { findTask } from "../store/tasks.ts";
-import { agent, branch, effort, flag, model, name, newTask } from "./fields.ts";
+import { agent, branch, effort, flag, model, name, newTask, option } from "./fields.ts";
 import { showTask } from "./lookup.ts";
 import { operation } from "./operation.ts";
 
 export const run = operation({
   summary: "Make a task and run it",
-  input: { ...agent("the agent to use"), ...newTask, branch, backlog: flag("write the task now, and start it later") },
+  input: {
+    ...agent("the agent to use"),
+    ...newTask,
+    branch,
+    review: option(name, "id[:model]", "have this agent review the work, once its checks pass"),
+    deliver: option(z.enum(["merge", "pr"]), "how", "deliver it once it has passed, with nobody there"),
+    backlog: flag("write the task now, and start it later"),
+  },
   right: "work",
   route: "POST /tasks",
   once: true,

@@ -2,7 +2,8 @@ import PQueue from "p-queue";
 import * as z from "zod";
 import type { Task } from "../model/task.ts";
 import { untilIdle } from "../scheduler/wait.ts";
-import { endCourse, listTasks } from "../store/tasks.ts";
+import { listTasks } from "../store/tasks.ts";
+import { stopCourse } from "../tasks/course.ts";
 import type { Patch } from "../tasks/patch.ts";
 import { viewPatch } from "../tasks/patch.ts";
 import { stopTasks } from "../tasks/stop.ts";
@@ -66,7 +67,7 @@ export const stop = operation({
       store,
       input.task,
       (task) => {
-        store.commit(() => endCourse(store, task.id));
+        store.commit(() => stopCourse(store, task.id));
         return stopTasks(store, [task], input.actor);
       },
       CONVERSATIONS,

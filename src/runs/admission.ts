@@ -2,7 +2,7 @@ import { kindOf, PRIVATE_KINDS, valuesOf, variablesIn } from "../environment/tab
 import { digest } from "../model/digest.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import { BASE_VARIABLES, pickVariables } from "../process/environment.ts";
-import { countLiveAgents, liveMerges, liveRunOf, queuedRuns, type RunRecord } from "../store/runs.ts";
+import { countLiveAgents, findRun, isHeld, liveRunOf, queuedRuns, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 
@@ -10,18 +10,31 @@ import { getTask } from "../store/tasks.ts";
 export const MARK_DIGITS = 4;
 
 export function admissionOf(manifest: LaunchManifest, limit: number): RunRecord["admission"] {
-  const base = pickVariables(process.env, Object.keys(process.env).filter(isKept));
-  return { limit, variables: markOfVariables(manifest), toolchains: markOfToolchains(manifest), base };
+  const names = Object.keys({ ...passedValues(manifest), ...valuesOf(variablesIn(process.env, PRIVATE_KINDS)) });
+  return {
+    limit,
+    names,
+    variables: markOfVariables(manifest),
+    toolchains: markOfToolchains(manifest),
+    base: keptVariables(),
+  };
 }
 
-/** This process's environment, with the basics of the shell that queued the run. */
+export function keptVariables(): Record<string, string> {
+  return pickVariables(process.env, Object.keys(process.env).filter(isKept));
+}
+
+/** This process's environment, with the basics of another shell. */
+export function withBase(base: Record<string, string>, isReplaced = isKept): NodeJS.ProcessEnv {
+  const replaced = Object.keys(process.env).filter(isReplaced);
+  return { ...process.env, ...Object.fromEntries(replaced.map((name) => [name, undefined])), ...base };
+}
+
+/** The same, for the shell that queued the run. The first release kept fewer of its variables. */
 export function environmentFor(run: RunRecord | undefined): NodeJS.ProcessEnv {
   if (!run?.admission) return process.env;
   const { base, toolchains } = run.admission;
-  const replaced = Object.keys(process.env).filter((name) =>
-    toolchains ? isKept(name) : BASE_VARIABLES.includes(name),
-  );
-  return { ...process.env, ...Object.fromEntries(replaced.map((name) => [name, undefined])), ...base };
+  return withBase(base, toolchains ? isKept : (name) => BASE_VARIABLES.includes(name));
 }
 
 /** Whether the variable holds no secret, so that its value can be stored with the run. */
@@ -35,31 +48,33 @@ function markOfToolchains({ runId }: LaunchManifest): string {
 }
 
 /** Of this process's values for what the run would pass on. A run must not start with another shell's account. */
-function markOfVariables({ runId, launcher: { environment } }: LaunchManifest): string {
+function markOfVariables(manifest: LaunchManifest): string {
+  return digest({ runId: manifest.runId, values: passedValues(manifest) }).slice(-MARK_DIGITS);
+}
+
+function passedValues({ launcher: { environment } }: LaunchManifest): Record<string, string> {
   const names = [...environment.names.filter((name) => !BASE_VARIABLES.includes(name)), ...environment.sensitive];
-  return digest({ runId, values: pickVariables(process.env, names) }).slice(-MARK_DIGITS);
+  return pickVariables(process.env, names);
 }
 
 /** On this machine. A remote run starts when a worker takes it. */
-export function mayStart(store: Store, { taskId, admission, remote }: RunRecord): boolean {
+export function mayStart(store: Store, { id, taskId, admission, remote }: RunRecord): boolean {
   if (remote || liveRunOf(store, taskId) || getTask(store, taskId).after.length > 0) return false;
-  return !admission || countLiveAgents(store) < admission.limit;
+  return (!admission || countLiveAgents(store) < admission.limit) && !isHeld(store, id);
 }
 
-/** Merges into one repository land in the order of asking, so each checks what it lands. Returns the task to wait for. */
-export function mergeAhead(store: Store, runId: string): string | undefined {
-  const merges = liveMerges(store);
-  const own = merges.find(({ id }) => id === runId);
-  const first = merges.find(({ gitDir }) => gitDir === own?.gitDir);
-  return first === own ? undefined : first?.taskId;
-}
-
-/** Each task's next run, where it may start and this process has its variables. It is known to have those of the task `own`. */
+/** As many of the queued runs as may start, of those whose variables this process has. It is known to have those of the task `own`. */
 export function startable(store: Store, own?: string): RunRecord[] {
+  const found: RunRecord[] = [];
   const queued = queuedRuns(store);
-  return queued
-    .filter((run) => queued.find(({ taskId }) => taskId === run.taskId) === run && mayStart(store, run))
-    .filter((run) => run.taskId === own || hasVariablesOf(run));
+  let agents = queued.length > 0 ? countLiveAgents(store) : 0;
+  for (const { id, taskId, limit } of queued) {
+    const run = (limit === null || agents < limit) && !isHeld(store, id) && findRun(store, id);
+    if (!run || !mayStart(store, run) || (taskId !== own && !hasVariablesOf(run))) continue;
+    found.push(run);
+    if (limit !== null) agents++;
+  }
+  return found;
 }
 
 export function hasVariablesOf({ manifest, admission }: RunRecord): boolean {

@@ -4,11 +4,13 @@ import type { Entry, EventKind } from "../model/event.ts";
 import { isPlan } from "../model/job.ts";
 import { givenTo, isGiven } from "../model/manifest.ts";
 import { isOpen } from "../model/pull-request.ts";
+import { getBatch, noteLanding, touchBatch, updateBatch } from "../store/batches.ts";
 import { appendEvents, readPayloads } from "../store/events.ts";
 import type { OfRun } from "../store/requests.ts";
 import { dropRun, findRun, runsOf, settingsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { addWarnings, endCourse, getTask, moveBase, updateTask } from "../store/tasks.ts";
+import { isSpent } from "./budget.ts";
 import { forgetClaims, keepClaimsWithRun, restoreClaims, takeClaims } from "./claims.ts";
 import { COMPLETED } from "./outcome.ts";
 
@@ -72,6 +74,7 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
     case "usage.updated":
       if (entry.payload.cost) updateRun(store, id, { cost: entry.payload.cost });
       if (entry.payload.tokens) updateRun(store, id, { tokens: entry.payload.tokens });
+      stopIfSpent(store, getTask(store, taskId).batch);
       break;
     case "controls.observed": {
       const task = getTask(store, taskId);
@@ -95,7 +98,10 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
       break;
     case "delivery.updated": {
       const { state, pullRequest } = entry.payload;
-      if (state === "merged") forgetClaims(store, taskId);
+      if (state === "merged") {
+        forgetClaims(store, taskId);
+        noteLanding(store, taskId, entry.payload.commit);
+      }
       const hasEnded = findRun(store, id)?.job.purpose === "follow" && pullRequest && !isOpen(pullRequest);
       if (state === "merged" || hasEnded) endCourse(store, taskId);
       break;
@@ -143,4 +149,12 @@ function keepUsed(store: Store, { id, taskId }: OfRun, part: "setup" | "checks")
 function notesOfReverts(store: Store, taskId: string): string[] {
   const restored = runsOf(store, taskId).flatMap(({ id }) => readPayloads(store, id, "tree.restored"));
   return restored.flatMap(({ note, reverted }) => (reverted ? note : []));
+}
+
+/** From here no run of the batch starts, and the scheduler stops those that are live. */
+function stopIfSpent(store: Store, id: string | null): void {
+  const batch = id ? getBatch(store, id) : undefined;
+  if (!batch || batch.stopped || !isSpent(store, batch)) return;
+  updateBatch(store, batch.id, { stopped: "budget" });
+  touchBatch(store, id);
 }

@@ -23,7 +23,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
   const scratch = scratchPath(store, task.id);
   const launch = manifest ?? runs.findLast((other) => other.startedAt && other.job.purpose === "edit")?.manifest;
   // A worker's contract lacks the names that are listed here.
-  const { names = [], sensitive = [] } = launch?.launcher.environment ?? {};
+  const { names = [], sensitive = [], withheld } = launch?.launcher.environment ?? {};
   const listed = settings.env;
   return {
     launchDigest: launch?.digest ?? "",
@@ -39,13 +39,15 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
     branch: task.branch,
     unmerged: task.unmerged === 1,
     untouched: isUntouched(task, runs),
-    usersTree: task.parent || task.inherited.length > 0 || runs.some(mayHaveWritten) ? undefined : task.startTree,
+    stackBase: task.stack?.base,
+    usersTree:
+      task.parent || task.stack || task.inherited.length > 0 || runs.some(mayHaveWritten) ? undefined : task.startTree,
     runId: claim.id,
     taskId: task.id,
     worktree,
     settings,
     needsSetup: settings.setup !== null && !isSetUp(task, null),
-    environment: { names: [...names, ...listed], sensitive },
+    environment: { names: [...names, ...listed], sensitive, withheld },
     secrets: launch && !task.remote ? secretsInFiles(launch.launcher) : [],
     listing: { names: listed, file: homeSettingsFile(store.home), repository: task.repository.path },
     turn: manifest && {
@@ -57,8 +59,8 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
   };
 }
 
-export function isUntouched({ startTree, baseCommit }: TaskRecord, runs: RunRecord[]): boolean {
-  return startTree === baseCommit && !runs.some(mayHaveWritten);
+export function isUntouched({ startTree, baseCommit, stack }: TaskRecord, runs: RunRecord[]): boolean {
+  return startTree === baseCommit && !stack && !runs.some(mayHaveWritten);
 }
 
 function mayHaveWritten({ promptSent, job }: RunRecord): boolean {

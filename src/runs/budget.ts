@@ -1,7 +1,11 @@
 import { BelayError } from "../model/error.ts";
 import type { Budget } from "../model/manifest.ts";
 import type { Usage } from "../model/task.ts";
+import { totalUsage } from "../model/task.ts";
 import type { Profile } from "../runtimes/profile.ts";
+import type { BatchRecord } from "../store/batches.ts";
+import { usageIn } from "../store/batches.ts";
+import type { Store } from "../store/store.ts";
 
 export const OVER_BUDGET = "over-budget";
 
@@ -25,4 +29,8 @@ export function warnOfIdleBudget(budget: Budget, { label, liveUsage = [] }: Prof
   return (["tokens", "cost"] as const)
     .filter((kind) => budget[kind] !== null && !liveUsage.includes(kind))
     .map((kind) => `${label} is not known to report ${kind} during a turn, so that budget may not stop one.`);
+}
+
+export function isSpent(store: Store, { id, budget }: Pick<BatchRecord, "id" | "budget">): boolean {
+  return (budget.tokens ?? budget.cost) !== null && overrun(totalUsage(usageIn(store, id)), budget) !== undefined;
 }

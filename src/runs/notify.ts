@@ -6,12 +6,15 @@ import { createRequire } from "node:module";
 import { readHomeSettings } from "../config/home-settings.ts";
 import { logError, logged } from "../diagnostics/log.ts";
 import { setNodeOptionsAside } from "../environment/node-options.ts";
+import type { Batch } from "../model/batch.ts";
+import { describeProgress } from "../model/batch.ts";
 import type { Problem } from "../model/error.ts";
 import { isCleared } from "../model/evidence.ts";
 import { isPlan } from "../model/job.ts";
 import type { RequestRecord } from "../model/request.ts";
 import { TASK_KINDS } from "../model/task-kinds.ts";
 import { safeLine } from "../model/wording.ts";
+import { getBatch } from "../store/batches.ts";
 import type { RunRecord } from "../store/runs.ts";
 import { isIdle, isNews } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -29,6 +32,8 @@ interface Notification {
   task: { id: string; title: string; repository: string };
   /** The id of the request that waits. */
   request: string | null;
+  /** Set if it is about a whole batch. `task` then describes that. */
+  batch?: string;
   at: string;
 }
 
@@ -42,14 +47,31 @@ export function notifyOfEnd(store: Store, run: RunRecord, ruleFailure?: string):
   const task = getTask(store, run.taskId);
   if (!TASK_KINDS[task.kind].isConversation || !isIdle(store, task.id)) return;
   // A halt has been told, and a task that waits has not ended.
-  if (task.course?.halt || findWait(store, task.id)) return;
+  if (task.course?.halt || findWait(store, task.id) || isInRunningBatch(store, task)) return;
   const fault = ruleFailure ?? (isNews(run) && faultOf(task, run));
   if (fault) notify(store, task, { event: "failed", request: null }, `failed: ${fault}`);
   else if (isNews(run) && !isPlan(run.job)) notify(store, task, { event: "finished", request: null }, "has finished.");
 }
 
 export function notifyOfHalt(store: Store, task: TaskRecord, { message }: Pick<Problem, "message">): void {
-  notify(store, task, { event: "needs-you", request: null }, `needs you: ${message}`);
+  if (!isInRunningBatch(store, task))
+    notify(store, task, { event: "needs-you", request: null }, `needs you: ${message}`);
+}
+
+/** A batch is told of once, at its end. */
+function isInRunningBatch(store: Store, { batch }: TaskRecord): boolean {
+  return batch !== null && getBatch(store, batch).endedAt === null;
+}
+
+export function notifyOfBatch(store: Store, batch: Batch): void {
+  const { id, title, repository, state, reason } = batch;
+  const kind = { event: state === "done" ? "finished" : "needs-you", request: null, batch: id } as const;
+  notify(
+    store,
+    { id, title, repository: { path: repository } },
+    kind,
+    `has ended: ${describeProgress(batch)}. ${reason ?? ""}`.trim(),
+  );
 }
 
 /** For a pull request that was followed to its end. */
@@ -72,8 +94,8 @@ function faultOf(task: TaskRecord, { job, outcome, checkpoint }: RunRecord): str
 
 function notify(
   store: Store,
-  { id, title, repository }: TaskRecord,
-  kind: Pick<Notification, "event" | "request">,
+  { id, title, repository }: Pick<TaskRecord, "id" | "title"> & { repository: { path: string } },
+  kind: Pick<Notification, "event" | "request" | "batch">,
   words: string,
 ): void {
   const text = safeLine(`"${title}" (${id}) ${words}`).slice(0, MAX_TEXT).toWellFormed();

@@ -4,13 +4,14 @@ import type { Offer, Terms } from "../model/cluster.ts";
 import { BelayError, toError } from "../model/error.ts";
 import { step } from "../model/step.ts";
 import { shortName } from "../runtimes/registry.ts";
+import { getBatch, isStackable } from "../store/batches.ts";
 import { liveBoards } from "../store/boards.ts";
-import { liveRuns, nextRun, type RunRecord } from "../store/runs.ts";
+import { queueOf } from "../store/merges.ts";
+import { isHeld, liveRuns, nextRun, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { findWait } from "../store/waits.ts";
 import { allWorkers, getWorker, isPresent, stateOf, type WorkerRecord } from "../store/workers.ts";
-import { mergeAhead } from "./admission.ts";
 import { continuationOf } from "./session.ts";
 
 /** Why no board dispatches now, if none does. */
@@ -66,13 +67,19 @@ export function workerGone(task: TaskRecord, worker: WorkerRecord): BelayError {
 export function whyWaiting(store: Store, task: TaskRecord, runs: RunRecord[]): string | null {
   const next = nextRun(runs);
   if (next?.worker && liveBoards(store).length === 0) return "Its worker waits for the board: start `belay board`.";
-  const ahead = next?.job.purpose === "merge" && mergeAhead(store, next.id);
-  if (ahead) return `It lands after the merge of task ${ahead}.`;
+  const queue = next?.job.purpose === "merge" ? queueOf(store, next.id) : [];
+  const ahead = queue[queue.findIndex(({ id }) => id === next?.id) - 1];
+  if (ahead) return `It is in the merge queue, behind task ${ahead.taskId}.`;
   const wait = next ? undefined : findWait(store, task.id);
   if (wait?.cause) return `${wait.cause.message} Belay tries again at ${wait.dueAt}.`;
   if (!next || next.startedAt) return null;
+  const awaited = task.after.some((id) => isStackable(store, task, id)) ? "done" : "merged";
   if (task.after.length > 0)
-    return `It starts once ${task.after.join(" and ")} ${task.after.length > 1 ? "are" : "is"} merged.`;
+    return `It starts once ${task.after.join(" and ")} ${task.after.length > 1 ? "are" : "is"} ${awaited}.`;
+  if (isHeld(store, next.id))
+    return task.batch && getBatch(store, task.batch).stopped
+      ? "Its batch is stopped."
+      : "Its runtime is at a usage limit.";
   if (!next.remote) return "It starts when fewer agents are running.";
   const problem = whyNoDispatch(store);
   return problem?.message ?? whyUntaken(store, next.remote.runtime, workerFor(store, task, runs, next));

@@ -7,8 +7,9 @@ import type { LayerPlaces } from "../layers/layers.ts";
 import type { Revision } from "../model/design.ts";
 import type { Entry } from "../model/event.ts";
 import type { Delivery, Evidence } from "../model/evidence.ts";
-import type { Job } from "../model/job.ts";
+import type { DeliveryJob, Job } from "../model/job.ts";
 import type { EnvironmentContract, LaunchManifest, RuntimeManifest, TaskSettings } from "../model/manifest.ts";
+import type { Place } from "../model/merge-queue.ts";
 import type { Resolution } from "../model/request.ts";
 import type { Task } from "../model/task.ts";
 import type { TaskKind } from "../model/task-kinds.ts";
@@ -68,6 +69,8 @@ export interface Assignment {
   untouched: boolean;
   /** The user's uncommitted work that the task starts from, until an agent has had a turn. */
   usersTree?: string | undefined;
+  /** A commit of other agents' work that the task starts from. It is not the user's, whatever branch has it. */
+  stackBase?: string | undefined;
   /** The worktree has yet to get what setup makes. */
   needsSetup: boolean;
   /** Files have conflict markers, so setup cannot pass until the agent has had its turn. */
@@ -115,14 +118,37 @@ export interface HomePort {
   isFollowing(): boolean;
   /** Starts the runs that wait for room. */
   startWaiting(): Promise<void>;
-  /** Resolves once the repository's earlier merges have ended. */
-  awaitMergeTurn(signal: AbortSignal): Promise<void>;
+  readonly queue: MergeQueue;
   /** Those of the design that the run works on or serves, oldest first. */
   revisions(): Revision[];
   /** The files of the task that a preview shows. */
   previewed(): { worktree: Worktree; layers: string } | null;
   /** Listens on the port of the run's preview or canvas, and stops an earlier run that has it. */
   takePort(server: Server, signal: AbortSignal): Promise<number>;
+}
+
+/** A merge that is ready, as the run at the head of the queue needs it. */
+export interface Waiting {
+  runId: string;
+  taskId: string;
+  branch: string | null;
+  worktree: Worktree;
+  job: Job & DeliveryJob;
+  place: Place;
+  deliveries: Delivery[];
+  /** The tasks that it builds on, and that are not merged. */
+  parents: string[];
+}
+
+/** The run at the head of the queue checks and lands those behind it along with its own task. */
+export interface MergeQueue {
+  /** Resolves once another run has a verdict on this one, or else once it is at the head. */
+  enter(place: Place, signal: AbortSignal): Promise<Place["verdict"]>;
+  /** This run and those behind it, in order, once all that are there now have had their hooks. */
+  waiting(signal: AbortSignal): Promise<Waiting[]>;
+  /** Stores each one's intent to land, all or none. False if one of them has left the queue. */
+  intend(landings: [runId: string, delivery: Delivery][]): boolean;
+  judge(runId: string, verdict: NonNullable<Place["verdict"]>): void;
 }
 
 export function homeOf({ port }: { port: RunPort }): HomePort {

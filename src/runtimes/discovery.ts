@@ -98,9 +98,12 @@ export function launcherFor(
     const hint = `${profile.install}, or put \`runtimes: { ${shortName(profile.id)}: { command: /its/full/path } }\` in ${settings.file}.`;
     throw new BelayError("runtime-missing", `${profile.label} was not found: ${command} ${where}.`, hint);
   }
-  const held = [...settings.toolServers.flatMap(variablesOf), ...tokenVariables(settings.forges)];
-  const referred = referredVariables(profile.id, statePaths, repository).filter((name) => !held.includes(name));
-  const environment = environmentContract(profile, [...referred, ...runtime.env, ...listed], held);
+  const held = settings.toolServers.flatMap(variablesOf);
+  const withheld = tokenVariables(settings.forges);
+  const referred = referredVariables(profile.id, statePaths, repository).filter(
+    (name) => ![...held, ...withheld].includes(name),
+  );
+  const environment = { ...environmentContract(profile, [...referred, ...runtime.env, ...listed], held), withheld };
   const readOnly = readOnlyTurn !== undefined;
   const ownSandbox = (readOnlyTurn?.sandboxed === false && profile.readOnly?.ownSandbox) || [];
   return {

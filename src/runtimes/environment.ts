@@ -7,7 +7,7 @@ import { secretValues } from "../secrets/variables.ts";
 import type { Profile } from "./profile.ts";
 import { bareName, isProviderSetting, sensitiveNames } from "./variables.ts";
 
-/** The base, the profile's own list less what tool servers and forges hold, and the names that the user listed. */
+/** The base, the profile's own list less what tool servers hold, and the names that the user listed. */
 export function environmentContract(
   { environment }: Profile,
   listed: string[],
@@ -23,7 +23,8 @@ export function environmentContract(
 
 /** Redacts the secrets of this process's environment, as a contract sees them. */
 export function redactorFor(contract?: Omit<EnvironmentContract, "id">): Redactor {
-  const { sensitive = [], names = [] } = contract ?? {};
+  const { names = [], sensitive: passed = [], withheld = [] } = contract ?? {};
+  const sensitive = [...passed, ...withheld];
   // A model's id or a toolchain's version looks like a token, and is known to be none.
   const listed = names.filter((name) => !isProviderSetting(name) && !kindOf(name));
   return new Redactor([...secretValues(process.env, { sensitive, listed }), ...embeddedSecrets(process.env)]);

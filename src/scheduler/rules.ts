@@ -6,6 +6,7 @@ import { dispatch } from "../runs/dispatch.ts";
 import { notifyOfEnd } from "../runs/notify.ts";
 import { whyNoDispatch } from "../runs/placement.ts";
 import type { Claim } from "../runs/queue.ts";
+import { touchBatch } from "../store/batches.ts";
 import { exclusively } from "../store/lock.ts";
 import type { RunRecord } from "../store/runs.ts";
 import { findRun, runsOf, updateRun } from "../store/runs.ts";
@@ -35,6 +36,7 @@ function markSeen(store: Store, runId: string, isEnd: boolean, failure?: string)
   const run = findRun(store, runId);
   if (!run?.awaitsRules) return;
   updateRun(store, runId, { awaitsRules: 0 });
+  touchBatch(store, getTask(store, run.taskId).batch);
   if (isEnd) notifyOfEnd(store, run, failure);
 }
 

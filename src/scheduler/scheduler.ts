@@ -5,9 +5,10 @@ import type { Checkpoint } from "../model/evidence.ts";
 import type { Outcome } from "../model/task.ts";
 import { type Claim, settleRun } from "../runs/queue.ts";
 import { reconcile } from "../runs/recovery.ts";
+import { dueBatches } from "../store/batches.ts";
 import { findRun, runsAwaitingRules, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { allWaits, isWatched } from "../store/waits.ts";
+import { isWatched, shellsToWatch } from "../store/waits.ts";
 
 /**
  * Recovers the runs whose owner has died, applies the rules to those that have ended, and starts those that may.
@@ -56,7 +57,11 @@ async function applyRules(store: Store, own: string[]): Promise<unknown[]> {
     if (isOwn) for (const run of runsOf(store, taskId).slice(earlier)) ours.add(run.id);
   }
   if (seen.size > 0) await reconcile(store);
-  const unwatched = allWaits(store).filter(({ variables }) => !isWatched(store, variables));
+  if (dueBatches(store).length > 0) {
+    await (await import("./batch.ts")).advanceBatches(store).catch(logged("advancing a batch"));
+    await reconcile(store);
+  }
+  const unwatched = shellsToWatch(store).filter((variables) => !isWatched(store, variables));
   if (unwatched.length > 0) (await import("./watchers.ts")).startWatchers(store, unwatched);
   return failures;
 }

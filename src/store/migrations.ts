@@ -239,8 +239,40 @@ export const MIGRATIONS: string[] = [
     variables JSON TEXT NOT NULL
   );
 
+  ALTER TABLE tasks ADD COLUMN batch TEXT;
+  ALTER TABLE tasks ADD COLUMN stack JSON TEXT;
+  CREATE INDEX tasksOfBatches ON tasks (batch) WHERE batch IS NOT NULL;
+  ALTER TABLE runs ADD COLUMN place JSON TEXT;
+
+  CREATE TABLE batches (
+    id         TEXT NOT NULL UNIQUE,
+    title      TEXT NOT NULL,
+    repository TEXT NOT NULL,
+    target     TEXT,
+    remote     INTEGER NOT NULL,
+    budget     JSON TEXT NOT NULL,
+    variables  JSON TEXT NOT NULL,
+    stopped    TEXT,
+    changes    INTEGER NOT NULL,
+    startedAt  TEXT NOT NULL,
+    endedAt    TEXT,
+    position   INTEGER PRIMARY KEY
+  );
+
+  CREATE TABLE members (
+    batch    TEXT NOT NULL REFERENCES batches (id) ON DELETE CASCADE,
+    id       TEXT NOT NULL,
+    taskId   TEXT UNIQUE REFERENCES tasks (id) ON DELETE SET NULL,
+    after    JSON TEXT NOT NULL,
+    deliver  TEXT NOT NULL,
+    fallback TEXT,
+    landed   TEXT,
+    position INTEGER PRIMARY KEY,
+    UNIQUE (batch, id)
+  );
+
   CREATE TABLE watchers (
-    mark  TEXT PRIMARY KEY,
+    shell TEXT PRIMARY KEY,
     owner JSON TEXT NOT NULL
   );
   `,

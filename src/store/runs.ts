@@ -2,6 +2,7 @@ import type { RemoteTurn } from "../model/cluster.ts";
 import type { Checkpoint } from "../model/evidence.ts";
 import type { Job } from "../model/job.ts";
 import type { LaunchManifest, TaskSettings } from "../model/manifest.ts";
+import type { Place } from "../model/merge-queue.ts";
 import type { Claims, Outcome, Purpose, Usage } from "../model/task.ts";
 import { isAlive, type ProcessIdentity } from "../process/table.ts";
 import { signal } from "../process/tree.ts";
@@ -18,6 +19,8 @@ export interface NewRun {
     limit: number;
     /** Tells whether a process has the variables that the run was queued with. */
     variables: string;
+    /** Those that were set, for a person to read. */
+    names?: string[];
     /** The same for mirrors and tools' options, which may hold a secret. A run from an earlier version has none. */
     toolchains?: string;
     /** PATH and the like, which hold no secret and so can be kept for whoever starts it. */
@@ -58,6 +61,8 @@ export interface RunRecord extends NewRun, Usage {
   checkpoint: Checkpoint | null;
   /** The task's, as they were when it ended. */
   claims: Claims | null;
+  /** For a merge that is ready to land. */
+  place: Place | null;
   /** A later message took its place, so `retry` no longer sends it. */
   superseded: 0 | 1;
   /** It has ended, and the scheduler has yet to say what follows. */
@@ -146,14 +151,6 @@ export function nudgeSupervisor(store: Store, taskId: string): void {
   if (owner && supervisorPid) queueMicrotask(() => isAlive(owner) && signal(owner.pid, NUDGE));
 }
 
-/** Oldest first. */
-export function liveMerges(store: Store): { id: string; taskId: string; gitDir: string }[] {
-  return store.all(
-    `SELECT runs.id, taskId, repository ->> 'gitDir' AS gitDir FROM runs INDEXED BY oneLiveRunPerTask JOIN tasks ON tasks.id = taskId
-     WHERE startedAt IS NOT NULL AND endedAt IS NULL AND job ->> 'purpose' = 'merge' ORDER BY runs.position`,
-  );
-}
-
 /** A run has none while a person decides on its plan, or on its prompt. */
 export function countLiveAgents(store: Store): number {
   const asks = "EXISTS (SELECT 1 FROM requests WHERE runId = runs.id AND resolution IS NULL)";
@@ -161,16 +158,38 @@ export function countLiveAgents(store: Store): number {
   return store.all(`${LIVE} AND admission IS NOT NULL AND NOT (${hasPlanned}) AND (promptSent OR NOT ${asks})`).length;
 }
 
-/** Those that wait for this machine, oldest first. */
-export function queuedRuns(store: Store): RunRecord[] {
-  const sql = "SELECT * FROM runs WHERE startedAt IS NULL AND endedAt IS NULL AND remote IS NULL ORDER BY position";
-  return store.all<RunRecord>(sql);
+/**
+ * Whether `run` waits because its batch is stopped, or because its runtime is at a usage limit. What a person asks for
+ * later is never held, and nor is a task that another runtime would take over.
+ */
+const IS_HELD = `(run.startedAt IS NULL AND run.job ->> 'purpose' IN ('edit', 'review', 'merge', 'pr')
+  AND (run.job ->> '$.actor.kind' = 'rule' OR NOT EXISTS (SELECT 1 FROM runs WHERE taskId = run.taskId AND startedAt IS NOT NULL))
+  AND EXISTS (SELECT 1 FROM tasks WHERE id = run.taskId AND course IS NOT NULL AND (
+    batch IN (SELECT id FROM batches WHERE stopped IS NOT NULL)
+    OR (coalesce(run.manifest ->> '$.launcher.runtime', run.remote ->> 'runtime')
+          IN (SELECT runtime FROM waits WHERE dueAt > strftime('%Y-%m-%dT%H:%M:%fZ'))
+        AND (run.job ->> 'purpose' = 'review' OR id NOT IN (SELECT taskId FROM members WHERE fallback IS NOT NULL AND taskId IS NOT NULL))))))`;
+
+export function isHeld(store: Store, runId: string): boolean {
+  return store.get(`SELECT 1 FROM runs AS run WHERE id = ? AND ${IS_HELD}`, runId) !== undefined;
+}
+
+export type QueuedRun = Pick<RunRecord, "id" | "taskId"> & { limit: number | null };
+
+/** The next run of each task that waits for this machine, oldest first. In brief, since a batch may queue hundreds. */
+export function queuedRuns(store: Store): QueuedRun[] {
+  return store.all<QueuedRun>(
+    `SELECT id, taskId, admission ->> 'limit' AS "limit" FROM runs AS run
+     WHERE startedAt IS NULL AND endedAt IS NULL AND remote IS NULL
+     AND NOT EXISTS (SELECT 1 FROM runs WHERE taskId = run.taskId AND endedAt IS NULL AND position < run.position)
+     AND (SELECT after FROM tasks WHERE id = run.taskId) = '[]' ORDER BY position`,
+  );
 }
 
 /** The remote runs that a worker has, or that wait for nothing but one. Oldest first. */
 export function dueRemoteRuns(store: Store): LiveRun[] {
   return store.all<LiveRun>(
-    `${BRIEF} AS run WHERE remote IS NOT NULL AND endedAt IS NULL
+    `${BRIEF} AS run WHERE remote IS NOT NULL AND endedAt IS NULL AND NOT ${IS_HELD}
      AND NOT EXISTS (SELECT 1 FROM runs WHERE taskId = run.taskId AND endedAt IS NULL AND position < run.position)
      AND (SELECT after FROM tasks WHERE id = run.taskId) = '[]' ORDER BY position`,
   );
@@ -196,4 +215,11 @@ const UNATTENDED: Purpose[] = ["edit", "check", "review", "merge", "pr"];
 /** Whether the person may not know how the run ended: it went on by itself, and they did not stop it. */
 export function isNews({ job, stopRequested }: RunRecord): boolean {
   return UNATTENDED.includes(job.purpose) && !stopRequested;
+}
+
+/** The runs that bring a task further along a course. After any other, a person is still at work. */
+const STEPS: Purpose[] = ["edit", "check", "review", "update", "accept", "merge", "pr"];
+
+export function stepsAmong(runs: RunRecord[]): RunRecord[] {
+  return runs.filter(({ job, startedAt }) => startedAt !== null && STEPS.includes(job.purpose));
 }

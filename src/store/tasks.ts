@@ -8,6 +8,7 @@ import type { TaskSettings } from "../model/manifest.ts";
 import type { IssueLink } from "../model/pull-request.ts";
 import type { Claims } from "../model/task.ts";
 import type { TaskKind } from "../model/task-kinds.ts";
+import { touchBatch } from "./batches.ts";
 import { forgetAnswers } from "./calls.ts";
 import { expandId } from "./lookup.ts";
 import type { Store } from "./store.ts";
@@ -27,6 +28,10 @@ export interface TaskRecord {
   claims: Claims | null;
   issue: IssueLink | null;
   course: CourseRecord | null;
+  /** The batch whose budget it counts against. */
+  batch: string | null;
+  /** For a task that starts from the work of others which is not merged: that commit, and what it has of each. */
+  stack: { base: string; parents: { id: string; commit: string }[] } | null;
   /** The task that it was forked from. */
   parent: string | null;
   runtime: string;
@@ -129,6 +134,7 @@ export function addWarnings(store: Store, id: string, warnings: string[]): void 
 
 /** Takes the task's runs, events, requests and blobs with it. */
 export function deleteTask(store: Store, id: string): void {
+  touchBatch(store, findTask(store, id)?.batch ?? null);
   store.run("DELETE FROM tasks WHERE id = ?", id);
   forgetAnswers(store, id);
 }

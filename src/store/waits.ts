@@ -8,6 +8,10 @@ export interface Variables {
   mark: string;
   /** Those that were set. */
   names: string[];
+  /** PATH and the like, which hold no secret and so can be kept. */
+  base: Record<string, string>;
+  /** Covers all of that. Each shell has a watcher of its own. */
+  shell: string;
 }
 
 /** A task that is to be looked at again, by a watcher with the right variables. */
@@ -41,21 +45,29 @@ export function deleteWait(store: Store, taskId: string): void {
   store.run("DELETE FROM waits WHERE taskId = ?", taskId);
 }
 
-/** Whether the task is idle, and no step of it has only been put off. */
+/** Whether the task is idle, and no step of it has only been put off. One that has halted waits for a person instead. */
 export function isAtRest(store: Store, taskId: string): boolean {
-  return isIdle(store, taskId) && !findWait(store, taskId)?.cause;
+  const sql =
+    "SELECT 1 FROM waits JOIN tasks ON id = taskId WHERE id = ? AND cause IS NOT NULL AND course ->> 'halt' IS NULL";
+  return isIdle(store, taskId) && !store.get(sql, taskId);
 }
 
-export function watcherOf(store: Store, mark: string): ProcessIdentity | undefined {
-  return store.get<{ owner: ProcessIdentity }>("SELECT owner FROM watchers WHERE mark = ?", mark)?.owner;
+/** A batch has a watcher too, because only a running process notices a supervisor that was killed. */
+export function shellsToWatch(store: Store): Variables[] {
+  const sql = "SELECT variables FROM waits UNION SELECT variables FROM batches WHERE endedAt IS NULL";
+  return store.all<Pick<Wait, "variables">>(sql).map(({ variables }) => variables);
 }
 
-export function isWatched(store: Store, { mark }: Variables): boolean {
-  const owner = watcherOf(store, mark);
+export function watcherOf(store: Store, shell: string): ProcessIdentity | undefined {
+  return store.get<{ owner: ProcessIdentity }>("SELECT owner FROM watchers WHERE shell = ?", shell)?.owner;
+}
+
+export function isWatched(store: Store, { shell }: Variables): boolean {
+  const owner = watcherOf(store, shell);
   return owner !== undefined && isAlive(owner);
 }
 
-export function setWatcher(store: Store, mark: string, owner: ProcessIdentity | null): void {
-  store.run("DELETE FROM watchers WHERE mark = ?", mark);
-  if (owner) store.insert("watchers", { mark, owner });
+export function setWatcher(store: Store, shell: string, owner: ProcessIdentity | null): void {
+  store.run("DELETE FROM watchers WHERE shell = ?", shell);
+  if (owner) store.insert("watchers", { shell, owner });
 }

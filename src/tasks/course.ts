@@ -3,12 +3,14 @@
 import { readHomeSettings } from "../config/home-settings.ts";
 import type { CourseRecord } from "../model/course.ts";
 import type { Problem } from "../model/error.ts";
+import { step } from "../model/step.ts";
 import { notifyOfHalt } from "../runs/notify.ts";
 import { variablesNow } from "../runs/variables.ts";
+import { touchBatch } from "../store/batches.ts";
 import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, updateTask } from "../store/tasks.ts";
-import { findWait, putWait } from "../store/waits.ts";
+import { endCourse, getTask, updateTask } from "../store/tasks.ts";
+import { deleteWait, findWait, putWait } from "../store/waits.ts";
 
 /** For a person's order, from which the rounds count anew. */
 export function setCourse(store: Store, id: string, course: CourseRecord): void {
@@ -20,6 +22,7 @@ export function setHalt(store: Store, id: string, halt: Problem | null): void {
   const task = getTask(store, id);
   if (!task.course || task.course.halt?.message === halt?.message) return;
   updateTask(store, id, { course: { ...task.course, halt } });
+  touchBatch(store, task.batch);
   if (halt) notifyOfHalt(store, task, halt);
 }
 
@@ -27,7 +30,22 @@ export function setHalt(store: Store, id: string, halt: Problem | null): void {
 export function lookSoon(store: Store, taskId: string, afresh = false): void {
   if (!getTask(store, taskId).course?.follow) return;
   const pauseMs = readHomeSettings(store.home).timeouts.poll;
-  const variables = (!afresh && findWait(store, taskId)?.variables) || variablesNow(store, taskId);
+  const variables = (!afresh && findWait(store, taskId)?.variables) || variablesNow(store);
   const dueAt = new Date(Date.now() + (afresh ? 0 : pauseMs)).toISOString();
   putWait(store, { taskId, dueAt, pauseMs, variables, cause: null, runtime: null });
+}
+
+/** After a stop, nothing lands unasked. A task of a batch keeps its course, and goes on once a person has run it again. */
+export function stopCourse(store: Store, id: string): void {
+  const { batch, course } = getTask(store, id);
+  if (!batch || course?.follow) endCourse(store, id);
+  else if (findWait(store, id))
+    setHalt(store, id, {
+      code: "stopped",
+      message: "It was stopped.",
+      hint: "go on with it.",
+      next: step("retry", id),
+    });
+  deleteWait(store, id);
+  touchBatch(store, batch);
 }

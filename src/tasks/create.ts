@@ -32,6 +32,8 @@ export function newTask(store: Store, origin: Origin & Partial<TaskRecord>): Tas
     claims: null,
     issue: null,
     course: null,
+    batch: null,
+    stack: null,
     parent: null,
     readRun: null,
     diffedRun: null,

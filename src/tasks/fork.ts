@@ -22,6 +22,7 @@ import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { nameBranch } from "./branch.ts";
 import { createTask, newTask } from "./create.ts";
+import type { PlannedRun } from "./enqueue.ts";
 import { idleWorktree, requestsMade } from "./history.ts";
 import { findLeftovers } from "./leftovers.ts";
 import { titleOf } from "./prompt.ts";
@@ -42,6 +43,18 @@ export async function forkTask(
   prompt: string | undefined,
   options: ForkOptions & Caller,
 ): Promise<string> {
+  const { task, turn } = await planFork(store, parent, prompt, options);
+  await createTask(store, task, turn);
+  return task.id;
+}
+
+/** It stores nothing but the fork's objects. */
+export async function planFork(
+  store: Store,
+  parent: TaskRecord,
+  prompt: string | undefined,
+  options: ForkOptions & Caller,
+): Promise<{ task: TaskRecord; turn: PlannedRun | undefined }> {
   const worktree = idleWorktree(store, parent);
   const forkedFrom = options.newSession || options.runtime ? null : branchPoint(store, parent);
   const session = forkedFrom ? "fork" : "create";
@@ -56,6 +69,7 @@ export async function forkTask(
     parent: parent.id,
     claims: parent.claims,
     issue: parent.issue,
+    stack: parent.stack,
     repository,
     baseCommit,
     target,
@@ -74,8 +88,7 @@ export async function forkTask(
   const turn =
     prompt === undefined ? undefined : planTurn(store, task, chosen, { prompt, session, actor: options.actor });
   await copyHistory(store, parent, worktree, task);
-  await createTask(store, task, turn);
-  return task.id;
+  return { task, turn };
 }
 
 /** The fork gets the parent's commits, branches, stash and index, with its own name for the task's branch. */

@@ -127,6 +127,7 @@ export function runWithFiles(
 
 /** A turn is stored with what it carries from the pull request, so no crash can leave one without the other. */
 export function carriedBy(runs: RunRecord[]): Carried {
-  const all = runs.flatMap(({ job }) => (job.purpose === "edit" && job.carries) || []);
+  const counted = runs.filter(({ superseded, promptSent }) => promptSent || !superseded);
+  const all = counted.flatMap(({ job }) => (job.purpose === "edit" && job.carries) || []);
   return { checks: all.flatMap(({ checks }) => checks), comments: all.flatMap(({ comments }) => comments) };
 }

@@ -26,9 +26,10 @@ type Where = Pick<RunOptions, "cwd" | "signal">;
 
 export async function readIssue(
   store: Store,
-  wanted: number | string,
+  given: number | string,
   options: Where & { prompt?: string },
 ): Promise<FromIssue> {
+  const wanted = /^#?[1-9]\d{0,8}$/.test(String(given)) ? Number(String(given).replace("#", "")) : given;
   const lookup = lookupFor(store.home, options.signal);
   const { project, number, ...site } = await locateIssue(wanted, options, lookup);
   const issue = await site.forge.issue({ project, number });

@@ -1,7 +1,9 @@
 import { containsAll, findCommit, isAncestor, type Repository } from "../git/repository.ts";
 import { BelayError } from "../model/error.ts";
+import { amended } from "../runs/manifest.ts";
+import { runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, type TaskRecord, tasksWaitingFor, updateTask } from "../store/tasks.ts";
+import { findTask, getTask, type TaskRecord, tasksWaitingFor, updateTask } from "../store/tasks.ts";
 import { mergeOf } from "./history.ts";
 
 type Start = Pick<TaskRecord, "baseCommit" | "target" | "after">;
@@ -51,4 +53,26 @@ export async function findParentsWork(store: Store, task: TaskRecord): Promise<v
   const tip = await findCommit(repository, `refs/heads/${target}`);
   if (tip && (await containsAll(repository, tip, needs)))
     store.commit(() => updateTask(store, id, { baseCommit: tip, startTree: tip }));
+}
+
+/** For a task that has no worktree yet. Call it inside a transaction. */
+export function moveStart(store: Store, id: string, start: Pick<TaskRecord, "baseCommit"> & Partial<TaskRecord>): void {
+  const { baseCommit } = start;
+  updateTask(store, id, { ...start, startTree: baseCommit });
+  // None of these runs has started, so no journal names the earlier digest.
+  for (const { id: run, manifest } of runsOf(store, id))
+    if (manifest)
+      updateRun(store, run, { manifest: amended(manifest, { workspace: { ...manifest.workspace, baseCommit } }) });
+}
+
+/** Those whose work the task still builds on, and that are not merged. */
+export function unmergedParents(
+  store: Store,
+  { stack, baseCommit }: TaskRecord,
+): { task: TaskRecord; commit: string }[] {
+  const parents = stack?.base === baseCommit ? stack.parents : [];
+  return parents.flatMap(({ id, commit }) => {
+    const task = findTask(store, id);
+    return task && !mergeOf(task) ? { task, commit } : [];
+  });
 }

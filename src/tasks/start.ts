@@ -39,6 +39,7 @@ import { requireCluster } from "./cluster.ts";
 import { addToBacklog, createTask, newTask } from "./create.ts";
 import type { PlannedRun } from "./enqueue.ts";
 import { withStartFiles } from "./freeze.ts";
+import { courseFor } from "./new-course.ts";
 import { startAfter } from "./parents.ts";
 import { projectOf } from "./project-settings.ts";
 import { requireUsablePrompt, requireUsableTitle, titleOf } from "./prompt.ts";
@@ -50,11 +51,13 @@ import { planTurn } from "./turns.ts";
 const NAMED_PATHS = 3;
 
 export interface TaskOptions extends RunOptions, Caller {
+  /** The batch that it is part of. */
+  batch?: string;
   /** A task whose files it starts from. */
   filesOf?: string | undefined;
 }
 
-type Prompted = RunOptions & PromptOptions;
+type Prompted = RunOptions & PromptOptions & Pick<TaskOptions, "batch">;
 
 export interface PlannedTask {
   task: TaskRecord;
@@ -96,7 +99,13 @@ export async function planTask(store: Store, options: TaskOptions): Promise<Plan
     ...(issue && { issue: issue.link, title: titleOf(redactor.text(issue.title)) }),
     ...(title && { title, isTitled: 1 as const }),
   };
-  const task = { ...titled, branch: await nameBranch(store, titled, options.branch) };
+  const course = await courseFor(store, titled, options);
+  const task = {
+    ...titled,
+    course,
+    batch: options.batch ?? null,
+    branch: await nameBranch(store, titled, options.branch),
+  };
   const chosen = plan ? await runtimeFor(store, task, "create", signal, { readOnly: true }) : probed;
   const outsiders = issue?.outsiders[0] ? redactor.data(issue.outsiders) : undefined;
   const job = { purpose: "edit", fix: 0, plan: plan || undefined, outsiders } as const;
@@ -262,12 +271,12 @@ export async function startTask(store: Store, options: TaskOptions, standby?: St
 function settingsFor(
   home: HomeSettings,
   repository: string,
-  options: RunOptions,
+  options: Prompted,
 ): Omit<TaskSettings, "approvals" | "sandbox"> {
   const { env, allowHosts } = openedFor(home, repository);
   const extra = [...new Set(options.checks?.map((command) => command.trim()))];
   const project = projectOf(readRepositorySettings(repository), extra);
-  if (options.fix && project.checks.length === 0)
+  if (options.fix && project.checks.length === 0 && !options.review && !options.deliver && !options.batch)
     throw new BelayError("no-checks", "Fixing returns failed checks, and there are none.", "add one.", {
       option: "checks",
     });

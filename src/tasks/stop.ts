@@ -14,9 +14,10 @@ export async function pollWhile(
   mustWait: () => boolean,
   recover: () => Promise<unknown>,
   signal?: AbortSignal,
+  pollMs = POLL_MS,
 ): Promise<void> {
   for (let polls = 1; mustWait(); polls++) {
-    await sleep(POLL_MS, undefined, { signal });
+    await sleep(pollMs, undefined, { signal });
     if (polls % POLLS_PER_RECOVERY === 0) await recover();
   }
 }

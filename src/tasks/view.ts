@@ -12,12 +12,13 @@ import type { Problem } from "../model/error.ts";
 import { toProblem } from "../model/error.ts";
 import type { Concern, Dated, Delivery } from "../model/evidence.ts";
 import { isPlan } from "../model/job.ts";
-import type { Change, Phase, Run, RunState, RunSummary, Silence, Task, Usage } from "../model/task.ts";
+import type { Change, Phase, Run, RunState, RunSummary, Silence, Task } from "../model/task.ts";
+import { totalUsage } from "../model/task.ts";
 import { quoteWord } from "../process/shell.ts";
 import { hasVariablesOf } from "../runs/admission.ts";
 import { whyWaiting } from "../runs/placement.ts";
 import { continuationOf } from "../runs/session.ts";
-import { describeNeed, variablesNow } from "../runs/variables.ts";
+import { describeOtherVariables, whyUnwatched } from "../runs/variables.ts";
 import { profileOf } from "../runtimes/registry.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { lastEntry, readPayloads, readReply } from "../store/events.ts";
@@ -25,7 +26,7 @@ import { pendingRequestIds } from "../store/requests.ts";
 import { nextRun, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { findTask, type TaskRecord, updateTask } from "../store/tasks.ts";
-import { findWait, isWatched } from "../store/waits.ts";
+import { findWait } from "../store/waits.ts";
 import { getWorker } from "../store/workers.ts";
 import { editingRuns, redactorOfRuns } from "./history.ts";
 import { describeChecks } from "./project-settings.ts";
@@ -36,8 +37,6 @@ type Depth = "listed" | "detailed" | "whole";
 type Stored = Pick<Task, "busy" | "remote" | "waiting" | "silence" | "run" | "failure" | "usage" | "unsent">;
 
 const KEPT_PATHS = 500;
-const OTHER_VARIABLES =
-  "It was queued with other variables than this shell has, so only a Belay command from its own shell can start it.";
 
 /** A task as people and scripts see it. Its tree is read from the worktree now, so staleness is never out of date. */
 export async function viewTask(store: Store, known: TaskRecord, depth: Depth): Promise<Task> {
@@ -67,7 +66,7 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
   remember(store, task, seen);
   const next = nextRun(runs);
   const waiter = next?.startedAt === null ? next : !next && stored.busy && runs.findLast(({ admission }) => admission);
-  if (waiter && !hasVariablesOf(waiter)) observed.warnings.push(OTHER_VARIABLES);
+  if (waiter && !hasVariablesOf(waiter)) observed.warnings.push(describeOtherVariables(waiter));
   const dated = <Part extends { tree: string }>(part: Part | null): Dated<Part> | null =>
     part && { ...part, stale: part.tree !== observed.tree };
   const { id, title, runtime, target, race, after, worktree, evidence } = task;
@@ -77,7 +76,8 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
     claims: task.claims,
     parent: task.parent,
     issue: task.issue,
-    course: viewCourse(store, task, stored.busy !== null),
+    batch: task.batch,
+    course: viewCourse(store, task, stored.busy !== null && after.length === 0),
     ...(depth !== "listed" && { resume: resumeCommand(task, runs) }),
     runtime,
     repository: task.repository.path,
@@ -115,7 +115,7 @@ export function viewRuns(store: Store, task: TaskRecord, runs: RunRecord[], dept
     silence: silenceOf(store, nextRun(runs)),
     run: shown ? viewRun(store, shown, depth === "whole") : null,
     failure: failureOf(runs.findLast(({ startedAt, endedAt }) => startedAt || !endedAt)),
-    usage: runs.reduce(addUsage, { tokens: null, cost: null }),
+    usage: totalUsage(runs),
     unsent: unsent.map(({ prompt }) => prompt ?? ""),
   };
 }
@@ -125,10 +125,8 @@ export function viewCourse(store: Store, { id, course }: TaskRecord, isBusy: boo
   if (!course) return null;
   const { review, deliver, follow, rounds, halt } = course;
   const variables = findWait(store, id)?.variables;
-  const unwatched = variables && !isWatched(store, variables) && variablesNow(store, id).mark !== variables.mark;
-  const stalled: Problem | null = unwatched
-    ? { code: "needs-person", message: describeNeed(variables), hint: "" }
-    : null;
+  const message = variables && whyUnwatched(store, variables);
+  const stalled: Problem | null = message ? { code: "needs-person", message, hint: "" } : null;
   return { review, deliver, follow, rounds, halt: isBusy ? null : (halt ?? stalled) };
 }
 
@@ -166,14 +164,6 @@ export async function withWork<T>(
   const { id, worktree, repository, archived, evidence } = task;
   if (worktree) return lookAt(worktree, id, (place, { tree }, { base }) => step(place, { baseCommit: base, tree }));
   return archived && evidence.delivery ? step(repository, evidence.delivery) : undefined;
-}
-
-function addUsage(sum: Usage, { tokens, cost }: Usage): Usage {
-  const { input = 0, output = 0 } = sum.tokens ?? {};
-  return {
-    tokens: tokens ? { input: input + tokens.input, output: output + tokens.output } : sum.tokens,
-    cost: cost ? { ...cost, amount: (sum.cost?.amount ?? 0) + cost.amount } : sum.cost,
-  };
 }
 
 /** With a redactor, it also looks for concerns. */

@@ -1,13 +1,11 @@
-import { mergeAhead } from "../runs/admission.ts";
 import { startWaiting } from "../runs/dispatch.ts";
 import type { HomePort } from "../runs/port.ts";
 import type { Claim } from "../runs/queue.ts";
-import { reconcile } from "../runs/recovery.ts";
 import { layersPath } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
 import { deliveriesOf } from "../tasks/history.ts";
-import { pollWhile } from "../tasks/stop.ts";
+import { mergeQueue } from "./delivery/queue.ts";
 import { revisionsOf } from "./design/revisions.ts";
 
 export function homePort(store: Store, claim: Claim): HomePort {
@@ -18,12 +16,7 @@ export function homePort(store: Store, claim: Claim): HomePort {
     deliveries: () => deliveriesOf(store, claim.taskId),
     view: async () => (await import("../tasks/view.ts")).viewTask(store, task(), "whole"),
     startWaiting: () => startWaiting(store),
-    awaitMergeTurn: (signal) =>
-      pollWhile(
-        () => mergeAhead(store, claim.id) !== undefined,
-        () => reconcile(store),
-        signal,
-      ),
+    queue: mergeQueue(store, claim),
     revisions: () => revisionsOf(store, task().owner ?? claim.taskId),
     previewed() {
       const { id, worktree } = getTask(store, task().owner ?? "");

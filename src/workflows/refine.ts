@@ -25,14 +25,25 @@ The request:`;
 
 const answer = z.object({ title: z.string().catch(""), prompt: z.string().trim().min(1) });
 
-/** The agent reads a copy of the checkout as it is now, so the person can go on editing. */
 export async function refinePrompt(store: Store, options: PromptOptions & Caller): Promise<Refinement> {
+  const reply = await askAboutCheckout(store, INSTRUCTIONS, options);
+  const refined = lastAnswer(reply, answer);
+  if (refined) return { title: titleOf(refined.title.trim() || refined.prompt), prompt: refined.prompt };
+  throw noAnswer("prompt", reply);
+}
+
+/** One read-only turn on a copy of the checkout as it is now, so that the person can go on editing. Returns the reply. */
+export async function askAboutCheckout(
+  store: Store,
+  instructions: string,
+  options: PromptOptions & Caller,
+): Promise<string> {
   const attached = readAttachments(options.attachments);
   const { task: draft, probed } = await draftTask(store, options, true);
   const id = unusedTaskId(store);
   const baseCommit = await freezeCheckout(objectsPath(store, id), options.cwd, draft.baseCommit);
   const task = asideLike(store, draft, { id, kind: "refinement", baseCommit });
-  const prompt = `${INSTRUCTIONS}\n\n${options.prompt}`;
+  const prompt = `${instructions}\n\n${options.prompt}`;
   const turn = planTurn(store, task, probed, {
     prompt,
     attached,
@@ -43,12 +54,12 @@ export async function refinePrompt(store: Store, options: PromptOptions & Caller
   const { outcome, reply } = await askAside(store, task, turn, options);
   const kept = !(await disposeOf(store, task.id));
   options.signal?.throwIfAborted();
-  if (outcome?.state !== "completed") {
-    const { message = "The turn did not complete.", hint = "" } = outcome?.error ?? {};
-    throw new Failure("refinement-failed", message, kept ? `its checkout is kept as task ${task.id}.` : hint);
-  }
-  const refined = lastAnswer(reply, answer);
-  if (refined) return { title: titleOf(refined.title.trim() || refined.prompt), prompt: refined.prompt };
-  const message = `The agent gave no prompt. It said: ${reply.trim().slice(-1000) || "nothing"}`;
-  throw new Failure("refinement-failed", message, "try again, or with another runtime.", { option: "runtime" });
+  if (outcome?.state === "completed") return reply;
+  const { message = "The turn did not complete.", hint = "" } = outcome?.error ?? {};
+  throw new Failure("refinement-failed", message, kept ? `its checkout is kept as task ${task.id}.` : hint);
+}
+
+export function noAnswer(what: string, reply: string): Failure {
+  const message = `The agent gave no ${what}. It said: ${reply.trim().slice(-1000) || "nothing"}`;
+  return new Failure("refinement-failed", message, "try again, or with another runtime.", { option: "runtime" });
 }

@@ -132,7 +132,7 @@ describe("on any forge", () => {
     expect(await world.show(child.id)).toMatchObject({
       after: [],
       phase: "backlog",
-      warnings: [expect.stringContaining("was closed")],
+      warnings: [expect.stringContaining("has ended without")],
     });
     expect(world.prompts()).toHaveLength(1);
   });

@@ -45,6 +45,9 @@ export function cliIn(place: Setting) {
 
   // A test that fails half way must not leave a supervisor behind.
   onTestFinished(async () => {
+    const batches = await json("batches").catch(() => []);
+    for (const { id, endedAt } of Array.isArray(batches) ? batches : [])
+      if (!endedAt) await belay("batches", id, "--stop");
     const tasks = await json("list").catch(() => []);
     for (const task of Array.isArray(tasks) ? tasks : [])
       if (task.run?.supervisorPid || task.course) await belay("stop", task.id);

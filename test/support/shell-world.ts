@@ -6,9 +6,10 @@ import { createWorld } from "./world.ts";
 /** Runs a prompt as a shell script. For a prompt of Belay's own, it runs the one that the test left as `on-belay`. */
 export const SHELL_AGENT = {
   turn: async (agent, prompt) => {
-    const own = /^(Review the|Turn the rough|Belay ran|A reviewer|The base has|On the pull request|Resolve issue)/.test(
-      prompt,
-    );
+    const own =
+      /^(Review the|Turn the rough|Belay ran|A reviewer|The base has|On the pull request|Resolve issue|Split the goal)/.test(
+        prompt,
+      );
     const child = agent.spawn("sh", own ? [`${process.argv[2]}/on-belay`] : ["-c", prompt]);
     child.stdout.on("data", (text) => agent.say(String(text)));
     await new Promise((resolve) => child.on("close", resolve));

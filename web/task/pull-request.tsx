@@ -100,8 +100,8 @@ function CommentView({
   comment: ForgeComment;
   maySend: boolean;
 }): ReactNode {
-  const { id, author, trusted, settled, place, text, url } = comment;
-  const send = useAction(() => call("POST /tasks/{task}/send", { task: task.id, prComments: [id] }));
+  const { id, handle, author, trusted, settled, place, text, url } = comment;
+  const send = useAction(() => call("POST /tasks/{task}/send", { task: task.id, prComments: [handle] }));
   const isSent = task.sentComments.includes(id);
   const goesByItself = trusted && task.course?.follow;
   return (

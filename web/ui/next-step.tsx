@@ -76,6 +76,7 @@ function offerOf({
     case "gc":
     case "list":
       return { label: "See all tasks", href: "/" };
+    case "batches":
     case "discussions":
     case "runtimes":
     case "workers":

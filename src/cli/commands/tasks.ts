@@ -1,5 +1,10 @@
+import * as z from "zod";
+import { Failure } from "../../model/error.ts";
+import type { Removal } from "../../model/task.ts";
 import { UNSHOWN } from "../../model/transcript/remarks.ts";
+import { describeRemoval } from "../../model/wording.ts";
 import { flag, id } from "../../operations/fields.ts";
+import { rm as remove } from "../../operations/remove.ts";
 import * as operations from "../../operations/tasks.ts";
 import { attend, catchInterrupt } from "../attend.ts";
 import { basedOn, command } from "../command.ts";
@@ -66,5 +71,26 @@ export const diff = command({
     if (redacted) warn("This diff holds a secret, which is masked here. The files themselves still have it.");
     if (patch.length === 0) note("No changes.");
     return EXIT.done;
+  },
+});
+
+export const rm = command({
+  ...basedOn(remove),
+  group: "Follow it",
+  arguments: "<task> [more...]",
+  own: { more: z.array(id).default([]) },
+  async action({ task: first }, flags) {
+    const belay = await connect();
+    if (flags.more.length === 0) return print(flags, await belay.call("rm", { task: first }), describeRemoval);
+    // A mistyped id is refused before any task goes.
+    const named = await Promise.all([first, ...flags.more].map((task) => belay.call("brief", { task })));
+    const removals: Removal[] = [];
+    for (const task of new Set(named.map(({ id }) => id)))
+      removals.push(
+        await belay.call("rm", { task }).catch((error: unknown) => {
+          throw removals.length > 0 ? Failure.after(removals.map(describeRemoval).join(" "), error) : error;
+        }),
+      );
+    return print(flags, removals, () => removals.map(describeRemoval).join("\n"));
   },
 });

@@ -4,7 +4,7 @@ import { describeConcern, isCleared, standingOf } from "../../model/evidence.ts"
 import type { PullRequest } from "../../model/pull-request.ts";
 import { describePlace } from "../../model/pull-request.ts";
 import type { Task } from "../../model/task.ts";
-import { safe, safeLine } from "../../model/wording.ts";
+import { count, safe, safeLine } from "../../model/wording.ts";
 import { quoteWord } from "../../process/shell.ts";
 import { shortName } from "../../runtimes/registry.ts";
 import { clip, indent, paint } from "../text.ts";
@@ -54,7 +54,7 @@ export function renderAcceptance({ acceptance }: Task): string {
 
 export function renderDelivery({ delivery, busy }: Task): string {
   if (!delivery) return "";
-  const { state, remote, branch, commit, pullRequest, advice, stale } = delivery;
+  const { state, remote, branch, commit, pullRequest, advice, landing, stale } = delivery;
   const place = `${safeLine(remote ? `${remote}/${branch}` : branch)} as ${commit.slice(0, 12)}`;
   const headline = {
     merged: `${paint("green", "merged")} into ${place}`,
@@ -67,6 +67,9 @@ export function renderDelivery({ delivery, busy }: Task): string {
     pullRequest &&
       `${safeLine(pullRequest.url)}  ${describePullRequest(pullRequest, state === "merged" || pullRequest.head === commit)}`,
     advice && safeLine(advice),
+    landing &&
+      landing.tasks.length > 1 &&
+      `in one move with ${count(landing.tasks.length - 1, "other task")}, checked together`,
   ]
     .filter(Boolean)
     .join("\n");
@@ -94,7 +97,7 @@ function describePullRequest({ state, checks, review }: PullRequest, ours: boole
 /** The comments that ask for something. A stranger's is shown whole, since a person may send it on as it is. */
 export function renderComments({ id, delivery }: Task): string {
   const open = delivery?.pullRequest?.comments?.filter(({ settled }) => !settled) ?? [];
-  const rendered = open.map(({ id: comment, author, trusted, place, text }) => {
+  const rendered = open.map(({ handle: comment, author, trusted, place, text }) => {
     const head = `${paint("bold", safeLine(author))}${place ? ` on ${safeLine(describePlace(place))}` : ""}`;
     if (trusted) return `${head}: ${clip(safeLine(text), 100)}`;
     const send = paint("cyan", `belay send ${id} --pr-comment ${quoteWord(safeLine(comment))}`);

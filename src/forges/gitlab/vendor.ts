@@ -17,9 +17,13 @@ export const gitlab: Vendor = {
 async function serves(host: string): Promise<boolean> {
   // Also without `glab`, so that the user is told to install it.
   if (host.toLowerCase() === "gitlab.com") return true;
-  const { GITLAB_HOST, GITLAB_URI, GL_HOST } = process.env;
-  const hosts = [GITLAB_HOST || GITLAB_URI || GL_HOST, ...Object.keys(configuredHosts())];
+  const hosts = [namedHost(), ...Object.keys(configuredHosts())];
   return hosts.some((each) => namesHost(each, host)) && isInstalled("glab");
+}
+
+function namedHost(): string | undefined {
+  const { GITLAB_HOST, GITLAB_URI, GL_HOST } = process.env;
+  return GITLAB_HOST || GITLAB_URI || GL_HOST;
 }
 
 /** From the places where `glab` looks, in its order. */
@@ -52,6 +56,8 @@ function toolFor({ url }: Host): Tool {
       GLAB_DEBUG_HTTP: undefined,
       GITLAB_REPO: undefined,
     },
+    // `glab` sends these to any host, and they are meant for the one that the user's variables name.
+    foreign: namedHost() && !namesHost(namedHost(), host) ? ["GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN"] : [],
     // After a sign-in through the browser, `glab` would try to refresh this token as if it came from there.
     tokenEnv: (token) => ({ GITLAB_TOKEN: token, IS_OAUTH2: "false", GLAB_IS_OAUTH2: "false" }),
     // `--hostname` takes no port, path or scheme. Then GITLAB_HOST chooses the sign-in, and the address is given whole.

@@ -7,8 +7,10 @@ import type { CourseRecord } from "../../model/course.ts";
 import { BelayError, toProblem } from "../../model/error.ts";
 import type { ErrorCode } from "../../model/error-codes.ts";
 import { agentOf } from "../../model/options.ts";
+import { isOpen } from "../../model/pull-request.ts";
 import { step } from "../../model/step.ts";
-import { runsOf } from "../../store/runs.ts";
+import { memberFor } from "../../store/batches.ts";
+import { isBusy, runsOf, stepsAmong } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask, type TaskRecord } from "../../store/tasks.ts";
 import { planOnlyJob, type RunPlan } from "../../tasks/enqueue.ts";
@@ -16,12 +18,13 @@ import { checksFinished } from "../../tasks/feedback.ts";
 import { planFollowUp, planRetry } from "../../tasks/follow-up.ts";
 import { projectSettings } from "../../tasks/project-settings.ts";
 import { viewTask } from "../../tasks/view.ts";
+import { planTakeOver } from "../../workflows/batch/take-over.ts";
 import { pullBranch } from "../../workflows/delivery/follow.ts";
 import { planMergeRun, planPush } from "../../workflows/delivery/start.ts";
 import { updateFromBase } from "../../workflows/restore.ts";
 import { planReview } from "../../workflows/review/start.ts";
 import { decide, whenSpent } from "./decide.ts";
-import { halt, type Move, stepsAmong } from "./move.ts";
+import { halt, type Move } from "./move.ts";
 import { noteMove } from "./standing.ts";
 
 const PASSING: ErrorCode[] = ["forge-down", "forge-limit"];
@@ -41,7 +44,7 @@ export async function planCourse(store: Store, id: string, woken?: (rest: Move) 
   };
   const before = standing();
   const { course, ...record } = getTask(store, id);
-  if (!course) return NOTHING;
+  if (!course || isBusy(store, id)) return NOTHING;
   const task = { ...record, course };
   let move: Move;
   let plan = NOTHING;
@@ -82,6 +85,7 @@ async function nextMove(store: Store, task: OnCourse, isWoken: boolean): Promise
     runs: runsOf(store, task.id),
     checks: projectSettings(task).taken.checks,
     checksFinished: checksFinished(store, task),
+    fallback: memberFor(store, task.id)?.fallback ?? null,
     isWoken,
   });
 }
@@ -91,6 +95,8 @@ async function carryOut(store: Store, task: OnCourse, move: Move): Promise<{ mov
   const { id, course } = task;
   const actor = COURSE;
   const by = (plan: RunPlan): { move: Move; plan: RunPlan } => ({ move, plan });
+  const { pullRequest } = task.evidence.delivery ?? {};
+  const opening = pullRequest && isOpen(pullRequest) ? {} : course.opening;
   switch (move.type) {
     case "check":
       return by(planOnlyJob(store, id, { purpose: "check", prove: false }, actor));
@@ -102,7 +108,9 @@ async function carryOut(store: Store, task: OnCourse, move: Move): Promise<{ mov
       return by(await planFollowUp(store, task, move.prompt ?? "", { ...move.feedback, actor }, move.round));
     case "deliver":
       try {
-        return by(await (course.deliver === "pr" ? planPush : planMergeRun)(store, task, { ...course.how, actor }));
+        return by(
+          await (course.deliver === "pr" ? planPush : planMergeRun)(store, task, { ...course.how, ...opening, actor }),
+        );
       } catch (error) {
         const { code, message, next } = toProblem(error);
         if (code !== "merge-conflict" || next?.operation !== "update") throw error;
@@ -112,6 +120,8 @@ async function carryOut(store: Store, task: OnCourse, move: Move): Promise<{ mov
           whenSpent({ course, runs: runsOf(store, id) }, message, next) ?? { type: "update" },
         );
       }
+    case "take-over":
+      return by(await planTakeOver(store, task, move.runtime, actor));
     case "pull":
       return (await pullBranch(store, task, actor)) ? by(NOTHING) : carryOut(store, task, { type: "deliver" });
     case "update": {

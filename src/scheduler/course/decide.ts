@@ -6,16 +6,19 @@ import type { ErrorCode } from "../../model/error-codes.ts";
 import { describeConcern, isCleared } from "../../model/evidence.ts";
 import { isPlan } from "../../model/job.ts";
 import { type Step, step } from "../../model/step.ts";
-import { type CheckCommand, isRewoundToCompleted, type Task } from "../../model/task.ts";
+import { type CheckCommand, isRewoundToCompleted, isUpdatedSincePush, type Task } from "../../model/task.ts";
 import { count } from "../../model/wording.ts";
 import type { RunRecord } from "../../store/runs.ts";
+import { stepsAmong } from "../../store/runs.ts";
 import { describeConflicts } from "../../tasks/feedback.ts";
-import { halt, type Move, roundsUsed, stepsAmong } from "./move.ts";
+import { halt, type Move, roundsUsed } from "./move.ts";
 
 /** How often in a row one step is made before a person is asked. */
 const MAX_ATTEMPTS = 5;
 /** A push that failed so may work later. */
 const MAY_PASS: ErrorCode[] = ["forge-down", "forge-limit", "git-failed", "delivery-timeout"];
+
+const LOST: ErrorCode[] = ["supervisor-lost", "worker-lost"];
 
 export interface Situation {
   /** With its concerns. */
@@ -26,6 +29,8 @@ export interface Situation {
   checks: CheckCommand[];
   /** No crash cut their last run off. */
   checksFinished: boolean;
+  /** The runtime that its batch names to take over at a usage limit. */
+  fallback: string | null;
   /** The time that it waited for has come. */
   isWoken: boolean;
 }
@@ -50,26 +55,31 @@ export function decide(situation: Situation): Move {
   return unlessInCircles(known, move);
 }
 
-function afterFailure({ task, course, runs, last, isWoken }: Known): Move | undefined {
+function afterFailure({ task, course, runs, last, fallback, isWoken }: Known): Move | undefined {
   const { purpose } = last.job;
+  const { state, error: problem } = last.outcome ?? {};
+  // A person has seen how it ended, and has said to go on. That does not cover a prompt which the agent may have had.
+  if (runs.indexOf(last) <= runs.findIndex(({ id }) => id === course.since))
+    return purpose === "edit" && state !== "completed" && state !== "recovery-required" ? { type: "retry" } : undefined;
   if (last.stopRequested)
     return halt(
       "It was stopped.",
       "go on with it.",
       step(task.run?.state === "completed" ? "check" : "retry", task.id),
     );
-  const problem = last.outcome?.error;
   const isDelivery = purpose === "merge" || purpose === "pr";
   if (!problem || (isDelivery && purpose !== course.deliver)) return undefined;
   const again: Move = {
     type: purpose === "edit" ? "retry" : purpose === "review" || purpose === "check" ? purpose : "deliver",
   };
+  if (problem.code === "usage-limit" && purpose === "edit" && fallback) return { type: "take-over", runtime: fallback };
   if (problem.code === "usage-limit")
-    return isWoken ? again : { type: "wait", cause: problem, runtime: last.manifest?.launcher.runtime };
+    return isWoken
+      ? again
+      : { type: "wait", cause: problem, runtime: last.manifest?.launcher.runtime ?? last.remote?.runtime };
   if (purpose === "pr" && MAY_PASS.includes(problem.code)) return isWoken ? again : { type: "wait", cause: problem };
   // Only a person repeats a prompt that the agent may have had.
-  if (problem.code === "supervisor-lost" && !last.promptSent && purpose !== "update" && purpose !== "accept")
-    return again;
+  if (LOST.includes(problem.code) && !last.promptSent && purpose !== "update" && purpose !== "accept") return again;
   if (isDelivery && problem.next?.input.pull) return { type: "pull" };
   if (purpose === "merge" && problem.next?.operation === "update")
     return (
@@ -136,12 +146,15 @@ function forReview(known: Known): Move | undefined {
   return inRound(known, { feedback }, `The review has ${count(open.length, "finding")}.`, step("send", id, feedback));
 }
 
-function forDelivery({ task: { id, delivery }, course, steps }: Known): Move {
-  if (course.deliver !== "pr") return { type: course.deliver === "merge" ? "deliver" : "rest" };
-  // An update can change the commits and leave the files.
-  const isUpdated =
-    steps.findLast(({ job }) => job.purpose === "update" || job.purpose === "pr")?.job.purpose === "update";
-  if (delivery?.state !== "pushed" || delivery.stale || isUpdated) return { type: "deliver" };
+function forDelivery({ task, course, checks }: Known): Move {
+  const { id, delivery } = task;
+  if (course.deliver === "none") return { type: "rest" };
+  if (course.deliver === "merge")
+    return checks.length > 0
+      ? { type: "deliver" }
+      : halt("It has no checks, so only a person merges it.", "look at it.", step("merge", id), "no-checks");
+  if (delivery?.state !== "pushed" || delivery.stale || isUpdatedSincePush(task)) return { type: "deliver" };
+  if (!delivery.pullRequest && !delivery.advice) return { type: "deliver" };
   return delivery.advice ? halt(delivery.advice, "", step("pr", id), "forge-unavailable") : { type: "rest" };
 }
 

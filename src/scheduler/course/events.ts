@@ -3,6 +3,7 @@
 import { markedAsReply, type Reading } from "../../forges/reading.ts";
 import { applyWork } from "../../git/merge.ts";
 import { inStore, looking } from "../../git/objects.ts";
+import { remoteTip } from "../../git/remote.ts";
 import { nameSome } from "../../model/abridge.ts";
 import type { CourseRecord } from "../../model/course.ts";
 import { step } from "../../model/step.ts";
@@ -12,7 +13,7 @@ import { readReply } from "../../store/events.ts";
 import { runsOf } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask, type TaskRecord, updateTask } from "../../store/tasks.ts";
-import { carriedBy, deliveriesOf, worktreeOf } from "../../tasks/history.ts";
+import { carriedBy, worktreeOf } from "../../tasks/history.ts";
 import { fetchTarget, type Opened } from "../../workflows/delivery/follow.ts";
 import { describeFailedJobs, describeForgeComments, replyTo } from "../../workflows/delivery/forge-feedback.ts";
 import { whenSpent } from "./decide.ts";
@@ -28,8 +29,12 @@ export async function moveForEvents(store: Store, task: TaskRecord, course: Cour
   const { request, delivery } = seen;
   if (request.head !== delivery.commit) {
     // A forge takes a moment to learn of a push.
-    const isOwn = deliveriesOf(store, task.id).some(({ commit }) => commit === request.head);
-    return { type: isOwn ? "rest" : "pull" };
+    const tip = await remoteTip(
+      { ...task.repository, signal: seen.lookup.signal },
+      delivery.remote ?? "",
+      delivery.branch,
+    );
+    return { type: !tip || tip === delivery.commit ? "rest" : "pull" };
   }
   await reply(store, task, course, seen);
   const runs = runsOf(store, task.id);

@@ -4,7 +4,6 @@ import type { ErrorCode } from "../../model/error-codes.ts";
 import type { Carried } from "../../model/job.ts";
 import type { FollowUpOptions } from "../../model/options.ts";
 import type { Step } from "../../model/step.ts";
-import type { Purpose } from "../../model/task.ts";
 import type { RunRecord } from "../../store/runs.ts";
 
 /** The next thing on a task's course. */
@@ -14,15 +13,9 @@ export type Move =
   /** `runtime` is at its usage limit. */
   | { type: "wait"; cause: Problem; runtime?: string | undefined }
   | { type: "update"; onto?: string }
+  | { type: "take-over"; runtime: string }
   /** A `round` of 0 is a person's, and so counts as none. */
   | { type: "send"; round: number; prompt?: string; feedback?: FollowUpOptions & { carries?: Carried } };
-
-/** The runs that bring a task further along its course. After any other, a person is still at work. */
-const STEPS: Purpose[] = ["edit", "check", "review", "update", "accept", "merge", "pr"];
-
-export function stepsAmong(runs: RunRecord[]): RunRecord[] {
-  return runs.filter(({ job, startedAt }) => startedAt !== null && STEPS.includes(job.purpose));
-}
 
 /** The turns in a row that Belay has started by itself. */
 export function roundsUsed({ since }: CourseRecord, runs: RunRecord[]): number {

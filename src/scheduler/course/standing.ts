@@ -3,13 +3,13 @@
 import { readHomeSettings } from "../../config/home-settings.ts";
 import type { Problem } from "../../model/error.ts";
 import { variablesNow } from "../../runs/variables.ts";
-import { runsOf } from "../../store/runs.ts";
+import { runsOf, stepsAmong } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask } from "../../store/tasks.ts";
 import { deleteWait, findWait, putWait } from "../../store/waits.ts";
 import { lookSoon, setHalt } from "../../tasks/course.ts";
 import { redactorOf } from "../../tasks/history.ts";
-import { type Move, stepsAmong } from "./move.ts";
+import type { Move } from "./move.ts";
 
 /** In units of `timeouts.poll`. Each pause is twice the one before. */
 const PAUSES = { usual: { first: 1, longest: 20 }, atLimit: { first: 20, longest: 240 } };
@@ -32,15 +32,18 @@ function pause(store: Store, taskId: string, cause: Problem | null, runtime: str
   const { poll } = readHomeSettings(store.home).timeouts;
   const { first, longest } = cause?.code === "usage-limit" ? PAUSES.atLimit : PAUSES.usual;
   const earlier = findWait(store, taskId);
+  const isSameWait = earlier !== undefined && earlier.cause?.code === cause?.code;
   // A wait ends when its step is tried again, so only the runs tell how often that has failed.
   const steps = stepsAmong(runsOf(store, taskId));
   const failures =
     steps.length - 1 - steps.findLastIndex(({ outcome }) => !cause || outcome?.error?.code !== cause.code);
   const pauseMs = Math.min(
     poll * longest,
-    Math.max(poll * first * 2 ** Math.max(0, failures - 1), 2 * (earlier?.pauseMs ?? 0)),
+    Math.max(poll * first * 2 ** Math.max(0, failures - 1), isSameWait ? 2 * earlier.pauseMs : 0),
   );
   const reset = Date.parse(cause?.resetsAt ?? "");
+  // It goes on trying, but a forge that stays away may need more than patience.
+  if (cause?.code === "forge-down" && pauseMs === poll * longest) setHalt(store, taskId, cause);
   const dueAt = new Date(reset > Date.now() ? reset : Date.now() + pauseMs).toISOString();
   putWait(store, {
     taskId,
@@ -48,6 +51,6 @@ function pause(store: Store, taskId: string, cause: Problem | null, runtime: str
     pauseMs,
     cause,
     runtime,
-    variables: earlier?.variables ?? variablesNow(store, taskId),
+    variables: earlier?.variables ?? variablesNow(store),
   });
 }

@@ -1,6 +1,7 @@
-import { notifyOfClosing } from "../../runs/notify.ts";
+import { notifyOfClosing, notifyOfHalt } from "../../runs/notify.ts";
 import { isIdle, runsOf } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
+import type { TaskRecord } from "../../store/tasks.ts";
 import { getTask } from "../../store/tasks.ts";
 import { deleteWait, findWait, type Wait } from "../../store/waits.ts";
 import { lookSoon } from "../../tasks/course.ts";
@@ -27,6 +28,10 @@ export async function wake(store: Store, { taskId }: Wait): Promise<void> {
     const { course } = now;
     const hasNews = ownRuns().length > 0;
     if (hasNews && !course) notifyOfClosing(store, now);
+    if (strangersComments(now).some((id) => !strangersComments(task).includes(id)))
+      notifyOfHalt(store, now, {
+        message: "Someone who cannot write to the repository has commented. Only you can pass that on.",
+      });
     await schedule(store, ownRuns());
     if (!course) return;
     const plan = await planCourse(store, taskId, async (rest) =>
@@ -41,4 +46,11 @@ export async function wake(store: Store, { taskId }: Wait): Promise<void> {
     store.commit(() => noteMove(store, taskId, moveAfter(error), true));
   }
   await schedule(store, ownRuns());
+}
+
+function strangersComments({ evidence }: TaskRecord): string[] {
+  return (
+    evidence.delivery?.pullRequest?.comments?.flatMap(({ id, trusted, settled }) => (trusted || settled ? [] : id)) ??
+    []
+  );
 }

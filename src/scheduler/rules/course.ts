@@ -1,5 +1,4 @@
-import { runsOf } from "../../store/runs.ts";
-import { stepsAmong } from "../course/move.ts";
+import { runsOf, stepsAmong } from "../../store/runs.ts";
 import type { Rule } from "../rule.ts";
 
 /** A task with a course goes on from each step to the next, and from a change that a person makes. */

@@ -1,11 +1,12 @@
-import { amended } from "../../runs/manifest.ts";
+import { isOpen } from "../../model/pull-request.ts";
 import { notifyOfHalt } from "../../runs/notify.ts";
 import { holdBack } from "../../runs/queue.ts";
 import { lastCursorOf } from "../../store/events.ts";
-import { runsOf, updateRun } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import { addWarnings, getTask, type TaskRecord, tasksWaitingFor, updateTask } from "../../store/tasks.ts";
+import { setHalt } from "../../tasks/course.ts";
 import { mergeOf } from "../../tasks/history.ts";
+import { moveStart } from "../../tasks/parents.ts";
 import type { Ended, Rule } from "../rule.ts";
 
 /** A task that waits for others starts from their merges. It has no worktree yet, so its base can still change. */
@@ -22,13 +23,14 @@ export const dependencies: Rule = {
 };
 
 function released({ store, run, task }: Ended): TaskRecord[] {
-  const isClosed = run.job.purpose === "follow" && task.evidence.delivery?.pullRequest?.state === "closed";
+  const { pullRequest } = task.evidence.delivery ?? {};
+  const isClosed = run.job.purpose === "follow" && pullRequest && !isOpen(pullRequest);
   return mergeOf(task) || isClosed ? tasksWaitingFor(store, task.id) : [];
 }
 
 /** The work that it waited for will not come, and only a person knows whether it can do without. */
 function leaveToPerson(store: Store, child: TaskRecord, parent: string): void {
-  const message = `The pull request of task ${parent} was closed, so this task would start without its work.`;
+  const message = `The pull request of task ${parent} has ended without all of its work, which this task would lack.`;
   updateTask(store, child.id, { after: child.after.filter((other) => other !== parent) });
   holdBack(store, child.id);
   addWarnings(store, child.id, [message]);
@@ -48,9 +50,6 @@ function takeMerges(store: Store, child: TaskRecord): void {
     needs.push(merge.commit);
     after = after.filter((other) => other !== parent);
   }
-  updateTask(store, child.id, { after, needs, baseCommit, startTree: baseCommit });
-  // None of these runs has started, so no journal names the earlier digest.
-  for (const { id, manifest } of runsOf(store, child.id))
-    if (manifest)
-      updateRun(store, id, { manifest: amended(manifest, { workspace: { ...manifest.workspace, baseCommit } }) });
+  moveStart(store, child.id, { after, needs, baseCommit });
+  if (after.length === 0) setHalt(store, child.id, null);
 }

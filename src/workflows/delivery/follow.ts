@@ -49,7 +49,7 @@ export async function followPullRequest(
   if (delivery.state === "merged") return undefined;
   const reading = await readPullRequest(opened, reference, delivery.pullRequest);
   const pullRequest = redactorOf(store, task.id).data(reading.pullRequest);
-  const news: Delivery = { ...delivery, pullRequest, ...(await mergeIn(task, opened, reading)) };
+  const news: Delivery = { ...delivery, pullRequest, advice: null, ...(await mergeIn(task, opened, reading)) };
   // A run of this kind would hide the one before from a rule that has yet to see it.
   const isAtWork = runsOf(store, task.id).some(
     ({ job, endedAt, awaitsRules }) => !endedAt || (awaitsRules && job.purpose !== "follow"),
@@ -84,7 +84,14 @@ export async function pullBranch(store: Store, task: TaskRecord, actor: Actor): 
   const place = inStore({ ...worktree, signal: lookupFor(store.home).signal });
   const onto = await peekAtBranch(place, last.remote, last.branch);
   const head = headOf(worktree);
-  if (!onto || onto === last.commit || (await isAncestor(place, onto, head))) return false;
+  if (!onto || onto === last.commit) return false;
+  if (await isAncestor(place, onto, last.commit)) {
+    const message = `Someone has taken commits that Belay pushed off ${last.branch}.`;
+    throw new BelayError("remote-diverged", message, "rewind the task to go on without them, or push them again.", {
+      next: step("show", task.id),
+    });
+  }
+  if (await isAncestor(place, onto, head)) return false;
   // They may have merged the target into it, whose commits must not count as the task's.
   const opened =
     last.pullRequest && (await requestOf(store, { ...task, evidence: { ...task.evidence, delivery: last } }));

@@ -46,7 +46,7 @@ export async function describeFailedJobs(
 export async function describeForgeComments(task: TaskRecord, comments: ForgeComment[]): Promise<string[]> {
   if (comments.length === 0) return [];
   const described = comments.map(async ({ author, place, text }, at) => {
-    const lines = place && (place.excerpt ?? (await linesOf(task, place)));
+    const lines = place && (place.excerpt?.replace(/^@@.*\n?/, "") || (await linesOf(task, place)));
     const excerpt = lines ? `${lines.split("\n").slice(-EXCERPT_LINES).join("\n").replace(/^/gm, "> ")}\n` : "";
     const where = place ? `, on ${describePlace(place)}` : "";
     return withoutPlaceholders(`Comment ${at + 1}, by ${author}${where}:\n${excerpt}${text}`);
@@ -62,19 +62,23 @@ export async function describeForgeComments(task: TaskRecord, comments: ForgeCom
 export async function withComments(
   task: TaskRecord,
   written: string,
-  ids: string[],
+  handles: string[],
 ): Promise<{ prompt: string; carries: Carried }> {
   const { id, evidence } = task;
-  const comments = [...new Set(ids)];
-  const chosen = comments.map((wanted) => {
-    const comment = evidence.delivery?.pullRequest?.comments?.find((each) => each.id === wanted);
+  const chosen = [...new Set(handles)].map((wanted) => {
+    const comment = evidence.delivery?.pullRequest?.comments?.find((each) => each.handle === wanted);
     if (comment) return comment;
-    throw new BelayError("comment-gone", `The pull request has no comment "${wanted}".`, "look at their ids.", {
-      next: step("show", id),
-    });
+    throw new BelayError(
+      "comment-gone",
+      `The comment "${wanted}" has been edited, or is not there.`,
+      "read the comments again.",
+      {
+        next: step("show", id),
+      },
+    );
   });
   const prompt = [written, ...(await describeForgeComments(task, chosen))].filter(Boolean).join("\n\n");
-  return { prompt, carries: { checks: [], comments } };
+  return { prompt, carries: { checks: [], comments: chosen.map((comment) => comment.id) } };
 }
 
 /** `said` is all that the agent answered, and `commit` what was pushed since, if anything. */

@@ -14,6 +14,8 @@ import { step } from "../../model/step.ts";
 import { type CheckCommand, isEditing, isRewoundToCompleted, type Task } from "../../model/task.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
+import { deliveriesOf } from "../../tasks/history.ts";
+import { unmergedParents } from "../../tasks/parents.ts";
 import { projectSettings } from "../../tasks/project-settings.ts";
 import { viewTask } from "../../tasks/view.ts";
 import { requireSettled } from "../base.ts";
@@ -35,7 +37,8 @@ export async function passGate(
     tree: shown,
     squash = false,
     action,
-  }: Pick<DeliveryOptions, "force" | "tree" | "squash"> & { action: Action },
+    ahead = [],
+  }: Pick<DeliveryOptions, "force" | "tree" | "squash"> & { action: Action; ahead?: string[] },
 ): Promise<{ tree: string; forced: string[] }> {
   const task = await viewTask(store, record, "detailed");
   const { id, tree, changes, acceptance } = task;
@@ -55,6 +58,7 @@ export async function passGate(
     throw new BelayError("tree-changed", "The files are changing.", "try again once they are as you want them.");
   const { unpushed, behind } = await checkSubmodules(worktree, { baseCommit: task.baseCommit, tree });
   const objections = objectionsTo({ ...task, concerns }, projectSettings(record).taken.checks, action);
+  if (action !== "accept") objections.push(...objectionsToStack(store, record, action, ahead));
   for (const path of behind)
     objections.push({
       fact: `the submodule ${path} would lose commits that the target gave it, so revert it or merge those`,
@@ -106,6 +110,24 @@ function objectionsTo(task: Task, wanted: CheckCommand[], action: Action): Objec
     for (const fact of graveConcerns([concern]))
       object(fact, concern.commit ? step(action, id, { squash: true }) : step("diff", id));
   return found;
+}
+
+/** `ahead` are the tasks that are merged before it. */
+function objectionsToStack(store: Store, task: TaskRecord, action: Action, ahead: string[]): Objection[] {
+  if (action === "merge")
+    return unmergedParents(store, task).flatMap(({ task: { id } }) =>
+      ahead.includes(id) ? [] : { fact: `it builds on task ${id}, which is not merged`, remedy: step("merge", id) },
+    );
+  const { stack, baseCommit } = task;
+  // A commit that Belay made to stack it on is not fit to be published.
+  return (stack?.base === baseCommit ? stack.parents : []).flatMap(({ id, commit }) =>
+    deliveriesOf(store, id).some((delivery) => delivery.commit === commit)
+      ? []
+      : {
+          fact: `it builds on work of task ${id} that was never pushed, so merge that and update this`,
+          remedy: step("show", id),
+        },
+  );
 }
 
 /** A rewind since then is the person's own choice of files. */

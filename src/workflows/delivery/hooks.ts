@@ -28,6 +28,7 @@ export interface Push {
   remote: string;
   branch: string;
   commit: string;
+  base: string;
   tree: string;
   /** What the remote has now. */
   tip: string | undefined;
@@ -38,37 +39,42 @@ export interface Push {
  * leave them. The first is for Belay's own commit, and the others are of the task's.
  */
 export async function runCommitHooks(run: Supervised, subject: Subject, messages: string[]): Promise<string[]> {
-  const hooked = await withHooks(run, subject, COMMIT_HOOKS, async ({ site, tree, folder, hooks }) => {
-    const exchange = join(run.places.scratch, "hooks");
-    const files = messages.map((_, at) => join(exchange, `COMMIT_EDITMSG${at || ""}`));
-    fs.mkdirSync(exchange, { recursive: true });
-    for (const [at, file] of files.entries()) fs.writeFileSync(file, messages[at] ?? "");
-    const calls = {
-      "pre-commit": [[]],
-      "prepare-commit-msg": files.slice(0, 1).map((file) => [file, "message"]),
-      "commit-msg": files.map((file) => [file]),
-    };
-    const steps = hooks.flatMap((hook) =>
-      calls[hook].map((args) =>
-        commandOf(["git", "-c", `core.hooksPath=${folder}`, "hook", "run", hook, "--", ...args]),
-      ),
-    );
-    // Also after a hook that failed, because one before it may have formatted the files.
-    const failure = await runHooks(run, { ...site, folders: [exchange] }, steps.join(" && ")).finally(async () =>
-      bringBack(run.worktree, subject.tree, await tree()),
-    );
-    if (!failure) return files.map(readMessage);
-    const hint = "fix what it reports, squash with another message, or skip the hooks.";
-    throw new BelayError("hook-failed", `A commit hook ${failure}, so nothing was delivered.`, hint, {
-      option: "verify",
-    });
-  });
+  const hooked = await withHooks(
+    run,
+    { ...subject, base: subject.head },
+    COMMIT_HOOKS,
+    async ({ site, tree, folder, hooks }) => {
+      const exchange = join(run.places.scratch, "hooks");
+      const files = messages.map((_, at) => join(exchange, `COMMIT_EDITMSG${at || ""}`));
+      fs.mkdirSync(exchange, { recursive: true });
+      for (const [at, file] of files.entries()) fs.writeFileSync(file, messages[at] ?? "");
+      const calls = {
+        "pre-commit": [[]],
+        "prepare-commit-msg": files.slice(0, 1).map((file) => [file, "message"]),
+        "commit-msg": files.map((file) => [file]),
+      };
+      const steps = hooks.flatMap((hook) =>
+        calls[hook].map((args) =>
+          commandOf(["git", "-c", `core.hooksPath=${folder}`, "hook", "run", hook, "--", ...args]),
+        ),
+      );
+      // Also after a hook that failed, because one before it may have formatted the files.
+      const failure = await runHooks(run, { ...site, folders: [exchange] }, steps.join(" && ")).finally(async () =>
+        bringBack(run.worktree, subject.tree, await tree()),
+      );
+      if (!failure) return files.map(readMessage);
+      const hint = "fix what it reports, squash with another message, or skip the hooks.";
+      throw new BelayError("hook-failed", `A commit hook ${failure}, so nothing was delivered.`, hint, {
+        option: "verify",
+      });
+    },
+  );
   return hooked ?? messages;
 }
 
 /** As Git would run it, on the branch at the commit that is to be pushed. */
-export async function runPushHook(run: Supervised, { remote, branch, commit, tree, tip }: Push): Promise<void> {
-  const failure = await withHooks(run, { head: commit, tree }, ["pre-push"], async ({ site, folder }) => {
+export async function runPushHook(run: Supervised, { remote, branch, commit, base, tree, tip }: Push): Promise<void> {
+  const failure = await withHooks(run, { head: commit, base, tree }, ["pre-push"], async ({ site, folder }) => {
     attachBranch(site.worktree, branch);
     const ref = `refs/heads/${branch}`;
     const address = withoutCredentials(await pushAddress(run.worktree.repository, remote));
@@ -87,7 +93,7 @@ export async function runPushHook(run: Supervised, { remote, branch, commit, tre
 /** Undefined if the user has none of these hooks. */
 async function withHooks<Hook extends string, T>(
   run: Supervised,
-  subject: Subject,
+  { base, ...subject }: Subject & { base: string },
   wanted: readonly Hook[],
   step: (found: Found<Hook>) => Promise<T>,
 ): Promise<T | undefined> {
@@ -99,10 +105,10 @@ async function withHooks<Hook extends string, T>(
   const users = resolve(repository.path, configured ?? join(repository.gitDir, "hooks"));
   const hasUsers = hooksIn(users).length > 0;
   // Setup may have installed husky, whose setting lasts only as long as setup's sandbox.
-  const inTree = configured ?? ((await git(worktree, ["ls-tree", worktree.base, ".husky"])) && ".husky/_");
+  const inTree = configured ?? ((await git(worktree, ["ls-tree", base, ".husky"])) && ".husky/_");
   if (!hasUsers && (!inTree || isAbsolute(inTree))) return undefined;
 
-  const layer = await layerFor(run, subject);
+  const layer = await layerFor(run, { head: base, tree: subject.tree });
   return withCleanCheckout(run, subject, layer, async ({ site, tree }) => {
     const folder = hasUsers ? users : resolve(site.worktree.path, inTree);
     const installed = !hasUsers && layer ? hooksIn(join(layer.folder, "tree", inTree)) : [];

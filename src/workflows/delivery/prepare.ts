@@ -79,8 +79,8 @@ export async function prepareCommit(run: Supervised, job: DeliveryJob): Promise<
 
 /** Gives the user's repository the commit, and each of its submodules the one that the commit names. */
 export async function handOverDelivery(
-  { worktree, taskId, assignment: { branch } }: Supervised,
-  { history, tree }: Prepared,
+  { taskId, branch }: { taskId: string; branch: string | null },
+  { worktree, history, tree }: Delivered,
   commit: string,
 ): Promise<void> {
   for (const { submodule, commit: link } of await linkedIn(worktree, tree)) {

@@ -35,7 +35,8 @@ export async function publish(run: Supervised, job: DeliveryJob): Promise<undefi
   // Each step has its own time, since the hooks between them may take long.
   const lookup = (): Lookup => lookupFor(assignment.home, signal);
   const { delivery: last } = homeOf(run).evidence();
-  if (last?.pullRequest && homeOf(run).isFollowing()) await requireStillOpen(last.pullRequest.url, lookup());
+  if (last?.pullRequest && isOpen(last.pullRequest) && homeOf(run).isFollowing())
+    await requireStillOpen(last.pullRequest.url, lookup());
   const route = await routeOf(worktree.repository, job, last, lookup()).catch(ifUnavailable);
   const delivery = await pushOnce(
     run,
@@ -124,8 +125,8 @@ async function pushOnce(run: Supervised, job: DeliveryJob, route: Route | Pick<R
       option: "force",
     });
   const commit = await inTime(run, "Committing", (place) => composePush({ ...prepared, worktree: place }, tip));
-  if (job.verify && commit !== tip) await runPushHook(run, { remote, branch, commit, tree, tip });
-  await handOverDelivery(run, prepared, commit);
+  if (job.verify && commit !== tip) await runPushHook(run, { remote, branch, commit, base: history.base, tree, tip });
+  await handOverDelivery(run.assignment, prepared, commit);
   const delivery = { ...pushed, commit, tree, head: prepared.history.heads[0] };
   journal.add({ kind: "delivery.updated", payload: { ...delivery, state: "pushing" } });
   await journal.flush();

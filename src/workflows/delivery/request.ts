@@ -37,17 +37,23 @@ export async function offer(
 ): Promise<PullRequest> {
   const { forge, vendor, project, fork } = route;
   const head = { project: fork, branch: delivery.branch };
+  const { stacked } = job;
+  // Upstream does not have a fork's branches, and a forge may have deleted one that was merged.
+  const isStacked = stacked?.isOpen && project === fork && (await forge.hasBranch(project, stacked.branch));
+  const base = isStacked ? stacked.branch : job.into;
   const open = async (): Promise<Reference> => {
     const template = await readTemplate(place, delivery.baseCommit, vendor.templates);
     return forge.openRequest(project, {
       head,
-      base: job.into,
+      base,
       title: job.title ?? job.message.split("\n", 1)[0] ?? "",
       body: composeBody(partsOf(route, project, task, job.body), template),
       ready: job.ready ?? false,
     });
   };
   const found = await forge.findRequest(project, head);
+  if (found && stacked && !isStacked && (await forge.request(found)).base === stacked.branch)
+    await forge.edit(found, { base });
   if (found) await renew(route, found, task, { ...job, title: job.retitle ? job.title : undefined });
   const reference =
     found ??

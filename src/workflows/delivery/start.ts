@@ -9,16 +9,17 @@ import type { Entry } from "../../model/event.ts";
 import type { Delivery } from "../../model/evidence.ts";
 import type { DeliveryJob } from "../../model/job.ts";
 import type { DeliveryOptions, PullRequestOptions } from "../../model/options.ts";
+import { isOpen } from "../../model/pull-request.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
-import { listTasks } from "../../store/tasks.ts";
+import { findTask, listTasks } from "../../store/tasks.ts";
 import type { RunPlan } from "../../tasks/enqueue.ts";
 import { planOnlyJob, recordAsRun } from "../../tasks/enqueue.ts";
 import { deliveriesOf, idleWorktree, redactorOf, worktreeOf } from "../../tasks/history.ts";
 import { requireUsableTitle } from "../../tasks/prompt.ts";
-import { mergeIn, targetOf } from "../base.ts";
+import { mergeIn, targetOf, tipOf } from "../base.ts";
 import { passGate } from "./gate.ts";
-import { planMerge } from "./merge.ts";
+import { planMerge } from "./group.ts";
 import { outlookOf } from "./outlook.ts";
 
 // Whatever can refuse a delivery is asked here, before its run starts and anything changes.
@@ -29,10 +30,11 @@ export async function acceptTask(store: Store, task: TaskRecord, options: Delive
   await recordAsRun(store, task.id, { purpose: "accept", entry, actor: options.actor });
 }
 
+/** `ahead` are the tasks that are queued with it, before it. Only the queue can tell whether it conflicts with them. */
 export async function planMergeRun(
   store: Store,
   task: TaskRecord,
-  options: DeliveryOptions & Caller,
+  options: DeliveryOptions & Caller & { ahead?: string[] },
 ): Promise<RunPlan> {
   const worktree = idleWorktree(store, task);
   const { delivery } = task.evidence;
@@ -53,11 +55,9 @@ export async function planMergeRun(
       option: "into",
     });
   const deliveries = deliveriesOf(store, task.id);
-  await planMerge(
-    { id: task.id, deliveries },
-    { worktree, tree: job.tree, history: await historyOf(worktree) },
-    job.into,
-  );
+  const work = { worktree, tree: job.tree, history: await historyOf(worktree) };
+  const tip = await tipOf(task.repository, job.into);
+  if (!options.ahead) await planMerge({ taskId: task.id, deliveries }, work, { branch: job.into, tip });
   return planOnlyJob(store, task.id, { ...job, purpose: "merge", remote: null }, options.actor);
 }
 
@@ -66,8 +66,14 @@ export async function planPush(store: Store, task: TaskRecord, options: PullRequ
   if (await standingMerge(store, task, options)) throw alreadyMerged(task);
   const job = await planDelivery(store, task, "pr", options);
   const remote = await remoteFor(task.repository, job.into);
+  const [parent, ...others] = task.stack?.parents.map(({ id }) => findTask(store, id)) ?? [];
+  const { pullRequest } = parent?.evidence.delivery ?? {};
+  const stacked =
+    parent?.branch && pullRequest && others.length === 0 && !options.into
+      ? { branch: parent.branch, isOpen: isOpen(pullRequest) }
+      : undefined;
   const retitle = title !== undefined || undefined;
-  return planOnlyJob(store, task.id, { ...job, purpose: "pr", remote, retitle, ready, project }, actor);
+  return planOnlyJob(store, task.id, { ...job, purpose: "pr", remote, retitle, ready, project, stacked }, actor);
 }
 
 /** Refuses words of a person's that a forge or a commit must not get. */
@@ -84,10 +90,26 @@ async function planDelivery(
   store: Store,
   task: TaskRecord,
   action: "merge" | "pr",
-  { force, tree: shown, into, message, title, body, verify = true, squash = false }: DeliveryOptions,
+  {
+    force,
+    tree: shown,
+    into,
+    message,
+    title,
+    body,
+    verify = true,
+    squash = false,
+    ahead,
+  }: DeliveryOptions & { ahead?: string[] },
 ): Promise<Omit<DeliveryJob, "purpose" | "remote">> {
   requireUsableWords(store, task.id, { message, title, body });
-  const { tree, forced } = await passGate(store, task, worktreeOf(store, task), { force, tree: shown, squash, action });
+  const { tree, forced } = await passGate(store, task, worktreeOf(store, task), {
+    force,
+    tree: shown,
+    squash,
+    action,
+    ahead,
+  });
   await requireIdentity(task.repository);
   const branch = targetOf(task, into, "into");
   const outlook = message ? undefined : await outlookOf(store, task, branch, squash);

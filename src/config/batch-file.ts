@@ -1,0 +1,108 @@
+import * as z from "zod";
+import { DELIVERIES, MAX_ROUNDS } from "../model/course.ts";
+import { amount, choice, parseWithLines, section, shellCommand } from "./settings-file.ts";
+
+export const MAX_TASKS = 500;
+
+const word = z.string().trim().min(1, "must not be empty.");
+/** One value stands for a list of one. */
+const listOf = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> =>
+  z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item));
+
+/** What the file can say for all tasks, and each task for itself. */
+const shared = {
+  runtime: word.optional(),
+  model: word.optional(),
+  effort: word.optional(),
+  /** `none` is for a task that does without the batch's. */
+  review: word.optional(),
+  fallback: word.optional(),
+  fix: z
+    .string()
+    .refine(
+      (text) => /^\d+$/.test(text) && Number(text) <= MAX_ROUNDS,
+      `must be a whole number from 0 to ${MAX_ROUNDS}.`,
+    )
+    .transform(Number)
+    .optional(),
+  deliver: choice(DELIVERIES).optional(),
+  checks: listOf(shellCommand).default([]),
+  budget: section({ tokens: amount, cost: amount }).prefault({}),
+};
+
+const task = section({
+  id: z.string().regex(/^\w[\w.-]{0,63}$/, "must be a short name of letters, digits, dots and dashes."),
+  prompt: word.optional(),
+  issue: word.optional(),
+  after: listOf(word).default([]),
+  ...shared,
+}).refine(({ prompt, issue }) => prompt ?? issue, "needs a prompt or an issue. Write an issue's number with no #.");
+
+export const batchFile = section({
+  title: word.max(200, "must have at most 200 characters.").regex(/^.*$/, "must be one line.").optional(),
+  ...shared,
+  tasks: z.array(task).min(1, "must have a task.").max(MAX_TASKS, `may have at most ${MAX_TASKS} tasks.`),
+});
+
+export type BatchFile = z.infer<typeof batchFile>;
+
+/** A task of the batch that the file adds to. */
+export interface Earlier {
+  id: string;
+  deliver: (typeof DELIVERIES)[number];
+}
+
+/** Each `after` comes back spelt as the id that it names. */
+export function parseBatchFile(
+  file: string,
+  source: string,
+  earlier: Earlier[] = [],
+): ReturnType<typeof parseWithLines<BatchFile>> {
+  const schema = batchFile.transform((batch, context) => {
+    const fault = linkTasks(batch, earlier);
+    if (fault) context.addIssue({ code: "custom", ...fault });
+    return batch;
+  });
+  return parseWithLines(file, source, schema);
+}
+
+interface Fault {
+  path: PropertyKey[];
+  message: string;
+}
+
+function linkTasks({ tasks, deliver: usual = "none" }: BatchFile, earlier: Earlier[]): Fault | undefined {
+  const known = new Map(earlier.map((each) => [each.id.toLowerCase(), each]));
+  for (const [at, { id, deliver = usual }] of tasks.entries()) {
+    if (known.has(id.toLowerCase()))
+      return { path: ["tasks", at, "id"], message: `is "${id}", which another task has.` };
+    known.set(id.toLowerCase(), { id, deliver });
+  }
+  for (const [at, { id, after, deliver = usual }] of tasks.entries())
+    for (const [position, name] of after.entries()) {
+      const path = ["tasks", at, "after", position];
+      const parent = known.get(name.toLowerCase());
+      if (!parent) return { path, message: `names "${name}", which is no task's id.` };
+      if (deliver === "merge" && parent.deliver !== "merge")
+        return { path, message: `names ${parent.id}, which is not merged, so ${id} cannot be. Deliver both alike.` };
+      after[position] = parent.id;
+    }
+  const circle = findCircle(tasks);
+  const at = tasks.findIndex(({ id }) => id === circle?.[0]);
+  return circle && { path: ["tasks", at, "after"], message: `makes a cycle: ${circle.join(" after ")}.` };
+}
+
+function findCircle(tasks: BatchFile["tasks"]): string[] | undefined {
+  const parentsOf = new Map(tasks.map(({ id, after }) => [id, after]));
+  const cleared = new Set<string>();
+  const visit = (id: string, trail: string[]): string[] | undefined => {
+    if (trail.includes(id)) return [...trail.slice(trail.indexOf(id)), id];
+    for (const parent of cleared.has(id) ? [] : (parentsOf.get(id) ?? [])) {
+      const circle = visit(parent, [...trail, id]);
+      if (circle) return circle;
+    }
+    cleared.add(id);
+    return undefined;
+  };
+  return tasks.map(({ id }) => visit(id, [])).find(Boolean);
+}

@@ -1,0 +1,73 @@
+import { readHomeSettings } from "../../config/home-settings.ts";
+import type { Actor } from "../../model/actor.ts";
+import { BelayError } from "../../model/error.ts";
+import { admissionOf } from "../../runs/admission.ts";
+import { isSpent } from "../../runs/budget.ts";
+import { requestStop } from "../../runs/queue.ts";
+import { reconcile } from "../../runs/recovery.ts";
+import { variablesNow } from "../../runs/variables.ts";
+import { type BatchRecord, membersOf, touchBatch, updateBatch } from "../../store/batches.ts";
+import { isBusy, liveRunOf, runsOf, stepsAmong, updateRun } from "../../store/runs.ts";
+import type { Store } from "../../store/store.ts";
+import { getTask } from "../../store/tasks.ts";
+import { findWait, putWait } from "../../store/waits.ts";
+import { setCourse } from "../../tasks/course.ts";
+import { pollWhile } from "../../tasks/stop.ts";
+
+/** Those of its tasks that have a live run. The queued ones keep their places. */
+export function liveTasksOf(store: Store, batch: string): { id: string }[] {
+  return membersOf(store, batch).flatMap(({ taskId }) => (taskId && liveRunOf(store, taskId) ? { id: taskId } : []));
+}
+
+/** Returns once its live runs have ended. */
+export async function stopBatch(store: Store, { id }: BatchRecord, actor: Actor): Promise<void> {
+  const live = store.commit(() => {
+    updateBatch(store, id, { stopped: "person" });
+    touchBatch(store, id);
+    const tasks = liveTasksOf(store, id);
+    for (const task of tasks) requestStop(store, task.id, actor);
+    return tasks;
+  });
+  await pollWhile(
+    () => live.some((task) => liveRunOf(store, task.id)),
+    () => reconcile(store),
+  );
+}
+
+/**
+ * Each task that stands still tries again with its rounds afresh, and all that waits takes this process's variables.
+ * Returns the runs whose rules are due again.
+ */
+export function resumeBatch(
+  store: Store,
+  batch: BatchRecord,
+  { maxTokens, maxCost }: { maxTokens?: number; maxCost?: number },
+): string[] {
+  const { id } = batch;
+  const budget = { tokens: maxTokens ?? batch.budget.tokens, cost: maxCost ?? batch.budget.cost };
+  const variables = variablesNow(store);
+  const { maxConcurrentRuns } = readHomeSettings(store.home);
+  return store.commit(() => {
+    if (isSpent(store, { id, budget }))
+      throw new BelayError("over-budget", "The batch's budget is spent.", "give it a larger one.", {
+        option: budget.cost === null ? "maxTokens" : "maxCost",
+      });
+    updateBatch(store, id, { budget, variables, stopped: null, endedAt: null });
+    touchBatch(store, id);
+    return membersOf(store, id).flatMap(({ taskId }) => {
+      const { course } = taskId ? getTask(store, taskId) : {};
+      if (!taskId || !course) return [];
+      const runs = runsOf(store, taskId);
+      const wait = findWait(store, taskId);
+      if (wait) putWait(store, { ...wait, variables, dueAt: new Date().toISOString() });
+      for (const { id: run, manifest, admission, startedAt } of runs)
+        if (manifest && admission && !startedAt)
+          updateRun(store, run, { admission: admissionOf(manifest, maxConcurrentRuns) });
+      const last = stepsAmong(runs).at(-1);
+      if (!last || isBusy(store, taskId) || !(course.halt || last.awaitsRules)) return [];
+      if (course.halt || last.stopRequested) setCourse(store, taskId, course);
+      updateRun(store, last.id, { awaitsRules: 1 });
+      return last.id;
+    });
+  });
+}

@@ -1,0 +1,166 @@
+// A batch as its tasks' records show it.
+
+import { nameSome } from "../../model/abridge.ts";
+import type { Batch, BatchTask } from "../../model/batch.ts";
+import { standingOf } from "../../model/evidence.ts";
+import { isOpen } from "../../model/pull-request.ts";
+import { step } from "../../model/step.ts";
+import { totalUsage } from "../../model/task.ts";
+import { hasVariablesOf } from "../../runs/admission.ts";
+import { whyWaiting } from "../../runs/placement.ts";
+import { describeOtherVariables, whyUnwatched } from "../../runs/variables.ts";
+import { type BatchRecord, type Member, membersOf, usageIn } from "../../store/batches.ts";
+import { getRequest, pendingRequestIds } from "../../store/requests.ts";
+import { nextRun, type RunRecord, runsOf } from "../../store/runs.ts";
+import type { Store } from "../../store/store.ts";
+import { findTask, type TaskRecord } from "../../store/tasks.ts";
+import { findWait } from "../../store/waits.ts";
+import { editingRuns } from "../../tasks/history.ts";
+import { viewTask } from "../../tasks/view.ts";
+
+const STOPPED = { person: "It was stopped.", budget: "Its budget is spent." };
+
+type Standing = Pick<BatchTask, "state"> & Partial<Pick<BatchTask, "reason" | "next">>;
+
+/** `byAnyShell` leaves aside whether a running process has the variables that it needs. */
+export function viewBatch(store: Store, batch: BatchRecord, { byAnyShell = false } = {}): Batch {
+  return store.read(() => {
+    const { id, title, repository, target, budget, stopped, startedAt, endedAt } = batch;
+    const isOrphaned = !byAnyShell && whyUnwatched(store, batch.variables) !== undefined;
+    const tasks = membersOf(store, id).map((member) => viewMember(store, member, isOrphaned));
+    const held = explainWaits(tasks);
+    const goesOn = tasks.some((task) => task.state === "working" || (task.state === "waiting" && !held.has(task.id)));
+    const isDone = tasks.every(({ state }) => state === "ready" || state === "delivered");
+    const state = isDone ? "done" : stopped ? "stopped" : goesOn ? "running" : "needs-you";
+    const reason = stopped && !isDone ? STOPPED[stopped] : null;
+    return {
+      id,
+      title,
+      state,
+      reason,
+      repository,
+      target,
+      tasks,
+      budget,
+      usage: totalUsage(usageIn(store, id)),
+      startedAt,
+      endedAt,
+    };
+  });
+}
+
+/** The same, after a look at the files of those that are ready: someone may have edited them since they passed. */
+export async function reportOn(store: Store, record: BatchRecord): Promise<Batch> {
+  const batch = viewBatch(store, record);
+  for (const member of batch.tasks) {
+    const task = member.state === "ready" && findTask(store, member.taskId ?? "");
+    if (!task || !(await viewTask(store, task, "listed")).checks.some(({ stale }) => stale)) continue;
+    Object.assign(member, {
+      state: "needs-you",
+      reason: "Its checks are stale.",
+      next: step("check", task.id),
+      checks: [],
+      review: null,
+    });
+    if (batch.state === "done") batch.state = "needs-you";
+  }
+  return batch;
+}
+
+function viewMember(store: Store, member: Member, isOrphaned: boolean): BatchTask {
+  const { id, taskId, after, landed } = member;
+  const task = findTask(store, taskId ?? "");
+  const runs = task ? runsOf(store, task.id) : [];
+  const { checks = [], review, delivery } = task?.evidence ?? {};
+  const tree =
+    delivery?.state === "merged" ? delivery.tree : runs.findLast(({ checkpoint }) => checkpoint)?.checkpoint?.tree;
+  const lengthOf = ({ startedAt, endedAt }: RunRecord): number =>
+    startedAt ? (endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt) : 0;
+  return {
+    id,
+    taskId,
+    reason: null,
+    next: null,
+    ...(landed
+      ? { state: "delivered" }
+      : task
+        ? standingIn(store, member, task, runs, isOrphaned)
+        : { state: "needs-you", reason: "Its task was removed." }),
+    title: task?.title ?? null,
+    runtime: task?.runtime ?? null,
+    after,
+    commit: landed,
+    pullRequest: delivery?.pullRequest?.url ?? null,
+    checks: checks.flatMap((check) => (check.tree === tree ? { name: check.name, status: check.status } : [])),
+    review: review && review.tree === tree ? standingOf(review) : null,
+    rounds: runs.filter(({ job, outcome }) => job.purpose === "edit" && job.fix > 0 && outcome?.state === "completed")
+      .length,
+    usage: totalUsage(runs),
+    durationMs: runs.reduce((sum, run) => sum + lengthOf(run), 0),
+  };
+}
+
+/** `isOrphaned` says that no running process, this one included, has the batch's variables. */
+function standingIn(store: Store, member: Member, task: TaskRecord, runs: RunRecord[], isOrphaned: boolean): Standing {
+  const {
+    id,
+    course,
+    evidence: { delivery },
+  } = task;
+  const next = nextRun(runs);
+  const [request] = next?.startedAt ? pendingRequestIds(store, id) : [];
+  if (request)
+    return {
+      state: "needs-you",
+      reason: getRequest(store, request).title,
+      next: step("inbox", undefined, { request }),
+    };
+  if (next?.startedAt) return { state: "working" };
+  const halt = (!next || task.after.length > 0) && !runs.some(({ awaitsRules }) => awaitsRules) && course?.halt;
+  if (halt) return { state: "needs-you", reason: halt.message, next: halt.next ?? step("show", id) };
+  const wait = findWait(store, id);
+  if (next || wait?.cause || runs.some(({ awaitsRules }) => awaitsRules)) {
+    const turn = runs.findLast(({ admission }) => admission);
+    const unwatched = wait
+      ? whyUnwatched(store, wait.variables)
+      : turn && !hasVariablesOf(turn) && describeOtherVariables(turn);
+    if (isOrphaned && unwatched) return { state: "needs-you", reason: unwatched };
+    return next || wait ? { state: "waiting", reason: whyWaiting(store, task, runs) } : { state: "working" };
+  }
+  const { latest, unsent } = editingRuns(runs);
+  if (!latest)
+    return {
+      state: "needs-you",
+      reason: task.warnings.at(-1) ?? "It was stopped before it began.",
+      next: step("start", id),
+    };
+  if (delivery?.pullRequest)
+    return isOpen(delivery.pullRequest)
+      ? { state: "delivered" }
+      : { state: "needs-you", reason: "Its pull request has ended without its work.", next: step("pr", id) };
+  const hasPassed = course && member.deliver === "none" && unsent.length === 0;
+  return hasPassed
+    ? { state: "ready" }
+    : { state: "needs-you", reason: "It was stopped before it was delivered.", next: step("show", id) };
+}
+
+/** Names each task's parents in its reason. Returns those that a task which needs a person holds up. */
+function explainWaits(tasks: BatchTask[]): Set<string> {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const causes = new Map<string, string[]>();
+  const causesOf = ({ id, state, after }: BatchTask): string[] => {
+    if (state !== "waiting") return state === "needs-you" ? [id] : [];
+    const found = causes.get(id) ?? [...new Set(after.flatMap((parent) => causesOf(byId.get(parent) as BatchTask)))];
+    causes.set(id, found);
+    return found;
+  };
+  const held = new Set<string>();
+  for (const task of tasks.filter(({ state, durationMs }) => state === "waiting" && durationMs === 0)) {
+    const open = task.after.filter((parent) => !["ready", "delivered"].includes(byId.get(parent)?.state ?? ""));
+    const needy = causesOf(task);
+    if (needy.length > 0) held.add(task.id);
+    if (needy.length > 0) task.reason = `It is held up by ${nameSome(needy, 5)}.`;
+    else if (open.length > 0) task.reason = `It comes after ${nameSome(open, 5)}.`;
+  }
+  return held;
+}
