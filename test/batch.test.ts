@@ -140,10 +140,9 @@ it("survives the death of all its processes, and names the variables that it the
 describe("with an agent that reports its use", () => {
   const script = {
     turn: async (agent, prompt) => {
-      const { existsSync, writeFileSync } = await import("node:fs");
+      const { existsSync, writeFileSync } = agent.fs;
       const isSpare = process.argv.includes("spare");
-      if (!isSpare && existsSync(`${process.env.HOME}/limited`))
-        throw Object.assign(new Error("You've hit your usage limit."), { code: -32603 });
+      if (!isSpare && existsSync(`${process.env.HOME}/limited`)) agent.fail(-32603, "You've hit your usage limit.");
       writeFileSync(prompt, isSpare ? "spare" : "");
       agent.update({ sessionUpdate: "usage_update", used: 1, size: 10, cost: { amount: 2, currency: "USD" } });
     },

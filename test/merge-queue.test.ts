@@ -39,7 +39,8 @@ it("names the task that fails only in combination and the one that conflicts, an
     `check test fails or changes files on the merge with trunk, which now has task ${ids[0]}`,
   );
   expect(world.onTrunk()).toEqual(["a", "b", "x"]);
-  for (const commit of world.moves()) expect(world.git("ls-tree", "--name-only", commit)).not.toContain("y\n");
+  for (const commit of world.moves())
+    expect(world.git("ls-tree", "--name-only", commit).split("\n")).not.toContain("y");
 });
 
 it("returns both to their agents, within their rounds", async () => {

@@ -95,7 +95,7 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
       );
       return now ? { ...check, stale: tree !== observed.tree || now.command !== then?.command } : [];
     }),
-    review: stored.busy === "review" ? null : dated(evidence.review),
+    review: next?.job.purpose === "review" ? null : dated(evidence.review),
     proof: dated(evidence.proof),
     acceptance: dated(evidence.acceptance),
     delivery: dated(depth === "listed" ? withoutComments(evidence.delivery) : evidence.delivery),

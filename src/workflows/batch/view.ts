@@ -116,6 +116,8 @@ function standingIn(store: Store, member: Member, task: TaskRecord, runs: RunRec
       next: step("inbox", undefined, { request }),
     };
   if (next?.startedAt) return { state: "working" };
+  if (!next && runs.some(({ awaitsRules, stopRequested }) => awaitsRules && stopRequested))
+    return { state: "needs-you", reason: "It was stopped.", next: step("show", id) };
   const halt = (!next || task.after.length > 0) && !runs.some(({ awaitsRules }) => awaitsRules) && course?.halt;
   if (halt) return { state: "needs-you", reason: halt.message, next: halt.next ?? step("show", id) };
   const wait = findWait(store, id);
