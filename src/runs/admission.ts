@@ -2,7 +2,8 @@ import { kindOf, PRIVATE_KINDS, valuesOf, variablesIn } from "../environment/tab
 import { digest } from "../model/digest.ts";
 import type { LaunchManifest } from "../model/manifest.ts";
 import { BASE_VARIABLES, pickVariables } from "../process/environment.ts";
-import { countLiveAgents, findRun, isHeld, liveRunOf, queuedRuns, type RunRecord } from "../store/runs.ts";
+import { isHeld } from "../store/holds.ts";
+import { countLiveAgents, findRun, liveRunOf, queuedRuns, type RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 

@@ -7,6 +7,7 @@ import type { Claims, Outcome, Purpose, Usage } from "../model/task.ts";
 import { isAlive, type ProcessIdentity } from "../process/table.ts";
 import { signal } from "../process/tree.ts";
 import { eraseHeldInput } from "./held.ts";
+import { IS_HELD } from "./holds.ts";
 import type { Store } from "./store.ts";
 
 export interface NewRun {
@@ -156,22 +157,6 @@ export function countLiveAgents(store: Store): number {
   const asks = "EXISTS (SELECT 1 FROM requests WHERE runId = runs.id AND resolution IS NULL)";
   const hasPlanned = "outcome IS NOT NULL AND job ->> 'plan' IS NOT NULL";
   return store.all(`${LIVE} AND admission IS NOT NULL AND NOT (${hasPlanned}) AND (promptSent OR NOT ${asks})`).length;
-}
-
-/**
- * Whether `run` waits because its batch is stopped, or because its runtime is at a usage limit. What a person asks for
- * later is never held, and nor is a task that another runtime would take over.
- */
-const IS_HELD = `(run.startedAt IS NULL AND run.job ->> 'purpose' IN ('edit', 'review', 'merge', 'pr')
-  AND (run.job ->> '$.actor.kind' = 'rule' OR NOT EXISTS (SELECT 1 FROM runs WHERE taskId = run.taskId AND startedAt IS NOT NULL))
-  AND EXISTS (SELECT 1 FROM tasks WHERE id = run.taskId AND course IS NOT NULL AND (
-    batch IN (SELECT id FROM batches WHERE stopped IS NOT NULL)
-    OR (coalesce(run.manifest ->> '$.launcher.runtime', run.remote ->> 'runtime')
-          IN (SELECT runtime FROM waits WHERE dueAt > strftime('%Y-%m-%dT%H:%M:%fZ'))
-        AND (run.job ->> 'purpose' = 'review' OR id NOT IN (SELECT taskId FROM members WHERE fallback IS NOT NULL AND taskId IS NOT NULL))))))`;
-
-export function isHeld(store: Store, runId: string): boolean {
-  return store.get(`SELECT 1 FROM runs AS run WHERE id = ? AND ${IS_HELD}`, runId) !== undefined;
 }
 
 export type QueuedRun = Pick<RunRecord, "id" | "taskId"> & { limit: number | null };
