@@ -20,7 +20,7 @@ export interface RemoteAddress {
 }
 
 /** Undefined for a folder on this machine. */
-export function parseAddress(address: string): RemoteAddress | undefined {
+function parseAddress(address: string): RemoteAddress | undefined {
   const bare = (path: string): string => path.replace(/^\/+|(\.git)?\/*$/g, "");
   const [, host, path] = SCP_LIKE.exec(address) ?? [];
   if (host && path) return { host: host.toLowerCase(), port: "", path: bare(path), isSsh: true };

@@ -121,7 +121,7 @@ export function viewRuns(store: Store, task: TaskRecord, runs: RunRecord[], dept
 }
 
 /** A task that nothing watches needs a person too. */
-export function viewCourse(store: Store, { id, course }: TaskRecord, isBusy: boolean): Course | null {
+function viewCourse(store: Store, { id, course }: TaskRecord, isBusy: boolean): Course | null {
   if (!course) return null;
   const { review, deliver, follow, rounds, halt } = course;
   const variables = findWait(store, id)?.variables;

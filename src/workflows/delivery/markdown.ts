@@ -6,7 +6,7 @@ const IS_CODE = /^[("']?`[^`]+`[)"'.,;:!?]*$/;
 const ACTS = /[@#<[&`\\~]|[!%$]\w|:\/\/|www\.|\b[A-Z][A-Z\d]+-\d/i;
 
 /** Each word that a forge would act on stands as code. A span of several words is not enough, since some read into it. */
-export function prose(text: string): string {
+function prose(text: string): string {
   return text.replace(/\S+/g, (word) => {
     if (IS_CODE.test(word) || !ACTS.test(word)) return word;
     const bare = word.replaceAll("`", "");

@@ -15,7 +15,7 @@ export interface RigOptions {
   fork?: boolean;
 }
 
-export interface SeenRequest {
+interface SeenRequest {
   number: number;
   url: string;
   /** Without a draft's prefix. */
@@ -34,7 +34,7 @@ export interface SeenComment {
 }
 
 /** What happens to the next call of the API that matches, once. Git is not affected. */
-export interface Fault {
+interface Fault {
   /** Against `METHOD /path`. */
   match: RegExp;
   /** `lost` carries the call out, and then drops the connection. `limit` asks for a wait of `seconds`. */
