@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { createBatchWorld, memberOf, statesOf } from "./support/batch-world.ts";
 import { until, writeFiles } from "./support/scratch.ts";
-import { read } from "./support/shell-world.ts";
+import { PASS, read } from "./support/shell-world.ts";
 import { killHard } from "./support/world.ts";
 
 const waitFor = (name: string) => `touch "$HOME/at-${name}"; until test -e "$HOME/${name}"; do sleep 0.05; done`;
@@ -251,4 +251,31 @@ it("has an agent draft a batch, which says nothing of what is run or delivered",
   expect(parse(read(world.root, "draft.yaml"))).toEqual(draft);
   expect(await world.refusal("split", "Again", "--out", out)).toEqual([2, "bad-file"]);
   expect((await world.belay("batch", out)).code).toBe(0);
+});
+
+it("takes no stopped task for ready, and goes on past one that rightly changed nothing", async () => {
+  const world = createBatchWorld({ settings: { maxConcurrentRuns: 1 } });
+  world.answer(PASS);
+  const tasks = [
+    { id: "reviewed", prompt: "touch a", review: "fake" },
+    { id: "nothing", prompt: waitFor("go"), deliver: "merge" },
+    { id: "next", prompt: "touch b", deliver: "merge", after: "nothing" },
+  ];
+  const { id, tasks: members } = (await world.batch({ tasks }, "--detach")).json;
+  await until(
+    async () => existsSync(join(world.user, "at-go")) && (await world.show(members[0].taskId)).busy === "review",
+  );
+  await world.belay("stop", members[0].taskId);
+  writeFiles(world.user, { go: "" });
+  expect(statesOf(await world.json("batches", id, "--wait"))).toEqual({
+    reviewed: "needs-you",
+    nothing: "needs-you",
+    next: "waiting",
+  });
+  await world.belay("accept", members[1].taskId);
+  expect(await world.json("batches", id, "--resume", "--wait")).toMatchObject({
+    state: "done",
+    tasks: [{ review: "passed" }, {}, {}],
+  });
+  expect(world.onTrunk()).toEqual(["b"]);
 });

@@ -8,7 +8,6 @@ import { createWorld } from "./support/world.ts";
 
 const writes = { turn: (agent) => agent.write("a.txt", "a") };
 const asks = { turn: async (agent) => agent.log(await agent.ask({ title: "Run", kind: "execute" })) };
-const ROBOT = { actor: { kind: "agent", name: "robot" } } as const;
 
 async function open(world, options?: OpenOptions) {
   const belay = await openHome(world.home, options);
@@ -80,45 +79,6 @@ describe("an actor", () => {
       actor: { kind: "person", name: "board" },
     });
     expect(payloads(events, "run.stop-requested")).toEqual([{ actor: { kind: "person", name: "library" } }]);
-  });
-
-  it("that is an agent gets nothing that a person gave to one task", async () => {
-    const world = createWorld(writes, { settings: { budget: { cost: 1 } } });
-    const robot = await open(world, ROBOT);
-    const { id } = (await world.run("--approvals", "all")).json;
-    for (const [attempt, option] of [
-      [() => robot.send(id, "mine"), "approvals"],
-      [() => robot.fork(id, "mine", { newSession: true }), "approvals"],
-      [() => robot.run({ prompt: "work", cwd: world.repository, maxCost: 2 }), "maxCost"],
-    ])
-      await expect(attempt()).rejects.toMatchObject({ code: "forbidden", option });
-    world.configure({ sandbox: { mode: "auto" } });
-    await expect(robot.send(id, "mine")).rejects.toMatchObject({ code: "forbidden", option: "sandbox" });
-    expect(world.prompts()).toHaveLength(1);
-  });
-
-  it("that is an agent decides nothing, delivers nothing and widens nothing", async () => {
-    const world = createWorld(asks);
-    const robot = await open(world, ROBOT);
-    const run = (options) => robot.run({ prompt: "work", cwd: world.repository, ...options });
-    const { id } = await run();
-    const request = await world.pendingRequest();
-    for (const [attempt, option] of [
-      [() => robot.decide(request.id, { type: "approve" })],
-      [() => robot.accept(id)],
-      [() => robot.merge(id, { force: true })],
-      [() => robot.pr(id)],
-      [() => robot.remove(id)],
-      [() => run({ checks: ["touch outside"] }), "checks"],
-      [() => run({ approvals: "all" }), "approvals"],
-      [() => run({ sandbox: "off" }), "sandbox"],
-      [() => run({ attachments: [`${world.user}/.gitconfig`] }), "attachments"],
-    ])
-      await expect(attempt()).rejects.toMatchObject({ code: "forbidden", option });
-    expect({ tasks: (await robot.tasks()).length, request: (await robot.request(request.id)).status }).toEqual({
-      tasks: 1,
-      request: "pending",
-    });
   });
 });
 

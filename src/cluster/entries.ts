@@ -46,6 +46,7 @@ const REPORTED: Record<EventKind, z.ZodType | null> = {
   "setup.output": text,
   "setup.finished": object(result),
   "setup.applied": object({ tree: objectId }),
+  "setup.altered": object({ tree: objectId }),
   "reasons.sent": text,
   "reasons.kept": object({ texts }),
   "session.opened": other,

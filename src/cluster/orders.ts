@@ -98,7 +98,7 @@ async function writeOrder(store: Store, { taskId, runId, worker }: Lease): Promi
     terms,
     conversation: readConversation(store, task, runs, run),
     untouched: isUntouched(task, runs),
-    stackBase: task.stack?.base,
+    isStacked: task.stack !== null,
     unmerged: task.unmerged === 1,
     prepared: isSetUp(task, worker),
     unreturned: run.job.purpose === "edit" ? unreturnedRun(runs) : null,

@@ -157,7 +157,7 @@ export interface RunReplies {
 }
 
 /** What a worker needs to carry a run. It names no path on the worker, and holds no variable's value. */
-export interface Order extends Pick<Assignment, "job" | "branch" | "untouched" | "unmerged" | "stackBase"> {
+export interface Order extends Pick<Assignment, "job" | "branch" | "untouched" | "unmerged" | "isStacked"> {
   /** `path` is the main checkout on the board's machine, `shallow` where its history is cut off, and `excludes` its own ignore rules. */
   repository: { key: string; path: string; shallow: string; excludes: string };
   baseCommit: string;

@@ -83,8 +83,10 @@ function linkTasks({ tasks, deliver: usual = "none" }: BatchFile, earlier: Earli
       const path = ["tasks", at, "after", position];
       const parent = known.get(name.toLowerCase());
       if (!parent) return { path, message: `names "${name}", which is no task's id.` };
-      if (deliver === "merge" && parent.deliver !== "merge")
-        return { path, message: `names ${parent.id}, which is not merged, so ${id} cannot be. Deliver both alike.` };
+      if (deliver !== "none" && parent.deliver !== "merge" && parent.deliver !== deliver) {
+        const done = deliver === "merge" ? "merged" : "pushed";
+        return { path, message: `names ${parent.id}, which is not ${done}, so ${id} cannot be. Deliver both alike.` };
+      }
       after[position] = parent.id;
     }
   const circle = findCircle(tasks);

@@ -11,6 +11,7 @@ import {
   amount,
   choice,
   duration,
+  onOrOff,
   readSettingsFile,
   section,
   texts,
@@ -91,6 +92,7 @@ const schema = section({
   toolServers,
   cluster,
   forges,
+  mcp: section({ repositories: texts, deliver: onOrOff }).prefault({}),
   design: section({
     browser: z.string().optional(),
     disabled: z.array(section({ runtime: z.string(), model: z.string().optional(), reason: z.string() })).default([]),

@@ -67,6 +67,10 @@ export function choice<const Word extends string>(words: readonly Word[]): z.Zod
     .pipe(z.enum(words, { error: `must be one of: ${words.join(", ")}.` }));
 }
 
+export const onOrOff = choice(["true", "false"])
+  .transform((word) => word === "true")
+  .prefault("false");
+
 /** Reads a YAML file into the schema's type. A missing file reads like an empty one. */
 export function readSettingsFile<T>(file: string, schema: z.ZodType<T>): T {
   return parseSettings(file, readSource(file), schema);

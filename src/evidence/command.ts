@@ -51,7 +51,7 @@ export interface Observer {
   untouched: boolean;
   /** The user's own uncommitted work, whose setup may have the registries' credentials. */
   usersTree?: string | undefined;
-  stackBase?: string | undefined;
+  isStacked?: boolean | undefined;
   places: RunPlaces;
   layers: Layers;
   agentLayer: AgentLayer;

@@ -1,10 +1,12 @@
 // Setup makes a layer, which stands for as long as what setup read does.
 
 import { join } from "node:path";
+import { embeddedSecrets } from "../environment/credentials.ts";
+import { variablesIn } from "../environment/table.ts";
 import { entriesBetween } from "../git/entries.ts";
 import { findBase } from "../git/history.ts";
 import { filesOf } from "../git/ignored.ts";
-import { isUsersCommit, treeOf } from "../git/repository.ts";
+import { isAncestor, isUsersCommit, treeOf, upstreamOf } from "../git/repository.ts";
 import { undoSetupEdits } from "../git/restore.ts";
 import { noteSetupEdits } from "../git/setup-edits.ts";
 import { readWorktree } from "../git/snapshot.ts";
@@ -14,6 +16,7 @@ import { type Layer, removeLayer, saveLayer } from "../layers/shelf.ts";
 import { applyEdits, keepEdits } from "../layers/spreading.ts";
 import { BelayError, errorCode } from "../model/error.ts";
 import type { CommandResult } from "../model/evidence.ts";
+import { configuredPasswords } from "../sandbox/user-settings.ts";
 import { type Subject, withBareCheckout } from "./checkout.ts";
 import { type Observer, runCommand, type Site } from "./command.ts";
 import { removeTraces } from "./traces.ts";
@@ -57,7 +60,7 @@ export async function layerFor(run: Observer, { head, tree }: Subject): Promise<
   const found = await layers.find(setup ? tree : await treeOf(run.worktree, head));
   if (found) return found;
   const base = await treeOf(run.worktree, head);
-  const isUsers = head !== run.stackBase && (await isUsersCommit(run.worktree.repository, head));
+  const isUsers = await isUsersOwn(run, head);
   // Without a sandbox, setup may have done anything to the machine, so its result speaks for one task.
   if (!isUsers || (setup && !sandbox))
     return build(
@@ -75,7 +78,21 @@ export async function layerFor(run: Observer, { head, tree }: Subject): Promise<
     if (errorCode(error) !== "setup-failed") throw error;
   });
   if (shared && (await layers.fits(shared, tree))) return shared;
+  if (sandbox && hasRegistryCredentials()) run.journal.add({ kind: "setup.altered", payload: { tree } });
   return build(run, { head, tree }, { shared: false, registries: tree === run.usersTree });
+}
+
+/** The pushed branch of a task that this one is stacked on looks like any of the user's. */
+async function isUsersOwn({ worktree: { repository, target }, isStacked }: Observer, commit: string): Promise<boolean> {
+  if (!isStacked) return isUsersCommit(repository, commit);
+  const refs = target ? [`refs/heads/${target}`, await upstreamOf(repository, target)] : [];
+  return (await Promise.all(refs.map((ref) => isAncestor(repository, commit, ref)))).includes(true);
+}
+
+function hasRegistryCredentials(): boolean {
+  return (
+    [...configuredPasswords(), ...embeddedSecrets(process.env), ...variablesIn(process.env, ["credential"])].length > 0
+  );
 }
 
 function build(run: Observer, subject: Subject, kind: { shared: boolean; registries: boolean }): Promise<Layer> {

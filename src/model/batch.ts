@@ -6,7 +6,7 @@ import { safeLine } from "./wording.ts";
 export interface BatchTask {
   /** As the batch's file names it. */
   id: string;
-  /** Null once the task is removed. */
+  /** Null once a task that has landed is removed. Any other leaves the batch with that. */
   taskId: string | null;
   /** A task that is `ready` has passed, and was not to be delivered. */
   state: "waiting" | "working" | "ready" | "delivered" | "needs-you";

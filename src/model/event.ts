@@ -85,6 +85,8 @@ export interface BelayPayloads {
   "setup.finished": CommandResult;
   /** The worktree has what setup makes, now or from an earlier time. `tree` is what it was run for. */
   "setup.applied": { tree: string };
+  /** The tree changes what setup reads. Once it is merged, setup runs that with the registries' credentials. */
+  "setup.altered": { tree: string };
   "session.opened": { operation: SessionOperation };
   /** The agent had kept nothing of a session in which no turn completed, so a new one follows. */
   "session.lost": { reason: string };

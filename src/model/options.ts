@@ -168,7 +168,7 @@ export function agentOf(entry: string, usual?: string): Pick<RunOptions, "runtim
 export type DesignOptions = Pick<PromptOptions, "prompt"> &
   Pick<RunOptions, "runtime" | "model" | "effort" | "attachments" | "approvals" | "sandbox" | "signal">;
 
-export interface BatchOptions extends Abortable, Pick<RunOptions, "cwd" | "base" | "remote"> {
+export interface BatchOptions extends Abortable, Pick<RunOptions, "cwd" | "base" | "remote" | "sandbox"> {
   /** What a batch's file holds: YAML or JSON. */
   text: string;
   /** Its name, for messages. */

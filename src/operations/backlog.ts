@@ -18,7 +18,7 @@ export const start = operation({
 export const rewritePrompt = operation({
   summary: "Change the prompt or the attachments of a task in the backlog",
   input: { task: id, prompt: prompt.optional(), attachments, detach: z.array(name).optional() },
-  right: "discard",
+  right: "annotate",
   route: "PUT /tasks/{task}/prompt",
   run: async (input, store): Promise<void> => rewriteBacklog(store, await lookUp(store, input.task), input),
 });

@@ -17,6 +17,7 @@ export const batch = operation({
     add: option(id, "batch", "add the file's tasks to that batch"),
     base: newTask.base,
     remote: newTask.remote,
+    sandbox,
   },
   right: "work",
   route: "POST /batches",
@@ -29,8 +30,12 @@ export const batches = operation({
   summary: "List the batches, newest first",
   input: {},
   right: "read",
+  scoped: true,
   route: "GET /batches",
-  run: (_, store): Batch[] => listBatches(store).map((each) => viewBatch(store, each)),
+  run: ({ scope }, store): Batch[] =>
+    listBatches(store)
+      .filter(({ repository }) => scope?.includes(repository) ?? true)
+      .map((each) => viewBatch(store, each)),
 });
 
 export const showBatch = operation({
@@ -45,6 +50,7 @@ export const stopBatch = operation({
   summary: "Stop a batch's live runs, and start no more",
   input: { batch: id },
   right: "work",
+  passive: true,
   route: "POST /batches/{batch}/stop",
   async run(input, store): Promise<Batch> {
     await (await import("../workflows/batch/stop.ts")).stopBatch(store, getBatch(store, input.batch), input.actor);

@@ -41,7 +41,7 @@ export const addComment = operation({
 export const removeComment = operation({
   summary: "Delete a line comment",
   input: { task: id, comment: id },
-  right: "discard",
+  right: "annotate",
   route: "DELETE /tasks/{task}/comments/{comment}",
   run: ({ task, comment }, store): void =>
     void store.commit(() => deleteComment(store, getTask(store, task).id, comment)),

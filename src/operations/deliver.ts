@@ -37,7 +37,7 @@ const delivering = {
 export const accept = operation({
   summary: "Accept the task's files as they are",
   input: accepting,
-  right: "deliver",
+  right: "decide",
   route: "POST /tasks/{task}/accept",
   command: { group: "Deliver", arguments: "<task>", shows: "task" },
   run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => acceptTask(store, task, input)),

@@ -50,6 +50,7 @@ export const stopDiscussion = operation({
   summary: "Stop a discussion's agents",
   input: { discussion: id },
   right: "work",
+  passive: true,
   route: "POST /discussions/{discussion}/stop",
   async run({ discussion, actor }, store): Promise<Required<Discussion>> {
     const found = getDiscussion(store, discussion);

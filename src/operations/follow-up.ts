@@ -59,7 +59,7 @@ export const retry = operation({
 export const editUnsent = operation({
   summary: "Change a follow-up that is queued or held back",
   input: { task: id, run: id, prompt },
-  right: "discard",
+  right: "annotate",
   route: "PUT /tasks/{task}/unsent/{run}",
   internal: true,
   run: (input, store): void =>
@@ -69,7 +69,7 @@ export const editUnsent = operation({
 export const removeUnsent = operation({
   summary: "Remove a follow-up that is queued or held back",
   input: { task: id, run: id },
-  right: "discard",
+  right: "annotate",
   route: "DELETE /tasks/{task}/unsent/{run}",
   internal: true,
   run: ({ task, run, actor }, store): void => dropUnsent(store, getTask(store, task).id, run, actor),

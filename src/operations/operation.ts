@@ -36,6 +36,10 @@ export interface Operation<
   input: Shape;
   /** A field can need another right besides. See `guarded`. */
   right: Right;
+  /** It gives no agent anything to do, so it is open to a device or an agent on any task. */
+  passive?: true;
+  /** It names no task, and keeps its answer to the caller's `scope` by itself. */
+  scoped?: true;
   /** In the HTTP API. A name in braces is a field. */
   route?: At;
   /** A repeat would make or send something again, so over HTTP it needs an Idempotency-Key. */

@@ -132,7 +132,8 @@ export const blob = operation({
 export const setViewed = operation({
   summary: "Mark a version of a file as seen, or with null as not",
   input: { task: id, path: name, version: name.nullable() },
-  right: "decide",
+  right: "annotate",
+  passive: true,
   route: "PUT /tasks/{task}/viewed",
   internal: true,
   run: ({ task, path, version }, store): void => markViewed(store, getTask(store, task).id, path, version),
@@ -141,7 +142,8 @@ export const setViewed = operation({
 export const dismissFailure = operation({
   summary: "Take a run's failure out of the inbox",
   input: { task: id, run: id },
-  right: "decide",
+  right: "annotate",
+  passive: true,
   route: "PUT /tasks/{task}/dismissed",
   internal: true,
   run: ({ task, run }, store): void => updateTask(store, getTask(store, task).id, { dismissed: run }),
@@ -150,7 +152,8 @@ export const dismissFailure = operation({
 export const markRead = operation({
   summary: "Note that a run's result, or its diff, has been on screen",
   input: { task: id, run: id, diff: z.boolean().optional() },
-  right: "decide",
+  right: "annotate",
+  passive: true,
   route: "PUT /tasks/{task}/read",
   internal: true,
   run: ({ task, run, diff }, store): void =>

@@ -78,6 +78,7 @@ export const stopPreview = operation({
   summary: "Stop the preview",
   input: { task: id },
   right: "work",
+  passive: true,
   route: "DELETE /tasks/{task}/preview",
   run: ({ task, actor }, store): Promise<Preview> =>
     changePreview(store, task, (found) => stopServing(store, found.id, actor)),
@@ -87,6 +88,7 @@ export const cancelPreview = operation({
   summary: "Stop a start in progress, and leave what serves",
   input: { task: id },
   right: "work",
+  passive: true,
   route: "DELETE /tasks/{task}/preview/start",
   internal: true,
   run: ({ task, actor }, store): Promise<Preview> =>

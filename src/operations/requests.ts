@@ -2,7 +2,9 @@ import * as z from "zod";
 import { decideRequest } from "../approvals/decide.ts";
 import type { Request } from "../model/request.ts";
 import { getRequest, pendingRequests } from "../store/requests.ts";
+import { getTask } from "../store/tasks.ts";
 import { id } from "./fields.ts";
+import { guarded } from "./input.ts";
 import { operation } from "./operation.ts";
 
 const answer = z.union([z.string(), z.number(), z.boolean(), z.array(z.string()), z.null()]);
@@ -17,8 +19,10 @@ export const inbox = operation({
   summary: "List pending approvals and questions, oldest first",
   input: {},
   right: "read",
+  scoped: true,
   route: "GET /inbox",
-  run: (_, store): Request[] => pendingRequests(store),
+  run: ({ scope }, store): Request[] =>
+    pendingRequests(store).filter(({ taskId }) => scope?.includes(getTask(store, taskId).repository.path) ?? true),
 });
 
 export const request = operation({
@@ -30,7 +34,7 @@ export const request = operation({
 
 export const decide = operation({
   summary: "Decide a request",
-  input: { request: id, decision },
+  input: { request: id, decision: guarded(decision, "widen", (given) => given.type === "approve" && given.always) },
   right: "decide",
   route: "POST /requests/{request}/decision",
   run: (input, store): Request => decideRequest(store, input.request, input.decision, input.actor),

@@ -14,7 +14,7 @@ export const set = operation({
     approvals,
     checks: guarded(option(commands, "command", "a check, in place of those that it was given"), "widen"),
     dropChecks: guarded(flag("remove the checks that it was given"), "widen"),
-    dropUnsent: guarded(flag("remove the follow-ups that were held back"), "discard"),
+    dropUnsent: guarded(flag("remove the follow-ups that were held back"), "annotate"),
   },
   right: "work",
   route: "POST /tasks/{task}/set",

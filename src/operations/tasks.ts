@@ -19,11 +19,14 @@ export const list = operation({
     search: option(name, "words", "only those that have these in a prompt, a reply or a changed path"),
   },
   right: "read",
+  scoped: true,
   route: "GET /tasks",
-  async run({ limit, search }, store): Promise<Task[]> {
-    const found = search
-      ? (await (await import("../tasks/search.ts")).searchTasks(store, listTasks(store), search)).slice(0, limit)
-      : listTasks(store, limit);
+  async run({ limit, search, scope }, store): Promise<Task[]> {
+    const all = listTasks(store, search || scope ? undefined : limit);
+    const reached = all.filter(({ repository }) => scope?.includes(repository.path) ?? true);
+    const found = (
+      search ? await (await import("../tasks/search.ts")).searchTasks(store, reached, search) : reached
+    ).slice(0, limit);
     const views = found.map((task) => async () => viewTask(store, await located(store, task), "listed"));
     // Each view runs Git in a worktree.
     return new PQueue({ concurrency: 4 }).addAll(views);
@@ -60,6 +63,7 @@ export const stop = operation({
   summary: "Stop a task's run, and whatever Belay would do next",
   input: { task: id },
   right: "work",
+  passive: true,
   route: "POST /tasks/{task}/stop",
   command: { group: "Follow it", arguments: "<task>", shows: "task" },
   run: (input, store): Promise<Task> =>

@@ -32,8 +32,11 @@ export function withBase(base: Record<string, string>, isReplaced = isKept): Nod
 }
 
 /** The same, for the shell that queued the run. The first release kept fewer of its variables. */
-export function environmentFor(run: RunRecord | undefined): NodeJS.ProcessEnv {
-  if (!run?.admission) return process.env;
+export function environmentFor(store: Store, run: RunRecord | undefined): NodeJS.ProcessEnv {
+  if (!run?.admission) {
+    const asked = run?.job.actor?.kind === "rule" && getTask(store, run.taskId).course?.variables;
+    return asked ? withBase(asked.base) : process.env;
+  }
   const { base, toolchains } = run.admission;
   return withBase(base, toolchains ? isKept : (name) => BASE_VARIABLES.includes(name));
 }

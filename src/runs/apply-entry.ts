@@ -100,7 +100,7 @@ function applyEntry(store: Store, { id, taskId }: OfRun, entry: Entry): void {
       const { state, pullRequest } = entry.payload;
       if (state === "merged") {
         forgetClaims(store, taskId);
-        noteLanding(store, taskId, entry.payload.commit);
+        if (entry.payload.branch === getTask(store, taskId).target) noteLanding(store, taskId, entry.payload.commit);
       }
       const hasEnded = findRun(store, id)?.job.purpose === "follow" && pullRequest && !isOpen(pullRequest);
       if (state === "merged" || hasEnded) endCourse(store, taskId);

@@ -39,7 +39,7 @@ export function readAssignment(store: Store, claim: Claim): Assignment {
     branch: task.branch,
     unmerged: task.unmerged === 1,
     untouched: isUntouched(task, runs),
-    stackBase: task.stack?.base,
+    isStacked: task.stack !== null,
     usersTree:
       task.parent || task.stack || task.inherited.length > 0 || runs.some(mayHaveWritten) ? undefined : task.startTree,
     runId: claim.id,

@@ -19,7 +19,7 @@ export async function dispatch(store: Store, claims: Claim[], standby?: Standby)
 }
 
 async function handOn(store: Store, claim: Claim, standby: Standby | undefined): Promise<void> {
-  const supervisor = standby ?? new Standby(store.home, environmentFor(findRun(store, claim.id)));
+  const supervisor = standby ?? new Standby(store.home, environmentFor(store, findRun(store, claim.id)));
   try {
     await provideWorktree(store, getTask(store, claim.taskId));
     const pid = await supervisor.pid;

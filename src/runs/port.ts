@@ -69,8 +69,8 @@ export interface Assignment {
   untouched: boolean;
   /** The user's uncommitted work that the task starts from, until an agent has had a turn. */
   usersTree?: string | undefined;
-  /** A commit of other agents' work that the task starts from. It is not the user's, whatever branch has it. */
-  stackBase?: string | undefined;
+  /** It builds on other agents' work, which is not the user's until the target has it. */
+  isStacked?: boolean | undefined;
   /** The worktree has yet to get what setup makes. */
   needsSetup: boolean;
   /** Files have conflict markers, so setup cannot pass until the agent has had its turn. */
@@ -149,6 +149,8 @@ export interface MergeQueue {
   /** Stores each one's intent to land, all or none. False if one of them has left the queue. */
   intend(landings: [runId: string, delivery: Delivery][]): boolean;
   judge(runId: string, verdict: NonNullable<Place["verdict"]>): void;
+  /** Resolves once no other run is about to move the branch for this one. */
+  settled(): Promise<void>;
 }
 
 export function homeOf({ port }: { port: RunPort }): HomePort {

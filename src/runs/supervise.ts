@@ -37,7 +37,7 @@ export async function supervise(
   halt: AbortController,
   perform: (run: Supervised) => Promise<Ending>,
 ): Promise<Ending> {
-  const { runId, taskId, worktree, settings, places, untouched, usersTree, stackBase } = assignment;
+  const { runId, taskId, worktree, settings, places, untouched, usersTree, isStacked } = assignment;
   const redactor = redactorFor(assignment.environment);
   redactor.learn(assignment.turn?.message.secrets ?? []);
   redactor.learn([...includedSecrets(worktree), ...(assignment.secrets ?? [])]);
@@ -64,7 +64,7 @@ export async function supervise(
     places,
     untouched,
     usersTree,
-    stackBase,
+    isStacked,
     signal: halt.signal,
     variables: new CommandVariables(assignment.listing, (payload) => journal.add({ kind: "sandbox.blocked", payload })),
     enclose: async (role, extras) => confinement?.enclose(role, extras) ?? unconfined,

@@ -5,20 +5,20 @@ import { readHomeSettings } from "../config/home-settings.ts";
 import { PRIVATE_KINDS, valuesOf, variablesIn } from "../environment/table.ts";
 import { ACCOUNT_VARIABLES } from "../forges/names.ts";
 import { nameSome } from "../model/abridge.ts";
+import type { ShellMark } from "../model/course.ts";
 import { digest } from "../model/digest.ts";
 import { BASE_VARIABLES, pickVariables } from "../process/environment.ts";
 import { environmentContract } from "../runtimes/environment.ts";
 import { BUILT_IN_PROFILES } from "../runtimes/registry.ts";
 import type { RunRecord } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import type { Variables } from "../store/waits.ts";
 import { isWatched } from "../store/waits.ts";
 import { keptVariables, MARK_DIGITS } from "./admission.ts";
 
 const NAMED = 12;
 
 /** Of this process: all that any agent, its toolchains or a forge would get. */
-export function variablesNow(store: Store): Variables {
+export function variablesNow(store: Store): ShellMark {
   const { forges, runtimes, repositories } = readHomeSettings(store.home);
   const wanted = [
     ...BUILT_IN_PROFILES.flatMap((profile) => environmentContract(profile, []).names),
@@ -40,7 +40,7 @@ export function variablesNow(store: Store): Variables {
   return { shell, mark, base, names: Object.keys(values).sort() };
 }
 
-function describeNeed({ names }: Pick<Variables, "names">): string {
+function describeNeed({ names }: Pick<ShellMark, "names">): string {
   const which = names.length > 0 ? `the same ${nameSome(names, NAMED)}` : "no keys or proxies set";
   return `It goes on at the next Belay command from a shell with ${which}, as when it was started.`;
 }
@@ -52,7 +52,7 @@ export function describeOtherVariables({ admission }: RunRecord): string {
 }
 
 /** Why nothing takes up what waits with these variables, if nothing does. */
-export function whyUnwatched(store: Store, variables: Variables): string | undefined {
+export function whyUnwatched(store: Store, variables: ShellMark): string | undefined {
   return isWatched(store, variables) || variablesNow(store).mark === variables.mark
     ? undefined
     : describeNeed(variables);

@@ -6,6 +6,7 @@ import { dispatch } from "../runs/dispatch.ts";
 import { notifyOfEnd } from "../runs/notify.ts";
 import { whyNoDispatch } from "../runs/placement.ts";
 import type { Claim } from "../runs/queue.ts";
+import { variablesNow } from "../runs/variables.ts";
 import { touchBatch } from "../store/batches.ts";
 import { exclusively } from "../store/lock.ts";
 import type { RunRecord } from "../store/runs.ts";
@@ -102,6 +103,8 @@ function dueFor(store: Store, runId: string): { rule: Rule; ended: Ended } | und
 function hasTasksVariables(ended: Ended): boolean {
   const { store, task } = ended;
   if (task.remote) return !whyNoDispatch(store);
+  // Its last turn may be another runtime's than the next.
+  if (task.course?.variables) return task.course.variables.mark === variablesNow(store).mark;
   const turn = lastTurn(ended);
   return !turn || hasVariablesOf(turn);
 }

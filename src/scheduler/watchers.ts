@@ -4,15 +4,16 @@ import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
 import { logged } from "../diagnostics/log.ts";
 import { setNodeOptionsAside } from "../environment/node-options.ts";
+import type { ShellMark } from "../model/course.ts";
 import { identify } from "../process/table.ts";
 import { withBase } from "../runs/admission.ts";
 import { SUPERVISOR_FLAGS } from "../runs/standby.ts";
 import { variablesNow } from "../runs/variables.ts";
 import type { Store } from "../store/store.ts";
-import { isWatched, setWatcher, type Variables } from "../store/waits.ts";
+import { isWatched, setWatcher } from "../store/waits.ts";
 
 /** Starts one for each of the shells whose keys this process has. */
-export function startWatchers(store: Store, unwatched: Variables[]): void {
+export function startWatchers(store: Store, unwatched: ShellMark[]): void {
   const { mark } = variablesNow(store);
   for (const variables of unwatched.filter((each) => each.mark === mark)) {
     // In one transaction, so that two processes do not both start one.

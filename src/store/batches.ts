@@ -1,9 +1,8 @@
-import type { Course } from "../model/course.ts";
+import type { Course, ShellMark } from "../model/course.ts";
 import type { Budget } from "../model/manifest.ts";
 import type { Usage } from "../model/task.ts";
 import { expandId } from "./lookup.ts";
 import type { Store } from "./store.ts";
-import type { Variables } from "./waits.ts";
 
 export interface BatchRecord {
   id: string;
@@ -14,7 +13,7 @@ export interface BatchRecord {
   remote: 0 | 1;
   budget: Budget;
   /** Of whoever last started it. */
-  variables: Variables;
+  variables: ShellMark;
   /** What stopped it. */
   stopped: "person" | "budget" | null;
   /** Counts what has happened to its tasks since the scheduler last looked. */

@@ -13,7 +13,7 @@ export function liveMerges(store: Store): Merge[] {
   return store.all<Merge>(
     `SELECT runs.id, taskId, job, place, stopRequested, repository ->> 'gitDir' AS gitDir
      FROM runs INDEXED BY oneLiveRunPerTask JOIN tasks ON tasks.id = taskId
-     WHERE startedAt IS NOT NULL AND endedAt IS NULL AND job ->> 'purpose' = 'merge' ORDER BY runs.position`,
+     WHERE startedAt IS NOT NULL AND endedAt IS NULL AND job ->> 'purpose' = 'merge' ORDER BY startedAt, runs.position`,
   );
 }
 

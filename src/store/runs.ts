@@ -152,11 +152,16 @@ export function nudgeSupervisor(store: Store, taskId: string): void {
   if (owner && supervisorPid) queueMicrotask(() => isAlive(owner) && signal(owner.pid, NUDGE));
 }
 
+/** Of a batch's agents that wait for a person, so many do not keep the others from starting. Each still takes memory. */
+const MAX_UNCOUNTED = 16;
+
 /** A run has none while a person decides on its plan, or on its prompt. */
 export function countLiveAgents(store: Store): number {
   const asks = "EXISTS (SELECT 1 FROM requests WHERE runId = runs.id AND resolution IS NULL)";
   const hasPlanned = "outcome IS NOT NULL AND job ->> 'plan' IS NOT NULL";
-  return store.all(`${LIVE} AND admission IS NOT NULL AND NOT (${hasPlanned}) AND (promptSent OR NOT ${asks})`).length;
+  const agents = `${LIVE} AND admission IS NOT NULL AND NOT (${hasPlanned}) AND (promptSent OR NOT ${asks})`;
+  const asleep = store.all(`${agents} AND ${asks} AND taskId IN (SELECT taskId FROM members)`).length;
+  return store.all(agents).length - Math.min(asleep, MAX_UNCOUNTED);
 }
 
 export type QueuedRun = Pick<RunRecord, "id" | "taskId"> & { limit: number | null };

@@ -135,6 +135,7 @@ export function addWarnings(store: Store, id: string, warnings: string[]): void 
 /** Takes the task's runs, events, requests and blobs with it. */
 export function deleteTask(store: Store, id: string): void {
   touchBatch(store, findTask(store, id)?.batch ?? null);
+  store.run("DELETE FROM members WHERE taskId = ? AND landed IS NULL", id);
   store.run("DELETE FROM tasks WHERE id = ?", id);
   forgetAnswers(store, id);
 }

@@ -1,18 +1,8 @@
+import type { ShellMark } from "../model/course.ts";
 import type { Problem } from "../model/error.ts";
 import { isAlive, type ProcessIdentity } from "../process/table.ts";
 import { isIdle } from "./runs.ts";
 import type { Store } from "./store.ts";
-
-/** Tells whether a process has the same variables as another had. Their values are never stored. */
-export interface Variables {
-  mark: string;
-  /** Those that were set. */
-  names: string[];
-  /** PATH and the like, which hold no secret and so can be kept. */
-  base: Record<string, string>;
-  /** Covers all of that. Each shell has a watcher of its own. */
-  shell: string;
-}
 
 /** A task that is to be looked at again, by a watcher with the right variables. */
 export interface Wait {
@@ -24,7 +14,7 @@ export interface Wait {
   cause: Problem | null;
   /** The runtime that is at its usage limit. */
   runtime: string | null;
-  variables: Variables;
+  variables: ShellMark;
 }
 
 export function findWait(store: Store, taskId: string): Wait | undefined {
@@ -53,7 +43,7 @@ export function isAtRest(store: Store, taskId: string): boolean {
 }
 
 /** A batch has a watcher too, because only a running process notices a supervisor that was killed. */
-export function shellsToWatch(store: Store): Variables[] {
+export function shellsToWatch(store: Store): ShellMark[] {
   const sql = "SELECT variables FROM waits UNION SELECT variables FROM batches WHERE endedAt IS NULL";
   return store.all<Pick<Wait, "variables">>(sql).map(({ variables }) => variables);
 }
@@ -62,7 +52,7 @@ export function watcherOf(store: Store, shell: string): ProcessIdentity | undefi
   return store.get<{ owner: ProcessIdentity }>("SELECT owner FROM watchers WHERE shell = ?", shell)?.owner;
 }
 
-export function isWatched(store: Store, { shell }: Variables): boolean {
+export function isWatched(store: Store, { shell }: ShellMark): boolean {
   const owner = watcherOf(store, shell);
   return owner !== undefined && isAlive(owner);
 }

@@ -1,28 +1,36 @@
-// An agent that calls Belay gets what the user's settings give, and nothing that a person gave to one task.
+// What a device, or an agent that calls Belay, may do with a task.
 
 import { readHomeSettings } from "../config/home-settings.ts";
-import type { Actor } from "../model/actor.ts";
-import { requireRight } from "../model/actor.ts";
-import { givenTo } from "../model/manifest.ts";
+import { type Actor, forbidden, isKeptConfined, requireRight } from "../model/actor.ts";
+import type { TaskSettings } from "../model/manifest.ts";
+import { givenTo, isGiven } from "../model/manifest.ts";
+import { isConfined } from "../model/sandbox.ts";
+import type { CheckCommand } from "../model/task.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { defaultPreset } from "./sandbox.ts";
 
-/** For each turn, since a fork and a follow-up inherit the task's settings. A rule acts for whoever began the task. */
-export function requireWithinSettings(store: Store, { settings, remote }: TaskRecord, actor: Actor): void {
-  if (actor.kind !== "agent") return;
+/** An unconfined agent has the user's rights, so whoever can tell it what to do has them too. */
+export function requireConfined({ settings, remote }: TaskRecord, actor: Actor): void {
+  const isClosed = isConfined(settings.sandbox) && (!remote || (remote.sandbox === "required" && isConfined(remote)));
+  if (!isClosed && isKeptConfined(actor)) throw forbidden(actor, "drive a task that is not confined", "sandbox");
+}
+
+/** For each turn, since a fork and a follow-up inherit the task's settings. An agent gets nothing that a person gave to one task. */
+export function requireWithinSettings(store: Store, task: TaskRecord, actor: Actor): void {
+  requireConfined(task, actor);
+  if (!isKeptConfined(actor)) return;
   const home = readHomeSettings(store.home);
-  const { approvals, tokens, cost } = givenTo(settings);
-  const isOpen = remote ? remote.sandbox === "off" : settings.sandbox === null;
-  if (isOpen && home.sandbox.mode !== "off") requireRight(actor, "widen", "sandbox");
-  if (approvals && ![home.approvals ?? defaultPreset(settings.sandbox), "ask", "deny"].includes(approvals))
+  const { approvals, tokens, cost } = givenTo(task.settings);
+  if (approvals && ![home.approvals ?? defaultPreset(task.settings.sandbox), "ask", "deny"].includes(approvals))
     requireRight(actor, "decide", "approvals");
+  // A device follows up on what its own user has begun.
+  if (actor.kind === "device" && task.worktree) return;
   if ((tokens ?? 0) > (home.budget.tokens ?? Infinity)) requireRight(actor, "widen", "maxTokens");
   if ((cost ?? 0) > (home.budget.cost ?? Infinity)) requireRight(actor, "widen", "maxCost");
 }
 
-/** Nobody is asked before a check runs, so only a sandbox makes it safe to take one from an agent. */
-export function requireConfinedChecks({ settings, remote }: TaskRecord, actor: Actor): void {
-  const isConfined = settings.sandbox !== null && (remote === null || remote.sandbox === "required");
-  if (settings.given?.checks?.length && !isConfined) requireRight(actor, "widen", "checks");
+/** Its own checks prove nothing of an agent's work, since it could have given one that cannot fail. */
+export function checksThatCount({ checks }: Pick<TaskSettings, "checks">, actor: Actor): CheckCommand[] {
+  return actor.kind === "agent" ? checks.filter((check) => !isGiven(check)) : checks;
 }

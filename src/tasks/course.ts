@@ -3,18 +3,19 @@
 import { readHomeSettings } from "../config/home-settings.ts";
 import type { CourseRecord } from "../model/course.ts";
 import type { Problem } from "../model/error.ts";
-import { step } from "../model/step.ts";
 import { notifyOfHalt } from "../runs/notify.ts";
 import { variablesNow } from "../runs/variables.ts";
 import { touchBatch } from "../store/batches.ts";
-import { runsOf } from "../store/runs.ts";
+import { isBusy, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { endCourse, getTask, updateTask } from "../store/tasks.ts";
 import { deleteWait, findWait, putWait } from "../store/waits.ts";
 
 /** For a person's order, from which the rounds count anew. */
 export function setCourse(store: Store, id: string, course: CourseRecord): void {
-  updateTask(store, id, { course: { ...course, halt: null, since: runsOf(store, id).at(-1)?.id ?? null } });
+  updateTask(store, id, {
+    course: { ...course, halt: null, variables: variablesNow(store), since: runsOf(store, id).at(-1)?.id ?? null },
+  });
 }
 
 /** Null takes the halt away. A person is told of each once. */
@@ -39,12 +40,11 @@ export function lookSoon(store: Store, taskId: string, afresh = false): void {
 export function stopCourse(store: Store, id: string): void {
   const { batch, course } = getTask(store, id);
   if (!batch || course?.follow) endCourse(store, id);
-  else if (findWait(store, id))
+  else if (findWait(store, id) || isBusy(store, id))
     setHalt(store, id, {
       code: "stopped",
       message: "It was stopped.",
-      hint: "go on with it.",
-      next: step("retry", id),
+      hint: "resume its batch, or go on with it yourself.",
     });
   deleteWait(store, id);
   touchBatch(store, batch);

@@ -1,5 +1,6 @@
 // The one way in which a run is queued and started, for a person or for a rule, here or on a worker.
 
+import { ignore } from "../diagnostics/log.ts";
 import type { Actor } from "../model/actor.ts";
 import type { Entry } from "../model/event.ts";
 import { newId } from "../model/id.ts";
@@ -93,4 +94,9 @@ export function recordAsRun(
   { purpose, entry, actor }: { purpose: "accept" | "follow" | "change"; entry: Entry; actor: Actor },
 ): Promise<void> {
   return runInline(store, claimJob(store, taskId, { purpose }, actor), async (journal) => journal(entry));
+}
+
+/** For the runs of several tasks. One that cannot start fails by itself, and must not make the others look unstarted. */
+export async function startEach(store: Store, plan: RunPlan): Promise<void> {
+  await dispatch(store, enqueue(store, plan)).catch(ignore("a failure is stored with its own run"));
 }

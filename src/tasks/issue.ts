@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
 import type { Issue, Reference } from "../forges/forge.ts";
-import { type Located, type Lookup, locateLink, type Site } from "../forges/locate.ts";
+import { isSameProject, type Located, type Lookup, locateLink, type Site } from "../forges/locate.ts";
 import { trustedAmong } from "../forges/reading.ts";
 import { findRoute } from "../forges/route.ts";
 import { remoteFor } from "../git/remote.ts";
 import { branchOf, locateRepository } from "../git/repository.ts";
+import type { Caller } from "../model/actor.ts";
+import { forbidden } from "../model/actor.ts";
 import { BelayError, errorCode } from "../model/error.ts";
 import type { RunOptions } from "../model/options.ts";
 import type { IssueLink, IssueSummary } from "../model/pull-request.ts";
@@ -27,15 +29,17 @@ type Where = Pick<RunOptions, "cwd" | "signal">;
 export async function readIssue(
   store: Store,
   given: number | string,
-  options: Where & { prompt?: string },
+  options: Where & Caller & { prompt?: string },
 ): Promise<FromIssue> {
   const wanted = /^#?[1-9]\d{0,8}$/.test(String(given)) ? Number(String(given).replace("#", "")) : given;
   const lookup = lookupFor(store.home, options.signal);
   const { project, number, ...site } = await locateIssue(wanted, options, lookup);
-  const issue = await site.forge.issue({ project, number });
-  const texts = [issue, ...issue.comments];
   // A link may lead to any project, and whoever can write there has no say in this one.
   const own = typeof wanted === "number" ? undefined : await ownProject(options, lookup).catch(() => null);
+  if (options.actor.kind === "agent" && own !== undefined && !(own && isSameProject(own, { ...site, project })))
+    throw forbidden(options.actor, "start from an issue of another project", "issue");
+  const issue = await site.forge.issue({ project, number });
+  const texts = [issue, ...issue.comments];
   const judge = own === undefined ? project : own?.host.url === site.host.url && own.project;
   // A public issue can be read with no sign-in, and nobody is then known to be a writer.
   const nobody = (error: unknown): Set<string> => {

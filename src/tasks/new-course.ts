@@ -4,8 +4,10 @@ import { type Caller, requireRight } from "../model/actor.ts";
 import { type CourseRecord, newCourse } from "../model/course.ts";
 import { BelayError } from "../model/error.ts";
 import { agentOf, type RunOptions } from "../model/options.ts";
+import { variablesNow } from "../runs/variables.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { checksThatCount } from "./agent-limits.ts";
 import { runtimeFor } from "./runtime-of.ts";
 
 /** The course that a new task was asked to take. Whatever would stop it hours later is refused now. */
@@ -27,13 +29,13 @@ export async function courseFor(
     await requireIdentity(task.repository);
     if (deliver === "pr") await remoteFor(task.repository, task.target);
   }
-  if (deliver === "merge" && task.settings.checks.length === 0)
+  if (deliver === "merge" && checksThatCount(task.settings, actor).length === 0)
     throw new BelayError(
       "no-checks",
       "With no checks, nothing shows that it is safe to merge with nobody there.",
-      "add one.",
+      actor.kind === "agent" ? "the repository must have one of its own." : "add one.",
       { option: "checks" },
     );
   if (review) await runtimeFor(store, task, "create", signal, { runtime: agentOf(review).runtime, readOnly: true });
-  return newCourse({ review: review ?? null, deliver: deliver ?? "none", rounds: fix });
+  return newCourse({ review: review ?? null, deliver: deliver ?? "none", rounds: fix, variables: variablesNow(store) });
 }

@@ -15,6 +15,7 @@ import {
 import { isVirtualEnvironment } from "../layers/dependencies.ts";
 import { nameSome } from "../model/abridge.ts";
 import type { Caller } from "../model/actor.ts";
+import { requireRight } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
 import type { Launcher, LaunchManifest, TaskSettings } from "../model/manifest.ts";
 import type { PromptOptions, RunOptions } from "../model/options.ts";
@@ -32,7 +33,7 @@ import { compilePolicy } from "../sandbox/policy.ts";
 import { ownFolders } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
-import { requireConfinedChecks } from "./agent-limits.ts";
+import { requireConfined } from "./agent-limits.ts";
 import { readAttachments } from "./attachments.ts";
 import { nameBranch } from "./branch.ts";
 import { requireCluster } from "./cluster.ts";
@@ -84,6 +85,8 @@ interface TaskBasis {
 /** Everything that can refuse a new task. It changes nothing but the probe cache. */
 export async function planTask(store: Store, options: TaskOptions): Promise<PlannedTask> {
   const { title, plan, actor, signal } = options;
+  // Also those of a batch's file.
+  if (options.checks?.length) requireRight(actor, "check", "checks");
   const attached = readAttachments(options.attachments);
   const issue =
     options.issue === undefined
@@ -92,7 +95,7 @@ export async function planTask(store: Store, options: TaskOptions): Promise<Plan
   const prompt = issue?.prompt ?? options.prompt ?? "";
   const { task: draft, probed } = await (options.remote ? draftRemoteTask : draftTask)(store, { ...options, prompt });
   const redactor = redactorFor(probed.launcher.environment);
-  requireConfinedChecks(draft, actor);
+  requireConfined(draft, actor);
   if (title) requireUsableTitle(title, redactor);
   const titled = {
     ...draft,

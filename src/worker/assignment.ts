@@ -30,7 +30,7 @@ interface Placement {
 export async function assign(placement: Placement): Promise<Assignment & { manifest: LaunchManifest }> {
   const { store, places, ticket, order, checkout, signal } = placement;
   const { taskId, runId } = ticket;
-  const { turn, terms, job, branch, baseCommit, prompt, untouched, unmerged, stackBase } = order;
+  const { turn, terms, job, branch, baseCommit, prompt, untouched, unmerged, isStacked } = order;
   const { worktree } = checkout;
   const { repository } = worktree;
   const home = readHomeSettings(store.home);
@@ -77,7 +77,7 @@ export async function assign(placement: Placement): Promise<Assignment & { manif
     settings,
     untouched,
     unmerged,
-    stackBase,
+    isStacked,
     manifest,
     home: store.home,
     places: {

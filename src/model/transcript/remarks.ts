@@ -116,6 +116,7 @@ const REMARKS: { [Kind in RemarkedKind]: ((payload: Entry<Kind>["payload"]) => R
   "trial.started": ({ subject }) => plain(`On ${subject}:`),
   "proof.finished": ({ status, reason }) => result(plain(`Proof: ${status}. ${reason}`)),
   "repository.compared": null,
+  "setup.altered": null,
   "review.started": null,
   "review.stopped": null,
   "finding.dismissed": ({ title, reason }) => result(plain(`You dismissed "${title}": ${reason}`)),

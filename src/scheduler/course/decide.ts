@@ -5,9 +5,11 @@ import type { CourseRecord } from "../../model/course.ts";
 import type { ErrorCode } from "../../model/error-codes.ts";
 import { describeConcern, isCleared } from "../../model/evidence.ts";
 import { isPlan } from "../../model/job.ts";
+import { agentOf } from "../../model/options.ts";
 import { type Step, step } from "../../model/step.ts";
 import { type CheckCommand, isRewoundToCompleted, isUpdatedSincePush, type Task } from "../../model/task.ts";
 import { count } from "../../model/wording.ts";
+import { profileOf } from "../../runtimes/registry.ts";
 import type { RunRecord } from "../../store/runs.ts";
 import { stepsAmong } from "../../store/runs.ts";
 import { describeConflicts } from "../../tasks/feedback.ts";
@@ -18,7 +20,10 @@ const MAX_ATTEMPTS = 5;
 /** A push that failed so may work later. */
 const MAY_PASS: ErrorCode[] = ["forge-down", "forge-limit", "git-failed", "delivery-timeout"];
 
-const LOST: ErrorCode[] = ["supervisor-lost", "worker-lost"];
+/** Of a run that never got to its prompt. Trying again also finds a base that has all that the task waited for. */
+const LOST: ErrorCode[] = ["supervisor-lost", "worker-lost", "unrelated-parent"];
+
+const ALTERS_SETUP = "it changes what setup runs, which gets your registries' credentials once it is merged";
 
 export interface Situation {
   /** With its concerns. */
@@ -29,6 +34,8 @@ export interface Situation {
   checks: CheckCommand[];
   /** No crash cut their last run off. */
   checksFinished: boolean;
+  /** It changes what setup reads, and the user has credentials that setup would get. */
+  altersSetup: boolean;
   /** The runtime that its batch names to take over at a usage limit. */
   fallback: string | null;
   /** The time that it waited for has come. */
@@ -72,7 +79,9 @@ function afterFailure({ task, course, runs, last, fallback, isWoken }: Known): M
   const again: Move = {
     type: purpose === "edit" ? "retry" : purpose === "review" || purpose === "check" ? purpose : "deliver",
   };
-  if (problem.code === "usage-limit" && purpose === "edit" && fallback) return { type: "take-over", runtime: fallback };
+  // A fork would leave a pull request or a person's follow-ups behind, and could not propose a plan.
+  const mayHandOver = purpose === "edit" && !isPlan(last.job) && !task.delivery && task.unsent.length === 0;
+  if (problem.code === "usage-limit" && mayHandOver && fallback) return { type: "take-over", runtime: fallback };
   if (problem.code === "usage-limit")
     return isWoken
       ? again
@@ -108,7 +117,9 @@ function forTheWork(known: Known): Move | undefined {
   }
   if (changes.length > 0) return undefined;
   if (course.deliver === "none") return { type: "rest" };
-  return halt("It has no changes to deliver.", "read what the agent said.", step("show", id), "no-changes");
+  if (!task.batch)
+    return halt("It has no changes to deliver.", "read what the agent said.", step("show", id), "no-changes");
+  return halt("It has no changes to deliver.", "if that is right, accept it.", step("accept", id), "no-changes");
 }
 
 function forChecks(known: Known): Move | undefined {
@@ -123,8 +134,11 @@ function forChecks(known: Known): Move | undefined {
 }
 
 /** Passing checks may not mean what they seem to. A person's acceptance of these very files settles that. */
-function forConcerns({ task: { id, concerns = [], acceptance }, course }: Known): Move | undefined {
-  const unseen = concerns.map(describeConcern).filter((concern) => !course.seenConcerns.includes(concern));
+function forConcerns({ task: { id, concerns = [], acceptance }, course, altersSetup }: Known): Move | undefined {
+  const setup = altersSetup && course.deliver === "merge" ? [ALTERS_SETUP] : [];
+  const unseen = [...concerns.map(describeConcern), ...setup].filter(
+    (concern) => !course.seenConcerns.includes(concern),
+  );
   if (unseen.length === 0 || (acceptance?.explicit && !acceptance.stale)) return undefined;
   return halt(
     `The change has a concern: ${nameSome(unseen, 3)}.`,
@@ -138,7 +152,8 @@ function forReview(known: Known): Move | undefined {
   if (!known.course.review) return undefined;
   // One that is `failed` here was cut off after its turn had ended.
   if (!review || review.stale || review.verdict === "failed") return { type: "review" };
-  if (isCleared(review)) return undefined;
+  const wanted = profileOf(agentOf(known.course.review).runtime ?? "").id;
+  if (isCleared(review)) return review.runtime.toLowerCase() === wanted.toLowerCase() ? undefined : { type: "review" };
   const open = review.findings.filter(({ dismissed }) => !dismissed);
   if (review.verdict === "inconclusive" || open.length === 0)
     return halt("The review is inconclusive.", "ask for another.", step("review", id));

@@ -5,7 +5,7 @@ import type { Problem } from "../../model/error.ts";
 import { variablesNow } from "../../runs/variables.ts";
 import { runsOf, stepsAmong } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
-import { getTask } from "../../store/tasks.ts";
+import { getTask, updateTask } from "../../store/tasks.ts";
 import { deleteWait, findWait, putWait } from "../../store/waits.ts";
 import { lookSoon, setHalt } from "../../tasks/course.ts";
 import { redactorOf } from "../../tasks/history.ts";
@@ -22,10 +22,17 @@ export function noteMove(store: Store, taskId: string, move: Move, wasWoken: boo
   // A forge that is down says nothing of what else is wrong.
   if (move.type !== "wait" || !wasWoken)
     setHalt(store, taskId, move.type === "halt" ? redactor.data(move.problem) : null);
+  if (move.type === "rest") noteRest(store, taskId);
   if (move.type === "wait") pause(store, taskId, redactor.data(move.cause), move.runtime);
   else if (!course.follow) deleteWait(store, taskId);
   else if (wasWoken && (move.type === "rest" || move.type === "halt")) pause(store, taskId, null);
   else lookSoon(store, taskId);
+}
+
+function noteRest(store: Store, taskId: string): void {
+  const { course } = getTask(store, taskId);
+  const restedAfter = stepsAmong(runsOf(store, taskId)).at(-1)?.id ?? null;
+  if (course && course.restedAfter !== restedAfter) updateTask(store, taskId, { course: { ...course, restedAfter } });
 }
 
 function pause(store: Store, taskId: string, cause: Problem | null, runtime: string | null = null): void {

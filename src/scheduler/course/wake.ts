@@ -1,9 +1,10 @@
+import { readHomeSettings } from "../../config/home-settings.ts";
 import { notifyOfClosing, notifyOfHalt } from "../../runs/notify.ts";
 import { isIdle, runsOf } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { getTask } from "../../store/tasks.ts";
-import { deleteWait, findWait, type Wait } from "../../store/waits.ts";
+import { deleteWait, findWait, putWait, type Wait } from "../../store/waits.ts";
 import { lookSoon } from "../../tasks/course.ts";
 import { startRuns } from "../../tasks/enqueue.ts";
 import { followPullRequest } from "../../workflows/delivery/follow.ts";
@@ -13,10 +14,17 @@ import { moveForEvents } from "./events.ts";
 import { noteMove } from "./standing.ts";
 
 /** Takes up a task whose wait is over. It leaves a later wait, or none. */
-export async function wake(store: Store, { taskId }: Wait): Promise<void> {
+export async function wake(store: Store, wait: Wait): Promise<void> {
+  const { taskId } = wait;
   const task = getTask(store, taskId);
-  if (!task.course || !isIdle(store, taskId))
-    return store.commit(() => (task.course?.follow ? lookSoon(store, taskId) : deleteWait(store, taskId)));
+  if (!task.course) return store.commit(() => deleteWait(store, taskId));
+  if (!isIdle(store, taskId)) {
+    const dueAt = new Date(Date.now() + readHomeSettings(store.home).timeouts.poll).toISOString();
+    // Unless the end of its run has just set another wait.
+    return store.commit(
+      () => void (findWait(store, taskId)?.dueAt === wait.dueAt && putWait(store, { ...wait, dueAt, runtime: null })),
+    );
+  }
   const earlier = runsOf(store, taskId).map(({ id }) => id);
   const ownRuns = (): string[] => runsOf(store, taskId).flatMap(({ id }) => (earlier.includes(id) ? [] : id));
   try {

@@ -9,10 +9,11 @@ import { warnOfIdleBudget } from "../../runs/budget.ts";
 import { variablesNow } from "../../runs/variables.ts";
 import { redactorFor } from "../../runtimes/environment.ts";
 import { profileOf } from "../../runtimes/registry.ts";
-import { type BatchRecord, getBatch, type Member, membersOf, touchBatch } from "../../store/batches.ts";
+import { type BatchRecord, getBatch, type Member, membersOf, touchBatch, updateBatch } from "../../store/batches.ts";
 import type { Store } from "../../store/store.ts";
-import { insertTask } from "../../store/tasks.ts";
-import { startRuns } from "../../tasks/enqueue.ts";
+import { getTask, insertTask } from "../../store/tasks.ts";
+import { startEach } from "../../tasks/enqueue.ts";
+import { mergeOf } from "../../tasks/history.ts";
 import { requireStillWaiting } from "../../tasks/parents.ts";
 import { runtimeFor } from "../../tasks/runtime-of.ts";
 import { type PlannedTask, planTask, type TaskOptions } from "../../tasks/start.ts";
@@ -32,11 +33,24 @@ export async function startBatch(store: Store, options: BatchOptions & Caller): 
   const { data, lineOf } = parseBatchFile(file, text, earlier);
   if (earlier.length + data.tasks.length > MAX_TASKS)
     throw new BelayError("usage", `A batch may have at most ${MAX_TASKS} tasks.`, "start another.");
+  if (existing && (data.budget.cost ?? data.budget.tokens))
+    throw new BelayError(
+      "usage",
+      `${file}:${lineOf(["budget"])}: the batch has its budget already.`,
+      "take that out. Resuming a batch can raise it.",
+    );
+  const variables = variablesNow(store);
+  if (existing && !existing.endedAt && existing.variables.mark !== variables.mark)
+    throw new BelayError(
+      "usage",
+      "The batch runs with other variables than this shell has.",
+      "add from its own shell, or first resume it from this one.",
+    );
   const id = existing?.id ?? newId(6);
   const place = existing
     ? { cwd: existing.repository, base: existing.target ?? undefined, remote: existing.remote === 1 }
     : { cwd: options.cwd, base: options.base, remote: options.remote };
-  const common = { ...place, batch: id, actor: options.actor, signal: options.signal };
+  const common = { ...place, batch: id, sandbox: options.sandbox, actor: options.actor, signal: options.signal };
   const planned: Planned[] = [];
   for (const [at, entry] of data.tasks.entries()) {
     options.signal?.throwIfAborted();
@@ -58,13 +72,13 @@ export async function startBatch(store: Store, options: BatchOptions & Caller): 
     target: first.target,
     remote: first.remote ? 1 : 0,
     budget,
-    variables: variablesNow(store),
+    variables,
     stopped: null,
     changes: 0,
     startedAt: new Date().toISOString(),
     endedAt: null,
   };
-  await startRuns(store, () => {
+  await startEach(store, () => {
     if (!existing) store.insert("batches", batch);
     else if (membersOf(store, id).length !== earlier.length)
       throw new BelayError("task-busy", "Someone has just added to the batch.", "run this again.");
@@ -78,6 +92,7 @@ export async function startBatch(store: Store, options: BatchOptions & Caller): 
       });
       store.insert("members", { ...member, batch: id });
     }
+    if (existing?.endedAt) updateBatch(store, id, { variables });
     touchBatch(store, id);
     return planned.map(({ turn }) => turn);
   });
@@ -108,7 +123,9 @@ async function planMember(
     checks: [...file.checks, ...entry.checks],
     maxTokens: entry.budget.tokens,
     maxCost: entry.budget.cost,
-    after: earlier.flatMap((member) => (after.includes(member.id) ? (member.taskId ?? []) : [])),
+    after: earlier.flatMap((member) =>
+      after.includes(member.id) && member.taskId && !isPassedOver(store, member) ? member.taskId : [],
+    ),
   });
   const successor = unlessNone(fallback);
   if (successor)
@@ -117,6 +134,11 @@ async function planMember(
     ...planned,
     member: { id, taskId: planned.task.id, after, deliver, fallback: successor ?? null, landed: null },
   };
+}
+
+/** It counts as landed, and has no merge to wait for. */
+function isPassedOver(store: Store, { landed, taskId }: Member): boolean {
+  return landed !== null && !mergeOf(getTask(store, taskId ?? ""));
 }
 
 function unlessNone(runtime: string | undefined): string | undefined {

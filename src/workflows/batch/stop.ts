@@ -7,11 +7,12 @@ import { requestStop } from "../../runs/queue.ts";
 import { reconcile } from "../../runs/recovery.ts";
 import { variablesNow } from "../../runs/variables.ts";
 import { type BatchRecord, membersOf, touchBatch, updateBatch } from "../../store/batches.ts";
-import { isBusy, liveRunOf, runsOf, stepsAmong, updateRun } from "../../store/runs.ts";
+import { dropRun, isBusy, liveRunOf, runsOf, stepsAmong, updateRun } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
-import { getTask } from "../../store/tasks.ts";
+import { getTask, updateTask } from "../../store/tasks.ts";
 import { findWait, putWait } from "../../store/waits.ts";
 import { setCourse } from "../../tasks/course.ts";
+import { editingRuns } from "../../tasks/history.ts";
 import { pollWhile } from "../../tasks/stop.ts";
 
 /** Those of its tasks that have a live run. The queued ones keep their places. */
@@ -64,8 +65,14 @@ export function resumeBatch(
         if (manifest && admission && !startedAt)
           updateRun(store, run, { admission: admissionOf(manifest, maxConcurrentRuns) });
       const last = stepsAmong(runs).at(-1);
-      if (!last || isBusy(store, taskId) || !(course.halt || last.awaitsRules)) return [];
-      if (course.halt || last.stopRequested) setCourse(store, taskId, course);
+      const { unsent } = editingRuns(runs);
+      // A first turn that was stopped in the queue goes back into it, and the rule plans its own turns again.
+      if (!last && unsent[0]) updateRun(store, unsent[0].id, { endedAt: null });
+      for (const run of unsent) if (run.endedAt && run.job.actor?.kind === "rule") dropRun(store, run);
+      const standsStill = last && !isBusy(store, taskId) && (course.halt || last.awaitsRules);
+      if (!last || (standsStill && (course.halt || last.stopRequested))) setCourse(store, taskId, course);
+      else updateTask(store, taskId, { course: { ...course, variables } });
+      if (!standsStill) return [];
       updateRun(store, last.id, { awaitsRules: 1 });
       return last.id;
     });

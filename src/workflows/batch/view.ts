@@ -11,9 +11,9 @@ import { whyWaiting } from "../../runs/placement.ts";
 import { describeOtherVariables, whyUnwatched } from "../../runs/variables.ts";
 import { type BatchRecord, type Member, membersOf, usageIn } from "../../store/batches.ts";
 import { getRequest, pendingRequestIds } from "../../store/requests.ts";
-import { nextRun, type RunRecord, runsOf } from "../../store/runs.ts";
+import { nextRun, type RunRecord, runsOf, stepsAmong } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
-import { findTask, type TaskRecord } from "../../store/tasks.ts";
+import { findTask, type TaskRecord, tasksWaitingFor } from "../../store/tasks.ts";
 import { findWait } from "../../store/waits.ts";
 import { editingRuns } from "../../tasks/history.ts";
 import { viewTask } from "../../tasks/view.ts";
@@ -125,7 +125,9 @@ function standingIn(store: Store, member: Member, task: TaskRecord, runs: RunRec
     const turn = runs.findLast(({ admission }) => admission);
     const unwatched = wait
       ? whyUnwatched(store, wait.variables)
-      : turn && !hasVariablesOf(turn) && describeOtherVariables(turn);
+      : next
+        ? turn && !hasVariablesOf(turn) && describeOtherVariables(turn)
+        : course?.variables && whyUnwatched(store, course.variables);
     if (isOrphaned && unwatched) return { state: "needs-you", reason: unwatched };
     return next || wait ? { state: "waiting", reason: whyWaiting(store, task, runs) } : { state: "working" };
   }
@@ -136,14 +138,25 @@ function standingIn(store: Store, member: Member, task: TaskRecord, runs: RunRec
       reason: task.warnings.at(-1) ?? "It was stopped before it began.",
       next: step("start", id),
     };
+  if (delivery?.pullRequest && member.deliver === "merge" && tasksWaitingFor(store, id).length > 0)
+    return {
+      state: "needs-you",
+      reason: "Other tasks wait for the merge of its pull request.",
+      next: step("pr", id, { follow: true }),
+    };
   if (delivery?.pullRequest)
     return isOpen(delivery.pullRequest)
       ? { state: "delivered" }
       : { state: "needs-you", reason: "Its pull request has ended without its work.", next: step("pr", id) };
-  const hasPassed = course && member.deliver === "none" && unsent.length === 0;
+  const hasPassed =
+    member.deliver === "none" && unsent.length === 0 && course?.restedAfter === stepsAmong(runs).at(-1)?.id;
   return hasPassed
     ? { state: "ready" }
-    : { state: "needs-you", reason: "It was stopped before it was delivered.", next: step("show", id) };
+    : {
+        state: "needs-you",
+        reason: "It was stopped, or was delivered in another way than its batch says.",
+        next: step("show", id),
+      };
 }
 
 /** Names each task's parents in its reason. Returns those that a task which needs a person holds up. */
@@ -152,13 +165,13 @@ function explainWaits(tasks: BatchTask[]): Set<string> {
   const causes = new Map<string, string[]>();
   const causesOf = ({ id, state, after }: BatchTask): string[] => {
     if (state !== "waiting") return state === "needs-you" ? [id] : [];
-    const found = causes.get(id) ?? [...new Set(after.flatMap((parent) => causesOf(byId.get(parent) as BatchTask)))];
+    const found = causes.get(id) ?? [...new Set(after.flatMap((parent) => byId.get(parent) ?? []).flatMap(causesOf))];
     causes.set(id, found);
     return found;
   };
   const held = new Set<string>();
   for (const task of tasks.filter(({ state, durationMs }) => state === "waiting" && durationMs === 0)) {
-    const open = task.after.filter((parent) => !["ready", "delivered"].includes(byId.get(parent)?.state ?? ""));
+    const open = task.after.filter((parent) => !["ready", "delivered"].includes(byId.get(parent)?.state ?? "ready"));
     const needy = causesOf(task);
     if (needy.length > 0) held.add(task.id);
     if (needy.length > 0) task.reason = `It is held up by ${nameSome(needy, 5)}.`;

@@ -6,6 +6,7 @@ import type { Work } from "../../git/merge.ts";
 import { isAncestor } from "../../git/repository.ts";
 import { committedPart, linkedIn } from "../../git/submodules.ts";
 import type { Worktree } from "../../git/worktree.ts";
+import type { Caller } from "../../model/actor.ts";
 import { BelayError } from "../../model/error.ts";
 import { type Concern, describeConcern, isCleared } from "../../model/evidence.ts";
 import type { DeliveryOptions } from "../../model/options.ts";
@@ -14,6 +15,7 @@ import { step } from "../../model/step.ts";
 import { type CheckCommand, isEditing, isRewoundToCompleted, type Task } from "../../model/task.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
+import { checksThatCount } from "../../tasks/agent-limits.ts";
 import { deliveriesOf } from "../../tasks/history.ts";
 import { unmergedParents } from "../../tasks/parents.ts";
 import { projectSettings } from "../../tasks/project-settings.ts";
@@ -38,7 +40,8 @@ export async function passGate(
     squash = false,
     action,
     ahead = [],
-  }: Pick<DeliveryOptions, "force" | "tree" | "squash"> & { action: Action; ahead?: string[] },
+    actor,
+  }: Pick<DeliveryOptions, "force" | "tree" | "squash"> & Caller & { action: Action; ahead?: string[] },
 ): Promise<{ tree: string; forced: string[] }> {
   const task = await viewTask(store, record, "detailed");
   const { id, tree, changes, acceptance } = task;
@@ -59,6 +62,10 @@ export async function passGate(
   const { unpushed, behind } = await checkSubmodules(worktree, { baseCommit: task.baseCommit, tree });
   const objections = objectionsTo({ ...task, concerns }, projectSettings(record).taken.checks, action);
   if (action !== "accept") objections.push(...objectionsToStack(store, record, action, ahead));
+  if (actor.kind === "agent")
+    objections.push(
+      ...objectionsToAgent({ ...task, concerns }, checksThatCount(projectSettings(record).taken, actor), action),
+    );
   for (const path of behind)
     objections.push({
       fact: `the submodule ${path} would lose commits that the target gave it, so revert it or merge those`,
@@ -110,6 +117,17 @@ function objectionsTo(task: Task, wanted: CheckCommand[], action: Action): Objec
     for (const fact of graveConcerns([concern]))
       object(fact, concern.commit ? step(action, id, { squash: true }) : step("diff", id));
   return found;
+}
+
+/** An agent's delivery has nobody there, so it stops where one of Belay's own would. */
+function objectionsToAgent(
+  { id, concerns = [], acceptance }: Task,
+  checks: CheckCommand[],
+  action: Action,
+): Objection[] {
+  if (acceptance?.explicit && !acceptance.stale) return [];
+  const unchecked = action === "merge" && checks.length === 0 ? ["the repository has no check of its own"] : [];
+  return [...unchecked, ...concerns.map(describeConcern)].map((fact) => ({ fact, remedy: step("accept", id) }));
 }
 
 /** `ahead` are the tasks that are merged before it. */

@@ -31,6 +31,8 @@ export async function merge(run: Supervised, job: DeliveryJob): Promise<undefine
     // The run before may have been killed between moving the branch and saying so.
     while (!verdict && !(await hasLanded(run, tree))) await lead(run, job.into, prepared);
   } catch (error) {
+    // A stop comes too late once the head of the queue has begun to land this.
+    await homeOf(run).queue.settled();
     if (!(await hasLanded(run, tree))) {
       run.signal.throwIfAborted();
       throw error;

@@ -4,6 +4,7 @@ import type { MergeQueue, Waiting } from "../../runs/port.ts";
 import type { Claim } from "../../runs/queue.ts";
 import { reconcile } from "../../runs/recovery.ts";
 import { requireHeld } from "../../runs/writes.ts";
+import { lastEntry } from "../../store/events.ts";
 import { type Merge, queueOf } from "../../store/merges.ts";
 import { findRun, updateRun } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
@@ -19,7 +20,7 @@ export function mergeQueue(store: Store, claim: Claim): MergeQueue {
   const queue = (): Merge[] => queueOf(store, claim.id);
   const find = (runId: string): Merge | undefined =>
     queue().find(({ id, stopRequested }) => id === runId && !stopRequested);
-  const waitWhile = (mustWait: () => boolean, signal: AbortSignal): Promise<void> =>
+  const waitWhile = (mustWait: () => boolean, signal?: AbortSignal): Promise<void> =>
     pollWhile(mustWait, () => reconcile(store), signal, LOOK_MS);
   return {
     async enter(place, signal) {
@@ -52,6 +53,12 @@ export function mergeQueue(store: Store, claim: Claim): MergeQueue {
           record(store, merges[at] as Merge, [{ kind: "delivery.updated", payload }]);
         return true;
       }),
+    settled() {
+      const [head] = queue();
+      const mayLand = (): boolean =>
+        lastEntry(store, claim.id, ["delivery.updated"]) !== undefined && !findRun(store, claim.id)?.place?.verdict;
+      return waitWhile(() => head?.id !== claim.id && queue()[0]?.id === head?.id && mayLand());
+    },
     judge: (runId, verdict) =>
       store.commit(() => {
         const { place } = findRun(store, runId) ?? {};

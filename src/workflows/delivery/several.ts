@@ -5,7 +5,7 @@ import type { DeliveryOptions } from "../../model/options.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { setCourse } from "../../tasks/course.ts";
-import { type RunPlan, startRuns } from "../../tasks/enqueue.ts";
+import { type RunPlan, startEach } from "../../tasks/enqueue.ts";
 import { viewTask } from "../../tasks/view.ts";
 import { planMergeRun } from "./start.ts";
 
@@ -32,5 +32,5 @@ export async function queueMerges(store: Store, tasks: TaskRecord[], options: Op
       return planned;
     });
   }
-  await startRuns(store, () => plans.flatMap((plan) => plan()));
+  await startEach(store, () => plans.flatMap((plan) => plan()));
 }

@@ -1,8 +1,8 @@
-import { currentTree } from "../../evidence/tree.ts";
+import { currentTree, currentWork } from "../../evidence/tree.ts";
 import { requireIdentity } from "../../git/commit.ts";
 import { findBase, historyOf } from "../../git/history.ts";
 import { remoteFor } from "../../git/remote.ts";
-import { isAncestor } from "../../git/repository.ts";
+import { isAncestor, treeOf } from "../../git/repository.ts";
 import type { Caller } from "../../model/actor.ts";
 import { BelayError } from "../../model/error.ts";
 import type { Entry } from "../../model/event.ts";
@@ -18,6 +18,7 @@ import { planOnlyJob, recordAsRun } from "../../tasks/enqueue.ts";
 import { deliveriesOf, idleWorktree, redactorOf, worktreeOf } from "../../tasks/history.ts";
 import { requireUsableTitle } from "../../tasks/prompt.ts";
 import { mergeIn, targetOf, tipOf } from "../base.ts";
+import { passOver } from "../batch/pass-over.ts";
 import { passGate } from "./gate.ts";
 import { planMerge } from "./group.ts";
 import { outlookOf } from "./outlook.ts";
@@ -25,7 +26,12 @@ import { outlookOf } from "./outlook.ts";
 // Whatever can refuse a delivery is asked here, before its run starts and anything changes.
 
 export async function acceptTask(store: Store, task: TaskRecord, options: DeliveryOptions & Caller): Promise<void> {
-  const passed = await passGate(store, task, idleWorktree(store, task), { ...options, action: "accept" });
+  const worktree = idleWorktree(store, task);
+  if (task.batch && task.course?.halt?.code === "no-changes") {
+    const { tree, baseCommit } = await currentWork(worktree, task.id);
+    if (tree === (await treeOf(worktree, baseCommit))) return store.commit(() => passOver(store, task, baseCommit));
+  }
+  const passed = await passGate(store, task, worktree, { ...options, action: "accept" });
   const entry: Entry = { kind: "task.accepted", payload: { ...passed, explicit: true } };
   await recordAsRun(store, task.id, { purpose: "accept", entry, actor: options.actor });
 }
@@ -100,7 +106,8 @@ async function planDelivery(
     verify = true,
     squash = false,
     ahead,
-  }: DeliveryOptions & { ahead?: string[] },
+    actor,
+  }: DeliveryOptions & Caller & { ahead?: string[] },
 ): Promise<Omit<DeliveryJob, "purpose" | "remote">> {
   requireUsableWords(store, task.id, { message, title, body });
   const { tree, forced } = await passGate(store, task, worktreeOf(store, task), {
@@ -109,6 +116,7 @@ async function planDelivery(
     squash,
     action,
     ahead,
+    actor,
   });
   await requireIdentity(task.repository);
   const branch = targetOf(task, into, "into");

@@ -1,0 +1,135 @@
+import { expect, it, onTestFinished } from "vitest";
+import { Client } from "../src/operations/client.ts";
+import { OPERATION_NAMES } from "../src/operations/table.ts";
+import { Store } from "../src/store/store.ts";
+import { createWorld } from "./support/world.ts";
+
+const ACTORS = {
+  person: [{ kind: "person", name: "cli" }],
+  editor: [{ kind: "person", name: "acp" }],
+  device: [{ kind: "device", name: "phone" }],
+  reader: [{ kind: "device", name: "tablet" }, { isReadOnly: true }],
+  agent: [{ kind: "agent", name: "mcp" }],
+  deliverer: [{ kind: "agent", name: "mcp", granted: ["deliver"] }],
+};
+
+/** Who may call each operation. A new one must be given its row. */
+const ALLOWED = {
+  "person editor device reader agent deliverer": `
+    issues batches showBatch list show diff wait events eventsBefore controls conflicts recentConflicts rank receipt queue
+    inbox request comments recipe recipeText showPreview discussions showDiscussion designs showDesign zipDesign runtimes
+    runtime sandbox workers setup repository cards changes detail brief toolCall checkOutput files blob image outlook
+    search completions`,
+  "person editor device agent deliverer": `
+    run plan race batch stopBatch split start refine send retry set fork rewind update revert stop gc check review follow
+    watch addComment recipeDraft preview stopPreview cancelPreview discuss stopDiscussion design serveDesign restoreDesign`,
+  "person editor device deliverer": "merge mergeAll pr",
+  "person editor device": `
+    decide accept dismiss setControl resumeBatch rewritePrompt editUnsent removeUnsent removeComment setViewed
+    dismissFailure markRead`,
+  "person editor": "rm removeDiscussion shell open writeRecipe exportDesign issueWorkerToken revokeWorkerToken",
+};
+
+/** The inputs that need more than their operation does, and who may give them. */
+const GUARDED = [
+  ["run", { sandbox: "off" }, "person editor"],
+  ["run", { withChanges: true }, "person editor"],
+  ["run", { attachments: ["/etc/hostname"] }, "person editor"],
+  ["run", { approvals: "all" }, "person editor device"],
+  ["run", { checks: ["true"] }, "person editor agent deliverer"],
+  ["batch", { text: "tasks: [{ id: a, prompt: p, checks: [ls] }]" }, "person editor agent deliverer"],
+  ["set", { task: "none", checks: ["true"] }, "person editor"],
+  ["set", { task: "none", dropChecks: true }, "person editor"],
+  ["check", { task: "none", updateSettings: true }, "person editor"],
+  ["merge", { task: "none", force: true }, "person editor"],
+  ["pr", { task: "none", verify: false }, "person editor"],
+  ["send", { task: "none", prComments: ["1"] }, "person editor device"],
+  ["decide", { request: "none", decision: { type: "approve", always: true } }, "person editor"],
+  ["resumeBatch", { batch: "none", maxCost: 9 }, "person editor"],
+];
+
+async function setUp() {
+  const world = createWorld({ turn: async (agent) => agent.log(await agent.ask({ title: "Run", kind: "execute" })) });
+  const store = await Store.open(world.home);
+  onTestFinished(() => store.close());
+  const clientOf = (name: string, limits = {}) => new Client(store, ACTORS[name][0], { ...ACTORS[name][1], ...limits });
+  const codeOf = (client: Client, operation: string, input: object) =>
+    client.callWith(operation, input).then(
+      () => "done",
+      ({ code }) => code,
+    );
+  /** Those who get past the rights, to whatever else is wrong with the call. */
+  async function whoMay(operation: string, input: object) {
+    const names = Object.keys(ACTORS);
+    const codes = await Promise.all(names.map((name) => codeOf(clientOf(name), operation, input)));
+    return names.filter((_, at) => codes[at] !== "forbidden").join(" ");
+  }
+  return { ...world, clientOf, codeOf, whoMay };
+}
+
+it("allows each operation to these actors, and to no others", async () => {
+  const { whoMay } = await setUp();
+  const wanted = Object.entries(ALLOWED).flatMap(([actors, names]) =>
+    names
+      .trim()
+      .split(/\s+/)
+      .map((name) => [name, actors]),
+  );
+  const found = await Promise.all(
+    OPERATION_NAMES.map(async (name) => [name, await whoMay(name, { noSuchField: true })]),
+  );
+  expect(Object.fromEntries(found)).toEqual(Object.fromEntries(wanted));
+});
+
+it.each(GUARDED)("allows %s with %j to: %s", async (operation, input, actors) => {
+  const { whoMay, root } = await setUp();
+  const place = ["run", "batch"].includes(operation) ? { cwd: root } : {};
+  expect(await whoMay(operation, { ...input, ...place })).toBe(actors);
+});
+
+it("lets a device or an agent read and stop a task that is not confined, and nothing more", async () => {
+  const { clientOf, codeOf, ...world } = await setUp();
+  const { id: task } = await world.detach();
+  const { id: request } = await world.pendingRequest();
+  const driving = [
+    ["send", { task, prompt: "more" }],
+    ["decide", { request, decision: { type: "approve" } }],
+    ["fork", { task }],
+    ["check", { task }],
+    ["merge", { task }],
+    ["set", { task, title: "Mine" }],
+  ];
+  for (const name of ["device", "deliverer"]) {
+    const codes = await Promise.all(driving.map(([operation, input]) => codeOf(clientOf(name), operation, input)));
+    expect(codes).toEqual(driving.map(() => "forbidden"));
+    expect([await codeOf(clientOf(name), "show", { task }), await codeOf(clientOf(name), "stop", { task })]).toEqual([
+      "done",
+      "done",
+    ]);
+  }
+  expect(world.prompts()).toHaveLength(1);
+});
+
+it("keeps a client within its repositories", async () => {
+  const { clientOf, codeOf, ...world } = await setUp();
+  const { id: task } = await world.detach();
+  const { id: request } = await world.pendingRequest();
+  const inside = clientOf("agent", { scope: [world.repository] });
+  const outside = clientOf("agent", { scope: [world.user] });
+  const named = [
+    ["show", { task }],
+    ["request", { request }],
+    ["events", { task }],
+    ["stop", { task }],
+  ];
+  for (const [operation, input] of [...named, ["run", { prompt: "p", cwd: world.repository }]])
+    expect([operation, await codeOf(outside, operation, input)]).toEqual([operation, "forbidden"]);
+  expect([await outside.call("list", {}), await outside.call("inbox", {})]).toEqual([[], []]);
+  expect([await inside.call("list", {}), await inside.call("inbox", {})]).toMatchObject([
+    [{ id: task }],
+    [{ id: request }],
+  ]);
+  for (const operation of ["events", "cards", "conflicts", "gc"])
+    expect(await codeOf(inside, operation, {})).toBe("forbidden");
+  for (const [operation, input] of named) expect(await codeOf(inside, operation, input)).toBe("done");
+});
