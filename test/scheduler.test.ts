@@ -116,7 +116,7 @@ it("lands merges in the order of asking", async () => {
   await world.belay("merge", ids[2], "--detach");
   await until(() => existsSync(join(world.root, "checking")));
   for (const id of [ids[0], ids[1]]) await world.belay("merge", id, "--detach");
-  expect((await world.show(ids[1])).waiting).toBe(`It is in the merge queue, behind task ${ids[2]}.`);
+  expect((await world.show(ids[1])).waiting).toBe(`It is in the merge queue, behind task ${ids[0]}.`);
   writeFiles(world.root, { go: "" });
   await world.belay("wait", ids[1]);
   expect(git(world.repository, "log", "-3", "--reverse", "--format=%s").split("\n")).toEqual(["three", "one", "two"]);
