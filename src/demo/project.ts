@@ -19,6 +19,8 @@ export async function createDemo(): Promise<{ folder: string; home: string; repo
   const files = {
     [join(home, "config.yaml")]: stringify({
       defaultRuntime: "scripted",
+      // A batch has nobody to approve its edits.
+      approvals: "edits",
       runtimes: { scripted: agent(), rival: agent("--rival") },
     }),
     [join(repository, ".belay", "config.yaml")]: stringify({

@@ -1,5 +1,6 @@
 // What the demo's agent does for each of the demo's prompts.
 import { DATES, DEMO_PROMPT, PAGE, TESTS } from "./calendar.ts";
+import { NIGHT, NIGHT_EDITS } from "./night.ts";
 
 /** All of it really happens: edits are asked for and written, and commands are run. */
 export interface Stage {
@@ -102,6 +103,7 @@ async function review({ read, say }: Stage): Promise<void> {
 /** By a part of the prompt. The first that fits is played. */
 export const SCENES: Record<string, Scene> = {
   "Review the change in the attached diff": review,
+  "Split the goal below": ({ say }) => say(JSON.stringify(NIGHT)),
   "You are the skeptic": ({ say }) => {
     const finding = {
       severity: "major",
@@ -199,6 +201,12 @@ export const SCENES: Record<string, Scene> = {
       await pause(5);
     }
   },
+  ...Object.fromEntries(
+    Object.entries(NIGHT_EDITS).map(([cue, [path, change]]): [string, Scene] => [
+      cue,
+      async ({ edit, say }) => say((await edit(path, change)) ? `I wrote \`${path}\`.\n` : "I left it as it is.\n"),
+    ]),
+  ),
   "Import a calendar file": async ({ say }) => {
     await say("My script has me crash now, to show what Belay does when an agent is lost in the middle of a turn.\n");
     process.exit(1);

@@ -2,6 +2,7 @@ import { errorCode } from "../model/error.ts";
 import type { Task } from "../model/task.ts";
 import type { Client } from "../operations/client.ts";
 import { DEMO_PROMPT } from "./calendar.ts";
+import { NIGHT } from "./night.ts";
 
 const runtimes = ["scripted", "rival"];
 
@@ -15,6 +16,8 @@ export async function fillBoard(belay: Client, cwd: string, signal: AbortSignal)
   await run("Add a licence to the calendar", true);
   // The others start from this fix, so that their checks are about their own work.
   await finish(belay.call("merge", { task: (await finish(run(DEMO_PROMPT))).id }));
+  const night = { ...NIGHT, review: "rival", fix: 1, deliver: "merge" };
+  await belay.call("batch", { text: JSON.stringify(night), cwd }, signal);
   await run("Measure the test coverage");
   await run("Choose the first day of the week");
   const weeks = await finish(run("Add ISO week numbers"));

@@ -24,6 +24,8 @@ export interface Card
     | "usage"
     | "remote"
     | "silence"
+    | "batch"
+    | "waiting"
   > {
   /** Only a `task` is on the board. The others hold the runs of designs, discussions and previews. */
   kind: TaskKind;
@@ -32,6 +34,8 @@ export interface Card
   model: string | null;
   /** What its live run is doing. A tool's title is the agent's own word. */
   activity: string | null;
+  /** What follows its last run is put off, because its batch is stopped. */
+  isPaused: boolean;
   /** The ids of its pending requests. */
   requests: string[];
   /** What went wrong in its last run, until the task moves on or the person dismisses it. */

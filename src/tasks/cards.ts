@@ -4,10 +4,11 @@ import type { Numbered } from "../model/feed.ts";
 import { isPlan } from "../model/job.ts";
 import type { Phase } from "../model/task.ts";
 import { TASK_KINDS } from "../model/task-kinds.ts";
+import { getBatch } from "../store/batches.ts";
 import { changesAfter } from "../store/changes.ts";
 import { lastEntry } from "../store/events.ts";
 import { pendingRequestIds } from "../store/requests.ts";
-import { isNews, type RunRecord, runsOf } from "../store/runs.ts";
+import { isNews, nextRun, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { failedChecks, findTask, type TaskRecord } from "../store/tasks.ts";
 import { findWait } from "../store/waits.ts";
@@ -39,9 +40,9 @@ export function cardsAfter(store: Store, cursor: number): Numbered<CardChange>[]
 }
 
 function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
-  const { id, kind, owner, title, runtime, race, after, position } = task;
+  const { id, kind, owner, title, runtime, race, after, position, batch } = task;
   const runs = runsOf(store, id);
-  const { busy, run, usage, remote, silence } = viewRuns(store, task, runs, "listed");
+  const { busy, run, usage, remote, silence, waiting } = viewRuns(store, task, runs, "listed");
   const phase = phaseOf(task, run);
   const last = runs.findLast(({ startedAt }) => startedAt);
   const live = runs.find(({ startedAt, endedAt }) => startedAt && !endedAt);
@@ -64,11 +65,24 @@ function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
     model: task.settings.model,
     activity: (latest && activityAfter(latest)?.slice(0, MAX_ACTIVITY)) ?? null,
     silence,
+    batch,
+    waiting,
+    isPaused: Boolean(batch && busy && !nextRun(runs) && getBatch(store, batch).stopped),
     requests: live ? pendingRequestIds(store, id) : [],
     isAnswered: !busy && task.seen?.changed === false && run?.state === "completed" && !run.error && !isPlan(last?.job),
     unread: !busy && last && last.id !== task.readRun && isNews(last) ? last.id : null,
-    trouble: busy || !TASK_KINDS[kind].isConversation ? null : troubleOf(store, task, runs, phase),
+    trouble: !TASK_KINDS[kind].isConversation
+      ? null
+      : busy
+        ? haltBeforeStart(task, runs)
+        : troubleOf(store, task, runs, phase),
   };
+}
+
+/** A stacked task whose parents conflict has halted, although its first run stays queued. */
+function haltBeforeStart({ after, course, dismissed }: TaskRecord, [first]: RunRecord[]): Card["trouble"] {
+  if (!course?.halt || after.length === 0 || !first || first.id === dismissed) return null;
+  return { ...course.halt, runId: first.id, kind: "halted" };
 }
 
 function troubleOf(store: Store, task: TaskRecord, runs: RunRecord[], phase: Phase): Card["trouble"] {

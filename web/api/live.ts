@@ -2,10 +2,12 @@ import type { Card, CardChange } from "../../src/model/board.ts";
 import { errorCode } from "../../src/model/error.ts";
 import { cell } from "../ui/cell.ts";
 import { call, follow, takeToken } from "./client.ts";
-import { queries, readAgain, refresh } from "./queries.ts";
+import { BATCHES, queries, readAgain, refresh } from "./queries.ts";
 
 /** A busy task changes many times a second, and each look at it runs Git. */
 const BUSY_LOOK_MS = 2000;
+/** However many of a batch's tasks change, its report is read only this often. */
+const BATCH_LOOK_MS = 1000;
 
 /** Of every kind, newest first. Undefined until they have loaded. */
 export const cards = cell<Card[] | undefined>(undefined);
@@ -92,6 +94,11 @@ function apply(changes: CardChange[], onChange: OnChange | undefined): void {
     // A canvas or a preview is busy for as long as it serves, and tells its owner when it is ready.
     lookAgain(owner ?? id, goesOn && kind !== "preview" ? BUSY_LOOK_MS : 0);
     if (!goesOn && (kind === "design" || kind === "discussion")) void refresh(null, `GET /${kind}s`);
+    const merges = card?.busy === "merge" || before?.busy === "merge";
+    if (merges || (!goesOn && (card ?? before)?.batch)) lookAgain(BATCHES, goesOn ? BUSY_LOOK_MS : BATCH_LOOK_MS);
+    // Those behind it in the queue move up, with no change of their own.
+    if (merges && !goesOn)
+      for (const other of byId.values()) if (other.busy === "merge") lookAgain(other.id, BUSY_LOOK_MS);
   }
   cards.set([...byId.values()].sort((a, b) => b.position - a.position));
 }

@@ -14,6 +14,9 @@ const SLOW: Route[] = ["GET /tasks/{task}/brief", "GET /runtimes/{runtime}", "GE
 const SLOW_AT_ONCE = 2;
 const GATHER_MS = 20;
 
+/** The one subject of all batches and the merge queue, which are read again together. */
+export const BATCHES = "batches";
+
 export const queries = new QueryClient({
   // The board is on this machine, so the network's state says nothing, and `call` does the retrying.
   defaultOptions: { queries: { networkMode: "always", retry: false }, mutations: { networkMode: "always" } },
@@ -28,7 +31,7 @@ export function useGet<R extends Reading>(
   options: Options<R> = {},
 ): UseQueryResult<Replies[R]> {
   const { task, discussion, design } = input as Partial<Record<"task" | "discussion" | "design", string>>;
-  const subject = task ?? discussion ?? design ?? null;
+  const subject = task ?? discussion ?? design ?? (/^GET \/(batches|merges)/.test(route) ? BATCHES : null);
   return useQuery({
     // Nothing of it is kept once it is off the screen, so that old evidence is never shown again.
     ...(subject && { gcTime: 0 }),

@@ -1,4 +1,4 @@
-import { AppWindow, GitMergeConflict } from "lucide-react";
+import { AppWindow, GitMergeConflict, Workflow } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { Card } from "../../src/model/board.ts";
@@ -31,7 +31,7 @@ export const TaskCard = memo(function TaskCard({
   const { data, error } = useGet(
     "GET /tasks/{task}/brief",
     { task: id },
-    { enabled: card.phase !== "backlog", refetchInterval: LOOK_MS },
+    { enabled: card.phase !== "backlog" || card.waiting !== null, refetchInterval: LOOK_MS },
   );
   const task = error ? undefined : data;
   const facts = [
@@ -42,7 +42,7 @@ export const TaskCard = memo(function TaskCard({
     run?.startedAt && run.state !== "starting" && !run.confined && "unconfined",
     describeCost(card.usage),
   ];
-  return (
+  const link = (
     <Link
       href={`/tasks/${id}`}
       className="card"
@@ -59,7 +59,7 @@ export const TaskCard = memo(function TaskCard({
         {task?.changes[0] && <Lines {...task.lines} />}
       </p>
       <div className="marks">
-        <CardState card={card} />
+        <CardState card={card} waiting={task?.waiting} />
         {task && <ChecksStatus task={task} />}
         {task && <ReviewStatus task={task} />}
         {task?.tree && task.changes.length === 0 && !card.busy && run?.state === "completed" && (
@@ -78,5 +78,15 @@ export const TaskCard = memo(function TaskCard({
         )}
       </div>
     </Link>
+  );
+  if (!card.batch) return link;
+  // A link cannot hold another.
+  return (
+    <div className="batched">
+      {link}
+      <Link href={`/batches/${card.batch}`} aria-label={`Batch ${card.batch}`} title={`Batch ${card.batch}`}>
+        <Workflow />
+      </Link>
+    </div>
   );
 });

@@ -23,9 +23,14 @@ export function clearIfStill(draft: Cell<Draft>, sent: Draft): void {
   if (draft.get() === sent) draft.set(BLANK);
 }
 
-addEventListener("beforeunload", (event) => {
-  if ([...drafts.values()].some((draft) => draft.get().text.trim() !== "")) event.preventDefault();
-});
+/** The browser asks before it closes or reloads the page, while that would lose something. */
+export function guardUnload(wouldLose: () => boolean): void {
+  addEventListener("beforeunload", (event) => {
+    if (wouldLose()) event.preventDefault();
+  });
+}
+
+guardUnload(() => [...drafts.values()].some((draft) => draft.get().text.trim() !== ""));
 
 export function encodeFiles(files: File[]): Promise<{ name: string; content: string }[]> {
   return Promise.all(files.map(async (file) => ({ name: file.name, content: await toBase64(file) })));

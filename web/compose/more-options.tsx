@@ -3,8 +3,9 @@ import { safeLine } from "../../src/model/wording.ts";
 import { cards } from "../api/live.ts";
 import { useCell } from "../ui/cell.ts";
 import { SelectField, TextField, Tick } from "../ui/controls.tsx";
+import { type CourseChoice, CourseFields } from "./course-fields.tsx";
 
-const LIMITS = { fix: "Times to return failed checks", maxTokens: "Most tokens a run", maxCost: "Most cost a run" };
+const LIMITS = { fix: "Rounds of fixes", maxTokens: "Most tokens a run", maxCost: "Most cost a run" };
 
 export type Limits = Partial<Record<keyof typeof LIMITS, number>>;
 
@@ -17,10 +18,26 @@ interface MoreProps {
   repository: string | undefined;
   after: string;
   limits: Limits;
-  onChange(change: { after?: string; limits?: Limits; names?: Names; withChanges?: boolean }): void;
+  course: CourseChoice;
+  onChange(change: {
+    course?: CourseChoice;
+    after?: string;
+    limits?: Limits;
+    names?: Names;
+    withChanges?: boolean;
+  }): void;
 }
 
-export function MoreOptions({ repository, after, limits, names, withChanges, racing, onChange }: MoreProps): ReactNode {
+export function MoreOptions({
+  repository,
+  after,
+  limits,
+  names,
+  withChanges,
+  racing,
+  course,
+  onChange,
+}: MoreProps): ReactNode {
   const unmerged = (useCell(cards) ?? []).filter(
     (card) =>
       card.id === after ||
@@ -28,7 +45,7 @@ export function MoreOptions({ repository, after, limits, names, withChanges, rac
   );
   return (
     <details>
-      <summary>Names, order and limits</summary>
+      <summary>Names, order, review, delivery and limits</summary>
       <div className="stack">
         <div className="fields">
           <TextField
@@ -58,6 +75,11 @@ export function MoreOptions({ repository, after, limits, names, withChanges, rac
               ...unmerged.map(({ id, title }) => ({ value: id, label: safeLine(title) })),
             ]}
           />
+          {!racing && (
+            <CourseFields {...course} onChange={(change) => onChange({ course: { ...course, ...change } })} />
+          )}
+        </div>
+        <div className="fields">
           {(Object.keys(LIMITS) as (keyof Limits)[]).map((name) => (
             <TextField
               key={name}

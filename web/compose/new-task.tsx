@@ -14,6 +14,7 @@ import { useSearchParams } from "../ui/search-params.ts";
 import { useSettled } from "../ui/settled.ts";
 import { Notice, Refusal, Sentence } from "../ui/status.tsx";
 import { type Agent, AgentPicker, entryOf, usualAgent } from "./agent-picker.tsx";
+import type { CourseChoice } from "./course-fields.tsx";
 import { clearIfStill, draftOf, encodeFiles } from "./draft.ts";
 import type { ChosenIssue } from "./issue-picker.tsx";
 import { IssueButton, IssueLine } from "./issue-picker.tsx";
@@ -36,6 +37,7 @@ interface Choices {
   check: string;
   after: string;
   limits: Limits;
+  course: CourseChoice;
   plan: boolean;
   withChanges: boolean;
   names: Names;
@@ -75,6 +77,7 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
     check,
     after,
     limits,
+    course,
     plan,
     withChanges,
     names,
@@ -115,7 +118,16 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
     const runtimes = agents.map(entryOf);
     const [first] = racing
       ? await call("POST /races", { ...options, runtimes })
-      : [await call("POST /tasks", { ...options, ...agents[0], branch: names.branch?.trim() || undefined, backlog })];
+      : [
+          await call("POST /tasks", {
+            ...options,
+            ...agents[0],
+            branch: names.branch?.trim() || undefined,
+            review: course.review || undefined,
+            deliver: course.deliver === "none" ? undefined : course.deliver,
+            backlog,
+          }),
+        ];
     clearIfStill(draft, written);
     chosen.set({ repository, remote, agents: [agents[0]] });
     navigate(backlog ? "/" : `/tasks/${first?.id}${racing ? "/race" : ""}`);
@@ -226,7 +238,11 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
           onChange={(value) => choose({ check: value })}
         />
       </div>
-      <MoreOptions repository={found?.path} {...{ after, limits, names, withChanges, racing }} onChange={choose} />
+      <MoreOptions
+        repository={found?.path}
+        {...{ after, limits, course, names, withChanges, racing }}
+        onChange={choose}
+      />
       {sandbox === "off" && !remote && (
         <Notice
           tone="warn"
@@ -272,6 +288,7 @@ function defaultsOf(setup: Setup): Choices {
     check: "",
     after: "",
     limits: {},
+    course: { review: "", deliver: "none" },
     plan: false,
     withChanges: false,
     names: {},

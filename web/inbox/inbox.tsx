@@ -78,7 +78,7 @@ export function Inbox({ chosen }: { chosen: string | undefined }): ReactNode {
                   aria-current={id === chosen}
                   ref={(link) => void (id === chosen && link?.scrollIntoView({ block: "nearest" }))}
                 >
-                  <Status tone={request ? "asks" : "bad"}>
+                  <Status tone={request || card?.trouble?.kind === "halted" ? "asks" : "bad"}>
                     {request
                       ? request.kind === "approval" && request.plan
                         ? "Plan"

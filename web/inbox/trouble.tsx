@@ -5,6 +5,7 @@ import { safeLine } from "../../src/model/wording.ts";
 import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
 import { TROUBLES } from "../task/facts.tsx";
+import { HaltNotice } from "../task/standstill.tsx";
 import { useCommands } from "../ui/commands.ts";
 import { Button } from "../ui/controls.tsx";
 import { Output } from "../ui/output.tsx";
@@ -22,7 +23,8 @@ export function TroubleView({ card: { id, title, trouble } }: { card: Card }): R
       toasts.add({ title: `${done}: ${safeLine(title)}` });
     },
   );
-  const steps = task ? nextSteps(task) : [];
+  // A halt names its own next step.
+  const steps = task && trouble?.kind !== "halted" ? nextSteps(task) : [];
   const remedy = steps.includes("retry")
     ? {
         label: trouble?.kind === "recovery-required" ? "Send it again" : "Retry",
@@ -60,6 +62,8 @@ export function TroubleView({ card: { id, title, trouble } }: { card: Card }): R
               <Output text={output} />
             </figure>
           ))
+        ) : trouble.kind === "halted" ? (
+          <HaltNotice halt={trouble} />
         ) : (
           <Notice tone="bad" {...trouble} />
         )}

@@ -8,6 +8,9 @@ import { Compass, KeyRound } from "lucide-react";
 import { Component, type ReactNode, useEffect } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { cards, connection } from "../api/live.ts";
+import { Batches } from "../batch/batches.tsx";
+import { NewBatch } from "../batch/new-batch.tsx";
+import { BatchPage } from "../batch/page.tsx";
 import { Board } from "../board/board.tsx";
 import { NewTask } from "../compose/new-task.tsx";
 import { Inbox } from "../inbox/inbox.tsx";
@@ -62,6 +65,10 @@ function Views(): ReactNode {
       <Route path="/" component={Board} />
       <Route path="/new" component={NewTask} />
       <Route path="/inbox/:item?">{({ item }) => <Inbox chosen={item} />}</Route>
+      <Route path="/batches" component={Batches} />
+      <Route path="/batches/new">{() => <NewBatch />}</Route>
+      <Route path="/batches/:id/add">{({ id }) => <NewBatch add={id} />}</Route>
+      <Route path="/batches/:id">{({ id }) => <BatchPage id={id} />}</Route>
       <Route path="/discussions" component={Discussions} />
       <Route path="/discussions/:id">{({ id }) => <DiscussionPage id={id} />}</Route>
       <Route path="/designs" component={Designs} />

@@ -12,6 +12,7 @@ import {
   SquareKanban,
   SquarePen,
   Sun,
+  Workflow,
 } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
@@ -28,6 +29,7 @@ const PLACES: { href: string; label: string; icon: LucideIcon; keys: string }[] 
   { href: "/new", label: "New task", icon: SquarePen, keys: "c" },
   { href: "/inbox", label: "Inbox", icon: Inbox, keys: "g i" },
   { href: "/", label: "Board", icon: SquareKanban, keys: "g b" },
+  { href: "/batches", label: "Batches", icon: Workflow, keys: "g t" },
   { href: "/discussions", label: "Discuss", icon: MessagesSquare, keys: "g u" },
   { href: "/designs", label: "Design", icon: PenTool, keys: "g n" },
   { href: "/runtimes", label: "Runtimes", icon: Bot, keys: "g r" },
@@ -47,6 +49,7 @@ export function Sidebar(): ReactNode {
 
   useCommands("Everywhere", [
     ...places.map(({ href, label, keys }) => ({ label, keys, run: () => navigate(href) })),
+    { label: "New batch", run: () => navigate("/batches/new") },
     { label: "Keyboard shortcuts", keys: "?", run: () => setOpen("help") },
     ...THEMES.map((name) => name !== current && { label: `Use the ${name} theme`, run: () => theme.set(name) }),
   ]);

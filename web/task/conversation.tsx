@@ -13,12 +13,13 @@ import { Transcript } from "../transcript/transcript.tsx";
 import { useCell } from "../ui/cell.ts";
 import { Empty } from "../ui/controls.tsx";
 import { Output } from "../ui/output.tsx";
-import { Notice, Sentence, Status } from "../ui/status.tsx";
+import { Notice, Status } from "../ui/status.tsx";
 import { Backlog } from "./backlog.tsx";
 import type { ComposerProps } from "./composer.tsx";
 import { Composer } from "./composer.tsx";
 import { SilentStatus } from "./silence.tsx";
 import { Unsent } from "./unsent.tsx";
+import { WaitingStatus } from "./waiting.tsx";
 
 const PLAN_ICONS = { pending: Circle, running: CircleDot, completed: CircleSlash };
 
@@ -56,9 +57,7 @@ export function Conversation({
             ) : card.activity ? (
               <Status tone="busy">{safeLine(card.activity)}</Status>
             ) : (
-              <Status tone="waiting">
-                <Sentence text={task.waiting ?? "Queued."} />
-              </Status>
+              <WaitingStatus reason={card.isPaused ? "Its batch is stopped." : (task.waiting ?? "Queued.")} />
             ))}
         </p>
         {card?.silence?.stderr && (

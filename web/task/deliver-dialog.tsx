@@ -114,7 +114,7 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
             Make one commit, in place of the task's own
           </Tick>
           <Tick checked={verify} onChange={setVerify}>
-            Run the hooks{" "}
+            Run the hooks
           </Tick>
           {kind === "pr" && (
             <>

@@ -13,7 +13,7 @@ import { Button } from "../ui/controls.tsx";
 import { Markdown, WebLink } from "../ui/markdown.tsx";
 import { NextStep } from "../ui/next-step.tsx";
 import { Output } from "../ui/output.tsx";
-import { Notice, Sentence, Status } from "../ui/status.tsx";
+import { Sentence, Status } from "../ui/status.tsx";
 import { DeliveryStatus, ReviewStatus, toneOfCheck, useConflicts, useRuntimeName } from "./facts.tsx";
 import { FindingView } from "./finding.tsx";
 import { PullRequestPart } from "./pull-request.tsx";
@@ -77,7 +77,6 @@ export function Evidence({ task }: { task: TaskDetail }): ReactNode {
               </p>
             )}
             {task.course && <p>Belay {safeLine(describeCourse(task.course))}.</p>}
-            {task.course?.halt && <Notice tone="warn" {...task.course.halt} />}
           </Part>
         )}
         <Part title="Checks">

@@ -10,6 +10,7 @@ import { count, safeLine } from "../../src/model/wording.ts";
 import { useGet } from "../api/queries.ts";
 import { Status, type Tone } from "../ui/status.tsx";
 import { SilentStatus } from "./silence.tsx";
+import { WaitingStatus } from "./waiting.tsx";
 
 const SETUP_MS = 10_000;
 const CONFLICTS_MS = 60_000;
@@ -70,17 +71,21 @@ export function useConflicts(): Conflict[] {
 }
 
 /** What the task is doing, or why it is not. Nothing, if its phase and its evidence say it all. */
-export function CardState({ card }: { card: Card }): ReactNode {
+export function CardState({
+  card,
+  waiting = card.waiting,
+}: {
+  card: Card;
+  waiting?: string | null | undefined;
+}): ReactNode {
   const { run, busy, activity, requests, trouble, phase, silence } = card;
   if (requests.length > 0) return <Status tone="asks">Needs your decision</Status>;
+  if (trouble?.kind === "halted") return <Status tone="asks">{TROUBLES.halted}</Status>;
+  if (card.isPaused) return <WaitingStatus reason="Its batch is stopped." />;
+  if (waiting) return <WaitingStatus reason={waiting} />;
   if (activity && silence) return <SilentStatus {...{ silence, activity }} />;
   if (activity) return <Status tone="busy">{busy === "review" ? "In review" : safeLine(activity)}</Status>;
-  if (busy)
-    return (
-      <Status tone="waiting">
-        {card.after.length > 0 ? `After ${card.after.join(", ")}` : card.remote ? "Waits for a worker" : "Queued"}
-      </Status>
-    );
+  if (busy) return <Status tone="waiting">Queued</Status>;
   if (trouble && trouble.kind !== "checks-failed") return <Status tone="bad">{TROUBLES[trouble.kind]}</Status>;
   if (phase !== "in-progress") return null;
   if (run?.state === "failed" || run?.state === "recovery-required")

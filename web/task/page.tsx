@@ -21,6 +21,7 @@ import { Conversation } from "./conversation.tsx";
 import { Evidence } from "./evidence.tsx";
 import { ChecksStatus, DeliveryStatus, ReviewStatus, useRuntimeName } from "./facts.tsx";
 import { Race } from "./race.tsx";
+import { Standstill } from "./standstill.tsx";
 
 /** Files can change in an editor too, which nothing tells the board. */
 const LOOK_MS = 5000;
@@ -55,6 +56,7 @@ export function TaskPage({ id, tab = "" }: { id: string; tab: string | undefined
       <Facts task={task} />
       <Tabs task={task} current={views.has(tab) ? tab : ""} />
       <Refusal error={error} />
+      <Standstill task={task} />
       <FailureNotice task={task} rows={journal.rows} />
       {views.get(tab) ?? <Conversation {...{ task, journal }} />}
     </>
@@ -74,6 +76,7 @@ function Facts({ task }: { task: TaskDetail }): ReactNode {
     <p className="task-facts">
       <code className="id">{id}</code>
       <span>{safeLine(facts.filter(Boolean).join(" · "))}</span>
+      {task.batch && <Link href={`/batches/${task.batch}`}>in batch {task.batch}</Link>}
       {parent && <Link href={`/tasks/${parent}`}>from task {parent}</Link>}
       {run?.startedAt && (!task.remote || (run.host && run.state !== "starting")) && (
         <Status

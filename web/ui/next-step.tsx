@@ -32,7 +32,7 @@ export function NextStep({ step }: { step: Step }): ReactNode {
 
 function offerOf({
   operation,
-  input: { task = "", failedChecks, findings, unsent, updateSettings, pull, follow },
+  input: { task = "", request = "", failedChecks, findings, unsent, updateSettings, pull, follow },
 }: Step): Offer {
   const onPage = (label: string, tab = ""): Offer => ({ label, href: `/tasks/${task}${tab}` });
   switch (operation) {
@@ -72,7 +72,7 @@ function offerOf({
       return onPage("Open the preview", "/preview");
     case "answer":
     case "inbox":
-      return { label: "Open the inbox", href: "/inbox" };
+      return { label: "Open the inbox", href: request ? `/inbox/${request}` : "/inbox" };
     case "gc":
     case "list":
       return { label: "See all tasks", href: "/" };

@@ -51,6 +51,8 @@ async function showBoard(flags: BoardFlags, home: string, repository: string): P
   await aborted(signal);
   await filled;
   const { store, actor } = belay;
+  // First, or a batch would start more runs, and its watcher would stay.
+  for (const { id } of await belay.call("batches", {})) await belay.call("stopBatch", { batch: id });
   for (const { id } of await belay.call("discussions", {})) await belay.call("stopDiscussion", { discussion: id });
   await stopTasks(
     store,
