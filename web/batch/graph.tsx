@@ -60,7 +60,9 @@ export function Graph({ tasks }: { tasks: BatchTask[] }): ReactNode {
               const { id, taskId, title, reason, after, state } = task;
               const node = {
                 id: prefix + id,
-                title: safeLine([title, reason].filter(Boolean).join(". ")),
+                title: [title, after.length > 0 && `After ${after.join(", ")}`, reason]
+                  .flatMap((line) => (line ? safeLine(line) : []))
+                  .join("\n"),
                 tabIndex: id === current ? 0 : -1,
                 onKeyDown: (event: KeyboardEvent) => move(event, id),
                 onFocus() {

@@ -52,9 +52,9 @@ function Standing({ task }: { task: BatchTask }): ReactNode {
   if (state !== "needs-you") return <Proof task={task} />;
   return (
     <>
-      <Status tone="asks">
+      <p className="lined">
         <Sentence text={reason ?? ""} />
-      </Status>
+      </p>
       {next && <TaskStep step={next} />}
     </>
   );

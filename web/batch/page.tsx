@@ -88,8 +88,8 @@ function Actions({ batch }: { batch: Batch }): ReactNode {
     }
   });
   const add = (): void => navigate(`/batches/${id}/add`);
-  // One that needs a person may still have a live run, and goes on by itself once they have helped.
-  const mayStop = state === "running" || state === "needs-you";
+  // One that needs a person may still have a live run.
+  const mayStop = state === "running" || (state === "needs-you" && !batch.endedAt);
   const mayResume = state === "stopped" || state === "needs-you";
   useCommands("Batch", [
     { label: "Add tasks", run: add },

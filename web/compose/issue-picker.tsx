@@ -1,5 +1,5 @@
 import { CircleDot, X } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useState } from "react";
 import type { IssueSummary } from "../../src/model/pull-request.ts";
 import { safeLine } from "../../src/model/wording.ts";
 import { useGet } from "../api/queries.ts";
@@ -10,6 +10,7 @@ import { useSettled } from "../ui/settled.ts";
 import { Refusal, Status } from "../ui/status.tsx";
 
 const FRESH_MS = 60_000;
+const EXACT = /^(#?\d+|https?:\/\/\S+)$/;
 
 /** `wanted` is its number, or the link that the person gave. */
 export interface ChosenIssue {
@@ -57,19 +58,29 @@ export function IssueLine({ issue, onChange }: { issue: ChosenIssue } & Pick<Pro
 function IssueList({ repository, onChange }: Props): ReactNode {
   const [typed, setTyped] = useState("");
   const search = useSettled(typed.trim());
-  const isExact = /^(#?\d+|https?:\/\/\S+)$/.test(search);
+  const isExact = EXACT.test(search);
   const { data: issues, error } = useGet(
     "GET /issues",
     { repository: repository ?? "", search },
     { staleTime: FRESH_MS, enabled: !isExact },
   );
   const labelOf = ({ number, title }: IssueSummary): string => `#${number} ${title}`;
+  const take = (wanted: string): void => onChange({ wanted, label: `issue ${wanted}` });
+  const onKey = (event: KeyboardEvent): void => {
+    if (event.key !== "Enter") return;
+    // It would reach the form behind the dialog, and start the task.
+    event.stopPropagation();
+    event.preventDefault();
+    if (EXACT.test(typed.trim())) take(typed.trim());
+  };
   return (
     <div className="stack issue-list">
-      <TextField label="Words, a number or a link" autoFocus value={typed} onChange={setTyped} />
+      <TextField label="Words, a number or a link" autoFocus value={typed} onChange={setTyped} onKeyDown={onKey} />
       <Refusal error={error} />
       {isExact && (
-        <Button onClick={() => onChange({ wanted: search, label: `issue ${search}` })}>Take issue {search}</Button>
+        <Button look="quiet" onClick={() => take(search)}>
+          <span className="clip">Take issue {search}</span>
+        </Button>
       )}
       {!isExact && !issues && !error && <Status tone="busy">Asking the forge</Status>}
       {issues?.length === 0 && <p className="muted">No open issue matches.</p>}

@@ -77,7 +77,7 @@ export function TaskActions({ task }: { task: TaskDetail }): ReactNode {
       {next.toReversed().map(({ name, label, run }) => (
         <Button
           key={name}
-          look={name === next[0]?.name && name !== "stop" ? "primary" : undefined}
+          look={name === next[0]?.name && name !== "stop" && !task.course?.halt ? "primary" : undefined}
           pending={name === "stop" ? stopping.pending : action.pending && name === next[0]?.name}
           onClick={run}
         >
