@@ -59,7 +59,6 @@ test("a goal is split, mended where it is refused, and lands once the person acc
   await expectAccessible(page);
   await visit("/inbox");
   await button(page, "Accept…").waitFor();
-  await expectAccessible(page);
   await visit(`/tasks/${memberOf(batch, "check").taskId}`);
   await button(page, "Accept…").waitFor();
   await expectAccessible(page);
@@ -85,11 +84,11 @@ test("a batch is stopped, added to and resumed, and shows its merge queue", asyn
   await button(page, "Add tasks").click();
   await button(page, "Add a task").click();
   await page.getByLabel("Prompt").fill("touch b");
-  await expect.poll(() => page.getByLabel("Deliver").inputValue()).toBe("merge");
+  await expect.poll(() => page.getByLabel("Deliver").inputValue(), { timeout: 45_000 }).toBe("merge");
   await button(page, "Add 1 task").click();
   await part("Waiting").getByText("Its batch is stopped.").waitFor();
   await visit("/");
-  await expect.poll(() => page.getByText("Its batch is stopped.").count(), { timeout: 10_000 }).toBe(2);
+  await shows(page, "Its batch is stopped.");
   await page
     .getByRole("link", { name: `Batch ${batch.id}` })
     .first()

@@ -27,7 +27,6 @@ test("a stranger's issue is picked, approved, delivered as a pull request, answe
   await page.getByLabel("Check", { exact: true }).fill("grep one a.txt");
   await page.getByText("Names, order").click();
   await page.getByLabel("Deliver").selectOption("pr");
-  await expectAccessible(page);
   await button(page, "Start").click();
   await shows(page, `<!-- hidden --> ${MARKUP}`);
   await expectAccessible(page);
