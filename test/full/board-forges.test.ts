@@ -51,7 +51,7 @@ test("a stranger's issue is picked, approved, delivered as a pull request, answe
 
   const [{ id, branch }] = await world.json("list");
   await world.when(id, ({ delivery }) => world.there(branch, "a.txt").includes("2") && !delivery.stale);
-  await button(page, "Merge the pull request…").click();
+  await button(page, "Merge on Gitea…").click();
   await expectAccessible(page);
   await button(page, "Merge").click();
   await shows(page, "Merged into trunk");

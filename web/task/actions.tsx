@@ -169,7 +169,11 @@ function actionsOf(
     review: { label: "Review…", keys: "R", offered: undelivered, dialog: ReviewDialog },
     merge: { label: "Merge…", keys: "M", offered: undelivered, dialog: MergeDialog },
     pr: { label: "Pull request…", keys: "P", offered: undelivered, dialog: PullRequestDialog },
-    land: { label: "Merge the pull request…", offered: request !== null, dialog: MergeOnForgeDialog },
+    land: {
+      label: `Merge on ${request?.forge ?? "the forge"}…`,
+      offered: request !== null,
+      dialog: MergeOnForgeDialog,
+    },
     ready: {
       label: "Mark the pull request as ready",
       offered: request?.state === "draft",

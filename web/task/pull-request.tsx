@@ -1,5 +1,5 @@
-import type { ReactNode } from "react";
-import { useState } from "react";
+import { Check } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { TaskDetail } from "../../src/model/board.ts";
 import {
   describePlace,
@@ -31,7 +31,7 @@ export function PullRequestPart({ task, pullRequest }: { task: TaskDetail; pullR
   const { url, state, forge = "the forge", comments = [] } = pullRequest;
   return (
     <>
-      <p>
+      <p className="lined">
         <WebLink href={url} />{" "}
         <span className="muted">
           · {state}, says {forge}
@@ -77,13 +77,17 @@ function Standing({ task: { delivery }, pullRequest }: { task: TaskDetail; pullR
     <>
       {checks.length === 0 && <p className="muted">CI has reported nothing.</p>}
       {checks.map(({ name, status, url }) => (
-        <Status key={`${name} ${url}`} tone={TONES[status]}>
+        <Status key={`${name} ${url}`} tone={TONES[status]} icon={status === "passed" ? Check : undefined}>
           <WebLink href={url ?? undefined}>{safeLine(name)}</WebLink> {status}
         </Status>
       ))}
       {review === "required" && <Status tone="waiting">It needs a review</Status>}
       {reviews.map(({ author, verdict }) => (
-        <Status key={author} tone={verdict === "approved" ? "plain" : "bad"}>
+        <Status
+          key={author}
+          tone={verdict === "approved" ? "plain" : "bad"}
+          icon={verdict === "approved" ? Check : undefined}
+        >
           {safeLine(author)} {verdict === "approved" ? "approved" : "asks for changes"}
         </Status>
       ))}
@@ -105,7 +109,7 @@ function CommentView({
   const isSent = task.sentComments.includes(id);
   const goesByItself = trusted && task.course?.follow;
   return (
-    <figure aria-label={`Comment by ${safeLine(author)}`}>
+    <figure className="note" aria-label={`Comment by ${safeLine(author)}`}>
       <figcaption>
         <WebLink href={url ?? undefined}>{safeLine(author)}</WebLink>{" "}
         <span className="muted">
