@@ -77,7 +77,7 @@ export function TaskActions({ task }: { task: TaskDetail }): ReactNode {
       {next.toReversed().map(({ name, label, run }) => (
         <Button
           key={name}
-          look={name === next[0]?.name && name !== "stop" ? "primary" : undefined}
+          look={name === next[0]?.name && name !== "stop" && !task.course?.halt ? "primary" : undefined}
           pending={name === "stop" ? stopping.pending : action.pending && name === next[0]?.name}
           onClick={run}
         >
@@ -169,7 +169,11 @@ function actionsOf(
     review: { label: "Review…", keys: "R", offered: undelivered, dialog: ReviewDialog },
     merge: { label: "Merge…", keys: "M", offered: undelivered, dialog: MergeDialog },
     pr: { label: "Pull request…", keys: "P", offered: undelivered, dialog: PullRequestDialog },
-    land: { label: "Merge the pull request…", offered: request !== null, dialog: MergeOnForgeDialog },
+    land: {
+      label: `Merge on ${request?.forge ?? "the forge"}…`,
+      offered: request !== null,
+      dialog: MergeOnForgeDialog,
+    },
     ready: {
       label: "Mark the pull request as ready",
       offered: request?.state === "draft",
