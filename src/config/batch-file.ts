@@ -34,7 +34,8 @@ const task = section({
   id: z.string().regex(/^\w[\w.-]{0,63}$/, "must be a short name of letters, digits, dots and dashes."),
   prompt: word.optional(),
   issue: word.optional(),
-  after: listOf(word).default([]),
+  // No id has a comma, so `after: a, b` can only be a list.
+  after: z.preprocess((value) => (typeof value === "string" ? value.split(",") : value), z.array(word)).default([]),
   ...shared,
 }).refine(({ prompt, issue }) => prompt ?? issue, "needs a prompt or an issue. Write an issue's number with no #.");
 
@@ -63,7 +64,7 @@ export function parseBatchFile(
     if (fault) context.addIssue({ code: "custom", ...fault });
     return batch;
   });
-  return parseWithLines(file, source, schema);
+  return parseWithLines(file, source, schema, ["prompt", "title"]);
 }
 
 interface Fault {

@@ -6,6 +6,7 @@ import { BelayError, errorCode } from "../model/error.ts";
 import { readAtMost } from "../process/paths.ts";
 
 const MAX_BYTES = 1024 * 1024;
+const BARE_RETURNS = "its lines end in a bare carriage return. Save it with LF or CRLF.";
 
 export const texts = z.array(z.string()).default([]);
 export const variableName = z
@@ -56,7 +57,9 @@ function suggestKey(key: string, known: string[]): string {
     return `Each part goes inside the one before, as in \`${[outer, ...inner].join(": { ")}: …${" }".repeat(inner.length)}\`.`;
   const nearest = closest(key.toLowerCase(), known);
   const isNear = distance(key.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, nearest.length / 2);
-  return isNear ? `Did you mean "${nearest}"?` : `The keys here are: ${known.join(", ")}.`;
+  if (isNear) return `Did you mean "${nearest}"?`;
+  const advice = key.includes(" ") ? "Inside { }, put quotes around a value that has a comma. " : "";
+  return `${advice}The keys here are: ${known.join(", ")}.`;
 }
 
 /** One of a few words, in any letter case. */
@@ -76,11 +79,12 @@ export function parseSettings<T>(file: string, source: string, schema: z.ZodType
   return parseWithLines(file, source, schema).data;
 }
 
-/** `lineOf` is for a fault that shows only later. */
+/** `lineOf` is for a fault that shows only later. `prose` are the keys whose values are sentences. */
 export function parseWithLines<T>(
   file: string,
   source: string,
   schema: z.ZodType<T>,
+  prose: string[] = [],
 ): { data: T; lineOf(path: PropertyKey[]): number } {
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(offset).line);
@@ -90,6 +94,8 @@ export function parseWithLines<T>(
   };
   if (source.length > MAX_BYTES) refuse(0, "the file is larger than 1 MiB.");
   if (/[\0\ufffd]/.test(source)) refuse(0, "the file is not UTF-8. Save it as UTF-8.");
+  // After a comment on its first line, such a file would read as empty.
+  if (source.trimEnd().includes("\r") && !source.includes("\n")) refuse(0, BARE_RETURNS);
 
   // The failsafe schema reads every value as text, so a command such as `true` or an argument such as `3.10` stays as typed.
   const document = parseDocument(source, {
@@ -110,7 +116,15 @@ export function parseWithLines<T>(
         seen.add(key.value);
       }
     },
-    Pair: (_, { value }) => (isScalar(value) && value.type === "PLAIN" && !value.value ? visit.REMOVE : undefined),
+    Pair(_, { key, value }) {
+      if (!isScalar(value) || value.type !== "PLAIN") return undefined;
+      if (!value.value) return visit.REMOVE;
+      // YAML reads "Fix #12 first" as "Fix".
+      const end = value.range?.[1] ?? 0;
+      if (prose.includes(String(key)) && /^[ \t]+#\S/.test(source.slice(end, value.range?.[2])))
+        refuse(end, `the ${key} would end at its #, which starts a comment. Put quotes around it.`);
+      return undefined;
+    },
     Alias: (_, alias) => {
       if (!alias.resolve(document)) refuse(alias.range?.[0] ?? 0, "put quotes around a value that starts with *.");
     },
@@ -127,7 +141,7 @@ export function parseWithLines<T>(
 }
 
 function explain({ code, message }: YAMLError, source: string): string {
-  if (/\r(?!\n)/.test(source)) return "its lines end in a bare carriage return. Save it with LF or CRLF.";
+  if (/\r(?!\n)/.test(source)) return BARE_RETURNS;
   if (source.startsWith("```")) return "it starts with a Markdown code fence. Remove that, and the one at the end.";
   if (source.includes(":\u00a0")) return "a colon is followed by a no-break space. Type a plain space there.";
   const quoting = code !== "TAB_AS_INDENT";
