@@ -14,10 +14,11 @@ import { headOf } from "../../git/worktree.ts";
 import type { Actor } from "../../model/actor.ts";
 import { BelayError } from "../../model/error.ts";
 import type { Delivery } from "../../model/evidence.ts";
+import { isOpen } from "../../model/pull-request.ts";
 import { step } from "../../model/step.ts";
 import { runsOf } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
-import { getTask, type TaskRecord } from "../../store/tasks.ts";
+import { findTask, getTask, type TaskRecord } from "../../store/tasks.ts";
 import { recordAsRun } from "../../tasks/enqueue.ts";
 import { lookupFor } from "../../tasks/forge.ts";
 import { deliveriesOf, idleWorktree, redactorOf } from "../../tasks/history.ts";
@@ -47,7 +48,12 @@ export async function followPullRequest(
   const opened = await requestOf(store, task);
   const { delivery, reference } = opened;
   if (delivery.state === "merged") return undefined;
-  const reading = await readPullRequest(opened, reference, delivery.pullRequest);
+  let reading = await readPullRequest(opened, reference, delivery.pullRequest);
+  const base = await baseAfterParent(store, task, opened, reading);
+  if (base) {
+    await opened.forge.edit(reference, { base });
+    reading = await readPullRequest(opened, reference, delivery.pullRequest);
+  }
   const pullRequest = redactorOf(store, task.id).data(reading.pullRequest);
   const news: Delivery = { ...delivery, pullRequest, advice: null, ...(await mergeIn(task, opened, reading)) };
   // A run of this kind would hide the one before from a rule that has yet to see it.
@@ -58,6 +64,21 @@ export async function followPullRequest(
   if (!overtaken && !isDeepStrictEqual(news, delivery))
     await recordAsRun(store, task.id, { purpose: "follow", entry: { kind: "delivery.updated", payload: news }, actor });
   return { ...opened, ...reading, pullRequest };
+}
+
+/** Where a stacked request belongs once its parent's is merged. Work that is merged into the parent's branch then never lands. */
+async function baseAfterParent(
+  store: Store,
+  { stack }: TaskRecord,
+  { forge, lookup }: Opened,
+  { request }: Reading,
+): Promise<string | undefined> {
+  const parent = stack?.parents.map(({ id }) => findTask(store, id)).find((task) => task?.branch === request.base);
+  const url = parent?.evidence.delivery?.pullRequest?.url;
+  if (!url || !isOpen(request)) return undefined;
+  const { project, number } = await locateLink(url, lookup);
+  const { state, base } = await forge.request({ project, number });
+  return state === "merged" ? base : undefined;
 }
 
 /** Brings the request's target into the user's repository, and returns its commit. No branch of theirs moves. */

@@ -38,8 +38,9 @@ export async function offer(
   const { forge, vendor, project, fork } = route;
   const head = { project: fork, branch: delivery.branch };
   const { stacked } = job;
-  // Upstream does not have a fork's branches, and a forge may have deleted one that was merged.
-  const isStacked = stacked?.isOpen && project === fork && (await forge.hasBranch(project, stacked.branch));
+  // Upstream does not have a fork's branches, and the parent may have been merged since Belay last looked.
+  const isStacked =
+    stacked?.isOpen && project === fork && (await forge.findRequest(project, { project, branch: stacked.branch }));
   const base = isStacked ? stacked.branch : job.into;
   const open = async (): Promise<Reference> => {
     const template = await readTemplate(place, delivery.baseCommit, vendor.templates);
