@@ -1,8 +1,6 @@
 // Setup makes a layer, which stands for as long as what setup read does.
 
 import { join } from "node:path";
-import { embeddedSecrets } from "../environment/credentials.ts";
-import { variablesIn } from "../environment/table.ts";
 import { entriesBetween } from "../git/entries.ts";
 import { findBase } from "../git/history.ts";
 import { filesOf } from "../git/ignored.ts";
@@ -16,7 +14,7 @@ import { type Layer, removeLayer, saveLayer } from "../layers/shelf.ts";
 import { applyEdits, keepEdits } from "../layers/spreading.ts";
 import { BelayError, errorCode } from "../model/error.ts";
 import type { CommandResult } from "../model/evidence.ts";
-import { configuredPasswords } from "../sandbox/user-settings.ts";
+import { hasRegistryCredentials } from "../sandbox/user-settings.ts";
 import { type Subject, withBareCheckout } from "./checkout.ts";
 import { type Observer, runCommand, type Site } from "./command.ts";
 import { removeTraces } from "./traces.ts";
@@ -87,12 +85,6 @@ async function isUsersOwn({ worktree: { repository, target }, isStacked }: Obser
   if (!isStacked) return isUsersCommit(repository, commit);
   const refs = target ? [`refs/heads/${target}`, await upstreamOf(repository, target)] : [];
   return (await Promise.all(refs.map((ref) => isAncestor(repository, commit, ref)))).includes(true);
-}
-
-function hasRegistryCredentials(): boolean {
-  return (
-    [...configuredPasswords(), ...embeddedSecrets(process.env), ...variablesIn(process.env, ["credential"])].length > 0
-  );
 }
 
 function build(run: Observer, subject: Subject, kind: { shared: boolean; registries: boolean }): Promise<Layer> {

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { embeddedSecrets } from "../environment/credentials.ts";
 // The user's settings for Git and for their package managers, which a sandbox gets without the credentials in them.
 
 import { homedir } from "node:os";
@@ -46,6 +48,16 @@ export function settingsRules({ registries }: { registries: boolean }): PathRule
     ...rules(registries ? "read" : "scrub", [...registrySettings(), ...git]),
     ...rules(registries ? "read" : "hide", stores),
   ];
+}
+
+/** Whether a sandbox with `registries` gets anything that the others do not. */
+export function hasRegistryCredentials(): boolean {
+  const texts = registrySettings().map((file) => readSmallText(file));
+  return (
+    texts.some((text) => withoutCredentials(text) !== text) ||
+    REGISTRY_CREDENTIALS.map(userPath).some(existsSync) ||
+    [...embeddedSecrets(process.env), ...variablesIn(process.env, ["credential"])].length > 0
+  );
 }
 
 /** The `host:port` of each mirror that those settings name. */
