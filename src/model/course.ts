@@ -65,5 +65,5 @@ export function newCourse(course: Partial<CourseRecord>): CourseRecord {
 export function describeCourse({ review, deliver, follow, rounds }: Course): string {
   const delivery = { none: "", merge: "merges it", pr: follow ? "follows its pull request" : "opens a pull request" };
   const steps = [review && `has ${review} review it`, delivery[deliver]].filter(Boolean).join(", then ");
-  return `${steps || "checks it"}, with ${count(rounds, "round")} of fixes`;
+  return `${steps || "checks it"}${rounds > 0 ? `, with ${count(rounds, "round")} of fixes` : ""}`;
 }

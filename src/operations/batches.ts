@@ -69,7 +69,11 @@ export const resumeBatch = operation({
   right: "decide",
   route: "POST /batches/{batch}/resume",
   async run(input, store): Promise<Batch> {
-    const due = (await import("../workflows/batch/stop.ts")).resumeBatch(store, getBatch(store, input.batch), input);
+    const due = await (await import("../workflows/batch/stop.ts")).resumeBatch(
+      store,
+      getBatch(store, input.batch),
+      input,
+    );
     return report(store, input.batch, due);
   },
 });

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { ignore, logError, redactLogWith } from "../diagnostics/log.ts";
 import { isAbort, toProblem } from "../model/error.ts";
 import { hasVariablesOf } from "../runs/admission.ts";
@@ -9,6 +8,7 @@ import type { Claim } from "../runs/queue.ts";
 import { variablesNow } from "../runs/variables.ts";
 import { touchBatch } from "../store/batches.ts";
 import { exclusively } from "../store/lock.ts";
+import { rulesLock } from "../store/paths.ts";
 import type { RunRecord } from "../store/runs.ts";
 import { findRun, runsOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -51,7 +51,7 @@ export async function applyRule(store: Store, runId: string, isOwn: boolean): Pr
   if (due.rule.needsVariables && !isOwn && !hasTasksVariables(due.ended)) return undefined;
   // Planning may probe an agent, so others leave it to the process that has begun.
   const planning = exclusively(
-    join(store.home, "rules.lock"),
+    rulesLock(store),
     () => planNext(store, runId, isOwn),
     isOwn ? undefined : AbortSignal.abort(),
   );

@@ -68,3 +68,8 @@ export function agentFolders(store: Store, { settings: { sandbox } }: Pick<TaskR
   const worktrees = [worktreesFolder(store.home), join(store.home, "worktrees")];
   return [...worktrees, privatePath(store, ""), shelvesPath(store), ...opened];
 }
+
+/** Held by the one process that is planning what follows a run. */
+export function rulesLock({ home }: Store): string {
+  return join(home, "rules.lock");
+}

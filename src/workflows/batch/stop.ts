@@ -1,12 +1,15 @@
 import { readHomeSettings } from "../../config/home-settings.ts";
 import type { Actor } from "../../model/actor.ts";
 import { BelayError } from "../../model/error.ts";
+import type { RunOptions } from "../../model/options.ts";
 import { admissionOf } from "../../runs/admission.ts";
 import { isSpent } from "../../runs/budget.ts";
 import { requestStop } from "../../runs/queue.ts";
 import { reconcile } from "../../runs/recovery.ts";
 import { variablesNow } from "../../runs/variables.ts";
 import { type BatchRecord, membersOf, touchBatch, updateBatch } from "../../store/batches.ts";
+import { exclusively } from "../../store/lock.ts";
+import { rulesLock } from "../../store/paths.ts";
 import { dropRun, isBusy, liveRunOf, runsOf, stepsAmong, updateRun } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask, updateTask } from "../../store/tasks.ts";
@@ -35,15 +38,22 @@ export async function stopBatch(store: Store, { id }: BatchRecord, actor: Actor)
   );
 }
 
+type NewBudget = Pick<RunOptions, "maxTokens" | "maxCost">;
+
 /**
  * Each task that stands still tries again with its rounds afresh, and all that waits takes this process's variables.
  * Returns the runs whose rules are due again.
  */
-export function resumeBatch(
-  store: Store,
-  batch: BatchRecord,
-  { maxTokens, maxCost }: { maxTokens?: number; maxCost?: number },
-): string[] {
+export async function resumeBatch(store: Store, batch: BatchRecord, budget: NewBudget): Promise<string[]> {
+  // A run that is still stopping, or a rule that is deciding on one, would halt its task after this.
+  await pollWhile(
+    () => liveTasksOf(store, batch.id).some(({ id }) => liveRunOf(store, id)?.stopRequested),
+    () => reconcile(store),
+  );
+  return exclusively(rulesLock(store), () => resume(store, batch, budget));
+}
+
+function resume(store: Store, batch: BatchRecord, { maxTokens, maxCost }: NewBudget): string[] {
   const { id } = batch;
   const budget = { tokens: maxTokens ?? batch.budget.tokens, cost: maxCost ?? batch.budget.cost };
   const variables = variablesNow(store);
