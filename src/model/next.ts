@@ -43,7 +43,7 @@ export function nextSteps(task: Task): Suggestion[] {
   if (changes.length === 0) return ["send"];
   // A design has no branch to deliver.
   if (task.branch === null) return diff;
-  const deliver = delivery?.remote ? "pr" : "merge";
+  const deliver = delivery?.remote || task.issue ? "pr" : "merge";
   if (!review) return [...diff, "review", deliver];
   if (review.stale) return [...diff, "review"];
   if (isCleared(review)) return [...diff, deliver];
