@@ -2,6 +2,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { Client } from "../src/operations/client.ts";
 import { OPERATION_NAMES } from "../src/operations/table.ts";
 import { Store } from "../src/store/store.ts";
+import { git, writeFiles } from "./support/scratch.ts";
 import { createWorld } from "./support/world.ts";
 
 const ACTORS = {
@@ -132,4 +133,11 @@ it("keeps a client within its repositories", async () => {
   for (const operation of ["events", "cards", "conflicts", "gc"])
     expect(await codeOf(inside, operation, {})).toBe("forbidden");
   for (const [operation, input] of named) expect(await codeOf(inside, operation, input)).toBe("done");
+});
+
+it("starts no agent's task from a stash", async () => {
+  const { clientOf, codeOf, repository } = await setUp();
+  writeFiles(repository, { "README.md": "private" });
+  git(repository, "stash");
+  expect(await codeOf(clientOf("agent"), "run", { prompt: "p", cwd: repository, base: "stash" })).toBe("forbidden");
 });

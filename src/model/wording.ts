@@ -1,5 +1,6 @@
 // How the terminal and the board both put things.
 
+import type { Course } from "./course.ts";
 import type { PreviewStep } from "./preview.ts";
 import type { Reclaimed, Removal, Run, Silence, Usage } from "./task.ts";
 
@@ -105,4 +106,11 @@ export function describeReclaimed(
   ];
   const reasons = kept.map(({ id, reason }) => `Kept ${id}: ${safeLine(reason)}`);
   return [...(reclaimed.length > 0 ? reclaimed : ["Nothing to reclaim."]), ...reasons].join("\n");
+}
+
+/** Completes "Belay …". */
+export function describeCourse({ review, deliver, follow, rounds }: Course): string {
+  const delivery = { none: "", merge: "merges it", pr: follow ? "follows its pull request" : "opens a pull request" };
+  const steps = [review && `has ${review} review it`, delivery[deliver]].filter(Boolean).join(", then ");
+  return `${steps || "checks it"}${rounds > 0 ? `, with ${count(rounds, "round")} of fixes` : ""}`;
 }

@@ -1,8 +1,9 @@
 // Which tasks and repositories a call touches, and whether its actor may touch them.
 
 import { resolve } from "node:path";
-import { locateRepository } from "../git/repository.ts";
-import { type Caller, requireRight } from "../model/actor.ts";
+import { git } from "../git/git.ts";
+import { findCommit, locateRepository } from "../git/repository.ts";
+import { type Caller, forbidden, requireRight } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
 import { getBatch, membersOf } from "../store/batches.ts";
 import { getRequest } from "../store/requests.ts";
@@ -26,10 +27,9 @@ export async function requireReach(store: Store, operation: Operation, input: In
   const tasks = ids.map((id) => getTask(store, id));
   if (scope) {
     const parents = (Array.isArray(input.after) ? named("after") : []).map((id) => getTask(store, id));
+    // Whether a folder elsewhere is a repository is none of its business either.
     const own =
-      "cwd" in operation.input && batches.length === 0
-        ? [(await locateRepository(resolve(named("cwd")[0] ?? "."))).repository]
-        : [];
+      "cwd" in operation.input && batches.length === 0 ? [await repositoryAt(input).catch(() => ({ path: "" }))] : [];
     const paths = [
       ...own.map(({ path }) => path),
       ...[...tasks, ...parents].map(pathOf),
@@ -42,6 +42,25 @@ export async function requireReach(store: Store, operation: Operation, input: In
       throw new BelayError("forbidden", `This is outside what you may reach: ${scope.join(", ")}.`, hint);
     }
   }
+  for (const revision of actor.kind === "agent" ? named("base", "onto") : []) {
+    const repository = tasks[0]?.repository ?? (await repositoryAt(input));
+    const commit = await findCommit(repository, revision);
+    // A stash, for one, has the user's uncommitted work.
+    if (
+      commit &&
+      (await git(repository, [
+        "rev-list",
+        "--max-count=1",
+        commit,
+        "--not",
+        "--branches",
+        "--tags",
+        "--remotes",
+        "HEAD",
+      ]))
+    )
+      throw forbidden(actor, "start from a commit that is on no branch", "base");
+  }
   if (operation.right === "read" || operation.passive) return;
   const members = named("batch").flatMap((batch) => membersOf(store, getBatch(store, batch).id));
   for (const task of [...tasks, ...members.flatMap(({ taskId }) => (taskId ? getTask(store, taskId) : []))]) {
@@ -53,4 +72,8 @@ export async function requireReach(store: Store, operation: Operation, input: In
 
 function pathOf({ repository }: TaskRecord): string {
   return repository.path;
+}
+
+async function repositoryAt({ cwd = "." }: Input): Promise<Repository> {
+  return (await locateRepository(resolve(String(cwd)))).repository;
 }

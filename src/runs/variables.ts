@@ -5,7 +5,7 @@ import { readHomeSettings } from "../config/home-settings.ts";
 import { PRIVATE_KINDS, valuesOf, variablesIn } from "../environment/table.ts";
 import { ACCOUNT_VARIABLES } from "../forges/names.ts";
 import { nameSome } from "../model/abridge.ts";
-import type { ShellMark } from "../model/course.ts";
+import type { ShellMark } from "../model/course-record.ts";
 import { digest } from "../model/digest.ts";
 import { BASE_VARIABLES, pickVariables } from "../process/environment.ts";
 import { environmentContract } from "../runtimes/environment.ts";

@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
 import { logged } from "../diagnostics/log.ts";
 import { setNodeOptionsAside } from "../environment/node-options.ts";
-import type { ShellMark } from "../model/course.ts";
+import type { ShellMark } from "../model/course-record.ts";
 import { identify } from "../process/table.ts";
 import { withBase } from "../runs/admission.ts";
 import { SUPERVISOR_FLAGS } from "../runs/standby.ts";

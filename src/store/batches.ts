@@ -1,4 +1,5 @@
-import type { Course, ShellMark } from "../model/course.ts";
+import type { Course } from "../model/course.ts";
+import type { ShellMark } from "../model/course-record.ts";
 import type { Budget } from "../model/manifest.ts";
 import type { Usage } from "../model/task.ts";
 import { expandId } from "./lookup.ts";

@@ -2,7 +2,7 @@ import type { Repository } from "../git/repository.ts";
 import type { Worktree } from "../git/worktree.ts";
 import type { Terms } from "../model/cluster.ts";
 import type { Control } from "../model/control.ts";
-import type { CourseRecord } from "../model/course.ts";
+import type { CourseRecord } from "../model/course-record.ts";
 import type { Evidence } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import type { IssueLink } from "../model/pull-request.ts";
@@ -12,7 +12,6 @@ import { touchBatch } from "./batches.ts";
 import { forgetAnswers } from "./calls.ts";
 import { expandId } from "./lookup.ts";
 import type { Store } from "./store.ts";
-import { deleteWait } from "./waits.ts";
 
 export interface TaskRecord {
   id: string;
@@ -165,5 +164,5 @@ export function failedChecks({ evidence, settings }: TaskRecord, on: string | un
 /** From here on, Belay does nothing with the task unasked. */
 export function endCourse(store: Store, id: string): void {
   updateTask(store, id, { course: null });
-  deleteWait(store, id);
+  store.run("DELETE FROM waits WHERE taskId = ?", id);
 }

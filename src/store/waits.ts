@@ -1,4 +1,4 @@
-import type { ShellMark } from "../model/course.ts";
+import type { ShellMark } from "../model/course-record.ts";
 import type { Problem } from "../model/error.ts";
 import { isAlive, type ProcessIdentity } from "../process/table.ts";
 import { isIdle } from "./runs.ts";

@@ -1,7 +1,7 @@
 // Setting, halting and ending a task's course. Call each of these inside a transaction.
 
 import { readHomeSettings } from "../config/home-settings.ts";
-import type { CourseRecord } from "../model/course.ts";
+import type { CourseRecord } from "../model/course-record.ts";
 import type { Problem } from "../model/error.ts";
 import { notifyOfHalt } from "../runs/notify.ts";
 import { variablesNow } from "../runs/variables.ts";

@@ -1,7 +1,7 @@
 import { requireIdentity } from "../git/commit.ts";
 import { remoteFor } from "../git/remote.ts";
 import { type Caller, requireRight } from "../model/actor.ts";
-import { type CourseRecord, newCourse } from "../model/course.ts";
+import { type CourseRecord, newCourse } from "../model/course-record.ts";
 import { BelayError } from "../model/error.ts";
 import { agentOf, type RunOptions } from "../model/options.ts";
 import { variablesNow } from "../runs/variables.ts";

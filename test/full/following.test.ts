@@ -103,6 +103,10 @@ describe("on any forge", () => {
     await rig.comment("stranger", number, "A typo.");
     await world.when(id, ({ delivery }) => delivery.pullRequest.comments.length === 2);
     const [, comment] = /--pr-comment '?([^\s']+)/.exec((await world.belay("show", id)).stdout);
+    expect(await world.refusal("send", id, "--pr-comment", comment.replace(/@.*/, "@older"))).toEqual([
+      2,
+      "comment-gone",
+    ]);
     world.onBelay("rm -r .belay; touch fixed");
     await world.belay("send", id, "--pr-comment", comment);
     expect(world.lastPrompt()).toContain("by stranger:\nA typo.");
@@ -135,5 +139,27 @@ describe("on any forge", () => {
       warnings: [expect.stringContaining("has ended without")],
     });
     expect(world.prompts()).toHaveLength(1);
+    expect((await world.json("pr", id, "--follow")).delivery.pullRequest.state).toBe("draft");
+    expect(await rig.requests()).toHaveLength(2);
+  });
+
+  it("keeps what was asked of the pull request through a forge that is down, and restores no commit that someone took off", async () => {
+    const { rig, ...world } = await createForgeWorld("gitea");
+    const { id, branch } = await world.answered();
+    world.hook("pre-push", `until test -e ${world.root}/go; do sleep 0.02; done`);
+    await world.belay("pr", id, "--follow", "--ready", "--title", "Mine", "--detach");
+    rig.down = true;
+    writeFiles(world.root, { go: "" });
+    await world.when(id, ({ waiting }) => waiting?.includes("status 502"));
+    rig.down = false;
+    await world.when(id, ({ delivery }) => delivery?.pullRequest);
+    expect(await rig.requests()).toMatchObject([{ state: "open", title: "Mine" }]);
+
+    const first = world.tipOf(branch);
+    await world.belay("send", id, "touch b.txt");
+    await world.when(id, ({ delivery }) => delivery.commit !== first && delivery.pullRequest.head === delivery.commit);
+    git(rig.bare(PROJECT), "update-ref", `refs/heads/${branch}`, first);
+    await world.when(id, ({ course }) => course.halt?.code === "remote-diverged");
+    expect(world.tipOf(branch)).toBe(first);
   });
 });

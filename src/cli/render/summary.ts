@@ -1,5 +1,4 @@
 import { abridge } from "../../model/abridge.ts";
-import { describeCourse } from "../../model/course.ts";
 import { standingOf } from "../../model/evidence.ts";
 import type { Suggestion } from "../../model/next.ts";
 import { nextSteps } from "../../model/next.ts";
@@ -9,6 +8,7 @@ import {
   count,
   describeConfinement,
   describeCost,
+  describeCourse,
   describeSilence,
   describeTokens,
   formatDuration,

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { logError } from "../../diagnostics/log.ts";
 import type { Actor } from "../../model/actor.ts";
-import type { CourseRecord } from "../../model/course.ts";
+import type { CourseRecord } from "../../model/course-record.ts";
 import { BelayError, toProblem } from "../../model/error.ts";
 import type { ErrorCode } from "../../model/error-codes.ts";
 import { agentOf } from "../../model/options.ts";

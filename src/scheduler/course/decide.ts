@@ -1,12 +1,13 @@
 // What comes next on a task's course, from its stored state alone.
 
 import { nameSome } from "../../model/abridge.ts";
-import type { CourseRecord } from "../../model/course.ts";
+import type { CourseRecord } from "../../model/course-record.ts";
 import type { ErrorCode } from "../../model/error-codes.ts";
 import { describeConcern, isCleared } from "../../model/evidence.ts";
 import { isPlan } from "../../model/job.ts";
 import { agentOf } from "../../model/options.ts";
 import { type Step, step } from "../../model/step.ts";
+import type { Purpose } from "../../model/task.ts";
 import { type CheckCommand, isRewoundToCompleted, isUpdatedSincePush, type Task } from "../../model/task.ts";
 import { count } from "../../model/wording.ts";
 import { profileOf } from "../../runtimes/registry.ts";
@@ -22,6 +23,15 @@ const MAY_PASS: ErrorCode[] = ["forge-down", "forge-limit", "git-failed", "deliv
 
 /** Of a run that never got to its prompt. Trying again also finds a base that has all that the task waited for. */
 const LOST: ErrorCode[] = ["supervisor-lost", "worker-lost", "unrelated-parent"];
+
+/** What repeats a step. An update that was cut off needs a person. */
+const AGAIN: Partial<Record<Purpose, "retry" | "check" | "review" | "deliver">> = {
+  edit: "retry",
+  check: "check",
+  review: "review",
+  merge: "deliver",
+  pr: "deliver",
+};
 
 const ALTERS_SETUP = "it changes what setup runs, which gets your registries' credentials once it is merged";
 
@@ -76,9 +86,9 @@ function afterFailure({ task, course, runs, last, fallback, isWoken }: Known): M
     );
   const isDelivery = purpose === "merge" || purpose === "pr";
   if (!problem || (isDelivery && purpose !== course.deliver)) return undefined;
-  const again: Move = {
-    type: purpose === "edit" ? "retry" : purpose === "review" || purpose === "check" ? purpose : "deliver",
-  };
+  const type = AGAIN[purpose];
+  if (!type) return { type: "halt", problem };
+  const again: Move = { type };
   // A fork would leave a pull request or a person's follow-ups behind, and could not propose a plan.
   const mayHandOver = purpose === "edit" && !isPlan(last.job) && !task.delivery && task.unsent.length === 0;
   if (problem.code === "usage-limit" && mayHandOver && fallback) return { type: "take-over", runtime: fallback };
@@ -88,7 +98,7 @@ function afterFailure({ task, course, runs, last, fallback, isWoken }: Known): M
       : { type: "wait", cause: problem, runtime: last.manifest?.launcher.runtime ?? last.remote?.runtime };
   if (purpose === "pr" && MAY_PASS.includes(problem.code)) return isWoken ? again : { type: "wait", cause: problem };
   // Only a person repeats a prompt that the agent may have had.
-  if (LOST.includes(problem.code) && !last.promptSent && purpose !== "update" && purpose !== "accept") return again;
+  if (LOST.includes(problem.code) && !last.promptSent) return again;
   if (isDelivery && problem.next?.input.pull) return { type: "pull" };
   if (purpose === "merge" && problem.next?.operation === "update")
     return (

@@ -5,7 +5,7 @@ import { applyWork } from "../../git/merge.ts";
 import { inStore, looking } from "../../git/objects.ts";
 import { remoteTip } from "../../git/remote.ts";
 import { nameSome } from "../../model/abridge.ts";
-import type { CourseRecord } from "../../model/course.ts";
+import type { CourseRecord } from "../../model/course-record.ts";
 import { step } from "../../model/step.ts";
 import { count } from "../../model/wording.ts";
 import { withoutPlaceholders } from "../../secrets/redactor.ts";

@@ -1,4 +1,4 @@
-import type { CourseRecord } from "../../model/course.ts";
+import type { CourseRecord } from "../../model/course-record.ts";
 import type { Problem } from "../../model/error.ts";
 import type { ErrorCode } from "../../model/error-codes.ts";
 import type { Carried } from "../../model/job.ts";

@@ -4,7 +4,7 @@ import type { Reading } from "../../forges/reading.ts";
 import { userOf } from "../../forges/reading.ts";
 import { remoteFor } from "../../git/remote.ts";
 import type { Caller } from "../../model/actor.ts";
-import { newCourse } from "../../model/course.ts";
+import { newCourse } from "../../model/course-record.ts";
 import { BelayError, errorCode } from "../../model/error.ts";
 import type { Entry } from "../../model/event.ts";
 import { describeConcern } from "../../model/evidence.ts";

@@ -1,5 +1,5 @@
 import type { Caller } from "../../model/actor.ts";
-import { newCourse } from "../../model/course.ts";
+import { newCourse } from "../../model/course-record.ts";
 import { describeConcern } from "../../model/evidence.ts";
 import type { DeliveryOptions } from "../../model/options.ts";
 import type { Store } from "../../store/store.ts";
