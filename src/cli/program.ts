@@ -48,6 +48,7 @@ const COMMANDS: Record<string, () => Promise<Record<string, unknown>>> = {
   init: () => import("./commands/init.ts"),
   runtimes: () => import("./commands/runtimes.ts"),
   doctor: () => import("./commands/doctor.ts"),
+  mcp: () => import("./commands/mcp.ts"),
 };
 
 /** If `wanted` is a command, only that one is loaded, so that start-up stays short. */
