@@ -71,7 +71,7 @@ export async function serveMcp(store: Store, { folder, input, output, commandFor
   gone.abort();
 }
 
-/** The settings are read for each call, so that what the user takes back is gone at once. */
+/** The settings are read for each call, so that a change to them needs no restart. */
 async function callTool(
   store: Store,
   folder: string,

@@ -13,7 +13,7 @@ const FINDING = { severity: "major", title: "Off by one", explanation: "It must 
 it("takes a confined task through its checks, a review and a follow-up, also where the user's own are not confined", async () => {
   const script = {
     turn: async (agent, prompt) => {
-      if (prompt.includes("This turn is read-only")) await agent.say(JSON.stringify(agent.data));
+      if (`${prompt}${agent.briefing}`.includes("This turn is read-only")) await agent.say(JSON.stringify(agent.data));
       else agent.write("a.txt", prompt.includes("Off by one") ? "43\n" : "42\n");
     },
   };
