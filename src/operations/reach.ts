@@ -2,7 +2,7 @@
 
 import { resolve } from "node:path";
 import { git } from "../git/git.ts";
-import { findCommit, locateRepository } from "../git/repository.ts";
+import { findCommit, locateRepository, type Repository } from "../git/repository.ts";
 import { type Caller, forbidden, requireRight } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
 import { getBatch, membersOf } from "../store/batches.ts";
