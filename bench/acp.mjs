@@ -38,7 +38,11 @@ export function serve(turn, onOutcome) {
       }
       if (method === "session/cancel") process.exit();
       if (method !== "session/prompt") return send({ id, result: RESULTS[method] ?? {} });
-      await turn(params.prompt[0].text, { say, update, ask });
-      send({ id, result: { stopReason: "end_turn" } });
+      try {
+        await turn(params.prompt[0].text, { say, update, ask });
+        send({ id, result: { stopReason: "end_turn" } });
+      } catch ({ message }) {
+        send({ id, error: { code: -32603, message } });
+      }
     });
 }

@@ -1,6 +1,6 @@
 // An ACP agent whose prompt names one of these behaviours, and gives its arguments.
 import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { serve } from "./acp.mjs";
 
@@ -19,6 +19,8 @@ const BEHAVIOURS = {
       if (full !== true) await full;
     }
   },
+
+  write: (_, path) => writeFileSync(path, ""),
 
   ask: ({ ask }) => ask("Wait"),
 
@@ -71,5 +73,5 @@ const BEHAVIOURS = {
 
 serve((prompt, agent) => {
   const [name, ...args] = prompt.split(" ");
-  return BEHAVIOURS[name](agent, ...args.map(Number));
+  return BEHAVIOURS[name](agent, ...args.map((arg) => (Number.isNaN(Number(arg)) ? arg : Number(arg))));
 });
