@@ -86,3 +86,11 @@ it("runs again the checks that a crash cut off, and never the turn", async () =>
   expect(purposes(await world.json("wait", id))).toEqual(["edit", "check", "merge"]);
   expect(world.onTrunk()).toEqual(["a"]);
 });
+
+it("stores a review's verdict before its turn's end, so that no crash has it asked for twice", async () => {
+  const world = createBatchWorld();
+  world.answer(PASS);
+  const { id } = await world.sh("touch a", "--review", "fake");
+  const kinds = (await world.events(id)).map(({ kind }) => kind).filter((kind) => /^(review|turn)\./.test(kind));
+  expect(kinds.slice(-2)).toEqual(["review.finished", "turn.ended"]);
+});

@@ -136,7 +136,7 @@ function forConcerns({ task: { id, concerns = [], acceptance }, course }: Known)
 function forReview(known: Known): Move | undefined {
   const { id, review } = known.task;
   if (!known.course.review) return undefined;
-  // One that is `failed` here was cut off after its turn had ended.
+  // One that is `failed` here is one that a person has seen, and has said to go on from.
   if (!review || review.stale || review.verdict === "failed") return { type: "review" };
   if (isCleared(review)) return undefined;
   const open = review.findings.filter(({ dismissed }) => !dismissed);

@@ -13,12 +13,18 @@ export async function reviewTurn(run: Supervised, tree: string): Promise<Outcome
     throw new BelayError("stale-evidence", "The files changed before the review could start.", "ask for it again.");
   const subject = { runtime: assignment.turn?.manifest.launcher.runtime ?? "", tree };
   journal.add({ kind: "review.started", payload: subject });
-  const outcome = await readOnlyTurn(run);
-  if (isStopped(outcome)) return outcome;
-  const verdict: Verdict =
-    outcome.state === "completed"
-      ? readVerdict(await run.port.reply())
-      : { verdict: "failed", summary: outcome.error?.message ?? "", findings: [] };
-  journal.add({ kind: "review.finished", payload: { ...verdict, ...subject } });
+  const finish = (verdict: Verdict): void =>
+    journal.add({ kind: "review.finished", payload: { ...verdict, ...subject } });
+  const outcome = await readOnlyTurn(run, {
+    // Before the turn's end is stored, or a crash could leave a completed review with no verdict, to be asked for again.
+    async judge(ended) {
+      if (ended.state !== "completed" || isStopped(ended)) return ended;
+      await journal.flush();
+      finish(readVerdict(await run.port.reply()));
+      return ended;
+    },
+  });
+  if (outcome.state !== "completed" && !isStopped(outcome))
+    finish({ verdict: "failed", summary: outcome.error?.message ?? "", findings: [] });
   return outcome;
 }
