@@ -17,11 +17,13 @@ const REPLIES = {
   skeptic: JSON.stringify({ verdict: "needs-changes", summary: "No.", findings: [finding] }),
   verifier: JSON.stringify({ verdict: "passed", summary: "Yes.", findings: [] }),
   correction: "It is not so.",
+  review: JSON.stringify({ verdict: "passed", summary: "Fine.", findings: [] }),
 };
 
 /** A person's prompts are one word each. Those that Belay writes get a name. */
 function nameOf(text) {
   if (/^\w+$/.test(text)) return text;
+  if (text.startsWith("Review the")) return "review";
   if (!text.startsWith("This is a discussion")) return "fix";
   return (
     /You are the (skeptic|verifier)/.exec(text)?.[1] ?? (text.includes("You are the lead") ? "correction" : "lead")

@@ -1,6 +1,7 @@
 // What the person does. `prepare` is spared, `act` meets the fault, and `finish` gets the scene's goal done afterwards.
 // In a scene of the scheduler's, `requireNext` says what must have followed by itself, exactly once.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "../../bench/rig.mjs";
 
@@ -185,6 +186,64 @@ export const SCENES = {
       await stage.belay(["merge", stage.task]);
       await stage.belay(["wait", stage.child]);
       await this.requireNext(stage, await stage.belay(["show", stage.task]));
+    },
+  },
+
+  course: {
+    hasTurn: true,
+    act: (stage, person) =>
+      prompt(stage, "first", () =>
+        person(
+          ["run", "first", "--fix", "1", "--check", "ls fix.txt", "--review", "agent", "--deliver", "merge"],
+          "/tasks",
+          {
+            repository: stage.repository,
+            prompt: "first",
+            fix: 1,
+            checks: ["ls fix.txt"],
+            review: "agent",
+            deliver: "merge",
+          },
+        ),
+      ),
+    requireNext(stage, { delivery, course, runs, events }) {
+      const last = runs.at(-1);
+      const wasSent = events.some(({ kind, runId }) => kind === "prompt.sent" && runId === last.id);
+      const needsPerson = course?.halt && last.error && (wasSent || last.error.code !== "supervisor-lost");
+      assert(delivery?.state === "merged" || needsPerson, `the task has not gone on: ${course?.halt?.message}`);
+      for (const name of ["fix", "review"]) assert(timesHeard(stage, name) <= 1, "the agent got a prompt twice");
+    },
+    async finish(stage) {
+      const { course } = await stage.belay(["wait", stage.task]);
+      if (course) await stage.belay([course.review && timesHeard(stage, "fix") ? "review" : "check", stage.task]);
+      assert.equal((await stage.belay(["wait", stage.task])).delivery?.state, "merged", "the task cannot go on");
+      assert.equal(stage.git("rev-list", "--count", "trunk"), "2", "the branch does not have the task once");
+    },
+  },
+
+  group: {
+    async prepare(stage) {
+      await start(stage, "first");
+      const { id, worktree } = await stage.belay(["run", "child"]);
+      writeFileSync(join(worktree, "child.txt"), "child");
+      await stage.belay(["check", id]);
+      stage.child = id;
+    },
+    act: ({ task, child }, person) => person(["merge", task, child], "/merges", { tasks: [task, child] }),
+    async finish(stage) {
+      for (const id of [stage.task, stage.child]) {
+        const { error } = await stage.belay(["merge", id]);
+        assert.equal(
+          error?.code ?? "already-merged",
+          "already-merged",
+          `a merge cannot be finished: ${error?.message}`,
+        );
+        const { delivery } = await stage.belay(["show", id]);
+        assert.equal(delivery?.state, "merged", "a merge is not recorded");
+        assert(stage.git("reflog", "--format=%H", "trunk").includes(delivery.commit), "a merge names another commit");
+      }
+      assert.equal(stage.git("rev-list", "--count", "trunk"), "3", "the branch does not have each task once");
+      assert.equal(stage.git("status", "--porcelain"), "", "the checkout is not as the person left it");
     },
   },
 
