@@ -160,7 +160,7 @@ function forConcerns({ task: { id, concerns = [], acceptance }, course, altersSe
 function forReview(known: Known): Move | undefined {
   const { id, review } = known.task;
   if (!known.course.review) return undefined;
-  // One that is `failed` here was cut off after its turn had ended.
+  // One that is `failed` here is one that a person has seen, and has said to go on from.
   if (!review || review.stale || review.verdict === "failed") return { type: "review" };
   const wanted = profileOf(agentOf(known.course.review).runtime ?? "").id;
   if (isCleared(review)) return review.runtime.toLowerCase() === wanted.toLowerCase() ? undefined : { type: "review" };
