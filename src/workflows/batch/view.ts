@@ -3,24 +3,17 @@
 import { nameSome } from "../../model/abridge.ts";
 import type { Batch, BatchTask } from "../../model/batch.ts";
 import { standingOf } from "../../model/evidence.ts";
-import { isOpen } from "../../model/pull-request.ts";
 import { step } from "../../model/step.ts";
 import { totalUsage } from "../../model/task.ts";
-import { hasVariablesOf } from "../../runs/admission.ts";
-import { whyWaiting } from "../../runs/placement.ts";
-import { describeOtherVariables, whyUnwatched } from "../../runs/variables.ts";
+import { whyUnwatched } from "../../runs/variables.ts";
 import { type BatchRecord, type Member, membersOf, usageIn } from "../../store/batches.ts";
-import { getRequest, pendingRequestIds } from "../../store/requests.ts";
-import { nextRun, type RunRecord, runsOf, stepsAmong } from "../../store/runs.ts";
+import { type RunRecord, runsOf } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
-import { findTask, type TaskRecord, tasksWaitingFor } from "../../store/tasks.ts";
-import { findWait } from "../../store/waits.ts";
-import { editingRuns } from "../../tasks/history.ts";
+import { findTask } from "../../store/tasks.ts";
 import { viewTask } from "../../tasks/view.ts";
+import { standingOfMember } from "./standing.ts";
 
 const STOPPED = { person: "It was stopped.", budget: "Its budget is spent." };
-
-type Standing = Pick<BatchTask, "state"> & Partial<Pick<BatchTask, "reason" | "next">>;
 
 /** `byAnyShell` leaves aside whether a running process has the variables that it needs. */
 export function viewBatch(store: Store, batch: BatchRecord, { byAnyShell = false } = {}): Batch {
@@ -81,11 +74,7 @@ function viewMember(store: Store, member: Member, isOrphaned: boolean): BatchTas
     taskId,
     reason: null,
     next: null,
-    ...(landed
-      ? { state: "delivered" }
-      : task
-        ? standingIn(store, member, task, runs, isOrphaned)
-        : { state: "needs-you", reason: "Its task was removed." }),
+    ...(task && !landed ? standingOfMember(store, { member, task, runs, isOrphaned }) : { state: "delivered" }),
     title: task?.title ?? null,
     runtime: task?.runtime ?? null,
     after,
@@ -98,65 +87,6 @@ function viewMember(store: Store, member: Member, isOrphaned: boolean): BatchTas
     usage: totalUsage(runs),
     durationMs: runs.reduce((sum, run) => sum + lengthOf(run), 0),
   };
-}
-
-/** `isOrphaned` says that no running process, this one included, has the batch's variables. */
-function standingIn(store: Store, member: Member, task: TaskRecord, runs: RunRecord[], isOrphaned: boolean): Standing {
-  const {
-    id,
-    course,
-    evidence: { delivery },
-  } = task;
-  const next = nextRun(runs);
-  const [request] = next?.startedAt ? pendingRequestIds(store, id) : [];
-  if (request)
-    return {
-      state: "needs-you",
-      reason: getRequest(store, request).title,
-      next: step("inbox", undefined, { request }),
-    };
-  if (next?.startedAt) return { state: "working" };
-  if (!next && runs.some(({ awaitsRules, stopRequested }) => awaitsRules && stopRequested))
-    return { state: "needs-you", reason: "It was stopped.", next: step("show", id) };
-  const halt = (!next || task.after.length > 0) && !runs.some(({ awaitsRules }) => awaitsRules) && course?.halt;
-  if (halt) return { state: "needs-you", reason: halt.message, next: halt.next ?? step("show", id) };
-  const wait = findWait(store, id);
-  if (next || wait?.cause || runs.some(({ awaitsRules }) => awaitsRules)) {
-    const turn = runs.findLast(({ admission }) => admission);
-    const unwatched = wait
-      ? whyUnwatched(store, wait.variables)
-      : next
-        ? turn && !hasVariablesOf(turn) && describeOtherVariables(turn)
-        : course?.variables && whyUnwatched(store, course.variables);
-    if (isOrphaned && unwatched) return { state: "needs-you", reason: unwatched };
-    return next || wait ? { state: "waiting", reason: whyWaiting(store, task, runs) } : { state: "working" };
-  }
-  const { latest, unsent } = editingRuns(runs);
-  if (!latest)
-    return {
-      state: "needs-you",
-      reason: task.warnings.at(-1) ?? "It was stopped before it began.",
-      next: step("start", id),
-    };
-  if (delivery?.pullRequest && member.deliver === "merge" && tasksWaitingFor(store, id).length > 0)
-    return {
-      state: "needs-you",
-      reason: "Other tasks wait for the merge of its pull request.",
-      next: step("pr", id, { follow: true }),
-    };
-  if (delivery?.pullRequest)
-    return isOpen(delivery.pullRequest)
-      ? { state: "delivered" }
-      : { state: "needs-you", reason: "Its pull request has ended without its work.", next: step("pr", id) };
-  const hasPassed =
-    member.deliver === "none" && unsent.length === 0 && course?.restedAfter === stepsAmong(runs).at(-1)?.id;
-  return hasPassed
-    ? { state: "ready" }
-    : {
-        state: "needs-you",
-        reason: "It was stopped, or was delivered in another way than its batch says.",
-        next: step("show", id),
-      };
 }
 
 /** Names each task's parents in its reason. Returns those that a task which needs a person holds up. */
