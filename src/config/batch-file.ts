@@ -39,7 +39,7 @@ const task = section({
   ...shared,
 }).refine(({ prompt, issue }) => prompt ?? issue, "needs a prompt or an issue. Write an issue's number with no #.");
 
-export const batchFile = section({
+const batchFile = section({
   title: word.max(200, "must have at most 200 characters.").regex(/^.*$/, "must be one line.").optional(),
   ...shared,
   tasks: z.array(task).min(1, "must have a task.").max(MAX_TASKS, `may have at most ${MAX_TASKS} tasks.`),

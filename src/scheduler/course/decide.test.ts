@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { newCourse } from "../../model/course.ts";
+import { newCourse } from "../../model/course-record.ts";
 import { decide } from "./decide.ts";
 
 const { constantFrom: oneOf, boolean, record } = fc;
