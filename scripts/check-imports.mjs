@@ -19,7 +19,7 @@ const LAYERS = [
   ["workflows"],
   ["scheduler"],
   ["operations", "cluster"],
-  ["index.ts", "supervisor.ts", "notifier.ts", "watcher.ts", "worker", "server", "demo"],
+  ["index.ts", "supervisor.ts", "notifier.ts", "watcher.ts", "worker", "server", "acp", "demo"],
   ["cli", "loader.ts"],
 ];
 

@@ -16,6 +16,7 @@ const COMMANDS: Record<string, () => Promise<Record<string, unknown>>> = {
   send: () => import("./commands/send.ts"),
   rewind: () => import("./commands/restore.ts"),
   update: () => import("./commands/restore.ts"),
+  acp: () => import("./commands/acp.ts"),
   board: () => import("./commands/board.ts"),
   list: () => import("./commands/tasks.ts"),
   show: () => import("./commands/tasks.ts"),
