@@ -194,11 +194,11 @@ export class Session {
     const { belay, update, wording } = this.#context;
     const follower = this.#follower;
     const stop = async (): Promise<void> => {
-      // A stop also ends what Belay does with an idle task, such as following its pull request.
-      if (!follower || (await follower.isAtRest())) return;
+      if (!follower) return;
       follower.requests.isStopping = true;
       try {
-        await belay.call("stop", { task: follower.taskId });
+        // A stop also ends what Belay does with an idle task, such as following its pull request.
+        if (!(await follower.isAtRest())) await belay.call("stop", { task: follower.taskId });
       } catch (error) {
         const { message, hint } = explain(error, wording);
         await update(card(message, hint, { status: "failed" }));
