@@ -4,13 +4,16 @@ import { expect, it } from "vitest";
 import { quoteWords } from "../../src/runtimes/neutral.ts";
 import { faultsIn } from "../support/acp-schema.ts";
 import { CLI } from "../support/cli.ts";
+import { choose, openEditor } from "../support/editor.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { read } from "../support/shell-world.ts";
 import { agentBin, claude, nodeBin } from "./support/agents.ts";
+import { createConfinedWorld, requireSandbox, serve } from "./support/confined-world.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
 import { withAgent } from "./support/real-world.ts";
 
 requireRealAgents();
+requireSandbox();
 
 it("takes acpx through a confined turn of a real agent, and on to its merge", { timeout: 240_000 }, async () => {
   const world = await withAgent(claude, [{ write: { path: "answer.txt", content: "42\n" } }, { say: "Written." }]);
@@ -40,4 +43,14 @@ it("takes acpx through a confined turn of a real agent, and on to its merge", { 
   // The server that made the session was gone before its first prompt.
   expect(written.length).toBeGreaterThan(1);
   expect(await world.json("list")).toHaveLength(1);
+});
+
+it("asks the editor about a host, and remembers it for the repository", async () => {
+  const { url, host } = await serve();
+  const editor = await openEditor(createConfinedWorld(), { answer: () => choose("belay:always") });
+  const session = await editor.open();
+  await session.prompt(`curl -sS --noproxy '' ${url}`);
+  await session.prompt(`curl -sS --noproxy '' ${url}`);
+  expect(editor.asked).toMatchObject([{ toolCall: { title: `Belay: Connect to ${host}` } }]);
+  expect(editor.text()).toBe("reachedreached");
 });
