@@ -337,7 +337,8 @@ test("the OpenAPI document has every route, and real replies fit it", async () =
     "/tasks/{task}/tool-call": `?run=${run.id}&id=x`,
   };
   const readable = Object.entries(ROUTES).filter(
-    ([route, { streams }]) => route.startsWith("GET") && !streams && !/\{(blob|discussion|design|batch)\}|issues/.test(route),
+    ([route, { streams }]) =>
+      route.startsWith("GET") && !streams && !/\{(blob|discussion|design|batch)\}|issues/.test(route),
   );
   for (const path of readable.map(([route]) => route.slice("GET ".length))) {
     const { status, body } = await board.api(

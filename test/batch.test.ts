@@ -15,7 +15,9 @@ it("lands a graph, holds only what depends on a task that needs a person, and go
   const told = () =>
     existsSync(join(world.root, "told"))
       ? read(world.root, "told")
-          .split("\n").slice(0, -1).map((line) => JSON.parse(line))
+          .split("\n")
+          .slice(0, -1)
+          .map((line) => JSON.parse(line))
       : [];
   const tasks = [
     { id: "both", prompt: "cat a b > both", after: ["a", "B"] },

@@ -61,8 +61,8 @@ it("ignores no part of a request or a call", async () => {
 describe("an actor", () => {
   it("is in the journal for each run, stop and decision", async () => {
     const world = createWorld(asks);
- const actor = { kind: "person", name: "my-script" };
- const [board, script] = await Promise.all([startBoard(world), open(world, { actor })]);
+    const actor = { kind: "person", name: "my-script" };
+    const [board, script] = await Promise.all([startBoard(world), open(world, { actor })]);
     const { id } = await script.run({ prompt: "work", cwd: world.repository });
     await board.api(`POST /requests/${(await world.pendingRequest()).id}/decision`, { decision: { type: "approve" } });
     await script.wait(id);
@@ -71,10 +71,7 @@ describe("an actor", () => {
     await (await open(world)).stop(id);
 
     const events = await world.events(id);
-    expect(payloads(events, "run.started").map((run) => run.actor)).toEqual([
-      actor,
-      { kind: "person", name: "cli" },
-    ]);
+    expect(payloads(events, "run.started").map((run) => run.actor)).toEqual([actor, { kind: "person", name: "cli" }]);
     expect(payloads(events, "request.closed")[0]).toMatchObject({
       by: "person",
       actor: { kind: "person", name: "board" },
