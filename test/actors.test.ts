@@ -19,7 +19,7 @@ const ALLOWED = {
     issues batches showBatch list show diff wait events eventsBefore controls conflicts recentConflicts rank receipt queue
     inbox request comments recipe recipeText showPreview discussions showDiscussion designs showDesign zipDesign runtimes
     runtime sandbox workers setup repository cards changes detail brief toolCall checkOutput files blob image outlook
-    search completions`,
+    search completions eventsAfter access`,
   "person editor device agent deliverer": `
     run plan race batch stopBatch split start refine send retry set fork rewind update revert stop gc check review follow
     watch addComment recipeDraft preview stopPreview cancelPreview discuss stopDiscussion design serveDesign restoreDesign`,
@@ -27,7 +27,8 @@ const ALLOWED = {
   "person editor device": `
     decide accept dismiss setControl resumeBatch rewritePrompt editUnsent removeUnsent removeComment setViewed
     dismissFailure markRead`,
-  "person editor": "rm removeDiscussion shell open writeRecipe exportDesign issueWorkerToken revokeWorkerToken",
+  "person editor": `
+    rm removeDiscussion shell open writeRecipe exportDesign issueWorkerToken revokeWorkerToken pair devices revokeDevice`,
 };
 
 /** The inputs that need more than their operation does, and who may give them. */

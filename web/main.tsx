@@ -1,5 +1,6 @@
 import "./ui/base.css";
 import "./ui/controls.css";
+import "./ui/touch.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { queries } from "./api/queries.ts";

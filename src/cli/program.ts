@@ -47,6 +47,8 @@ const COMMANDS: Record<string, () => Promise<Record<string, unknown>>> = {
   demo: () => import("./commands/demo.ts"),
   init: () => import("./commands/init.ts"),
   runtimes: () => import("./commands/runtimes.ts"),
+  pair: () => import("./commands/devices.ts"),
+  devices: () => import("./commands/devices.ts"),
   doctor: () => import("./commands/doctor.ts"),
 };
 

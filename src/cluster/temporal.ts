@@ -1,9 +1,9 @@
-import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { unescape as decoded } from "node:querystring";
 import type { ProxyConfig } from "@temporalio/worker";
-import { type HomeSettings, resolveSettingsPath } from "../config/home-settings.ts";
-import { BelayError, errorCode, toProblem } from "../model/error.ts";
+import type { HomeSettings } from "../config/home-settings.ts";
+import { readPem } from "../config/pem.ts";
+import { BelayError, toProblem } from "../model/error.ts";
 import { parseHost } from "../sandbox/hosts.ts";
 import { upstreamFor } from "../sandbox/upstream.ts";
 
@@ -76,16 +76,6 @@ function proxyTo(address: string): Link["proxy"] {
   const { protocol, hostname, username, password } = upstream;
   const basicAuth = username ? { username: decoded(username), password: decoded(password) } : undefined;
   return { type: "http-connect", targetHost: `${protocol}//${hostname}:${upstream.port || 80}`, basicAuth };
-}
-
-export function readPem(settings: HomeSettings, written: string): Buffer {
-  const path = resolveSettingsPath(settings, written);
-  try {
-    return readFileSync(path);
-  } catch (cause) {
-    const message = `${path} cannot be read (${errorCode(cause)}).`;
-    throw new BelayError("invalid-settings", message, `correct the path under \`cluster\` in ${settings.file}.`);
-  }
 }
 
 export function unreachable({ address }: Link, cause: unknown): BelayError {

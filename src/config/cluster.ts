@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { choice, duration, section } from "./settings-file.ts";
 
-const file = z.string().min(1, "must not be empty.").optional();
+export const file = z.string().min(1, "must not be empty.").optional();
 const yesOrNo = choice(["true", "false"])
   .transform((word) => word === "true")
   .prefault("false");
@@ -10,10 +10,10 @@ export function isHostAndPort(text: string): boolean {
   return /^([\w.-]+|\[[\da-f:.]+\]):\d+$/i.test(text) && URL.canParse(`tcp://${text}`);
 }
 
-const address = (example: string): z.ZodOptional<z.ZodString> =>
+export const address = (example: string): z.ZodOptional<z.ZodString> =>
   z.string().refine(isHostAndPort, `must be host:port, such as ${example}.`).optional();
 
-const paired = [
+export const paired = [
   ({ certificate, key }: { certificate?: string; key?: string }): boolean => !certificate === !key,
   "needs both `certificate` and `key`, or neither.",
 ] as const;

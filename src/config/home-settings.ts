@@ -4,6 +4,7 @@ import * as z from "zod";
 import { NETWORK_MODES } from "../model/sandbox.ts";
 import { APPROVAL_PRESETS, SANDBOX_MODES } from "../model/task.ts";
 import { realPath } from "../process/paths.ts";
+import { board } from "./board.ts";
 import { branchPattern } from "./branch.ts";
 import { cluster } from "./cluster.ts";
 import { forges } from "./forges.ts";
@@ -90,6 +91,7 @@ const schema = section({
     )
     .default({}),
   toolServers,
+  board,
   cluster,
   forges,
   mcp: section({ repositories: texts, deliver: onOrOff }).prefault({}),

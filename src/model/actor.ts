@@ -61,4 +61,6 @@ export interface Caller {
   signal?: AbortSignal | undefined;
   /** The main checkouts that it may reach. The default is all. */
   scope?: string[] | undefined;
+  /** It may do nothing but read. */
+  isReadOnly?: boolean | undefined;
 }

@@ -36,6 +36,8 @@ export interface Card
   activity: string | null;
   /** What follows its last run is put off, because its batch is stopped. */
   isPaused: boolean;
+  /** By its settings. Only then may a paired device drive it. */
+  isConfined: boolean;
   /** The ids of its pending requests. */
   requests: string[];
   /** What went wrong in its last run, until the task moves on or the person dismisses it. */
@@ -53,6 +55,9 @@ export interface CardChange {
   /** Null once the task is removed. */
   card: Card | null;
 }
+
+/** What the pages' one stream carries. `grown` has the tasks whose journals have new events. */
+export type BoardChange = CardChange | { grown: string[] };
 
 export interface TaskDetail extends Task {
   /** The agent's own, from its latest turn. */

@@ -9,6 +9,7 @@ export type ErrorCode =
   | "unknown-batch"
   | "unknown-revision"
   | "unknown-token"
+  | "unknown-device"
   | "unknown-route"
   | "ambiguous-task"
   | "ambiguous-request"
@@ -29,6 +30,8 @@ export type ErrorCode =
   | "forbidden"
   | "unauthorized"
   | "invalid-token"
+  | "too-many-guesses"
+  | "no-address"
   | "body-too-large"
   | "outcome-unknown"
   // A task's state

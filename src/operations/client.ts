@@ -41,7 +41,7 @@ export class Client {
     if (isKeptConfined(actor) && "sandbox" in operation.input && input.sandbox !== "off") input.sandbox = "required";
     for (const [key, field] of Object.entries(operation.input))
       requireRight(actor, rightFor(field, input[key]) ?? operation.right, key);
-    const caller = { actor, signal, scope };
+    const caller = { actor, signal, scope, isReadOnly };
     if (actor.kind !== "person") await (await import("./reach.ts")).requireReach(store, operation, input, caller);
     // The board schedules by itself, and its pages ask often.
     if (!operation.internal) await schedule(store);

@@ -4,7 +4,7 @@ import type { EventKind, JournalEvent, JournalPage } from "../model/event.ts";
 import type { Feed } from "../model/feed.ts";
 import { splitBlocks } from "../model/transcript/blocks.ts";
 import { isEventKind } from "../model/transcript/remarks.ts";
-import { cursorBefore, lastCursor, readEvents, readEventsBefore, saidBefore } from "../store/events.ts";
+import { cursorBefore, hasEventsAfter, lastCursor, readEvents, readEventsBefore, saidBefore } from "../store/events.ts";
 import { nextRun, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
@@ -12,7 +12,7 @@ import { isAtRest } from "../store/waits.ts";
 import { cursor, id } from "./fields.ts";
 import { operation } from "./operation.ts";
 
-const omit = z
+export const omit = z
   .array(
     z.string().refine(isEventKind, "There is no such kind of event") as z.ZodType as z.ZodType<EventKind, EventKind>,
   )
@@ -51,6 +51,20 @@ export const eventsBefore = operation({
     const page = readEventsBefore(store, getTask(store, task).id, before, omit);
     const text = page.earlier && page.events[0] ? saidBefore(store, page.events[0], omit) : "";
     return { ...page, begun: text === "" ? null : (splitBlocks({ lead: "", text }).at(-1) ?? null) };
+  },
+});
+
+export const eventsAfter = operation({
+  summary: "Read the page of a journal that follows a cursor",
+  input: { task: id, after: cursor, omit },
+  right: "read",
+  route: "GET /tasks/{task}/later-events",
+  internal: true,
+  run({ task, after = 0, omit }, store): { events: JournalEvent[]; later: boolean } {
+    const taskId = getTask(store, task).id;
+    const events = readEvents(store, taskId, after, omit);
+    const last = events.at(-1);
+    return { events, later: last !== undefined && hasEventsAfter(store, taskId, last.cursor, omit) };
   },
 });
 

@@ -44,6 +44,8 @@ export interface Operation<
   route?: At;
   /** A repeat would make or send something again, so over HTTP it needs an Idempotency-Key. */
   once?: true;
+  /** Its answer holds a credential, so it is never kept for a retry. */
+  secret?: true;
   /** It returns a `Feed`, which HTTP sends as server-sent events. */
   streams?: true;
   /** It serves the board's own pages, and changes with them. */

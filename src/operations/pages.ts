@@ -3,8 +3,8 @@
 import * as z from "zod";
 import { locateRepository } from "../git/repository.ts";
 import type {
+  BoardChange,
   Card,
-  CardChange,
   Completion,
   Outlook,
   RepositoryReport,
@@ -16,6 +16,7 @@ import type { ChangedFile } from "../model/diff.ts";
 import type { Feed } from "../model/feed.ts";
 import type { Task } from "../model/task.ts";
 import { markViewed } from "../store/comments.ts";
+import { growthFromNow } from "../store/events.ts";
 import { getTask, tasksOfKind, updateTask } from "../store/tasks.ts";
 import { cardsAfter, currentCards } from "../tasks/cards.ts";
 import { matchingFiles, slashCommands } from "../tasks/completions.ts";
@@ -25,6 +26,7 @@ import { reportRepository, viewDetail, viewSetup, viewToolCall } from "../tasks/
 import { searchTasks } from "../tasks/search.ts";
 import { viewTask, withWork } from "../tasks/view.ts";
 import { outlookOf } from "../workflows/delivery/outlook.ts";
+import { omit } from "./events.ts";
 import { cursor, cwd, diffChoice, id, name } from "./fields.ts";
 import { CONVERSATIONS } from "./lookup.ts";
 import { operation } from "./operation.ts";
@@ -59,16 +61,24 @@ export const cards = operation({
 });
 
 export const changes = operation({
-  summary: "Give each task's card whenever it changes",
-  input: { after: cursor },
+  summary: "Give each task's card whenever it changes, and on request which journals have grown",
+  input: { after: cursor, journals: z.boolean().optional(), omit },
   right: "read",
   route: "GET /changes",
   internal: true,
   streams: true,
-  run: ({ after }, store): Feed<CardChange> => ({
-    after: after ?? currentCards(store).cursor,
-    read: (from) => cardsAfter(store, from),
-  }),
+  run({ after, journals, omit }, store): Feed<BoardChange> {
+    const readGrown = journals ? growthFromNow(store, omit) : undefined;
+    return {
+      after: after ?? currentCards(store).cursor,
+      read(from) {
+        const changed = cardsAfter(store, from);
+        const grown = readGrown?.() ?? [];
+        // It has no cursor of its own: a page that connects again reads on in its journal anyway.
+        return grown.length > 0 ? [{ cursor: from, data: { grown } }, ...changed] : changed;
+      },
+    };
+  },
 });
 
 export const detail = operation({

@@ -11,10 +11,12 @@ import { describeProgress } from "../model/batch.ts";
 import type { Problem } from "../model/error.ts";
 import { isCleared } from "../model/evidence.ts";
 import { isPlan } from "../model/job.ts";
+import { pathOf } from "../model/paths.ts";
 import type { RequestRecord } from "../model/request.ts";
 import { TASK_KINDS } from "../model/task-kinds.ts";
 import { safeLine } from "../model/wording.ts";
 import { getBatch } from "../store/batches.ts";
+import { portServing } from "../store/boards.ts";
 import type { RunRecord } from "../store/runs.ts";
 import { isIdle, isNews } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -34,6 +36,8 @@ interface Notification {
   request: string | null;
   /** Set if it is about a whole batch. `task` then describes that. */
   batch?: string;
+  /** Opens it on the board, and holds no token. */
+  url: string | null;
   at: string;
 }
 
@@ -68,7 +72,7 @@ export function notifyOfBatch(store: Store, batch: Batch): void {
   const kind = { event: state === "done" ? "finished" : "needs-you", request: null, batch: id } as const;
   notify(
     store,
-    { id, title, repository: { path: repository } },
+    { id, title, repository: { path: repository }, kind: "task", owner: null },
     kind,
     `has ended: ${describeProgress(batch)}. ${reason ?? ""}`.trim(),
   );
@@ -94,10 +98,12 @@ function faultOf(task: TaskRecord, { job, outcome, checkpoint }: RunRecord): str
 
 function notify(
   store: Store,
-  { id, title, repository }: Pick<TaskRecord, "id" | "title"> & { repository: { path: string } },
+  task: Pick<TaskRecord, "id" | "title" | "kind" | "owner"> & { repository: { path: string } },
   kind: Pick<Notification, "event" | "request" | "batch">,
   words: string,
 ): void {
+  const { id, title, repository } = task;
+  const path = kind.request ? `/inbox/${kind.request}` : kind.batch ? `/batches/${kind.batch}` : pathOf(task);
   const text = safeLine(`"${title}" (${id}) ${words}`).slice(0, MAX_TEXT).toWellFormed();
   const notification = {
     ...kind,
@@ -107,12 +113,19 @@ function notify(
   };
   store.afterCommit(() => {
     try {
-      const { command, url } = readHomeSettings(store.home).notify;
-      if (command || url) send(store.home, notification);
+      const settings = readHomeSettings(store.home);
+      if (!settings.notify.command && !settings.notify.url) return;
+      const board = settings.board.url ?? localBoard(store);
+      send(store.home, { ...notification, url: board && board + path });
     } catch (error) {
       logError("notifying", error);
     }
   });
+}
+
+function localBoard(store: Store): string | null {
+  const port = portServing(store, "pages");
+  return port === undefined ? null : `http://127.0.0.1:${port}`;
 }
 
 function send(home: string, notification: Notification): void {

@@ -6,7 +6,7 @@ import { BelayError, isAbort, isRefusal, toProblem } from "../model/error.ts";
 import type { ErrorCode } from "../model/error-codes.ts";
 import type { Feed } from "../model/feed.ts";
 import { isObject, parseJson } from "../model/json.ts";
-import { Client } from "../operations/client.ts";
+import type { Client } from "../operations/client.ts";
 import type { Operation } from "../operations/operation.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import type { Answer } from "../store/calls.ts";
@@ -27,34 +27,51 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   "unknown-task": 404,
   "unknown-request": 404,
   "unknown-discussion": 404,
+  "unknown-device": 404,
   "body-too-large": 413,
+  "too-many-guesses": 429,
 };
 
-/** Whoever has the token is the person whose home this is. */
-export async function createApi(store: Store, token: string): Promise<Hono> {
-  const client = new Client(store, { kind: "person", name: "board" });
+/** Whom a listener's guard has let in. */
+export interface Visitor {
+  client: Client;
+  /** The id of a paired device. */
+  device?: string;
+  isRevoked?(): boolean;
+}
+
+export type Admitted = { Variables: { visitor: Visitor } };
+
+/** Put it behind a guard that sets `visitor`. */
+export async function createApi(store: Store): Promise<Hono<Admitted>> {
   const once = new Once(store);
   const routes = await loadRoutes();
-  const api = new Hono()
-    .get("/openapi.json", (context) => respond(context, { status: 200, body: describeApi(routes) }))
-    // A browser that was opened with a one-time ticket gets the token here.
-    .post("/token", (context) => respond(context, { status: 200, body: { token } }));
+  const api = new Hono<Admitted>().get("/openapi.json", (context) =>
+    respond(context, { status: 200, body: describeApi(routes) }),
+  );
 
   for (const { name, operation, method, path } of routes) {
     const limit = limitBody("prompt" in operation.input ? MESSAGE_MIB : 1);
     api.on(method, path.replace(/\{(\w+)\}/g, ":$1"), limit, async (context) => {
-      const given = await readInput(context, operation);
+      const { client, device, isRevoked } = context.get("visitor");
+      // Sending a body or waiting for a task can outlast a device's access.
+      const unlessRevoked = <T>(value: T): T => {
+        if (isRevoked?.()) throw new BelayError("unauthorized", "This device was revoked.", "pair it again.");
+        return value;
+      };
+      const given = unlessRevoked(await readInput(context, operation));
       const input = fromHttp(operation, given);
       const call = (): Promise<unknown> => client.callWith(name, input, operation.abortable && context.req.raw.signal);
-      if (operation.streams) return streamFeed(context, (await call()) as Feed<unknown>);
+      if (operation.streams) return streamFeed(context, (await call()) as Feed<unknown>, isRevoked);
       const answer = (): Promise<Answer> =>
         call().then(
           (body = {}) => ({ status: 200, body }),
           (error: unknown) => (isAbort(error) ? Promise.reject(error) : refusalOf(error)),
         );
-      const key = method === "GET" ? undefined : context.req.header("idempotency-key");
-      if (key) return respond(context, await once.answer(key, { route: operation.route, given }, answer));
-      if (!operation.once) return respond(context, await answer());
+      const reply = (answered: Answer): Response => respond(context, unlessRevoked(answered));
+      const key = method === "GET" || operation.secret ? undefined : context.req.header("idempotency-key");
+      if (key) return reply(await once.answer({ key, device }, { route: operation.route, given }, answer));
+      if (!operation.once) return reply(await answer());
       const hint = "send a random text in that header, and the same one when you retry.";
       throw new BelayError("usage", "This request needs an Idempotency-Key.", hint);
     });

@@ -1,21 +1,21 @@
 import { once } from "node:events";
-import { createRequire } from "node:module";
 import type { AddressInfo } from "node:net";
-import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createAdaptorServer } from "@hono/node-server";
-import { serveStatic } from "@hono/node-server/serve-static";
-import { Hono, type MiddlewareHandler } from "hono";
+import { Hono } from "hono";
 import { readHomeSettings } from "../config/home-settings.ts";
 import { logged } from "../diagnostics/log.ts";
 import { BelayError, errorCode, type Problem, toProblem } from "../model/error.ts";
+import { Client } from "../operations/client.ts";
 import { schedule } from "../scheduler/scheduler.ts";
 import { newSecret } from "../secrets/tokens.ts";
 import { boardPorts, registerBoard } from "../store/boards.ts";
 import type { Store } from "../store/store.ts";
 import { currentCards } from "../tasks/cards.ts";
-import { createApi, refusalOf, respond, SLOW_UPLOADS } from "./api.ts";
+import { type Admitted, createApi, refusalOf, respond, SLOW_UPLOADS } from "./api.ts";
+import { listenForDevices } from "./devices.ts";
 import { requireOwnOrigin, requireToken, securityHeaders } from "./guards.ts";
+import { createPages } from "./pages.ts";
 import { tokenOf } from "./token.ts";
 
 const HOST = "127.0.0.1";
@@ -27,6 +27,8 @@ export interface Board {
   url: string;
   /** The same with a ticket that works once, because other users can read the arguments that a browser is given. */
   ticketUrl: string;
+  /** Where paired devices reach it, if they do. */
+  deviceUrl: string | null;
   /** Why remote runs cannot start, although they are set up. */
   problem: Problem | null;
 }
@@ -43,16 +45,19 @@ export async function serveBoard(store: Store, port: number | undefined): Promis
   const { temporal } = settings.cluster;
   const cluster = temporal ? await (await import("./cluster.ts")).serveCluster(store, settings, temporal) : undefined;
 
-  const page = createRequire(import.meta.url).resolve("#board");
-  const app = new Hono()
+  // Whoever has the token is the person whose home this is.
+  const client = new Client(store, { kind: "person", name: "board" });
+  const app = new Hono<Admitted>()
     .route("/", cluster?.routes ?? new Hono())
-    .use(securityHeaders, requireOwnOrigin)
-    .use("/api/*", requireToken(token, ticket))
-    .route("/api", await createApi(store, token))
-    .get("/assets/*", cached("max-age=31536000, immutable"), serveStatic({ root: dirname(page) }), (context) =>
-      context.notFound(),
-    )
-    .get("*", cached("no-cache"), serveStatic({ path: page }))
+    .use(securityHeaders({ framesCanvas: true }), requireOwnOrigin)
+    .use("/api/*", requireToken(token, ticket), (context, next) => {
+      context.set("visitor", { client });
+      return next();
+    })
+    // A browser that was opened with a one-time ticket gets the token here.
+    .post("/api/token", (context) => respond(context, { status: 200, body: { token } }))
+    .route("/api", await createApi(store))
+    .route("/", createPages())
     .onError((error, context) => respond(context, refusalOf(error)));
   const server = createAdaptorServer({ fetch: app.fetch, serverOptions: SLOW_UPLOADS });
   const listen = (at: number): Promise<unknown> => once(server.listen(at, HOST), "listening");
@@ -66,22 +71,20 @@ export async function serveBoard(store: Store, port: number | undefined): Promis
   });
   const taken = (server.address() as AddressInfo).port;
   registerBoard(store, taken);
-  const problem = await cluster?.start(taken).catch((error: unknown) => {
-    server.close();
+  const listeners = [server];
+  const giveUp = (error: unknown): never => {
+    for (const listener of listeners) listener.close();
     throw error;
-  });
+  };
+  const forDevices = await listenForDevices(store, settings).catch(giveUp);
+  if (forDevices) listeners.push(forDevices);
+  const problem = await cluster?.start(taken).catch(giveUp);
   void keepScheduling(store);
   return {
     problem: problem ?? null,
+    deviceUrl: settings.board.url ?? null,
     url: `http://${HOST}:${taken}/#token=${token}`,
     ticketUrl: `http://${HOST}:${taken}/#ticket=${ticket}`,
-  };
-}
-
-function cached(rule: string): MiddlewareHandler {
-  return async (context, next) => {
-    await next();
-    if (context.res.ok) context.header("cache-control", rule);
   };
 }
 

@@ -6,11 +6,11 @@ import { Hono } from "hono";
 import { openCoordinator } from "../cluster/coordinator.ts";
 import { startDispatching } from "../cluster/dispatching.ts";
 import { WORKER_API } from "../cluster/protocol.ts";
-import { readPem } from "../cluster/temporal.ts";
 import type { HomeSettings } from "../config/home-settings.ts";
+import { readPem } from "../config/pem.ts";
 import { BelayError, type Problem, toProblem } from "../model/error.ts";
 import { isLoopback, parseHost } from "../sandbox/hosts.ts";
-import { registerBoard } from "../store/boards.ts";
+import { registerListener } from "../store/boards.ts";
 import { identityOf } from "../store/identity.ts";
 import type { Store } from "../store/store.ts";
 import { refusalOf, respond, SLOW_UPLOADS } from "./api.ts";
@@ -52,7 +52,7 @@ async function listenForWorkers(store: Store, settings: HomeSettings, { fetch }:
     const serverOptions = { ...SLOW_UPLOADS, ...tls };
     const server = createAdaptorServer({ fetch, serverOptions, ...(tls && { createServer }) });
     await once(server.listen(at.port, at.name), "listening");
-    registerBoard(store, (server.address() as AddressInfo).port);
+    registerListener(store, (server.address() as AddressInfo).port, "workers");
   } catch (cause) {
     const message = `The board cannot serve workers at ${listen}: ${toProblem(cause).message}.`;
     throw new BelayError("port-unavailable", message, `check \`cluster.api\` in ${settings.file}.`, { cause });

@@ -7,25 +7,26 @@ import { isSameSecret } from "../secrets/tokens.ts";
 const SELF = ["'self'"];
 const NONE = ["'none'"];
 
-export const securityHeaders: MiddlewareHandler = secureHeaders({
-  strictTransportSecurity: false,
-  xFrameOptions: "DENY",
-  contentSecurityPolicy: {
-    defaultSrc: NONE,
-    // The diff's highlighter is WebAssembly, and colours its tokens inline. A style has nowhere to send anything.
-    scriptSrc: [...SELF, "'wasm-unsafe-eval'"],
-    styleSrc: [...SELF, "'unsafe-inline'"],
-    // The two sides of a changed image come with the token, which no address carries.
-    imgSrc: [...SELF, "blob:"],
-    fontSrc: SELF,
-    connectSrc: SELF,
-    // A design's canvas.
-    frameSrc: ["http://127.0.0.1:*"],
-    baseUri: NONE,
-    formAction: NONE,
-    frameAncestors: NONE,
-  },
-});
+/** A design's canvas is served on loopback, which on a device is another machine. */
+export const securityHeaders = ({ framesCanvas }: { framesCanvas: boolean }): MiddlewareHandler =>
+  secureHeaders({
+    strictTransportSecurity: false,
+    xFrameOptions: "DENY",
+    contentSecurityPolicy: {
+      defaultSrc: NONE,
+      // The diff's highlighter is WebAssembly, and colours its tokens inline. A style has nowhere to send anything.
+      scriptSrc: [...SELF, "'wasm-unsafe-eval'"],
+      styleSrc: [...SELF, "'unsafe-inline'"],
+      // The two sides of a changed image come with the token, which no address carries.
+      imgSrc: [...SELF, "blob:"],
+      fontSrc: SELF,
+      connectSrc: SELF,
+      frameSrc: framesCanvas ? ["http://127.0.0.1:*"] : NONE,
+      baseUri: NONE,
+      formAction: NONE,
+      frameAncestors: NONE,
+    },
+  });
 
 export const requireOwnOrigin: MiddlewareHandler = (context, next) => {
   const { host = "", origin = `http://${host}` } = context.req.header();

@@ -6,6 +6,12 @@ import type { Store } from "../store/store.ts";
 /** Enough to tell two requests apart, and too little to confirm a guess at a secret in one. */
 const MARK_DIGITS = 4;
 
+/** Each device has keys of its own, so that none can ask for another caller's answer. */
+interface Key {
+  key: string;
+  device: string | undefined;
+}
+
 /** Gives every request with one Idempotency-Key the first one's answer. */
 export class Once {
   readonly #store: Store;
@@ -16,9 +22,9 @@ export class Once {
   }
 
   /** The key is on the disk before `act` starts, so a crash cannot make it run twice. It rejects only if it left no trace. */
-  async answer(key: string, request: object, act: () => Promise<Answer>): Promise<Answer> {
+  async answer({ key, device }: Key, request: object, act: () => Promise<Answer>): Promise<Answer> {
     const store = this.#store;
-    const id = digest({ key });
+    const id = digest({ key, device });
     const mark = digest({ key, request }).slice(-MARK_DIGITS);
     const earlier = beginCall(store, id, mark);
     if (earlier && earlier.mark !== mark)

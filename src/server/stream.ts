@@ -10,12 +10,14 @@ const EAGER_POLL_MS = 10;
 const HEARTBEAT_MS = 15_000;
 
 /** Nothing is read ahead of what the client has taken, so a slow one costs no memory. */
-export function streamFeed(context: Context, feed: Feed<unknown>): Response {
+export function streamFeed(context: Context, feed: Feed<unknown>, isCutOff?: () => boolean): Response {
+  // Or nginx would hold the records back.
+  context.header("x-accel-buffering", "no");
   return streamSSE(context, async (stream) => {
     let cursor = feed.after;
     // The id alone tells a reader where it began, in case it is cut off before the first record.
     await stream.write(`id: ${cursor}\n\n`);
-    for (let quiet = 0; !stream.aborted; ) {
+    for (let quiet = 0; !stream.aborted && !isCutOff?.(); ) {
       const records = feed.read(cursor);
       cursor = records.at(-1)?.cursor ?? cursor;
       const pause = quiet < EAGER_MS ? EAGER_POLL_MS : POLL_MS;

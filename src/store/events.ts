@@ -49,6 +49,11 @@ export function readEvents(store: Store, taskId: string | null, after: number, o
   return toPage(store, store.all<EventRow>(sql, taskId, after, omit), PAGE_BYTES);
 }
 
+export function hasEventsAfter(store: Store, taskId: string, after: number, omit: EventKind[] = []): boolean {
+  const sql = `SELECT 1 FROM events WHERE taskId = ? AND position > ? AND ${NOT_OMITTED} LIMIT 1`;
+  return store.get(sql, taskId, after, omit) !== undefined;
+}
+
 /** A task's last events before a cursor, oldest first, and whether there are `earlier` ones still. */
 export function readEventsBefore(
   store: Store,
@@ -92,6 +97,18 @@ function toPage(store: Store, rows: EventRow[], limit: number): JournalEvent[] {
 /** The cursor after all that is written so far. */
 export function lastCursor(store: Store): number {
   return store.get<EventRow>("SELECT max(position) AS position FROM events")?.position ?? 0;
+}
+
+/** Each call of the result gives the tasks whose journals have grown since the call before. */
+export function growthFromNow(store: Store, omit: EventKind[] = []): () => string[] {
+  // By position alone, because the index of tasks would have all events read.
+  const sql = `SELECT DISTINCT taskId FROM events NOT INDEXED WHERE position > ? AND position <= ? AND ${NOT_OMITTED}`;
+  let seen = lastCursor(store);
+  return () => {
+    const from = seen;
+    seen = lastCursor(store);
+    return seen > from ? store.all<EventRow>(sql, from, seen, omit).map(({ taskId }) => taskId) : [];
+  };
 }
 
 export function lastCursorOf(store: Store, taskId: string, kind: EventKind): number {

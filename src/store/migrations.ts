@@ -275,5 +275,23 @@ export const MIGRATIONS: string[] = [
     shell TEXT PRIMARY KEY,
     owner JSON TEXT NOT NULL
   );
+
+  ALTER TABLE boards ADD COLUMN serves TEXT NOT NULL DEFAULT 'pages';
+
+  CREATE TABLE devices (
+    id       TEXT PRIMARY KEY,
+    name     TEXT NOT NULL UNIQUE,
+    readOnly INTEGER NOT NULL,
+    digest   TEXT NOT NULL UNIQUE,
+    pairedAt TEXT NOT NULL,
+    seenAt   TEXT NOT NULL
+  );
+
+  CREATE TABLE pairings (
+    digest    TEXT PRIMARY KEY,
+    name      TEXT NOT NULL,
+    readOnly  INTEGER NOT NULL,
+    expiresAt TEXT NOT NULL
+  );
   `,
 ];

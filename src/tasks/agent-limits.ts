@@ -10,10 +10,14 @@ import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { defaultPreset } from "./sandbox.ts";
 
+export function runsConfined({ settings, remote }: TaskRecord): boolean {
+  return isConfined(settings.sandbox) && (!remote || (remote.sandbox === "required" && isConfined(remote)));
+}
+
 /** An unconfined agent has the user's rights, so whoever can tell it what to do has them too. */
-export function requireConfined({ settings, remote }: TaskRecord, actor: Actor): void {
-  const isClosed = isConfined(settings.sandbox) && (!remote || (remote.sandbox === "required" && isConfined(remote)));
-  if (!isClosed && isKeptConfined(actor)) throw forbidden(actor, "drive a task that is not confined", "sandbox");
+export function requireConfined(task: TaskRecord, actor: Actor): void {
+  if (!runsConfined(task) && isKeptConfined(actor))
+    throw forbidden(actor, "drive a task that is not confined", "sandbox");
 }
 
 /** For each turn, since a fork and a follow-up inherit the task's settings. An agent gets nothing that a person gave to one task. */

@@ -12,6 +12,7 @@ import { isNews, nextRun, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { failedChecks, findTask, type TaskRecord } from "../store/tasks.ts";
 import { findWait } from "../store/waits.ts";
+import { runsConfined } from "./agent-limits.ts";
 import { phaseOf, viewRuns } from "./view.ts";
 
 const MAX_ACTIVITY = 200;
@@ -67,6 +68,7 @@ function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
     silence,
     batch,
     waiting,
+    isConfined: runsConfined(task),
     isPaused: Boolean(batch && busy && !nextRun(runs) && getBatch(store, batch).stopped),
     requests: live ? pendingRequestIds(store, id) : [],
     isAnswered: !busy && task.seen?.changed === false && run?.state === "completed" && !run.error && !isPlan(last?.job),

@@ -1,10 +1,18 @@
 import { createParser } from "eventsource-parser";
 import { BelayError, type Problem, toError } from "../../src/model/error.ts";
 import type { Input, Replies, Route, StreamRoute } from "../../src/server/routes.ts";
+import { cell } from "../ui/cell.ts";
 
 const RETRY_MS = 500;
 /** Long enough for the board to be restarted. */
 const PATIENCE_MS = 30_000;
+/** The board writes to a stream every 15 seconds. A connection that died while a phone slept just stays silent. */
+const SILENCE_MS = 45_000;
+/** After a refusal, which is not likely to change soon. */
+const REFUSED_MS = 5000;
+
+/** Why the token or the code in the address was not accepted. */
+export const linkRefusal = cell<Problem | undefined>(undefined);
 
 /** Every request waits for this, or a first visit's would be refused. If it fails, an earlier token may still work. */
 const tokenTaken = takeToken().catch(() => {});
@@ -12,13 +20,13 @@ const tokenTaken = takeToken().catch(() => {});
 /** Moves the token from the address to storage that only this origin can read. A cookie would reach every port. */
 export async function takeToken(): Promise<void> {
   const given = new URLSearchParams(location.hash.slice(1));
-  const token = given.get("token");
-  const ticket = given.get("ticket");
-  if (!token && !ticket) return;
+  const secret = given.get("token") ?? given.get("ticket") ?? given.get("pair");
+  if (!secret) return;
   history.replaceState(null, "", location.pathname + location.search);
   // Any site can link here, so only what the board accepts replaces a token that works.
-  const reply = await fetch("/api/token", { method: "POST", headers: { authorization: `Bearer ${token ?? ticket}` } });
+  const reply = await fetch("/api/token", { method: "POST", headers: { authorization: `Bearer ${secret}` } });
   if (reply.ok) localStorage.setItem("token", ((await reply.json()) as { token: string }).token);
+  else linkRefusal.set(((await reply.json()) as { error: Problem }).error);
 }
 
 /** While the board cannot be reached it asks again under one key, so that nothing is done twice. */
@@ -51,8 +59,12 @@ export async function follow<R extends StreamRoute>(
 ): Promise<void> {
   let { after } = input;
   while (!signal.aborted) {
+    const silence = new AbortController();
+    const watch = (): number => window.setTimeout(() => silence.abort(), SILENCE_MS);
+    let watching = watch();
+    let wait = RETRY_MS;
     try {
-      const { body } = await request(route, { ...input, after }, {}, signal);
+      const { body } = await request(route, { ...input, after }, {}, AbortSignal.any([signal, silence.signal]));
       onConnection?.(null);
       const reader = (body as NonNullable<typeof body>).pipeThrough(new TextDecoderStream()).getReader();
       const arrived: Replies[R][] = [];
@@ -63,13 +75,17 @@ export async function follow<R extends StreamRoute>(
         },
       });
       for (let chunk = await reader.read(); !chunk.done && !signal.aborted; chunk = await reader.read()) {
+        clearTimeout(watching);
+        watching = watch();
         parser.feed(chunk.value);
         if (arrived.length > 0) onData(arrived.splice(0), after);
       }
     } catch (error) {
       if (!signal.aborted) onConnection?.(error);
+      if (error instanceof BelayError) wait = REFUSED_MS;
     }
-    await pause();
+    clearTimeout(watching);
+    await pause(undefined, wait);
   }
 }
 
@@ -85,14 +101,14 @@ async function request(route: Route, input: object, headers: object, signal?: Ab
   const response = await fetch(`/api${path}${method === "GET" ? `?${new URLSearchParams([...fields])}` : ""}`, {
     method,
     signal,
-    headers: { ...headers, authorization: `Bearer ${localStorage.getItem("token")}` },
+    headers: { ...headers, authorization: `Bearer ${localStorage.getItem("token") ?? ""}` },
     body: method === "GET" ? null : JSON.stringify(Object.fromEntries(fields)),
   });
   if (response.ok) return response;
   throw toError(((await response.json()) as { error: Problem }).error);
 }
 
-async function pause(signal?: AbortSignal): Promise<void> {
+async function pause(signal?: AbortSignal, ms = RETRY_MS): Promise<void> {
   signal?.throwIfAborted();
-  await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  await new Promise((resolve) => setTimeout(resolve, ms));
 }

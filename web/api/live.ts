@@ -1,5 +1,7 @@
-import type { Card, CardChange } from "../../src/model/board.ts";
+import type { BoardChange, Card, CardChange } from "../../src/model/board.ts";
+import type { Access } from "../../src/model/device.ts";
 import { errorCode } from "../../src/model/error.ts";
+import { OMITTED } from "../transcript/row-list.ts";
 import { cell } from "../ui/cell.ts";
 import { call, follow, takeToken } from "./client.ts";
 import { BATCHES, queries, readAgain, refresh } from "./queries.ts";
@@ -11,15 +13,21 @@ const BATCH_LOOK_MS = 1000;
 
 /** Of every kind, newest first. Undefined until they have loaded. */
 export const cards = cell<Card[] | undefined>(undefined);
+/** Known before the cards are. */
+export const access = cell<Access | undefined>(undefined);
 export const connection = cell<"live" | "lost" | "unauthorized">("live");
 
 /** What the leading tab has heard. */
-type News = { state: ReturnType<typeof connection.get> } | { from: number; to: number; changes: CardChange[] };
+type News =
+  | { state: ReturnType<typeof connection.get> }
+  | { grown: string[] }
+  | { from: number; to: number; changes: CardChange[] };
 type OnChange = (before: Card, card: Card) => void;
 
 // A browser opens only six connections to a server, so one tab follows the board, and tells the others.
 const tabs = new BroadcastChannel("board");
 const looks = new Map<string, number>();
+const readers = new Set<{ task: string; read(): void }>();
 let cursor = -1;
 let applied = load();
 
@@ -35,25 +43,43 @@ export async function leadTabs(signal: AbortSignal, onChange: OnChange): Promise
     tabs.postMessage(news);
     hear(news, onChange);
   };
-  const onData = (changes: CardChange[], to: number): void => {
-    tell({ from, to, changes });
+  const onData = (arrived: BoardChange[], to: number): void => {
+    const grown = arrived.flatMap((each) => ("grown" in each ? each.grown : []));
+    const changes = arrived.filter((each) => "card" in each);
+    if (grown.length > 0) tell({ grown });
+    if (changes.length > 0) tell({ from, to, changes });
     from = to;
   };
-  if (from < 0) return;
-  onData([], from);
+  if (from < 0 || signal.aborted) return;
+  tell({ from, to: from, changes: [] });
   await follow(
     "GET /changes",
-    { after: from },
+    { after: from, journals: true, omit: OMITTED },
     { onData, signal, onConnection: (problem) => tell({ state: stateAfter(problem) }) },
   );
 }
 
+/** Calls `read` whenever the task's journal may have grown, until `signal` aborts. */
+export function onGrowth(task: string, read: () => void, signal: AbortSignal): void {
+  const reader = { task, read };
+  readers.add(reader);
+  signal.addEventListener("abort", () => readers.delete(reader));
+}
+
 function stateAfter(problem: unknown): ReturnType<typeof connection.get> {
-  return problem ? (errorCode(problem) === "unauthorized" ? "unauthorized" : "lost") : "live";
+  if (!problem) return "live";
+  // Only a token that is not valid counts as a guess.
+  return ["unauthorized", "too-many-guesses"].includes(errorCode(problem) ?? "") ? "unauthorized" : "lost";
 }
 
 function hear(news: News, onChange?: OnChange): void {
+  if ("grown" in news) {
+    for (const { task, read } of readers) if (news.grown.includes(task)) read();
+    return;
+  }
   if ("state" in news) {
+    // A new connection tells only of what is written from now on.
+    if (news.state === "live") for (const { read } of readers) read();
     // Whatever failed while the board was away is read again.
     if (news.state === "live" && connection.get() !== "live") readAgain();
     connection.set(news.state);
@@ -70,7 +96,8 @@ function hear(news: News, onChange?: OnChange): void {
 
 async function load(): Promise<void> {
   try {
-    const loaded = await call("GET /cards", {});
+    const [loaded, allowed] = await Promise.all([call("GET /cards", {}), call("GET /access", {})]);
+    access.set(allowed);
     cursor = loaded.cursor;
     cards.set(loaded.cards);
   } catch (problem) {

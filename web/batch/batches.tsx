@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { describeProgress } from "../../src/model/batch.ts";
 import { describeCost, safeLine } from "../../src/model/wording.ts";
+import { may } from "../api/access.tsx";
 import { useGet } from "../api/queries.ts";
 import { folderName } from "../board/search.ts";
 import { Empty, PageHeader } from "../ui/controls.tsx";
@@ -18,9 +19,11 @@ export function Batches(): ReactNode {
   return (
     <>
       <PageHeader title="Batches">
-        <Link href="/batches/new" className="button" data-look="primary">
-          <Plus /> New batch
-        </Link>
+        {may("work") && (
+          <Link href="/batches/new" className="button" data-look="primary">
+            <Plus /> New batch
+          </Link>
+        )}
       </PageHeader>
       <Refusal error={error} />
       {batches?.length === 0 ? (

@@ -5,6 +5,7 @@ import type { Batch, BatchDraft } from "../../src/model/batch.ts";
 import type { Setup } from "../../src/model/board.ts";
 import { type Course, MAX_ROUNDS } from "../../src/model/course.ts";
 import { count, safeLine } from "../../src/model/wording.ts";
+import { may } from "../api/access.tsx";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
@@ -140,7 +141,8 @@ function Editor({ setup, batch, usual }: { setup: Setup; batch: Batch | undefine
         </div>
         <TextArea
           label={found?.checks.length ? `Checks, besides ${found.checks.join(", ")}` : "Checks"}
-          placeholder="One shell command a line"
+          placeholder={may("check") ? "One shell command a line" : "Not from a paired device"}
+          disabled={!may("check")}
           value={checks}
           onChange={(value) => choose({ checks: value })}
         />

@@ -4,6 +4,7 @@ import { useLocation } from "wouter";
 import { type Batch, type BatchTask, describeProgress } from "../../src/model/batch.ts";
 import { errorCode } from "../../src/model/error.ts";
 import { formatDuration, safeLine } from "../../src/model/wording.ts";
+import { may } from "../api/access.tsx";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { BATCHES, refresh, useGet } from "../api/queries.ts";
@@ -83,7 +84,7 @@ function Actions({ batch }: { batch: Batch }): ReactNode {
       await call("POST /batches/{batch}/resume", { batch: id });
       await refresh(BATCHES);
     } catch (error) {
-      if (errorCode(error) !== "over-budget") throw error;
+      if (errorCode(error) !== "over-budget" || !may("widen")) throw error;
       setSpent(true);
     }
   });
@@ -91,11 +92,17 @@ function Actions({ batch }: { batch: Batch }): ReactNode {
   // One that needs a person may still have a live run.
   const mayStop = state === "running" || (state === "needs-you" && !batch.endedAt);
   const mayResume = state === "stopped" || state === "needs-you";
-  useCommands("Batch", [
-    { label: "Add tasks", run: add },
-    mayStop && { label: "Stop the batch", run: () => stop.run() },
-    mayResume && { label: "Resume the batch", run: () => resume.run() },
-  ]);
+  useCommands(
+    "Batch",
+    !may("work")
+      ? []
+      : [
+          { label: "Add tasks", run: add },
+          mayStop && { label: "Stop the batch", run: () => stop.run() },
+          mayResume && { label: "Resume the batch", run: () => resume.run() },
+        ],
+  );
+  if (!may("work")) return null;
   return (
     <div className="task-actions">
       <Button onClick={add}>Add tasks</Button>

@@ -9,6 +9,7 @@ import { type ReactNode, useRef } from "react";
 import { Link } from "wouter";
 import type { Card } from "../../src/model/board.ts";
 import { count } from "../../src/model/wording.ts";
+import { may } from "../api/access.tsx";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { cards } from "../api/live.ts";
@@ -66,7 +67,7 @@ export function Board(): ReactNode {
     { label: "Previous card", keys: "k", run: () => moveFocus(0, -1) },
     { label: "Column to the left", keys: "h", run: () => moveFocus(-1, 0) },
     { label: "Column to the right", keys: "l", run: () => moveFocus(1, 0) },
-    { label: "Reclaim the disk of merged tasks", run: reclaim.run },
+    may("work") && { label: "Reclaim the disk of merged tasks", run: reclaim.run },
     { label: `Show the tasks as ${other === "list" ? "a list" : other}`, keys: "s", run: () => layout.set(other) },
   ]);
   const unknown =

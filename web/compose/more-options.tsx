@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { safeLine } from "../../src/model/wording.ts";
+import { may } from "../api/access.tsx";
 import { cards } from "../api/live.ts";
 import { useCell } from "../ui/cell.ts";
 import { SelectField, TextField, Tick } from "../ui/controls.tsx";
@@ -62,9 +63,11 @@ export function MoreOptions({
             onChange={(branch) => onChange({ names: { ...names, branch } })}
           />
         </div>
-        <Tick checked={withChanges} onChange={(checked) => onChange({ withChanges: checked })}>
-          Start from my uncommitted work too, which stays in place
-        </Tick>
+        {may("widen") && (
+          <Tick checked={withChanges} onChange={(checked) => onChange({ withChanges: checked })}>
+            Start from my uncommitted work too, which stays in place
+          </Tick>
+        )}
         <div className="fields">
           <SelectField
             label="Start once this is merged"

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import type { Setup } from "../../src/model/board.ts";
 import { type ApprovalPreset, SANDBOX_MODES, type SandboxMode } from "../../src/model/task.ts";
+import { may } from "../api/access.tsx";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
@@ -228,12 +229,14 @@ function TaskForm({ setup }: { setup: Setup }): ReactNode {
         <SelectField
           label="Sandbox"
           value={sandbox}
+          disabled={!may("widen")}
           onChange={(value) => choose({ sandbox: value as SandboxMode })}
           choices={SANDBOX_MODES.map((value) => ({ value, label: SANDBOXES[value] }))}
         />
         <TextField
           label={found?.checks.length ? `Check, besides ${found.checks.join(", ")}` : "Check"}
-          placeholder="A shell command"
+          placeholder={may("check") ? "A shell command" : "Not from a paired device"}
+          disabled={!may("check")}
           value={check}
           onChange={(value) => choose({ check: value })}
         />
@@ -283,7 +286,7 @@ function defaultsOf(setup: Setup): Choices {
     base: "",
     agents: [usualAgent(setup)],
     approvals: defaults.approvals ?? "",
-    sandbox: defaults.sandbox,
+    sandbox: may("widen") ? defaults.sandbox : "required",
     remote: false,
     check: "",
     after: "",

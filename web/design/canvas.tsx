@@ -3,6 +3,7 @@ import { Download, ExternalLink, Frame, Monitor, Smartphone, Undo2 } from "lucid
 import { type ReactNode, useState } from "react";
 import type { Design } from "../../src/model/design.ts";
 import { safeLine } from "../../src/model/wording.ts";
+import { isDevice } from "../api/access.tsx";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { Button, Empty, IconButton, Select } from "../ui/controls.tsx";
@@ -19,7 +20,7 @@ export function Canvas({ design: { id, revisions, revision: newest, outcome, url
   const { error } = useQuery({
     queryKey: ["canvas", id, revision],
     queryFn: () => call("POST /designs/{design}/canvas", { design: id }),
-    enabled: newest !== null && url === null,
+    enabled: newest !== null && url === null && !isDevice(),
     gcTime: 0,
   });
   const restore = useAction(() =>
@@ -38,7 +39,7 @@ export function Canvas({ design: { id, revisions, revision: newest, outcome, url
       </div>
     );
   }
-  const address = url && new URL(`../${revision}/`, url).href;
+  const address = url && !isDevice() && new URL(`../${revision}/`, url).href;
   return (
     <section className="canvas" aria-label="Canvas">
       <div className="canvas-bar">
@@ -51,7 +52,13 @@ export function Canvas({ design: { id, revisions, revision: newest, outcome, url
             .map(({ number, title }) => ({ value: String(number), label: `${number} · ${safeLine(title)}` }))}
         />
         {revision !== newest && (
-          <Button icon={Undo2} disabled={outcome === null} pending={restore.pending} onClick={() => restore.run()}>
+          <Button
+            needs="work"
+            icon={Undo2}
+            disabled={outcome === null}
+            pending={restore.pending}
+            onClick={() => restore.run()}
+          >
             Restore
           </Button>
         )}
@@ -77,6 +84,7 @@ export function Canvas({ design: { id, revisions, revision: newest, outcome, url
         )}
       </div>
       <Refusal error={error} />
+      {isDevice() && <Empty icon={Frame} title="The canvas is shown only on Belay's own machine" />}
       {address && (
         <iframe
           key={address}

@@ -7,6 +7,7 @@ import type { TaskDetail } from "../../src/model/board.ts";
 import type { ChangedFile } from "../../src/model/diff.ts";
 import { count } from "../../src/model/wording.ts";
 import type { Replies } from "../../src/server/routes.ts";
+import { may, useMay } from "../api/access.tsx";
 import { call } from "../api/client.ts";
 import { queries, useGet } from "../api/queries.ts";
 import { preference, useCell } from "../ui/cell.ts";
@@ -39,6 +40,7 @@ export function Changes({ task }: { task: TaskDetail }): ReactNode {
   const files = useMemo(() => inTreeOrder(data?.files ?? []), [data]);
   useEffect(() => forgetParsedFiles, []);
   const [sending, setSending] = useState(false);
+  const mayWork = useMay()("work");
   const style = useCell(layout);
   const other = style === "split" ? "unified" : "split";
   const setViewed = ({ path, version }: ChangedFile, viewed: boolean): void => {
@@ -64,7 +66,7 @@ export function Changes({ task }: { task: TaskDetail }): ReactNode {
       keys: "x",
       run: () => whitespace.set(ignoreWhitespace ? "shown" : "hidden"),
     },
-    comments.length > 0 && { label: "Send the comments…", keys: "S", run: () => setSending(true) },
+    mayWork && comments.length > 0 && { label: "Send the comments…", keys: "S", run: () => setSending(true) },
   ]);
   if (!data) return <Refusal error={error} />;
   return (
@@ -81,11 +83,16 @@ export function Changes({ task }: { task: TaskDetail }): ReactNode {
             Hide white space
           </Tick>
           {data.redacted && <Status tone="warn">A secret is masked here. The files still hold it.</Status>}
-          <Button look="quiet" icon={other === "split" ? Columns2 : Rows2} onClick={() => layout.set(other)}>
+          <Button
+            look="quiet"
+            data-wide-only
+            icon={other === "split" ? Columns2 : Rows2}
+            onClick={() => layout.set(other)}
+          >
             {other === "split" ? "Split" : "Unified"}
           </Button>
           {comments.length > 0 && (
-            <Button icon={Send} onClick={() => setSending(true)}>
+            <Button needs="work" icon={Send} onClick={() => setSending(true)}>
               Send {count(comments.length, "comment")}…
             </Button>
           )}
@@ -95,7 +102,7 @@ export function Changes({ task }: { task: TaskDetail }): ReactNode {
         <Viewer
           task={isCurrent ? task : { ...task, review: null }}
           {...{ files, comments, style, isAll }}
-          setViewed={isWhole ? setViewed : undefined}
+          setViewed={isWhole && may("annotate") ? setViewed : undefined}
         />
       ) : (
         <Empty icon={FileDiff} title="No changes">

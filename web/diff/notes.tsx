@@ -79,7 +79,13 @@ export function CommentView({ task, comment, astray }: { task: string; comment: 
         <b>You</b>
         {comment.endLine && !astray && <span className="muted">on {linesOf(comment)}</span>}
         <Status tone="waiting">Not sent yet</Status>
-        <IconButton label="Delete the comment" icon={Trash2} pending={remove.pending} onClick={() => remove.run()} />
+        <IconButton
+          needs="annotate"
+          label="Delete the comment"
+          icon={Trash2}
+          pending={remove.pending}
+          onClick={() => remove.run()}
+        />
       </header>
       {astray && <Quote {...comment} />}
       <p className="lined">{safe(text)}</p>

@@ -3,6 +3,7 @@ import { useEffect, useState } from "react";
 import type { TaskDetail } from "../../src/model/board.ts";
 import type { DiffChoice } from "../../src/model/diff.ts";
 import { isEditing } from "../../src/model/task.ts";
+import { may } from "../api/access.tsx";
 import { call } from "../api/client.ts";
 import { visible } from "../shell/watch.ts";
 import { nameOfRun } from "../task/runs.tsx";
@@ -21,7 +22,8 @@ export function useRange({ id, runs = [], tree, diffedRun, worktree }: TaskDetai
   const isSeen = useCell(visible);
   useEffect(() => {
     // If that fails, the next visit shows more as new.
-    if (latest && isSeen) call("PUT /tasks/{task}/read", { task: id, run: latest, diff: true }).catch(() => {});
+    if (latest && isSeen && may("annotate"))
+      call("PUT /tasks/{task}/read", { task: id, run: latest, diff: true }).catch(() => {});
   }, [id, latest, isSeen]);
   const turns = runs.filter((run) => isEditing(run) && run.tree);
   const hasNews = runs.some((run) => run.id === lookedAt && run.tree !== tree);

@@ -5,6 +5,7 @@ import { type ReactNode, useMemo, useRef, useState } from "react";
 import type { TaskDetail } from "../../src/model/board.ts";
 import type { ChangedFile, Comment } from "../../src/model/diff.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
+import { useMay } from "../api/access.tsx";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useCell } from "../ui/cell.ts";
@@ -33,9 +34,10 @@ interface ViewerProps {
 export function Viewer({ task, files, comments, style, isAll, setViewed }: ViewerProps): ReactNode {
   const view = useRef<CodeViewHandle<Note, undefined>>(null);
   const writing = useCell(editors).filter(({ taskId }) => taskId === task.id);
+  const mayWork = useMay()("work");
   const comment = (chosen: Place | undefined): void => {
     const file = files.find(({ path }) => path === chosen?.path);
-    if (!file || !chosen) return;
+    if (!file || !chosen || !mayWork) return;
     if (file.viewed) setViewed?.(file, false);
     const place = withRange(chosen, view.current?.getSelectedLines());
     openEditor({ ...place, taskId: task.id, excerpt: textAt(file, place) ?? "" });
@@ -45,7 +47,7 @@ export function Viewer({ task, files, comments, style, isAll, setViewed }: Viewe
     const now = view.current?.getSelectedLines();
     if (now) view.current?.setSelectedLines({ ...now, range: { ...now.range, end: now.range.end + 1 } });
   };
-  const canRevert = isAll && !task.busy && task.worktree !== null;
+  const canRevert = mayWork && isAll && !task.busy && task.worktree !== null;
   const revert = useAction(async (path: string) => {
     const { tree } = await call("POST /tasks/{task}/revert", { task: task.id, path });
     toasts.add({
@@ -108,6 +110,7 @@ export function Viewer({ task, files, comments, style, isAll, setViewed }: Viewe
             icon={Plus}
             look="primary"
             data-gutter
+            needs="work"
             onClick={() => {
               const { lineNumber = 1, side } = { side: undefined, ...hovered() };
               comment({ path: id, line: lineNumber, side: side === "deletions" ? "old" : "new" });

@@ -73,15 +73,15 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
           {!confined && " · unconfined"}
         </span>
         {busy ? (
-          <Button pending={stop.pending} onClick={() => stop.run()}>
+          <Button needs="work" pending={stop.pending} onClick={() => stop.run()}>
             Stop
           </Button>
         ) : (
-          <Button icon={SquarePen} onClick={toTask}>
+          <Button needs="work" icon={SquarePen} onClick={toTask}>
             Make a task
           </Button>
         )}
-        <IconButton label="Remove the discussion" icon={Trash2} onClick={() => setRemoving(true)} />
+        <IconButton needs="discard" label="Remove the discussion" icon={Trash2} onClick={() => setRemoving(true)} />
       </PageHeader>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard. */}
       <section className="rounds" aria-label="Messages" tabIndex={0}>
@@ -121,6 +121,7 @@ export function DiscussionPage({ id }: { id: string }): ReactNode {
             </Tick>
           ))}
           <Button
+            needs="work"
             type="submit"
             keys={`${MOD} ↵`}
             disabled={busy || (panel.length > 0 && absent.length === panel.length) || text.trim() === ""}

@@ -1,4 +1,4 @@
-import { pathOf } from "../shell/paths.ts";
+import { pathOf } from "../../src/model/paths.ts";
 import { decidedHere } from "./deciding.ts";
 import "./inbox.css";
 import { Bell, CircleOff, Inbox as InboxIcon } from "lucide-react";
@@ -7,6 +7,7 @@ import { Link, useLocation } from "wouter";
 import type { Card } from "../../src/model/board.ts";
 import type { Request } from "../../src/model/request.ts";
 import { safeLine } from "../../src/model/wording.ts";
+import { AboutTask, isDevice } from "../api/access.tsx";
 import { cards } from "../api/live.ts";
 import { useGet } from "../api/queries.ts";
 import { folderName } from "../board/search.ts";
@@ -105,7 +106,9 @@ export function Inbox({ chosen }: { chosen: string | undefined }): ReactNode {
                 {folderName(item.card.repository)}
               </p>
             )}
-            {item?.request ? <RequestView request={item.request} /> : item?.card && <TroubleView card={item.card} />}
+            <AboutTask id={item?.card?.id}>
+              {item?.request ? <RequestView request={item.request} /> : item?.card && <TroubleView card={item.card} />}
+            </AboutTask>
           </div>
         </div>
       )}
@@ -115,6 +118,8 @@ export function Inbox({ chosen }: { chosen: string | undefined }): ReactNode {
 
 function NotificationSwitch(): ReactNode {
   const [permission, setPermission] = useState(window.Notification?.permission);
+  // A phone's browser stops a page that is not on screen, so there `notify` does this.
+  if (isDevice() && matchMedia("(pointer: coarse)").matches) return null;
   if (permission === "denied") return <span className="muted">This browser blocks notifications</span>;
   if (permission !== "default") return null;
   return (

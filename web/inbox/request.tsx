@@ -12,6 +12,7 @@ import "./request.css";
 import type { ReactNode } from "react";
 import { type ApprovalSubject, type Decision, explicitOptions, type Request } from "../../src/model/request.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
+import { useMay, WhyNot } from "../api/access.tsx";
 import { call } from "../api/client.ts";
 import { refresh, useGet } from "../api/queries.ts";
 import { useCommands } from "../ui/commands.ts";
@@ -31,7 +32,8 @@ const CLASSES: Record<ApprovalSubject["actionClass"], string> = {
 
 /** Give it the request's id as its key. `lastSaid` is the end of the conversation, if that is on screen too. */
 export function RequestView({ request, lastSaid }: { request: Request; lastSaid?: string | undefined }): ReactNode {
-  const decide = useDeciding(request.id, async (decision: Decision) => {
+  const mayDecide = useMay()("decide");
+  const deciding = useDeciding(request.id, async (decision: Decision) => {
     const send = (): Promise<Request> =>
       call("POST /requests/{request}/decision", { request: request.id, decision }).finally(() =>
         refresh(null, "GET /inbox"),
@@ -39,6 +41,7 @@ export function RequestView({ request, lastSaid }: { request: Request; lastSaid?
     const decided = await (decision.type === "reject" ? usingUp(draftAbout(request.taskId, request.id), send) : send());
     toasts.add({ title: describeDecision(decided) });
   });
+  const decide = mayDecide ? deciding : { ...deciding, ready: false, run() {} };
   return (
     <section className="request" aria-label="Request">
       {request.kind !== "approval" ? (
@@ -50,6 +53,7 @@ export function RequestView({ request, lastSaid }: { request: Request; lastSaid?
       ) : (
         <Approval {...{ request, decide }} />
       )}
+      {!mayDecide && <WhyNot />}
     </section>
   );
 }
@@ -130,12 +134,17 @@ function Approval({
         </Button>
         <div className="other-choices">
           {!explains && (
-            <Button look="quiet" keys="w" onClick={() => setExplains(true)}>
+            <Button look="quiet" needs="decide" keys="w" onClick={() => setExplains(true)}>
               Say why…
             </Button>
           )}
           {request.host && (
-            <Button look="quiet" disabled={!decide.ready} onClick={() => decide.run({ type: "approve", always: true })}>
+            <Button
+              look="quiet"
+              needs="widen"
+              disabled={!decide.ready}
+              onClick={() => decide.run({ type: "approve", always: true })}
+            >
               Always allow in this repository
             </Button>
           )}

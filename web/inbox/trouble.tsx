@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import type { Card } from "../../src/model/board.ts";
 import { nextSteps } from "../../src/model/next.ts";
 import { safeLine } from "../../src/model/wording.ts";
+import { may, useMay, WhyNot } from "../api/access.tsx";
 import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
 import { TROUBLES } from "../task/facts.tsx";
@@ -23,8 +24,9 @@ export function TroubleView({ card: { id, title, trouble } }: { card: Card }): R
       toasts.add({ title: `${done}: ${safeLine(title)}` });
     },
   );
+  const mayWork = useMay()("work");
   // A halt names its own next step.
-  const steps = task && trouble?.kind !== "halted" ? nextSteps(task) : [];
+  const steps = task && mayWork && trouble?.kind !== "halted" ? nextSteps(task) : [];
   const remedy = steps.includes("retry")
     ? {
         label: trouble?.kind === "recovery-required" ? "Send it again" : "Retry",
@@ -43,7 +45,7 @@ export function TroubleView({ card: { id, title, trouble } }: { card: Card }): R
     });
   useCommands("Failure", [
     remedy && { label: remedy.label, keys: "t", run: () => decide.run(remedy) },
-    { label: "Dismiss", keys: "e", run: dismiss },
+    may("annotate") && { label: "Dismiss", keys: "e", run: dismiss },
   ]);
   if (!trouble) return null;
   const failed = logs?.filter(({ name }) =>
@@ -68,6 +70,7 @@ export function TroubleView({ card: { id, title, trouble } }: { card: Card }): R
           <Notice tone="bad" {...trouble} />
         )}
       </div>
+      {!mayWork && <WhyNot />}
       <Refusal error={decide.error} />
       <footer>
         {remedy && (
@@ -76,7 +79,7 @@ export function TroubleView({ card: { id, title, trouble } }: { card: Card }): R
           </Button>
         )}
         {task && (
-          <Button keys="e" disabled={!decide.ready} onClick={dismiss}>
+          <Button needs="annotate" keys="e" disabled={!decide.ready} onClick={dismiss}>
             Dismiss
           </Button>
         )}

@@ -4,15 +4,17 @@ import { Discussions } from "../discuss/discussions.tsx";
 import { DiscussionPage } from "../discuss/page.tsx";
 import { TaskPage } from "../task/page.tsx";
 import "./shell.css";
-import { Compass, KeyRound } from "lucide-react";
+import { Compass } from "lucide-react";
 import { Component, type ReactNode, useEffect } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
+import { AboutTask } from "../api/access.tsx";
 import { cards, connection } from "../api/live.ts";
 import { Batches } from "../batch/batches.tsx";
 import { NewBatch } from "../batch/new-batch.tsx";
 import { BatchPage } from "../batch/page.tsx";
 import { Board } from "../board/board.tsx";
 import { NewTask } from "../compose/new-task.tsx";
+import { Devices } from "../devices/devices.tsx";
 import { Inbox } from "../inbox/inbox.tsx";
 import { Runtimes } from "../runtimes/runtimes.tsx";
 import { useCell } from "../ui/cell.ts";
@@ -20,6 +22,7 @@ import { Empty, PageHeader } from "../ui/controls.tsx";
 import { Notice, Status } from "../ui/status.tsx";
 import { Toasts } from "../ui/toasts.tsx";
 import { Workers } from "../workers/workers.tsx";
+import { LockedOut } from "./locked-out.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { watchBoard } from "./watch.ts";
 
@@ -28,17 +31,7 @@ export function App(): ReactNode {
   const loaded = useCell(cards);
   const [path] = useLocation();
   useEffect(watchBoard, []);
-  if (state === "unauthorized") {
-    return (
-      <main className="alone">
-        <Empty icon={KeyRound} title="This browser has no token for the board">
-          <p>
-            Run <code>belay board</code>, and open the whole address that it prints.
-          </p>
-        </Empty>
-      </main>
-    );
-  }
+  if (state === "unauthorized") return <LockedOut />;
   return (
     <div className="shell">
       <Sidebar />
@@ -72,10 +65,23 @@ function Views(): ReactNode {
       <Route path="/discussions" component={Discussions} />
       <Route path="/discussions/:id">{({ id }) => <DiscussionPage id={id} />}</Route>
       <Route path="/designs" component={Designs} />
-      <Route path="/designs/:id">{({ id }) => <DesignPage id={id} />}</Route>
+      <Route path="/designs/:id">
+        {({ id }) => (
+          <AboutTask id={id}>
+            <DesignPage id={id} />
+          </AboutTask>
+        )}
+      </Route>
       <Route path="/runtimes" component={Runtimes} />
+      <Route path="/devices" component={Devices} />
       <Route path="/workers" component={Workers} />
-      <Route path="/tasks/:id/:tab?">{({ id, tab }) => <TaskPage id={id} tab={tab} />}</Route>
+      <Route path="/tasks/:id/:tab?">
+        {({ id, tab }) => (
+          <AboutTask id={id}>
+            <TaskPage id={id} tab={tab} />
+          </AboutTask>
+        )}
+      </Route>
       <Route>
         <PageHeader title="Not found" />
         <Empty icon={Compass} title="There is no such page">

@@ -1,6 +1,7 @@
 import { Command } from "cmdk";
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
+import { pathOf } from "../../src/model/paths.ts";
 import { safeLine } from "../../src/model/wording.ts";
 import { cards } from "../api/live.ts";
 import { hasWords, useSearch } from "../board/search.ts";
@@ -8,7 +9,6 @@ import { useCell } from "../ui/cell.ts";
 import { MOD, offeredCommands } from "../ui/commands.ts";
 import { Keys } from "../ui/controls.tsx";
 import { Modal } from "../ui/dialog.tsx";
-import { pathOf } from "./paths.ts";
 
 const LISTED_TASKS = 8;
 const OTHER_KEYS = [

@@ -9,6 +9,7 @@ import {
   PenTool,
   Search,
   Server,
+  Smartphone,
   SquareKanban,
   SquarePen,
   Sun,
@@ -16,6 +17,7 @@ import {
 } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
+import { isDevice, may } from "../api/access.tsx";
 import { cards } from "../api/live.ts";
 import { useGet } from "../api/queries.ts";
 import icon from "../icon.svg";
@@ -34,6 +36,7 @@ const PLACES: { href: string; label: string; icon: LucideIcon; keys: string }[] 
   { href: "/designs", label: "Design", icon: PenTool, keys: "g n" },
   { href: "/runtimes", label: "Runtimes", icon: Bot, keys: "g r" },
   { href: "/workers", label: "Workers", icon: Server, keys: "g w" },
+  { href: "/devices", label: "Devices", icon: Smartphone, keys: "g v" },
 ];
 const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon };
 
@@ -44,12 +47,19 @@ export function Sidebar(): ReactNode {
   const waiting = (useCell(cards) ?? []).reduce((sum, card) => sum + card.requests.length + Number(!!card.trouble), 0);
   const section = `/${path.split("/")[1]}`.replace("/tasks", "/");
   const hasCluster = useGet("GET /setup", {}).data?.cluster;
-  const places = PLACES.filter(({ href }) => href !== "/workers" || hasCluster);
+  const isHidden: Record<string, boolean> = {
+    "/new": !may("work"),
+    // A canvas is served to Belay's own machine alone.
+    "/designs": isDevice(),
+    "/workers": !hasCluster,
+    "/devices": !may("administer"),
+  };
+  const places = PLACES.filter(({ href }) => !isHidden[href]);
   const close = (): void => setOpen(undefined);
 
   useCommands("Everywhere", [
     ...places.map(({ href, label, keys }) => ({ label, keys, run: () => navigate(href) })),
-    { label: "New batch", run: () => navigate("/batches/new") },
+    may("work") && { label: "New batch", run: () => navigate("/batches/new") },
     { label: "Keyboard shortcuts", keys: "?", run: () => setOpen("help") },
     ...THEMES.map((name) => name !== current && { label: `Use the ${name} theme`, run: () => theme.set(name) }),
   ]);

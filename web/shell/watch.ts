@@ -1,9 +1,9 @@
 import { navigate } from "wouter/use-browser-location";
 import type { Card } from "../../src/model/board.ts";
+import { pathOf } from "../../src/model/paths.ts";
 import { safeLine } from "../../src/model/wording.ts";
 import { leadTabs } from "../api/live.ts";
 import { cell } from "../ui/cell.ts";
-import { pathOf } from "./paths.ts";
 
 export const visible = cell(!document.hidden);
 document.addEventListener("visibilitychange", () => visible.set(!document.hidden));
@@ -28,9 +28,11 @@ export function watchBoard(): void {
     leads = false;
     await lead(false);
   };
-  const onLook = (): void => void (visible.get() && !leads && lead(true));
-  visible.subscribe(onLook);
-  addEventListener("focus", onLook);
+  // Also if it leads already: after a sleep or on another network, its connection may be dead without saying so.
+  const onWake = (): void => void (visible.get() && lead(true));
+  visible.subscribe(onWake);
+  addEventListener("online", onWake);
+  addEventListener("focus", () => leads || onWake());
   void lead(visible.get());
 }
 

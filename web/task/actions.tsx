@@ -2,10 +2,12 @@ import { Menu } from "@base-ui/react/menu";
 import { Ellipsis } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
+import type { Right } from "../../src/model/actor.ts";
 import type { TaskDetail } from "../../src/model/board.ts";
 import { nextSteps, type Suggestion } from "../../src/model/next.ts";
 import { isOpen } from "../../src/model/pull-request.ts";
 import { count } from "../../src/model/wording.ts";
+import { may, useMay } from "../api/access.tsx";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useCommands } from "../ui/commands.ts";
@@ -39,6 +41,21 @@ type Name =
 /** Each begins a part of the menu. */
 const PARTED: Name[] = ["check", "merge", "update", "set", "rm"];
 
+/** The right that an action needs, where that is not `work`. */
+const NEEDS: Partial<Record<Name, Right>> = {
+  decide: "decide",
+  accept: "decide",
+  controls: "decide",
+  merge: "deliver",
+  pr: "deliver",
+  land: "deliver",
+  ready: "deliver",
+  pursue: "deliver",
+  enter: "widen",
+  rm: "discard",
+  receipt: "read",
+};
+
 /** It either happens at once, or asks first. */
 interface TaskAction {
   label: string;
@@ -59,9 +76,12 @@ export function TaskActions({ task }: { task: TaskDetail }): ReactNode {
   const steps = nextSteps(task).flatMap((step): Name[] =>
     step === "follow" ? ["land", step] : [behind && step === "merge" ? "update" : step],
   );
+  const mayHere = useMay();
+  // A task that is not confined can still be stopped.
+  const isAllowed = (name: Name): boolean => (name === "stop" ? may("work") : mayHere(NEEDS[name] ?? "work"));
   const actions = actionsOf(task, steps, { path, navigate });
   const offered = (Object.entries(actions) as [Name, TaskAction][])
-    .filter(([, each]) => each.offered)
+    .filter(([name, each]) => each.offered && isAllowed(name))
     .map(([name, each]) => ({
       ...each,
       name,
@@ -84,22 +104,24 @@ export function TaskActions({ task }: { task: TaskDetail }): ReactNode {
           {label}
         </Button>
       ))}
-      <Menu.Root>
-        <Menu.Trigger render={<IconButton label="More actions" icon={Ellipsis} />} />
-        <Menu.Portal>
-          <Menu.Positioner align="end" sideOffset={4} className="floating">
-            <Menu.Popup className="menu">
-              {offered
-                .filter((each) => !next.includes(each))
-                .map(({ name, label, run }) => (
-                  <Menu.Item key={name} data-parted={PARTED.includes(name) || undefined} onClick={run}>
-                    {label}
-                  </Menu.Item>
-                ))}
-            </Menu.Popup>
-          </Menu.Positioner>
-        </Menu.Portal>
-      </Menu.Root>
+      {offered.length > next.length && (
+        <Menu.Root>
+          <Menu.Trigger render={<IconButton label="More actions" icon={Ellipsis} />} />
+          <Menu.Portal>
+            <Menu.Positioner align="end" sideOffset={4} className="floating">
+              <Menu.Popup className="menu">
+                {offered
+                  .filter((each) => !next.includes(each))
+                  .map(({ name, label, run }) => (
+                    <Menu.Item key={name} data-parted={PARTED.includes(name) || undefined} onClick={run}>
+                      {label}
+                    </Menu.Item>
+                  ))}
+              </Menu.Popup>
+            </Menu.Positioner>
+          </Menu.Portal>
+        </Menu.Root>
+      )}
       {asking && Dialog && <Dialog task={task} onClose={() => setAsking(undefined)} />}
     </div>
   );

@@ -60,7 +60,7 @@ export function Backlog({ task, message }: { task: TaskDetail; message: UnsentMe
       <div className="stack">
         <Form className="stack new-task" onSubmit={save.run}>
           <PromptBox label="Prompt" draft={draft} scope={{ task: task.id }} rows={10}>
-            <Button type="submit" disabled={!isEdited} pending={save.pending}>
+            <Button needs="work" type="submit" disabled={!isEdited} pending={save.pending}>
               Save
             </Button>
           </PromptBox>
@@ -71,7 +71,7 @@ export function Backlog({ task, message }: { task: TaskDetail; message: UnsentMe
             {message.attachments.map(({ name, sha256 }) => (
               <li key={sha256 + name}>
                 <span className="clip">{safeLine(name)}</span>
-                <IconButton label={`Remove ${name}`} icon={X} onClick={() => detach.run(sha256)} />
+                <IconButton needs="work" label={`Remove ${name}`} icon={X} onClick={() => detach.run(sha256)} />
               </li>
             ))}
           </ul>
@@ -89,7 +89,9 @@ export function Backlog({ task, message }: { task: TaskDetail; message: UnsentMe
             No agent has seen this yet.
             {task.target && !task.worktree && ` It will start from the newest commit of ${task.target}.`}
           </p>
-          <Button onClick={() => setChanging(true)}>Settings…</Button>
+          <Button needs="work" onClick={() => setChanging(true)}>
+            Settings…
+          </Button>
         </footer>
       </div>
       {changing && <SettingsDialog task={task} onClose={() => setChanging(false)} />}

@@ -4,6 +4,7 @@ import { useEffect } from "react";
 import { Link } from "wouter";
 import type { PlanEntry } from "../../src/model/event.ts";
 import { safeLine } from "../../src/model/wording.ts";
+import { useMay, WhyNot } from "../api/access.tsx";
 import { cards } from "../api/live.ts";
 import { useGet } from "../api/queries.ts";
 import { rescueDrafts } from "../compose/draft.ts";
@@ -31,6 +32,7 @@ export function Conversation({
   const { id, parent, run, runs, busy, messages, plan, warnings, phase } = task;
   const card = useCell(cards)?.find((each) => each.id === id);
   const request = useGet("GET /inbox", {}).data?.find((each) => card?.requests.includes(each.id));
+  const mayWork = useMay()("work");
   const last = runs?.at(-1);
   const said = journal.rows?.findLast((row) => row.type === "text" && row.channel === "message");
   const present = [...messages.map((message) => message.id), ...(card?.requests ?? [])].join();
@@ -78,7 +80,7 @@ export function Conversation({
             lastSaid={said?.type === "text" ? said.text.trim() : undefined}
           />
         )}
-        {phase !== "archived" && <Composer {...{ task, prepare }} />}
+        {phase !== "archived" && (mayWork ? <Composer {...{ task, prepare }} /> : !request && <WhyNot />)}
       </div>
     </div>
   );

@@ -4,6 +4,7 @@ import { errorCode } from "../../src/model/error.ts";
 import { describeConcern } from "../../src/model/evidence.ts";
 import { isOpen } from "../../src/model/pull-request.ts";
 import { count, safeLine } from "../../src/model/wording.ts";
+import { may } from "../api/access.tsx";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
@@ -113,9 +114,11 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
           <Tick checked={squash} onChange={setSquash}>
             Make one commit, in place of the task's own
           </Tick>
-          <Tick checked={verify} onChange={setVerify}>
-            Run the hooks
-          </Tick>
+          {may("widen") && (
+            <Tick checked={verify} onChange={setVerify}>
+              Run the hooks
+            </Tick>
+          )}
           {kind === "pr" && (
             <>
               <Tick checked={ready} onChange={setReady}>
@@ -131,9 +134,13 @@ export function DeliverDialog({ kind, task: current, onClose }: DialogProps & { 
       {objection && (
         <div role="alert">
           <Notice tone="bad" message={objection}>
-            <Tick checked={force} onChange={setForce}>
-              Go on anyway, which is recorded
-            </Tick>
+            {may("force") ? (
+              <Tick checked={force} onChange={setForce}>
+                Go on anyway, which is recorded
+              </Tick>
+            ) : (
+              <p className="muted">A paired device cannot force a delivery.</p>
+            )}
           </Notice>
         </div>
       )}

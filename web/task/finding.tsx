@@ -34,10 +34,10 @@ export function FindingView({ task, finding, number, linked }: FindingProps): Re
         <b>{safeLine(title)}</b>
         {!task.review?.stale && !task.busy && !dismissed && (
           <>
-            <Button look="quiet" onClick={() => setDismissing(true)}>
+            <Button needs="decide" look="quiet" onClick={() => setDismissing(true)}>
               Dismiss…
             </Button>
-            <Button look="quiet" pending={send.pending} onClick={() => send.run()}>
+            <Button needs="work" look="quiet" pending={send.pending} onClick={() => send.run()}>
               Send to the agent
             </Button>
           </>

@@ -10,6 +10,7 @@ import { Link, Redirect, useLocation } from "wouter";
 import type { TaskDetail } from "../../src/model/board.ts";
 import { errorCode } from "../../src/model/error.ts";
 import { count, describeConfinement, describeCost, describeTokens, safeLine } from "../../src/model/wording.ts";
+import { isDevice } from "../api/access.tsx";
 import { useGet } from "../api/queries.ts";
 import { folderName } from "../board/search.ts";
 import { useJournal } from "../transcript/journal.ts";
@@ -103,7 +104,8 @@ function Tabs({ task, current }: { task: TaskDetail; current: string }): ReactNo
     { name: "", label: "Conversation", keys: "g c" },
     { name: "changes", label: "Changes", keys: "g d" },
     { name: "evidence", label: "Evidence", keys: "g e" },
-    ...(task.worktree ? [{ name: "preview", label: "Preview", keys: "g p" }] : []),
+    // A preview is served to Belay's own machine alone.
+    ...(task.worktree && !isDevice() ? [{ name: "preview", label: "Preview", keys: "g p" }] : []),
     ...(task.race ? [{ name: "race", label: "Race", keys: "g a" }] : []),
   ].map((tab) => ({ ...tab, href: `/tasks/${task.id}${tab.name && `/${tab.name}`}` }));
   useCommands(

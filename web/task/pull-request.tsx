@@ -126,7 +126,7 @@ function CommentView({
       {trusted ? <p className="lined">{safe(text)}</p> : <Exact text={text} />}
       {maySend && !settled && !isSent && !goesByItself && (
         <p className="next-step">
-          <Button pending={send.pending} onClick={() => send.run()}>
+          <Button needs="decide" pending={send.pending} onClick={() => send.run()}>
             Send it to the agent
           </Button>
         </p>

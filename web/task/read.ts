@@ -1,4 +1,5 @@
 import { useEffect } from "react";
+import { may } from "../api/access.tsx";
 import { call } from "../api/client.ts";
 import { cards } from "../api/live.ts";
 import { visible } from "../shell/watch.ts";
@@ -10,6 +11,6 @@ export function useMarkRead(task: string): void {
   const isSeen = useCell(visible);
   useEffect(() => {
     // If that fails, the mark stays.
-    if (run && isSeen) call("PUT /tasks/{task}/read", { task, run }).catch(() => {});
+    if (run && isSeen && may("annotate")) call("PUT /tasks/{task}/read", { task, run }).catch(() => {});
   }, [task, run, isSeen]);
 }

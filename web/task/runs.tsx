@@ -38,12 +38,18 @@ export function Runs({ task }: { task: TaskDetail }): ReactNode {
             <span>{describeRun(run, runs)}</span>
             {run.tree && <code className="id">{run.tree.slice(0, 12)}</code>}
             {idle && isRestorable(run, runs, tree) && (
-              <Button look="quiet" icon={Undo2} disabled={rewind.pending} onClick={() => setChosen(run)}>
+              <Button needs="work" look="quiet" icon={Undo2} disabled={rewind.pending} onClick={() => setChosen(run)}>
                 Rewind to here…
               </Button>
             )}
             {idle && run === undoable && (
-              <Button look="quiet" icon={Undo2} disabled={rewind.pending} onClick={() => rewind.run("undo")}>
+              <Button
+                needs="work"
+                look="quiet"
+                icon={Undo2}
+                disabled={rewind.pending}
+                onClick={() => rewind.run("undo")}
+              >
                 Undo
               </Button>
             )}

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useState } from "react";
 import type { ApprovalPreset } from "../../src/model/task.ts";
+import { may } from "../api/access.tsx";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { refresh } from "../api/queries.ts";
@@ -47,7 +48,9 @@ export function SettingsDialog({ task, onClose }: DialogProps): ReactNode {
         {...field("branch")}
       />
       <SelectField label="Approvals, from the next run on" choices={PRESET_CHOICES} {...field("approvals")} />
-      <TextArea label="Checks besides the repository's, one on each line" spellCheck={false} {...field("checks")} />
+      {may("widen") && (
+        <TextArea label="Checks besides the repository's, one on each line" spellCheck={false} {...field("checks")} />
+      )}
     </ActionModal>
   );
 }

@@ -34,7 +34,9 @@ function DialogStep({ id, kind }: { id: string; kind: keyof typeof LABELS }): Re
           See the changes
         </Link>
       )}
-      <Button onClick={() => open.run()}>{LABELS[kind]}</Button>
+      <Button needs="work" onClick={() => open.run()}>
+        {LABELS[kind]}
+      </Button>
       {task &&
         (kind === "review" ? <ReviewDialog {...{ task, onClose }} /> : <DeliverDialog {...{ kind, task, onClose }} />)}
     </div>

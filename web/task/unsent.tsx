@@ -23,7 +23,7 @@ export function Unsent({ task: { id, busy, messages } }: { task: TaskDetail }): 
       ))}
       {!busy && (
         <li>
-          <Button pending={send.pending} onClick={() => send.run()}>
+          <Button needs="work" pending={send.pending} onClick={() => send.run()}>
             {messages.length > 1 ? "Send these" : "Send this"}
           </Button>
         </li>
@@ -51,12 +51,19 @@ function Message({
           {plan && ", to plan first"}
         </Status>
         <IconButton
+          needs="work"
           label="Edit the message"
           icon={Pencil}
           disabled={written !== BLANK}
           onClick={() => draft.set({ ...BLANK, text: prompt })}
         />
-        <IconButton label="Remove the message" icon={Trash2} pending={remove.pending} onClick={() => remove.run()} />
+        <IconButton
+          needs="annotate"
+          label="Remove the message"
+          icon={Trash2}
+          pending={remove.pending}
+          onClick={() => remove.run()}
+        />
       </header>
       {written === BLANK ? (
         <p className="lined">{safe(prompt)}</p>

@@ -1,7 +1,7 @@
 import { useEffect, useMemo } from "react";
 import type { JournalEvent } from "../../src/model/event.ts";
-import { call, follow } from "../api/client.ts";
-import { connection } from "../api/live.ts";
+import { call } from "../api/client.ts";
+import { connection, onGrowth } from "../api/live.ts";
 import { visible } from "../shell/watch.ts";
 import { cell, useCell } from "../ui/cell.ts";
 import { OMITTED, type Row, RowList } from "./row-list.ts";
@@ -44,15 +44,33 @@ class Journal {
     return this.#loading;
   };
 
+  /** It holds no connection open. The stream that all tabs share says when there is more to read. */
   async follow(signal: AbortSignal): Promise<void> {
     if (this.shown.get().error || !this.shown.get().rows) await this.loadEarlier();
-    if (!this.shown.get().rows) return;
-    const onData = (events: JournalEvent[]): void => this.#add(events, this.shown.get().earlier);
-    await follow(
-      "GET /events",
-      { task: this.#task, after: this.#events.at(-1)?.cursor ?? 0, omit: OMITTED },
-      { onData, signal },
-    );
+    if (!this.shown.get().rows || signal.aborted) return;
+    let isBehind = false;
+    let isReading = false;
+    const catchUp = async (): Promise<void> => {
+      isBehind = true;
+      if (isReading) return;
+      isReading = true;
+      while (isBehind && !signal.aborted) {
+        isBehind = false;
+        // The page itself says so if the task or the board is gone, and the next news tries again.
+        if (await this.#readOn(signal).catch(() => false)) isBehind = true;
+      }
+      isReading = false;
+    };
+    onGrowth(this.#task, catchUp, signal);
+    await catchUp();
+  }
+
+  /** Adds the next page, and returns whether there are more. */
+  async #readOn(signal: AbortSignal): Promise<boolean> {
+    const input = { task: this.#task, after: this.#events.at(-1)?.cursor ?? 0, omit: OMITTED };
+    const { events, later } = await call("GET /tasks/{task}/later-events", input, signal);
+    if (events.length > 0 && !signal.aborted) this.#add(events, this.shown.get().earlier);
+    return later;
   }
 
   #add(events: JournalEvent[], earlier: boolean): void {

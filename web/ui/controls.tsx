@@ -1,15 +1,29 @@
 import { FileQuestion, LoaderCircle, type LucideIcon } from "lucide-react";
 import { type ComponentProps, type ReactNode, useEffect, useId, useState } from "react";
 import { Link } from "wouter";
+import type { Right } from "../../src/model/actor.ts";
+import { useMay } from "../api/access.tsx";
 
 interface ButtonProps extends ComponentProps<"button"> {
   look?: "primary" | "quiet" | "danger" | undefined;
   icon?: LucideIcon | undefined;
   keys?: string | undefined;
   pending?: boolean;
+  /** It is left out where this browser lacks the right. */
+  needs?: Right;
 }
 
-export function Button({ look, icon: Icon, keys, pending, disabled, children, ...rest }: ButtonProps): ReactNode {
+export function Button({
+  look,
+  icon: Icon,
+  keys,
+  pending,
+  needs = "read",
+  disabled,
+  children,
+  ...rest
+}: ButtonProps): ReactNode {
+  if (!useMay()(needs)) return null;
   return (
     <button type="button" className="button" data-look={look} disabled={disabled || pending} {...rest}>
       {pending ? <LoaderCircle className="spin" /> : Icon && <Icon />}

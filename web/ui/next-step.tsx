@@ -12,6 +12,7 @@ type Offer = { label: string } & ({ take(): Promise<unknown> } | { href: string 
 export function NextStep({ step }: { step: Step }): ReactNode {
   const [path] = useLocation();
   const offer = offerOf(step);
+  const needs = step.input.updateSettings ? "widen" : "work";
   const { mutate, isPending, isSuccess, error } = useMutation({ mutationFn: (take: () => Promise<unknown>) => take() });
   if (isSuccess || ("href" in offer && offer.href === path)) return null;
   return (
@@ -21,7 +22,7 @@ export function NextStep({ step }: { step: Step }): ReactNode {
           {offer.label}
         </Link>
       ) : (
-        <Button pending={isPending} onClick={() => isPending || mutate(offer.take)}>
+        <Button needs={needs} pending={isPending} onClick={() => isPending || mutate(offer.take)}>
           {offer.label}
         </Button>
       )}

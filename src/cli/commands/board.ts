@@ -28,8 +28,9 @@ export const board = command({
 /** Returns once the board listens, which keeps the process alive. */
 export async function openBoard({ port, open, json }: BoardFlags, home: string): Promise<void> {
   const { serveBoard } = await import("../../server/board.ts");
-  const { url, ticketUrl, problem } = await serveBoard(await Store.open(home), port);
+  const { url, ticketUrl, deviceUrl, problem } = await serveBoard(await Store.open(home), port);
   await write(json ? jsonLine({ url }) : `${url}\n`);
+  if (deviceUrl) note(`Paired devices reach it at ${deviceUrl}. \`belay pair\` pairs one.`);
   if (problem) warn(`${problem.message} For remote runs, ${wordHint(problem)}`);
   if (open) {
     spawn(process.platform === "darwin" ? "open" : "xdg-open", [ticketUrl], { detached: true, stdio: "ignore" })
