@@ -91,6 +91,7 @@ test("a phone pairs, decides, follows up, reads the diff, merges and is revoked"
   await expectFits(desk, "desk-pairing");
   const link = await desk.getByText("#pair=").innerText();
   const phone = await open(link, PHONE);
+  phone.setDefaultTimeout(30_000);
   expect(phone.url()).toBe(`${proxy.board.url}/`);
   await button(desk, "Revoke phone").waitFor();
   await expectFits(desk, "desk-devices");
@@ -100,6 +101,7 @@ test("a phone pairs, decides, follows up, reads the diff, merges and is revoked"
   await phone.goto(`${proxy.board.url}/inbox/${(await world.pendingRequest()).id}`);
   await button(phone, "Approve").tap({ trial: true });
   await expectFits(phone, "inbox");
+  expect(await button(phone, /Always allow/).count()).toBe(0);
   await phone.getByRole("link", { name: "Fix the flaky date test", exact: true }).tap();
   await phone.getByLabel("Follow-up").waitFor();
   await button(phone, "Approve").tap({ trial: true });
@@ -122,6 +124,7 @@ test("a phone pairs, decides, follows up, reads the diff, merges and is revoked"
   await shows(phone, "// Say that it is UTC");
   await expectFits(phone, "diff");
   await phone.locator("[data-column-number]").last().tap();
+  await expectFits(phone, "diff-line");
   await button(phone, "Comment on this line").tap();
   await button(phone, "Cancel").waitFor();
   await expectFits(phone, "diff-comment");

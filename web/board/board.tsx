@@ -29,7 +29,8 @@ const STATES: Record<string, { label: string; has(card: Card): boolean }> = {
   unread: { label: "Unread", has: ({ unread }) => unread !== null },
   archived: { label: "Archived", has: ({ phase }) => phase === "archived" },
 };
-const layout = preference("board", ["columns", "list"]);
+// Columns do not fit a phone.
+const layout = preference("board", matchMedia("(width < 720px)").matches ? ["list", "columns"] : ["columns", "list"]);
 
 export function Board(): ReactNode {
   const known = useCell(cards) ?? [];

@@ -12,7 +12,7 @@ import "./request.css";
 import type { ReactNode } from "react";
 import { type ApprovalSubject, type Decision, explicitOptions, type Request } from "../../src/model/request.ts";
 import { safe, safeLine } from "../../src/model/wording.ts";
-import { useMay, WhyNot } from "../api/access.tsx";
+import { may, useMay, WhyNot } from "../api/access.tsx";
 import { call } from "../api/client.ts";
 import { refresh, useGet } from "../api/queries.ts";
 import { useCommands } from "../ui/commands.ts";
@@ -82,6 +82,8 @@ function Approval({
   const worktree = useGet("GET /tasks/{task}/brief", { task: taskId }).data?.worktree ?? null;
   const others = [...paths.filter((path) => !diffs.some((diff) => diff.path === path)), ...urls];
   const once = options.some(({ effect, remembered }) => effect === "allow" && !remembered);
+  // A choice that lasts is made on Belay's own machine.
+  const choices = explicitOptions(options).filter(({ remembered }) => !remembered || may("widen"));
   const approve = () => decide.run({ type: "approve" });
   const reason = useReason(request);
   const [explains, setExplains] = useState(reason.text !== "");
@@ -148,7 +150,7 @@ function Approval({
               Always allow in this repository
             </Button>
           )}
-          {explicitOptions(options).map(({ id, label, effect, remembered }) => (
+          {choices.map(({ id, label, effect, remembered }) => (
             <Button
               key={id}
               look="quiet"
