@@ -126,9 +126,9 @@ test("a phone pairs, decides, follows up, reads the diff, merges and is revoked"
   await phone.locator("[data-column-number]").last().tap();
   await expectFits(phone, "diff-line");
   await button(phone, "Comment on this line").tap();
-  await button(phone, "Cancel").waitFor();
+  await button(phone, "Discard").waitFor({ timeout: 10_000 });
   await expectFits(phone, "diff-comment");
-  await button(phone, "Cancel").tap();
+  await button(phone, "Discard").tap();
   await button(phone, "Merge…").tap();
   await phone.getByRole("dialog").getByText("1 file").waitFor();
   await expectFits(phone, "merge");

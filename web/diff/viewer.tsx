@@ -111,8 +111,6 @@ export function Viewer({ task, files, comments, style, isAll, setViewed }: Viewe
             look="primary"
             data-gutter
             needs="work"
-            // The viewer would take a tap for one on the line's number, and remove the button before its click.
-            onPointerDownCapture={(event) => event.pointerType !== "mouse" && event.stopPropagation()}
             onClick={() => {
               const { lineNumber = 1, side } = { side: undefined, ...hovered() };
               comment({ path: id, line: lineNumber, side: side === "deletions" ? "old" : "new" });
