@@ -33,7 +33,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
 };
 
 /** Whom a listener's guard has let in. */
-export interface Visitor {
+interface Visitor {
   client: Client;
   /** The id of a paired device. */
   device?: string;

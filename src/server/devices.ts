@@ -93,7 +93,7 @@ function requireDevice(store: Store): MiddlewareHandler<Admitted> {
 
 function unpaired(context: Context): BelayError {
   context.header("www-authenticate", "Bearer");
-  const hint = "run `belay pair` on Belay's own machine, and open the link that it prints.";
+  const hint = "pair this device on Belay's own machine, and open the link that you get there.";
   return new BelayError("unauthorized", "The request has no token of a paired device.", hint);
 }
 

@@ -79,5 +79,9 @@ export function removeDevice(store: Store, reference: string): Device {
   const sql = `DELETE FROM devices WHERE id = ${id} RETURNING ${COLUMNS}`;
   const row = store.commit(() => store.get<Row>(sql, reference, reference));
   if (row) return toDevice(row);
-  throw new BelayError("unknown-device", `There is no device "${reference}".`, "`belay devices` lists them.");
+  throw new BelayError(
+    "unknown-device",
+    `There is no device "${reference}".`,
+    "give the name or the id of a paired one.",
+  );
 }
