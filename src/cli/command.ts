@@ -13,6 +13,14 @@ export interface Command<Shape extends z.ZodRawShape = z.ZodRawShape, Own extend
   action(input: z.input<z.ZodObject<Shape>>, flags: z.output<z.ZodObject<Own>> & Flags): Promise<ExitCode>;
 }
 
+/** All commands, for the one that has to know the others. */
+export interface Catalog {
+  /** With those of operations that are no command. */
+  names: string[];
+  /** In the order of the help. A name that is no command is left out. */
+  load(names: string[]): Promise<[name: string, command: Command][]>;
+}
+
 type None = Record<never, never>;
 
 export function command<Shape extends z.ZodRawShape = None, Own extends z.ZodRawShape = None>(

@@ -10,22 +10,21 @@ import { flagOf } from "./words.ts";
 
 const LETTERS: Record<string, string> = { message: "-m, ", follow: "-f, " };
 
+export const JSON_FLAG = new Option("--json", "print JSON, and never prompt");
+
 export function addCommand(program: Parser, name: string, command: Command, finish: (code: ExitCode) => void): void {
-  const { input = {}, own = {}, arguments: positional = "", more } = command;
+  const { input = {}, own = {}, arguments: positional = "" } = command;
   const takesTask = positional.startsWith("<task>");
   // Inside a task's worktree any of them may turn out to be the last, so `withTask` says which are missing.
   const parser = program
     .command(`${name} ${takesTask ? positional.replaceAll("<", "[").replaceAll(">", "]") : positional}`.trim())
     .description(command.summary)
     .helpGroup(`${command.group}:`);
-  const options = Object.entries({ ...input, ...own }).flatMap(([field, schema]) => {
-    const option = optionFor(field, schema);
-    return option ? { field, option } : [];
-  });
+  const options = optionsOf(command);
   for (const { option } of options) parser.addOption(option);
-  parser.option("--json", "print JSON, and never prompt");
+  parser.addOption(JSON_FLAG);
   if (takesTask) parser.usage(`[options] ${positional.replace("<task>", "[task]")}`);
-  if (more) parser.addHelpText("after", `\n${more}`);
+  parser.addHelpText("after", () => endOfHelp(parser, command));
   parser.action(async () => {
     const words = takesTask ? await withTask(parser, positional) : parser.args;
     const fields: z.ZodRawShape = { ...input, ...own };
@@ -45,6 +44,25 @@ export function addCommand(program: Parser, name: string, command: Command, fini
     if (given.prompt === "-") given.prompt = await readPrompt();
     finish(await command.action(given, { ...flags, json: parser.getOptionValue("json") }));
   });
+}
+
+/** The fields that are flags. */
+export function optionsOf({ input, own }: Command): { field: string; option: Option }[] {
+  return Object.entries({ ...input, ...own }).flatMap(([field, schema]) => {
+    const option = optionFor(field, schema);
+    return option ? { field, option } : [];
+  });
+}
+
+function endOfHelp(parser: Parser, { more, examples, json }: Command): string {
+  const wrap = (text: string): string => parser.createHelp().boxWrap(text, process.stdout.columns || 80);
+  const shown = examples.map(({ line, does }) => `  # ${does}\n  ${line}`).join("\n\n");
+  const parts = [
+    more && (more.includes("\n") ? more : wrap(more)),
+    wrap(`With --json: ${json}.`),
+    `Examples:\n${shown}`,
+  ];
+  return `\n${parts.filter(Boolean).join("\n\n")}`;
 }
 
 /** The arguments, after the id of the task whose worktree this is if they name none. */

@@ -2,7 +2,7 @@ import { Command as Parser } from "commander";
 import { VERSION } from "../model/version.ts";
 import { GROUPS } from "../operations/operation.ts";
 import { loadOperation, OPERATION_NAMES } from "../operations/table.ts";
-import type { Command } from "./command.ts";
+import type { Catalog, Command } from "./command.ts";
 import { addCommand } from "./flags.ts";
 import type { ExitCode } from "./output.ts";
 
@@ -52,7 +52,12 @@ const COMMANDS: Record<string, () => Promise<Record<string, unknown>>> = {
   devices: () => import("./commands/devices.ts"),
   doctor: () => import("./commands/doctor.ts"),
   mcp: () => import("./commands/mcp.ts"),
+  completion: async () => ({ completion: (await import("./commands/completion.ts")).completionOf(catalog()) }),
 };
+
+export function catalog(): Catalog {
+  return { names: [...new Set([...Object.keys(COMMANDS), ...OPERATION_NAMES])], load: loadCommands };
+}
 
 /** If `wanted` is a command, only that one is loaded, so that start-up stays short. */
 export async function createProgram(wanted: string, finish: (code: ExitCode) => void): Promise<Parser> {
@@ -67,15 +72,16 @@ export async function createProgram(wanted: string, finish: (code: ExitCode) => 
     .helpCommand(false);
   const one = await loadCommands([wanted]);
   const needsAll = one.length === 0 && wanted !== "--version";
-  const commands = needsAll ? await loadCommands([...new Set([...Object.keys(COMMANDS), ...OPERATION_NAMES])]) : one;
-  for (const [name, command] of commands.sort(([, a], [, b]) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group)))
-    addCommand(program, name, command, finish);
+  const commands = needsAll ? await loadCommands(catalog().names) : one;
+  for (const [name, command] of commands) addCommand(program, name, command, finish);
   return program;
 }
 
 async function loadCommands(names: string[]): Promise<[string, Command][]> {
   const loaded = await Promise.all(names.map(async (name) => [name, await loadCommand(name)] as const));
-  return loaded.flatMap(([name, command]) => (command ? [[name, command]] : []));
+  return loaded
+    .flatMap(([name, command]): [string, Command][] => (command ? [[name, command]] : []))
+    .sort(([, a], [, b]) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group));
 }
 
 async function loadCommand(name: string): Promise<Command | undefined> {

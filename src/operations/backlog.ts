@@ -11,7 +11,13 @@ export const start = operation({
   right: "work",
   route: "POST /tasks/{task}/start",
   once: true,
-  command: { group: "Start work", arguments: "<task>", shows: "run" },
+  command: {
+    group: "Start work",
+    arguments: "<task>",
+    shows: "run",
+    examples: [{ line: "belay start 7k2f", does: "Start a task that was written down earlier" }],
+    json: "`Task`",
+  },
   run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => startFromBacklog(store, task, input)),
 });
 

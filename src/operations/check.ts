@@ -17,6 +17,15 @@ export const check = operation({
   },
   right: "work",
   route: "POST /tasks/{task}/check",
-  command: { group: "Gather evidence", arguments: "<task>", shows: "run" },
+  command: {
+    group: "Gather evidence",
+    arguments: "<task>",
+    shows: "run",
+    examples: [
+      { line: "belay check 7k2f", does: "Check it again, after you have edited its files" },
+      { line: "belay check 7k2f --prove", does: "Also see that its tests fail without the change" },
+    ],
+    json: "`Task`",
+  },
   run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => recheckTask(store, task, input)),
 });

@@ -39,7 +39,13 @@ export const accept = operation({
   input: accepting,
   right: "decide",
   route: "POST /tasks/{task}/accept",
-  command: { group: "Deliver", arguments: "<task>", shows: "task" },
+  command: {
+    group: "Deliver",
+    arguments: "<task>",
+    shows: "task",
+    examples: [{ line: "belay accept 7k2f", does: "Accept a change that stopped for you, such as a deleted test" }],
+    json: "`Task`",
+  },
   run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => acceptTask(store, task, input)),
 });
 
@@ -83,7 +89,12 @@ export const queue = operation({
   input: {},
   right: "read",
   route: "GET /merges",
-  command: { group: "Deliver", print: describeQueue },
+  command: {
+    group: "Deliver",
+    print: describeQueue,
+    examples: [{ line: "belay queue", does: "See which merges wait, and which are being checked" }],
+    json: "`QueuedMerge[]`",
+  },
   run(_, store): QueuedMerge[] {
     const merges = liveMerges(store);
     return merges.map((merge) => {

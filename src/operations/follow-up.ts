@@ -51,7 +51,16 @@ export const retry = operation({
   right: "work",
   route: "POST /tasks/{task}/retry",
   once: true,
-  command: { group: "Start work", arguments: "<task>", shows: "run" },
+  command: {
+    group: "Start work",
+    arguments: "<task>",
+    shows: "run",
+    examples: [
+      { line: "belay retry 7k2f", does: "Go on after a turn failed or was stopped" },
+      { line: "belay retry 7k2f --new-session", does: "The same, in a new conversation" },
+    ],
+    json: "`Task`",
+  },
   run: (input, store): Promise<Task> =>
     changeTask(store, input.task, async (task) => startRuns(store, await planRetry(store, task, input)), CONVERSATIONS),
 });

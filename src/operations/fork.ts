@@ -10,7 +10,16 @@ export const fork = operation({
   right: "work",
   route: "POST /tasks/{task}/fork",
   once: true,
-  command: { group: "Start work", arguments: "<task> [prompt]", shows: "run" },
+  command: {
+    group: "Start work",
+    arguments: "<task> [prompt]",
+    shows: "run",
+    examples: [
+      { line: 'belay fork 7k2f "try it with a cache instead"', does: "Try another way, and keep the first" },
+      { line: "belay fork 7k2f --runtime OTHER", does: "Hand the work to another agent" },
+    ],
+    json: "`Task`",
+  },
   run: async (input, store): Promise<Task> =>
     showTask(store, await forkTask(store, await lookUp(store, input.task), input.prompt, input)),
 });

@@ -16,12 +16,21 @@ export const GROUPS = [
   "Set up",
 ] as const;
 
+interface Example {
+  /** A line for a shell, whose first command is this one. */
+  line: string;
+  does: string;
+}
+
 export interface Usage {
   group: (typeof GROUPS)[number];
   /** The fields that are given by position, as in `<task> [prompt]`. */
   arguments?: string;
-  /** For the end of its help. */
+  /** For its help, after the flags. */
   more?: string;
+  examples: [Example, ...Example[]];
+  /** What it prints as JSON. The reference describes each of the model's types that is named here in backticks. */
+  json: string;
 }
 
 type Fields<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;

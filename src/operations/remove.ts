@@ -23,6 +23,11 @@ export const gc = operation({
   input: { dryRun: flag("only say what would go") },
   right: "work",
   route: "POST /gc",
-  command: { group: "Follow it", print: describeReclaimed },
+  command: {
+    group: "Follow it",
+    print: describeReclaimed,
+    examples: [{ line: "belay gc --dry-run", does: "See what would go, and why the rest stays" }],
+    json: "`Reclaimed`",
+  },
   run: ({ dryRun = false, actor }, store): Promise<Reclaimed> => reclaim(store, dryRun, actor),
 });

@@ -39,7 +39,13 @@ export const revert = operation({
   right: "work",
   route: "POST /tasks/{task}/revert",
   once: true,
-  command: { group: "Start work", arguments: "<task> <path>", shows: "task" },
+  command: {
+    group: "Start work",
+    arguments: "<task> <path>",
+    shows: "task",
+    examples: [{ line: "belay revert 7k2f package.json", does: "Keep the rest of the change, but not this file's" }],
+    json: "`Task`",
+  },
   run: (input, store): Promise<Task> =>
     changeTask(store, input.task, (task) => revertFile(store, task, input.path, input.actor)),
 });

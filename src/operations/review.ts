@@ -13,7 +13,13 @@ export const review = operation({
   right: "work",
   route: "POST /tasks/{task}/review",
   once: true,
-  command: { group: "Gather evidence", arguments: "<task>", shows: "run" },
+  command: {
+    group: "Gather evidence",
+    arguments: "<task>",
+    shows: "run",
+    examples: [{ line: "belay review 7k2f --runtime OTHER", does: "Get a second agent's opinion" }],
+    json: "`Task`",
+  },
   run: (input, store): Promise<Task> =>
     changeTask(store, input.task, async (task) => startRuns(store, await planReview(store, task, input))),
 });
@@ -28,6 +34,14 @@ export const dismiss = operation({
   right: "decide",
   route: "POST /tasks/{task}/dismiss",
   once: true,
-  command: { group: "Gather evidence", arguments: "<task> <number>", shows: "task" },
+  command: {
+    group: "Gather evidence",
+    arguments: "<task> <number>",
+    shows: "task",
+    examples: [
+      { line: 'belay dismiss 7k2f 2 --reason "the caller checks that"', does: "Set the second finding aside" },
+    ],
+    json: "`Task`",
+  },
   run: (input, store): Promise<Task> => changeTask(store, input.task, (task) => dismissFinding(store, task, input)),
 });

@@ -19,7 +19,16 @@ export const set = operation({
   right: "work",
   route: "POST /tasks/{task}/set",
   once: true,
-  command: { group: "Start work", arguments: "<task>", shows: "task" },
+  command: {
+    group: "Start work",
+    arguments: "<task>",
+    shows: "task",
+    examples: [
+      { line: 'belay set 7k2f --title "Fix leap years" --branch fix/leap-years', does: "Rename a task and its branch" },
+      { line: "belay set 7k2f --drop-unsent", does: "Remove the follow-ups that were held back" },
+    ],
+    json: "`Task`",
+  },
   run({ dropChecks, checks = dropChecks ? [] : undefined, ...input }, store): Promise<Task> {
     // A design has no branch and no checks.
     const kinds = input.branch || checks ? undefined : CONVERSATIONS;

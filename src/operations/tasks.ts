@@ -65,7 +65,13 @@ export const stop = operation({
   right: "work",
   passive: true,
   route: "POST /tasks/{task}/stop",
-  command: { group: "Follow it", arguments: "<task>", shows: "task" },
+  command: {
+    group: "Follow it",
+    arguments: "<task>",
+    shows: "task",
+    examples: [{ line: "belay stop 7k2f", does: "Stop it, and wait until its run has ended. Its files stay" }],
+    json: "`Task`",
+  },
   run: (input, store): Promise<Task> =>
     changeTask(
       store,

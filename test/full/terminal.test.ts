@@ -1,33 +1,12 @@
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
-import which from "which";
-import { CLI } from "../support/cli.ts";
+import { expect, it } from "vitest";
 import { git, writeFiles } from "../support/scratch.ts";
 import { createWorld } from "../support/world.ts";
 import { createConfinedWorld, requireSandbox } from "./support/confined-world.ts";
-import { requirePrerequisite } from "./support/prerequisites.ts";
+import { requirePrerequisite, whyMissing } from "./support/prerequisites.ts";
+import { onTerminal } from "./support/terminal.ts";
 
-requirePrerequisite(which.sync("tmux", { nothrow: true }) ? undefined : "tmux is not installed");
+requirePrerequisite(whyMissing("tmux"));
 requireSandbox();
-
-/** Runs the CLI on a real terminal of 60 columns. */
-function onTerminal(world, ...args: string[]) {
-  const env = { ...world.environment, LANG: "C.UTF-8", TERM: "xterm-256color" };
-  const tmux = (...more: string[]) =>
-    execFileSync(which.sync("tmux"), ["-S", join(world.root, "tmux"), ...more], { env, encoding: "utf8" });
-  const shell = ["sh", "-c", 'trap : INT; "$@"; echo "exit $?"; exec cat', "sh"];
-  tmux("new-session", "-d", "-x", "60", "-y", "60", "-c", world.repository, ...shell, process.execPath, CLI, ...args);
-  onTestFinished(() => void tmux("kill-server"));
-  const screen = () => tmux("capture-pane", "-p");
-  return {
-    screen,
-    styledScreen: () => tmux("capture-pane", "-p", "-e"),
-    type: (...keys: string[]) => tmux("send-keys", ...keys),
-    resize: (columns: number, rows: number) => tmux("resize-window", "-x", String(columns), "-y", String(rows)),
-    shows: (text: string) => expect.poll(screen, { timeout: 60_000 }).toContain(text),
-  };
-}
 
 const edit = {
   turn: async (agent) => {

@@ -18,6 +18,13 @@ export const acp = command({
   summary: "Be an editor's agent, over the Agent Client Protocol on standard input and output",
   group: "Start work",
   more: "The flags apply to each new task. Closing the editor never ends a run.",
+  examples: [
+    {
+      line: 'belay acp --runtime AGENT --check "npm test"',
+      does: "Give this to an editor as its agent's command. It serves until its input ends",
+    },
+  ],
+  json: "The protocol, as without it",
   own: { ...agent("the agent to use, unless the editor chooses another"), approvals, sandbox, checks, fix, plan },
   async action(_, { json: _json, ...defaults }) {
     const { Connection } = await import("../../acp/connection.ts");

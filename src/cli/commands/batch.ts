@@ -33,6 +33,11 @@ export const batch = command({
   input: batchFields,
   group: "Start work",
   arguments: "<file>",
+  examples: [
+    { line: "belay batch night.yaml", does: "Run the file's tasks and follow them. Ctrl-C leaves them running" },
+    { line: "belay batch more.yaml --add 3m8q", does: "Add tasks to an earlier batch" },
+  ],
+  json: "`Batch`",
   own: { file: name, ...DETACH },
   async action(input, flags) {
     const { file } = flags;
@@ -52,6 +57,11 @@ export const batches = command({
   input: resumeFields,
   group: "Follow it",
   arguments: "[batch]",
+  examples: [
+    { line: "belay batches 3m8q", does: "Read the morning's report" },
+    { line: "belay batches 3m8q --resume --max-cost 60", does: "Go on with a larger budget" },
+  ],
+  json: "`Batch`. Without an id, `Batch[]`",
   own: {
     batch: id.optional(),
     wait: flag("follow it until it has ended"),
@@ -77,6 +87,8 @@ export const split = command({
   ...basedOn(operations.split),
   group: "Start work",
   arguments: "<prompt>",
+  examples: [{ line: 'belay split "bill our customers" --out night.yaml', does: "Draft a batch file to edit and run" }],
+  json: "`BatchDraft`",
   own: { out: option(name, "file", "where to write it (default: standard output)") },
   async action(input, flags) {
     const { out } = flags;

@@ -17,6 +17,11 @@ export type BoardFlags = Flags & { port?: number; open?: boolean };
 export const board = command({
   summary: "Open the board in a browser",
   group: "Follow it",
+  examples: [
+    { line: "belay board", does: "Serve the board and its API until Ctrl-C" },
+    { line: "belay board --port 8080 --no-open", does: "Choose the port, and only print the address" },
+  ],
+  json: "One line, `{url}`. The address includes the token",
   own: BOARD_FLAGS,
   async action(_, flags) {
     await openBoard(flags, defaultHome());

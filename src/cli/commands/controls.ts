@@ -13,6 +13,11 @@ export const controls = command({
   summary: "Show the session's model, effort and other controls, or change one",
   group: "Follow it",
   arguments: "<task> [control] [value]",
+  examples: [
+    { line: "belay controls 7k2f", does: "See the controls and their choices" },
+    { line: "belay controls 7k2f effort high", does: "Change one, from the next turn on" },
+  ],
+  json: "`ControlSet`",
   own: {
     task: z.string(),
     control: z.string().optional(),

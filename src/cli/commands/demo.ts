@@ -17,6 +17,11 @@ import { BOARD_FLAGS, openBoard } from "./board.ts";
 export const demo = command({
   summary: "Try Belay with a scripted agent",
   group: "Set up",
+  examples: [
+    { line: "belay demo", does: "Watch one task in a scratch repository and home. It needs no account" },
+    { line: "belay demo --board", does: "Watch several on the board" },
+  ],
+  json: "`Task`. With `--board`, `{url}`",
   own: { approvals, board: flag("run several tasks, and show them on the board"), ...BOARD_FLAGS },
   async action(_, flags) {
     const { home, repository, folder } = await createDemo();

@@ -29,6 +29,11 @@ export const design = command({
   ...basedOn(operations.design),
   group: "Discuss, preview and design",
   arguments: "<prompt>",
+  examples: [
+    { line: 'belay design "a pricing page with three plans"', does: "Make a page" },
+    { line: 'belay design "make the middle plan stand out" --continue 4w7n', does: "Change it" },
+  ],
+  json: "`Design`",
   own: { continue: option(id, "id", "change an earlier design"), ...DETACH },
   async action(input, flags) {
     const belay = await connect();
@@ -54,6 +59,11 @@ export const designs = command({
   summary: "List designs, or show one and serve its canvas",
   group: "Discuss, preview and design",
   arguments: "[id]",
+  examples: [
+    { line: "belay designs 4w7n --export site", does: "Write the newest revision into a folder" },
+    { line: "belay designs 4w7n --restore 2", does: "Go back to an earlier revision" },
+  ],
+  json: "`Design`. Without an id, `Design[]`. With `--export`, `{id, revision, folder}`",
   own: {
     id: id.optional(),
     restore: option(z.int().positive(), "revision", "make an earlier revision the newest"),

@@ -12,6 +12,8 @@ import { titled } from "../text.ts";
 export const pair = command({
   ...basedOn(operations.pair),
   group: "Set up",
+  examples: [{ line: "belay pair --name tablet --read-only", does: "Print a QR code for a device that may only look" }],
+  json: "`Pairing`",
   async action(input, flags) {
     const pairing = await (await connect()).call("pair", input);
     const code = await print(flags, pairing, ({ url }) => `${renderCode(url)}\n${url}`);
@@ -24,6 +26,8 @@ export const pair = command({
 export const devices = command({
   summary: "List the paired devices, or revoke one",
   group: "Set up",
+  examples: [{ line: "belay devices --revoke tablet", does: "End a device's access" }],
+  json: "`Devices`. With `--revoke`, `Device`",
   own: { revoke: option(z.string(), "device", "end the access of the one with this name or id") },
   async action(_, { revoke, ...flags }) {
     const belay = await connect();

@@ -26,6 +26,14 @@ export const discuss = command({
   ...basedOn(operations.discuss),
   group: "Discuss, preview and design",
   arguments: "<prompt>",
+  examples: [
+    { line: 'belay discuss "where are dates parsed?"', does: "Ask one agent" },
+    {
+      line: 'belay discuss "is this migration safe?" --task 7k2f --runtime AGENT --runtime OTHER',
+      does: "Ask two agents about a task's files",
+    },
+  ],
+  json: "`Discussion`",
   own: DETACH,
   async action(input, flags) {
     const belay = await connect();
@@ -74,6 +82,8 @@ export const discussions = command({
   summary: "List discussions, or show one",
   group: "Discuss, preview and design",
   arguments: "[id]",
+  examples: [{ line: "belay discussions 6t2b", does: "Read a discussion again" }],
+  json: "`Discussion`. Without an id, `Discussion[]`. With `--rm`, `{id}`",
   own: { id: z.string().optional(), stop: flag("stop its agents"), rm: flag("remove it") },
   async action(_, { id, ...flags }) {
     const belay = await connect();

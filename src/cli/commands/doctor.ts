@@ -35,6 +35,11 @@ const warning = (message: string, hint: string): Health => ({ status: "warning",
 export const doctor = command({
   summary: "Find what needs fixing",
   group: "Set up",
+  examples: [
+    { line: "belay doctor", does: "Check Git, the settings, recent journals, the sandbox and the agents" },
+    { line: "belay doctor --report report.json", does: "Also write a file for a bug report" },
+  ],
+  json: "`{ok, findings}`",
   own: { report: option(z.string(), "file", "also write a file that is safe to attach to a bug report") },
   async action(_, flags) {
     const basics = [

@@ -17,6 +17,8 @@ import { indent, labelled, paint, titled } from "../text.ts";
 export const conflicts = command({
   ...basedOn(compare.conflicts),
   group: "Gather evidence",
+  examples: [{ line: "belay conflicts", does: "Try the merges of all unmerged tasks, and change nothing" }],
+  json: "`Conflict[]`",
   async action(input, flags) {
     return print(flags, await (await connect()).call("conflicts", input), renderConflicts);
   },
@@ -26,6 +28,8 @@ export const receipt = command({
   ...basedOn(receipts.receipt),
   group: "Gather evidence",
   arguments: "<task>",
+  examples: [{ line: "belay receipt 7k2f --out receipt.json", does: "Write the evidence to a file" }],
+  json: "`Receipt`. With `--out`, `{file, digest}`",
   own: { out: option(z.string(), "file", "where to write it (default: standard output)") },
   async action(input, flags) {
     const made = await (await connect()).call("receipt", input);
@@ -43,6 +47,8 @@ export const verify = command({
   summary: "Check that a receipt is unaltered",
   group: "Gather evidence",
   arguments: "<file>",
+  examples: [{ line: "belay verify receipt.json", does: "Check a receipt that someone gave you" }],
+  json: "`Verification`",
   own: { file: z.string() },
   async action(_, { file, ...flags }) {
     const content = withFile(file, "read", () => readAtMost(file, MAX_RECEIPT_BYTES));

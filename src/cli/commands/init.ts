@@ -31,6 +31,12 @@ const SHOWN_LINES = 12;
 export const init = command({
   summary: "Propose setup and checks for this repository",
   group: "Set up",
+  more: "It writes `.belay/config.yaml` if there is none, and proposes a `.worktreeinclude`. It also shows the `repositories` settings that the project seems to need.",
+  examples: [
+    { line: "belay init", does: "Try the proposal, and write it" },
+    { line: "belay init --no-try", does: "Write it without running it" },
+  ],
+  json: "`{file, written, setup, warm, checks, include, tried, repositories}`",
   own: { try: flag("run the proposal in the sandbox first") },
   async action(_, flags) {
     const { repository } = await locateRepository(process.cwd());

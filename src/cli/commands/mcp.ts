@@ -10,6 +10,10 @@ const GRACE_MS = 10_000;
 export const mcp = command({
   summary: "Serve MCP on standard input and output, so that another agent can hand over work",
   group: "Set up",
+  examples: [
+    { line: "belay mcp", does: "Give this to an MCP client as a server's command. It serves until the client leaves" },
+  ],
+  json: "The protocol, as without it",
   async action() {
     const { serveMcp } = await import("../../mcp/server.ts");
     const store = await Store.open(defaultHome());

@@ -16,6 +16,12 @@ export const merge = command({
   input: { ...operations.merge.input, fix: operations.mergeAll.input.fix },
   group: "Deliver",
   arguments: "<task> [more...]",
+  examples: [
+    { line: "belay merge 7k2f", does: "Merge one task" },
+    { line: 'belay merge 7k2f --squash -m "Fix the date test"', does: "Merge it as one commit" },
+    { line: "belay merge 7k2f 5h1c --fix 2", does: "Merge two in order, and return conflicts to their agents" },
+  ],
+  json: "`Task`. For several tasks, `Task[]`",
   own: { more: z.array(id).default([]), ...DETACH },
   async action({ fix, ...input }, flags) {
     if (flags.more.length === 0 && fix === undefined)

@@ -15,6 +15,11 @@ export const pr = command({
   ...basedOn(operations.pr),
   group: "Deliver",
   arguments: "<task>",
+  examples: [
+    { line: "belay pr 7k2f", does: "Open a draft pull request" },
+    { line: "belay pr 7k2f --ready --follow", does: "Ask for review, and have the agent answer CI and reviewers" },
+  ],
+  json: "`Task`",
   own: { ...DETACH, watch: flag("follow it until it is merged or needs you") },
   async action(input, flags) {
     if (flags.detach) refuseFlags(flags, ["watch"], "cannot go with --detach");

@@ -29,6 +29,12 @@ export const preview = command({
   ...basedOn(operations.preview),
   group: "Discuss, preview and design",
   arguments: "<task>",
+  examples: [
+    { line: "belay preview 7k2f --draft", does: "Once for each repository, have an agent propose how to run it" },
+    { line: "belay preview 7k2f", does: "Start it, and print its address once it is ready" },
+    { line: "belay preview 7k2f --stop", does: "Stop it" },
+  ],
+  json: "`Preview`. With `--draft`, `RecipeDraft`",
   own: {
     logs: flag("only show its state and output"),
     stop: flag("stop it"),

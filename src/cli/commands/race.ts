@@ -19,6 +19,13 @@ export const race = command({
   ...basedOn(operations.race),
   group: "Start work",
   arguments: "[prompt]",
+  examples: [
+    {
+      line: 'belay race "speed up the CSV import" --runtime AGENT --runtime OTHER --check "npm test"',
+      does: "Make a task for each of two agents, and rank them by their checks",
+    },
+  ],
+  json: "`RankedTask[]`, best first. With `--detach`, `Task[]`. With `--dry-run`, `LaunchManifest[]`",
   own: { ...DETACH, ...DRY_RUN },
   async action(input, flags) {
     const belay = await connect();
@@ -68,6 +75,8 @@ export const rank = command({
   ...basedOn(compare.rank),
   group: "Gather evidence",
   arguments: "<task>",
+  examples: [{ line: "belay rank 7k2f", does: "Rank a race again, after a review or a follow-up" }],
+  json: "`RankedTask[]`, best first",
   async action(input, flags) {
     return print(flags, await (await connect()).call("rank", input), renderRanking);
   },

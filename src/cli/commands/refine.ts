@@ -10,6 +10,13 @@ export const refine = command({
   ...basedOn(operations.refine),
   group: "Start work",
   arguments: "<prompt>",
+  examples: [
+    {
+      line: 'belay refine "dates are wrong in exports" | belay run -',
+      does: "Have the request made precise, and run the result",
+    },
+  ],
+  json: "`Refinement`",
   async action(input, flags) {
     // Only the title and the prompt go to standard output, so that they can be piped into `belay run -`.
     note(paint("dim", "The agent is reading the repository.", process.stderr));

@@ -15,6 +15,11 @@ export const inbox = command({
   summary: "List pending approvals and questions, or show one in full",
   group: "Decide",
   arguments: "[id]",
+  examples: [
+    { line: "belay inbox", does: "See what waits for you" },
+    { line: "belay inbox 8r5v", does: "Read one request in full" },
+  ],
+  json: "`Request[]`",
   own: { id: id.optional() },
   async action(_, flags) {
     const belay = await connect();
@@ -30,6 +35,11 @@ export const approve = command({
   summary: "Allow a request, once",
   group: "Decide",
   arguments: "<id>",
+  examples: [
+    { line: "belay approve 8r5v", does: "Allow it this once" },
+    { line: "belay approve 8r5v --always", does: "Allow a host for this repository from now on" },
+  ],
+  json: "`Request`",
   own: {
     id,
     option: option(z.string(), "id", "choose another of the agent's options, such as a remembered one"),
@@ -43,6 +53,10 @@ export const reject = command({
   summary: "Reject a request",
   group: "Decide",
   arguments: "<id>",
+  examples: [
+    { line: 'belay reject 8r5v --reason "use the test database"', does: "Refuse, and say what to do instead" },
+  ],
+  json: "`Request`",
   own: {
     id,
     option: option(z.string(), "id", "choose another of the agent's options"),
@@ -56,6 +70,11 @@ export const answer = command({
   summary: "Answer a question or form, in order or as name=value",
   group: "Decide",
   arguments: "<id> [values...]",
+  examples: [
+    { line: "belay answer 8r5v postgres", does: "Answer a question" },
+    { line: "belay answer 8r5v region=eu replicas=2", does: "Fill in a form" },
+  ],
+  json: "`Request`",
   own: { id, values: z.array(z.string()) },
   async action(_, flags) {
     const belay = await connect();

@@ -10,6 +10,11 @@ export const rewind = command({
   ...basedOn(operations.rewind),
   group: "Start work",
   arguments: "<task> <run>",
+  examples: [
+    { line: "belay rewind 7k2f 9d4x", does: "Go back to the files that run 9d4x left. `belay show` lists the runs" },
+    { line: "belay rewind 7k2f undo", does: "Take the rewind back" },
+  ],
+  json: "`Task`",
   async action(input, flags) {
     const task = await (await connect()).call("rewind", input);
     note(`Rewound. The agent is told on its next turn. \`belay rewind ${task.id} undo\` takes it back.`);
@@ -21,6 +26,11 @@ export const update = command({
   ...basedOn(operations.update),
   group: "Start work",
   arguments: "<task>",
+  examples: [
+    { line: "belay update 7k2f", does: "Catch up with the branch that the task started from" },
+    { line: "belay update 7k2f --pull", does: "Take in what a colleague pushed to its pull request" },
+  ],
+  json: "`Task`",
   own: DETACH,
   async action(input, flags) {
     const belay = await connect();

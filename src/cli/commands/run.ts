@@ -10,11 +10,7 @@ const MORE = `Presets for --approvals:
   ask    ask about each request (the default without one)
   edits  allow edits in the worktree, and ask about the rest
   all    allow all that policy does not forbid
-  deny   reject each request
-
-Examples:
-  belay run "fix the flaky date test" --check "npm test" --fix 2
-  belay run - --runtime NAME --detach < prompt.md`;
+  deny   reject each request`;
 
 export const DRY_RUN = { dryRun: flag("show the launch manifest and start nothing") };
 
@@ -23,6 +19,22 @@ export const run = command({
   group: "Start work",
   arguments: "[prompt]",
   more: MORE,
+  examples: [
+    {
+      line: 'belay run "fix the flaky date test" --check "npm test" --fix 2',
+      does: "Run a task, and return a failed check to the agent up to twice",
+    },
+    {
+      line: 'belay run "add an invoices table" --review AGENT --fix 3 --deliver merge',
+      does: "Have a second agent review it, and merge it once it has passed",
+    },
+    { line: "belay run --issue 412 --plan", does: "Start from an issue, and approve a plan first" },
+    {
+      line: "belay run - --runtime AGENT --detach < prompt.md",
+      does: "Read the prompt from a file, and return at once",
+    },
+  ],
+  json: "`Task`. With `--dry-run`, `LaunchManifest`",
   own: { ...DETACH, ...DRY_RUN },
   async action(input, flags) {
     if (flags.dryRun) {

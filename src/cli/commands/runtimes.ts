@@ -10,6 +10,11 @@ export const runtimes = command({
   ...basedOn(operations.runtimes),
   group: "Set up",
   arguments: "[runtime]",
+  examples: [
+    { line: "belay runtimes", does: "See which agents are installed and signed in" },
+    { line: "belay runtimes AGENT", does: "See one agent's models and controls" },
+  ],
+  json: "`RuntimeReport[]`",
   async action(input, flags) {
     return print(flags, await (await connect()).call("runtimes", input), (reports) =>
       reports.map((report) => renderRuntime(report, input.runtime !== undefined)).join("\n\n"),

@@ -9,6 +9,12 @@ export const send = command({
   ...basedOn(operations.send),
   group: "Start work",
   arguments: "<task> [prompt]",
+  examples: [
+    { line: 'belay send 7k2f "also cover leap years"', does: "Ask for more in the same conversation" },
+    { line: "belay send 7k2f --failed-checks --findings", does: "Return the failed checks and the review's findings" },
+    { line: 'belay send 7k2f "leave the schema alone" --steer', does: "Correct the turn that is in progress" },
+  ],
+  json: "`Task`",
   own: {
     findings: flag("send along all of the review's findings"),
     finding: option(z.array(z.int().positive()), "number", "send along one finding"),

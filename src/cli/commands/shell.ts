@@ -10,7 +10,12 @@ export const shell = command({
   summary: operations.shell.summary,
   group: "Follow it",
   arguments: "<task> [command...]",
-  more: "Put -- before a command, as in: belay shell 7k2f -- npm test",
+  more: "Put `--` before a command. Belay exits with that command's code.",
+  examples: [
+    { line: "belay shell 7k2f", does: "Look around as the agent would" },
+    { line: "belay shell 7k2f -- npm test", does: "Run one command there" },
+  ],
+  json: "The command's own output, as without it",
   own: { task: id, command: z.array(z.string()) },
   async action(_, { task, command }) {
     const { stdin, stdout, stderr } = process;

@@ -19,6 +19,12 @@ const LISTED_TASKS = 30;
 export const list = command({
   ...basedOn(operations.list),
   group: "Follow it",
+  more: `It covers all repositories. Without a limit it shows ${LISTED_TASKS} tasks, or all of them as JSON.`,
+  examples: [
+    { line: "belay list", does: "List the newest tasks" },
+    { line: 'belay list --search "date test" --limit 5', does: "Find a task by its words" },
+  ],
+  json: "`Task[]`",
   async action(input, flags) {
     const limit = input.limit ?? (flags.json ? undefined : LISTED_TASKS);
     const tasks = await (await connect()).call("list", { ...input, limit });
@@ -32,6 +38,11 @@ export const show = command({
   ...basedOn(operations.show),
   group: "Follow it",
   arguments: "<task>",
+  examples: [
+    { line: "belay show 7k2f", does: "See its changes, its checks and what to do next" },
+    { line: "belay show 7k2f --json | jq -r .worktree", does: "Print where its files are" },
+  ],
+  json: "`Task`",
   action: async (input, flags) => print(flags, await (await connect()).call("show", input), renderDetails),
 });
 
@@ -39,6 +50,8 @@ export const wait = command({
   ...basedOn(operations.wait),
   group: "Follow it",
   arguments: "<task>",
+  examples: [{ line: "belay wait 7k2f && belay merge 7k2f", does: "Watch a detached task, and merge it if it passes" }],
+  json: "`Task`",
   async action(input, flags) {
     const belay = await connect();
     return attend(await belay.call("show", input), { belay, flags, interrupt: catchInterrupt(), ownsRun: false });
@@ -49,6 +62,8 @@ export const logs = command({
   summary: "Print a task's journal",
   group: "Follow it",
   arguments: "<task>",
+  examples: [{ line: "belay logs 7k2f --follow", does: "Read all that has happened, and keep reading" }],
+  json: "One `Event` on each line",
   own: { task: id, follow: flag("go on until the task is idle") },
   async action(_, { task, follow, json }) {
     const transcript = new Transcript("full");
@@ -63,6 +78,11 @@ export const diff = command({
   ...basedOn(operations.diff),
   group: "Follow it",
   arguments: "<task>",
+  examples: [
+    { line: "belay diff 7k2f", does: "Read its changes against its base" },
+    { line: "belay diff 7k2f --run 9d4x", does: "Read what one run changed" },
+  ],
+  json: "`{patch, redacted}`",
   async action(input, flags) {
     const { patch, redacted } = await (await connect()).call("diff", input);
     const text = (): string => Buffer.from(patch).toString();
@@ -78,6 +98,8 @@ export const rm = command({
   ...basedOn(remove),
   group: "Follow it",
   arguments: "<task> [more...]",
+  examples: [{ line: "belay rm 7k2f 5h1c", does: "Remove two tasks" }],
+  json: "`Removal`. For several tasks, `Removal[]`",
   own: { more: z.array(id).default([]) },
   async action({ task: first }, flags) {
     const belay = await connect();

@@ -30,6 +30,15 @@ export const worker = command({
   group: "Run on other machines",
   arguments: "[action] [id]",
   more: "Without an action it takes runs. The actions are `token` and `revoke ID`.",
+  examples: [
+    { line: "belay worker token", does: "On the board's machine, issue a token" },
+    {
+      line: "belay worker --board http://127.0.0.1:4680 --temporal localhost:7233",
+      does: "With that token in BELAY_WORKER_TOKEN, take runs until it is drained",
+    },
+    { line: "belay worker revoke builder-1", does: "Revoke a token, by its id or its worker's name" },
+  ],
+  json: "One line, `{id, name, runtimes, concurrency}`. For `token`, `{id, token}`. For `revoke`, `{id}`",
   own: {
     action: z.string().optional(),
     id: z.string().optional(),
@@ -63,6 +72,8 @@ export const worker = command({
 export const workers = command({
   ...basedOn(operations.workers),
   group: "Run on other machines",
+  examples: [{ line: "belay workers", does: "See the workers, the tokens' ids, and why each run waits" }],
+  json: "`Cluster`",
   async action(input, flags) {
     return print(flags, await (await connect()).call("workers", input), renderCluster);
   },
