@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ignore } from "../diagnostics/log.ts";
+import { during } from "../diagnostics/progress.ts";
 import { BelayError } from "../model/error.ts";
 import type { Request } from "../model/request.ts";
 import type { Purpose, RunState, RunSummary, Task } from "../model/task.ts";
@@ -9,7 +10,7 @@ import { aborted } from "../process/time.ts";
 import { canPrompt, EXIT, type ExitCode, exitCodeFor, type Flags, note, print, warn, write } from "./output.ts";
 import { renderSummary } from "./render/summary.ts";
 import { Transcript } from "./render/transcript.ts";
-import { Screen } from "./screen.ts";
+import { screen } from "./screen.ts";
 
 const DECIDED_ELSEWHERE_POLL_MS = 200;
 
@@ -54,23 +55,16 @@ export function stopOnInterrupt(belay: Client, taskId: string, signal: AbortSign
 
 export async function watchRuns(started: Task, attendance: Attendance): Promise<{ task: Task; code: ExitCode }> {
   const { belay, flags, interrupt, ownsRun } = attendance;
-  const transcript = new Transcript("live");
-  const screen =
-    !flags.json && process.stdout.isTTY
-      ? new Screen(
-          () => transcript.activity,
-          Date.parse(started.run?.endedAt === null ? (started.run.startedAt ?? "") : "") || Date.now(),
-        )
-      : undefined;
+  const transcript = new Transcript("live", started.waiting ? "Waiting in the queue" : undefined);
   const show = async (text: string): Promise<void> =>
-    screen ? screen.write(text) : text ? write(text, flags.json ? process.stderr : process.stdout) : undefined;
-  const stepAside = async (): Promise<void> => show(transcript.breakLine()).then(() => screen?.release());
+    screen ? screen.stream(text) : text ? write(text, flags.json ? process.stderr : process.stdout) : undefined;
+  const stepAside = async (): Promise<void> => show(transcript.breakLine()).then(() => screen?.endLine());
   if (ownsRun) stopOnInterrupt(belay, started.id, interrupt.signal);
 
   const seen: Seen = { ownsRun, unverified: false, awaited: started.busy ? started.runs?.at(-1) : undefined };
   // Until the result is known, a reader that goes away must not make the command look like a success.
   process.exitCode = EXIT.interrupted;
-  try {
+  const follow = async (): Promise<void> => {
     const options = { follow: true, signal: ownsRun ? undefined : interrupt.signal };
     for await (const { event } of belay.events({ task: started.id, latest: true, omit: UNSHOWN }, options)) {
       await show(transcript.render(event));
@@ -85,9 +79,9 @@ export async function watchRuns(started: Task, attendance: Attendance): Promise<
       await stepAside();
       await present(request, attendance);
     }
-  } finally {
-    await stepAside();
-  }
+  };
+  const since = started.run?.endedAt === null && started.run.startedAt ? Date.parse(started.run.startedAt) : undefined;
+  await during(() => transcript.activity, follow, { since, atOnce: true }).finally(stepAside);
 
   const task = await belay.call("show", { task: started.id });
   return { task, code: interrupt.signal.aborted ? EXIT.interrupted : exitCodeOf(task, seen) };
@@ -108,10 +102,11 @@ function exitCodeOf({ run, checks, review, unsent, course }: Task, seen: Seen): 
   return failed || unverified || (purpose === "review" && review?.verdict !== "passed") ? EXIT.failed : EXIT.done;
 }
 
-export async function present(
-  request: Request,
-  { belay, flags, interrupt }: Omit<Attendance, "ownsRun">,
-): Promise<void> {
+export function present(request: Request, attendance: Omit<Attendance, "ownsRun">): Promise<void> {
+  return screen ? screen.lend(() => ask(request, attendance)) : ask(request, attendance);
+}
+
+async function ask(request: Request, { belay, flags, interrupt }: Omit<Attendance, "ownsRun">): Promise<void> {
   const { renderHowToDecide, renderRequest } = await import("./render/request.ts");
   if (!canPrompt(flags)) return note(`${renderRequest(request)}\n${renderHowToDecide(request)}`);
 
@@ -131,7 +126,7 @@ export async function present(
   } catch (error) {
     if (!(error instanceof BelayError)) throw error;
     warn(error.message);
-    if (error.code !== "already-decided") await present(request, { belay, flags, interrupt });
+    if (error.code !== "already-decided") await ask(request, { belay, flags, interrupt });
   }
   await watching;
 }

@@ -6,6 +6,7 @@ import { fromText, innerOf, parseFields } from "../operations/input.ts";
 import type { Command } from "./command.ts";
 import type { ExitCode } from "./output.ts";
 import { readPrompt } from "./read-prompt.ts";
+import { withScreen } from "./screen.ts";
 import { flagOf } from "./words.ts";
 
 const LETTERS: Record<string, string> = { message: "-m, ", follow: "-f, " };
@@ -42,7 +43,8 @@ export function addCommand(program: Parser, name: string, command: Command, fini
     const given = Object.fromEntries(typed.filter(([field]) => !(field in own)));
     const flags = parseFields(own, Object.fromEntries(typed.filter(([field]) => field in own)));
     if (given.prompt === "-") given.prompt = await readPrompt();
-    finish(await command.action(given, { ...flags, json: parser.getOptionValue("json") }));
+    const json: boolean | undefined = parser.getOptionValue("json");
+    finish(await withScreen(json, () => command.action(given, { ...flags, json })));
   });
 }
 

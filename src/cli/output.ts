@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { BelayError, type Problem } from "../model/error.ts";
 import type { RunState } from "../model/task.ts";
 import { escapeUnprintable, safe } from "../model/wording.ts";
+import { screen } from "./screen.ts";
 import { paint } from "./text.ts";
 import { wordHint } from "./words.ts";
 
@@ -34,6 +35,7 @@ export function refuseFlags<Given extends object>(
 
 /** Waits for a slow reader, so that a long journal never piles up in memory. */
 export async function write(output: string | Uint8Array, stream: NodeJS.WriteStream = process.stdout): Promise<void> {
+  screen?.erase();
   if (!stream.write(output)) await once(stream, "drain");
 }
 
@@ -49,6 +51,7 @@ export async function print<T>(flags: Flags, value: T, render: (value: T) => str
 
 /** Progress, which is no part of the result. */
 export function note(text: string): void {
+  screen?.erase();
   process.stderr.write(`${text}\n`);
 }
 

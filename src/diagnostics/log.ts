@@ -26,7 +26,7 @@ interface Log {
 let log: Log | undefined;
 const redactors = new Map<string, Redactor>();
 
-const IS_TRACING = process.env.BELAY_DEBUG === "1";
+export const IS_TRACING = process.env.BELAY_DEBUG === "1";
 
 export function logsFolder(home: string): string {
   return join(home, "logs");

@@ -13,6 +13,7 @@ export const ACTIVITIES = [
   "check.started",
   "trial.started",
   "hooks.started",
+  "delivery.updated",
   "run.stop-requested",
 ] as const;
 
@@ -20,6 +21,7 @@ export const ACTIVITIES = [
 export function activityAfter({ kind, payload }: Entry): string | undefined {
   switch (kind) {
     case "run.started":
+      return payload.purpose === "merge" || payload.purpose === "pr" ? "Preparing the delivery" : "Starting";
     case "setup.finished":
       return "Starting";
     case "setup.started":
@@ -42,6 +44,8 @@ export function activityAfter({ kind, payload }: Entry): string | undefined {
       return `Trying ${payload.subject}`;
     case "hooks.started":
       return "Hooks";
+    case "delivery.updated":
+      return { merging: "Merging", pushing: "Pushing", pushed: "Asking the forge", merged: "Finishing" }[payload.state];
     case "run.stop-requested":
       return "Stopping";
     default:

@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { redactLogWith } from "../diagnostics/log.ts";
+import { during } from "../diagnostics/progress.ts";
 import type { Control, Model } from "../model/control.ts";
 import { digest, sealed } from "../model/digest.ts";
 import { BelayError, reworded } from "../model/error.ts";
@@ -14,6 +15,7 @@ import { redactorFor } from "./environment.ts";
 import { requireSupportedVersion, verifyIdentity } from "./identity.ts";
 import { openProbeFolder, type ProbeFolder } from "./probe-folder.ts";
 import { notSignedIn } from "./profile.ts";
+import { shortName } from "./registry.ts";
 
 /** Opens a sandbox around a probe's folder. */
 export type Confine = (folder: ProbeFolder) => Promise<Starter & { close(): unknown }>;
@@ -76,10 +78,16 @@ export function proveReady(
   });
 }
 
-async function withProbe<T>(
+type ProbeBody<T> = (agent: Agent, manifest: RuntimeManifest, redactor: Redactor) => Promise<T>;
+
+function withProbe<T>(launcher: Launcher, options: ProbeOptions, body: ProbeBody<T>): Promise<T> {
+  return during(`Probing ${shortName(launcher.runtime)}`, () => runProbe(launcher, options, body));
+}
+
+async function runProbe<T>(
   launcher: Launcher,
   { home, startupMs, signal = new AbortController().signal, confine }: ProbeOptions,
-  body: (agent: Agent, manifest: RuntimeManifest, redactor: Redactor) => Promise<T>,
+  body: ProbeBody<T>,
 ): Promise<T> {
   const folder = await openProbeFolder(home);
   const { cwd, scratch, processes } = folder;

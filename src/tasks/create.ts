@@ -1,4 +1,5 @@
 import { ignore, removeLogs } from "../diagnostics/log.ts";
+import { during } from "../diagnostics/progress.ts";
 import { NO_EVIDENCE } from "../evidence/ledger.ts";
 import { letGo } from "../git/holds.ts";
 import { discardWorktree } from "../git/worktree.ts";
@@ -89,7 +90,7 @@ export async function createTask(
       await removeOwnFiles(store, task);
       throw error;
     });
-  await (claim ? answerFor(claim, provide) : provide());
+  await during("Making the worktree", () => (claim ? answerFor(claim, provide) : provide()));
   await dispatch(store, claims, standby);
 }
 

@@ -3,6 +3,7 @@ import { type Hello, queues, type Welcome } from "../cluster/protocol.ts";
 import { linkTo, loadSdk, unreachable } from "../cluster/temporal.ts";
 import { readHomeSettings } from "../config/home-settings.ts";
 import { ignore } from "../diagnostics/log.ts";
+import { during } from "../diagnostics/progress.ts";
 import type { Offer } from "../model/cluster.ts";
 import { BelayError } from "../model/error.ts";
 import { endpointOf } from "../model/sandbox.ts";
@@ -57,9 +58,9 @@ async function serve(store: Store, options: WorkerOptions): Promise<void> {
   const credentials = { url, token, worker: await identityOf(store.home) };
   // Before the agents are tried, which takes a while, so that a wrong address or token shows at once.
   const hello: Hello = { version: VERSION, name, concurrency, said: "offline", offers: [], confines: false, kept: [] };
-  const welcome = await greet(credentials, hello);
-  const connection = await sdk.NativeConnection.connect(link).catch((cause: unknown) =>
-    Promise.reject(unreachable(link, cause)),
+  const welcome = await during("Joining the board", () => greet(credentials, hello));
+  const connection = await during("Connecting to Temporal", () => sdk.NativeConnection.connect(link)).catch(
+    (cause: unknown) => Promise.reject(unreachable(link, cause)),
   );
   const { board, leaseMs, namespace } = welcome;
   const ports = [...endpointOf(url), temporal].map((address) => Number(address.split(":").at(-1)));

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { during } from "../diagnostics/progress.ts";
 import { lookAt } from "../evidence/tree.ts";
 import { letGo } from "../git/holds.ts";
 import { isAncestor } from "../git/repository.ts";
@@ -28,7 +29,9 @@ export async function reclaim(store: Store, dryRun: boolean, actor: Actor): Prom
     const task = await relocate(store, known);
     if (task.archived && !existsSync(worktreePath(store, task.id))) continue;
     const attempt = dryRun ? reasonToKeep(store, task) : archive(store, task.id, result.keptFolders, actor);
-    const reason = await attempt.catch((error: unknown) => toProblem(error).message);
+    const reason = await during(`Reclaiming task ${task.id}`, () => attempt).catch(
+      (error: unknown) => toProblem(error).message,
+    );
     if (reason) result.kept.push({ id: task.id, reason });
     else result.archived.push(task.id);
   }

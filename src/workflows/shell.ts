@@ -7,6 +7,7 @@ import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { ignore } from "../diagnostics/log.ts";
+import { during } from "../diagnostics/progress.ts";
 import { followRepository } from "../git/directory.ts";
 import type { Caller } from "../model/actor.ts";
 import { Failure, toError } from "../model/error.ts";
@@ -96,7 +97,7 @@ async function runShell(run: Supervised, command: string[], terminal: Terminal):
   const sizeFile = join(folder, "size");
   const endWatch = terminal.watchSize?.((rows, columns) => replaceFile(sizeFile, `rows ${rows} cols ${columns}\n`));
   await followRepository(worktree);
-  const enclosure = await run.enclose("agent", { readable: [folder] });
+  const enclosure = await during("Starting the sandbox", () => run.enclose("agent", { readable: [folder] }));
   try {
     const { outer, inner } = run.variables.environment("check", { worktree });
     const shell = process.env.SHELL || "/bin/sh";

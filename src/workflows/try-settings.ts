@@ -9,7 +9,7 @@ import type { Store } from "../store/store.ts";
 import { createTask, discardTask } from "../tasks/create.ts";
 import { claimJob } from "../tasks/enqueue.ts";
 import { draftTrial } from "../tasks/start.ts";
-import { finishOrStop } from "../tasks/stop.ts";
+import { finishAside } from "./aside.ts";
 
 const KEPT_OUTPUT = 2000;
 const KINDS = [
@@ -50,7 +50,7 @@ export async function trySettings(
   try {
     const claim = claimJob(store, task.id, { purpose: "check", prove: false }, caller.actor);
     await dispatch(store, [claim]);
-    await finishOrStop(store, task.id, caller);
+    await finishAside(store, { id: claim.id, taskId: task.id }, caller);
     caller.signal?.throwIfAborted();
     const { error } = findRun(store, claim.id)?.outcome ?? {};
     if (error && error.code !== "setup-failed") throw toError(error);

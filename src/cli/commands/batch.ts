@@ -3,7 +3,8 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
 import { readSource } from "../../config/settings-file.ts";
-import type { Batch } from "../../model/batch.ts";
+import { during } from "../../diagnostics/progress.ts";
+import { type Batch, describeProgress } from "../../model/batch.ts";
 import { BelayError } from "../../model/error.ts";
 import { safe } from "../../model/wording.ts";
 import * as operations from "../../operations/batches.ts";
@@ -120,22 +121,25 @@ async function follow(belay: Client, started: Batch, flags: Flags, interrupt: Ab
   note(
     paint("dim", `Batch ${now.id} goes on if you leave. \`belay batches ${now.id} --stop\` stops it.`, process.stderr),
   );
-  while (!interrupt.signal.aborted) {
-    let hasAsked = false;
-    for (const task of now.tasks) {
-      const standing = task.state === "needs-you" ? `${task.reason} ${task.next?.input.request}` : task.state;
-      if (standing === (said.get(task.id) ?? "waiting")) continue;
-      said.set(task.id, standing);
-      note(renderProgress(task));
-      const { request } = task.next?.input ?? {};
-      if (request) await present(await belay.call("request", { request }), { belay, flags, interrupt });
-      hasAsked ||= request !== undefined;
+  const watch = async (): Promise<void> => {
+    while (!interrupt.signal.aborted) {
+      let hasAsked = false;
+      for (const task of now.tasks) {
+        const standing = task.state === "needs-you" ? `${task.reason} ${task.next?.input.request}` : task.state;
+        if (standing === (said.get(task.id) ?? "waiting")) continue;
+        said.set(task.id, standing);
+        note(renderProgress(task));
+        const { request } = task.next?.input ?? {};
+        if (request) await present(await belay.call("request", { request }), { belay, flags, interrupt });
+        hasAsked ||= request !== undefined;
+      }
+      if (now.state !== "running" && !hasAsked) break;
+      // A large batch takes longer to read.
+      await sleep(LOOK_MS + 5 * now.tasks.length);
+      now = await belay.call("showBatch", { batch: now.id });
     }
-    if (now.state !== "running" && !hasAsked) break;
-    // A large batch takes longer to read.
-    await sleep(LOOK_MS + 5 * now.tasks.length);
-    now = await belay.call("showBatch", { batch: now.id });
-  }
+  };
+  await during(() => describeProgress(now), watch, { since: Date.parse(now.startedAt) });
   await print(flags, now, () => `\n${renderBatch(now)}`);
   return interrupt.signal.aborted ? EXIT.interrupted : now.state === "done" ? EXIT.done : EXIT.failed;
 }

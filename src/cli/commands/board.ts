@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import * as z from "zod";
+import { during } from "../../diagnostics/progress.ts";
 import { flag, option } from "../../operations/fields.ts";
 import { defaultHome } from "../../store/home.ts";
 import { Store } from "../../store/store.ts";
@@ -33,7 +34,9 @@ export const board = command({
 /** Returns once the board listens, which keeps the process alive. */
 export async function openBoard({ port, open, json }: BoardFlags, home: string): Promise<void> {
   const { serveBoard } = await import("../../server/board.ts");
-  const { url, ticketUrl, deviceUrl, problem } = await serveBoard(await Store.open(home), port);
+  const { url, ticketUrl, deviceUrl, problem } = await during("Starting the board", async () =>
+    serveBoard(await Store.open(home), port),
+  );
   await write(json ? jsonLine({ url }) : `${url}\n`);
   if (deviceUrl) note(`Paired devices reach it at ${deviceUrl}. \`belay pair\` pairs one.`);
   if (problem) warn(`${problem.message} For remote runs, ${wordHint(problem)}`);

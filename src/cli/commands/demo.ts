@@ -1,6 +1,7 @@
 import { DEMO_PROMPT } from "../../demo/calendar.ts";
 import { createDemo } from "../../demo/project.ts";
 import { fillBoard } from "../../demo/tour.ts";
+import { during } from "../../diagnostics/progress.ts";
 import { toProblem } from "../../model/error.ts";
 import { approvals, flag } from "../../operations/fields.ts";
 import { aborted } from "../../process/time.ts";
@@ -24,7 +25,7 @@ export const demo = command({
   json: "`Task`. With `--board`, `{url}`",
   own: { approvals, board: flag("run several tasks, and show them on the board"), ...BOARD_FLAGS },
   async action(_, flags) {
-    const { home, repository, folder } = await createDemo();
+    const { home, repository, folder } = await during("Making a scratch repository", createDemo);
     note(
       "This is Belay's real pipeline on a scratch repository with a failing test.\nThe agent is a script, not a model.\n",
     );
@@ -59,10 +60,12 @@ async function showBoard(flags: BoardFlags, home: string, repository: string): P
   // First, or a batch would start more runs, and its watcher would stay.
   for (const { id } of await belay.call("batches", {})) await belay.call("stopBatch", { batch: id });
   for (const { id } of await belay.call("discussions", {})) await belay.call("stopDiscussion", { discussion: id });
-  await stopTasks(
-    store,
-    liveRuns(store).map(({ taskId }) => ({ id: taskId })),
-    actor,
+  await during("Stopping", () =>
+    stopTasks(
+      store,
+      liveRuns(store).map(({ taskId }) => ({ id: taskId })),
+      actor,
+    ),
   );
   return EXIT.done;
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
+import { during } from "../../diagnostics/progress.ts";
 import {
   type Discussion,
   type DiscussionMessage,
@@ -56,17 +57,22 @@ export const discuss = command({
     );
     // Several answers at once could not be read, so each is printed whole when it ends.
     const shown = new Set<string>();
-    for (;;) {
-      for (const [position, message] of replies().entries()) {
-        const key = message.role === "agent" ? String(position) : message.role;
-        if (flags.json || !isEnded(message.state) || shown.has(key)) continue;
-        shown.add(key);
-        await write(`\n${renderMessage(message)}\n`);
+    const follow = async (): Promise<void> => {
+      for (;;) {
+        for (const [position, message] of replies().entries()) {
+          const key = message.role === "agent" ? String(position) : message.role;
+          if (flags.json || !isEnded(message.state) || shown.has(key)) continue;
+          shown.add(key);
+          await write(`\n${renderMessage(message)}\n`);
+        }
+        if (!discussion.busy) break;
+        await sleep(POLL_MS);
+        discussion = await belay.call(signal.aborted ? "stopDiscussion" : "showDiscussion", { discussion: id });
       }
-      if (!discussion.busy) break;
-      await sleep(POLL_MS);
-      discussion = await belay.call(signal.aborted ? "stopDiscussion" : "showDiscussion", { discussion: id });
-    }
+    };
+    const awaited = (): string[] =>
+      replies().flatMap(({ state, runtime }) => (isEnded(state) ? [] : shortName(runtime ?? "")));
+    await during(() => `Waiting for ${awaited().join(", ") || "the next speaker"}`, follow);
     const concern = openConcern(replies());
     if (concern) warn(concern);
     const next = [`discuss "…" --continue ${id}`, `run "…" --from ${id}`].map((command) =>

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { readHomeSettings } from "../../config/home-settings.ts";
 import { readRepositorySettings } from "../../config/repository-settings.ts";
+import { during } from "../../diagnostics/progress.ts";
 import type { Diagnosis } from "../../diagnostics/report.ts";
 import { writeReport } from "../../diagnostics/report.ts";
 import { gitLine } from "../../git/git.ts";
@@ -65,7 +66,7 @@ export const doctor = command({
 
 async function examine(name: string, check: () => Promise<Omit<Diagnosis, "name">>): Promise<Diagnosis> {
   try {
-    return { name, ...(await check()) };
+    return { name, ...(await during(`Checking ${name}`, check, { atOnce: true })) };
   } catch (error) {
     const problem = toProblem(error);
     return {

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import * as z from "zod";
+import { during } from "../../diagnostics/progress.ts";
 import { verifyReceipt } from "../../evidence/receipt.ts";
 import { BelayError, errorCode } from "../../model/error.ts";
 import type { Verification } from "../../model/receipt.ts";
@@ -57,7 +58,7 @@ export const verify = command({
     const text = new TextDecoder().decode(content);
     let verification: Verification;
     try {
-      verification = verifyReceipt(JSON.parse(text));
+      verification = await during("Verifying", async () => verifyReceipt(JSON.parse(text)), { atOnce: true });
     } catch (error) {
       verification = { valid: false, altered: `its form: ${(error as Error).message}` };
     }

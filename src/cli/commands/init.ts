@@ -10,6 +10,7 @@ import {
   readRepositorySettings,
   repositorySettingsFile,
 } from "../../config/repository-settings.ts";
+import { during } from "../../diagnostics/progress.ts";
 import { ignoredEntries } from "../../git/ignored.ts";
 import { findCommit, locateRepository, type Repository } from "../../git/repository.ts";
 import { describeBlocked } from "../../model/sandbox.ts";
@@ -47,7 +48,7 @@ export const init = command({
     const proposal = isNew ? proposeSettings(path) : readRepositorySettings(path);
 
     // First, because the checks may need those files.
-    const include = await proposeIncluded(repository);
+    const include = await during("Looking for ignored files", () => proposeIncluded(repository));
     const includeFile = join(path, ".worktreeinclude");
     const includeText = `# Ignored files that each task gets a copy of. Agents can read them.\n${include.join("\n")}\n`;
     const included = include.length > 0 && isNew && (await offer(includeFile, includeText, flags));
@@ -110,7 +111,9 @@ async function tryOut(
   if (!hasCommands || !(await findCommit(repository, "HEAD"))) return null;
   note("Trying the proposal in the sandbox. --no-try skips that.");
   const { store, actor } = await connect();
-  const tried = await trySettings(store, process.cwd(), proposal, { actor, signal: catchInterrupt().signal });
+  const tried = await during("Trying the proposal", () =>
+    trySettings(store, process.cwd(), proposal, { actor, signal: catchInterrupt().signal }),
+  );
   if (!tried) note("There is no sandbox here, so it was not tried.");
   if (tried && !flags.json) await write(`${renderTrial(tried)}\n\n`);
   return tried;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { during } from "../../diagnostics/progress.ts";
 import type { Task } from "../../model/task.ts";
 import { count } from "../../model/wording.ts";
 import * as operations from "../../operations/deliver.ts";
@@ -39,7 +40,12 @@ export const merge = command({
     note(`${count(queued.length, "task")} in the merge queue. \`belay queue\` shows it.`);
     for (const { id } of queued) stopOnInterrupt(belay, id, signal);
     const tasks: Task[] = [];
-    for (const { id } of queued) tasks.push(await belay.call("wait", { task: id }));
+    await during(
+      () => `Checking and merging: ${tasks.length} of ${queued.length} done`,
+      async () => {
+        for (const { id } of queued) tasks.push(await belay.call("wait", { task: id }));
+      },
+    );
     await show(tasks);
     const hasLanded = ({ delivery }: Task): boolean => delivery?.state === "merged" && !delivery.stale;
     return signal.aborted ? EXIT.interrupted : tasks.every(hasLanded) ? EXIT.done : EXIT.failed;

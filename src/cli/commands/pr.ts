@@ -1,3 +1,4 @@
+import { during } from "../../diagnostics/progress.ts";
 import { needsPerson } from "../../model/evidence.ts";
 import type { Task } from "../../model/task.ts";
 import type { Client } from "../../operations/client.ts";
@@ -33,7 +34,9 @@ export const pr = command({
       ? await watchRuns(started, { belay, flags, interrupt, ownsRun: true })
       : { task: started, code: EXIT.done };
     const watches = pushed.code === EXIT.done && flags.watch;
-    const task = watches ? await watch(belay, started.id, interrupt.signal) : pushed.task;
+    const task = watches
+      ? await during("Watching the pull request", () => watch(belay, started.id, interrupt.signal))
+      : pushed.task;
     await print(flags, task, () => `\n${renderSummary(task)}`);
     const isStuck = task.course?.follow ? task.course.halt : task.delivery && needsPerson(task.delivery);
     return watches && isStuck ? EXIT.failed : pushed.code;

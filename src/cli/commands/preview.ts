@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { during } from "../../diagnostics/progress.ts";
 import type { AgentChoice } from "../../model/options.ts";
 import type { Preview, Recipe } from "../../model/preview.ts";
 import { describeStep, safe, shortDigest } from "../../model/wording.ts";
@@ -56,14 +57,18 @@ export const preview = command({
     let current = await belay.call("preview", { task, approve: approve ?? (await seekApproval(belay, task, flags)) });
     if (!current.confined) warn("The task is unconfined, and so is its preview.");
     const presented = new Set<string>();
-    while (current.state === "starting" && !flags.detach) {
-      for (const id of current.requests.filter((each) => !presented.has(each))) {
-        presented.add(id);
-        await present(await belay.call("request", { request: id }), { belay, flags, interrupt });
+    const follow = async (): Promise<void> => {
+      while (current.state === "starting" && !flags.detach) {
+        for (const id of current.requests.filter((each) => !presented.has(each))) {
+          presented.add(id);
+          await present(await belay.call("request", { request: id }), { belay, flags, interrupt });
+        }
+        await sleep(POLL_MS);
+        current = await belay.call(interrupt.signal.aborted ? "cancelPreview" : "showPreview", { task });
       }
-      await sleep(POLL_MS);
-      current = await belay.call(interrupt.signal.aborted ? "cancelPreview" : "showPreview", { task });
-    }
+    };
+    const running = (): string[] => current.steps.flatMap(({ name, status }) => (status === "running" ? name : []));
+    await during(() => `Starting ${running().join(", ") || "the preview"}`, follow);
     await print(flags, current, renderPreview);
     if (interrupt.signal.aborted) return EXIT.interrupted;
     return { stopped: EXIT.interrupted, failed: EXIT.failed, serving: EXIT.done, starting: EXIT.done }[current.state];

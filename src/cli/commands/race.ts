@@ -1,3 +1,4 @@
+import { during } from "../../diagnostics/progress.ts";
 import type { RankedTask } from "../../model/task.ts";
 import { UNSHOWN } from "../../model/transcript/remarks.ts";
 import { safeLine } from "../../model/wording.ts";
@@ -42,25 +43,28 @@ export const race = command({
 
     // Several transcripts at once could not be read, and the person answers one request at a time.
     let asking = Promise.resolve();
-    await Promise.all(
-      tasks.map(async ({ id, runtime, waiting }) => {
-        const say = (text: string): void => note(`${id} ${shortName(runtime)}: ${text}`);
-        if (waiting) say(waiting);
-        stopOnInterrupt(belay, id, interrupt.signal);
-        for await (const { event } of belay.events({ task: id, after: 0, omit: UNSHOWN }, { follow: true })) {
-          const { kind, payload } = event;
-          if (kind === "run.started") say("started");
-          if (kind === "check.finished") say(`check ${safeLine(payload.name)} ${payload.failure ?? "passed"}`);
-          if (kind === "run.ended")
-            say(`${payload.state}${payload.error ? `: ${safeLine(payload.error.message)}` : ""}`);
-          if (kind !== "request.opened") continue;
-          asking = asking.then(async () => {
-            const request = await belay.call("request", { request: payload.id });
-            if (request.status === "pending") await present(request, { belay, flags, interrupt });
-          });
-          await asking;
-        }
-      }),
+    const running = new Set(tasks.map(({ id }) => id));
+    const entrants = tasks.map(async ({ id, runtime, waiting }) => {
+      const say = (text: string): void => note(`${id} ${shortName(runtime)}: ${text}`);
+      if (waiting) say(waiting);
+      stopOnInterrupt(belay, id, interrupt.signal);
+      for await (const { event } of belay.events({ task: id, after: 0, omit: UNSHOWN }, { follow: true })) {
+        const { kind, payload } = event;
+        if (kind === "run.started") say("started");
+        if (kind === "check.finished") say(`check ${safeLine(payload.name)} ${payload.failure ?? "passed"}`);
+        if (kind === "run.ended") say(`${payload.state}${payload.error ? `: ${safeLine(payload.error.message)}` : ""}`);
+        if (kind !== "request.opened") continue;
+        asking = asking.then(async () => {
+          const request = await belay.call("request", { request: payload.id });
+          if (request.status === "pending") await present(request, { belay, flags, interrupt });
+        });
+        await asking;
+      }
+      running.delete(id);
+    });
+    await during(
+      () => `Racing: ${tasks.length - running.size} of ${tasks.length} done`,
+      () => Promise.all(entrants),
     );
     const ranked = await belay.call("rank", { task: tasks[0]?.id ?? "" });
     await print(flags, ranked, renderRanking);

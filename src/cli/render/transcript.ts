@@ -20,7 +20,7 @@ export class Transcript {
   readonly #fold = new Fold();
   /** Ids of the requests that wait for a person. */
   readonly #requests = new Set<string>();
-  #activity = "Starting";
+  #activity: string;
   #silence: Silence | undefined;
   #stream: Event["kind"] | undefined;
   #messageId: string | undefined;
@@ -29,8 +29,10 @@ export class Transcript {
   #runs = 0;
   #reviewing = false;
 
-  constructor(form: "live" | "full") {
+  /** `activity` holds until an event tells of another. */
+  constructor(form: "live" | "full", activity = "Starting") {
     this.#full = form === "full";
+    this.#activity = activity;
   }
 
   /** What is going on right now, for a status line. */
