@@ -18,6 +18,7 @@ const ids = async (cli, ...words: string[]) => (await suggestions(cli, ...words)
 it("completes at a Tab in bash", async () => {
   const { id, environment, repository } = await createCompletionWorld();
   const cases = completionCases(id);
+  // BELAY_TEST_BASH can name another bash, such as 3.2.
   // An interactive bash edits its lines also when they come through a pipe.
   const { stdout } = spawnSync(process.env.BELAY_TEST_BASH ?? "bash", ["--norc", "--noprofile", "-i"], {
     cwd: repository,

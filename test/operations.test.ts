@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { type OpenOptions, openHome } from "../src/index.ts";
 import { startBoard } from "./support/board.ts";
@@ -89,13 +88,6 @@ describe("a problem", () => {
     expect(refusal).toMatchObject({ next: { operation: "check", input: { task: id } } });
     expect(refusal.hint).not.toMatch(/belay |--/);
     expect((await world.belay("accept", id)).stderr).toContain(`\`belay check ${id}\``);
-  });
-
-  it("has a code that the manual lists, and the manual lists no other", () => {
-    const codes = readFileSync("src/model/error-codes.ts", "utf8").match(/(?<=\| ")[^"]+/g);
-    const [, tables] = readFileSync("docs/errors.md", "utf8").split("## Codes");
-    const listed = tables.match(/^\| `[^|]+/gm).flatMap((cell) => cell.match(/(?<=`)[a-z-]+(?=`)/g));
-    expect(listed.sort()).toEqual(codes.sort());
   });
 });
 

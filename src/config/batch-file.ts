@@ -11,12 +11,17 @@ const listOf = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]>
 
 /** What the file can say for all tasks, and each task for itself. */
 const shared = {
+  /** The agent that does the work. */
   runtime: word.optional(),
+  /** One of that agent's models. */
   model: word.optional(),
+  /** One of that agent's reasoning levels. */
   effort: word.optional(),
-  /** `none` is for a task that does without the batch's. */
+  /** The agent that reviews the work. `none` is for a task that does without the batch's. */
   review: word.optional(),
+  /** The agent that takes over at a usage limit. */
   fallback: word.optional(),
+  /** How many rounds of failed checks, findings and conflicts go back to a task's agent. The default is 0. */
   fix: z
     .string()
     .refine(
@@ -25,23 +30,40 @@ const shared = {
     )
     .transform(Number)
     .optional(),
+  /** What to do with a task that has passed. The default is `none`. */
   deliver: choice(DELIVERIES).optional(),
+  /** Shell commands to run as checks, besides the repository's. A task's are added to the batch's. */
   checks: listOf(shellCommand).default([]),
-  budget: section({ tokens: amount, cost: amount }).prefault({}),
+  /** At the top it is for the whole batch. On a task it is for each of that task's runs. */
+  budget: section({
+    /** Input and output tokens, as the agents report them. */
+    tokens: amount,
+    /** Cost, in the currency that the agents report. */
+    cost: amount,
+  }).prefault({}),
 };
 
 const task = section({
+  /** A short name, by which other tasks refer to this one. */
   id: z.string().regex(/^\w[\w.-]{0,63}$/, "must be a short name of letters, digits, dots and dashes."),
+  /** What to do. A task needs this, an issue, or both. */
   prompt: word.optional(),
+  /** The number or address of an issue to start from. Write a number with no `#`. */
   issue: word.optional(),
   // No id has a comma, so `after: a, b` can only be a list.
+  /** The ids of the tasks whose work this one needs. */
   after: z.preprocess((value) => (typeof value === "string" ? value.split(",") : value), z.array(word)).default([]),
   ...shared,
 }).refine(({ prompt, issue }) => prompt ?? issue, "needs a prompt or an issue. Write an issue's number with no #.");
 
-const batchFile = section({
+/** The reference and the JSON Schema are made from this, and from the doc comment of each key. */
+export const batchFile = section({
+  /** What to call the batch. */
   title: word.max(200, "must have at most 200 characters.").regex(/^.*$/, "must be one line.").optional(),
   ...shared,
+  /**
+   * The tasks. Each can also have any key of the batch but `title` and `tasks`, which then wins for that task.
+   */
   tasks: z.array(task).min(1, "must have a task.").max(MAX_TASKS, `may have at most ${MAX_TASKS} tasks.`),
 });
 

@@ -13,13 +13,17 @@ function isHttpsOrigin(text: string): boolean {
 
 /** Where paired devices reach the board. Without `url` they cannot. */
 export const board = section({
+  /** The address that a device opens: `https://` and a host, with no path. */
   url: z
     .string()
     .refine(isHttpsOrigin, "must be https:// and a host, with no path, such as https://belay.example.com.")
     .transform((text) => new URL(text).origin)
     .optional(),
+  /** Where the board listens for devices, as `host:port`. The default is `127.0.0.1:4682`. */
   listen: address(DEFAULT_LISTEN),
+  /** A PEM certificate with its chain, if the board itself is to serve TLS. It needs `key`. */
   certificate: file,
+  /** That certificate's private key. */
   key: file,
 })
   .refine(...paired)

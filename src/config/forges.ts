@@ -3,7 +3,9 @@ import { FORGE_KINDS, TOKEN_VARIABLES } from "../forges/names.ts";
 import { choice, section } from "./settings-file.ts";
 
 const forge = section({
+  /** Which forge it is. */
   kind: choice(FORGE_KINDS),
+  /** The address of its pages, if that is not `https://` and the host. */
   url: z
     .string()
     .refine(
@@ -12,9 +14,10 @@ const forge = section({
     )
     .transform((url) => new URL(url).href.replace(/\/+$/, ""))
     .optional(),
-  // Most tokens would pass for a name, were small letters allowed.
+  /** The name of the variable that holds your token, and not the token itself. */
   token: z
     .string()
+    // Most tokens would pass for a name, were small letters allowed.
     .regex(/^[A-Z_][A-Z\d_]*$/, "must be the name of a variable in capitals, and not the token itself.")
     .optional(),
 });

@@ -16,19 +16,25 @@ const MAX_STEPS = 32;
 
 const name = z.string().regex(/^[a-z][a-z0-9-]{0,31}$/, "must be a short name in lower case, such as web.");
 const step = {
+  /** The shell command. */
   run: shellCommand,
+  /** The folder of the repository to run it in. */
   cwd: z
     .string()
     .refine((path) => !/^(\/|\.\.(\/|$))/.test(posix.normalize(path)), "must be a folder inside the repository.")
     .default("."),
+  /** Its variables. A port variable in a value is filled in. A secret is refused. */
   env: z.record(variableName, z.string()).default({}),
+  /** The jobs that must have succeeded first, and the services that must be ready. */
   needs: texts,
 };
 const ready = section({
+  /** A path that must answer with a status below 400. */
   http: z
     .string()
     .regex(/^\/[!-~]*$/, "must be a path that starts with /, such as /health.")
     .optional(),
+  /** A command that must exit with 0, for a service without a port. */
   command: shellCommand.optional(),
 });
 /** A command alone stands for `run`. */
@@ -40,9 +46,30 @@ const steps = <Schema extends z.ZodType>(schema: Schema) =>
     )
     .default({});
 
-const schema = section({
-  jobs: steps(section({ ...step, timeout: duration("10m") })),
-  services: steps(section({ ...step, timeout: duration("60s"), ready: ready.prefault({}) })),
+/** The reference and the JSON Schema are made from this, and from the doc comment of each key. */
+export const recipeSettings = section({
+  /** Commands that must exit with 0, each under a short name. One may be a command alone. */
+  jobs: steps(
+    section({
+      ...step,
+      /** How long it has to succeed. */
+      timeout: duration("10m"),
+    }),
+  ),
+  /**
+   * Commands that must become ready and keep running, each under a short name. One may be a command alone. A
+   * recipe needs at least one.
+   */
+  services: steps(
+    section({
+      ...step,
+      /** How long it has to become ready. */
+      timeout: duration("60s"),
+      /** How to tell that it is ready. By default, it is ready once its port takes a connection. */
+      ready: ready.prefault({}),
+    }),
+  ),
+  /** The service that the preview's address leads to. With one service, leave it out. */
   open: z.string().toLowerCase().optional(),
 }).transform(({ jobs, services, open }, context): Recipe => {
   const all = [
@@ -72,12 +99,12 @@ export function recipeFile(repository: string): string {
 }
 
 export function readRecipe(file: string): Recipe {
-  return readSettingsFile(file, schema);
+  return readSettingsFile(file, recipeSettings);
 }
 
 /** `file` is the name for it in an error. */
 export function parseRecipe(file: string, source: string): Recipe {
-  return parseSettings(file, source, schema);
+  return parseSettings(file, source, recipeSettings);
 }
 
 function findFault(all: PreviewStep[], open: string): [path: string[], message: string] | undefined {

@@ -3,19 +3,24 @@ import * as z from "zod";
 import { branchPattern } from "./branch.ts";
 import { readSettingsFile, section, shellCommand } from "./settings-file.ts";
 
-const schema = section({
+/** The reference and the JSON Schema are made from this, and from the doc comment of each key. */
+export const repositorySettings = section({
+  /** A shell command that installs what the checks need. It runs again when a file that it read changes. */
   setup: shellCommand.optional(),
+  /** A shell command that fills the compiler's cache once, so that checks build only what changed. */
   warm: shellCommand.optional(),
+  /** The name of a task's branch, which may have `{id}`, `{slug}` and `{issue}`. */
   branch: branchPattern,
+  /** Shell commands that Belay runs after each completed turn, each under a name. */
   checks: z.record(z.string(), shellCommand).default({}),
 });
 
-export type RepositorySettings = z.infer<typeof schema>;
+export type RepositorySettings = z.infer<typeof repositorySettings>;
 
 export function repositorySettingsFile(repository: string): string {
   return join(repository, ".belay", "config.yaml");
 }
 
 export function readRepositorySettings(repository: string): RepositorySettings {
-  return readSettingsFile(repositorySettingsFile(repository), schema);
+  return readSettingsFile(repositorySettingsFile(repository), repositorySettings);
 }

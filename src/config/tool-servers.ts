@@ -19,18 +19,26 @@ const url = z
   }, "holds a credential, which would be stored. Send it from a variable, under `headers`.");
 
 const entry = section({
+  /** The program of a local server: a name on `PATH`, or a path. A server has either this or `url`. */
   command: z.string().min(1, "must not be empty.").optional(),
+  /** That program's arguments. */
   args: z.array(z.string()).optional(),
+  /** The names of the variables that it gets, besides the usual ones. */
   env: variableNames,
+  /** The address of a remote server. */
   url: url.optional(),
+  /** How to reach that address. The default is `http`. */
   transport: choice(["http", "sse"]).optional(),
+  /** Headers for a remote server. Each value names a variable, as in `$TOKEN` or `Bearer $TOKEN`. */
   headers: z
     .record(
       z.string().regex(/^[\w-]+$/, "must be the name of a header."),
       z.string().regex(HEADER_VALUE, "must name a variable, as in `$TOKEN` or `Bearer $TOKEN`, and not hold a value."),
     )
     .optional(),
+  /** The exact names of tools that no agent may call. */
   deny: texts,
+  /** The exact names of tools whose calls need your approval. */
   ask: texts,
 });
 type Entry = z.infer<typeof entry>;

@@ -6,7 +6,7 @@ import { safeLine } from "./wording.ts";
 export interface BatchTask {
   /** As the batch's file names it. */
   id: string;
-  /** Null once a task that has landed is removed. Any other leaves the batch with that. */
+  /** Null once a task that has landed is removed. Removing any other task takes it out of the batch. */
   taskId: string | null;
   /** A task that is `ready` has passed, and was not to be delivered. */
   state: "waiting" | "working" | "ready" | "delivered" | "needs-you";

@@ -1,181 +1,216 @@
-/** Every code that a problem can have. They are stable, and docs/errors.md explains each. */
+// Every code that a problem can have, and what it means. Codes are stable. `npm run docs` makes docs/errors.md from this.
+// The programs import only the type, so none of this text is in them.
+
+const INPUT = {
+  usage: "An argument, flag or field is unknown, missing, of the wrong type or out of range",
+  "unknown-task": "There is no such task",
+  "unknown-run": "The task has no such run",
+  "unknown-request": "There is no such request",
+  "unknown-discussion": "There is no such discussion",
+  "unknown-batch": "There is no such batch",
+  "unknown-revision": "The design has no such revision",
+  "unknown-token": "There is no such worker's token",
+  "unknown-device": "There is no such paired device",
+  "unknown-route": "The HTTP API has no such route",
+  "ambiguous-task": "The prefix fits the ids of several tasks",
+  "ambiguous-request": "The prefix fits the ids of several requests",
+  "ambiguous-discussion": "The prefix fits the ids of several discussions",
+  "ambiguous-batch": "The prefix fits the ids of several batches",
+  "wrong-kind": "The id is of a design, or of another record that this step is not for",
+  "empty-prompt": "The prompt is empty",
+  "prompt-too-large": "The prompt is past its limit",
+  "placeholder-in-prompt": "The prompt holds a masked secret, which would mean nothing to the agent",
+  "attachment-refused": "A file cannot be attached",
+  "attachment-altered": "Belay's copy of an attachment has changed or is gone",
+  "secret-in-command": "A command, message or reason that would be stored holds a secret",
+  "bad-file": "A file that was named cannot be read or written",
+  "file-too-large": "A file that was named is past its limit",
+  "folder-not-empty": "The folder to write into is a file, or has files in it",
+  "invalid-settings": "A settings file, a recipe or a batch file cannot be read, or has a mistake",
+  "invalid-package": "`package.json` cannot be read",
+  forbidden: "The caller lacks the right to do this",
+  unauthorized: "The HTTP request has no valid token",
+  "invalid-token": "The board's token file does not hold a token",
+  "too-many-guesses": "Too many wrong pairing codes or tokens were tried from one address",
+  "no-address": "A device cannot be paired, because `board.url` is not set",
+  "body-too-large": "The HTTP request is past its limit",
+  "outcome-unknown": "The same HTTP request came before and may have taken effect, but Belay no longer has its answer",
+};
+
+const STATE = {
+  "task-busy": "The task has a run in progress",
+  "discussion-busy": "The discussion has a question in progress",
+  "preview-busy": "The preview is starting already",
+  "task-archived": "The task was merged, and its worktree has been reclaimed",
+  "task-removed": "The task is being removed",
+  "task-awaited": "Other tasks wait for this one",
+  "unrelated-parent": "The task cannot start from the work that it waits for",
+  "not-started": "The task is still in the backlog",
+  "not-in-backlog": "The task is no longer in the backlog",
+  "nothing-to-follow": "The agent has not had the task's first prompt, so there is nothing to follow up",
+  "nothing-to-retry": "The task has no unfinished run and no unsent follow-up",
+  "nothing-to-undo": "The task has not been rewound or updated",
+  "no-findings": "The review has no findings, or not the one that was named",
+  "no-failed-checks": "No check of the task has failed",
+  "no-checks": "The step needs checks, and the task has none",
+  "no-changes": "The task has changed nothing, or not the file that was named",
+  "no-pull-request": "The task has no pull request",
+  "prompt-erased": "The prompt cannot be sent again. It held a secret, so Belay erased it once it was sent",
+  "session-lost": "The agent's conversation cannot be resumed",
+  "fork-outdated": "The task that this one was forked from has had more turns since",
+  "comment-gone": "A comment was edited, sent or deleted since you saw it",
+  "stale-revision": "The session's controls have changed since you saw them",
+  "already-decided": "The request is no longer pending",
+  "wrong-decision": "That kind of decision does not fit the request",
+  "option-unavailable": "The agent did not offer that option",
+  "invalid-answer": "The answer does not fit the question or the form",
+};
+
+const AGENTS = {
+  "runtime-required": "No agent was chosen, and either none or several are installed",
+  "unknown-runtime": "There is no runtime of that name",
+  "runtime-missing": "The agent's program was not found",
+  "runtime-unsupported": "The agent's program is too old, or is not the one that Belay expects",
+  "protocol-unsupported": "The agent speaks another version of its protocol",
+  "sign-in-required": "The agent is not signed in, or its sign-in is no longer valid",
+  "usage-limit": "The agent's account is at a usage or rate limit. `resetsAt` says until when, if the agent said",
+  "operation-unsupported": "The agent cannot do that",
+  "images-unsupported": "The agent's model takes no images",
+  "read-only-unsupported": "The agent cannot be kept from writing, which a read-only turn needs",
+  "design-unavailable": "The agent or its model cannot be used for a design",
+  "choice-unavailable": "The session lacks that model, control or value",
+  "choice-ignored": "The session did not keep the model or control that was chosen",
+  "agent-error": "The agent answered with an error",
+  "agent-exited": "The agent's process ended before it had answered",
+  "agent-timeout": "The agent did not answer in time",
+  "protocol-error": "The agent broke its protocol",
+  "frame-too-large": "A message from the agent is past its limit",
+  "capability-drift": "The agent offered other capabilities at launch than when it was probed",
+  "attestation-failed": "The agent's session is not in a mode in which it asks as it must",
+  "permissions-mismatch": "The agent reports other permissions than Belay asked for",
+  "permission-bypassed": "Something other than Belay answered one of the agent's requests",
+  "tool-server-failed": "A tool server did not start, or lacks a variable that it needs",
+  "tool-server-missing": "A tool server's program was not found, or lies where agents can write",
+  "tool-unknown": "A tool server does not offer a tool that its settings name",
+  "refinement-failed": "The agent gave no usable prompt or batch",
+  "draft-failed": "The agent gave no usable recipe",
+};
+
+const RUNS = {
+  stopped: "A person stopped the run",
+  interrupted: "A person interrupted the command",
+  "turn-timeout": "The turn took longer than `timeouts.turn`",
+  "over-budget": "The run or its batch passed a budget of tokens or cost",
+  "resource-limit": "The run passed its limit of memory, processes or disk",
+  "turn-cut-short": "The agent ended its turn early",
+  "plan-undecided": "A plan's request expired, or its process ended, before anyone decided",
+  "cancelled-by-agent": "The agent cancelled its own turn",
+  "ended-by-rejection": "The agent ended its turn because its request was rejected",
+  "supervisor-lost": "The process that supervised the run ended, so nobody knows how far the agent got",
+  "change-uncertain":
+    "The agent did not answer a step that changes its session, so nobody knows whether it took effect",
+  "process-survived": "Some of the run's processes would not end",
+  fenced: "The run has ended or changed hands, so a late write to it was refused",
+  "setup-failed": "Setup failed",
+  "checks-failed": "A check failed",
+  "sandbox-unavailable": "The step needs a sandbox, and there is none",
+  "sandbox-failed": "The sandbox could not be made",
+  "proxy-unsupported": "The machine's proxy variables name a kind of proxy that Belay cannot go through",
+  "repository-changed": "The repository changed during a read-only turn",
+  "repository-unreadable": "The repository cannot be read, so a change during a read-only turn would not show",
+  "no-recipe": "The repository has no recipe for a preview",
+  "recipe-exists": "The recipe's file exists already, or has changed since you opened it",
+  "recipe-unapproved": "You have not approved the recipe as it is now",
+  "preview-failed": "A step of the preview failed",
+  "browser-missing": "A design needs Chromium, and none was found",
+  "no-editor": "No editor was found, or it did not start",
+  "port-unavailable": "The port to serve on cannot be used",
+};
+
+const DELIVERY = {
+  "git-missing": "Git cannot be started",
+  "git-too-old": "Git is too old",
+  "git-failed": "A Git command failed",
+  "git-unreadable": "What the agent left in its Git directory cannot be read",
+  "not-a-repository": "The folder is not in a Git checkout",
+  "no-commit": "The repository has no commit to start from",
+  "unknown-base": "The ref names no commit of the repository",
+  "no-target": "The task did not start from a branch, so it has none to be delivered to",
+  "branch-unavailable": "That name cannot be used for the task's branch",
+  "no-remote": "The repository has no remote, or it is unclear which one to push to",
+  "no-identity": "Git does not know in whose name to commit",
+  "repository-missing": "The repository is gone, or cannot be read",
+  "worktree-missing": "The worktree is gone",
+  "worktree-unreadable": "The worktree cannot be read",
+  "worktree-failed": "The worktree could not be made",
+  "submodule-missing": "Your checkout lacks the commit of a submodule",
+  "submodule-uncommitted": "A submodule has changes that are not committed in it",
+  "lfs-missing": "The repository uses Git LFS, which is not installed",
+  "git-in-progress": "The worktree is in the middle of a merge, a rebase or the like",
+  "merge-conflict": "The task's work has conflicts that are not resolved",
+  "update-conflicts": "Moving the task onto a newer commit left conflicts",
+  "files-in-the-way": "The step would overwrite files that Belay cannot save first",
+  "uncommitted-work": "The merge would overwrite your uncommitted work",
+  "evidence-refuses": "The task's checks, review or other evidence stand against delivering it",
+  "stale-evidence": "The files have changed since the checks or the review",
+  "tree-changed": "The files changed during the step, or since you looked at them",
+  "hook-failed": "A commit hook or the `pre-push` hook failed",
+  "delivery-timeout": "A step of the delivery took longer than `timeouts.delivery`",
+  "already-merged": "The task is merged already",
+  "remote-diverged": "Someone else has changed the task's branch on the remote",
+  "history-rewritten": "Delivering would bring back a commit that was taken off the branch",
+  "push-rejected": "The remote has a rule against that push",
+  "issue-rejected": "Nobody approved a stranger's text, so it was not sent to the agent",
+  "needs-person": "The task cannot go on by itself",
+  "forge-unavailable": "Belay knows of no forge there, the forge's tool is missing, or you are not signed in",
+  "forge-refused": "The forge refused the step",
+  "forge-limit": "The forge is at a rate limit until `resetsAt`",
+  "forge-down": "The forge gave no usable answer",
+};
+
+const WORKERS = {
+  "no-cluster": "Remote runs need `cluster.temporal`, which is not set",
+  "no-board": "Remote runs go through the board, which is not running or was started without a cluster",
+  "temporal-missing": "Temporal's SDK is not installed",
+  "temporal-unreachable": "Temporal cannot be reached",
+  "board-unreachable": "The worker cannot reach the board",
+  "tls-required": "Prompts, code and tokens would cross the network unencrypted",
+  "version-mismatch": "The board and the worker run different versions of Belay",
+  "worker-running": "A worker already runs in that home",
+  "worker-gone": "The worker that has the task's session is not available",
+  "worker-lost": "The run's worker ended, or lost its lease",
+  "journal-gap": "The board lacks some of the run's events",
+  "not-applied": "The worker's result is kept, but did not reach the worktree",
+  "edits-not-kept": "The worker could not save the run's edits",
+  "credential-in-files": "The run's files stay on the worker, because they hold one of its credentials",
+};
+
+const OWN = {
+  "home-unusable": "Belay's home cannot be opened",
+  "storage-failed": "Belay could not write to its home, as on a full disk",
+  "store-damaged": "The store's file is damaged",
+  "store-too-new": "A newer version of Belay wrote the store",
+  "journal-altered": "A task's journal has been altered",
+  unreachable: "A page cannot reach the board",
+  unexpected: "A fault in Belay",
+};
+
+/** @public The reference reads it. */
+export const ERROR_CODES = {
+  Input: INPUT,
+  "A task's state": STATE,
+  Agents: AGENTS,
+  Runs: RUNS,
+  "Git and delivery": DELIVERY,
+  Workers: WORKERS,
+  "Belay itself": OWN,
+};
+
 export type ErrorCode =
-  // Input
-  | "usage"
-  | "unknown-task"
-  | "unknown-run"
-  | "unknown-request"
-  | "unknown-discussion"
-  | "unknown-batch"
-  | "unknown-revision"
-  | "unknown-token"
-  | "unknown-device"
-  | "unknown-route"
-  | "ambiguous-task"
-  | "ambiguous-request"
-  | "ambiguous-discussion"
-  | "ambiguous-batch"
-  | "wrong-kind"
-  | "empty-prompt"
-  | "prompt-too-large"
-  | "placeholder-in-prompt"
-  | "attachment-refused"
-  | "attachment-altered"
-  | "secret-in-command"
-  | "bad-file"
-  | "file-too-large"
-  | "folder-not-empty"
-  | "invalid-settings"
-  | "invalid-package"
-  | "forbidden"
-  | "unauthorized"
-  | "invalid-token"
-  | "too-many-guesses"
-  | "no-address"
-  | "body-too-large"
-  | "outcome-unknown"
-  // A task's state
-  | "task-busy"
-  | "discussion-busy"
-  | "preview-busy"
-  | "task-archived"
-  | "task-removed"
-  | "task-awaited"
-  | "unrelated-parent"
-  | "not-started"
-  | "not-in-backlog"
-  | "nothing-to-follow"
-  | "nothing-to-retry"
-  | "nothing-to-undo"
-  | "no-findings"
-  | "no-failed-checks"
-  | "no-checks"
-  | "no-changes"
-  | "no-pull-request"
-  | "prompt-erased"
-  | "session-lost"
-  | "fork-outdated"
-  | "comment-gone"
-  | "stale-revision"
-  | "already-decided"
-  | "wrong-decision"
-  | "option-unavailable"
-  | "invalid-answer"
-  // Agents
-  | "runtime-required"
-  | "unknown-runtime"
-  | "runtime-missing"
-  | "runtime-unsupported"
-  | "protocol-unsupported"
-  | "sign-in-required"
-  | "usage-limit"
-  | "operation-unsupported"
-  | "images-unsupported"
-  | "read-only-unsupported"
-  | "design-unavailable"
-  | "choice-unavailable"
-  | "choice-ignored"
-  | "agent-error"
-  | "agent-exited"
-  | "agent-timeout"
-  | "protocol-error"
-  | "frame-too-large"
-  | "capability-drift"
-  | "attestation-failed"
-  | "permissions-mismatch"
-  | "permission-bypassed"
-  | "tool-server-failed"
-  | "tool-server-missing"
-  | "tool-unknown"
-  | "refinement-failed"
-  | "draft-failed"
-  // Runs
-  | "stopped"
-  | "interrupted"
-  | "turn-timeout"
-  | "over-budget"
-  | "resource-limit"
-  | "turn-cut-short"
-  | "plan-undecided"
-  | "cancelled-by-agent"
-  | "ended-by-rejection"
-  | "supervisor-lost"
-  | "change-uncertain"
-  | "process-survived"
-  | "fenced"
-  | "setup-failed"
-  | "checks-failed"
-  | "sandbox-unavailable"
-  | "sandbox-failed"
-  | "proxy-unsupported"
-  | "repository-changed"
-  | "repository-unreadable"
-  | "no-recipe"
-  | "recipe-exists"
-  | "recipe-unapproved"
-  | "preview-failed"
-  | "browser-missing"
-  | "no-editor"
-  | "port-unavailable"
-  // Git and delivery
-  | "git-missing"
-  | "git-too-old"
-  | "git-failed"
-  | "git-unreadable"
-  | "not-a-repository"
-  | "no-commit"
-  | "unknown-base"
-  | "no-target"
-  | "branch-unavailable"
-  | "no-remote"
-  | "no-identity"
-  | "repository-missing"
-  | "worktree-missing"
-  | "worktree-unreadable"
-  | "worktree-failed"
-  | "submodule-missing"
-  | "submodule-uncommitted"
-  | "lfs-missing"
-  | "git-in-progress"
-  | "merge-conflict"
-  | "update-conflicts"
-  | "files-in-the-way"
-  | "uncommitted-work"
-  | "evidence-refuses"
-  | "stale-evidence"
-  | "tree-changed"
-  | "hook-failed"
-  | "delivery-timeout"
-  | "already-merged"
-  | "remote-diverged"
-  | "history-rewritten"
-  | "push-rejected"
-  | "issue-rejected"
-  | "needs-person"
-  | "forge-unavailable"
-  | "forge-refused"
-  | "forge-limit"
-  | "forge-down"
-  // Workers
-  | "no-cluster"
-  | "no-board"
-  | "temporal-missing"
-  | "temporal-unreachable"
-  | "board-unreachable"
-  | "tls-required"
-  | "version-mismatch"
-  | "worker-running"
-  | "worker-gone"
-  | "worker-lost"
-  | "journal-gap"
-  | "not-applied"
-  | "edits-not-kept"
-  | "credential-in-files"
-  // Belay itself
-  | "home-unusable"
-  | "storage-failed"
-  | "store-damaged"
-  | "store-too-new"
-  | "journal-altered"
-  | "unreachable"
-  | "unexpected";
+  | keyof typeof INPUT
+  | keyof typeof STATE
+  | keyof typeof AGENTS
+  | keyof typeof RUNS
+  | keyof typeof DELIVERY
+  | keyof typeof WORKERS
+  | keyof typeof OWN;

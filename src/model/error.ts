@@ -3,16 +3,20 @@ import type { Step } from "./step.ts";
 
 /** What a program can act on. A hint is prose. It names no flag and no operation: each front end words these itself. */
 export interface Remedy {
+  /** Set if one operation is the next step. The CLI shows it as a command, and the board as a button. */
   next?: Step | undefined;
-  /** The field of the input that the hint is about. */
+  /** Set if the hint is about one field of the input, such as `newSession`. */
   option?: string | undefined;
-  /** For `usage-limit`: when the limit ends, if the agent said. */
+  /** For `usage-limit` and `forge-limit`: when the limit ends, if that is known. */
   resetsAt?: string | undefined;
 }
 
 export interface Problem extends Remedy {
+  /** What kind of problem it is. Codes are stable, and later releases may add more. */
   code: ErrorCode;
+  /** What happened. */
   message: string;
+  /** What to do about it. In the error that ends a command, it also has the command or the flag. */
   hint: string;
 }
 

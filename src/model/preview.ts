@@ -33,7 +33,7 @@ export interface PreviewPayloads {
 export interface StepReport {
   name: string;
   status: StepStatus;
-  /** Its end. */
+  /** The end of its output. */
   output: string;
 }
 

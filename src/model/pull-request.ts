@@ -31,7 +31,7 @@ export interface PullRequest {
   head: string;
   checks: ForgeCheck[];
   review: "approved" | "changes-requested" | "required" | null;
-  /** The forge's name. The first release stored neither this nor the rest. */
+  /** The forge's name. Version 0.1.0 stored neither this nor `reviews` and `comments`. */
   forge?: string;
   /** Each reviewer's latest verdict. */
   reviews?: { author: string; verdict: "approved" | "changes-requested" }[];

@@ -5,7 +5,7 @@ export type ToolKind =
 /** A change to one file: its whole text, with `before` null for a new one, or else a unified diff. */
 export type FileDiff = { path: string } & ({ before: string | null; after: string } | { patch: string });
 
-/** What an agent asks leave to do. */
+/** What an agent asks permission to do. */
 export interface Action {
   toolKind: ToolKind;
   command: string | null;
@@ -51,7 +51,7 @@ type RequestStatus = "pending" | "approved" | "rejected" | "answered" | "expired
 export interface Resolution {
   status: Exclude<RequestStatus, "pending">;
   by: "person" | "preset" | "policy" | "belay";
-  /** Which person. */
+  /** Which person or device decided. */
   actor?: Actor;
   reason?: string;
   /** The position of the chosen option, or of none if the agent offered none that fits. */
@@ -95,10 +95,12 @@ export type RequestRecord = (ApprovalSubject | FormSubject) & {
   expiresAt: string;
 };
 
+/** Something that waits for a person's decision: an approval, a question or a form. */
 export type Request = RequestRecord & {
   taskId: string;
   runId: string;
   status: RequestStatus;
+  /** How it was decided. Null while it is pending. */
   resolution: Resolution | null;
 };
 

@@ -63,26 +63,34 @@ interface Cost {
 export interface Usage {
   /** Input counts cached tokens, and output counts reasoning. */
   tokens: { input: number; output: number } | null;
+  /** In the agent's own currency. Belay computes no prices. */
   cost: Cost | null;
 }
 
-/** A turn in which the agent has reported nothing for a while. */
+/** A turn in which the agent has reported nothing for 30 seconds or more. */
 export interface Silence {
+  /** When it last reported anything. */
   since: string;
   /** The last lines that it wrote to its standard error in this turn. It may be empty. */
   stderr: string;
 }
 
+/** One turn of the agent, with the checks that follow it. */
 export interface Run extends Usage {
   id: string;
+  /** It stays `running` until its checks have ended. */
   state: RunState;
+  /** The agent's own word for why its turn ended. */
   stopReason: string | null;
+  /** Why it did not complete, or which limit it passed. */
   error: Problem | null;
+  /** It ran in a sandbox. */
   confined: boolean;
-  /** Of its sandbox, or null if it has none. */
+  /** What its sandbox lets it reach. Null without a sandbox. */
   network: NetworkMode | null;
   /** The worker that took it. Null for a run on this machine. */
   host: string | null;
+  /** The process on this machine that supervises it. */
   supervisorPid: number | null;
   startedAt: string | null;
   endedAt: string | null;
@@ -105,6 +113,7 @@ export interface CheckCommand {
 export interface Check extends Pick<CheckResult, "name" | "status" | "failedOnBase"> {
   /** The worker that ran it. */
   host?: string;
+  /** The files or the command have changed since it ran. */
   stale: boolean;
 }
 
@@ -114,7 +123,8 @@ export interface RunSummary {
   purpose: Purpose;
   state: RunState;
   error: Problem | null;
-  /** What the worktree held when it ended. */ tree: string | null;
+  /** What the worktree held when it ended. */
+  tree: string | null;
   /** It proposed a plan, and changed nothing. */
   plan?: true;
 }
@@ -127,14 +137,21 @@ export interface Claims {
   summary: string | null;
 }
 
+/** A piece of work, with a worktree, a branch and a conversation of its own. */
 export interface Task {
   id: string;
   title: string;
+  /** The agent's own words about its work, until that is merged. */
   claims: Claims | null;
+  /** The agent's full id, which may be longer than the name that you type for it. */
   runtime: string;
+  /** The path of the main checkout. */
   repository: string;
+  /** The name of its own branch. */
   branch: string | null;
+  /** The folder that has its files, while there is one. */
   worktree: string | null;
+  /** The commit that its changes are measured against. */
   baseCommit: string;
   /** The branch that it is meant for, if it was started from one. */
   target: string | null;
@@ -142,50 +159,69 @@ export interface Task {
   race: string | null;
   /** The tasks that must be merged before it starts. */
   after: string[];
+  /**
+   * `review` means completed with changes, `delivered` pushed, `done` merged or accepted, and `archived`
+   * reclaimed by `gc`.
+   */
   phase: Phase;
-  /** What its live or queued run is for. */
+  /** What its live or queued run is for. Null while it is idle. */
   busy: Purpose | null;
   /** Its agents run on workers. */
   remote: boolean;
   /** What its next run waits for, in words. */
   waiting: string | null;
-  /** Of its live run, whatever that is for. Null while a request waits for a person. */
+  /**
+   * Set while the agent of its live run is silent, whatever that run is for. Null while a request waits for a
+   * person.
+   */
   silence: Silence | null;
-  /** Oldest first. Left out of lists. */
+  /** All its runs, oldest first. Left out of lists. */
   runs?: RunSummary[];
   /** The latest editing run. */
   run: Run | null;
   /** Why its latest run failed, if that was no editing run: a merge, a push or a review, for example. */
   failure: (Problem & { runId: string; purpose: Purpose }) | null;
-  /** Of all its runs. */
+  /** What all its runs have used. */
   usage: Usage;
   /** Follow-ups that the agent has not had: waiting their turn, or held back because the run before did not complete. */
   unsent: string[];
-  /** The Git tree of the worktree as it is now, untracked files included. Null if the worktree cannot be read. */
+  /**
+   * The Git tree of the worktree as it is now, untracked files included. Null without a worktree that can be
+   * read. Once it is archived, the tree that was merged.
+   */
   tree: string | null;
+  /** The files that differ from its base. */
   changes: Change[];
   /** What setup changed and nobody has touched since. It is no part of the tree, and is not delivered. */
   setupChanges: Change[];
+  /** The size of those changes. */
   lines: { added: number; removed: number };
+  /** The latest result of each check. */
   checks: Check[];
-  /** Null while a review runs. */
+  /** The latest review. Null while one runs. */
   review: Dated<Review> | null;
+  /** Whether its tests fail without the rest of the change. */
   proof: Dated<Proof> | null;
-  /** Left out of lists. */
+  /** Reasons to doubt its passing checks. Left out of lists. */
   concerns?: Concern[];
+  /** Set once its files have been accepted. */
   acceptance: Dated<Acceptance> | null;
+  /** Its merge or its push. */
   delivery: Dated<Delivery> | null;
   /** The issue that it was started from. */
   issue: IssueLink | null;
-  /** What Belay does with it unasked. */
+  /** What Belay does with it unasked, and why that has stopped for a person. */
   course: Course | null;
   /** The batch that it is part of. */
   batch: string | null;
-  /** The task that it was forked from. */
+  /** The task that it was forked from, and whose files it started with. */
   parent: string | null;
   /** A shell command that goes on with the conversation in the agent's own program, outside Belay. Left out of lists. */
   resume?: string | null;
-  /** The checkout's settings have dropped one of its checks or changed its setup. A person can let it take them. */
+  /**
+   * The checkout's settings have dropped one of its checks or changed its setup. It keeps the earlier ones until
+   * a person has it take the new ones.
+   */
   keepsEarlierSettings: boolean;
   /** What a person should know about this task, such as uncommitted work that it cannot see. */
   warnings: string[];
@@ -200,7 +236,7 @@ export interface Conflict {
 }
 
 export interface RankedTask extends Task {
-  /** From 1. `reasons` are the evidence that decided it, weightiest first. */
+  /** `place` counts from 1. `reasons` are the evidence that decided it, weightiest first. */
   rank: { place: number; reasons: string[] };
 }
 
