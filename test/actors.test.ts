@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { Client } from "../src/operations/client.ts";
 import { OPERATION_NAMES } from "../src/operations/table.ts";
 import { Store } from "../src/store/store.ts";
-import { git, writeFiles } from "./support/scratch.ts";
+import { createRepository, filesHolding, git, writeFiles } from "./support/scratch.ts";
 import { createWorld } from "./support/world.ts";
 
 const ACTORS = {
@@ -22,14 +24,14 @@ const ALLOWED = {
     runtime sandbox workers setup repository cards changes detail brief toolCall checkOutput files blob image outlook
     search completions eventsAfter access`,
   "person editor device agent deliverer": `
-    run plan race batch stopBatch split start refine send retry set fork rewind update revert stop gc check review follow
+    run plan race batch stopBatch split start refine send retry set fork rewind update revert stop check review follow
     watch addComment recipeDraft preview stopPreview cancelPreview discuss stopDiscussion design serveDesign restoreDesign`,
   "person editor device deliverer": "merge mergeAll pr",
   "person editor device": `
     decide accept dismiss setControl resumeBatch rewritePrompt editUnsent removeUnsent removeComment setViewed
     dismissFailure markRead`,
   "person editor": `
-    rm removeDiscussion shell open writeRecipe exportDesign issueWorkerToken revokeWorkerToken pair devices revokeDevice`,
+    rm gc removeDiscussion shell open writeRecipe exportDesign issueWorkerToken revokeWorkerToken pair devices revokeDevice`,
 };
 
 /** The inputs that need more than their operation does, and who may give them. */
@@ -47,6 +49,7 @@ const GUARDED = [
   ["pr", { task: "none", verify: false }, "person editor"],
   ["send", { task: "none", prComments: ["1"] }, "person editor device"],
   ["decide", { request: "none", decision: { type: "approve", always: true } }, "person editor"],
+  ["preview", { task: "none", approve: "digest" }, "person editor"],
   ["resumeBatch", { batch: "none", maxCost: 9 }, "person editor"],
 ];
 
@@ -84,8 +87,9 @@ it("allows each operation to these actors, and to no others", async () => {
 });
 
 it.each(GUARDED)("allows %s with %j to: %s", async (operation, input, actors) => {
-  const { whoMay, root } = await setUp();
-  const place = ["run", "batch"].includes(operation) ? { cwd: root } : {};
+  const { whoMay, run, repository } = await setUp();
+  // A device may name only a repository that has a task.
+  const place = ["run", "batch"].includes(operation) && (await run("--backlog")) && { cwd: repository, base: "none" };
   expect(await whoMay(operation, { ...input, ...place })).toBe(actors);
 });
 
@@ -136,9 +140,69 @@ it("keeps a client within its repositories", async () => {
   for (const [operation, input] of named) expect(await codeOf(inside, operation, input)).toBe("done");
 });
 
-it("starts no agent's task from a stash", async () => {
-  const { clientOf, codeOf, repository } = await setUp();
+it.each(["agent", "device"])("starts no %s's task from a stash", async (name) => {
+  const { clientOf, repository, ...world } = await setUp();
+  await world.detach();
   writeFiles(repository, { "README.md": "private" });
   git(repository, "stash");
-  expect(await codeOf(clientOf("agent"), "run", { prompt: "p", cwd: repository, base: "stash" })).toBe("forbidden");
+  const started = clientOf(name).call("run", { prompt: "p", cwd: repository, base: "stash" });
+  await expect(started).rejects.toMatchObject({ code: "forbidden", option: "base" });
+});
+
+it("runs no Git in a repository that an agent made to pass for the user's", async () => {
+  const { clientOf, codeOf, repository, root, ...world } = await setUp();
+  const { id } = await world.detach();
+  await world.pendingRequest();
+  const { worktree } = await world.show(id);
+  const ran = join(root, "filter-ran");
+  const disguises = {
+    plain() {},
+    noted: (folder) =>
+      writeFiles(folder, {
+        ".git/belay/repository": JSON.stringify({ path: repository, gitDir: `${repository}/.git` }),
+      }),
+    halfNoted: (folder) => writeFiles(folder, { ".git/belay/repository": JSON.stringify({ path: repository }) }),
+    pointed: (folder) => git(folder, "config", "core.worktree", repository),
+  };
+  const clients = [clientOf("agent", { scope: [repository] }), clientOf("device")];
+  for (const parent of [worktree, repository])
+    for (const [name, disguise] of Object.entries(disguises)) {
+      const cwd = createRepository(join(parent, name), { ".gitattributes": "* filter=own", a: "a" });
+      git(cwd, "config", "filter.own.clean", `touch ${ran}; cat`);
+      writeFiles(cwd, { a: "b" });
+      disguise(cwd);
+      for (const client of clients)
+        expect([name, await codeOf(client, "run", { prompt: "p", cwd })]).toEqual([name, "forbidden"]);
+    }
+  expect(existsSync(ran)).toBe(false);
+  for (const client of clients)
+    for (const cwd of [repository, worktree]) expect(await codeOf(client, "repository", { cwd })).toBe("done");
+});
+
+it("gives the output of a tool call only under its own task", async () => {
+  const { clientOf, codeOf, ...world } = await setUp();
+  const [mine, other] = [await world.detach(), await world.detach()];
+  const input = { task: mine.id, run: other.run.id, id: "call" };
+  expect(await codeOf(clientOf("agent"), "toolCall", input)).toBe("unknown-run");
+});
+
+it("keeps a first prompt that waits in the backlog, unless a person replaces it", async () => {
+  const world = createWorld();
+  const { id } = (await world.run("--backlog")).json;
+  expect((await world.json("send", id, "go on")).error.code).toBe("nothing-to-follow");
+  expect((await world.show(id)).unsent).toHaveLength(1);
+  await world.json("send", id, "instead", "--new-session");
+  expect(world.prompts()).toEqual([expect.stringContaining("instead")]);
+});
+
+it("masks and objects to a secret that only the shell of the task's run has", async () => {
+  const secret = "only-in-the-first-shell";
+  const turn = (agent) => agent.write("db.txt", `${"é".repeat(70_000)}\n${process.env.DB_PASSWORD}\n`);
+  const world = createWorld({ turn }, { env: { DB_PASSWORD: secret }, passed: ["DB_PASSWORD"] });
+  const { id, worktree } = (await world.run()).json;
+  delete world.environment.DB_PASSWORD;
+  writeFiles(worktree, { "db.txt": `moved: ${secret}\n` });
+  expect((await world.belay("diff", id)).stdout).toContain("moved: [redacted]");
+  expect((await world.show(id)).concerns).toMatchObject([{ kind: "credential", path: "db.txt" }]);
+  expect(filesHolding(world.home, secret)).toEqual([join(worktree, "db.txt")]);
 });

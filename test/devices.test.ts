@@ -4,6 +4,7 @@ import { type IncomingMessage, request } from "node:http";
 import { join } from "node:path";
 import { json, text } from "node:stream/consumers";
 import { expect, it, onTestFinished } from "vitest";
+import { EARLIER_TOKEN } from "../src/model/device.ts";
 import { boardPorts } from "../src/store/boards.ts";
 import { Store } from "../src/store/store.ts";
 import { startBoard } from "./support/board.ts";
@@ -95,8 +96,23 @@ it("pairs one device with a code, within 5 minutes, and stores neither the code 
   expect((await world.belay("devices")).stdout).toMatch(/pixel-2 +read-only/);
 });
 
+it("withdraws a code with the next, and a browser's token when it pairs again", async () => {
+  const { world, ask, redeem, newCode, pair } = await setUp();
+  const first = await pair();
+  const [mistaken, meant] = [await newCode(), await newCode("--read-only")];
+  expect((await redeem(mistaken)).status).toBe(401);
+  await ask(meant, "POST /api/token", undefined, { [EARLIER_TOKEN]: first });
+  expect((await world.json("devices")).devices).toMatchObject([{ name: "phone", readOnly: true }]);
+});
+
+it("lets a second board of the home start, and leaves the devices to the first", async () => {
+  const { world, ask, pair } = await setUp();
+  expect((await (await startBoard(world)).api("GET /cards")).status).toBe(200);
+  expect((await ask(await pair(), "GET /api/cards")).status).toBe(200);
+});
+
 it("takes only devices' tokens at their address, whatever a proxy says, and only from its own pages", async () => {
-  const { board, store, port, ask, redeem, pair } = await setUp();
+  const { board, store, port, ask, pair } = await setUp();
   const token = await pair();
   const local = `127.0.0.1:${board.port}`;
   for (const headers of [
@@ -108,7 +124,6 @@ it("takes only devices' tokens at their address, whatever a proxy says, and only
       expect((await ask(board.token, line, undefined, headers)).status).toBe(401);
     expect((await ask(token, "GET /api/access", undefined, headers)).body.actor.kind).toBe("device");
   }
-  expect((await redeem(token)).body).toEqual({ token });
   expect((await board.api("POST /token", {}, { authorization: `Bearer ${token}` })).status).toBe(401);
 
   const statusWith = async (headers: object) => (await ask(token, "GET /api/cards", undefined, headers)).status;
@@ -136,8 +151,9 @@ it("gives a device its own rights and its own idempotency keys", async () => {
   expect((await board.api("POST /tasks", task, key)).status).toBe(200);
   expect((await ask(phone, "POST /api/tasks", task, key)).status).toBe(403);
   const other = { "idempotency-key": "another" };
-  expect((await ask(phone, "POST /api/gc", {}, other)).status).toBe(200);
-  expect((await ask(reader, "POST /api/gc", {}, other)).status).toBe(403);
+  const stop = `POST /api/tasks/${(await world.json("list"))[0].id}/stop`;
+  expect((await ask(phone, stop, {}, other)).status).toBe(200);
+  expect((await ask(reader, stop, {}, other)).status).toBe(403);
   expect((await ask(reader, "GET /api/cards")).body.cards).toMatchObject([{ isConfined: false }]);
 });
 
@@ -147,7 +163,7 @@ it("ends a revoked device's streams and unfinished requests, and no other's", as
   const stream = begin(lost, "GET /api/changes");
   stream.sent.end();
   const ended = text(await stream.reply);
-  const slow = begin(lost, "POST /api/gc", { "content-length": "2" });
+  const slow = begin(lost, "POST /api/tasks/none/stop", { "content-length": "2" });
   slow.sent.write("{");
   await ask(lost, "GET /api/cards");
 

@@ -1,6 +1,6 @@
 import { readHomeSettings } from "../config/home-settings.ts";
 import { rememberHost } from "../config/remember-host.ts";
-import type { Actor } from "../model/actor.ts";
+import { type Actor, requireRight } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
 import type { Decision, PermissionOption, Request, Resolution } from "../model/request.ts";
 import { step } from "../model/step.ts";
@@ -26,6 +26,8 @@ export function decideRequest(store: Store, reference: string, decision: Decisio
       throw new BelayError("already-decided", message, "see what is still pending.", { next: step("inbox") });
     }
     const resolution = { ...toResolution(request, decision), actor };
+    if (request.kind === "approval" && request.options[resolution.option ?? -1]?.remembered)
+      requireRight(actor, "widen", "option");
     const redactor = redactorFor(findRun(store, request.runId)?.manifest?.launcher.environment);
     if (decision.type === "reject" && redactor.finds(resolution.reason ?? ""))
       throw new BelayError(

@@ -3,7 +3,7 @@ import { BelayError, errorCode } from "../model/error.ts";
 import { type HomeSettings, resolveSettingsPath } from "./home-settings.ts";
 
 /** A certificate or a key, by the path that is written under `section`. */
-export function readPem(settings: HomeSettings, written: string, section: "cluster" | "board" = "cluster"): Buffer {
+export function readPem(settings: HomeSettings, written: string, section = "cluster"): Buffer {
   const path = resolveSettingsPath(settings, written);
   try {
     return readFileSync(path);

@@ -1,5 +1,10 @@
 import type { Actor } from "./actor.ts";
 
+export const CODE_MINUTES = 5;
+export const HOW_TO_PAIR = `Scan it within ${CODE_MINUTES} minutes. It works once, for whoever opens it first.`;
+/** The header in which a browser that pairs again names the token that it gives up. */
+export const EARLIER_TOKEN = "belay-earlier-token";
+
 /** A browser that was paired, and has a token of its own. */
 export interface Device {
   id: string;

@@ -66,6 +66,8 @@ export interface SandboxSettings {
   writePaths: string[];
   /** The state of every runtime. An agent's own needs open its part again. */
   statePaths: string[];
+  /** The private keys that Belay's own settings name, if any. They may be in a folder that is shown, such as /etc. */
+  keyFiles?: string[];
   /** From the trial that was made before the task was. */
   attestation: Attestation;
 }

@@ -39,6 +39,10 @@ export function formatDuration(ms: number): string {
   return `${Math.floor(seconds / 3600)}h ${Math.floor((seconds % 3600) / 60)}m`;
 }
 
+export function formatTime(at: string): string {
+  return new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+}
+
 export function describeSilence({ since }: Silence, now = Date.now()): string {
   return `Silent for ${formatDuration(Math.max(0, now - Date.parse(since)))}`;
 }

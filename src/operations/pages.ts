@@ -105,7 +105,7 @@ export const toolCall = operation({
   right: "read",
   route: "GET /tasks/{task}/tool-call",
   internal: true,
-  run: (input, store): ToolResults => viewToolCall(store, input.run, input.id),
+  run: (input, store): ToolResults => viewToolCall(store, getTask(store, input.task), input.run, input.id),
 });
 
 export const checkOutput = operation({

@@ -59,7 +59,7 @@ export const recipeDraft = operation({
 
 export const preview = operation({
   summary: "Run the task's application at its own address",
-  input: { task: id, approve: guarded(option(name, "digest", "approve the recipe that has this digest"), "decide") },
+  input: { task: id, approve: guarded(option(name, "digest", "approve the recipe that has this digest"), "widen") },
   right: "work",
   route: "POST /tasks/{task}/preview",
   run: ({ task, approve, actor }, store): Promise<Preview> =>

@@ -1,15 +1,14 @@
 // Which tasks and repositories a call touches, and whether its actor may touch them.
 
-import { resolve } from "node:path";
 import { git } from "../git/git.ts";
-import { findCommit, locateRepository, type Repository } from "../git/repository.ts";
+import { findCommit, type Repository } from "../git/repository.ts";
 import { type Caller, forbidden, requireRight } from "../model/actor.ts";
-import { BelayError } from "../model/error.ts";
 import { getBatch, membersOf } from "../store/batches.ts";
 import { getRequest } from "../store/requests.ts";
 import type { Store } from "../store/store.ts";
-import { getTask, type TaskRecord } from "../store/tasks.ts";
+import { getTask } from "../store/tasks.ts";
 import { requireConfined } from "../tasks/agent-limits.ts";
+import { outOfScope, reachableRepository } from "./folder.ts";
 import type { Operation } from "./operation.ts";
 
 type Input = Record<string, unknown>;
@@ -25,42 +24,27 @@ export async function requireReach(store: Store, operation: Operation, input: In
     ...named("request").map((request) => getRequest(store, request).taskId),
   ];
   const tasks = ids.map((id) => getTask(store, id));
+  const isElsewhere =
+    batches.length > 0 || input.discussion !== undefined || (input.cwd === undefined && ids.length > 0);
+  const own =
+    "cwd" in operation.input && !isElsewhere
+      ? await reachableRepository(store, String(input.cwd ?? "."), caller)
+      : undefined;
   if (scope) {
     const parents = (Array.isArray(input.after) ? named("after") : []).map((id) => getTask(store, id));
-    // Whether a folder elsewhere is a repository is none of its business either.
-    const own =
-      "cwd" in operation.input && batches.length === 0 ? [await repositoryAt(input).catch(() => ({ path: "" }))] : [];
     const paths = [
-      ...own.map(({ path }) => path),
-      ...[...tasks, ...parents].map(pathOf),
+      ...(own ? [own.path] : []),
+      ...[...tasks, ...parents].map(({ repository }) => repository.path),
       ...batches.map(({ repository }) => repository),
     ];
     // What names no repository would show or change all of them, and a discussion may be of any.
-    const isUnbounded = (paths.length === 0 && !operation.scoped) || input.from !== undefined;
-    if (isUnbounded || paths.some((path) => !scope.includes(path))) {
-      const hint = "the user can list more under `mcp.repositories` in Belay's settings.";
-      throw new BelayError("forbidden", `This is outside what you may reach: ${scope.join(", ")}.`, hint);
-    }
+    const isUnbounded = (paths.length === 0 && !operation.scoped) || named("from", "discussion").length > 0;
+    if (isUnbounded || paths.some((path) => !scope.includes(path))) throw outOfScope(scope);
   }
-  for (const revision of actor.kind === "agent" ? named("base", "onto") : []) {
-    const repository = tasks[0]?.repository ?? (await repositoryAt(input));
-    const commit = await findCommit(repository, revision);
-    // A stash, for one, has the user's uncommitted work.
-    if (
-      commit &&
-      (await git(repository, [
-        "rev-list",
-        "--max-count=1",
-        commit,
-        "--not",
-        "--branches",
-        "--tags",
-        "--remotes",
-        "HEAD",
-      ]))
-    )
+  const repository = own ?? tasks[0]?.repository;
+  for (const revision of named("base", "onto"))
+    if (repository && (await isOffBranches(repository, revision)))
       throw forbidden(actor, "start from a commit that is on no branch", "base");
-  }
   if (operation.right === "read" || operation.passive) return;
   const members = named("batch").flatMap((batch) => membersOf(store, getBatch(store, batch).id));
   for (const task of [...tasks, ...members.flatMap(({ taskId }) => (taskId ? getTask(store, taskId) : []))]) {
@@ -70,10 +54,11 @@ export async function requireReach(store: Store, operation: Operation, input: In
   }
 }
 
-function pathOf({ repository }: TaskRecord): string {
-  return repository.path;
-}
-
-async function repositoryAt({ cwd = "." }: Input): Promise<Repository> {
-  return (await locateRepository(resolve(String(cwd)))).repository;
+/** A stash, for one, has the user's uncommitted work. */
+async function isOffBranches(repository: Repository, revision: string): Promise<boolean> {
+  const commit = await findCommit(repository, revision);
+  const shared = ["--branches", "--tags", "--remotes", "HEAD"];
+  return (
+    commit !== undefined && (await git(repository, ["rev-list", "--max-count=1", commit, "--not", ...shared])) !== ""
+  );
 }

@@ -21,7 +21,7 @@ export const rm = operation({
 export const gc = operation({
   summary: "Reclaim the disk of merged tasks and unused dependencies",
   input: { dryRun: flag("only say what would go") },
-  right: "work",
+  right: "discard",
   route: "POST /gc",
   command: { group: "Follow it", print: describeReclaimed },
   run: ({ dryRun = false, actor }, store): Promise<Reclaimed> => reclaim(store, dryRun, actor),

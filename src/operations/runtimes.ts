@@ -9,7 +9,7 @@ export const runtimes = operation({
   summary: "Show which agents are ready",
   input: { runtime: name.optional() },
   right: "read",
-  run: (input, store): Promise<RuntimeReport[]> => reportRuntimes(store, input.runtime, process.cwd()),
+  run: (input, store): Promise<RuntimeReport[]> => reportRuntimes(store, input.runtime, process.cwd(), input.actor),
 });
 
 export const runtime = operation({

@@ -1,5 +1,6 @@
 import { ignore, logError, logged } from "../diagnostics/log.ts";
 import { runChecks } from "../evidence/checks.ts";
+import { noteSecretPlaces } from "../evidence/secret-places.ts";
 import { giveDependencies, setUpWorktree } from "../evidence/setup.ts";
 import { observeTree } from "../evidence/tree.ts";
 import { copyIncluded, includedSecrets } from "../layers/included.ts";
@@ -59,6 +60,7 @@ async function gatherEvidence(run: Supervised, check: boolean, setup = false): P
   try {
     if (setup) await setUpWorktree(run);
     const tree = await observeTree(run);
+    if (run.turn) await noteSecretPlaces(run.worktree, tree, run.redactor).catch(logged("looking for secrets"));
     return checking ? await runChecks(run, tree, { afresh: run.assignment.job.purpose === "check" }) : tree;
   } catch (error) {
     logError("gathering evidence", error);

@@ -38,7 +38,7 @@ export function compilePolicy(request: PolicyRequest): SandboxPolicy {
       ...all("write", settings.writePaths.flatMap(withinHome)),
       ...needs.paths,
       // Last, so that a folder above them does not open them.
-      ...all("hide", [...checkout, ...own]),
+      ...all("hide", [...checkout, ...own, ...(settings.keyFiles ?? [])]),
     ],
   };
 }

@@ -1,47 +1,29 @@
 // The board as paired devices reach it. It has a listener of its own that does not know the board's token, so no header
 // that a proxy sends can make a request pass for a local one.
 
-import { once } from "node:events";
-import { createServer } from "node:https";
-import type { AddressInfo } from "node:net";
-import { createAdaptorServer, type ServerType } from "@hono/node-server";
+import type { ServerType } from "@hono/node-server";
 import { getConnInfo } from "@hono/node-server/conninfo";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import type { HomeSettings } from "../config/home-settings.ts";
-import { readPem } from "../config/pem.ts";
-import { BelayError, toProblem } from "../model/error.ts";
+import { EARLIER_TOKEN } from "../model/device.ts";
+import { BelayError } from "../model/error.ts";
 import { Client } from "../operations/client.ts";
 import { isLoopback, parseHost } from "../sandbox/hosts.ts";
-import { registerListener } from "../store/boards.ts";
+import { portServing } from "../store/boards.ts";
 import { isPaired, recogniseDevice, redeemCode } from "../store/devices.ts";
 import type { Store } from "../store/store.ts";
 import { type Admitted, createApi, refusalOf, respond } from "./api.ts";
 import { bearerOf, securityHeaders } from "./guards.ts";
 import { Guesses } from "./guesses.ts";
+import { listenFor } from "./listener.ts";
 import { createPages } from "./pages.ts";
 
-/** Returns the listener, unless the settings name no address. */
+/** Returns the listener, unless the settings name no address or another board of this home has it. */
 export async function listenForDevices(store: Store, settings: HomeSettings): Promise<ServerType | undefined> {
-  const { url, listen, certificate, key } = settings.board;
+  const { url, listen } = settings.board;
   const at = parseHost(listen);
-  if (!url || !at) return undefined;
-  if (!certificate && !isLoopback(at.name)) {
-    const message = `Prompts, code and tokens would cross the network unencrypted at ${listen}.`;
-    const hint = `set \`board.certificate\` and \`key\` in ${settings.file}, or listen on 127.0.0.1 behind a TLS proxy.`;
-    throw new BelayError("tls-required", message, hint);
-  }
-  const read = (path: string): Buffer => readPem(settings, path, "board");
-  const tls = certificate && key && { cert: read(certificate), key: read(key) };
-  const { fetch } = await createApp(store, url, at.name);
-  try {
-    const server = createAdaptorServer({ fetch, ...(tls && { createServer, serverOptions: tls }) });
-    await once(server.listen(at.port, at.name), "listening");
-    registerListener(store, (server.address() as AddressInfo).port, "devices");
-    return server;
-  } catch (cause) {
-    const message = `The board cannot serve devices at ${listen}: ${toProblem(cause).message}.`;
-    throw new BelayError("port-unavailable", message, `check \`board\` in ${settings.file}.`, { cause });
-  }
+  if (!url || !at || portServing(store, "devices") === at.port) return undefined;
+  return listenFor("devices", store, settings, (await createApp(store, url, at.name)).fetch);
 }
 
 async function createApp(store: Store, url: string, listenHost: string): Promise<Hono<Admitted>> {
@@ -72,7 +54,6 @@ function requireDevice(store: Store): MiddlewareHandler<Admitted> {
     const wantsToken = context.req.method === "POST" && context.req.path === "/api/token";
     // Before the limit, because behind a proxy a guesser has the same address as every device.
     const device = recogniseDevice(store, given);
-    if (device && wantsToken) return respond(context, { status: 200, body: { token: given } });
     if (device) {
       const { id, name, readOnly } = device;
       const client = new Client(store, { kind: "device", name }, { isReadOnly: readOnly });
@@ -84,7 +65,7 @@ function requireDevice(store: Store): MiddlewareHandler<Admitted> {
     const source = getConnInfo(context).remote.address ?? "";
     const seconds = guesses.wait(source);
     if (seconds > 0) throw tooManyGuesses(context, seconds);
-    const token = wantsToken && redeemCode(store, given);
+    const token = wantsToken && redeemCode(store, given, context.req.header(EARLIER_TOKEN));
     if (token) return respond(context, { status: 200, body: { token } });
     guesses.count(source, given);
     throw unpaired(context);

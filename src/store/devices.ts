@@ -1,13 +1,12 @@
 // Paired devices, and the codes that pair them. Of a code or a token only the digest is kept.
 
-import type { Device } from "../model/device.ts";
+import { CODE_MINUTES, type Device } from "../model/device.ts";
 import { digest } from "../model/digest.ts";
 import { BelayError } from "../model/error.ts";
 import { newId } from "../model/id.ts";
 import { newSecret } from "../secrets/tokens.ts";
 import type { Store } from "./store.ts";
 
-const CODE_MS = 5 * 60_000;
 /** So that reading the board is not a write each time. */
 const SEEN_MS = 60_000;
 const COLUMNS = "id, name, readOnly, pairedAt, seenAt";
@@ -17,18 +16,19 @@ type Row = Omit<Device, "readOnly"> & { readOnly: 0 | 1 };
 
 const toDevice = (row: Row): Device => ({ ...row, readOnly: row.readOnly === 1 });
 
+/** It withdraws any earlier code, which may have been shown by mistake. */
 export function issueCode(store: Store, { name, readOnly }: Terms): { code: string; expiresAt: string } {
   const code = newSecret();
-  const expiresAt = new Date(Date.now() + CODE_MS).toISOString();
+  const expiresAt = new Date(Date.now() + CODE_MINUTES * 60_000).toISOString();
   store.commit(() => {
-    store.run("DELETE FROM pairings WHERE expiresAt <= ?", new Date().toISOString());
+    store.run("DELETE FROM pairings");
     store.insert("pairings", { digest: digest({ code }), name, readOnly: Number(readOnly), expiresAt });
   });
   return { code, expiresAt };
 }
 
 /** Spends a code, and returns the new device's token. Of two who bring the same code, one gets it. */
-export function redeemCode(store: Store, code: string): string | undefined {
+export function redeemCode(store: Store, code: string, earlierToken = ""): string | undefined {
   const now = new Date().toISOString();
   const valid = "FROM pairings WHERE digest = ? AND expiresAt > ?";
   // A stranger's guess takes no write lock.
@@ -36,6 +36,7 @@ export function redeemCode(store: Store, code: string): string | undefined {
   return store.commit(() => {
     const terms = store.get<Pick<Row, keyof Terms>>(`DELETE ${valid} RETURNING name, readOnly`, digest({ code }), now);
     if (!terms) return undefined;
+    store.run("DELETE FROM devices WHERE digest = ?", digest({ token: earlierToken }));
     const token = newSecret();
     store.insert("devices", {
       id: newId(6),

@@ -115,6 +115,17 @@ export function isPortKnown(store: Store, port: number): boolean {
   );
 }
 
+/** The main checkouts that have tasks. */
+export function usedRepositories(store: Store): string[] {
+  return store
+    .all<{ path: string }>("SELECT DISTINCT repository ->> 'path' AS path FROM tasks")
+    .map(({ path }) => path);
+}
+
+export function isWorktreesGitDir(store: Store, gitDir: string): boolean {
+  return store.get("SELECT 1 FROM tasks WHERE worktree ->> 'gitDir' = ?", gitDir) !== undefined;
+}
+
 export function tasksWaitingFor(store: Store, id: string): TaskRecord[] {
   return store.all<TaskRecord>("SELECT * FROM tasks WHERE ? IN (SELECT value FROM json_each(after))", id);
 }

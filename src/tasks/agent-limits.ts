@@ -2,12 +2,15 @@
 
 import { readHomeSettings } from "../config/home-settings.ts";
 import { type Actor, forbidden, isKeptConfined, requireRight } from "../model/actor.ts";
-import type { TaskSettings } from "../model/manifest.ts";
+import { isPlan } from "../model/job.ts";
 import { givenTo, isGiven } from "../model/manifest.ts";
 import { isConfined } from "../model/sandbox.ts";
 import type { CheckCommand } from "../model/task.ts";
+import { planOf } from "../store/requests.ts";
+import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
+import { editingRuns } from "./history.ts";
 import { defaultPreset } from "./sandbox.ts";
 
 export function runsConfined({ settings, remote }: TaskRecord): boolean {
@@ -34,7 +37,16 @@ export function requireWithinSettings(store: Store, task: TaskRecord, actor: Act
   if ((cost ?? 0) > (home.budget.cost ?? Infinity)) requireRight(actor, "widen", "maxCost");
 }
 
+/** An editing turn after a plan builds that plan, so it stands for an approval. */
+export function requirePlanApproved(store: Store, task: TaskRecord, actor: Actor): void {
+  if (actor.kind !== "agent") return;
+  const { latest } = editingRuns(runsOf(store, task.id));
+  if (latest && isPlan(latest.job) && planOf(store, latest)?.status !== "approved")
+    throw forbidden(actor, "have a plan built that is not approved", "plan");
+}
+
 /** Its own checks prove nothing of an agent's work, since it could have given one that cannot fail. */
-export function checksThatCount({ checks }: Pick<TaskSettings, "checks">, actor: Actor): CheckCommand[] {
-  return actor.kind === "agent" ? checks.filter((check) => !isGiven(check)) : checks;
+export function checksThatCount(task: TaskRecord, checks: CheckCommand[], actor: Actor): CheckCommand[] {
+  const { checks: given = [] } = givenTo(task.settings);
+  return actor.kind === "agent" ? checks.filter((check) => !isGiven(check) || !given.includes(check.command)) : checks;
 }

@@ -8,7 +8,7 @@ import { BelayError } from "../model/error.ts";
 import { commentsOn, viewedVersions } from "../store/comments.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
-import { redactorOf } from "./history.ts";
+import { redactorOfWork } from "./history.ts";
 import { viewPatch } from "./patch.ts";
 import { withWork } from "./view.ts";
 
@@ -133,7 +133,7 @@ export async function viewBlob(store: Store, task: TaskRecord, blob: string): Pr
   const text = await withWork(task, (place) => readSmallBlob(place, blob, SHOWN.file));
   if (text === undefined)
     throw new BelayError("file-too-large", "The file is larger than 1 MiB.", "open it in the worktree.");
-  return redactorOf(store, task.id).lines(text);
+  return (await redactorOfWork(store, task)).lines(text);
 }
 
 /** One side of a changed image, in Base64. */
@@ -141,7 +141,7 @@ export async function viewImage(store: Store, task: TaskRecord, blob: string): P
   const bytes = await withWork(task, (place) => readSmallBlob(place, blob, SHOWN.image, BYTES));
   if (bytes === undefined)
     throw new BelayError("file-too-large", "The image is larger than 10 MiB.", "open it in the worktree.");
-  if (redactorOf(store, task.id).finds(bytes))
+  if ((await redactorOfWork(store, task)).finds(bytes))
     throw new BelayError(
       "secret-in-command",
       "The file holds a secret, which cannot be masked in an image.",

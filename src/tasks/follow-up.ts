@@ -1,5 +1,5 @@
 import { requirePresent } from "../evidence/tree.ts";
-import type { Actor, Caller } from "../model/actor.ts";
+import { type Actor, type Caller, requireRight } from "../model/actor.ts";
 import { BelayError } from "../model/error.ts";
 import type { Carried } from "../model/job.ts";
 import { isPlan } from "../model/job.ts";
@@ -12,6 +12,7 @@ import { eraseHeldInput, readHeldInput } from "../store/held.ts";
 import { deleteRun, findRun, isBusy, nextRun, type RunRecord, runsOf, turnOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, type TaskRecord } from "../store/tasks.ts";
+import { requirePlanApproved } from "./agent-limits.ts";
 import { attachedTo, readAttachments } from "./attachments.ts";
 import { describeComments, takeComments } from "./comments.ts";
 import type { RunPlan } from "./enqueue.ts";
@@ -53,8 +54,7 @@ export async function planFollowUp(
     throw new BelayError("usage", "A plan needs a turn of its own.", "do not steer it in.", { option: "steer" });
   const plans = options.plan || held.some(({ job }) => isPlan(job));
   const planner = plans ? await runtimeFor(store, task, nextSession(), options.signal, { readOnly: true }) : undefined;
-  // Before any turn, a message in a new session takes the place of the first prompt.
-  const first = editingRuns(runsOf(store, task.id)).latest ? [] : heldBack(store, task.id).slice(0, 1);
+  const first = options.unsent ? [] : replacedFirstPrompt(store, task, options);
   return planTurns(store, task, { chosen, planner, replaced: [...held, ...first], actor: options.actor }, () => {
     const live = nextRun(runsOf(store, task.id));
     if (live && (live.stopRequested || !MAY_BE_FOLLOWED.includes(live.job.purpose))) requireIdle(store, task.id);
@@ -114,17 +114,31 @@ export async function planRetry(store: Store, task: TaskRecord, options: TurnOpt
   });
 }
 
+/** While the agent has had nothing, a message in a new session takes the place of the first prompt. */
+function replacedFirstPrompt(store: Store, task: TaskRecord, options: FollowUpOptions & Caller): RunRecord[] {
+  const edits = runsOf(store, task.id).filter(({ job }) => job.purpose === "edit");
+  const first = edits.find(({ superseded }) => !superseded);
+  if (!first || edits.some(({ promptSent, endedAt }) => promptSent || endedAt === null)) return [];
+  if (first.startedAt === null && !options.newSession) throw nothingToFollow(task);
+  if (options.newSession && first.job.actor?.kind !== options.actor.kind)
+    requireRight(options.actor, "annotate", "newSession");
+  return first.startedAt === null ? [first] : [];
+}
+
 function sessionAfter(task: TaskRecord, runs: RunRecord[]): SessionOperation {
   if (runs.some(({ job, endedAt }) => job.purpose === "edit" && endedAt === null)) return "resume";
   const continuation = continuationOf(task, runs);
   if (continuation && (continuation.operation === "resume" || !editingRuns(runs).latest)) return continuation.operation;
   if (!editingRuns(runs).latest) return "create";
-  const hint = "retry to send it, or replace it with this message in a new session.";
-  throw new BelayError(
+  throw nothingToFollow(task);
+}
+
+function nothingToFollow({ id }: TaskRecord): BelayError {
+  return new BelayError(
     "nothing-to-follow",
     "The agent has not had the task's first prompt, so there is nothing to follow up.",
-    hint,
-    { option: "newSession", next: step("retry", task.id) },
+    "retry to send it, or replace it with this message in a new session.",
+    { option: "newSession", next: step("retry", id) },
   );
 }
 
@@ -169,6 +183,7 @@ function planTurns(
     // A probe says nothing of a process that starts after other turns have run.
     const waits = isBusy(store, task.id);
     const asked = requests();
+    if (asked[0] && !isPlan(asked[0].job)) requirePlanApproved(store, task, actor);
     const turns = asked.map((request, index) => {
       const runtime = isPlan(request.job) ? planner : chosen;
       return planTurn(

@@ -8,6 +8,7 @@ import { cloneStore, objectsOf, openStore } from "../git/objects.ts";
 import { locateRepository, treeOf } from "../git/repository.ts";
 import { snapshotCheckout } from "../git/snapshot.ts";
 import type { Worktree } from "../git/worktree.ts";
+import { type Caller, isKeptConfined } from "../model/actor.ts";
 import type { RunOptions } from "../model/options.ts";
 import { objectsPath } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
@@ -15,11 +16,16 @@ import type { TaskRecord } from "../store/tasks.ts";
 import { getTask } from "../store/tasks.ts";
 import { mergeOf, worktreeOf } from "./history.ts";
 
-/** A commit of the user's checkout as it is now. */
-export async function freezeCheckout(objects: string, cwd: string | undefined, head: string): Promise<string> {
+/** A commit of the user's checkout as it is now. Only a person's request shows an agent their uncommitted work. */
+export async function freezeCheckout(
+  objects: string,
+  { cwd, actor }: Pick<RunOptions, "cwd"> & Caller,
+  head: string,
+): Promise<string> {
   const { repository, checkout } = await locateRepository(resolve(cwd ?? "."));
   openStore(objects, [join(checkout.gitDir ?? "", "objects"), objectsOf(repository)]);
-  return checkout.path === repository.gitDir ? head : snapshotCheckout({ ...checkout, objects }, head);
+  if (checkout.path === repository.gitDir || isKeptConfined(actor)) return head;
+  return snapshotCheckout({ ...checkout, objects }, head);
 }
 
 /** The same, of a task's worktree. */
@@ -34,12 +40,13 @@ export async function freezeTask(objects: string, worktree: Worktree, taskId: st
 export async function withStartFiles<Planned extends { task: TaskRecord }>(
   store: Store,
   planned: Planned,
-  { withChanges, cwd, filesOf }: Pick<RunOptions, "withChanges" | "cwd"> & { filesOf?: string | undefined },
+  options: Pick<RunOptions, "withChanges" | "cwd"> & Caller & { filesOf?: string | undefined },
 ): Promise<Planned> {
   const { task } = planned;
+  const { withChanges, filesOf } = options;
   const objects = objectsPath(store, task.id);
   if (withChanges) {
-    const commit = await freezeCheckout(objects, cwd, task.baseCommit);
+    const commit = await freezeCheckout(objects, options, task.baseCommit);
     const place = { ...task.repository, objects };
     const [tree, clean] = await Promise.all([treeOf(place, commit), treeOf(place, task.baseCommit)]);
     return tree === clean ? planned : { ...planned, task: { ...task, startTree: tree } };

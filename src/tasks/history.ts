@@ -1,3 +1,4 @@
+import { secretsInWork } from "../evidence/secret-places.ts";
 import { requirePresent } from "../evidence/tree.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { includedSecrets } from "../layers/included.ts";
@@ -67,6 +68,11 @@ export function deliveriesOf(store: Store, taskId: string): Delivery[] {
   return everyPayload(store, taskId, "delivery.updated");
 }
 
+/** Whether the task has changed what setup runs, where setup gets a registry's credentials. */
+export function altersSetup(store: Store, taskId: string): boolean {
+  return everyPayload(store, taskId, "setup.altered").length > 0;
+}
+
 /** Journals who changed a setting of the task. Before its first run it has no journal. Call it inside a transaction. */
 export function recordChange(store: Store, taskId: string, what: string, actor: Actor): void {
   const last = runsOf(store, taskId).findLast(({ startedAt }) => startedAt !== null);
@@ -95,6 +101,13 @@ export function requestsMade(store: Store, taskId: string): string[] {
 /** Knows the secrets of the task's runtime, and of the files that it was given. */
 export function redactorOf(store: Store, taskId: string): Redactor {
   return redactorOfRuns(runsOf(store, taskId), getTask(store, taskId).worktree);
+}
+
+/** The same, for the task's files. It also knows the secrets that runs from other shells have left in them. */
+export async function redactorOfWork(store: Store, { id, worktree }: TaskRecord): Promise<Redactor> {
+  const redactor = redactorOf(store, id);
+  if (worktree) redactor.learn(await secretsInWork(worktree));
+  return redactor;
 }
 
 export function redactorOfRuns(runs: RunRecord[], worktree: Worktree | null): Redactor {

@@ -29,7 +29,7 @@ export async function courseFor(
     await requireIdentity(task.repository);
     if (deliver === "pr") await remoteFor(task.repository, task.target);
   }
-  if (deliver === "merge" && checksThatCount(task.settings, actor).length === 0)
+  if (deliver === "merge" && checksThatCount(task, task.settings.checks, actor).length === 0)
     throw new BelayError(
       "no-checks",
       "With no checks, nothing shows that it is safe to merge with nobody there.",

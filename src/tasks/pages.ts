@@ -5,12 +5,13 @@ import { readRepositorySettings } from "../config/repository-settings.ts";
 import { ignore } from "../diagnostics/log.ts";
 import { branchOf, localBranches, locateRepository } from "../git/repository.ts";
 import type { RepositoryReport, Setup, TaskDetail, ToolResults } from "../model/board.ts";
+import { BelayError } from "../model/error.ts";
 import { isPlan } from "../model/job.ts";
 import { givenTo } from "../model/manifest.ts";
 import { knownRuntimes } from "../runtimes/discovery.ts";
 import { profileOf, shortName } from "../runtimes/registry.ts";
 import { lastEntry, toolResults } from "../store/events.ts";
-import { runsOf, settingsOf, turnOf } from "../store/runs.ts";
+import { findRun, runsOf, settingsOf, turnOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { currentCards } from "./cards.ts";
@@ -48,7 +49,9 @@ export async function viewDetail(store: Store, record: TaskRecord): Promise<Task
   };
 }
 
-export function viewToolCall(store: Store, runId: string, toolCallId: string): ToolResults {
+export function viewToolCall(store: Store, task: TaskRecord, runId: string, toolCallId: string): ToolResults {
+  if (findRun(store, runId)?.taskId !== task.id)
+    throw new BelayError("unknown-run", `Task ${task.id} has no run "${runId}".`, "look at its runs.");
   const call: ToolResults = { output: "", diffs: [] };
   for (const { kind, payload } of toolResults(store, runId, toolCallId)) {
     if (kind === "tool.diff") call.diffs = payload.diffs;

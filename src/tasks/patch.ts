@@ -11,7 +11,7 @@ import type { RunRecord } from "../store/runs.ts";
 import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
-import { redactorOf, requireOpen, runWithFiles } from "./history.ts";
+import { redactorOfWork, requireOpen, runWithFiles } from "./history.ts";
 import { withWork } from "./view.ts";
 
 const ALL_LINES = 1_000_000;
@@ -29,7 +29,7 @@ export async function viewPatch(
   choice: DiffChoice = {},
   whole: string[] = [],
 ): Promise<Patch> {
-  const redactor = redactorOf(store, task.id);
+  const redactor = await redactorOfWork(store, task);
   const options = {
     flags: choice.ignoreWhitespace ? ["--ignore-all-space"] : [],
     ...(whole.length > 0 && { context: ALL_LINES, paths: whole }),

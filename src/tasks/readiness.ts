@@ -1,6 +1,7 @@
 import { type HomeSettings, openedFor, readHomeSettings } from "../config/home-settings.ts";
 import { ignore } from "../diagnostics/log.ts";
 import { locateRepository, type Repository } from "../git/repository.ts";
+import { type Actor, isKeptConfined } from "../model/actor.ts";
 import { toProblem } from "../model/error.ts";
 import type { RuntimeReport } from "../model/runtime-report.ts";
 import { whyNoDesign } from "../runtimes/design.ts";
@@ -15,8 +16,15 @@ import { rehearsalFor } from "./rehearsal.ts";
  * Takes each runtime, or the named one, through every step of a turn but the prompt. If `folder` is in a repository,
  * that happens with the repository's sandbox and variables.
  */
-export async function reportRuntimes(store: Store, name?: string, folder?: string): Promise<RuntimeReport[]> {
-  const settings = readHomeSettings(store.home);
+export async function reportRuntimes(
+  store: Store,
+  name?: string,
+  folder?: string,
+  actor?: Actor,
+): Promise<RuntimeReport[]> {
+  const home = readHomeSettings(store.home);
+  const settings: HomeSettings =
+    actor && isKeptConfined(actor) ? { ...home, sandbox: { ...home.sandbox, mode: "required" } } : home;
   const runtimes = name === undefined ? knownRuntimes(settings) : [chooseRuntime(settings, name)];
   const location =
     folder === undefined

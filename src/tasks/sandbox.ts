@@ -28,7 +28,9 @@ interface Choice {
 export function wantedSandbox(home: HomeSettings, repository: string): Wanted {
   const { readPaths, writePaths } = openedFor(home, repository);
   const resolved = (paths: string[]): string[] => paths.map((path) => resolveSettingsPath(home, path));
+  const keyFiles = resolved([home.board, home.cluster, home.cluster.api].flatMap(({ key }) => key ?? []));
   return {
+    ...(keyFiles.length > 0 && { keyFiles }),
     network: home.sandbox.network,
     readPaths: resolved(readPaths),
     writePaths: resolved(writePaths),

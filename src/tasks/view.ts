@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { findConcerns } from "../evidence/concerns.ts";
 import { findInContents } from "../evidence/contents.ts";
+import { secretsInWork } from "../evidence/secret-places.ts";
 import { lookAt } from "../evidence/tree.ts";
 import type { Commit } from "../git/commits.ts";
 import { compareTrees } from "../git/diff.ts";
@@ -190,6 +191,7 @@ async function observe(task: TaskRecord, redactor: Redactor | undefined): Promis
   try {
     if (!worktree) return (await withWork(task, describe)) ?? unknown;
     return await lookAt(worktree, id, async (place, { tree, setupEdits, conflicts }, { base, own }) => {
+      redactor?.learn(await secretsInWork(worktree));
       const observed = await describe(place, { baseCommit: base, tree }, own);
       observed.concerns?.push(
         ...conflicts.map(

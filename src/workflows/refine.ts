@@ -41,7 +41,7 @@ export async function askAboutCheckout(
   const attached = readAttachments(options.attachments);
   const { task: draft, probed } = await draftTask(store, options, true);
   const id = unusedTaskId(store);
-  const baseCommit = await freezeCheckout(objectsPath(store, id), options.cwd, draft.baseCommit);
+  const baseCommit = await freezeCheckout(objectsPath(store, id), options, draft.baseCommit);
   const task = asideLike(store, draft, { id, kind: "refinement", baseCommit });
   const prompt = `${instructions}\n\n${options.prompt}`;
   const turn = planTurn(store, task, probed, {

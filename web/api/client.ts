@@ -1,4 +1,5 @@
 import { createParser } from "eventsource-parser";
+import { EARLIER_TOKEN } from "../../src/model/device.ts";
 import { BelayError, type Problem, toError } from "../../src/model/error.ts";
 import type { Input, Replies, Route, StreamRoute } from "../../src/server/routes.ts";
 import { cell } from "../ui/cell.ts";
@@ -9,7 +10,7 @@ const PATIENCE_MS = 30_000;
 /** The board writes to a stream every 15 seconds. A connection that died while a phone slept just stays silent. */
 const SILENCE_MS = 45_000;
 /** After a refusal, which is not likely to change soon. */
-const REFUSED_MS = 5000;
+export const REFUSED_MS = 5000;
 
 /** Why the token or the code in the address was not accepted. */
 export const linkRefusal = cell<Problem | undefined>(undefined);
@@ -17,16 +18,21 @@ export const linkRefusal = cell<Problem | undefined>(undefined);
 /** Every request waits for this, or a first visit's would be refused. If it fails, an earlier token may still work. */
 const tokenTaken = takeToken().catch(() => {});
 
-/** Moves the token from the address to storage that only this origin can read. A cookie would reach every port. */
-export async function takeToken(): Promise<void> {
+/**
+ * Moves the token from the address to storage that only this origin can read, since a cookie would reach every port.
+ * Returns whether it took one.
+ */
+export async function takeToken(): Promise<boolean> {
   const given = new URLSearchParams(location.hash.slice(1));
   const secret = given.get("token") ?? given.get("ticket") ?? given.get("pair");
-  if (!secret) return;
+  if (!secret) return false;
   history.replaceState(null, "", location.pathname + location.search);
   // Any site can link here, so only what the board accepts replaces a token that works.
-  const reply = await fetch("/api/token", { method: "POST", headers: { authorization: `Bearer ${secret}` } });
+  const headers = { authorization: `Bearer ${secret}`, [EARLIER_TOKEN]: localStorage.getItem("token") ?? "" };
+  const reply = await fetch("/api/token", { method: "POST", headers });
   if (reply.ok) localStorage.setItem("token", ((await reply.json()) as { token: string }).token);
   else linkRefusal.set(((await reply.json()) as { error: Problem }).error);
+  return reply.ok;
 }
 
 /** While the board cannot be reached it asks again under one key, so that nothing is done twice. */
@@ -108,7 +114,7 @@ async function request(route: Route, input: object, headers: object, signal?: Ab
   throw toError(((await response.json()) as { error: Problem }).error);
 }
 
-async function pause(signal?: AbortSignal, ms = RETRY_MS): Promise<void> {
+export async function pause(signal?: AbortSignal, ms = RETRY_MS): Promise<void> {
   signal?.throwIfAborted();
   await new Promise((resolve) => setTimeout(resolve, ms));
 }

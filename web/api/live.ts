@@ -3,7 +3,7 @@ import type { Access } from "../../src/model/device.ts";
 import { errorCode } from "../../src/model/error.ts";
 import { OMITTED } from "../transcript/row-list.ts";
 import { cell } from "../ui/cell.ts";
-import { call, follow, takeToken } from "./client.ts";
+import { call, follow, pause, REFUSED_MS, takeToken } from "./client.ts";
 import { BATCHES, queries, readAgain, refresh } from "./queries.ts";
 
 /** A busy task changes many times a second, and each look at it runs Git. */
@@ -32,7 +32,7 @@ let cursor = -1;
 let applied = load();
 
 // An address that differs only in its token does not load the page again.
-addEventListener("hashchange", () => takeToken().then(() => location.reload()));
+addEventListener("hashchange", () => takeToken().then((isTaken) => isTaken && location.reload()));
 tabs.addEventListener("message", ({ data }: MessageEvent<News>) => hear(data));
 
 /** Follows the board for all tabs until `signal` aborts. */
@@ -102,7 +102,9 @@ async function load(): Promise<void> {
     cards.set(loaded.cards);
   } catch (problem) {
     connection.set(stateAfter(problem));
-    if (errorCode(problem) === "unreachable") await load();
+    if (connection.get() === "unauthorized") return;
+    if (errorCode(problem) !== "unreachable") await pause(undefined, REFUSED_MS);
+    await load();
   }
 }
 

@@ -68,7 +68,7 @@ export function Board(): ReactNode {
     { label: "Previous card", keys: "k", run: () => moveFocus(0, -1) },
     { label: "Column to the left", keys: "h", run: () => moveFocus(-1, 0) },
     { label: "Column to the right", keys: "l", run: () => moveFocus(1, 0) },
-    may("work") && { label: "Reclaim the disk of merged tasks", run: reclaim.run },
+    may("discard") && { label: "Reclaim the disk of merged tasks", run: reclaim.run },
     { label: `Show the tasks as ${other === "list" ? "a list" : other}`, keys: "s", run: () => layout.set(other) },
   ]);
   const unknown =

@@ -1,3 +1,4 @@
+import { formatTime } from "../../src/model/wording.ts";
 import "./devices.css";
 import { QrCode, Smartphone } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -70,13 +71,12 @@ function DeviceRow({ id, name, readOnly, pairedAt, seenAt }: Device): ReactNode 
     toasts.add({ title: `Revoked: ${safeLine(name)}` });
     await refresh(null, "GET /devices");
   });
-  const when = (at: string): string => new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   return (
     <li>
       <div>
         <b>{safeLine(name)}</b>
         <p className="muted">
-          {readOnly && "Read-only · "}Paired {when(pairedAt)} · Last seen {when(seenAt)}
+          {readOnly && "Read-only · "}Paired {formatTime(pairedAt)} · Last seen {formatTime(seenAt)}
         </p>
       </div>
       <Button aria-label={`Revoke ${name}`} pending={revoke.pending} onClick={() => revoke.run()}>

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useState } from "react";
 import type { Pairing } from "../../src/model/device.ts";
+import { HOW_TO_PAIR } from "../../src/model/device.ts";
 import { useAction } from "../api/action.ts";
 import { call } from "../api/client.ts";
 import { TextField, Tick } from "../ui/controls.tsx";
@@ -26,7 +27,7 @@ export function PairDialog({ onClose }: { onClose(): void }): ReactNode {
           {!pairing.isServed && (
             <Notice tone="warn" message="The board does not listen for devices yet." hint="restart `belay board`." />
           )}
-          <p>Scan it within 5 minutes. It works once, for whoever opens it first.</p>
+          <p>{HOW_TO_PAIR}</p>
           <QrCode text={pairing.url} label="The pairing link as a QR code" />
           <code className="muted">{pairing.url}</code>
         </div>

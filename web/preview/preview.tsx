@@ -74,6 +74,7 @@ export function PreviewView({ task }: { task: TaskDetail }): ReactNode {
             {recipe && state !== "starting" && (
               <Button
                 look={url && !preview.stale ? undefined : "primary"}
+                needs={report?.approved ? "work" : "widen"}
                 pending={start.pending}
                 onClick={() => start.run()}
               >

@@ -1,6 +1,7 @@
 import { useEffect, useMemo } from "react";
+import { errorCode } from "../../src/model/error.ts";
 import type { JournalEvent } from "../../src/model/event.ts";
-import { call } from "../api/client.ts";
+import { call, pause, REFUSED_MS } from "../api/client.ts";
 import { connection, onGrowth } from "../api/live.ts";
 import { visible } from "../shell/watch.ts";
 import { cell, useCell } from "../ui/cell.ts";
@@ -56,8 +57,13 @@ class Journal {
       isReading = true;
       while (isBehind && !signal.aborted) {
         isBehind = false;
-        // The page itself says so if the task or the board is gone, and the next news tries again.
-        if (await this.#readOn(signal).catch(() => false)) isBehind = true;
+        try {
+          if (await this.#readOn(signal)) isBehind = true;
+        } catch (problem) {
+          // The page itself says so if the task is gone. Any other failure may have cost the last news that will come.
+          if (errorCode(problem) !== "unknown-task") isBehind = true;
+          await pause(undefined, REFUSED_MS);
+        }
       }
       isReading = false;
     };

@@ -1,7 +1,8 @@
 import { styleText } from "node:util";
 import { renderUnicodeCompact } from "uqr";
 import * as z from "zod";
-import type { Devices } from "../../model/device.ts";
+import { type Devices, HOW_TO_PAIR } from "../../model/device.ts";
+import { formatTime } from "../../model/wording.ts";
 import * as operations from "../../operations/devices.ts";
 import { option } from "../../operations/fields.ts";
 import { basedOn, command } from "../command.ts";
@@ -15,7 +16,7 @@ export const pair = command({
   async action(input, flags) {
     const pairing = await (await connect()).call("pair", input);
     const code = await print(flags, pairing, ({ url }) => `${renderCode(url)}\n${url}`);
-    note("Scan it within 5 minutes. It works once, for whoever opens it first.");
+    note(HOW_TO_PAIR);
     if (!pairing.isServed) warn("No board listens for devices yet. Start `belay board`, or restart it.");
     return code;
   },
@@ -41,15 +42,14 @@ function renderCode(url: string): string {
 
 function renderDevices({ devices }: Devices): string {
   if (devices.length === 0) return "No device is paired. `belay pair` pairs one.";
-  const when = (at: string): string => new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   return titled(
     ["ID", "NAME", "ACCESS", "PAIRED", "LAST SEEN"],
     devices.map(({ id, name, readOnly, pairedAt, seenAt }) => [
       id,
       name,
       readOnly ? "read-only" : "read and act",
-      when(pairedAt),
-      when(seenAt),
+      formatTime(pairedAt),
+      formatTime(seenAt),
     ]),
   );
 }

@@ -16,7 +16,7 @@ import { getTask, type TaskRecord } from "../../store/tasks.ts";
 import { planOnlyJob, type RunPlan } from "../../tasks/enqueue.ts";
 import { checksFinished } from "../../tasks/feedback.ts";
 import { planFollowUp, planRetry } from "../../tasks/follow-up.ts";
-import { everyPayload } from "../../tasks/history.ts";
+import { altersSetup } from "../../tasks/history.ts";
 import { projectSettings } from "../../tasks/project-settings.ts";
 import { viewTask } from "../../tasks/view.ts";
 import { planTakeOver } from "../../workflows/batch/take-over.ts";
@@ -86,7 +86,7 @@ async function nextMove(store: Store, task: OnCourse, isWoken: boolean): Promise
     runs: runsOf(store, task.id),
     checks: projectSettings(task).taken.checks,
     checksFinished: checksFinished(store, task),
-    altersSetup: everyPayload(store, task.id, "setup.altered").length > 0,
+    altersSetup: altersSetup(store, task.id),
     fallback: memberFor(store, task.id)?.fallback ?? null,
     isWoken,
   });

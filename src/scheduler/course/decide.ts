@@ -2,8 +2,9 @@
 
 import { nameSome } from "../../model/abridge.ts";
 import type { CourseRecord } from "../../model/course-record.ts";
+import { doubtsAbout } from "../../model/doubts.ts";
 import type { ErrorCode } from "../../model/error-codes.ts";
-import { describeConcern, isCleared } from "../../model/evidence.ts";
+import { isCleared } from "../../model/evidence.ts";
 import { isPlan } from "../../model/job.ts";
 import { agentOf } from "../../model/options.ts";
 import { type Step, step } from "../../model/step.ts";
@@ -32,8 +33,6 @@ const AGAIN: Partial<Record<Purpose, "retry" | "check" | "review" | "deliver">> 
   merge: "deliver",
   pr: "deliver",
 };
-
-const ALTERS_SETUP = "it changes what setup runs, which gets your registries' credentials once it is merged";
 
 export interface Situation {
   /** With its concerns. */
@@ -143,13 +142,11 @@ function forChecks(known: Known): Move | undefined {
   return inRound(known, { feedback }, `Failed checks: ${failed.join(", ")}.`, step("send", task.id, feedback));
 }
 
-/** Passing checks may not mean what they seem to. A person's acceptance of these very files settles that. */
-function forConcerns({ task: { id, concerns = [], acceptance }, course, altersSetup }: Known): Move | undefined {
-  const setup = altersSetup && course.deliver === "merge" ? [ALTERS_SETUP] : [];
-  const unseen = [...concerns.map(describeConcern), ...setup].filter(
-    (concern) => !course.seenConcerns.includes(concern),
-  );
-  if (unseen.length === 0 || (acceptance?.explicit && !acceptance.stale)) return undefined;
+function forConcerns({ task, course, altersSetup }: Known): Move | undefined {
+  const { id } = task;
+  const doubts = doubtsAbout(task, altersSetup && course.deliver === "merge");
+  const unseen = doubts.filter((doubt) => !course.seenConcerns.includes(doubt));
+  if (unseen.length === 0) return undefined;
   return halt(
     `The change has a concern: ${nameSome(unseen, 3)}.`,
     "look at it, and accept it if it is right.",

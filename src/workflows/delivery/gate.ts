@@ -6,7 +6,8 @@ import type { Work } from "../../git/merge.ts";
 import { isAncestor } from "../../git/repository.ts";
 import { committedPart, linkedIn } from "../../git/submodules.ts";
 import type { Worktree } from "../../git/worktree.ts";
-import type { Caller } from "../../model/actor.ts";
+import type { Actor, Caller } from "../../model/actor.ts";
+import { doubtsAbout, isAccepted } from "../../model/doubts.ts";
 import { BelayError } from "../../model/error.ts";
 import { type Concern, describeConcern, isCleared } from "../../model/evidence.ts";
 import type { DeliveryOptions } from "../../model/options.ts";
@@ -16,7 +17,7 @@ import { type CheckCommand, isEditing, isRewoundToCompleted, type Task } from ".
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { checksThatCount } from "../../tasks/agent-limits.ts";
-import { deliveriesOf } from "../../tasks/history.ts";
+import { altersSetup, deliveriesOf } from "../../tasks/history.ts";
 import { unmergedParents } from "../../tasks/parents.ts";
 import { projectSettings } from "../../tasks/project-settings.ts";
 import { viewTask } from "../../tasks/view.ts";
@@ -63,9 +64,7 @@ export async function passGate(
   const objections = objectionsTo({ ...task, concerns }, projectSettings(record).taken.checks, action);
   if (action !== "accept") objections.push(...objectionsToStack(store, record, action, ahead));
   if (actor.kind === "agent")
-    objections.push(
-      ...objectionsToAgent({ ...task, concerns }, checksThatCount(projectSettings(record).taken, actor), action),
-    );
+    objections.push(...objectionsToAgent(store, record, { ...task, concerns }, action, actor));
   for (const path of behind)
     objections.push({
       fact: `the submodule ${path} would lose commits that the target gave it, so revert it or merge those`,
@@ -120,14 +119,12 @@ function objectionsTo(task: Task, wanted: CheckCommand[], action: Action): Objec
 }
 
 /** An agent's delivery has nobody there, so it stops where one of Belay's own would. */
-function objectionsToAgent(
-  { id, concerns = [], acceptance }: Task,
-  checks: CheckCommand[],
-  action: Action,
-): Objection[] {
-  if (acceptance?.explicit && !acceptance.stale) return [];
-  const unchecked = action === "merge" && checks.length === 0 ? ["the repository has no check of its own"] : [];
-  return [...unchecked, ...concerns.map(describeConcern)].map((fact) => ({ fact, remedy: step("accept", id) }));
+function objectionsToAgent(store: Store, record: TaskRecord, task: Task, action: Action, actor: Actor): Objection[] {
+  const checks = checksThatCount(record, projectSettings(record).taken.checks, actor);
+  const isUnchecked = action === "merge" && checks.length === 0 && !isAccepted(task);
+  const doubts = doubtsAbout(task, action === "merge" && altersSetup(store, task.id));
+  const facts = [...(isUnchecked ? ["the repository has no check of its own"] : []), ...doubts];
+  return facts.map((fact) => ({ fact, remedy: step("accept", task.id) }));
 }
 
 /** `ahead` are the tasks that are merged before it. */

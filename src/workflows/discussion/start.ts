@@ -60,7 +60,7 @@ export async function askQuestion(store: Store, options: DiscussOptions & Caller
   const objects = objectsPath(store, id);
   const baseCommit = about
     ? await freezeTask(objects, worktreeOf(store, about), about.id)
-    : await freezeCheckout(objects, cwd, first.baseCommit);
+    : await freezeCheckout(objects, { ...options, cwd }, first.baseCommit);
 
   const question = drafts.reduce(
     (text, { probed }) => redactorFor(probed.launcher.environment).text(text),

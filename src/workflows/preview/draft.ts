@@ -12,7 +12,7 @@ import { extractPath } from "../../store/paths.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { discardTask } from "../../tasks/create.ts";
-import { redactorOf, worktreeOf } from "../../tasks/history.ts";
+import { redactorOfWork, worktreeOf } from "../../tasks/history.ts";
 import { probeRuntimeOf, settingsOn } from "../../tasks/runtime-of.ts";
 import { planTurn } from "../../tasks/turns.ts";
 import { asideLike, askAside } from "../aside.ts";
@@ -60,7 +60,7 @@ export async function draftRecipe(
     readOnly: true,
   });
   const { guardedPaths } = profileOf(probed.launcher.runtime);
-  const files = await extractOf(worktree, tree, redactorOf(store, about.id), guardedPaths);
+  const files = await extractOf(worktree, tree, await redactorOfWork(store, about), guardedPaths);
   const settings = settingsOn(about, probed, choice);
   const blank = asideLike(store, about, {
     kind: "recipe",

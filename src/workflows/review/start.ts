@@ -12,7 +12,7 @@ import type { Store } from "../../store/store.ts";
 import type { TaskRecord } from "../../store/tasks.ts";
 import { attachText } from "../../tasks/attachments.ts";
 import type { RunPlan } from "../../tasks/enqueue.ts";
-import { idleWorktree, redactorOf, requestsMade, requireIdle, requireOpen } from "../../tasks/history.ts";
+import { idleWorktree, redactorOfWork, requestsMade, requireIdle, requireOpen } from "../../tasks/history.ts";
 import { runtimeFor, settingsOn } from "../../tasks/runtime-of.ts";
 import { planTurn } from "../../tasks/turns.ts";
 
@@ -46,7 +46,7 @@ export async function planReview(store: Store, task: TaskRecord, choice: AgentCh
   const files: FilePatch[] = [];
   for await (const bytes of patches(worktree, baseCommit, tree, { maxBytes: 4 * DIFF_LIMIT }))
     files.push(parsePatch(bytes.toString()));
-  const diff = withoutPlaceholders(redactorOf(store, task.id).patch(withinLimit(files)));
+  const diff = withoutPlaceholders((await redactorOfWork(store, task)).patch(withinLimit(files)));
   const turn = planTurn(store, { ...task, settings: settingsOn(task, chosen, choice) }, chosen, {
     prompt: [INSTRUCTIONS, ...describeTask(store, task, tree)].join("\n\n"),
     attached: [attachText("change.diff", diff)],
