@@ -7,8 +7,8 @@ import { alternate, benchAgent, CLI, here, median, report, timed, watchPeaks, wi
 const ROUNDS = 11;
 /** Belay's wall time as a share of acpx's, by the number of chunks. */
 const TARGETS = new Map([
-  [1, 0.5],
-  [100_000, 0.33],
+  [1, 0.4],
+  [100_000, 0.3],
 ]);
 const SANDBOX_TARGET_MS = 150;
 

@@ -124,8 +124,8 @@ export function copyRows({ home }, table, where, copies, replaced) {
 }
 
 /** Real tasks would take hours to make, so these are copies of one with a single run, and share its worktree. */
-export function copyTask(machine, { id }, copies) {
-  const [taskId, runId] = ["printf('t%05d', n)", "printf('r%05d', n)"];
+export function copyTask(machine, { id }, copies, prefix = "t") {
+  const [taskId, runId] = [`printf('${prefix}%05d', n)`, `printf('r${prefix}%05d', n)`];
   copyRows(machine, "tasks", `id = '${id}'`, copies, { id: taskId });
   copyRows(machine, "runs", `taskId = '${id}'`, copies, { id: runId, taskId });
   copyRows(machine, "events", `taskId = '${id}'`, copies, { runId, taskId });
@@ -148,6 +148,14 @@ export function watchPeaks({ home }) {
         10,
       ),
   };
+}
+
+/** From the start of `belay run` until its prompt leaves. `run` runs a command, and returns its output. */
+export async function timeToPrompt(run) {
+  const began = Date.now();
+  const { id } = JSON.parse(await run(process.execPath, CLI, "run", "chunks 1", "--json"));
+  const lines = (await run(process.execPath, CLI, "logs", id, "--json")).trim().split("\n");
+  return Date.parse(lines.map((line) => JSON.parse(line)).find(({ kind }) => kind === "prompt.sent").at) - began;
 }
 
 /** Calls `step` for 0 to `count` - 1, a few at a time. */

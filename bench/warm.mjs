@@ -6,7 +6,7 @@ import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { CLI, here, median, report, timed, withMachines } from "./rig.mjs";
+import { here, median, report, timed, timeToPrompt, withMachines } from "./rig.mjs";
 
 const PACKAGES = 1200;
 const FILES = 20;
@@ -91,15 +91,7 @@ await withMachines(async (createMachine, root) => {
       const ms = await step();
       return { ms, disk: (await disk()) - diskBefore, downloaded: registry.bytes - bytesBefore };
     };
-    const task = async () => {
-      const began = Date.now();
-      const { id } = JSON.parse(await run(process.execPath, CLI, "run", "chunks 1", "--json"));
-      const events = (await run(process.execPath, CLI, "logs", id, "--json"))
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line));
-      return Date.parse(events.find(({ kind }) => kind === "prompt.sent").at) - began;
-    };
+    const task = () => timeToPrompt(run);
     const plain = (n) =>
       timed(() =>
         run("sh", "-c", `git worktree add ../plain-${n} && cd ../plain-${n} && pnpm install --frozen-lockfile`),
@@ -126,7 +118,7 @@ await withMachines(async (createMachine, root) => {
     report("bytes that a later task downloads", later.downloaded, 0);
     if (!overlays) continue;
     report("its disk against a worktree and install", later.disk / theirs.disk, 2);
-    report("its time to the prompt against those", later.ms / theirs.ms, 1);
+    report("its time to the prompt against those", later.ms / theirs.ms, 0.5);
   }
   registry.server.close().closeAllConnections();
 });

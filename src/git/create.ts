@@ -25,7 +25,8 @@ export async function createWorktree(worktree: Worktree, tree = worktree.base): 
     followRepository(worktree),
   ]);
   linkGitDirectory(worktree);
-  const settings = repository.sparse ? ["core.sparseCheckout=true"] : [];
+  // With no number of workers, Git takes one for each core.
+  const settings = ["checkout.workers=0", ...(repository.sparse ? ["core.sparseCheckout=true"] : [])];
   await git({ ...trusted, index: indexOf(worktree) }, ["read-tree", "--reset", "-u", tree], { settings });
   // Belay's own index marks no file as left out.
   if (repository.sparse) await git(worktree, ["read-tree", tree]);

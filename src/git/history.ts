@@ -1,5 +1,6 @@
 // Which of a worktree's commits are the task's own. Git's history says so, however it came about.
 
+import { join } from "node:path";
 import type { Commit } from "./commits.ts";
 import { listCommits, readCommits } from "./commits.ts";
 import { usersRefs } from "./directory.ts";
@@ -33,10 +34,9 @@ export async function findBase(worktree: Worktree): Promise<string> {
 }
 
 export async function historyOf(worktree: Worktree): Promise<History> {
-  const heads = [headOf(worktree), looseRef(worktree.gitDir, "MERGE_HEAD") ?? []].flat();
+  const heads = headsOf(worktree);
+  if (isAtBase(worktree, heads)) return { base: worktree.base, heads, roots: [worktree.base], commits: [], own: [] };
   const { bases, delivered, made } = landmarksOf(worktree);
-  if (heads.every((head) => head === worktree.base && !delivered[head] && !made[head]))
-    return { base: worktree.base, heads, roots: [worktree.base], commits: [], own: [] };
   const foreign = [worktree.base, ...bases, ...(await targetPositions(worktree))];
   let { commits, roots } = await above(worktree, heads, foreign);
   // The target had these commits from the task, so they stay the task's if that merge is undone.
@@ -56,6 +56,15 @@ export async function historyOf(worktree: Worktree): Promise<History> {
   return { base, heads, roots, commits, own: commits.filter(({ id }) => !picks.has(id)) };
 }
 
+function headsOf(worktree: Worktree): string[] {
+  return [headOf(worktree), looseRef(worktree.gitDir, "MERGE_HEAD") ?? []].flat();
+}
+
+function isAtBase(worktree: Worktree, heads = headsOf(worktree)): boolean {
+  const { delivered, made } = landmarksOf(worktree);
+  return heads.every((head) => head === worktree.base && !delivered[head] && !made[head]);
+}
+
 /** Every commit that the target or its upstream is known to have been at. */
 export async function targetPositions(worktree: Worktree): Promise<string[]> {
   const { repository, target, gitDir } = worktree;
@@ -64,6 +73,16 @@ export async function targetPositions(worktree: Worktree): Promise<string[]> {
   const logged = await positionsOf(repository, [`refs/heads/${target}`, upstream]);
   // A person may have fetched in the worktree.
   return [...logged, ...landmarksOf(worktree).targets, looseRef(gitDir, upstream) ?? []].flat();
+}
+
+/** The files that change when `historyOf` may give another answer for the same HEAD. */
+export async function filesOfTarget(worktree: Worktree): Promise<string[]> {
+  const { repository, target, gitDir } = worktree;
+  if (!target || isAtBase(worktree)) return [];
+  const upstream = await upstreamOf(repository, target);
+  const refs = [`refs/heads/${target}`, upstream].flatMap((ref) => [ref, `logs/${ref}`]);
+  const own = [...refs, "packed-refs", "reftable/tables.list"].map((name) => join(repository.gitDir, name));
+  return [...own, join(gitDir, upstream)];
 }
 
 /** Those of the commits that neither the target nor its upstream has now. */

@@ -1,87 +1,127 @@
 // Tells, without starting Git, that a small worktree is as it was when something was worked out from it.
 
+import { existsSync, lstatSync, readdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../model/digest.ts";
 import { readNote, writeNote } from "../process/note.ts";
-import { entriesOf, foldersAbove, ownStats, targetStats } from "../process/paths.ts";
+import { foldersAbove, targetStats } from "../process/paths.ts";
 import { excludeFiles } from "./excludes.ts";
 import { gitRecords } from "./git.ts";
+import { includedIn } from "./include.ts";
+import { landmarksOf } from "./landmarks.ts";
+import { lentFiles } from "./lent.ts";
 import { headRef } from "./refs.ts";
+import { setupEditsOf } from "./setup-edits.ts";
 import { withSubmodules } from "./submodules.ts";
 import type { Worktree } from "./worktree.ts";
 import { indexOf } from "./worktree.ts";
 
-interface Remembered<T> {
-  stamp: string;
-  /** The ignored folders, which the stamp leaves out, and the user's files that Git's answer depends on. */
+interface Scope {
+  /** The ignored folders, which the stamp leaves out. */
   skipped: string[];
+  /** The files outside the worktree that the answer depends on. */
   settings: string[];
-  value: T;
+}
+
+type Remembered<T> = (Scope & { stamp: string; value: T }) | { tooLargeUntil: number };
+
+export interface Question<T> {
+  name: string;
+  /** All else that the answer depends on. */
+  key: unknown;
+  /** More files that it depends on. */
+  watched?(): Promise<string[]>;
+  compute(): Promise<T>;
 }
 
 /** In a larger worktree, Git is quicker. */
 const MAX_ENTRIES = 5000;
-/** A file's times move in ticks, so an edit within one of the stamp would not show. */
-const TICK_MS = 50;
+const TOO_LARGE = Symbol("too large");
+/** How long a worktree that was too large is left to Git without being counted again. */
+const RECOUNT_MS = 60 * 60_000;
+/** A file's times move in ticks, so an edit within one of the stamp would not show. Some file systems count in seconds. */
+const TICK_MS = { fine: 50, coarse: 2000 };
 
-/** `compute` is called unless its answer for this `key` is known, and no file or ref of the worktree has changed since. */
-export async function remembered<T>(
-  worktree: Worktree,
-  name: string,
-  key: string,
-  compute: () => Promise<T>,
-): Promise<T> {
+/** Computes the answer, unless it is known and no file or ref of the worktree has changed since. */
+export async function remembered<T>(worktree: Worktree, { name, key, watched, compute }: Question<T>): Promise<T> {
   const file = `${worktree.index}-${name}.json`;
-  const known = readNote<Remembered<T>>(file);
-  if (known && known.stamp === stampOf(worktree, key, known)) return known.value;
-  const scope = await scopeOf(worktree);
+  const known = recall<T>(file);
+  if (known && "tooLargeUntil" in known && Date.now() < known.tooLargeUntil) return compute();
+  if (known && "stamp" in known && known.stamp === stampOf(worktree, key, known)) return known.value;
+  const scope = await scopeOf(worktree, watched);
   const stamp = stampOf(worktree, key, scope);
   const value = await compute();
-  if (stamp) writeNote(file, { ...scope, stamp, value });
+  try {
+    if (stamp === TOO_LARGE) writeNote(file, { tooLargeUntil: Date.now() + RECOUNT_MS });
+    else if (stamp && existsSync(worktree.index)) writeNote(file, { ...scope, stamp, value });
+  } catch {
+    // A full disk must not keep a task from being read.
+  }
   return value;
 }
 
-async function scopeOf(worktree: Worktree): Promise<Pick<Remembered<unknown>, "skipped" | "settings">> {
+function recall<T>(file: string): Remembered<T> | undefined {
+  try {
+    return readNote(file);
+  } catch {
+    // A power cut can leave it empty.
+    return undefined;
+  }
+}
+
+async function scopeOf(worktree: Worktree, watched: Question<unknown>["watched"]): Promise<Scope> {
   const place = { ...worktree, index: indexOf(worktree) };
-  const [ignored, tracked, excludes] = await Promise.all([
+  const [ignored, tracked, excludes, more = []] = await Promise.all([
     gitRecords(place, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
     gitRecords(place, ["ls-files", "-z", "--cached"]),
     excludeFiles(worktree.repository),
+    watched?.(),
   ]);
   const holding = new Set([...ignored.map((path) => path.replace(/\/$/, "")), ...tracked].flatMap(foldersAbove));
   const skipped = ignored
     .flatMap((path) => (path.endsWith("/") ? path.slice(0, -1) : []))
     .filter((path) => !holding.has(path));
   const { path, gitDir } = worktree.repository;
-  return {
-    skipped,
-    settings: [...excludes, join(gitDir, "config"), join(gitDir, "info/attributes"), join(path, ".gitattributes")],
-  };
+  const attributes = [join(gitDir, "info/attributes"), join(path, ".gitattributes")];
+  return { skipped, settings: [...excludes, ...attributes, join(gitDir, "config"), ...more] };
 }
 
-function stampOf(
-  worktree: Worktree,
-  key: string,
-  { skipped, settings }: Pick<Remembered<unknown>, "skipped" | "settings">,
-): string | undefined {
-  const own = withSubmodules(worktree).flatMap(({ gitDir }) =>
-    ["HEAD", "index", "MERGE_HEAD", headRef(gitDir) ?? "HEAD"].map((name) => join(gitDir, name)),
-  );
-  const left = new Set(skipped.map((path) => join(worktree.path, path)));
+/** Undefined if a file is changing, or cannot be looked at. */
+function stampOf(worktree: Worktree, key: unknown, scope: Scope): string | typeof TOO_LARGE | undefined {
+  const now = Date.now();
+  const marks: string[] = [];
+  let isSettled = true;
+  const mark = (path: string, stats: Stats | undefined): void => {
+    const changed = stats?.ctimeMs ?? 0;
+    isSettled &&= now - changed > (changed % 1000 === 0 ? TICK_MS.coarse : TICK_MS.fine);
+    marks.push(`${path} ${stats?.ino} ${changed}`);
+  };
+  const skipped = new Set(scope.skipped.map((path) => join(worktree.path, path)));
   const paths = [worktree.path];
-  const marks = [key];
-  const recently = Date.now() - TICK_MS;
-  for (const path of paths) {
-    const stats = ownStats(path);
-    if (!stats || stats.ctimeMs > recently || paths.length > MAX_ENTRIES) return undefined;
-    marks.push(`${path} ${stats.ino} ${stats.ctimeMs}`);
-    if (stats.isDirectory())
-      paths.push(
-        ...entriesOf(path)
-          .map(({ name }) => join(path, name))
-          .filter((inner) => !left.has(inner)),
-      );
+  try {
+    for (const path of paths) {
+      if (paths.length > MAX_ENTRIES) return TOO_LARGE;
+      const stats = lstatSync(path);
+      mark(path, stats);
+      for (const name of stats.isDirectory() ? readdirSync(path) : [])
+        if (!skipped.has(`${path}/${name}`)) paths.push(`${path}/${name}`);
+    }
+  } catch {
+    return undefined;
   }
-  for (const path of [...own, ...settings]) marks.push(`${targetStats(path)?.ino} ${targetStats(path)?.ctimeMs}`);
-  return digest({ marks });
+  const checkouts = withSubmodules(worktree);
+  for (const path of [...checkouts.flatMap(gitFiles), ...scope.settings]) mark(path, targetStats(path));
+  const notes = checkouts.map((one) => [
+    one.base,
+    landmarksOf(one),
+    setupEditsOf(one),
+    includedIn(one),
+    lentFiles(one),
+  ]);
+  return isSettled ? digest({ all: JSON.stringify([key, notes, marks]) }) : undefined;
+}
+
+function gitFiles({ gitDir }: Worktree): string[] {
+  const names = ["HEAD", "index", "MERGE_HEAD", "packed-refs", "config", "belay/settings", headRef(gitDir) ?? "HEAD"];
+  return names.map((name) => `${gitDir}/${name}`);
 }

@@ -5,7 +5,8 @@ import type { Task } from "../model/task.ts";
 import { Standby } from "../runs/standby.ts";
 import { getDiscussion } from "../store/discussions.ts";
 import type { Store } from "../store/store.ts";
-import { findTask } from "../store/tasks.ts";
+import { findTask, getTask } from "../store/tasks.ts";
+import { viewTask } from "../tasks/view.ts";
 import { agent, branch, effort, flag, model, name, newTask, option } from "./fields.ts";
 import { showTask } from "./lookup.ts";
 import { operation } from "./operation.ts";
@@ -28,7 +29,8 @@ export const run = operation({
     const standby = input.remote || input.backlog ? undefined : new Standby(store.home);
     try {
       const { startTask } = await import("../tasks/start.ts");
-      return await showTask(store, await startTask(store, await withDiscussion(store, input), standby));
+      const id = await startTask(store, await withDiscussion(store, input), standby);
+      return await viewTask(store, getTask(store, id), "whole", true);
     } finally {
       await standby?.release();
     }

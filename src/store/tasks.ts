@@ -6,7 +6,7 @@ import type { CourseRecord } from "../model/course-record.ts";
 import type { Evidence } from "../model/evidence.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import type { IssueLink } from "../model/pull-request.ts";
-import type { Claims } from "../model/task.ts";
+import type { Claims, Task } from "../model/task.ts";
 import type { TaskKind } from "../model/task-kinds.ts";
 import { touchBatch } from "./batches.ts";
 import { forgetAnswers } from "./calls.ts";
@@ -66,7 +66,13 @@ export interface TaskRecord {
   /** What the agent must be told on its next turn. */
   notes: string[];
   /** The worktree when it was last read. It places the task on the board, and no evidence is judged by it. */
-  seen: { tree: string; changed: boolean; paths?: string[] } | null;
+  seen: {
+    tree: string;
+    changed: boolean;
+    paths?: string[];
+    /** All that a list shows of an archived task's files, which never change. */
+    archived?: Pick<Task, "tree" | "baseCommit" | "changes" | "lines">;
+  } | null;
   /** The last run whose result the person has seen on the board, and the last whose diff they have. */
   readRun: string | null;
   diffedRun: string | null;

@@ -9,8 +9,8 @@ import { commentsOn, viewedVersions } from "../store/comments.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { redactorOfWork } from "./history.ts";
+import { withWork } from "./observe.ts";
 import { viewPatch } from "./patch.ts";
-import { withWork } from "./view.ts";
 
 const MIB = 1024 * 1024;
 const KINDS: Record<string, string> = {

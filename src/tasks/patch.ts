@@ -12,7 +12,7 @@ import { runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { redactorOfWork, requireOpen, runWithFiles } from "./history.ts";
-import { withWork } from "./view.ts";
+import { withWork } from "./observe.ts";
 
 const ALL_LINES = 1_000_000;
 

@@ -1,19 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { findConcerns } from "../evidence/concerns.ts";
-import { findInContents } from "../evidence/contents.ts";
-import { secretsInWork } from "../evidence/secret-places.ts";
-import { lookAt } from "../evidence/tree.ts";
-import type { Commit } from "../git/commits.ts";
-import { compareTrees } from "../git/diff.ts";
-import { asText } from "../git/entries.ts";
-import type { GitPlace } from "../git/git.ts";
-import type { Work } from "../git/merge.ts";
 import type { Course } from "../model/course.ts";
 import type { Problem } from "../model/error.ts";
-import { toProblem } from "../model/error.ts";
-import type { Concern, Dated, Delivery } from "../model/evidence.ts";
+import type { Dated, Delivery } from "../model/evidence.ts";
 import { isPlan } from "../model/job.ts";
-import type { Change, Phase, Run, RunState, RunSummary, Silence, Task } from "../model/task.ts";
+import type { Phase, Run, RunState, RunSummary, Silence, Task } from "../model/task.ts";
 import { totalUsage } from "../model/task.ts";
 import { quoteWord } from "../process/shell.ts";
 import { hasVariablesOf } from "../runs/admission.ts";
@@ -21,7 +11,6 @@ import { whyWaiting } from "../runs/placement.ts";
 import { continuationOf } from "../runs/session.ts";
 import { describeOtherVariables, whyUnwatched } from "../runs/variables.ts";
 import { profileOf } from "../runtimes/registry.ts";
-import type { Redactor } from "../secrets/redactor.ts";
 import { lastEntry, readPayloads, readReply } from "../store/events.ts";
 import { pendingRequestIds } from "../store/requests.ts";
 import { nextRun, type RunRecord, runsOf } from "../store/runs.ts";
@@ -30,9 +19,9 @@ import { findTask, type TaskRecord, updateTask } from "../store/tasks.ts";
 import { findWait } from "../store/waits.ts";
 import { getWorker } from "../store/workers.ts";
 import { editingRuns, redactorOfRuns } from "./history.ts";
+import { type Observed, observe } from "./observe.ts";
 import { describeChecks } from "./project-settings.ts";
 
-type Observed = Pick<Task, "tree" | "baseCommit" | "changes" | "setupChanges" | "lines" | "warnings" | "concerns">;
 /** `detailed` adds the runs and the concerns to `listed`, and `whole` adds what must be read from the journal. */
 type Depth = "listed" | "detailed" | "whole";
 type Stored = Pick<Task, "busy" | "remote" | "waiting" | "silence" | "run" | "failure" | "usage" | "unsent">;
@@ -40,7 +29,7 @@ type Stored = Pick<Task, "busy" | "remote" | "waiting" | "silence" | "run" | "fa
 const KEPT_PATHS = 500;
 
 /** A task as people and scripts see it. Its tree is read from the worktree now, so staleness is never out of date. */
-export async function viewTask(store: Store, known: TaskRecord, depth: Depth): Promise<Task> {
+export async function viewTask(store: Store, known: TaskRecord, depth: Depth, isJustMade = false): Promise<Task> {
   const { task, runs, stored } = store.read(() => {
     const task = findTask(store, known.id) ?? known;
     const runs = runsOf(store, task.id);
@@ -54,16 +43,11 @@ export async function viewTask(store: Store, known: TaskRecord, depth: Depth): P
   });
   const redactor = redactorOfRuns(runs, depth === "listed" ? null : task.worktree);
   const current = describeChecks(task);
-  const observed = redactor.data(await observe(task, depth === "listed" ? undefined : redactor));
+  const usual = depth !== "listed" ? "thorough" : stored.busy ? "plain" : "remembered";
+  const isAsMade = isJustMade && !runs.some(({ promptSent }) => promptSent);
+  const observed = await observe(task, isAsMade ? "as-made" : usual, redactor);
   observed.warnings.push(...redactor.data(current.warnings));
-  const seen =
-    observed.tree === null
-      ? null
-      : {
-          tree: observed.tree,
-          changed: observed.changes.length > 0,
-          ...(observed.changes.length <= KEPT_PATHS && { paths: observed.changes.map(({ path }) => path) }),
-        };
+  const seen = summaryOf(task, observed);
   remember(store, task, seen);
   const next = nextRun(runs);
   const waiter = next?.startedAt === null ? next : !next && stored.busy && runs.findLast(({ admission }) => admission);
@@ -149,70 +133,20 @@ function failureOf(last: RunRecord | undefined): Task["failure"] {
   return error ? { ...error, runId: last.id, purpose: last.job.purpose } : null;
 }
 
+function summaryOf(task: TaskRecord, { tree, baseCommit, changes, lines }: Observed): TaskRecord["seen"] {
+  if (tree === null) return null;
+  const details = {
+    paths: changes.map(({ path }) => path),
+    ...(task.archived ? { archived: { tree, baseCommit, changes, lines } } : {}),
+  };
+  return { tree, changed: changes.length > 0, ...(changes.length <= KEPT_PATHS && details) };
+}
+
 function remember(store: Store, task: TaskRecord, seen: TaskRecord["seen"]): void {
   try {
     if (!isDeepStrictEqual(seen, task.seen)) updateTask(store, task.id, { seen });
   } catch {
     // A full disk must not keep a task from being read.
-  }
-}
-
-/** Reads what the task holds now, or held when it was archived. Undefined for one that has not started. */
-export async function withWork<T>(
-  task: TaskRecord,
-  step: (place: GitPlace, work: Work) => Promise<T>,
-): Promise<T | undefined> {
-  const { id, worktree, repository, archived, evidence } = task;
-  if (worktree) return lookAt(worktree, id, (place, { tree }, { base }) => step(place, { baseCommit: base, tree }));
-  return archived && evidence.delivery ? step(repository, evidence.delivery) : undefined;
-}
-
-/** With a redactor, it also looks for concerns. */
-async function observe(task: TaskRecord, redactor: Redactor | undefined): Promise<Observed> {
-  const { id, baseCommit, worktree, settings, warnings } = task;
-  const unknown = { tree: null, baseCommit, changes: [], setupChanges: [], lines: { added: 0, removed: 0 }, warnings };
-  const describe = async (place: GitPlace, work: Work, commits: Commit[] = []): Promise<Observed> => {
-    const [changes, concerns] = await Promise.all([
-      compareTrees(place, work.baseCommit, work.tree),
-      redactor &&
-        Promise.all([
-          findConcerns(place, task.repository, work, settings.checks),
-          findInContents(place, work, commits, redactor),
-        ]),
-    ]);
-    return {
-      ...unknown,
-      tree: work.tree,
-      baseCommit: work.baseCommit,
-      ...changes,
-      ...(concerns && { concerns: concerns.flat() }),
-    };
-  };
-  try {
-    if (!worktree) return (await withWork(task, describe)) ?? unknown;
-    return await lookAt(worktree, id, async (place, { tree, setupEdits, conflicts }, { base, own }) => {
-      redactor?.learn(await secretsInWork(worktree));
-      const observed = await describe(place, { baseCommit: base, tree }, own);
-      observed.concerns?.push(
-        ...conflicts.map(
-          (path): Concern => ({ kind: "conflict", path, message: "has a conflict that is not resolved" }),
-        ),
-      );
-      const statuses: Record<string, Change["status"]> = { A: "added", D: "deleted" };
-      return {
-        ...observed,
-        setupChanges: setupEdits.map(({ path, status }) => ({
-          path: asText(path),
-          status: statuses[status] ?? "modified",
-        })),
-      };
-    });
-  } catch (error) {
-    const { message, code, hint } = toProblem(error);
-    return {
-      ...unknown,
-      warnings: [...warnings, code === "repository-missing" ? `${message} To go on: ${hint}` : message],
-    };
   }
 }
 

@@ -9,7 +9,6 @@ import { findCommit } from "../git/repository.ts";
 import { readWorktree } from "../git/snapshot.ts";
 import { remembered } from "../git/stamp.ts";
 import type { Worktree } from "../git/worktree.ts";
-import { digest } from "../model/digest.ts";
 import type { Conflict } from "../model/task.ts";
 import { foldersAbove } from "../process/paths.ts";
 import type { Store } from "../store/store.ts";
@@ -81,8 +80,8 @@ async function tryTask(store: Store, task: TaskRecord, tip: string): Promise<Liv
   const { worktree } = task;
   if (!worktree) return undefined;
   requirePresent(worktree, task.id);
-  const key = digest({ tip, base: task.baseCommit, delivery: task.evidence.delivery });
-  const trial = await remembered(worktree, "trial", key, () =>
+  const key = { tip, base: task.baseCommit, delivery: task.evidence.delivery };
+  const compute = (): Promise<OnTarget | null> =>
     looking(worktree, async (place): Promise<OnTarget | null> => {
       const merged = await onTip(store, task, place, tip);
       return (
@@ -92,8 +91,8 @@ async function tryTask(store: Store, task: TaskRecord, tip: string): Promise<Liv
           changes: await changesByFile(place, tip, merged.tree),
         }
       );
-    }),
-  );
+    });
+  const trial = await remembered(worktree, { name: "trial", key, compute });
   return trial
     ? { ...trial, task, worktree, tip, folders: new Set(Object.keys(trial.changes).flatMap(foldersAbove)) }
     : undefined;
