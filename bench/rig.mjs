@@ -123,12 +123,12 @@ export function copyRows({ home }, table, where, copies, replaced) {
   db.close();
 }
 
-/** Real tasks would take hours to make, so these are copies of one with a single run, and share its worktree. */
+/** Real tasks would take hours to make, so these are copies of one, and share its worktree. */
 export function copyTask(machine, { id }, copies, prefix = "t") {
-  const [taskId, runId] = [`printf('${prefix}%05d', n)`, `printf('r${prefix}%05d', n)`];
+  const [taskId, runId] = [`printf('${prefix}%05d', n)`, (column) => `printf('${prefix}%05d', n) || ${column}`];
   copyRows(machine, "tasks", `id = '${id}'`, copies, { id: taskId });
-  copyRows(machine, "runs", `taskId = '${id}'`, copies, { id: runId, taskId });
-  copyRows(machine, "events", `taskId = '${id}'`, copies, { runId, taskId });
+  copyRows(machine, "runs", `taskId = '${id}'`, copies, { id: runId("id"), taskId });
+  copyRows(machine, "events", `taskId = '${id}'`, copies, { runId: runId("runId"), taskId });
 }
 
 /** The variables that make each Node process note its peak memory, and a way to wait for the peak of one, in MB. */

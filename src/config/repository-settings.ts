@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import * as z from "zod";
 import { branchPattern } from "./branch.ts";
-import { readSettingsFile, section, shellCommand } from "./settings-file.ts";
+import { parseSettings, readSource, section, shellCommand } from "./settings-file.ts";
 
 const schema = section({
   setup: shellCommand.optional(),
@@ -16,6 +16,14 @@ export function repositorySettingsFile(repository: string): string {
   return join(repository, ".belay", "config.yaml");
 }
 
+/** A list asks once for each task. The file is read each time, and parsed only if it differs. */
+const parsed = new Map<string, { source: string; settings: RepositorySettings }>();
+
 export function readRepositorySettings(repository: string): RepositorySettings {
-  return readSettingsFile(repositorySettingsFile(repository), schema);
+  const file = repositorySettingsFile(repository);
+  const source = readSource(file);
+  const known = parsed.get(file);
+  const settings = known?.source === source ? known.settings : parseSettings(file, source, schema);
+  parsed.set(file, { source, settings });
+  return settings;
 }
