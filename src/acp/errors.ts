@@ -3,12 +3,9 @@ import { isAbort, isRefusal, type Problem, toProblem } from "../model/error.ts";
 import type { ErrorCode } from "../model/error-codes.ts";
 import { capitalized } from "../model/wording.ts";
 import { redactorFor } from "../runtimes/environment.ts";
-import { INVALID_PARAMS, RpcError } from "../runtimes/json-rpc.ts";
+import { INTERNAL_ERROR, INVALID_PARAMS, RpcError } from "../runtimes/json-rpc.ts";
 import type { Wording } from "./context.ts";
 
-export const PARSE_ERROR = -32700;
-export const INVALID_REQUEST = -32600;
-export const INTERNAL_ERROR = -32603;
 export const NOT_FOUND = -32002;
 const AUTH_REQUIRED = -32000;
 const REQUEST_CANCELLED = -32800;

@@ -1,4 +1,3 @@
-import type { Writable } from "node:stream";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import {
   CallToolRequestSchema,
@@ -15,11 +14,12 @@ import { VERSION } from "../model/version.ts";
 import { Client } from "../operations/client.ts";
 import { parseFields } from "../operations/input.ts";
 import { redactorFor } from "../runtimes/environment.ts";
+import type { ServerChannel } from "../runtimes/server-channel.ts";
 import type { Store } from "../store/store.ts";
 import { INSTRUCTIONS, listTools, TOOLS } from "./catalog.ts";
 import { findReach } from "./reach.ts";
 import type { Call, Tool } from "./tool.ts";
-import { LineTransport } from "./transport.ts";
+import { ChannelTransport } from "./transport.ts";
 import { wordRemedy } from "./words.ts";
 
 const MAX_ERROR_CHARACTERS = 4000;
@@ -27,13 +27,12 @@ const MAX_ERROR_CHARACTERS = 4000;
 interface Options extends Pick<Call, "commandFor"> {
   /** Its repository, if it is in one, is in reach. */
   folder: string;
-  input: AsyncIterable<Buffer>;
-  output: Writable;
+  channel: ServerChannel;
 }
 
-/** Resolves when the input ends. Waits then end, and other calls that are under way are still answered. */
-export async function serveMcp(store: Store, { folder, input, output, commandFor }: Options): Promise<void> {
-  const gone = new AbortController();
+/** Resolves once the channel has closed and every call has ended. Waits end with the channel, and other calls finish. */
+export async function serveMcp(store: Store, { folder, channel, commandFor }: Options): Promise<void> {
+  const calls = new Set<Promise<CallToolResult>>();
   const server = new Server(
     { name: "belay", version: VERSION },
     { capabilities: { tools: { listChanged: true } }, instructions: INSTRUCTIONS },
@@ -45,12 +44,12 @@ export async function serveMcp(store: Store, { folder, input, output, commandFor
     return { tools: listTools(listedDelivery) };
   });
 
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal, sendNotification }) => {
     const tool = TOOLS.get(params.name);
     if (!tool) throw invalidParams(`There is no tool "${params.name}".`);
     if (listedDelivery !== undefined && listedDelivery !== mayDeliver(store)) {
       listedDelivery = undefined;
-      await server.sendToolListChanged();
+      server.sendToolListChanged().catch(ignore("the call does not depend on it"));
     }
     const progressToken = params._meta?.progressToken;
     let progress = 0;
@@ -62,13 +61,15 @@ export async function serveMcp(store: Store, { folder, input, output, commandFor
       }).catch(ignore("the result does not depend on it"));
     };
     const args = parseArguments(tool, params.arguments);
-    return callTool(store, folder, tool, args, { signal, gone: gone.signal, reportProgress, commandFor });
+    const call = callTool(store, folder, tool, args, { signal, gone: channel.closed, reportProgress, commandFor });
+    calls.add(call);
+    return call.finally(() => calls.delete(call));
   });
 
-  const transport = new LineTransport(output);
+  const transport = new ChannelTransport(channel);
   await server.connect(transport);
-  await transport.read(input);
-  gone.abort();
+  await transport.read();
+  await Promise.allSettled(calls);
 }
 
 /** The settings are read for each call, so that a change to them needs no restart. */

@@ -10,7 +10,7 @@ export interface Call {
   reach: Reach;
   /** The client has cancelled the call. */
   signal: AbortSignal;
-  /** The client has closed the server's input. */
+  /** The client has left, or the server was told to end. */
   gone: AbortSignal;
   reportProgress(message: string): void;
   /** Words a step as the command that a person would type. */

@@ -1,5 +1,4 @@
-import { once } from "node:events";
-import type { Writable } from "node:stream";
+import { setImmediate } from "node:timers/promises";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
   CallToolRequestSchema,
@@ -9,11 +8,11 @@ import {
   type JSONRPCMessage,
   JSONRPCMessageSchema,
   ListToolsRequestSchema,
-  RequestIdSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
-import { ignore } from "../diagnostics/log.ts";
-import { MAX_LINE_MIB, type Oversized, splitLines } from "./lines.ts";
+import { idOf, type Message, type ServerChannel } from "../runtimes/server-channel.ts";
+
+export const MAX_MESSAGE_BYTES = 4 * 1024 * 1024;
 
 /** The SDK would report their bad parameters as an internal error. */
 const REQUESTS = new Map<string, z.ZodType>([
@@ -22,70 +21,39 @@ const REQUESTS = new Map<string, z.ZodType>([
   ["tools/call", CallToolRequestSchema],
 ]);
 
-const identified = z.object({ id: RequestIdSchema });
-
-/** One message a line. The SDK's own transport does not answer a line that it cannot read. */
-export class LineTransport implements Transport {
+/** The SDK's own transport does not answer a line that it cannot read. */
+export class ChannelTransport implements Transport {
   onmessage?: Transport["onmessage"];
   onclose?: Transport["onclose"];
-  readonly #output: Writable;
+  readonly #channel: ServerChannel;
 
-  constructor(output: Writable) {
-    this.#output = output;
+  constructor(channel: ServerChannel) {
+    this.#channel = channel;
   }
 
   async start(): Promise<void> {}
 
-  async send(message: JSONRPCMessage): Promise<void> {
-    this.#write(message);
+  send(message: JSONRPCMessage): Promise<void> {
+    return this.#channel.send(message);
   }
 
   async close(): Promise<void> {
     this.onclose?.();
   }
 
-  /** Resolves when the input ends. */
-  async read(input: AsyncIterable<Buffer>): Promise<void> {
-    try {
-      for await (const line of splitLines(input)) {
-        this.#receive(line);
-        // Replies would pile up for a client that asks and never reads.
-        if (this.#output.writableNeedDrain) await once(this.#output, "drain");
-      }
-    } catch (error) {
-      ignore("a broken pipe means that the client has gone")(error);
-    }
+  /** Resolves once the input has ended, and the handler of each request has been called. */
+  async read(): Promise<void> {
+    await this.#channel.serve((json) => this.#receive(json));
+    // The SDK calls a handler a few promises after it gets the request.
+    await setImmediate();
   }
 
-  #receive(line: string | Oversized): void {
-    if (typeof line !== "string") {
-      this.#refuse(line.id, ErrorCode.InvalidRequest, `The message is larger than the limit of ${MAX_LINE_MIB} MiB.`);
-      return;
-    }
-    if (line.trim() === "") return;
-    const json = parseJson(line);
+  async #receive(json: Message): Promise<void> {
     const message = JSONRPCMessageSchema.safeParse(json).data;
+    if (!message)
+      return this.#channel.refuse(idOf(json), ErrorCode.InvalidRequest, "The line is not one JSON-RPC 2.0 message.");
     const fault = isJSONRPCRequest(message) && REQUESTS.get(message.method)?.safeParse(message).error;
-    const id = identified.safeParse(json).data?.id ?? null;
-    if (json === undefined) this.#refuse(null, ErrorCode.ParseError, "The line is not JSON.");
-    else if (!message) this.#refuse(id, ErrorCode.InvalidRequest, "The line is not one JSON-RPC 2.0 message.");
-    else if (fault) this.#refuse(id, ErrorCode.InvalidParams, z.prettifyError(fault));
-    else this.onmessage?.(message);
-  }
-
-  #refuse(id: string | number | null, code: ErrorCode, message: string): void {
-    this.#write({ jsonrpc: "2.0", id, error: { code, message } });
-  }
-
-  #write(message: object): void {
-    this.#output.write(`${JSON.stringify(message)}\n`);
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
+    if (fault) return this.#channel.refuse(idOf(json), ErrorCode.InvalidParams, z.prettifyError(fault));
+    this.onmessage?.(message);
   }
 }

@@ -9,9 +9,11 @@ import { readLines } from "./lines.ts";
 import { agentExited } from "./profile.ts";
 import { parseBounded } from "./wire.ts";
 
+export const PARSE_ERROR = -32700;
+export const INVALID_REQUEST = -32600;
 export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
-const INTERNAL_ERROR = -32603;
+export const INTERNAL_ERROR = -32603;
 
 /** An error reply, in either direction. */
 export class RpcError extends Error {

@@ -9,9 +9,6 @@ import { command } from "../command.ts";
 import { EXIT } from "../output.ts";
 import { wordHint } from "../words.ts";
 
-/** How long a probe, or an editor that has stopped reading, may keep the process once all is answered. */
-const LINGER_MS = 5000;
-
 const { approvals, sandbox, checks, fix, plan } = newTask;
 
 export const acp = command({
@@ -20,16 +17,15 @@ export const acp = command({
   more: "The flags apply to each new task. Closing the editor never ends a run.",
   own: { ...agent("the agent to use, unless the editor chooses another"), approvals, sandbox, checks, fix, plan },
   async action(_, { json: _json, ...defaults }) {
-    const { Connection } = await import("../../acp/connection.ts");
+    const { Connection, MAX_MESSAGE_BYTES } = await import("../../acp/connection.ts");
     const { AcpServer } = await import("../../acp/server.ts");
+    const { serveOnStdio } = await import("../stdio-server.ts");
     const belay = new Client(await Store.open(defaultHome()), { kind: "person", name: "acp" });
     const wording = await loadWording();
-    // Neither a closed pipe nor a signal may end the process while it hands a run to its supervisor.
-    process.stdout.removeAllListeners("error");
-    const connection = new Connection(process.stdin, process.stdout);
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => connection.close());
-    await connection.serve(new AcpServer(connection, { belay, defaults, wording }));
-    setTimeout(() => process.exit(), LINGER_MS).unref();
+    await serveOnStdio(belay.store, MAX_MESSAGE_BYTES, (channel) => {
+      const connection = new Connection(channel);
+      return connection.serve(new AcpServer(connection, { belay, defaults, wording }));
+    });
     return EXIT.done;
   },
 });

@@ -4,18 +4,17 @@ import { command } from "../command.ts";
 import { EXIT, note } from "../output.ts";
 import { commandFor } from "../words.ts";
 
-/** For the calls that are under way when the client leaves. */
-const GRACE_MS = 10_000;
-
 export const mcp = command({
   summary: "Serve MCP on standard input and output, so that another agent can hand over work",
   group: "Set up",
   async action() {
     const { serveMcp } = await import("../../mcp/server.ts");
+    const { MAX_MESSAGE_BYTES } = await import("../../mcp/transport.ts");
+    const { serveOnStdio } = await import("../stdio-server.ts");
     const store = await Store.open(defaultHome());
     if (process.stdin.isTTY) note("This is for an MCP client to start. Ctrl-D ends it.");
-    await serveMcp(store, { folder: process.cwd(), input: process.stdin, output: process.stdout, commandFor });
-    setTimeout(() => process.exit(), GRACE_MS).unref();
+    const folder = process.cwd();
+    await serveOnStdio(store, MAX_MESSAGE_BYTES, (channel) => serveMcp(store, { folder, channel, commandFor }));
     return EXIT.done;
   },
 });
