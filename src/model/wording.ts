@@ -19,8 +19,23 @@ export function safe(text: string): string {
 /** The same, for a place that has room for one line. */
 export function safeLine(text: string): string {
   return safe(text.trim())
-    .replace(/\s*\n\s*/g, " ⏎ ")
+    .replace(/\s*[\n\u2028\u2029]\s*/g, " ⏎ ")
     .replaceAll("\t", " ");
+}
+
+/** One line of an agent's among Belay's own. Each is marked, since no test finds all that could pass for Belay's. */
+export function agentLine(text: string): string {
+  return `Agent: ${safeLine(text)}`;
+}
+
+/** Somebody else's text, with a mark on every line. A long line is broken, so that a cut between lines is never far. */
+export function quoted(text: string): string {
+  return text
+    .trimEnd()
+    .split(/\r\n|[\n\r\u2028\u2029]/)
+    .flatMap((line) => safe(line).match(/.{1,1000}/gu) ?? "")
+    .map((line) => `> ${line}`)
+    .join("\n");
 }
 
 export function capitalized(text: string): string {

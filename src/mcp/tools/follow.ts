@@ -2,8 +2,10 @@
 
 import * as z from "zod";
 import { activityAfter } from "../../model/activity.ts";
+import type { Entry } from "../../model/event.ts";
 import { standingOf } from "../../model/evidence.ts";
 import type { Task } from "../../model/task.ts";
+import { agentLine } from "../../model/wording.ts";
 import { cursor, nextCursor, seconds, task, text, waitForPerson } from "../fields.ts";
 import { offsetOf, pageOfList } from "../paging.ts";
 import { showTask, taskResult } from "../task-result.ts";
@@ -34,7 +36,7 @@ export const waitForTask = tool({
       const hasRequest = (await client.call("inbox", {})).some(({ taskId }) => taskId === id);
       for (let page = feed.read(after); page.length > 0; page = feed.read(after))
         for (const { cursor, data } of page) {
-          activity = activityAfter(data.event) ?? activity;
+          activity = markedActivity(data.event) ?? activity;
           after = cursor;
         }
       return { isIdle: feed.isOver?.() ?? false, hasRequest, activity: hasRequest ? "Waiting for a person" : activity };
@@ -75,6 +77,13 @@ export const listTasks = tool({
     return { tasks: items, nextCursor, repositories: reach.scope };
   },
 });
+
+/** A tool call's title is the agent's own word. */
+function markedActivity(entry: Entry): string | undefined {
+  const activity = activityAfter(entry);
+  const isTitle = entry.kind === "tool.started" || entry.kind === "tool.updated";
+  return activity && isTitle ? agentLine(activity) : activity;
+}
 
 function inBrief({ id, title, repository, runtime, phase, busy, run, lines, checks, review, batch }: Task): object {
   return {
