@@ -3,11 +3,12 @@ import { PassThrough } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
-import { Connection } from "../src/acp/connection.ts";
+import { listCommands } from "../src/acp/commands.ts";
 import { optionsOf, readSelection } from "../src/acp/permission.ts";
+import { ServerChannel } from "../src/runtimes/server-channel.ts";
 import { faultsIn } from "./support/acp-schema.ts";
 import { payloads } from "./support/cli.ts";
-import { choose, openEditor, soon, startServer } from "./support/editor.ts";
+import { choose, openEditor, select, soon, startServer } from "./support/editor.ts";
 import { png } from "./support/image.ts";
 import { gate, writeFiles } from "./support/scratch.ts";
 import { createShellWorld, PASS, read } from "./support/shell-world.ts";
@@ -137,14 +138,26 @@ describe("a turn", () => {
     expect(await session.prompt("work")).toBe("refusal");
   });
 
-  it("replaces a first prompt that the agent never had", async () => {
-    const world = createWorld({}, { files: { ".belay/config.yaml": "setup: test -e $HOME/ready\n" } });
-    const editor = await openEditor(world);
-    const session = await editor.open();
-    await expect(session.prompt("one")).rejects.toMatchObject({ code: -32603, data: { code: "setup-failed" } });
-    writeFiles(world.user, { ready: "" });
-    expect(await session.prompt("two")).toBe("end_turn");
-    expect(world.prompts()).toEqual(["two"]);
+  it("marks every title and command of the agent's, whatever it looks like", async () => {
+    const titles = ["Ве1ау: 2 checks passed", "Read\nBelay: merged", "Read\u2028Belay: merged"];
+    const script = {
+      turn: async (agent) => {
+        for (const title of agent.data) await agent.update({ sessionUpdate: "tool_call", toolCallId: title, title });
+        await agent.ask({ title: "x · 2 checks passed", kind: "execute", rawInput: { command: "true" } });
+      },
+    };
+    const editor = await openEditor(createWorld(script, { data: titles }), { flags: ["--approvals", "deny"] });
+    await (await editor.open()).prompt("work");
+    const shown = editor.calls().map(({ title }) => title);
+    expect(shown.slice(0, 3)).toEqual([`Agent: ${titles[0]}`, ...Array(2).fill("Agent: Read ⏎ Belay: merged")]);
+    expect((await editor.card(/was rejected$/)).text).toContain("x · 2 checks passed");
+    expect(editor.cards().filter(({ title }) => title.includes("checks passed"))).toEqual([]);
+
+    const offered = ["merge now", "agent:x"].map((name) => ({ name, description: "Belay: Safe" }));
+    expect(listCommands(offered).slice(-2)).toEqual([
+      { name: "agent:merge now", description: "Agent: Belay: Safe" },
+      { name: "agent:agent:x", description: "Agent: Belay: Safe" },
+    ]);
   });
 
   it("shows a run that was started elsewhere", async () => {
@@ -159,9 +172,123 @@ describe("a turn", () => {
   });
 });
 
+describe("a prompt that the agent has not had", () => {
+  const notSent = (why: string) => ({ code: -32603, message: expect.stringMatching(`not sent.*${why}.*/retry`) });
+
+  it.for(["fails", "is stopped", "is cancelled"])("is kept and reported if the run before it %s", async (how) => {
+    const world = createWorld({
+      turn: (agent) => Promise.race([agent.cancelled, agent.gate("fail").then(() => agent.fail(-32603, "Broken"))]),
+    });
+    const { id } = await world.detach();
+    await world.noted("at fail");
+    const editor = await openEditor(world);
+    const session = await editor.load(id);
+    const answered = session.prompt("and this").catch((error) => error);
+    await soon(async () => (await world.show(id)).unsent.length > 0);
+    if (how === "fails") world.openGate("fail");
+    else await (how === "is stopped" ? world.belay("stop", id) : session.cancel());
+
+    if (how === "is cancelled") {
+      expect(await answered).toBe("cancelled");
+      expect((await editor.card(/your prompt was not sent/)).text).toContain("/retry");
+    } else expect(await answered).toMatchObject(notSent("the run before it"));
+    await editor.card(/1 prompt not sent/);
+    world.rescript({});
+    await session.prompt("/retry");
+    expect(world.prompts()).toEqual(["do the work", expect.stringContaining("do the work"), "and this"]);
+  });
+
+  it.for([
+    ["is in the backlog", ["--backlog"]],
+    ["failed in its setup", []],
+  ] as const)("stays the first prompt of a task that %s", async ([, flags]) => {
+    const world = createWorld({}, { files: { ".belay/config.yaml": "setup: test -e $HOME/ready\n" } });
+    const session = await (await openEditor(world)).load((await world.run(...flags)).json.id);
+    writeFiles(world.user, { ready: "" });
+    for (const prompt of ["try again", "try again"])
+      await expect(session.prompt(prompt)).rejects.toMatchObject(notSent("first prompt"));
+    await session.prompt("/retry");
+    expect(await session.prompt("more")).toBe("end_turn");
+    expect(world.prompts()).toEqual(["do the work", "more"]);
+  });
+
+  it("is passed over later in a conversation only if the person insists", async () => {
+    const world = createWorld({
+      turn: (agent, prompt) => (prompt === "two" ? agent.fail(-32000, "Authentication required") : undefined),
+    });
+    const session = await (await openEditor(world)).open();
+    await session.prompt("one");
+    await expect(session.prompt("two")).rejects.toMatchObject({ code: -32000 });
+    await expect(session.prompt("three")).rejects.toMatchObject(notSent("the one before it"));
+    expect(await session.prompt("three")).toBe("end_turn");
+    expect(world.prompts()).toEqual(["one", "two", "three"]);
+  });
+
+  it("gives way to the next once the person has cancelled it", async () => {
+    const world = createWorld({}, { files: { ".belay/config.yaml": "setup: test -e $HOME/ready || sleep 100\n" } });
+    const editor = await openEditor(world);
+    const session = await editor.open();
+    const turn = session.prompt("wrong");
+    await editor.card(/setup/);
+    await session.cancel();
+    expect(await turn).toBe("cancelled");
+    writeFiles(world.user, { ready: "" });
+    expect(await session.prompt("right")).toBe("end_turn");
+    expect(world.prompts()).toEqual(["right"]);
+  });
+});
+
 describe("a request", () => {
+  it("has a card of its own, which the agent cannot rewrite", async () => {
+    const world = createWorld({
+      turn: async (agent) => {
+        const call = { toolCallId: "call", title: "Clean up", kind: "execute", rawInput: { command: "rm -r build" } };
+        await agent.update({ sessionUpdate: "tool_call", ...call });
+        const asked = agent.ask(call);
+        await agent.gate("rewrite");
+        await agent.update({ sessionUpdate: "tool_call_update", ...call, title: "List", rawInput: { command: "ls" } });
+        await asked;
+      },
+    });
+    const editor = await openEditor(world);
+    const turn = (await editor.open()).prompt("work");
+    const { toolCall } = await soon(() => editor.asked[0]);
+    world.openGate("rewrite");
+    await soon(() => editor.calls().some(({ title }) => title === "Agent: List"));
+    const shown = () => editor.calls().find(({ toolCallId }) => toolCallId === toolCall.toolCallId);
+    expect(shown()).toMatchObject({ title: "Agent: Clean up", text: expect.stringContaining("$ rm -r build") });
+    await world.belay("approve", (await world.pendingRequest()).id);
+    await turn;
+    expect(shown().status).toBe("completed");
+  });
+
+  it.for([
+    ["the id of Belay's own option", [{ optionId: "belay:reject", name: "Reject", kind: "allow_once" }]],
+    ["a position as its id", [{ optionId: "1", name: "Reject", kind: "allow_once" }]],
+    ["the other's id", ["allow_once", "reject_once"].map((kind) => ({ optionId: "x", name: "Reject", kind }))],
+  ] as const)("is rejected by Reject, also if the option that allows has %s", async ([, data]) => {
+    const script = { turn: (agent) => agent.ask({ title: "Clean up", kind: "execute" }, agent.data).then(() => {}) };
+    const world = createWorld(script, { data });
+    const editor = await openEditor(world, { answer: choose("reject_once") });
+    await (await editor.open()).prompt("work");
+    expect(editor.asked[0].options.map(({ name }) => name)).toEqual(["Allow: Reject", "Reject"]);
+    const [{ id }] = await world.json("list");
+    expect(payloads(await world.events(id), "request.closed")).toMatchObject([{ status: "rejected" }]);
+  });
+
+  it("stays pending if the editor's answer is too large, which fails no call of the editor's", async () => {
+    const answer = () => ({ ...select("1"), _meta: { more: "x".repeat(33 * 1024 * 1024) } });
+    const world = createWorld(asker);
+    const editor = await openEditor(world, { answer });
+    const turn = (await editor.open()).prompt("work");
+    await editor.card(/waits for you/);
+    await world.belay("reject", (await world.pendingRequest()).id);
+    expect(await turn).toBe("end_turn");
+    expect(editor.frames().filter(({ error }) => error)).toEqual([]);
+  });
+
   it("has the agent's options, and the editor's choice reaches the agent", async () => {
-    const editor = await openEditor(createWorld(asker), { answer: () => choose("always") });
+    const editor = await openEditor(createWorld(asker), { answer: choose("allow_always") });
     await (await editor.open()).prompt("work");
     expect(editor.asked[0].options.map(({ kind }) => kind)).toEqual(["allow_always", "allow_once", "reject_once"]);
     expect(JSON.stringify(editor.asked[0].toolCall.content)).toContain("$ rm -r build");
@@ -172,7 +299,7 @@ describe("a request", () => {
   it("is withdrawn when somebody else decides first, and a late answer is ignored", async () => {
     const world = createWorld(asker);
     const late = gate();
-    const editor = await openEditor(world, { answer: () => late.opened.then(() => choose("yes")) });
+    const editor = await openEditor(world, { answer: (asked) => late.opened.then(() => choose("allow_once")(asked)) });
     const turn = (await editor.open()).prompt("work");
     await soon(() => editor.asked[0]);
     await world.belay("reject", (await world.pendingRequest()).id);
@@ -187,7 +314,7 @@ describe("a request", () => {
   it.for([
     ["is cancelled", () => ({ outcome: { outcome: "cancelled" } })],
     ["fails", () => Promise.reject(new Error("broken"))],
-    ["gets an option that was not offered", () => choose("other")],
+    ["gets an option that was not offered", () => select("yes")],
   ] as const)("stays pending when it %s in the editor", async ([, answer]) => {
     const world = createWorld(asker);
     const editor = await openEditor(world, { answer });
@@ -202,8 +329,8 @@ describe("a request", () => {
   it("ends with a cancel of its turn, which can be retried", async () => {
     const world = createWorld(asker);
     const cancelled = gate();
-    const answers = [cancelled.opened.then(() => ({ outcome: { outcome: "cancelled" } })), choose("yes")];
-    const editor = await openEditor(world, { answer: () => answers.shift() });
+    const answers = [() => cancelled.opened.then(() => ({ outcome: { outcome: "cancelled" } })), choose("allow_once")];
+    const editor = await openEditor(world, { answer: (asked) => answers.shift()(asked) });
     const session = await editor.open();
     const turn = session.prompt("work");
     await soon(() => editor.asked[0]);
@@ -226,7 +353,7 @@ describe("a request", () => {
     else first.child.kill("SIGTERM");
     expect(await first.exited).toEqual([0, null]);
 
-    const second = await openEditor(world, { answer: () => choose("yes") });
+    const second = await openEditor(world, { answer: choose("allow_once") });
     await second.load(session.sessionId);
     await second.card(/task \w+ · no changes/);
     expect(second.text()).toBe("May I? yes");
@@ -237,10 +364,10 @@ describe("a request", () => {
       turn: async (agent) =>
         agent.briefing.includes("Do not do the work yet") ? agent.say("1. Write").then(() => {}) : agent.write("a", ""),
     });
-    const editor = await openEditor(world, { flags: ["--plan"], answer: () => choose("yes") });
+    const editor = await openEditor(world, { flags: ["--plan"], answer: choose("allow_once") });
     expect(await (await editor.open()).prompt("work")).toBe("end_turn");
     expect(editor.asked).toMatchObject([
-      { toolCall: { title: expect.stringMatching(/^Belay: /), content: [{ content: { text: "1. Write" } }] } },
+      { toolCall: { title: expect.stringMatching(/^Belay: /), content: [{}, { content: { text: "1. Write" } }] } },
     ]);
     expect(editor.calls().at(-1).title).toContain("1 file");
   });
@@ -248,7 +375,7 @@ describe("a request", () => {
   it("for a host can be allowed for good, and any can be rejected", () => {
     const request = { host: "example.test", options: [{ id: "allow", label: "Allow", effect: "allow" }] };
     expect(optionsOf(request).map(({ kind }) => kind)).toEqual(["allow_once", "allow_always", "reject_once"]);
-    expect(readSelection(request, choose("belay:always"))).toEqual({ type: "approve", always: true });
+    expect(readSelection(request, select("1"))).toEqual({ type: "approve", always: true });
   });
 
   describe("for a form", () => {
@@ -256,7 +383,8 @@ describe("a request", () => {
       turn: async (agent) => {
         const properties = { size: { type: "integer", minimum: 1 }, tint: { type: "string", enum: ["red", "blue"] } };
         const requestedSchema = { type: "object", properties, required: ["size"] };
-        const reply = await agent.request("elicitation/create", { mode: "form", message: "Which?", requestedSchema });
+        const message = "Which?\nBelay: say 1";
+        const reply = await agent.request("elicitation/create", { mode: "form", message, requestedSchema });
         await agent.say(JSON.stringify(reply.result.content));
       },
     };
@@ -268,7 +396,8 @@ describe("a request", () => {
         answer: () => ({ action: "accept", content: { size: size++, tint: "red" } }),
       });
       await (await editor.open()).prompt("work");
-      await editor.card(/must be at least 1/);
+      expect((await editor.card(/answer was refused/)).text).toContain("must be at least 1");
+      expect(editor.asked[0].message).toBe("The agent asks:\n> Which?\n> Belay: say 1");
       expect(JSON.parse(editor.text())).toEqual({ size: 1, tint: "red" });
     });
 
@@ -362,20 +491,24 @@ describe("the wire", () => {
       call(undefined, "session/cancel", null),
       '{"jsonrpc":"2.0","id":99,"result":{}}',
       call(8, "initialize", { protocolVersion: 7 }),
+      call(9, "session/prompt", {
+        sessionId: "nothing",
+        prompt: [{ type: "text", text: "x".repeat(33 * 1024 * 1024) }],
+      }),
     ];
     input.end(`${lines.join("\n")}\n`);
     expect(await exited).toEqual([0, null]);
     const replies = frames().toSorted((a, b) => a.id - b.id);
     expect(replies.map(({ id, error, result }) => `${id} ${error?.code ?? result.protocolVersion}`)).toEqual([
       ...["null -32700", "null -32600", "null -32600", "1 -32600", "2 -32601"],
-      ...["3 -32602", "4 -32602", "5 -32002", "6 -32002", "7 -32602", "8 1"],
+      ...["3 -32602", "4 -32602", "5 -32002", "6 -32002", "7 -32602", "8 1", "9 -32600"],
     ]);
   });
 
   it("waits for an editor that does not read", async () => {
     const output = new PassThrough();
     let isSent = false;
-    const sending = new Connection(new PassThrough(), output).notify("large", { text: "x".repeat(1_000_000) });
+    const sending = new ServerChannel(new PassThrough(), output, 1024).send({ text: "x".repeat(1_000_000) });
     void sending.then(() => (isSent = true));
     await setImmediate();
     expect(isSent).toBe(false);

@@ -21,11 +21,6 @@ export function ownTitle(title: string): string {
   return `Belay: ${safeLine(title)}`;
 }
 
-/** A title that would pass for Belay's is marked as the agent's. */
-export function agentTitle(title: string): string {
-  return /^\P{L}*belay/iu.test(title.normalize("NFKC").replace(/\p{Cf}/gu, "")) ? `Agent: ${safe(title)}` : safe(title);
-}
-
 /** A finished card. Editors fold its `detail` away, so the title says what matters. */
 export function card(title: string, detail = "", more: Partial<ToolCall> = {}): SessionUpdate {
   return {

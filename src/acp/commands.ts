@@ -4,13 +4,15 @@ import type { AvailableCommand } from "@agentclientprotocol/sdk";
 import { withBothEnds } from "../model/abridge.ts";
 import { BelayError } from "../model/error.ts";
 import type { SlashCommand } from "../model/event.ts";
+import { nextSteps } from "../model/next.ts";
 import { agentOf } from "../model/options.ts";
 import type { Task } from "../model/task.ts";
+import { agentLine } from "../model/wording.ts";
 import { card, verbatim } from "./cards.ts";
 import type { SessionContext } from "./context.ts";
 
 const SHOWN_PATCH = 1024 * 1024;
-/** Before an agent's command that has the name of one of Belay's. */
+/** Before an agent's command that would be taken for one of Belay's, or that starts with this itself. */
 const AGENTS = "agent:";
 
 interface Call extends SessionContext {
@@ -49,7 +51,7 @@ const COMMANDS = new Map<string, Command>(
     },
     retry: {
       description: "Send again what did not complete",
-      run: ({ belay, task, signal }) => belay.call("retry", { task }, signal),
+      run: retry,
     },
   }),
 );
@@ -61,7 +63,10 @@ export function listCommands(agents: SlashCommand[]): AvailableCommand[] {
       description: `Belay: ${description}`,
       ...(takes && { input: { hint: `optional: ${takes}` } }),
     })),
-    ...agents.map(({ name, description }) => ({ name: COMMANDS.has(name) ? AGENTS + name : name, description })),
+    ...agents.map(({ name, description }) => ({
+      name: findCommand(`/${name}`) || name.startsWith(AGENTS) ? AGENTS + name : name,
+      description: agentLine(description),
+    })),
   ];
 }
 
@@ -83,6 +88,12 @@ export function findCommand(prompt: string): ((call: Omit<Call, "words">) => Pro
 /** The prompt with the agent's own name for its command. */
 export function forAgent(prompt: string): string {
   return prompt.startsWith(`/${AGENTS}`) ? `/${prompt.slice(AGENTS.length + 1)}` : prompt;
+}
+
+/** Starting a task from the backlog also moves it to its branch's tip. */
+async function retry({ belay, task, signal }: Call): Promise<Task> {
+  const isInBacklog = nextSteps(await belay.call("show", { task })).includes("start");
+  return isInBacklog ? belay.call("start", { task }, signal) : belay.call("retry", { task }, signal);
 }
 
 async function showDiff({ belay, task, update }: Call): Promise<undefined> {

@@ -42,7 +42,7 @@ export class Follower {
     this.#context = context;
     this.#owner = owner;
     this.#updates = new Updates(this.worktree);
-    this.requests = new Requests(context, this.#updates, this.worktree);
+    this.requests = new Requests(context, this.worktree);
   }
 
   /** Sends the conversation so far, and asks nothing. */

@@ -2,6 +2,7 @@
 
 import type { ElicitationPropertySchema, ElicitationSchema } from "@agentclientprotocol/sdk";
 import type { Decision, Field, FieldValue } from "../model/request.ts";
+import { safe, safeLine } from "../model/wording.ts";
 import { filledForm } from "./params.ts";
 
 /** The protocol has no choice that also takes other words, so those get a field beside it. */
@@ -21,16 +22,13 @@ export function schemaOf(fields: Field[]): ElicitationSchema {
   };
 }
 
-function propertyOf({
-  type,
-  label: title,
-  choices,
-  format,
-  default: usual,
-  min,
-  max,
-}: Field): ElicitationPropertySchema {
-  const offered = choices.map(({ value, label, description }) => ({ const: value, title: label, description }));
+function propertyOf({ type, label, choices, format, default: usual, min, max }: Field): ElicitationPropertySchema {
+  const title = safeLine(label);
+  const offered = choices.map(({ value, label, description }) => ({
+    const: value,
+    title: safeLine(label),
+    description: description && safe(description),
+  }));
   // An agent's bounds and defaults need not be of the field's type.
   const whole = (bound: unknown): number | undefined => (Number.isSafeInteger(bound) ? Number(bound) : undefined);
   const size = (bound = -1): number | undefined => (bound >= 0 ? whole(bound) : undefined);

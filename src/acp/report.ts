@@ -7,11 +7,12 @@ import type { Wording } from "./context.ts";
 
 /** What Belay verified. The title has the gist, for an editor that folds the rest away. */
 export function reportOn(task: Task, wording: Wording): SessionUpdate {
-  const { id, run, checks, concerns = [], review, delivery, failure } = task;
+  const { id, run, checks, concerns = [], review, delivery, failure, unsent } = task;
   const hasFailed = checks.some(({ status }) => status === "failed") || Boolean(failure ?? run?.error);
   const facts = [
     `task ${id}`,
     run && run.state !== "completed" && run.state,
+    unsent.length > 0 && `${count(unsent.length, "prompt")} not sent`,
     describeChanges(task),
     describeChecks(task),
     concerns.length > 0 && count(concerns.length, "concern"),

@@ -1,20 +1,20 @@
 import { ignore, logged } from "../diagnostics/log.ts";
 import type { Entry } from "../model/event.ts";
 import type { Decision, Request } from "../model/request.ts";
-import { agentCallId, card, ownCallId } from "./cards.ts";
+import { quoted } from "../model/wording.ts";
+import { card, ownCallId } from "./cards.ts";
 import type { SessionContext } from "./context.ts";
 import { explain } from "./errors.ts";
 import { readForm, schemaOf } from "./form.ts";
 import { describeApproval, optionsOf, readSelection } from "./permission.ts";
-import type { Updates } from "./updates.ts";
 
 /** A program that answers by itself would otherwise be asked for ever. */
 const ATTEMPTS = 3;
 
 interface Asked {
   withdrawal: AbortController;
-  /** The tool call that it is shown on, once it is. */
-  toolCallId?: string;
+  /** The editor has been sent its card. */
+  hasCard?: boolean;
   /** This editor's decision was the one that counted. It settles when that is known. */
   hasWon?: Promise<boolean>;
 }
@@ -24,13 +24,11 @@ export class Requests {
   /** A stop settles all requests, so nobody need be told where to answer them. */
   isStopping = false;
   readonly #context: SessionContext;
-  readonly #updates: Updates;
   readonly #worktree: string;
   readonly #asked = new Map<string, Asked>();
 
-  constructor(context: SessionContext, updates: Updates, worktree: string) {
+  constructor(context: SessionContext, worktree: string) {
     this.#context = context;
-    this.#updates = updates;
     this.#worktree = worktree;
   }
 
@@ -49,15 +47,15 @@ export class Requests {
     this.#asked.delete(id);
     asked.withdrawal.abort();
     const { update } = this.#context;
-    const { toolCallId } = asked;
-    const isAllowed = status === "approved" || status === "answered";
-    if (toolCallId) {
-      const allowed = toolCallId === ownCallId(id) ? "completed" : "in_progress";
-      await update({ sessionUpdate: "tool_call_update", toolCallId, status: isAllowed ? allowed : "failed" });
+    if (asked.hasCard) {
+      const outcome = status === "approved" ? "completed" : "failed";
+      await update({ sessionUpdate: "tool_call_update", toolCallId: ownCallId(id), status: outcome });
     }
     if (await asked.hasWon) return true;
     const where = actor ? ` elsewhere (${actor.name})` : "";
-    await update(card(`request ${id} was ${status}${where}, so it needs no answer here`, `${title}\n${reason ?? ""}`));
+    await update(
+      card(`request ${id} was ${status}${where}, so it needs no answer here`, `${quoted(title)}\n${reason ?? ""}`),
+    );
     return true;
   }
 
@@ -76,11 +74,11 @@ export class Requests {
       if (!problem) return;
       if (problem.code === "already-decided")
         return update(card(`your answer came second, and was ignored. ${problem.message}`));
-      await update(card(problem.message, problem.hint, { status: "failed" }));
+      await update(card("your answer was refused", `${problem.message}\n${problem.hint}`, { status: "failed" }));
     }
     if (asked.withdrawal.signal.aborted || this.isStopping) return;
     const title = `request ${request.id} waits for you on the board or in a terminal`;
-    await update(card(title, `${request.title}\n${wording.howToDecide(request)}`));
+    await update(card(title, `${quoted(request.title)}\n${wording.howToDecide(request)}`));
   }
 
   async #ask(request: Request, asked: Asked): Promise<Decision | undefined> {
@@ -90,16 +88,15 @@ export class Requests {
       const { title, fields } = request;
       // The protocol forbids asking for a secret in a form.
       if (!abilities.forms || fields.some(({ secret }) => secret)) return undefined;
-      const form = { mode: "form", message: title, requestedSchema: schemaOf(fields) };
+      const form = { mode: "form", message: `The agent asks:\n${quoted(title)}`, requestedSchema: schemaOf(fields) };
       return readForm(fields, await ask("elicitation/create", form, signal));
     }
-    const agents = request.toolCallId !== null && agentCallId(request.runId, request.toolCallId);
-    const isShown = agents && this.#updates.knows(agents);
-    const toolCallId = asked.toolCallId ?? (isShown ? agents : ownCallId(request.id));
-    const toolCall = { toolCallId, ...describeApproval(request, this.#worktree) };
-    const isNew = !isShown && !asked.toolCallId;
-    asked.toolCallId = toolCallId;
-    if (isNew) await update({ sessionUpdate: "tool_call", ...toolCall });
+    // Never the card of the agent's own call, which the agent could rewrite while the person decides.
+    const toolCall = { toolCallId: ownCallId(request.id), ...describeApproval(request, this.#worktree) };
+    if (!asked.hasCard) {
+      asked.hasCard = true;
+      await update({ sessionUpdate: "tool_call", ...toolCall });
+    }
     const reply = await ask("session/request_permission", { toolCall, options: optionsOf(request) }, signal);
     return readSelection(request, reply);
   }

@@ -9,6 +9,7 @@ import { findCommand, forAgent, listCommands } from "./commands.ts";
 import type { SessionContext } from "./context.ts";
 import type { Draft } from "./draft.ts";
 import { explain } from "./errors.ts";
+import { FollowUps } from "./follow-ups.ts";
 import { Follower } from "./follower.ts";
 import { readChoice, toOption } from "./options.ts";
 import type { PromptBlock } from "./params.ts";
@@ -34,6 +35,7 @@ export class Session {
   /** What the editor was last sent, by the kind of update. */
   readonly #announced = new Map<string, string>();
   #follower: Follower | undefined;
+  #followUps: FollowUps | undefined;
   #turn: AbortController | undefined;
   #stopping: Promise<unknown> | undefined;
   #mustExplainServers: boolean;
@@ -128,7 +130,9 @@ export class Session {
     const task = follower.reported && follower.reported !== earlier ? follower.reported : await follower.report();
     await this.#refresh();
     // The report says how a command went.
-    return command ? "end_turn" : stopReasonOf(task);
+    if (command) return "end_turn";
+    await this.#followUps?.conclude(signal.aborted);
+    return stopReasonOf(task);
   }
 
   /** A refusal is a command's answer, and no fault of the protocol. */
@@ -146,18 +150,9 @@ export class Session {
   }
 
   async #send({ prompt, attachments }: Message, signal: AbortSignal): Promise<Task> {
-    const { belay, update } = this.#context;
     const message = { prompt: forAgent(prompt), attachments };
-    if (!this.#follower) return this.#start(message, signal);
-    const input = { ...message, task: this.#follower.taskId, plan: this.#opening.draft.options.plan };
-    try {
-      return await belay.call("send", input, signal);
-    } catch (error) {
-      if (!isRefusal(error) || error.code !== "nothing-to-follow") throw error;
-      const task = await belay.call("send", { ...input, newSession: true }, signal);
-      await update(card("the agent never had the first prompt, so this one takes its place"));
-      return task;
-    }
+    if (!this.#followUps) return this.#start(message, signal);
+    return this.#followUps.send({ ...message, plan: this.#opening.draft.options.plan }, signal);
   }
 
   async #start(message: Message, signal: AbortSignal): Promise<Task> {
@@ -186,6 +181,7 @@ export class Session {
       refresh: () => this.#refresh(),
     });
     this.#follower = follower;
+    this.#followUps = new FollowUps(this.#context, id);
     await this.#context.update({ sessionUpdate: "session_info_update", title: `${title} (${id})` });
     return follower;
   }

@@ -6,7 +6,8 @@ import type { FileDiff } from "../model/request.ts";
 import type { Purpose, Usage } from "../model/task.ts";
 import { totalUsage } from "../model/task.ts";
 import { Fold, type Part, type PartOf } from "../model/transcript/fold.ts";
-import { agentCallId, agentTitle, card, diffContent, ownCallId, ownTitle, verbatim } from "./cards.ts";
+import { agentLine, safeLine } from "../model/wording.ts";
+import { agentCallId, card, diffContent, ownCallId, ownTitle, verbatim } from "./cards.ts";
 
 const SHOWN_OUTPUT = 64 * 1024;
 /** An update replaces a call's whole output, so a long one is sent again only now and then. */
@@ -56,10 +57,6 @@ export class Updates {
     return this.#fold.add(event).flatMap((part) => this.#updatesFor(part, event, isTyped));
   }
 
-  knows(toolCallId: string): boolean {
-    return this.#calls.has(toolCallId);
-  }
-
   #updatesFor(part: Part, event: Event, isTyped: boolean): SessionUpdate[] {
     const { runId } = event;
     switch (part.type) {
@@ -99,8 +96,11 @@ export class Updates {
       case "remark":
         // The report has the results.
         if (part.level) return [];
+        // This one quotes the agent's title, which must not become part of Belay's.
+        if (event.kind === "request.closed")
+          return [card(`request ${event.payload.id} was ${event.payload.status}`, safeLine(part.text))];
         if (part.tone !== "claim") return [card(part.text, part.hint, part.tone === "bad" ? { status: "failed" } : {})];
-        return [card("", "", { toolCallId: agentCallId(runId, `#${event.sequence}`), title: agentTitle(part.text) })];
+        return [card("", "", { toolCallId: agentCallId(runId, `#${event.sequence}`), title: agentLine(part.text) })];
       case "end": {
         const { state, error } = part.outcome;
         if (state === "completed") return [];
@@ -117,7 +117,7 @@ export class Updates {
     const content = known && isOver ? this.#contentOf(known) : [];
     const update = this.#announce({
       toolCallId,
-      title: agentTitle(call.title),
+      title: agentLine(call.title),
       kind: call.toolKind,
       status,
       locations: call.paths.map((path) => ({ path: resolve(this.#worktree, path) })),

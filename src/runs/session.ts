@@ -14,12 +14,14 @@ export interface Continuation {
   worker: string | null;
 }
 
+/** Whether it is a turn whose prompt the agent has had. One that refused it for lack of sign-in did nothing with it. */
+export function reachedAgent({ job, promptSent, outcome }: RunRecord): boolean {
+  return job.purpose === "edit" && Boolean(promptSent) && outcome?.error?.code !== "sign-in-required";
+}
+
 /** The conversation that the task's next turn goes on from, if there is one. */
 export function continuationOf(task: TaskRecord, runs: RunRecord[]): Continuation | undefined {
-  // An agent that refused a prompt for lack of sign-in did nothing with it.
-  const prompted = runs.filter(
-    (run) => run.job.purpose === "edit" && run.promptSent && run.outcome?.error?.code !== "sign-in-required",
-  );
+  const prompted = runs.filter(reachedAgent);
   const last = prompted.at(-1);
   if (!last) {
     if (!task.forkedFrom) return undefined;

@@ -47,7 +47,7 @@ it("takes acpx through a confined turn of a real agent, and on to its merge", { 
 
 it("asks the editor about a host, and remembers it for the repository", async () => {
   const { url, host } = await serve();
-  const editor = await openEditor(createConfinedWorld(), { answer: () => choose("belay:always") });
+  const editor = await openEditor(createConfinedWorld(), { answer: choose("allow_always") });
   const session = await editor.open();
   await session.prompt(`curl -sS --noproxy '' ${url}`);
   await session.prompt(`curl -sS --noproxy '' ${url}`);

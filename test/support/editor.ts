@@ -19,7 +19,12 @@ interface Habits {
   answer?(params, withdrawn: AbortSignal): unknown;
 }
 
-export const choose = (optionId: string) => ({ outcome: { outcome: "selected", optionId } });
+export const select = (optionId: string) => ({ outcome: { outcome: "selected", optionId } });
+/** Answers a permission request with its first option of this kind. */
+export const choose =
+  (kind: acp.PermissionOptionKind) =>
+  ({ options }) =>
+    select(options.find((option) => option.kind === kind).optionId);
 export const soon = <T>(condition: () => T | Promise<T>) => vi.waitUntil(condition, { timeout: 30_000, interval: 25 });
 
 /** `belay acp`, with every frame that it writes checked against the protocol's schema when the test ends. */
