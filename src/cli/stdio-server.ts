@@ -1,3 +1,4 @@
+import { isOrphan } from "../runs/ownership.ts";
 import { ServerChannel } from "../runtimes/server-channel.ts";
 import { liveRuns } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -21,6 +22,6 @@ export async function serveOnStdio(
   await serve(channel);
   setInterval(() => {
     // The scheduler also claims runs outside any call, such as while a session follows its task.
-    if (!liveRuns(store).some(({ owner }) => owner?.pid === process.pid)) process.exit();
+    if (!liveRuns(store).some((run) => run.owner?.pid === process.pid && !isOrphan(run))) process.exit();
   }, LINGER_MS).unref();
 }

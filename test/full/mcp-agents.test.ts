@@ -1,8 +1,9 @@
 import { chmodSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { CLI } from "../support/cli.ts";
-import { writeFiles } from "../support/scratch.ts";
+import { CLI, payloads } from "../support/cli.ts";
+import { connectMcp } from "../support/mcp.ts";
+import { gate, until, writeFiles } from "../support/scratch.ts";
 import { claude, codex } from "./support/agents.ts";
 import { requireRealAgents } from "./support/prerequisites.ts";
 import { withAgent } from "./support/real-world.ts";
@@ -79,4 +80,17 @@ describe.for(CLIENTS)("$program", ({ program, agent, ask }) => {
       expect(seen.includes(text), text).toBe(true);
     expect((await world.show(task)).delivery).toBeNull();
   }, 240_000);
+});
+
+it("steers a follow-up into a real agent's turn", async () => {
+  const { opened, open } = gate();
+  const world = await withAgent(codex, [{ sayLater: "First.", when: opened }, { say: "Steered." }]);
+  const { call } = await connectMcp({ ...world, environment: world.env });
+  const { id: task } = await call("run_task", { prompt: "work" });
+  await world.model.request(0);
+  await call("send_to_task", { task, prompt: "also think of a walrus", steer: true });
+  await until(async () => payloads(await world.events(task), "steer.accepted").length > 0);
+  open();
+  expect(await call("wait_for_task", { task })).toMatchObject({ runs: [{ state: "completed" }], unsent: [] });
+  expect(world.model.requests.at(-1)).toContain("walrus");
 });

@@ -5,10 +5,14 @@ import { expect, onTestFinished } from "vitest";
 import { CLI } from "./cli.ts";
 
 /** The SDK's client on `belay mcp`. It checks every result against the tool's schema. */
-export async function connectMcp(world: { repository: string; environment: object }, cwd = world.repository) {
+export async function connectMcp(
+  world: { repository: string; environment: object; prefix?: string[] },
+  cwd = world.repository,
+) {
   const client = new Client({ name: "test", version: "1" });
   const env = world.environment as Record<string, string>;
-  const transport = new StdioClientTransport({ command: process.execPath, args: [CLI, "mcp"], cwd, env });
+  const [command, ...args] = [...(world.prefix ?? []), process.execPath, CLI, "mcp"];
+  const transport = new StdioClientTransport({ command, args, cwd, env });
   await client.connect(transport);
   onTestFinished(() => client.close());
   const { tools } = await client.listTools();
