@@ -19,8 +19,23 @@ export function safe(text: string): string {
 /** The same, for a place that has room for one line. */
 export function safeLine(text: string): string {
   return safe(text.trim())
-    .replace(/\s*\n\s*/g, " ⏎ ")
+    .replace(/\s*[\n\u2028\u2029]\s*/g, " ⏎ ")
     .replaceAll("\t", " ");
+}
+
+/** One line of an agent's among Belay's own. Each is marked, since no test finds all that could pass for Belay's. */
+export function agentLine(text: string): string {
+  return `Agent: ${safeLine(text)}`;
+}
+
+/** Somebody else's text, with a mark on every line. A long line is broken, so that a cut between lines is never far. */
+export function quoted(text: string): string {
+  return text
+    .trimEnd()
+    .split(/\r\n|[\n\r\u2028\u2029]/)
+    .flatMap((line) => safe(line).match(/.{1,1000}/gu) ?? "")
+    .map((line) => `> ${line}`)
+    .join("\n");
 }
 
 export function capitalized(text: string): string {
@@ -37,6 +52,10 @@ export function formatDuration(ms: number): string {
   if (seconds < 60) return `${seconds}s`;
   if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
   return `${Math.floor(seconds / 3600)}h ${Math.floor((seconds % 3600) / 60)}m`;
+}
+
+export function formatTime(at: string): string {
+  return new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 }
 
 export function describeSilence({ since }: Silence, now = Date.now()): string {

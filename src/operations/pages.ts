@@ -22,9 +22,10 @@ import { cardsAfter, currentCards } from "../tasks/cards.ts";
 import { matchingFiles, slashCommands } from "../tasks/completions.ts";
 import { lastRound } from "../tasks/feedback.ts";
 import { viewBlob, viewFiles, viewImage } from "../tasks/files.ts";
+import { withWork } from "../tasks/observe.ts";
 import { reportRepository, viewDetail, viewSetup, viewToolCall } from "../tasks/pages.ts";
 import { searchTasks } from "../tasks/search.ts";
-import { viewTask, withWork } from "../tasks/view.ts";
+import { viewTask } from "../tasks/view.ts";
 import { outlookOf } from "../workflows/delivery/outlook.ts";
 import { omit } from "./events.ts";
 import { cursor, cwd, diffChoice, id, name } from "./fields.ts";
@@ -105,7 +106,7 @@ export const toolCall = operation({
   right: "read",
   route: "GET /tasks/{task}/tool-call",
   internal: true,
-  run: (input, store): ToolResults => viewToolCall(store, input.run, input.id),
+  run: (input, store): ToolResults => viewToolCall(store, getTask(store, input.task), input.run, input.id),
 });
 
 export const checkOutput = operation({
