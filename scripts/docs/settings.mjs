@@ -2,7 +2,7 @@
 import { code, table } from "./markdown.mjs";
 
 /** These are listed under "Limits", and nowhere else. */
-const LIMIT = /^(timeouts|limits|budget|maxConcurrentRuns|cluster\.lease)\b/;
+const LIMIT = /^(timeouts|limits|budget|maxConcurrent\w+|cluster\.lease)\b/;
 
 export function settingsParts(schemas) {
   const all = keysOf(schemas.settings);
