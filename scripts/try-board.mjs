@@ -1,5 +1,5 @@
 // Opens the demo's board with the given `belay` in Chromium, and goes as far as a diff with a finding on it.
-// With a second argument it saves a picture of the board there, which is how the README's is made.
+// With a second argument it saves a picture of the board there, which make-pictures.mjs does for the README.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
