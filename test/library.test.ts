@@ -44,7 +44,7 @@ it("refuses an option that is misspelt or of the wrong type", async () => {
 
 it("runs the manual's example, which merges only what passed", async () => {
   const world = createWorld(asksToWrite);
-  const [, example] = /```js\n(.*?)```/s.exec(readFileSync("docs/library.md", "utf8"));
+  const [, example] = /```js\n(.*?)```/s.exec(readFileSync("docs/scripting.md", "utf8"));
   writeFiles(world.user, { "task.mjs": example, ".gitconfig": "[user]\nname = Me\nemail = me@example.com\n" });
   mkdirSync(join(world.user, "node_modules"));
   symlinkSync(resolve("."), join(world.user, "node_modules/belay-agents"));

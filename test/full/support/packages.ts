@@ -29,7 +29,7 @@ export function whyNoPackages(): string | undefined {
   );
   if (has(WHEELS, "wheel-") && has(CRATES, "itoa-") && [GO, `${MAVEN}/junit`, ...plugins].every(existsSync))
     return undefined;
-  return "the mirror's packages are missing: docs/architecture.md lists the Debian packages";
+  return "the mirror's packages are missing: CONTRIBUTING.md lists the Debian packages";
 }
 
 const hash = (algorithm: string, content: Buffer, encoding: "hex" | "base64" = "hex") =>
