@@ -16,8 +16,7 @@ const CURSOR_UP = `${ESCAPE}[A`;
 
 const CSS = `text { font: 14px ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace; fill: #e6e8ee; white-space: pre }
 .bold { font-weight: 700 } .dim { fill: #949bab }
-.red { fill: #ff8580 } .green { fill: #6fd691 } .yellow { fill: #e8c55f } .cyan { fill: #74c7ec }
-@media (prefers-reduced-motion: reduce) { text { animation: none !important } }`;
+.red { fill: #ff8580 } .green { fill: #6fd691 } .yellow { fill: #e8c55f } .cyan { fill: #74c7ec }`;
 
 const escapeXml = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
@@ -69,9 +68,8 @@ export function drawRecording(commands) {
     elapsed += seconds;
     if (!spans) continue;
     const y = MARGIN + (index + 0.75) * CELL.height;
-    const animation = `animation: row${index} ${total.toFixed(1)}s step-end infinite`;
     keyframes.push(`@keyframes row${index} { 0% { opacity: 0 } ${percent}% { opacity: 1 } }`);
-    texts.push(`<text x="${MARGIN}" y="${y}" xml:space="preserve" style="${animation}">${spans}</text>`);
+    texts.push(`<text x="${MARGIN}" y="${y}" xml:space="preserve" style="animation-name: row${index}">${spans}</text>`);
   }
   const width = Math.ceil(2 * MARGIN + COLUMNS * CELL.width);
   const height = 2 * MARGIN + rows.length * CELL.height;
@@ -79,6 +77,7 @@ export function drawRecording(commands) {
 <title>${escapeXml(commands.map(({ command }) => command).join("; "))}</title>
 <style>
 ${CSS}
+@media (prefers-reduced-motion: no-preference) { text { animation: ${total.toFixed(1)}s step-end infinite } }
 ${keyframes.join("\n")}
 </style>
 <rect width="100%" height="100%" rx="8" fill="#16181d"/>
