@@ -13,7 +13,7 @@ export interface Cache {
   path: string;
   /** Builds read it, and not only installs. */
   builds?: boolean;
-  /** The user's own may hold a credential, so a sandbox starts without it. */
+  /** The user's own may hold a credential or the project's own code, so a sandbox starts without it. */
   withheld?: boolean;
 }
 

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { dirname } from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { scratchFolder, writeFiles } from "../../test/support/scratch.ts";
@@ -13,7 +14,22 @@ it("learns which files a command read, and which folders it listed", () => {
   const command = "cat schema/*.sql > built";
   const observe = watchInputs(cwd, files, command);
   execFileSync("sh", ["-c", command], { cwd });
-  expect(observe()).toEqual({ read: ["schema/a.sql", "schema/b.sql"], listed: ["schema"] });
+  expect(observe()).toEqual({ read: ["schema/a.sql", "schema/b.sql"], listed: ["schema"], tested: [] });
+});
+
+it.for([
+  ['[ -f "$PWD/local.env" ] && echo', "local.env"],
+  ["if test -d patches/; then :; fi", "patches/a.diff"],
+  ["[ ! -e conf/extra.ini ] || echo", "conf/extra.ini"],
+  [`: "fs.existsSync('flags.on')"`, "flags.on"],
+])("takes a file that a script only tests for as an input: %s", ([line, path]) => {
+  const cwd = scratchFolder();
+  writeFiles(cwd, { "setup.sh": `# test -f notes.md\n${line}\ntrue\n` });
+  const observe = watchInputs(cwd, ["setup.sh"], "sh setup.sh");
+  execFileSync("sh", ["setup.sh"], { cwd });
+  const inputs = observe();
+  expect(changesInputs(inputs, [{ path, added: true }], [dirname(path)])).toBe(true);
+  expect(changesInputs(inputs, [{ path: "notes.md", added: true }], [])).toBe(false);
 });
 
 it.for([

@@ -1,17 +1,26 @@
 // Which of a tree's files setup depends on. They are learnt by watching it: the file system notes when a file is read.
 import { lstatSync, lutimesSync, readFileSync } from "node:fs";
-import { dirname, extname, join } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import { isManifest } from "../environment/ecosystems.ts";
-import { foldersAbove, isAccessible, isDirect, ownStats } from "../process/paths.ts";
+import { foldersAbove, isAccessible, isDirect, ownStats, readPlainFile } from "../process/paths.ts";
 
 export interface Inputs {
   /** The files that it read. Null where that cannot be known, so that all count. */
   read: string[] | null;
   /** The folders that it listed. */
   listed: string[];
+  /** The names of the files and folders that its command or its scripts test for, since a test reads nothing. */
+  tested?: string[];
 }
 
 export const NO_INPUTS: Inputs = { read: [], listed: [] };
+
+/** By its name, a script of a shell's, Make's, Node's or Python's, or one that package.json holds. */
+const SCRIPT = /(^|\/)([^/.]+|package\.json)$|\.(sh|bash|zsh|mk|[cm]?js|py)$/;
+const MAX_SCRIPT = 256 * 1024;
+/** As in `[ -f PATH ]`, `$(wildcard PATH)` and `existsSync("PATH")`. */
+const FILE_TEST =
+  /(?:(?:\[|\btest|!) +-[defrsxL] +|\$\(wildcard +|\b(?:exists(?:Sync)?|is(?:file|dir))\()([^\s;)\]]+)/g;
 
 /** `files` are the tree's. Call the function that is returned once the command has run. */
 export function watchInputs(root: string, files: string[], command: string): () => Inputs {
@@ -25,7 +34,12 @@ export function watchInputs(root: string, files: string[], command: string): () 
     const named = new Set(command.split(/[\s"';&|()<>=]+/).map((word) => word.replace(/^\.\//, "")));
     const read = files.filter((path) => wasUsed(path) || named.has(path) || ownStats(join(root, path))?.isDirectory());
     const listed = folders.filter(wasListed);
-    return notesReading(root, files) ? { read, listed } : { read: null, listed: [] };
+    const scripts = read.filter((path) => SCRIPT.test(path)).map((path) => readPlainFile(join(root, path), MAX_SCRIPT));
+    const spelled = [command, ...scripts].join("\n").replace(/^\s*#.*/gm, "");
+    const tested = [...spelled.matchAll(FILE_TEST)].flatMap(
+      ([, operand = ""]) => operand.match(/[\w.@+-]+(?=[/"'\\]*$)/) ?? [],
+    );
+    return notesReading(root, files) ? { read, listed, tested: [...new Set(tested)] } : { read: null, listed: [] };
   };
 }
 
@@ -36,8 +50,14 @@ export interface Difference {
 }
 
 /** `newFolders` are those that setup's tree lacked. */
-export function changesInputs({ read, listed }: Inputs, differences: Difference[], newFolders: string[]): boolean {
+export function changesInputs(
+  { read, listed, tested = [] }: Inputs,
+  differences: Difference[],
+  newFolders: string[],
+): boolean {
   if (!read) return differences.length > 0;
+  if ([...differences.map(({ path }) => path), ...newFolders].some((path) => tested.includes(basename(path))))
+    return true;
   const [wasRead, wasListed, isNew] = [read, listed, newFolders].map((paths) => new Set(paths));
   const sources = read.filter((path) => !isManifest(path));
   // Nearly every tool lists the top folder, so a new file counts only where setup read others of its kind.

@@ -16,6 +16,7 @@ import { exclusively } from "../store/lock.ts";
 import { findDependencies, interpretersOf, markOfDependencies, markOfSources } from "./dependencies.ts";
 import { findIncluded } from "./included.ts";
 import { changesInputs } from "./inputs.ts";
+import { ownMavenCaches } from "./own-code.ts";
 import { type Layer, layersOn, removeLayer, unusedLayers, useLayer } from "./shelf.ts";
 import { takeEdits } from "./spreading.ts";
 
@@ -67,7 +68,8 @@ export class Layers {
   }
 
   async caches(): Promise<Cache[]> {
-    return cachesFor(await this.files());
+    const files = await this.files();
+    return [...cachesFor(files), ...ownMavenCaches(this.#worktree.repository.path, files)];
   }
 
   /** The packages beside the checkout that the project depends on. */

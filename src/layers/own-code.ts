@@ -1,10 +1,14 @@
 // Some installers copy the project's own code among its dependencies. Checks would run that copy in place of the task's.
+
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { type Cache, mavenRepository } from "../environment/ecosystems.ts";
 import { contains, entriesOf, isDirect, ownStats } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
 
 const LOCAL_PACKAGE = /"((?:@[\w.-]+\/)?\w[\w.-]*)"\s*:\s*"(?:file:|\.\.?\/)(?![^"]*\.(?:tgz|tar\.gz)")/g;
+/** The parts of a POM that name other artifacts. */
+const MAVEN_REFERENCES = /<(dependency|plugin|extension|relocation)>.*?<\/\1>/gs;
 /** With these, an installer would take the folder for complete. */
 const STAMP = /^(\.yarn-integrity|\.package-lock\.json|\.pnpm-workspace-state.*)$/;
 
@@ -44,6 +48,28 @@ function removeInstalled(environment: string, path: string, checkout: string): v
     const installed = read(join(site, name, "RECORD")).match(/^[^./,"\n][^/,\n]*/gm) ?? [];
     for (const top of new Set(installed)) removeFolder(join(site, top));
   }
+}
+
+/** Where the user's `mvn install` has put the project's own modules. A sandbox starts with each of these folders empty. */
+export function ownMavenCaches(checkout: string, files: string[]): Cache[] {
+  const modules = files.filter((name) => basename(name) === "pom.xml").map((name) => moduleOf(join(checkout, name)));
+  return [...new Set(modules)]
+    .filter((module) => module !== undefined)
+    .map((module) => ({ name: `maven-${module.replaceAll("/", "-")}`, path: join(mavenRepository(), module) }))
+    .filter(({ path }) => ownStats(join(path, "maven-metadata-local.xml")))
+    .map((cache) => ({ ...cache, builds: true, withheld: true }));
+}
+
+/** Its folder in a Maven repository. */
+function moduleOf(pom: string): string | undefined {
+  const text = read(pom).replace(/<!--.*?-->/gs, "");
+  const [parent = ""] = /<parent>.*?<\/parent>/s.exec(text) ?? [];
+  const own = text.replace(parent, "").replace(MAVEN_REFERENCES, "");
+  const field = (part: string, name: string): string | undefined =>
+    new RegExp(`<${name}>\\s*(\\w[\\w.-]*)\\s*<`).exec(part)?.[1];
+  const group = field(own, "groupId") ?? field(parent, "groupId");
+  const artifact = field(own, "artifactId");
+  return group && artifact && join(...group.split("."), artifact);
 }
 
 function read(file: string): string {

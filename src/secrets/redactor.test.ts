@@ -184,3 +184,9 @@ it.for(["+", "-", " "])("a key of several lines is masked in a diff with the sig
     `@@ -1 +1 @@\n${["-----BEGIN PRIVATE KEY-----", ...lines, "-----END PRIVATE KEY-----"].map((line) => `${sign}${line}\n`).join("")}+after\n`;
   expect(new Redactor([]).patch(diff(body))).toBe(diff([MASK, MASK]));
 });
+
+it("lets a pause give away no more than a quarter of a short secret", () => {
+  const stream = new RedactedStream(new Redactor(["hunter2"]));
+  expect(stream.write("it is hunt") + stream.pause()).toBe("it is ");
+  expect(stream.write("er2") + stream.end()).toBe("[redacted]");
+});

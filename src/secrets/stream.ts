@@ -1,6 +1,6 @@
 import type { Redactor } from "./redactor.ts";
 
-// This much of a secret's start tells nothing, and it is common at the end of ordinary text.
+// This much of a long secret's start tells nothing, and it is common at the end of ordinary text.
 const HARMLESS_PREFIX = 4;
 // Longer than any credential shape, so that only a stream of nothing but secrets reaches it.
 const MAX_HELD = 64 * 1024;
@@ -32,7 +32,9 @@ export class RedactedStream {
   /** For a pause in the stream: gives up a harmless ending, so that a reader is not left a few letters short. */
   pause(): string {
     const doubtful = this.#buffer.slice(this.#redactor.settledLength(this.#buffer));
-    return doubtful.length <= HARMLESS_PREFIX && doubtful.isWellFormed() ? this.end() : "";
+    const tellsMuch = (secret: string): boolean => secret.startsWith(doubtful) && doubtful.length > secret.length / 4;
+    const isHarmless = doubtful.length <= HARMLESS_PREFIX && !this.#redactor.values().some(tellsMuch);
+    return isHarmless && doubtful.isWellFormed() ? this.end() : "";
   }
 
   end(): string {

@@ -47,6 +47,20 @@ describe.for(["overlays", "mounts"] as const)("with %s", (ability) => {
     });
   });
 
+  it("hides the user's installed copy of the project's own Maven modules, and no other", async () => {
+    const pom = `<project><parent><groupId>com.shop</groupId><artifactId>parent</artifactId></parent>
+      <dependencies><dependency><groupId>com.shop</groupId><artifactId>other</artifactId></dependency></dependencies>
+      <artifactId>core</artifactId></project>`;
+    const world = createConfinedWorld({ files: { "core/pom.xml": pom } });
+    limitTo(ability, world.environment);
+    for (const module of ["core", "other"])
+      writeFiles(join(world.user, ".m2/repository/com/shop", module), { "maven-metadata-local.xml": "", jar: module });
+    const look = "cd ~/.m2/repository/com/shop; cat */jar && echo new > core/jar";
+    const { id, run, checks } = await world.sh(look, "--check", look);
+    const [said] = await world.payloadsOf(id, "check.output");
+    expect([run.reply, said.text, checks[0].status]).toEqual(["other", "other", "passed"]);
+  });
+
   it("runs setup again for a task that changes what it read, for that task alone and without credentials", async () => {
     const world = withSetup();
     commitFiles(world.repository, { "test.sh": "cat node_modules/dep node_modules/credentials" });
