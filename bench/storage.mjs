@@ -1,5 +1,5 @@
 import { openDatabase } from "../test/support/sqlite.mjs";
-import { benchAgent, report, withMachines } from "./rig.mjs";
+import { benchAgent, report, watchPeaks, withMachines } from "./rig.mjs";
 
 const TARGET = 2;
 /** The agent's prompt, and the bytes in its answer that are new. */
@@ -11,21 +11,34 @@ const CASES = {
   "1,000 updates that add 80 bytes, 50 a second": ["repeat 2 500 80 20", 1000 * 80],
 };
 
+/** The file never shrinks. The pages that packing frees are the first that the next run fills. */
 function bytesOf({ home }) {
   const db = openDatabase(home);
-  const { bytes } = db.prepare("SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size").get();
+  const sql = `SELECT (page_count - freelist_count) * page_size AS used, freelist_count * page_size AS free
+    FROM pragma_page_count, pragma_freelist_count, pragma_page_size`;
+  const bytes = db.prepare(sql).get();
   db.close();
   return bytes;
 }
 
-await withMachines((create) => {
+/** A supervisor packs the journal after its run has ended, so this waits for it to exit. */
+async function bytesAfter(machine, prompt) {
+  const { variables, peakOf } = watchPeaks(machine);
+  Object.assign(machine.env, variables);
+  machine.belay("run", prompt);
+  await peakOf("supervisor.cjs");
+  return bytesOf(machine);
+}
+
+const kilobytes = (bytes) => `${(bytes / 1000).toFixed(0)} kB`;
+
+await withMachines(async (create) => {
   console.log("\nStored bytes against distinct content");
   for (const [n, [name, [prompt, distinct]]] of Object.entries(CASES).entries()) {
     const machine = create(`${n}`, benchAgent());
-    machine.belay("run", "chunks 1");
-    const before = bytesOf(machine);
-    machine.belay("run", prompt);
-    const grown = bytesOf(machine) - before;
-    report(`${name}: ${(grown / 1000).toFixed(0)} kB, ratio`, grown / distinct, TARGET);
+    const before = await bytesAfter(machine, "chunks 1");
+    const { used, free } = await bytesAfter(machine, prompt);
+    const grown = used - before.used;
+    report(`${name}: ${kilobytes(grown)}, and ${kilobytes(free)} free for reuse, ratio`, grown / distinct, TARGET);
   }
 });

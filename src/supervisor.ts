@@ -13,6 +13,7 @@ import { supervise } from "./runs/supervise.ts";
 import { checkpointOf, releaseFiles } from "./runs/workspace.ts";
 import { requireHeld } from "./runs/writes.ts";
 import { endRun } from "./scheduler/scheduler.ts";
+import { packJournal } from "./store/packing.ts";
 import { updateRun } from "./store/runs.ts";
 import { Store } from "./store/store.ts";
 import { homePort } from "./workflows/home-port.ts";
@@ -44,6 +45,7 @@ async function own(claim: Claim): Promise<void> {
   // A signal is a stop too, so no rule may go on from it.
   if (halt.signal.reason === STOPPED) updateRun(store, claim.id, { stopRequested: 1 });
   await endRun(store, claim, ending.outcome, checkpoint);
+  await packJournal(store, claim.taskId);
   store.close();
 }
 

@@ -47,6 +47,31 @@ describe("storage follows distinct content", () => {
     expect(storedBytes(world)).toBeLessThan(3_000_000);
   });
 
+  it("for a slow stream, once its run has ended", async () => {
+    const world = createWorld({
+      turn: async (agent) => {
+        for (let n = 0; n < 6; n++) {
+          await agent.say(`${n} `);
+          await agent.gate(`said ${n}`);
+        }
+      },
+    });
+    const { id } = await world.detach();
+    for (let n = 0; n < 6; n++) {
+      await until(async () => (await world.show(id)).run.reply.includes(`${n}`));
+      if (n < 5) world.openGate(`said ${n}`);
+    }
+    const live = await world.events(id);
+    world.openGate("said 5");
+    await world.belay("wait", id);
+    await until(() => world.processes().length === 0);
+
+    const rows = inStore(world, (db) => db.prepare("SELECT 1 FROM events WHERE kind = 'message.delta'").all());
+    expect({ rows: rows.length, events: payloads(live, "message.delta").length }).toEqual({ rows: 1, events: 6 });
+    expect((await world.events(id)).slice(0, live.length)).toEqual(live);
+    expect((await world.belay("doctor")).code).toBe(0);
+  });
+
   it("for 100 diffs of a 5 MB file, and the task opens without reading them", async () => {
     const world = createWorld({
       turn: async (agent) => {

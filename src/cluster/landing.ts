@@ -22,6 +22,7 @@ import { outcomeAfterLoss } from "../runs/recovery.ts";
 import { checkpointOf } from "../runs/workspace.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { schedule } from "../scheduler/scheduler.ts";
+import { packJournal } from "../store/packing.ts";
 import { findRun, type RunRecord, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, updateTask } from "../store/tasks.ts";
@@ -45,6 +46,8 @@ export async function settleRemote(store: Store, lease: Lease, settlement: Settl
   if (leasedRun(store, lease)) await withFiles(store, lease, () => land(store, lease, settlement));
   await schedule(store, [lease.runId]);
   const run = findRun(store, lease.runId);
+  // The worker need not wait for it.
+  if (run) void packJournal(store, run.taskId);
   return run?.worker === lease.worker && run.checkpoint !== null;
 }
 

@@ -21,8 +21,12 @@ export function packBody(store: Store, taskId: string, body: object): string {
   return JSON.stringify([...pieces(Buffer.from(json))].map((piece) => storePiece(store, taskId, piece)));
 }
 
+export function isInline(packed: string): boolean {
+  return !packed.startsWith("[");
+}
+
 export function unpackBody(store: Store, packed: string): string {
-  if (!packed.startsWith("[")) return packed;
+  if (isInline(packed)) return packed;
   const sql = "SELECT data FROM json_each(?) AS piece JOIN blobs ON blobs.id = piece.value ORDER BY piece.key";
   return Buffer.concat(store.all<{ data: Buffer }>(sql, packed).map(({ data }) => inflateRawSync(data))).toString();
 }

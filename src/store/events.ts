@@ -1,26 +1,22 @@
 import { linkOf } from "../model/chain.ts";
 import type { Entry, Event, EventKind, JournalEvent } from "../model/event.ts";
 import { packBody, unpackBody } from "./blobs.ts";
+import {
+  COLUMNS,
+  type EventRow,
+  hashBytes,
+  hashText,
+  PACK_SPAN,
+  type UnhashedRow,
+  unpack,
+  unpackUnhashed,
+} from "./packs.ts";
 import type { Store } from "./store.ts";
 
 const PAGE_ROWS = 256;
 const PAGE_BYTES = 1024 * 1024;
 /** Someone waits to see the end of a journal. */
 const TAIL_BYTES = 128 * 1024;
-const HASH_PREFIX = "sha256:";
-
-interface EventRow {
-  position: number;
-  taskId: string;
-  runId: string;
-  sequence: number;
-  at: string;
-  kind: EventKind;
-  hash: Buffer;
-  body: string;
-}
-
-const hashText = (hash: Buffer): string => HASH_PREFIX + hash.toString("hex");
 
 /** Adds redacted entries to the end of a run's chain. Call it inside a transaction. */
 export function appendEvents(store: Store, run: { id: string; taskId: string }, entries: Entry[]): void {
@@ -33,7 +29,7 @@ export function appendEvents(store: Store, run: { id: string; taskId: string }, 
   for (const { kind, ...body } of entries) {
     const head = { runId: run.id, sequence: ++sequence, at: new Date().toISOString(), kind };
     previous = linkOf({ ...head, ...body }, previous);
-    const hash = Buffer.from(previous.slice(HASH_PREFIX.length), "hex");
+    const hash = hashBytes(previous);
     const toolCall = "toolCallId" in body.payload ? body.payload.toolCallId : null;
     store.insert("events", { ...head, taskId: run.taskId, toolCall, hash, body: packBody(store, run.taskId, body) });
   }
@@ -41,12 +37,46 @@ export function appendEvents(store: Store, run: { id: string; taskId: string }, 
 
 const OF_KINDS = "runId = ? AND kind IN (SELECT value FROM json_each(?))";
 const NOT_OMITTED = "kind NOT IN (SELECT value FROM json_each(?))";
+/** The position of a row's first event. */
+const START = "coalesce(packedFrom, position)";
+
+const startOf = ({ packedFrom, position }: EventRow): number => packedFrom ?? position;
+
+function rowsWhere(store: Store, where: string, ...values: unknown[]): EventRow[] {
+  return store.all<EventRow>(`SELECT ${COLUMNS} FROM events WHERE ${where}`, ...values);
+}
 
 /** The next events of a task, or with null of every task, in the order they were written. */
 export function readEvents(store: Store, taskId: string | null, after: number, omit: EventKind[] = []): JournalEvent[] {
-  const ofTask = taskId === null ? "? IS NULL" : "taskId = ?";
-  const sql = `SELECT * FROM events WHERE ${ofTask} AND position > ? AND ${NOT_OMITTED} ORDER BY position LIMIT ${PAGE_ROWS}`;
-  return toPage(store, store.all<EventRow>(sql, taskId, after, omit), PAGE_BYTES);
+  const next = `position > ? AND ${NOT_OMITTED} ORDER BY position LIMIT ${PAGE_ROWS}`;
+  const rows =
+    taskId === null
+      ? store.read(() => withOverlapping(store, rowsWhere(store, next, after, omit), omit))
+      : rowsWhere(store, `taskId = ? AND ${next}`, taskId, after, omit);
+  const events: EventRow[] = [];
+  for (const row of rows) {
+    if (startOf(row) > (events[PAGE_ROWS - 1]?.position ?? Number.POSITIVE_INFINITY)) break;
+    const overlaps = startOf(row) < (events.at(-1)?.position ?? 0);
+    events.push(...unpack(store, row).filter(({ position }) => position > after));
+    if (overlaps) events.sort((a, b) => a.position - b.position);
+  }
+  return toPage(store, events.slice(0, PAGE_ROWS), PAGE_BYTES);
+}
+
+/** Tasks stream at the same time, so a pack that ends after these rows may begin among them. Sorts all by their start. */
+function withOverlapping(store: Store, rows: EventRow[], omit: EventKind[]): EventRow[] {
+  const end = rows[PAGE_ROWS - 1]?.position;
+  const across = `packedFrom < ? AND position > ? AND position < ? AND ${NOT_OMITTED}`;
+  const sql = `SELECT ${COLUMNS} FROM events INDEXED BY packs WHERE ${across}`;
+  const more = end === undefined ? [] : store.all<EventRow>(sql, end, end, end + PACK_SPAN, omit);
+  return [...rows, ...more].sort((a, b) => startOf(a) - startOf(b));
+}
+
+/** The first `most` events that `open` gives, which is called for no more rows than that takes. */
+function take<Row>(rows: EventRow[], most: number, open: (row: EventRow) => Row[]): Row[] {
+  const events: Row[] = [];
+  for (const row of rows) if (events.length < most) events.push(...open(row));
+  return events.slice(0, most);
 }
 
 export function hasEventsAfter(store: Store, taskId: string, after: number, omit: EventKind[] = []): boolean {
@@ -61,8 +91,14 @@ export function readEventsBefore(
   before: number,
   omit: EventKind[],
 ): { events: JournalEvent[]; earlier: boolean } {
-  const sql = `SELECT * FROM events WHERE taskId = ? AND position < ? AND ${NOT_OMITTED} ORDER BY position DESC LIMIT ${PAGE_ROWS + 1}`;
-  const rows = store.all<EventRow>(sql, taskId, before, omit);
+  // The row at the cursor may be a pack that begins before it.
+  const atCursor = "coalesce((SELECT min(position) FROM events WHERE taskId = ? AND position >= ?), ?)";
+  const where = `taskId = ? AND position <= ${atCursor} AND ${START} < ? AND ${NOT_OMITTED} ORDER BY position DESC LIMIT ${PAGE_ROWS + 1}`;
+  const rows = take(rowsWhere(store, where, taskId, taskId, before, before, before, omit), PAGE_ROWS + 1, (row) =>
+    unpack(store, row)
+      .filter(({ position }) => position < before)
+      .reverse(),
+  );
   const events = toPage(store, rows.slice(0, PAGE_ROWS), TAIL_BYTES).reverse();
   return { events, earlier: rows.length > events.length };
 }
@@ -71,8 +107,11 @@ export function readEventsBefore(
 export function saidBefore(store: Store, { cursor, event }: JournalEvent, omit: EventKind[]): string {
   if (event.kind !== "message.delta") return "";
   const other = `SELECT max(position) FROM events WHERE runId = ? AND position < ? AND kind != 'message.delta' AND ${NOT_OMITTED}`;
-  const where = `runId = ? AND kind = 'message.delta' AND position < ? AND position > (${other}) ORDER BY position`;
-  const deltas = readEntries(store, where, event.runId, cursor, event.runId, cursor, omit) as Entry<"message.delta">[];
+  const where = `runId = ? AND kind = 'message.delta' AND ${START} < ? AND position > (${other}) ORDER BY position`;
+  const deltas = rowsWhere(store, where, event.runId, cursor, event.runId, cursor, omit)
+    .flatMap((row) => unpackUnhashed(store, row))
+    .filter(({ position }) => position < cursor)
+    .map((row) => toEntry(store, row) as Entry<"message.delta">);
   const first = deltas.findLastIndex(({ source }) => source?.messageId !== event.source?.messageId) + 1;
   return deltas
     .slice(first)
@@ -118,23 +157,17 @@ export function lastCursorOf(store: Store, taskId: string, kind: EventKind): num
 
 /** The cursor just before a run's first event, also if that is yet to come. */
 export function cursorBefore(store: Store, runId: string): number {
-  const first = store.get<EventRow>("SELECT position FROM events WHERE runId = ? AND sequence = 1", runId);
-  return first ? first.position - 1 : lastCursor(store);
+  const [first] = rowsWhere(store, "runId = ? ORDER BY sequence LIMIT 1", runId);
+  return first ? startOf(first) - 1 : lastCursor(store);
 }
 
 /** The agent's answer, or that of its `last` events. A tool call or a new message begins a paragraph. */
-export function readReply(store: Store, runId: string, last = -1): string {
-  const rows = store.all<EventRow>(
-    `SELECT kind, iif(kind = 'message.delta', body, '') AS body FROM events
-     WHERE runId = ? AND kind IN ('message.delta', 'tool.started') ORDER BY sequence DESC LIMIT ?`,
-    runId,
-    last,
-  );
+export function readReply(store: Store, runId: string, last = Number.MAX_SAFE_INTEGER): string {
+  const where = "runId = ? AND kind IN ('message.delta', 'tool.started') ORDER BY sequence DESC";
   const paragraphs = [""];
   let messageId: string | undefined;
-  for (const { kind, body } of rows.reverse()) {
-    const delta =
-      kind === "message.delta" ? (JSON.parse(unpackBody(store, body)) as Entry<"message.delta">) : undefined;
+  for (const row of latestRows(store, last, where, runId)) {
+    const delta = row.kind === "message.delta" ? (toEntry(store, row) as Entry<"message.delta">) : undefined;
     if (!delta || delta.source?.messageId !== messageId) paragraphs.push("");
     messageId = delta?.source?.messageId;
     paragraphs[paragraphs.length - 1] += delta?.payload.text ?? "";
@@ -155,18 +188,14 @@ export function readPayloads<K extends EventKind>(store: Store, runId: string, k
 /** A run's latest entry of one of these kinds. */
 export function lastEntry<K extends EventKind>(store: Store, runId: string, kinds: readonly K[]): Entry<K> | undefined {
   const latest = "SELECT max((SELECT max(position) FROM events WHERE runId = ? AND kind = value)) FROM json_each(?)";
-  return readEntries(store, `position = (${latest})`, runId, kinds)[0] as Entry<K> | undefined;
+  const [row] = rowsWhere(store, `position = (${latest})`, runId, kinds);
+  return row && (toEntry(store, row) as Entry<K>);
 }
 
 /** A run's last entries of one kind, oldest first. */
 export function latestEntries<K extends EventKind>(store: Store, runId: string, kind: K, limit: number): Entry<K>[] {
-  return readEntries(
-    store,
-    "runId = ? AND kind = ? ORDER BY position DESC LIMIT ?",
-    runId,
-    kind,
-    limit,
-  ).reverse() as Entry<K>[];
+  const rows = latestRows(store, limit, "runId = ? AND kind = ? ORDER BY position DESC", runId, kind);
+  return rows.map((row) => toEntry(store, row) as Entry<K>);
 }
 
 /** What one tool call printed and changed, oldest first. */
@@ -176,9 +205,19 @@ export function toolResults(store: Store, runId: string, toolCallId: string): En
 }
 
 function readEntries(store: Store, where: string, ...values: unknown[]): Entry[] {
-  return store
-    .all<EventRow>(`SELECT kind, body FROM events WHERE ${where}`, ...values)
-    .map(({ kind, body }) => ({ kind, ...JSON.parse(unpackBody(store, body)) }));
+  return rowsWhere(store, where, ...values)
+    .flatMap((row) => unpackUnhashed(store, row))
+    .map((row) => toEntry(store, row));
+}
+
+/** The last `most` events, oldest first. `where` puts the newest first. */
+function latestRows(store: Store, most: number, where: string, ...values: unknown[]): UnhashedRow[] {
+  const rows = rowsWhere(store, `${where} LIMIT ?`, ...values, most);
+  return take(rows, most, (row) => unpackUnhashed(store, row).reverse()).reverse();
+}
+
+function toEntry(store: Store, { kind, body }: UnhashedRow): Entry {
+  return { kind, ...JSON.parse(unpackBody(store, body)) };
 }
 
 export function* allEvents(store: Store, taskId: string, after = 0): Generator<Event> {

@@ -271,6 +271,10 @@ export const MIGRATIONS: string[] = [
     UNIQUE (batch, id)
   );
 
+  ALTER TABLE events ADD COLUMN packedFrom INTEGER;
+  ALTER TABLE events ADD COLUMN pack BLOB;
+  CREATE INDEX packs ON events (position, packedFrom) WHERE packedFrom IS NOT NULL;
+
   CREATE TABLE watchers (
     shell TEXT PRIMARY KEY,
     owner JSON TEXT NOT NULL
