@@ -18,13 +18,10 @@ import {
   texts,
   timeSpan,
   variableNames,
+  wholeNumber,
 } from "./settings-file.ts";
 import { toolServers } from "./tool-servers.ts";
 
-const wholeNumber = z
-  .string()
-  .regex(/^[1-9]\d{0,6}$/, "must be a whole number above 0.")
-  .transform(Number);
 const size = z
   .string()
   .toLowerCase()
@@ -58,6 +55,7 @@ const schema = section({
     .regex(/^[1-9]\d{0,3}$/, "must be a whole number from 1 to 9999.")
     .transform(Number)
     .prefault("8"),
+  maxConcurrentChecks: wholeNumber.optional(),
   approvals: choice(APPROVAL_PRESETS).optional(),
   branch: branchPattern,
   notify: section({
@@ -87,6 +85,7 @@ const schema = section({
         sandbox: section({ allowHosts: hosts, readPaths: texts, writePaths: texts }).prefault({}),
         env: variableNames,
         branch: branchPattern,
+        maxConcurrentChecks: wholeNumber.optional(),
       }),
     )
     .default({}),

@@ -1,16 +1,20 @@
 import { join } from "node:path";
 import * as z from "zod";
 import { branchPattern } from "./branch.ts";
-import { readSettingsFile, section, shellCommand } from "./settings-file.ts";
+import { type HomeSettings, keysFor } from "./home-settings.ts";
+import { readSettingsFile, section, shellCommand, wholeNumber } from "./settings-file.ts";
 
 const schema = section({
   setup: shellCommand.optional(),
   warm: shellCommand.optional(),
   branch: branchPattern,
   checks: z.record(z.string(), shellCommand).default({}),
+  maxConcurrentChecks: wholeNumber.optional(),
 });
 
 export type RepositorySettings = z.infer<typeof schema>;
+/** What the user's settings can also say. */
+type Shared = Pick<RepositorySettings, "branch" | "maxConcurrentChecks">;
 
 export function repositorySettingsFile(repository: string): string {
   return join(repository, ".belay", "config.yaml");
@@ -18,4 +22,15 @@ export function repositorySettingsFile(repository: string): string {
 
 export function readRepositorySettings(repository: string): RepositorySettings {
   return readSettingsFile(repositorySettingsFile(repository), schema);
+}
+
+/** The user's setting for the repository wins, then the repository's own, then the user's for all. */
+export function sharedSetting<Name extends keyof Shared>(
+  home: HomeSettings,
+  repository: string,
+  name: Name,
+): Shared[Name] {
+  const own = keysFor(home, repository).map((key): Shared | undefined => home.repositories[key]);
+  const general: Shared = home;
+  return own.find((each) => each?.[name])?.[name] ?? readRepositorySettings(repository)[name] ?? general[name];
 }

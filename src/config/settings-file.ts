@@ -181,3 +181,8 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
     : document.getIn(path, true);
   return isNode(node) && node.range ? node.range[0] : offsetOf(document, path.slice(0, -1));
 }
+
+export const wholeNumber = z
+  .string()
+  .regex(/^[1-9]\d{0,6}$/, "must be a whole number above 0.")
+  .transform(Number);

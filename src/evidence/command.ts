@@ -38,7 +38,7 @@ export interface Site
 export interface RunPlaces {
   /** Lasts as long as the run. */
   scratch: string;
-  /** Where a disposable checkout goes. */
+  /** Where a disposable checkout goes. Those of checks that run side by side add a suffix to it. */
   checkout: string;
 }
 
@@ -60,7 +60,8 @@ export interface Observer {
   redactor: Redactor;
   signal: AbortSignal;
   journal: { add(entry: Entry): void; flush(): Promise<void> };
-  enclose(role: Exclude<Role, "agent">, site: Site): Promise<Enclosure>;
+  /** What it starts belongs to `processes`, which are the run's unless given. */
+  enclose(role: Exclude<Role, "agent">, site: Site & { processes?: ProcessTree }): Promise<Enclosure>;
 }
 
 interface Step {
@@ -76,7 +77,7 @@ export async function runCommand(
   onOutput: (text: string) => void,
 ): Promise<CommandResult> {
   const { role, command, site } = step;
-  const enclosure = await observer.enclose(role, site);
+  const enclosure = await observer.enclose(role, { ...site, processes: observer.processes });
   let lastWords = "";
   try {
     const result = await runIn(enclosure, observer, step, (text) => {

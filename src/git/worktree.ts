@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import { replaceFile } from "../process/note.ts";
-import { entriesOf } from "../process/paths.ts";
+import { namesakesOf } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
 import type { GitPlace } from "./git.ts";
 import type { Refs } from "./refs.ts";
@@ -48,8 +48,7 @@ export function attachBranch(worktree: Worktree, branch: string): void {
 /** Removes its files and its Git directories, in any state. Its store stays. */
 export function discardWorktree({ path, gitDir }: Pick<Worktree, "path" | "gitDir">): void {
   removeFolder(path);
-  for (const { name } of entriesOf(dirname(gitDir)))
-    if (name.startsWith(basename(gitDir))) removeFolder(join(dirname(gitDir), name));
+  for (const folder of namesakesOf(gitDir)) removeFolder(folder);
 }
 
 export function agentsGitDir({ gitDir }: Worktree): string {

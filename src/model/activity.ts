@@ -16,6 +16,8 @@ export const ACTIVITIES = [
   "run.stop-requested",
 ] as const;
 
+export const checking = (command: string): string => `Check: ${command}`;
+
 /** What a run is doing after this entry, if the entry tells. */
 export function activityAfter({ kind, payload }: Entry): string | undefined {
   switch (kind) {
@@ -37,7 +39,7 @@ export function activityAfter({ kind, payload }: Entry): string | undefined {
     case "turn.ended":
       return "Looking at the changes";
     case "check.started":
-      return `Check: ${payload.command}`;
+      return checking(payload.command);
     case "trial.started":
       return `Trying ${payload.subject}`;
     case "hooks.started":

@@ -134,7 +134,8 @@ export interface WorkflowPayloads {
   "finding.dismissed": { number: number; title: string; reason: string };
   /** Setup and checks are about to run in a disposable checkout of another tree. */
   "trial.started": { subject: string; tree: string };
-  "trial.output": { text: string };
+  /** The first release recorded no `name`. */
+  "trial.output": { name?: string; text: string };
   "trial.step": CommandResult & { name: string };
   "proof.finished": Proof;
   "task.accepted": Acceptance;

@@ -98,6 +98,8 @@ export interface TaskSettings {
   /** Fills compilers' caches after a setup that tasks share. */
   warm?: string | undefined;
   checks: CheckCommand[];
+  /** Above 1, checks run side by side, each in a checkout of its own. */
+  maxConcurrentChecks?: number | undefined;
   /** How many times in a row failed checks go back to the agent. */
   fix: number;
   /** Names of variables that reach setup, checks and the agent. */

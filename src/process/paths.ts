@@ -12,7 +12,7 @@ import {
   type Stats,
   statSync,
 } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 
 const MAX_TEXT_BYTES = 64 * 1024 * 1024;
 
@@ -117,4 +117,10 @@ export function readAtMost(file: string, maxBytes: number): Buffer {
 /** Of a settings file, which may be a link. Empty if there is none, or if it is no plain file of a sensible size. */
 export function readSmallText(file: string, encoding: "utf8" | "latin1" = "utf8"): string {
   return readPlainFile(realPath(file) ?? "", MAX_TEXT_BYTES)?.toString(encoding) ?? "";
+}
+
+/** What is at a path, and beside it under the same name with a suffix. */
+export function namesakesOf(path: string): string[] {
+  const folder = dirname(path);
+  return entriesOf(folder).flatMap(({ name }) => (name.startsWith(basename(path)) ? join(folder, name) : []));
 }

@@ -6,6 +6,7 @@ import { BelayError } from "../model/error.ts";
 import { type ProcessEntry, processes } from "./table.ts";
 
 const MARKER = "BELAY_RUN";
+const BRANCH_MARKER = "BELAY_RUN_PART";
 const TERM_GRACE_MS = 2000;
 const KILL_GRACE_MS = 10_000;
 
@@ -53,12 +54,20 @@ export async function dialLoopback(port: number): Promise<Socket> {
  */
 export class ProcessTree implements Starter {
   readonly #id: string;
+  readonly #trunk: ProcessTree | undefined;
+  #branches = 0;
   /** Start times by process id. */
   readonly #members = new Map<number, string>();
   readonly #wrappers = new Set<number | undefined>();
 
-  constructor(id: string) {
+  constructor(id: string, trunk?: ProcessTree) {
     this.#id = id;
+    this.#trunk = trunk;
+  }
+
+  /** A part that can be ended by itself. Its members are also this tree's. */
+  branch(): ProcessTree {
+    return new ProcessTree(`${this.#id}.${++this.#branches}`, this);
   }
 
   start(program: Program): Started {
@@ -71,8 +80,9 @@ export class ProcessTree implements Starter {
     { channels = [], isWrapper }: SpawnOptions = {},
   ): ChildProcessWithoutNullStreams {
     const stdio = ["pipe", "pipe", "pipe", ...channels] satisfies StdioOptions;
+    const markers = this.#trunk ? { [MARKER]: this.#trunk.#id, [BRANCH_MARKER]: this.#id } : { [MARKER]: this.#id };
     // Its own session keeps the terminal's signals from it, and marks its descendants as kin.
-    const options = { cwd, env: { ...env, [MARKER]: this.#id }, detached: true, stdio };
+    const options = { cwd, env: { ...env, ...markers }, detached: true, stdio };
     const child = spawn(executable, args, options) as ChildProcessWithoutNullStreams;
     if (isWrapper) this.#wrappers.add(child.pid);
     // A child that exits without reading its input is noticed by its exit, not by a failed write.
@@ -84,13 +94,15 @@ export class ProcessTree implements Starter {
 
   /** Finds the live members, and remembers them: once a parent is gone, kinship can no longer be seen. */
   census(family?: number): ProcessEntry[] {
-    const all = processes.list(`${MARKER}=${this.#id}`).filter(({ pid }) => pid !== process.pid);
+    const marker = this.#trunk ? BRANCH_MARKER : MARKER;
+    const all = processes.list(`${marker}=${this.#id}`).filter(({ pid }) => pid !== process.pid);
     const found = new Set(
       all.filter((entry) => entry.marked || entry.family === family || this.#members.get(entry.pid) === entry.started),
     );
     // A set's iterator also visits what is added on the way.
     for (const member of found) {
       this.#members.set(member.pid, member.started);
+      if (this.#trunk) this.#trunk.#members.set(member.pid, member.started);
       for (const entry of all) if (entry.parent === member.pid || entry.family === member.family) found.add(entry);
     }
     return [...found];

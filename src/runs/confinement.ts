@@ -24,7 +24,9 @@ import type { Assignment, RunPort } from "./port.ts";
 const MAX_REPORTED = 20;
 
 /** Without a `stack`, the program works in the task's worktree and layer. */
-export interface Extras extends Omit<Site, "worktree">, Partial<Pick<SandboxRequest, "readOnly" | "scratch">> {
+export interface Extras
+  extends Omit<Site, "worktree">,
+    Partial<Pick<SandboxRequest, "readOnly" | "scratch" | "processes">> {
   worktree?: Worktree | null;
   endpoints?: string[];
 }
@@ -43,6 +45,8 @@ export class Confinement {
   readonly #reported = new Set<string>();
   /** Aborts when the open sandbox closes, which withdraws what it still asks. */
   #open = new AbortController();
+  /** Checks may run side by side. Their sandboxes share what they ask and what they guard, so they close as one. */
+  readonly #checks = { running: 0, closings: [] as (() => void)[] };
 
   /** `onRejected` hears why a connection was rejected. */
   constructor(assignment: Assignment, run: Run, onRejected: (rejection: Rejection) => void) {
@@ -88,9 +92,6 @@ export class Confinement {
     const base = this.#policyFor(role, registries);
     const mirrors = role === "browser" ? [] : [...mirrorEndpoints(process.env), ...configuredMirrors()];
     const policy = { ...base, endpoints: [...base.endpoints, ...mirrors, ...endpoints] };
-    const open = new AbortController();
-    // A browser runs beside the agent. All others run one at a time.
-    if (role !== "browser") this.#open = open;
     const placed = await this.#place(extras);
     const unmounted = settings.sandbox?.attestation.mechanism === "seatbelt" && !extras.readOnly && placed.worktree;
     if (unmounted) pointAtOwnStore(unmounted.path, placed.stack.upper);
@@ -107,6 +108,14 @@ export class Confinement {
       limitMs: settings.timeouts.startup,
       onAttested: (attestation) => journal.add({ kind: "sandbox.attested", payload: { role, ...attestation } }),
     });
+    const open = new AbortController();
+    // A browser runs beside the agent. All others run one at a time, or close as one.
+    if (role !== "browser") this.#open = open;
+    const close = (): void => {
+      open.abort();
+      for (const blocked of sandbox.close()) this.#report(blocked);
+    };
+    if (role === "check") this.#checks.running += 1;
     return {
       start: (program) => sandbox.start(program),
       explain: (output, command) => {
@@ -115,11 +124,17 @@ export class Confinement {
         for (const hidden of command ? findHiddenSettings(command, output, sandbox.mounts) : []) this.#report(hidden);
       },
       close: () => {
-        open.abort();
         if (unmounted) pointAtUsersStore(unmounted.path, placed.stack.upper);
-        for (const blocked of sandbox.close()) this.#report(blocked);
+        if (role === "check") this.#closeWithLastCheck(close);
+        else close();
       },
     };
+  }
+
+  #closeWithLastCheck(close: () => void): void {
+    this.#checks.closings.push(close);
+    this.#checks.running -= 1;
+    if (this.#checks.running === 0) for (const closing of this.#checks.closings.splice(0)) closing();
   }
 
   /** The files that a sandbox works on, and the other paths that lead to them. */

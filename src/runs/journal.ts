@@ -67,6 +67,7 @@ export class Journal {
     }
     if (last?.kind !== entry.kind || last.source?.messageId !== entry.source?.messageId) return false;
     if (entry.kind === "agent.notice" || !("text" in last.payload && "text" in entry.payload)) return false;
+    if ("name" in last.payload && "name" in entry.payload && last.payload.name !== entry.payload.name) return false;
     last.payload.text += entry.payload.text;
     return true;
   }

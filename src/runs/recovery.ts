@@ -1,9 +1,9 @@
 import { logError, logged } from "../diagnostics/log.ts";
 import { takeBackFiles } from "../git/lent.ts";
-import { workOf } from "../layers/spreading.ts";
 import { BelayError } from "../model/error.ts";
 import type { Blocked } from "../model/sandbox.ts";
 import type { Outcome } from "../model/task.ts";
+import { namesakesOf } from "../process/paths.ts";
 import { removeFolder } from "../process/remove.ts";
 import { ProcessTree } from "../process/tree.ts";
 import { removeLeftovers } from "../runtimes/leftovers.ts";
@@ -48,8 +48,7 @@ async function endOrphan(store: Store, claim: Claim): Promise<void> {
   const run = findRun(store, claim.id) as RunRecord;
   if (run.promptSent) eraseHeldInput(store, run);
   const { worktree, settings } = getTask(store, run.taskId);
-  const checkout = checkoutPath(store, run.taskId);
-  for (const folder of [checkout, workOf(checkout)]) removeFolder(folder);
+  for (const folder of namesakesOf(checkoutPath(store, run.taskId))) removeFolder(folder);
   if (worktree && settings.sandbox && (run.promptSent || run.job.purpose === "shell"))
     blocked.push(
       ...((await defuseRepositories(worktree, Date.parse(run.startedAt ?? "")).catch(logged("recovering a run"))) ??

@@ -7,6 +7,7 @@ import { includedSecrets } from "../layers/included.ts";
 import { Layers } from "../layers/layers.ts";
 import { errorCode, toProblem } from "../model/error.ts";
 import type { Outcome } from "../model/task.ts";
+import { namesakesOf } from "../process/paths.ts";
 import { ProcessTree } from "../process/tree.ts";
 import { redactorFor } from "../runtimes/environment.ts";
 import { Confinement } from "./confinement.ts";
@@ -55,7 +56,11 @@ export async function supervise(
   };
   const confinement =
     settings.sandbox && new Confinement(assignment, base, (rejection) => turn?.explain(rejection, false));
-  const unconfined: Enclosure = { start: (program) => base.processes.start(program), explain() {}, close() {} };
+  const unconfined = (processes = base.processes): Enclosure => ({
+    start: (program) => processes.start(program),
+    explain() {},
+    close() {},
+  });
   const run: RunContext = {
     ...base,
     taskId,
@@ -67,7 +72,7 @@ export async function supervise(
     isStacked,
     signal: halt.signal,
     variables: new CommandVariables(assignment.listing, (payload) => journal.add({ kind: "sandbox.blocked", payload })),
-    enclose: async (role, extras) => confinement?.enclose(role, extras) ?? unconfined,
+    enclose: async (role, extras) => confinement?.enclose(role, extras) ?? unconfined(extras?.processes),
   };
   const turn: AgentTurn | null = assignment.turn && new AgentTurn(run, assignment.turn);
 
@@ -85,10 +90,14 @@ export async function supervise(
   };
   obey().catch(fail);
 
-  const folders = [places.own, places.scratch, places.checkout, worktree.path, agentsGitDir(worktree)];
+  const folders = [places.own, places.scratch, worktree.path, agentsGitDir(worktree)];
   const endWatch = watchLimits(
     settings.limits ?? {},
-    { tree: base.processes, disk: assignment.home, folders: () => [...folders, ...base.layers.begun] },
+    {
+      tree: base.processes,
+      disk: assignment.home,
+      folders: () => [...folders, ...namesakesOf(places.checkout), ...base.layers.begun],
+    },
     (error) => {
       fail(error);
       base.processes.kill();

@@ -1,6 +1,6 @@
 import { fillPattern, isBranchName } from "../config/branch.ts";
-import { keysFor, readHomeSettings } from "../config/home-settings.ts";
-import { readRepositorySettings } from "../config/repository-settings.ts";
+import { readHomeSettings } from "../config/home-settings.ts";
+import { sharedSetting } from "../config/repository-settings.ts";
 import { rewriteStates } from "../git/checkpoint.ts";
 import { gitLines } from "../git/git.ts";
 import { createBranch, isCheckedOut } from "../git/holds.ts";
@@ -24,11 +24,8 @@ const MAX_SLUG = 32;
 
 type Named = Pick<TaskRecord, "id" | "title" | "repository" | "issue">;
 
-/** The user's setting for the repository wins, then the repository's own, then the user's for all. */
 export function branchFromSettings(store: Store, { id, title, issue, repository: { path } }: Named): string {
-  const home = readHomeSettings(store.home);
-  const own = keysFor(home, path).flatMap((key) => home.repositories[key]?.branch ?? [])[0];
-  return fillPattern(own ?? readRepositorySettings(path).branch ?? home.branch ?? USUAL_PATTERN, {
+  return fillPattern(sharedSetting(readHomeSettings(store.home), path, "branch") ?? USUAL_PATTERN, {
     id,
     slug: slugOf(title),
     issue: issue?.number.toString(),

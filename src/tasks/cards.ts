@@ -1,12 +1,13 @@
 import { ACTIVITIES, activityAfter } from "../model/activity.ts";
 import type { Card, CardChange } from "../model/board.ts";
+import type { Entry } from "../model/event.ts";
 import type { Numbered } from "../model/feed.ts";
 import { isPlan } from "../model/job.ts";
 import type { Phase } from "../model/task.ts";
 import { TASK_KINDS } from "../model/task-kinds.ts";
 import { getBatch } from "../store/batches.ts";
 import { changesAfter } from "../store/changes.ts";
-import { lastEntry } from "../store/events.ts";
+import { entriesOf, lastEntry } from "../store/events.ts";
 import { pendingRequestIds } from "../store/requests.ts";
 import { isNews, nextRun, type RunRecord, runsOf } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -40,6 +41,14 @@ export function cardsAfter(store: Store, cursor: number): Numbered<CardChange>[]
   );
 }
 
+/** Of checks that run side by side, the last to start may be over before the others. */
+function latestActivity(store: Store, { evidence }: TaskRecord, runId: string): Entry | undefined {
+  const latest = lastEntry(store, runId, ACTIVITIES);
+  if (latest?.kind !== "check.started") return latest;
+  const running = evidence.checks.flatMap(({ name, status }) => (status === "running" ? name : []));
+  return entriesOf(store, runId, [latest.kind]).findLast(({ payload }) => running.includes(payload.name)) ?? latest;
+}
+
 function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
   const { id, kind, owner, title, runtime, race, after, position, batch } = task;
   const runs = runsOf(store, id);
@@ -47,7 +56,7 @@ function cardOf(store: Store, task: TaskRecord & { position: number }): Card {
   const phase = phaseOf(task, run);
   const last = runs.findLast(({ startedAt }) => startedAt);
   const live = runs.find(({ startedAt, endedAt }) => startedAt && !endedAt);
-  const latest = live && lastEntry(store, live.id, ACTIVITIES);
+  const latest = live && latestActivity(store, task, live.id);
   return {
     id,
     kind,

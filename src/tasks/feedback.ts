@@ -92,8 +92,10 @@ export function describeConflicts(paths: string[]): string {
 export function checksFinished(store: Store, { id, evidence }: TaskRecord): boolean {
   const kinds = ["checks.started", "check.finished", "checks.changed-tree", "evidence.failed"] as const;
   const run = lastChecked(store, id);
-  const last = run && lastEntry(store, run.id, [...kinds]);
-  if (last?.kind === "check.finished") return last.payload.name === evidence.checks.at(-1)?.name;
+  const entries = run ? entriesOf(store, run.id, kinds) : [];
+  const last = entries.at(-1);
+  const sinceStart = entries.length - 1 - entries.findLastIndex(({ kind }) => kind === "checks.started");
+  if (last?.kind === "check.finished") return sinceStart === evidence.checks.length;
   return last?.kind === "checks.changed-tree" ? !last.payload.rerun : last?.kind === "evidence.failed";
 }
 

@@ -1,6 +1,7 @@
 // A task's settings are read afresh for each run. What is stored with it is what it was given, and what it last used.
 
 import { openedFor, readHomeSettings } from "../config/home-settings.ts";
+import { sharedSetting } from "../config/repository-settings.ts";
 import type { TaskSettings } from "../model/manifest.ts";
 import { givenTo } from "../model/manifest.ts";
 import { isConfined } from "../model/sandbox.ts";
@@ -30,6 +31,9 @@ export function currentSettings(store: Store, task: TaskRecord): TaskSettings {
     approvals: needsSandbox ? stored.approvals : preset,
     budget: { tokens: given.tokens ?? home.budget.tokens ?? null, cost: given.cost ?? home.budget.cost ?? null },
     timeouts: { ...home.timeouts, ...(kind === "design" && { turn: home.timeouts.design }) },
-    ...(TASK_KINDS[kind].followsProject && projectSettings(task).taken),
+    ...(TASK_KINDS[kind].followsProject && {
+      ...projectSettings(task).taken,
+      maxConcurrentChecks: sharedSetting(home, repository.path, "maxConcurrentChecks"),
+    }),
   };
 }

@@ -1,4 +1,4 @@
-import { runRound } from "../evidence/checks.ts";
+import { runRound } from "../evidence/round.ts";
 import { layerFor } from "../evidence/setup.ts";
 import type { Work } from "../git/merge.ts";
 import { errorCode } from "../model/error.ts";
@@ -22,7 +22,7 @@ export async function tryChecks(
   const { journal, signal } = run;
   const subject = { head: work.baseCommit, tree: work.tree };
   journal.add({ kind: "trial.started", payload: { subject: what, tree: work.tree } });
-  const failed: string[] = [];
+  const failed = new Set<string>();
   try {
     await runRound(run, {
       subject,
@@ -30,10 +30,10 @@ export async function tryChecks(
       layer: await layerFor(run, subject),
       // Nobody can ask for a trial afresh, so one that failed is always tried again.
       reuse: "passed",
-      onOutput: (_, text) => journal.add({ kind: "trial.output", payload: { text } }),
+      onOutput: ({ name }, text) => journal.add({ kind: "trial.output", payload: { name, text } }),
       onEnd({ name }, result, { tree, after }) {
         journal.add({ kind: "trial.step", payload: { name, ...result } });
-        if (result.failure || (exact && after !== tree)) failed.push(name);
+        if (result.failure || (exact && after !== tree)) failed.add(name);
       },
     });
   } catch (error) {
@@ -41,5 +41,5 @@ export async function tryChecks(
     throw error;
   }
   signal.throwIfAborted();
-  return failed;
+  return checks.map(({ name }) => name).filter((name) => failed.has(name));
 }

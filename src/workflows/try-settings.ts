@@ -62,11 +62,13 @@ export async function trySettings(
 
 function readTrial(store: Store, runId: string): SettingsTrial {
   const commands: TriedCommand[] = [];
-  let running = { command: "", output: "" };
+  const running = new Map<string, { command: string; output: string }>();
   for (const { payload } of entriesOf(store, runId, KINDS)) {
-    if ("command" in payload) running = { command: payload.command, output: "" };
-    else if ("text" in payload) running.output = (running.output + payload.text).slice(-KEPT_OUTPUT);
-    else if ("exitCode" in payload) commands.push({ ...running, exitCode: payload.exitCode, failure: payload.failure });
+    const name = "name" in payload ? payload.name : "";
+    const tried = running.get(name) ?? { command: "", output: "" };
+    if ("command" in payload) running.set(name, { command: payload.command, output: "" });
+    else if ("text" in payload) tried.output = (tried.output + payload.text).slice(-KEPT_OUTPUT);
+    else if ("exitCode" in payload) commands.push({ ...tried, exitCode: payload.exitCode, failure: payload.failure });
   }
   return { commands, blocked: readPayloads(store, runId, "sandbox.blocked") };
 }

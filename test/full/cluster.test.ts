@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { TEMPORAL } from "../../scripts/temporal.mjs";
 import { payloads } from "../support/cli.ts";
+import { meet } from "../support/rendezvous.ts";
 import { commitFiles, createRepository, filesHolding, git, until, writeFiles } from "../support/scratch.ts";
 import { button, expectAccessible, shows, useBrowser } from "./support/browser.ts";
 import { useCluster } from "./support/cluster.ts";
@@ -254,4 +255,12 @@ it("gives a worker the task's commits, submodules and Git LFS files, and takes t
   expect(read(task.worktree, "log")).toBe("Mine\nOuter\n");
   expect((await world.belay("merge", task.id)).code).toBe(0);
   expect(read(world.repository, "new.bin")).toBe("large\ninner\n");
+});
+
+it("runs checks side by side on a worker", async () => {
+  const checks = { one: meet("$HOME", "one", "two"), two: meet("$HOME", "two", "one") };
+  const files = { ".belay/config.yaml": JSON.stringify({ maxConcurrentChecks: 2, checks }) };
+  const { run, addWorker } = await createCluster({ files });
+  await addWorker("one");
+  expect((await run("return")).json.checks).toMatchObject(Array(2).fill({ status: "passed", host: "one" }));
 });

@@ -61,6 +61,29 @@ test("a page that begins in the middle of a tool call and a check still shows bo
   ]);
 });
 
+test("checks that run side by side each keep their own output", () => {
+  const rows = fold([
+    ["check.started", { name: "test" }],
+    ["check.started", { name: "lint" }],
+    ["check.output", { name: "test", text: "1 " }],
+    ["check.output", { name: "lint", text: "clean" }],
+    ["check.finished", { name: "lint", failure: null }],
+    ["check.output", { name: "test", text: "failing" }],
+  ]);
+  expect(rows).toMatchObject([
+    { label: "check test", output: "1 failing", result: null },
+    { label: "check lint", output: "clean", result: { failure: null } },
+  ]);
+});
+
+test("output without a name belongs to the result that follows it", () => {
+  const rows = fold([
+    ["trial.output", { text: "clean" }],
+    ["trial.step", { name: "lint", failure: null }],
+  ]);
+  expect(rows).toMatchObject([{ label: "check lint", output: "clean", result: { failure: null } }]);
+});
+
 test("nothing still looks busy once its run has ended", () => {
   const rows = fold([
     ["tool.started", { toolCallId: "c", status: "running" }],

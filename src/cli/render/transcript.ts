@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { activityAfter } from "../../model/activity.ts";
+import { activityAfter, checking } from "../../model/activity.ts";
 import type { Event, PlanEntry } from "../../model/event.ts";
 import type { Silence } from "../../model/task.ts";
 import { describeToolEnd, Fold, type Part, type PartOf } from "../../model/transcript/fold.ts";
@@ -24,6 +24,8 @@ export class Transcript {
   #silence: Silence | undefined;
   #stream: Event["kind"] | undefined;
   #messageId: string | undefined;
+  /** The key of the command that was last heard of. */
+  #commandKey: string | undefined;
   #midLine = false;
   #plan = "";
   #runs = 0;
@@ -42,12 +44,14 @@ export class Transcript {
   render(event: Event): string {
     const parts = this.#fold.add(event);
     this.#follow(event);
-    const streamed = parts[0] ? this.#streamed(parts[0], event) : "";
+    const heading = parts[0]?.type === "command" ? this.#turnTo(parts[0], event) : "";
+    const streamed = heading + (parts[0] ? this.#streamed(parts[0], event) : "");
     const block = [...parts.map((part) => this.#block(part, event)), this.#silenceLines(event)]
       .filter(Boolean)
       .join("\n");
     if (!streamed && !block) return "";
-    const continues = streamed !== "" && this.#stream === event.kind && this.#messageId === event.source?.messageId;
+    const continues =
+      streamed !== "" && !heading && this.#stream === event.kind && this.#messageId === event.source?.messageId;
     const text = `${this.#midLine && !continues ? "\n" : ""}${streamed || `${block}\n`}`;
     this.#stream = event.kind;
     this.#messageId = event.source?.messageId;
@@ -65,7 +69,8 @@ export class Transcript {
   #follow(event: Event): void {
     const { kind, payload } = event;
     const stillRunning = kind === "tool.finished" ? this.#fold.openTools.at(-1)?.title : undefined;
-    this.#activity = safeLine(stillRunning ?? activityAfter(event) ?? this.#activity);
+    const check = kind === "check.finished" ? this.#fold.openCommands.at(-1)?.command : undefined;
+    this.#activity = safeLine(stillRunning ?? (check && checking(check)) ?? activityAfter(event) ?? this.#activity);
     if (kind === "run.started") {
       this.#runs++;
       this.#reviewing = payload.purpose === "review";
@@ -74,6 +79,13 @@ export class Transcript {
     if (kind === "request.closed") this.#requests.delete(payload.id);
     if (kind === "silence.observed") this.#silence = payload;
     if (kind === "silence.ended" || kind === "run.ended") this.#silence = undefined;
+  }
+
+  /** Checks may run side by side, so output that does not follow its own command's says whose it is. */
+  #turnTo({ key, label }: PartOf<"command">, { kind }: Event): string {
+    const isOther = key !== this.#commandKey;
+    this.#commandKey = key;
+    return this.#full && isOther && kind.endsWith(".output") ? `${paint("dim", `${safeLine(label)}:`)}\n` : "";
   }
 
   #streamed(part: Part, { kind, payload }: Event): string {

@@ -5,6 +5,8 @@ import type { Outcome } from "../task.ts";
 import { type Remark, remarkOn } from "./remarks.ts";
 
 const KEPT_OUTPUT = 32 * 1024;
+/** The output of a trial of the first release, whose check is named only by its result. */
+const UNNAMED = "check";
 const CHANNELS = {
   "message.delta": "message",
   "thought.delta": "thought",
@@ -34,11 +36,17 @@ export class Fold {
   readonly #tools = new Map<string, ToolCall>();
   readonly #unreadSteers = new Set<string>();
   #prompt: PartOf<"prompt"> | undefined;
-  #command: PartOf<"command"> | undefined;
+  /** Those that run, by label. */
+  readonly #commands = new Map<string, PartOf<"command">>();
 
   /** The tool calls that have not finished, oldest first. */
   get openTools(): ToolCall[] {
     return [...this.#tools.values()];
+  }
+
+  /** The commands that have not finished, oldest first. */
+  get openCommands(): PartOf<"command">[] {
+    return [...this.#commands.values()];
   }
 
   add(event: Event): Part[] {
@@ -79,14 +87,14 @@ export class Fold {
       case "setup.started":
       case "check.started":
       case "hooks.started":
-        this.#command = undefined;
+        this.#commands.delete(labelOf(event));
         return this.#changeCommand(event, "command" in event.payload ? { command: event.payload.command } : {});
       case "setup.output":
       case "check.output":
       case "hooks.output":
       case "trial.output":
         return this.#changeCommand(event, {
-          output: withBothEnds((this.#command?.output ?? "") + event.payload.text, KEPT_OUTPUT),
+          output: withBothEnds((this.#commands.get(labelOf(event))?.output ?? "") + event.payload.text, KEPT_OUTPUT),
         });
       case "setup.finished":
       case "check.finished":
@@ -109,9 +117,13 @@ export class Fold {
   }
 
   #changeCommand(event: Event, change: Partial<PartOf<"command">>): Part[] {
-    const begun = this.#command ?? { type: "command", key: `command ${event.sequence}`, output: "", result: null };
-    const command = { ...begun, label: labelOf(event), ...change };
-    this.#command = command.result ? undefined : command;
+    const label = labelOf(event);
+    const begun = this.#commands.get(label) ?? this.#commands.get(UNNAMED);
+    const fresh = { type: "command", key: `command ${event.sequence}`, output: "", result: null } as const;
+    const command = { ...(begun ?? fresh), label, ...change };
+    this.#commands.delete(UNNAMED);
+    if (command.result) this.#commands.delete(label);
+    else this.#commands.set(label, command);
     return [command];
   }
 
@@ -122,12 +134,11 @@ export class Fold {
   }
 
   #leftOpen(): Part[] {
-    const parts: Part[] = [];
-    if (this.#command)
-      parts.push({ ...this.#command, result: { exitCode: null, failure: "did not finish", durationMs: 0 } });
+    const result = { exitCode: null, failure: "did not finish", durationMs: 0 };
+    const parts: Part[] = this.openCommands.map((command) => ({ ...command, result }));
     if (this.#unreadSteers.size > 0)
       parts.push({ type: "remark", tone: "warn", text: "The agent may not have read what was steered in." });
-    this.#command = undefined;
+    this.#commands.clear();
     this.#unreadSteers.clear();
     return parts;
   }
@@ -146,5 +157,5 @@ function toolPart(call: ToolCall, ended: boolean): Part {
 function labelOf({ kind, payload }: Event): string {
   if (kind.startsWith("setup.")) return "setup";
   if (kind.startsWith("hooks.")) return "hooks";
-  return "name" in payload ? `check ${payload.name}` : "check";
+  return "name" in payload ? `check ${payload.name}` : UNNAMED;
 }
