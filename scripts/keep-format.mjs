@@ -27,7 +27,11 @@ export default {
     if (prompt.startsWith("Review")) return void agent.say('{"verdict":"passed","summary":"Fine.","findings":[]}');
     if (!prompt.startsWith("write")) return void agent.say("An answer.");
     const path = prompt.slice(6);
-    await agent.think("First, ask. ");
+    // Slowly, so that the journal has a pack.
+    for (const word of "I had better ask first. ".split(/(?<= )/)) {
+      await agent.think(word);
+      await new Promise((resolve) => setTimeout(resolve, 150));
+    }
     await agent.ask({ title: "Write " + path, kind: "edit", locations: [{ path }] });
     agent.write(path, "é\\n");
     const content = [{ type: "diff", path, newText: Array.from({ length: 2000 }, (_, n) => n).join("\\n") }];
