@@ -18,13 +18,10 @@ import {
   texts,
   timeSpan,
   variableNames,
+  wholeNumber,
 } from "./settings-file.ts";
 import { toolServers } from "./tool-servers.ts";
 
-const wholeNumber = z
-  .string()
-  .regex(/^[1-9]\d{0,6}$/, "must be a whole number above 0.")
-  .transform(Number);
 const size = z
   .string()
   .toLowerCase()
@@ -76,6 +73,11 @@ export const homeSettings = section({
     .regex(/^[1-9]\d{0,3}$/, "must be a whole number from 1 to 9999.")
     .transform(Number)
     .prefault("8"),
+  /**
+   * How many of a task's checks may run at once. The default is 1. Above that, each has a checkout of its own, and so
+   * sees nothing that another one built.
+   */
+  maxConcurrentChecks: wholeNumber.optional(),
   /** What an agent may do without asking. The default is `auto` in a sandbox, and `ask` without one. */
   approvals: choice(APPROVAL_PRESETS).optional(),
   /**
@@ -124,6 +126,8 @@ export const homeSettings = section({
         env: variableNames,
         /** The name of its tasks' branches. This wins over the repository's own setting. */
         branch: branchPattern,
+        /** How many of a task's checks may run at once. This wins over the repository's own setting. */
+        maxConcurrentChecks: wholeNumber.optional(),
       }),
     )
     .default({}),
