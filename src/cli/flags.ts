@@ -2,6 +2,7 @@
 
 import { Option, type Command as Parser } from "commander";
 import * as z from "zod";
+import { BelayError } from "../model/error.ts";
 import { fromText, innerOf, parseFields } from "../operations/input.ts";
 import type { Command } from "./command.ts";
 import type { ExitCode } from "./output.ts";
@@ -74,6 +75,8 @@ async function withTask(parser: Parser, positional: string): Promise<string[]> {
   const here = hasRoom ? await (await import("./here.ts")).taskHere(args[0]) : undefined;
   const words = here ? [here, ...args] : args;
   const missing = positional.match(/(?<=<)\w+/g)?.[words.length];
+  if (missing === "task")
+    throw new BelayError("usage", "missing required argument 'task'", "give a task's id. `belay list` shows them.");
   if (missing) parser.error(`error: missing required argument '${missing}'`, { code: "commander.missingArgument" });
   return words;
 }

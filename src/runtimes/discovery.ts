@@ -96,7 +96,7 @@ export function launcherFor(
       ? "is not an executable file"
       : `is not on PATH (${searchPath().join(delimiter)})`;
     const hint = `${profile.install}, or put \`runtimes: { ${shortName(profile.id)}: { command: /its/full/path } }\` in ${settings.file}.`;
-    throw new BelayError("runtime-missing", `${profile.label} was not found: ${command} ${where}.`, hint);
+    throw new BelayError("runtime-missing", `${profile.label} needs the program ${command}, which ${where}.`, hint);
   }
   const held = settings.toolServers.flatMap(variablesOf);
   const withheld = tokenVariables(settings.forges);

@@ -55,7 +55,7 @@ export const doctor = command({
       ...(usable ? [await examine("sandbox", checkSandbox), ...(await checkTasks()), ...(await checkAgents())] : []),
     ];
     const healthy = findings.every(({ status }) => status !== "problem");
-    await print(flags, { ok: healthy, findings }, () => findings.map(renderDiagnosis).join("\n"));
+    await print(flags, { ok: healthy, findings }, () => renderFindings(findings));
     if (flags.report !== undefined) {
       writeReport(flags.report, defaultHome(), findings);
       note(`Wrote ${safeLine(flags.report)}. It has no prompt, setting, message or path of yours.`);
@@ -195,6 +195,14 @@ function checkRuntimes(reports: RuntimeReport[], status: Health["status"]): Diag
           ),
         },
   );
+}
+
+/** Agents that are not installed come last, since most people need none of them. */
+function renderFindings(findings: Diagnosis[]): string {
+  const others = findings.filter(({ code, status }) => code === "runtime-missing" && status === "warning");
+  const lines = findings.filter((finding) => !others.includes(finding)).map(renderDiagnosis);
+  const heading = others.length > 0 ? ["\nOther agents, if you want them:"] : [];
+  return [...lines, ...heading, ...others.map(renderDiagnosis)].join("\n");
 }
 
 function renderDiagnosis({ name, status, message, hint }: Diagnosis): string {

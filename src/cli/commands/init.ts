@@ -116,6 +116,9 @@ async function tryOut(
   );
   if (!tried) note("There is no sandbox here, so it was not tried.");
   if (tried && !flags.json) await write(`${renderTrial(tried)}\n\n`);
+  const checks = Object.values(proposal.checks);
+  if (tried?.commands.some(({ command, failure }) => failure && checks.includes(command)))
+    note("A check may fail for now. If it passes in your own shell, look for the cause before you rely on it.");
   return tried;
 }
 

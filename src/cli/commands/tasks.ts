@@ -1,38 +1,13 @@
-import * as z from "zod";
-import { Failure } from "../../model/error.ts";
-import type { Removal } from "../../model/task.ts";
 import { UNSHOWN } from "../../model/transcript/remarks.ts";
-import { describeRemoval } from "../../model/wording.ts";
 import { flag, id } from "../../operations/fields.ts";
-import { rm as remove } from "../../operations/remove.ts";
 import * as operations from "../../operations/tasks.ts";
 import { attend, catchInterrupt } from "../attend.ts";
 import { basedOn, command } from "../command.ts";
 import { connect } from "../connect.ts";
 import { EXIT, jsonLine, note, print, warn, write } from "../output.ts";
 import { renderPatch } from "../render/patch.ts";
-import { renderDetails, renderTaskList } from "../render/summary.ts";
+import { renderDetails } from "../render/summary.ts";
 import { Transcript } from "../render/transcript.ts";
-
-const LISTED_TASKS = 30;
-
-export const list = command({
-  ...basedOn(operations.list),
-  group: "Follow it",
-  more: `It covers all repositories. Without a limit it shows ${LISTED_TASKS} tasks, or all of them as JSON.`,
-  examples: [
-    { line: "belay list", does: "List the newest tasks" },
-    { line: 'belay list --search "date test" --limit 5', does: "Find a task by its words" },
-  ],
-  json: "`Task[]`",
-  async action(input, flags) {
-    const limit = input.limit ?? (flags.json ? undefined : LISTED_TASKS);
-    const tasks = await (await connect()).call("list", { ...input, limit });
-    await print(flags, tasks, renderTaskList);
-    if (input.limit === undefined && tasks.length === limit) note(`These are the newest ${limit}. --limit shows more.`);
-    return EXIT.done;
-  },
-});
 
 export const show = command({
   ...basedOn(operations.show),
@@ -91,28 +66,5 @@ export const diff = command({
     if (redacted) warn("This diff holds a secret, which is masked here. The files themselves still have it.");
     if (patch.length === 0) note("No changes.");
     return EXIT.done;
-  },
-});
-
-export const rm = command({
-  ...basedOn(remove),
-  group: "Follow it",
-  arguments: "<task> [more...]",
-  examples: [{ line: "belay rm 7k2f 5h1c", does: "Remove two tasks" }],
-  json: "`Removal`. For several tasks, `Removal[]`",
-  own: { more: z.array(id).default([]) },
-  async action({ task: first }, flags) {
-    const belay = await connect();
-    if (flags.more.length === 0) return print(flags, await belay.call("rm", { task: first }), describeRemoval);
-    // A mistyped id is refused before any task goes.
-    const named = await Promise.all([first, ...flags.more].map((task) => belay.call("brief", { task })));
-    const removals: Removal[] = [];
-    for (const task of new Set(named.map(({ id }) => id)))
-      removals.push(
-        await belay.call("rm", { task }).catch((error: unknown) => {
-          throw removals.length > 0 ? Failure.after(removals.map(describeRemoval).join(" "), error) : error;
-        }),
-      );
-    return print(flags, removals, () => removals.map(describeRemoval).join("\n"));
   },
 });

@@ -79,7 +79,12 @@ export async function passGate(
   if (objections[0] && !force) {
     const message = `The evidence does not cover task ${id}: ${forced.join("; ")}.`;
     const remedy = { next: objections[0].remedy, option: "force" };
-    throw new BelayError("evidence-refuses", message, "deal with that, or force it, which is recorded.", remedy);
+    throw new BelayError(
+      "evidence-refuses",
+      message,
+      "take the next step. Only if you must, force it, which is recorded.",
+      remedy,
+    );
   }
   return { tree, forced };
 }
