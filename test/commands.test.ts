@@ -59,7 +59,10 @@ it("refuses bad usage with exit code 2, as JSON when asked", async () => {
     stdout: "",
     stderr: expect.stringContaining("Did you mean list?"),
   });
-  expect((await world.json("show")).error).toMatchObject({ code: "usage", hint: "see `belay show --help`." });
+  expect((await world.json("show")).error).toMatchObject({
+    code: "usage",
+    hint: expect.stringContaining("belay list"),
+  });
   expect((await world.belay()).code).toEqual(2);
   expect((await world.belay("--help")).code).toEqual(0);
 });
