@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { Client } from "../src/operations/client.ts";
@@ -162,6 +162,10 @@ it("runs no Git in a repository that an agent made to pass for the user's", asyn
         ".git/belay/repository": JSON.stringify({ path: repository, gitDir: `${repository}/.git` }),
       }),
     halfNoted: (folder) => writeFiles(folder, { ".git/belay/repository": JSON.stringify({ path: repository }) }),
+    borrowed(folder) {
+      rmSync(join(folder, ".git"), { recursive: true });
+      writeFiles(folder, { ".git": readFileSync(join(worktree, ".git")) });
+    },
     pointed: (folder) => git(folder, "config", "core.worktree", repository),
   };
   const clients = [clientOf("agent", { scope: [repository] }), clientOf("device")];
@@ -175,8 +179,10 @@ it("runs no Git in a repository that an agent made to pass for the user's", asyn
         expect([name, await codeOf(client, "run", { prompt: "p", cwd })]).toEqual([name, "forbidden"]);
     }
   expect(existsSync(ran)).toBe(false);
+  git(repository, "worktree", "add", "../linked");
   for (const client of clients)
-    for (const cwd of [repository, worktree]) expect(await codeOf(client, "repository", { cwd })).toBe("done");
+    for (const cwd of [repository, worktree, join(root, "linked")])
+      expect(await codeOf(client, "repository", { cwd })).toBe("done");
 });
 
 it("gives the output of a tool call only under its own task", async () => {
@@ -205,4 +211,6 @@ it("masks and objects to a secret that only the shell of the task's run has", as
   expect((await world.belay("diff", id)).stdout).toContain("moved: [redacted]");
   expect((await world.show(id)).concerns).toMatchObject([{ kind: "credential", path: "db.txt" }]);
   expect(filesHolding(world.home, secret)).toEqual([join(worktree, "db.txt")]);
+  const fork = await world.json("fork", id, "--new-session");
+  expect((await world.belay("diff", fork.id)).stdout).toContain("moved: [redacted]");
 });

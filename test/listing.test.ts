@@ -36,7 +36,7 @@ async function setUp() {
 }
 
 it("lists from memory only while nothing has changed, however the files are changed", async () => {
-  const { worktree, repository, expectNoticed, listFromMemory } = await setUp();
+  const { worktree, repository, user, expectNoticed, listFromMemory } = await setUp();
   const file = join(worktree, "src/deep/a.txt");
   expect((await listFromMemory()).checks).toMatchObject([{ status: "passed", stale: false }]);
   await expectNoticed("an edit that keeps size and time", () => {
@@ -50,6 +50,11 @@ it("lists from memory only while nothing has changed, however the files are chan
   await expectNoticed("an ignore rule", () => writeFiles(repository, { ".git/info/exclude": "b.txt\n" }));
   await expectNoticed("an ignored file that is added", () => git(worktree, "add", "--force", "ignored/y"));
   await expectNoticed("its edit", () => writeFiles(worktree, { "ignored/y": "edited" }));
+  writeFiles(worktree, { "c.txt": "" });
+  writeFiles(user, { ignores: "c.txt" });
+  await expectNoticed("the user's settings", () =>
+    writeFiles(user, { ".gitconfig": `[core]\nexcludesFile = ${user}/ignores` }),
+  );
   await expectNoticed("a removal", () => rmSync(file));
 });
 

@@ -85,7 +85,7 @@ const REPORTED: Record<EventKind, z.ZodType | null> = {
   "checks.started": z.strictObject({ names: texts, tree: objectId.or(z.literal("")) }),
   "check.started": object({ name: string(), command: string() }),
   "check.output": text.extend({ name: string() }),
-  "check.finished": object({ ...result, name: string(), tree: objectId }),
+  "check.finished": object({ ...result, name: string(), tree: objectId, changedTree: z.boolean().optional() }),
   "base.checked": object({ name: string(), failed: z.boolean(), output: string() }),
   "checks.changed-tree": object({ paths: texts, tree: objectId, rerun: z.boolean() }),
   "repository.compared": object({ changed: texts }),

@@ -51,7 +51,8 @@ export async function runChecks(
       journal.add({ kind: "check.output", payload: { name: check.name, text } });
     },
     onEnd(check, result, { tree, after }) {
-      journal.add({ kind: "check.finished", payload: { name: check.name, tree, ...result } });
+      const changed = after === tree ? {} : { changedTree: true };
+      journal.add({ kind: "check.finished", payload: { name: check.name, tree, ...result, ...changed } });
       if (result.exitCode) failures.add(check);
       if (after !== tree) edits.push({ check, tree, after });
     },

@@ -15,7 +15,8 @@ export function withEntry(evidence: Evidence, { kind, payload }: Entry): Evidenc
       return { ...evidence, checks: names.map((name) => ({ name, status: "running", ...observed })) };
     }
     case "check.finished": {
-      const status = payload.failure ? "failed" : "passed";
+      // One that changed the tree has yet to pass on what it left.
+      const status = payload.failure ? "failed" : payload.changedTree ? "running" : "passed";
       return eachCheck(({ name }) => name === payload.name && { status, tree: payload.tree });
     }
     case "base.checked":

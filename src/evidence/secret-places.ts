@@ -4,6 +4,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { readObjects, revisedBetween, revisedIn } from "../git/blobs.ts";
 import { historyOf } from "../git/history.ts";
+import { presentObjects, secretPlacesFile } from "../git/objects.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { readNote, writeNote } from "../process/note.ts";
 import type { Redactor } from "../secrets/redactor.ts";
@@ -31,12 +32,18 @@ export async function noteSecretPlaces(worktree: Worktree, tree: string, redacto
       const place = { blob, start: start + at, length: secret.length };
       if (!places.some((known) => isDeepStrictEqual(known, place))) places.push(place);
     }
-  if (places.length > 0) writeNote(noteOf(worktree), places, { flush: true });
+  if (places.length > 0) writeNote(secretPlacesFile(worktree.objects), places, { flush: true });
 }
 
 /** The secrets that runs have found in the task's files. */
 export async function secretsInWork(worktree: Worktree): Promise<string[]> {
-  const places = placesIn(worktree);
+  const noted = placesIn(worktree);
+  if (noted.length === 0) return [];
+  const present = await presentObjects(
+    worktree,
+    noted.map(({ blob }) => blob),
+  );
+  const places = noted.filter(({ blob }) => present.includes(blob));
   const secrets = new Set<string>();
   const overlap = Math.max(0, ...places.map(({ length }) => length));
   for await (const { blob, start, bytes } of windowsOf(worktree, places, overlap))
@@ -64,9 +71,5 @@ async function* windowsOf(
 }
 
 function placesIn(worktree: Worktree): Place[] {
-  return readNote<Place[]>(noteOf(worktree)) ?? [];
-}
-
-function noteOf({ index }: Worktree): string {
-  return `${index}-secret-places.json`;
+  return readNote<Place[]>(secretPlacesFile(worktree.objects)) ?? [];
 }

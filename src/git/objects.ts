@@ -1,7 +1,7 @@
 // A task's objects are in a store of its own, which borrows the repository's. Nothing in it is ever pruned, so no
 // ref has to keep what evidence names. It goes with the task.
 
-import { createReadStream, createWriteStream, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { copyFileSync, createReadStream, createWriteStream, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { newId } from "../model/id.ts";
@@ -127,4 +127,10 @@ export function cloneStore(from: string, to: string): void {
   openStore(to, borrowedStores(from));
   shareObjects(from, to);
   shareLargeFiles(from, to);
+  if (existsSync(secretPlacesFile(from))) copyFileSync(secretPlacesFile(from), secretPlacesFile(to));
+}
+
+/** Says which of the store's files hold a secret, and where. */
+export function secretPlacesFile(objects: string): string {
+  return join(dirname(objects), "secret-places.json");
 }

@@ -139,7 +139,8 @@ export async function uncommittedPaths(checkout: GitPlace, untracked: "normal" |
     "-z",
     "--no-renames",
     `--untracked-files=${untracked}`,
-    "--ignore-submodules=none",
+    // Inside a task's submodule, Git would obey settings that an agent can write.
+    `--ignore-submodules=${isTasks(checkout) ? "dirty" : "none"}`,
   ];
   return (await gitRecords(checkout, args)).map((record) => record.slice(3));
 }

@@ -1,6 +1,7 @@
 // Tells, without starting Git, that a small worktree is as it was when something was worked out from it.
 
 import { existsSync, lstatSync, readdirSync, type Stats } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { digest } from "../model/digest.ts";
 import { readNote, writeNote } from "../process/note.ts";
@@ -46,13 +47,15 @@ const TICK_MS = { fine: 50, coarse: 2000 };
 export async function remembered<T>(worktree: Worktree, { name, key, watched, compute }: Question<T>): Promise<T> {
   const file = `${worktree.index}-${name}.json`;
   const known = recall<T>(file);
-  if (known && "tooLargeUntil" in known && Date.now() < known.tooLargeUntil) return compute();
-  if (known && "stamp" in known && known.stamp === stampOf(worktree, key, known)) return known.value;
+  // Before the scope is read, so that an ignore rule which changes meanwhile leaves no stamp.
+  const now = Date.now();
+  if (known && "tooLargeUntil" in known && now < known.tooLargeUntil) return compute();
+  if (known && "stamp" in known && known.stamp === stampOf(worktree, key, known, now)) return known.value;
   const scope = await scopeOf(worktree, watched);
-  const stamp = stampOf(worktree, key, scope);
+  const stamp = stampOf(worktree, key, scope, now);
   const value = await compute();
   try {
-    if (stamp === TOO_LARGE) writeNote(file, { tooLargeUntil: Date.now() + RECOUNT_MS });
+    if (stamp === TOO_LARGE) writeNote(file, { tooLargeUntil: now + RECOUNT_MS });
     else if (stamp && existsSync(worktree.index)) writeNote(file, { ...scope, stamp, value });
   } catch {
     // A full disk must not keep a task from being read.
@@ -83,12 +86,17 @@ async function scopeOf(worktree: Worktree, watched: Question<unknown>["watched"]
     .filter((path) => !holding.has(path));
   const { path, gitDir } = worktree.repository;
   const attributes = [join(gitDir, "info/attributes"), join(path, ".gitattributes")];
-  return { skipped, settings: [...excludes, ...attributes, join(gitDir, "config"), ...more] };
+  return { skipped, settings: [...excludes, ...attributes, join(gitDir, "config"), ...usersSettings(), ...more] };
+}
+
+function usersSettings(): string[] {
+  const { GIT_CONFIG_GLOBAL, XDG_CONFIG_HOME } = process.env;
+  const usual = [join(homedir(), ".gitconfig"), join(XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "config")];
+  return GIT_CONFIG_GLOBAL ? [GIT_CONFIG_GLOBAL] : usual;
 }
 
 /** Undefined if a file is changing, or cannot be looked at. */
-function stampOf(worktree: Worktree, key: unknown, scope: Scope): string | typeof TOO_LARGE | undefined {
-  const now = Date.now();
+function stampOf(worktree: Worktree, key: unknown, scope: Scope, now: number): string | typeof TOO_LARGE | undefined {
   const marks: string[] = [];
   let isSettled = true;
   const mark = (path: string, stats: Stats | undefined): void => {

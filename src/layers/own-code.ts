@@ -52,12 +52,19 @@ function removeInstalled(environment: string, path: string, checkout: string): v
 
 /** Where the user's `mvn install` has put the project's own modules. A sandbox starts with each of these folders empty. */
 export function ownMavenCaches(checkout: string, files: string[]): Cache[] {
-  const modules = files.filter((name) => basename(name) === "pom.xml").map((name) => moduleOf(join(checkout, name)));
-  return [...new Set(modules)]
-    .filter((module) => module !== undefined)
-    .map((module) => ({ name: `maven-${module.replaceAll("/", "-")}`, path: join(mavenRepository(), module) }))
-    .filter(({ path }) => ownStats(join(path, "maven-metadata-local.xml")))
-    .map((cache) => ({ ...cache, builds: true, withheld: true }));
+  const modules = files
+    .filter((name) => basename(name) === "pom.xml")
+    .flatMap((name) => moduleOf(join(checkout, name)) ?? []);
+  return [...new Set(modules)].flatMap((module) => {
+    const installed = read(join(mavenRepository(), module, "maven-metadata-local.xml"));
+    const versions = new Set(installed.match(/(?<=<version>)\w[\w.+-]*(?=<)/g));
+    return [...versions].map((version) => ({
+      name: `maven-${module.replaceAll("/", "-")}-${version}`,
+      path: join(mavenRepository(), module, version),
+      builds: true,
+      withheld: true,
+    }));
+  });
 }
 
 /** Its folder in a Maven repository. */
@@ -69,7 +76,7 @@ function moduleOf(pom: string): string | undefined {
     new RegExp(`<${name}>\\s*(\\w[\\w.-]*)\\s*<`).exec(part)?.[1];
   const group = field(own, "groupId") ?? field(parent, "groupId");
   const artifact = field(own, "artifactId");
-  return group && artifact && join(...group.split("."), artifact);
+  return group && artifact ? join(...group.split("."), artifact) : undefined;
 }
 
 function read(file: string): string {

@@ -137,7 +137,7 @@ export interface BelayPayloads {
   "checks.started": Observed & { names: string[]; tree: string };
   "check.started": { name: string; command: string };
   "check.output": { name: string; text: string };
-  "check.finished": CommandResult & { name: string; tree: string };
+  "check.finished": CommandResult & { name: string; tree: string; changedTree?: boolean };
   /** The checks changed these files. */
   "checks.changed-tree": { paths: string[]; tree: string; rerun: boolean };
 }

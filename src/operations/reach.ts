@@ -1,14 +1,14 @@
 // Which tasks and repositories a call touches, and whether its actor may touch them.
 
-import { git } from "../git/git.ts";
-import { findCommit, type Repository } from "../git/repository.ts";
+import { type GitPlace, git } from "../git/git.ts";
+import { findCommit } from "../git/repository.ts";
 import { type Caller, forbidden, requireRight } from "../model/actor.ts";
 import { getBatch, membersOf } from "../store/batches.ts";
 import { getRequest } from "../store/requests.ts";
 import type { Store } from "../store/store.ts";
 import { getTask } from "../store/tasks.ts";
 import { requireConfined } from "../tasks/agent-limits.ts";
-import { outOfScope, reachableRepository } from "./folder.ts";
+import { outOfScope, reachableFolder } from "./folder.ts";
 import type { Operation } from "./operation.ts";
 
 type Input = Record<string, unknown>;
@@ -28,12 +28,12 @@ export async function requireReach(store: Store, operation: Operation, input: In
     batches.length > 0 || input.discussion !== undefined || (input.cwd === undefined && ids.length > 0);
   const own =
     "cwd" in operation.input && !isElsewhere
-      ? await reachableRepository(store, String(input.cwd ?? "."), caller)
+      ? await reachableFolder(store, String(input.cwd ?? "."), caller)
       : undefined;
   if (scope) {
     const parents = (Array.isArray(input.after) ? named("after") : []).map((id) => getTask(store, id));
     const paths = [
-      ...(own ? [own.path] : []),
+      ...(own ? [own.repository.path] : []),
       ...[...tasks, ...parents].map(({ repository }) => repository.path),
       ...batches.map(({ repository }) => repository),
     ];
@@ -41,9 +41,9 @@ export async function requireReach(store: Store, operation: Operation, input: In
     const isUnbounded = (paths.length === 0 && !operation.scoped) || named("from", "discussion").length > 0;
     if (isUnbounded || paths.some((path) => !scope.includes(path))) throw outOfScope(scope);
   }
-  const repository = own ?? tasks[0]?.repository;
+  const place = own?.checkout ?? tasks[0]?.repository;
   for (const revision of named("base", "onto"))
-    if (repository && (await isOffBranches(repository, revision)))
+    if (place && (await isOffBranches(place, revision)))
       throw forbidden(actor, "start from a commit that is on no branch", "base");
   if (operation.right === "read" || operation.passive) return;
   const members = named("batch").flatMap((batch) => membersOf(store, getBatch(store, batch).id));
@@ -55,10 +55,8 @@ export async function requireReach(store: Store, operation: Operation, input: In
 }
 
 /** A stash, for one, has the user's uncommitted work. */
-async function isOffBranches(repository: Repository, revision: string): Promise<boolean> {
-  const commit = await findCommit(repository, revision);
+async function isOffBranches(place: GitPlace, revision: string): Promise<boolean> {
+  const commit = await findCommit(place, revision);
   const shared = ["--branches", "--tags", "--remotes", "HEAD"];
-  return (
-    commit !== undefined && (await git(repository, ["rev-list", "--max-count=1", commit, "--not", ...shared])) !== ""
-  );
+  return commit !== undefined && (await git(place, ["rev-list", "--max-count=1", commit, "--not", ...shared])) !== "";
 }

@@ -60,8 +60,12 @@ async function gatherEvidence(run: Supervised, check: boolean, setup = false): P
   try {
     if (setup) await setUpWorktree(run);
     const tree = await observeTree(run);
-    if (run.turn) await noteSecretPlaces(run.worktree, tree, run.redactor).catch(logged("looking for secrets"));
-    return checking ? await runChecks(run, tree, { afresh: run.assignment.job.purpose === "check" }) : tree;
+    const noteSecrets = (seen: string): Promise<unknown> =>
+      noteSecretPlaces(run.worktree, seen, run.redactor).catch(logged("looking for secrets"));
+    if (run.turn) await noteSecrets(tree);
+    const after = checking ? await runChecks(run, tree, { afresh: run.assignment.job.purpose === "check" }) : tree;
+    if (after !== tree) await noteSecrets(after);
+    return after;
   } catch (error) {
     logError("gathering evidence", error);
     // With the tree, the failure can go back to the agent, whose change may have broken setup.

@@ -17,7 +17,10 @@ export async function packJournal(store: Store, taskId: string): Promise<void> {
   const sql = `SELECT ${COLUMNS} FROM events WHERE taskId = ? AND position > ? AND position < ? ORDER BY position LIMIT ${BATCH_ROWS}`;
   try {
     const end = lastCursorOf(store, taskId, "run.ended");
-    const after = (position = 0): EventRow[] => store.all<EventRow>(sql, taskId, position, end);
+    const lastPack =
+      "SELECT position FROM events WHERE taskId = ? AND packedFrom IS NOT NULL ORDER BY position DESC LIMIT 1";
+    const start = store.get<{ position: number }>(lastPack, taskId)?.position ?? 0;
+    const after = (position = start): EventRow[] => store.all<EventRow>(sql, taskId, position, end);
     for (let rows = after(); rows.length > 0; rows = after(rows.at(-1)?.position)) {
       packRows(store, rows);
       await setImmediate();

@@ -128,8 +128,9 @@ export function usedRepositories(store: Store): string[] {
     .map(({ path }) => path);
 }
 
-export function isWorktreesGitDir(store: Store, gitDir: string): boolean {
-  return store.get("SELECT 1 FROM tasks WHERE worktree ->> 'gitDir' = ?", gitDir) !== undefined;
+export function isTasksWorktree(store: Store, path: string, gitDir: string): boolean {
+  const sql = "SELECT 1 FROM tasks WHERE worktree ->> 'path' = ? AND worktree ->> 'gitDir' = ?";
+  return store.get(sql, path, gitDir) !== undefined;
 }
 
 export function tasksWaitingFor(store: Store, id: string): TaskRecord[] {

@@ -7,7 +7,7 @@ import type { SessionOperation } from "../model/manifest.ts";
 import type { FollowUpOptions, TurnOptions } from "../model/options.ts";
 import { step } from "../model/step.ts";
 import type { Purpose } from "../model/task.ts";
-import { continuationOf, requireParentUnchanged } from "../runs/session.ts";
+import { continuationOf, reachedAgent, requireParentUnchanged } from "../runs/session.ts";
 import { eraseHeldInput, readHeldInput } from "../store/held.ts";
 import { deleteRun, findRun, isBusy, nextRun, type RunRecord, runsOf, turnOf, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
@@ -118,7 +118,7 @@ export async function planRetry(store: Store, task: TaskRecord, options: TurnOpt
 function replacedFirstPrompt(store: Store, task: TaskRecord, options: FollowUpOptions & Caller): RunRecord[] {
   const edits = runsOf(store, task.id).filter(({ job }) => job.purpose === "edit");
   const first = edits.find(({ superseded }) => !superseded);
-  if (!first || edits.some(({ promptSent, endedAt }) => promptSent || endedAt === null)) return [];
+  if (!first || edits.some((run) => reachedAgent(run) || run.endedAt === null)) return [];
   if (first.startedAt === null && !options.newSession) throw nothingToFollow(task);
   if (options.newSession && first.job.actor?.kind !== options.actor.kind)
     requireRight(options.actor, "annotate", "newSession");

@@ -54,8 +54,11 @@ describe.for(["overlays", "mounts"] as const)("with %s", (ability) => {
     const world = createConfinedWorld({ files: { "core/pom.xml": pom } });
     limitTo(ability, world.environment);
     for (const module of ["core", "other"])
-      writeFiles(join(world.user, ".m2/repository/com/shop", module), { "maven-metadata-local.xml": "", jar: module });
-    const look = "cd ~/.m2/repository/com/shop; cat */jar && echo new > core/jar";
+      writeFiles(join(world.user, ".m2/repository/com/shop", module), {
+        "maven-metadata-local.xml": "<version>1.0</version>",
+        "1.0/jar": module,
+      });
+    const look = "cd ~/.m2/repository/com/shop; cat */1.0/jar && echo new > core/1.0/jar";
     const { id, run, checks } = await world.sh(look, "--check", look);
     const [said] = await world.payloadsOf(id, "check.output");
     expect([run.reply, said.text, checks[0].status]).toEqual(["other", "other", "passed"]);
