@@ -46,12 +46,13 @@ await withMachines(async (create) => {
     "from an agent's write to a subscriber": [...chunks],
     "from a decision to its agent": [...decisions],
   };
-  // A run that died would lighten the load.
-  assert(chunks.length > 0.98 * RUNS * (WINDOW_MS / CHUNK_MS), `only ${chunks.length} chunks arrived`);
-  assert(decisions.length > 0.8 * RUNS * (WINDOW_MS / ASK_MS), `only ${decisions.length} decisions arrived`);
   for (const { worktree } of tasks) writeFileSync(join(worktree, "stop"), "");
   await until(async () => (await api("GET /cards")).cards.every(({ busy }) => !busy), 250);
   subscription.destroy();
+  const [heard, answered] = Object.values(measured);
+  // A run that died would lighten the load.
+  assert(heard.length > 0.98 * RUNS * (WINDOW_MS / CHUNK_MS), `only ${heard.length} chunks arrived`);
+  assert(answered.length > 0.8 * RUNS * (WINDOW_MS / ASK_MS), `only ${answered.length} decisions arrived`);
 
   console.log(`\n${RUNS} runs at ${1000 / CHUNK_MS} updates a second each, for ${WINDOW_MS / 1000} s`);
   for (const [name, times] of Object.entries(measured))

@@ -10,10 +10,12 @@ import { BelayError, errorCode, toProblem } from "../model/error.ts";
 import { fromColumn, toColumn } from "./columns.ts";
 import { exclusively } from "./lock.ts";
 import { MIGRATIONS } from "./migrations.ts";
-import { BUSY_TIMEOUT_MS, transact } from "./transaction.ts";
+import { transact } from "./transaction.ts";
 
 /** How often a process looks for what another one wrote. A look is one indexed read. */
 export const POLL_MS = 25;
+
+const BUSY_TIMEOUT_MS = 60_000;
 
 /** The log is checkpointed and cut at 4 MB. The cache is small, because each write of another process empties it. */
 const PRAGMAS = `PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -2000;
