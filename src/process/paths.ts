@@ -3,6 +3,7 @@ import {
   closeSync,
   constants,
   type Dirent,
+  fstatSync,
   lstatSync,
   openSync,
   readdirSync,
@@ -104,7 +105,8 @@ export function plainFilesIn(folder: string): string[] {
 export function readAtMost(file: string, maxBytes: number): Buffer {
   const descriptor = openSync(file, "r");
   try {
-    const content = Buffer.allocUnsafe(maxBytes + 1);
+    const stats = fstatSync(descriptor);
+    const content = Buffer.allocUnsafe(Math.min(maxBytes, stats.isFile() ? stats.size : maxBytes) + 1);
     let length = 0;
     for (let read = 1; read > 0 && length < content.length; length += read)
       read = readSync(descriptor, content, { offset: length });

@@ -130,11 +130,11 @@ test("a phone pairs, decides, follows up, reads the diff, merges and is revoked"
   await expectFits(phone, "diff-comment");
   await button(phone, "Discard").tap();
   await button(phone, "Merge…").tap();
-  await phone.getByRole("dialog").getByText("1 file").waitFor();
+  await phone.getByRole("dialog", { name: "Merge" }).getByText("1 file").waitFor();
   await expectFits(phone, "merge");
   expect(await phone.getByLabel("Run the hooks").count()).toBe(0);
   await button(phone, "Merge").tap();
-  await phone.getByRole("dialog").waitFor({ state: "detached" });
+  await phone.getByRole("dialog", { name: "Merge" }).waitFor({ state: "detached" });
   await world.belay("wait", id);
   expect(readFileSync(join(world.repository, "dates.js"), "utf8")).toContain("Say that it is UTC");
   expect(JSON.stringify(await world.events(id))).toContain('{"kind":"device","name":"phone"}');
