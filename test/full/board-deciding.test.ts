@@ -225,7 +225,7 @@ test("a backlog task keeps the words typed during a save, and takes other attach
   await page.getByLabel("Checks besides").fill("true");
   await expectAccessible(page);
   await page.getByRole("dialog").getByRole("button", { name: "Save" }).click();
-  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await page.locator("[role=dialog]:not(.toast)").waitFor({ state: "detached" });
   await button(page, "Start").click();
   await shows(page, "Checks passed");
   const sent = JSON.stringify(world.received("session/prompt"));

@@ -419,7 +419,7 @@ test("a task is refined, kept in the backlog, found, edited and started, and a r
   await shows(page, "Column to the left");
   await expectAccessible(page);
   await page.keyboard.press("Escape");
-  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await page.locator("[role=dialog]:not(.toast)").waitFor({ state: "detached" });
   await page.keyboard.press("Control+k");
   await page.keyboard.type("sort");
   await expectAccessible(page);
