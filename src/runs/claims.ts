@@ -9,12 +9,18 @@ import type { Store } from "../store/store.ts";
 import { getTask, updateTask } from "../store/tasks.ts";
 
 /** An agent makes its claims at the end of its reply. */
-const LAST_EVENTS = 1000;
+const ENDING = { characters: 64 * 1024, events: 1024 };
 
 /** After a turn that completed. If it makes none, the earlier ones stand. */
 export function takeClaims(store: Store, { id, taskId }: OfRun): void {
-  const claims = !isPlan(findRun(store, id)?.job) && readClaims(readReply(store, id, LAST_EVENTS));
+  const claims = !isPlan(findRun(store, id)?.job) && readClaims(endOfReply(store, id));
   if (claims) updateTask(store, taskId, { claims });
+}
+
+/** One event may hold a word or a megabyte, so it reads more of them until it has enough. */
+function endOfReply(store: Store, runId: string, events = 1): string {
+  const text = readReply(store, runId, events);
+  return text.length >= ENDING.characters || events >= ENDING.events ? text : endOfReply(store, runId, events * 4);
 }
 
 export function keepClaimsWithRun(store: Store, { id, taskId }: OfRun): void {
