@@ -13,6 +13,7 @@ const RUNS_EACH = 2;
 const ALONE = 9;
 const LEVELS = [10, 50, 200, 500, 1000];
 const LEVEL_MS = 15_000;
+const OFFER_MS = 3000;
 /** A supervisor's own pace while its agent streams. */
 const BATCH_MS = 45;
 
@@ -128,13 +129,9 @@ function findCeiling() {
     });
 
     const runs = [];
-    const addRun = async () => {
-      const { id, run } = await board.api("POST /tasks", {
-        repository: own.cwd,
-        runtime: "load",
-        prompt: "load",
-        remote: true,
-      });
+    const addTask = () =>
+      board.api("POST /tasks", { repository: own.cwd, runtime: "load", prompt: "load", remote: true });
+    const take = async ({ id, run }) => {
       const path = `${id}/${run.id}/0`;
       await post(`${path}/take`, {});
       const listen = () => post(`${path}/commands`, { received: [] }).then(listen, () => {});
@@ -148,7 +145,10 @@ function findCeiling() {
 
     console.log("\nOne board, with every run streaming");
     for (const level of LEVELS) {
-      await inTurns(level - runs.length, 2, addRun);
+      const added = await inTurns(level - runs.length, 2, addTask);
+      // A real worker hears of a run from Temporal. The board gives up on one that is taken before it has offered it.
+      await sleep(OFFER_MS);
+      await inTurns(added.length, 2, (n) => take(added[n]));
       const send = (run) => post(`${run.path}/write`, { number: ++run.number, write });
       // So that every run has its connection before the clock starts.
       await Promise.all(runs.map(send));

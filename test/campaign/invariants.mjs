@@ -74,10 +74,10 @@ function requireIntactStore({ home }) {
 
 /** The edits of a run that was lost, or that says it could not send them, stay on its worker until the task's next turn. */
 function requireEdit({ disk }, { id, worktree, run }, name) {
-  const boards = join(disk, "worker", "boards");
+  const boards = join(disk, "worker", "worktrees");
   const kept =
     run.host && (run.state !== "completed" || run.error)
-      ? readdirSync(boards).map((board) => join(boards, board, "worktrees", id))
+      ? readdirSync(boards).map((board) => join(boards, board, id))
       : [];
   assert(
     [worktree, ...kept].some((folder) => existsSync(join(folder, name))),
