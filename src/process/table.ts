@@ -39,7 +39,9 @@ const linux: ProcessTable = {
     // The name in brackets may itself hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     // The state is that of the main thread. Until the others have ended too, the process holds its files and locks.
-    if (!stat || (/[ZX]/.test(fields[0] ?? "") && Number(fields[17]) <= 1)) return undefined;
+    const threads = Number(fields[17]) - (/[ZX]/.test(fields[0] ?? "") ? 1 : 0);
+    // One that is reaped while this is read may still be called running, with no thread and no session.
+    if (!(threads > 0)) return undefined;
     // Start times count from boot, so they repeat after a restart.
     bootId ??= readProc("sys/kernel/random/boot_id").slice(0, 8);
     return { pid, parent: Number(fields[1]), family: Number(fields[3]), started: `${bootId}.${fields[19]}` };

@@ -1,8 +1,10 @@
-// Which faults a campaign deals: first each durable step in turn, then random ones for as long as they are asked for.
+// Which faults a campaign deals: each durable step once, mixed with random ones for as long as they are asked for.
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { inTurns } from "../../bench/rig.mjs";
 import { SCENES } from "./scenes.mjs";
+
+const NAMED_SHARE = 0.75;
 
 /** The same numbers from 0 to 1 for the same seed. */
 function randomFrom(seed) {
@@ -49,14 +51,23 @@ export function* planFaults(seed, plays, { sweep, steps }) {
     for (const { play, ...kill } of kills) if (steps.test(kill.at.step)) yield { ...staged(play), ...kill };
     return;
   }
-  // An agent takes no durable step of its own, so it is killed at those of its supervisor.
-  for (const { play, at } of everyStep)
-    if (at.role === "supervisor" && SCENES[play.scene].hasTurn)
-      yield { ...staged(play), kind: "kill", victim: "agent", at };
-  // The disk stays full for the steps that follow, so one side is enough.
-  for (const { play, at } of everyStep) if (at.side === "after") yield { ...staged(play), kind: "fill", at };
-  for (const { play, ...kill } of kills) yield { ...staged(play), ...kill };
+  const named = [
+    ...kills,
+    // An agent takes no durable step of its own, so it is killed at those of its supervisor.
+    ...kills
+      .filter(({ play, at }) => at.role === "supervisor" && SCENES[play.scene].hasTurn)
+      .map((kill) => ({ ...kill, victim: "agent" })),
+    // The disk stays full for the steps that follow, so one side is enough.
+    ...everyStep.filter(({ at }) => at.side === "after").map((step) => ({ ...step, kind: "fill" })),
+  ];
+  if (sweep) console.log(`${named.length} faults are at a named step`);
   for (;;) {
+    // Drawn in any order, so that a campaign which ends early has still met every scene and kind.
+    if (named.length > 0 && random() < NAMED_SHARE) {
+      const [{ play, ...fault }] = named.splice(Math.floor(random() * named.length), 1);
+      yield { ...staged(play), ...fault };
+      continue;
+    }
     const play = pick(plays);
     const { remote } = SCENES[play.scene];
     const kind = pick([

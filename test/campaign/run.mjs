@@ -12,6 +12,8 @@ const { values } = parseArgs({
   options: {
     seed: text("1"),
     faults: text("1000"),
+    /** Deals no more after this long. */
+    minutes: text("Infinity"),
     scenes: text(Object.keys(SCENES).join()),
     lanes: text(String(availableParallelism() + 1)),
     /** Leaves out the pass over every step. */
@@ -41,7 +43,7 @@ const tally = new Map();
 let [wanted, dealt, missed, violations] = [Number(values.faults), 0, 0, 0];
 
 async function lane(faults) {
-  while (wanted > 0) {
+  while (wanted > 0 && performance.now() < Number(values.minutes) * 60_000) {
     const { value: fault } = faults.next();
     if (!fault) return;
     wanted--;
