@@ -1,5 +1,5 @@
-import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { SOURCES } from "../src/cli/completion/sources.ts";
@@ -74,6 +74,16 @@ it("makes no home", async () => {
   const cli = cliIn({ cwd: "/", env: { BELAY_HOME: home }, inProcess: true });
   expect(await ids(cli, "show", "")).toEqual([]);
   expect(existsSync(home)).toEqual(false);
+});
+
+it("does not convert what an earlier version stored, whose tasks may still be running", async () => {
+  const root = scratchFolder();
+  execFileSync("tar", ["-xzf", "test/fixtures/format-1/files.tgz", "--no-same-owner", "-C", root]);
+  const stored = () => readFileSync(join(root, "home/store.db"));
+  const before = stored();
+  const cli = cliIn({ cwd: "/", env: { BELAY_HOME: join(root, "home") }, inProcess: true });
+  expect(await ids(cli, "show", "")).toEqual([]);
+  expect(stored().equals(before)).toBe(true);
 });
 
 it("has a source for each flag that takes a file or a task, and none for a field that is gone", async () => {

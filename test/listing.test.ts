@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import { chmodSync, readFileSync, renameSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { commitFiles, git, until, writeFiles } from "./support/scratch.ts";
@@ -55,7 +55,16 @@ it("lists from memory only while nothing has changed, however the files are chan
   await expectNoticed("the user's settings", () =>
     writeFiles(user, { ".gitconfig": `[core]\nexcludesFile = ${user}/ignores` }),
   );
-  await expectNoticed("a removal", () => rmSync(file));
+  writeFiles(user, {
+    ".gitconfig": "[include]\npath = ~/.gitconfig.local",
+    ".gitconfig.local": "[include]\npath = more",
+  });
+  await expectNoticed("settings that those include", () =>
+    writeFiles(user, { more: `[core]\nexcludesFile = ${user}/ignores` }),
+  );
+  renameSync(worktree, `${worktree}-moved`);
+  symlinkSync(`${worktree}-moved`, worktree);
+  await expectNoticed("a removal behind a link", () => rmSync(file));
 });
 
 it("notices when the target takes a task's commits, and when a merged task is edited", async () => {
@@ -66,9 +75,21 @@ it("notices when the target takes a task's commits, and when a merged task is ed
   await world.belay("check", id);
   await world.belay("merge", id);
   expect(readFileSync(join(repository, "more.txt"), "utf8")).toBe("more\n");
+  await listFromMemory();
+  commitFiles(repository, { "later.txt": "" });
+  const { stderr } = await world.start(["list"], { env: { BELAY_DEBUG: "1" } }).done;
+  expect(stderr, "the target's later moves cost a merged task nothing").not.toContain("git ");
   await expectNoticed("an edit after the merge", () => writeFiles(worktree, { "more.txt": "else\n" }));
   writeFiles(worktree, { "more.txt": "more\n" });
   const { changes } = await listFromMemory();
   await world.belay("gc");
   expect(await listFromMemory()).toMatchObject({ phase: "archived", changes });
+});
+
+it("gives a task its changes back when its merge is undone after an update", async () => {
+  const { id, worktree, repository, expectNoticed, ...world } = await setUp();
+  const before = git(repository, "rev-parse", "HEAD");
+  commitFiles(worktree, { "own.txt": "own\n" });
+  for (const command of ["check", "merge", "update"]) expect((await world.belay(command, id)).code).toBe(0);
+  await expectNoticed("the undoing", () => git(repository, "reset", "--hard", before));
 });

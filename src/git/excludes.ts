@@ -7,11 +7,14 @@ import { readSmallText } from "../process/paths.ts";
 import { git, gitSetting } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
+export function usersGitFile(name: "config" | "ignore" | "attributes"): string {
+  return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", name);
+}
+
 /** The user's, then the repository's, which win. */
 export async function excludeFiles(repository: Repository): Promise<string[]> {
-  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
   return [
-    (await gitSetting(repository, "core.excludesFile", "path")) ?? usual,
+    (await gitSetting(repository, "core.excludesFile", "path")) ?? usersGitFile("ignore"),
     join(repository.gitDir, "info", "exclude"),
   ];
 }

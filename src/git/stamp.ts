@@ -1,17 +1,16 @@
 // Tells, without starting Git, that a small worktree is as it was when something was worked out from it.
 
-import { existsSync, lstatSync, readdirSync, type Stats } from "node:fs";
-import { homedir } from "node:os";
+import { existsSync, lstatSync, readdirSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../model/digest.ts";
 import { readNote, writeNote } from "../process/note.ts";
 import { foldersAbove, targetStats } from "../process/paths.ts";
-import { excludeFiles } from "./excludes.ts";
 import { gitRecords } from "./git.ts";
 import { includedIn } from "./include.ts";
 import { landmarksOf } from "./landmarks.ts";
 import { lentFiles } from "./lent.ts";
 import { headRef } from "./refs.ts";
+import { settingsFiles } from "./settings-files.ts";
 import { setupEditsOf } from "./setup-edits.ts";
 import { withSubmodules } from "./submodules.ts";
 import type { Worktree } from "./worktree.ts";
@@ -74,25 +73,17 @@ function recall<T>(file: string): Remembered<T> | undefined {
 
 async function scopeOf(worktree: Worktree, watched: Question<unknown>["watched"]): Promise<Scope> {
   const place = { ...worktree, index: indexOf(worktree) };
-  const [ignored, tracked, excludes, more = []] = await Promise.all([
+  const [ignored, tracked, settings, more = []] = await Promise.all([
     gitRecords(place, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
     gitRecords(place, ["ls-files", "-z", "--cached"]),
-    excludeFiles(worktree.repository),
+    Promise.all(withSubmodules(worktree).map(({ repository }) => settingsFiles(repository))),
     watched?.(),
   ]);
   const holding = new Set([...ignored.map((path) => path.replace(/\/$/, "")), ...tracked].flatMap(foldersAbove));
   const skipped = ignored
     .flatMap((path) => (path.endsWith("/") ? path.slice(0, -1) : []))
     .filter((path) => !holding.has(path));
-  const { path, gitDir } = worktree.repository;
-  const attributes = [join(gitDir, "info/attributes"), join(path, ".gitattributes")];
-  return { skipped, settings: [...excludes, ...attributes, join(gitDir, "config"), ...usersSettings(), ...more] };
-}
-
-function usersSettings(): string[] {
-  const { GIT_CONFIG_GLOBAL, XDG_CONFIG_HOME } = process.env;
-  const usual = [join(homedir(), ".gitconfig"), join(XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "config")];
-  return GIT_CONFIG_GLOBAL ? [GIT_CONFIG_GLOBAL] : usual;
+  return { skipped, settings: [...new Set([...settings.flat(), ...more])] };
 }
 
 /** Undefined if a file is changing, or cannot be looked at. */
@@ -109,7 +100,8 @@ function stampOf(worktree: Worktree, key: unknown, scope: Scope, now: number): s
   try {
     for (const path of paths) {
       if (paths.length > MAX_ENTRIES) return TOO_LARGE;
-      const stats = lstatSync(path);
+      // The worktree itself may have been moved, with a link left in its place.
+      const stats = path === worktree.path ? statSync(path) : lstatSync(path);
       mark(path, stats);
       for (const name of stats.isDirectory() ? readdirSync(path) : [])
         if (!skipped.has(`${path}/${name}`)) paths.push(`${path}/${name}`);

@@ -119,7 +119,7 @@ export function describeReclaimed(
 ): string {
   const verb = dryRun ? "Would reclaim" : "Reclaimed";
   const reclaimed = [
-    ...(archived.length > 0 ? [`${verb} the disk of ${archived.join(", ")}. Their records stay.`] : []),
+    ...(archived.length > 0 ? [`${verb} the disk of ${archived.join(", ")}. The records stay.`] : []),
     ...keptFolders.map((folder) => `What Git does not track is in ${safeLine(folder)}.`),
     ...(layerBytes > 0 ? [`${verb} ${formatBytes(layerBytes)} of dependencies that no task uses.`] : []),
   ];

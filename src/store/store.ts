@@ -64,6 +64,16 @@ export class Store {
     }
   }
 
+  /** For a look that must neither make a store nor convert an older one. */
+  static openIfCurrent(home: string): Store | undefined {
+    const file = join(home, "store.db");
+    if (!existsSync(file)) return undefined;
+    const db = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS });
+    if (formatVersion(db) === MIGRATIONS.length) return new Store(home, db);
+    db.close();
+    return undefined;
+  }
+
   /** Returns the number of rows changed. */
   run(sql: string, ...values: unknown[]): number {
     return this.#prepare(sql).statement.run(...values.map(toColumn)).changes;

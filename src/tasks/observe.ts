@@ -63,8 +63,9 @@ async function filesOf(task: TaskRecord, look: Look, redactor: Redactor): Promis
     return { tree: await treeOf(worktree, baseCommit), baseCommit, ...NO_CHANGES, concerns: [] };
   if (look !== "remembered") return readWorktree(task, worktree, searcher);
   requirePresent(worktree, id);
-  // Its commits are on the target, so the target's later moves change nothing of it.
-  const isMerged = evidence.delivery?.state === "merged" && evidence.delivery.tree === seen?.tree;
+  // While it is as it was merged, it is measured from the base that it had then, wherever the target moves.
+  const { delivery } = evidence;
+  const isMerged = delivery?.state === "merged" && delivery.tree === seen?.tree && delivery.baseCommit === baseCommit;
   return remembered(worktree, {
     name: "listed",
     key: isMerged,

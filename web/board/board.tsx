@@ -59,7 +59,7 @@ export function Board(): ReactNode {
   );
   const reclaim = useAction(async () => {
     const { archived } = await call("POST /gc", {});
-    toasts.add({ title: `Reclaimed the disk of ${count(archived.length, "task")}. Their records stay, as archived.` });
+    toasts.add({ title: `Reclaimed the disk of ${count(archived.length, "task")}. The records stay, as archived.` });
   });
 
   useCommands("Board", [

@@ -27,7 +27,7 @@ export const inbox = command({
       `${renderRequest(request, flags.id !== undefined)}\n${request.status === "pending" ? renderHowToDecide(request) : `  ${request.status}`}`;
     const requests =
       flags.id === undefined ? await belay.call("inbox", {}) : [await belay.call("request", { request: flags.id })];
-    return print(flags, requests, () => requests.map(render).join("\n\n") || "Nothing needs you.");
+    return print(flags, requests, () => requests.map(render).join("\n\n") || "No request is waiting.");
   },
 });
 

@@ -1,7 +1,5 @@
 // Where the values of a field come from. Nothing here runs Git or the scheduler, since a person is waiting on a key.
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { defaultHome } from "../../store/home.ts";
 import { type Listed, type Named, namesOf } from "../../store/names.ts";
 import { pendingRequests } from "../../store/requests.ts";
@@ -42,9 +40,8 @@ export const SOURCES: Record<string, Source> = {
 export async function valuesOf(source: Exclude<Source, "file">, prefix: string): Promise<Named[]> {
   if (Array.isArray(source)) return source.map((id) => ({ id, title: "" }));
   if (source === "runtime") return runtimes();
-  // Opening a store would make one.
-  if (!existsSync(join(defaultHome(), "store.db"))) return [];
-  const store = await Store.open(defaultHome());
+  const store = Store.openIfCurrent(defaultHome());
+  if (!store) return [];
   try {
     return source === "request" ? pendingRequests(store) : namesOf(store, source, prefix);
   } finally {

@@ -82,7 +82,7 @@ export async function passGate(
     throw new BelayError(
       "evidence-refuses",
       message,
-      "take the next step. Only if you must, force it, which is recorded.",
+      "put that right, or else force the delivery, which is recorded.",
       remedy,
     );
   }
