@@ -210,7 +210,11 @@ export const SCENES = {
       const last = runs.at(-1);
       const wasSent = events.some(({ kind, runId }) => kind === "prompt.sent" && runId === last.id);
       const needsPerson = course?.halt && last.error && (wasSent || last.error.code !== "supervisor-lost");
-      assert(delivery?.state === "merged" || needsPerson, `the task has not gone on: ${course?.halt?.message}`);
+      const wasUnreadable = stage.wasFull && course?.halt?.code === "worktree-unreadable";
+      assert(
+        delivery?.state === "merged" || needsPerson || wasUnreadable,
+        `the task has not gone on: ${course?.halt?.message}`,
+      );
       for (const name of ["fix", "review"]) assert(timesHeard(stage, name) <= 1, "the agent got a prompt twice");
     },
     async finish(stage) {

@@ -148,6 +148,7 @@ export class Stage {
   }
 
   fillDisk() {
+    this.wasFull = true;
     try {
       fs.writeFileSync(join(this.disk, "filler"), Buffer.alloc(2 ** 24));
     } catch (error) {

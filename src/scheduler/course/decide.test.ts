@@ -14,6 +14,7 @@ const facts = record({
   promptSent: boolean(),
   stopped: usually(false, true),
   edited: usually(false, true),
+  unreadable: usually(false, true),
   check: usually("passed", "failed", "stale", "missing"),
   concern: usually(false, true),
   review: usually("passed", "needs-changes", "inconclusive", "stale", "missing"),
@@ -41,9 +42,10 @@ function moveFor(given) {
   const task = {
     id: "task",
     run: { state: purpose === "edit" && error ? "failed" : "completed" },
-    tree: edited ? "other" : "last",
+    tree: given.unreadable ? null : edited ? "other" : "last",
+    warnings: given.unreadable ? ["The disk is full."] : [],
     unsent: [],
-    changes: [{}],
+    changes: given.unreadable ? [] : [{}],
     concerns: concern ? [{ kind: "tests-deleted", path: "a", message: "is gone" }] : [],
     checks:
       check === "missing"
@@ -66,6 +68,10 @@ it("delivers only what has passed, keeps to its rounds, and repeats no prompt th
       const { purpose, error, promptSent, stopped, edited, check, concern, review, deliver, used, rounds } = given;
       seen.add(move.type);
       if (stopped) expect(move.type).toBe("halt");
+      if (given.unreadable && !stopped && !error)
+        expect(move).toMatchObject({
+          problem: { code: "worktree-unreadable", message: expect.stringContaining("disk is full") },
+        });
       // A delivery that is tried again passes the gate again.
       if (move.type === "deliver" && !(error && purpose === deliver))
         expect({ edited, check, concern, review, asked: deliver !== "none" }).toEqual({

@@ -115,6 +115,10 @@ function forTheWork(known: Known): Move | undefined {
   if (run && run.state !== "completed" && !isRewoundToCompleted(task))
     return halt(run.error?.message ?? "Its last turn did not complete.", "send it again.", step("retry", id));
   if (unsent.length > 0) return halt("A follow-up was never sent.", "send it.", step("send", id, { unsent: true }));
+  if (tree === null) {
+    const message = `Its files could not be read. ${task.warnings.at(-1)}`;
+    return halt(message, "once that is put right, run the checks.", step("check", id), "worktree-unreadable");
+  }
   // What a person is still editing must not be delivered under their hands. A run that was lost has kept no tree.
   if (tree !== (last.checkpoint?.tree ?? tree))
     return halt("Someone has edited its files.", "when they are done, run the checks.", step("check", id));

@@ -9,7 +9,7 @@ const REVIEW_SCORES = { passed: 1, "needs-changes": -1, inconclusive: 0, failed:
 /** Weightiest first, and higher is better. Each is Belay's own observation: what an agent said counts for nothing. */
 const MEASURES: Measure[] = [
   ({ run }) => (run?.state === "completed" ? [1, null] : [0, `its run is ${run?.state ?? "not started"}`]),
-  ({ changes }) => (changes.length > 0 ? [1, null] : [0, "it changed nothing"]),
+  ({ tree, changes }) => (changes.length > 0 ? [1, null] : [0, tree ? "it changed nothing" : "its files are unknown"]),
   ({ checks }) => {
     const passed = checks.filter(({ status, stale }) => status === "passed" && !stale).length;
     return [passed, checks.length > 0 ? `${passed} of ${checks.length} checks passed` : "no check ran"];
