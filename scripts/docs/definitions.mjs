@@ -13,7 +13,8 @@ const ENTRY = `
   export { homeSettings } from "./src/config/home-settings.ts";
   export { recipeSettings } from "./src/config/recipe.ts";
   export { repositorySettings } from "./src/config/repository-settings.ts";
-  export { ERROR_CODES } from "./src/model/error-codes.ts";`;
+  export { ERROR_CODES } from "./src/model/error-codes.ts";
+  export { USUAL_HOSTS } from "./src/model/usual-hosts.ts";`;
 
 /**
  * Turns the doc comment of each setting into a call of `describe`. The source does not call that itself, because it

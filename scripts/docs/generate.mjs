@@ -27,6 +27,7 @@ const pages = {
   settings: settingsParts(schemas),
   json: typeParts(commands.flatMap(([, { json }]) => typesNamedIn(json))),
   errors: { codes: codes.join("\n\n") },
+  sandbox: { hosts: definitions.USUAL_HOSTS.map((host) => code(host.replace(":443", ""))).join(", ") },
 };
 
 const read = (file) => (existsSync(file) ? readFileSync(file, "utf8") : "");
