@@ -2,6 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
+import { Store } from "../src/store/store.ts";
 import { createBatchWorld, memberOf, statesOf } from "./support/batch-world.ts";
 import { until, writeFiles } from "./support/scratch.ts";
 import { PASS, read } from "./support/shell-world.ts";
@@ -62,6 +63,20 @@ it("lands a graph, holds only what depends on a task that needs a person, and go
     tasks: 6,
   });
   expect(world.onTrunk()).toEqual(["a", "b", "both", "good", "held", "last"]);
+});
+
+it("stacks a task on its parent's files although a full disk kept the parent's last run from noting them", async () => {
+  const world = createBatchWorld();
+  const { json: batch } = await world.batch({ tasks: [{ id: "a", prompt: "echo a > a" }] });
+  const store = await Store.open(world.home);
+  store.run("UPDATE runs SET checkpoint = NULL");
+  store.close();
+  const { json: grown } = await world.batch(
+    { tasks: [{ id: "b", prompt: "cp a b", after: ["a"] }] },
+    "--add",
+    batch.id,
+  );
+  expect((await world.show(memberOf(grown, "b").taskId)).changes).toEqual([{ path: "b", status: "added" }]);
 });
 
 it("stacks a task on its parents' work when nothing is delivered, and merges it only after them", async () => {

@@ -92,6 +92,7 @@ function faultOf(task: TaskRecord, { job, outcome, checkpoint }: RunRecord): str
   if (job.purpose === "review")
     return review && !isCleared(review) ? `The review's verdict is ${review.verdict}.` : undefined;
   const isChecked = (job.purpose === "edit" && !job.plan) || job.purpose === "check";
+  if (isChecked && task.worktree && !checkpoint) return "Its files could not be read, so nothing was verified.";
   const failed = isChecked ? failedChecks(task, checkpoint?.tree) : [];
   return failed.length > 0 ? `Failed checks: ${failed.join(", ")}.` : undefined;
 }

@@ -143,7 +143,10 @@ export const SCENES = {
     requireNext(stage, task) {
       const [first] = task.runs;
       const checked = task.events.filter(({ kind, runId }) => kind === "check.finished" && runId === first.id);
-      const isDue = completed(first) && checked.length === 2 && checked.some(({ payload }) => payload.exitCode !== 0);
+      // On a full disk Belay may be unable to tell what the checks left, and then it takes their results back.
+      const isVoid = stage.wasFull && task.events.some(({ kind }) => kind === "evidence.failed");
+      const isDue =
+        completed(first) && !isVoid && checked.length === 2 && checked.some(({ payload }) => payload.exitCode !== 0);
       assert.equal(startedBy("fix", task), isDue ? 1 : 0, "the failed check did not go back exactly once");
       assert(timesHeard(stage, "fix") <= 1, "the agent got a prompt twice");
     },

@@ -1,5 +1,6 @@
 // A task whose parents are not merged starts from a commit that has all their work.
 
+import { currentWork } from "../../evidence/tree.ts";
 import { commitTree, gitLine } from "../../git/git.ts";
 import { applyWork } from "../../git/merge.ts";
 import { cloneStore, type InStore, objectsOf, openStore } from "../../git/objects.ts";
@@ -39,10 +40,12 @@ export async function stackFor(store: Store, child: TaskRecord, nameOf: (taskId:
 /** What was pushed, or else the files with which it passed. */
 async function commitOf(store: Store, parent: TaskRecord, place: InStore): Promise<string> {
   const { delivery } = parent.evidence;
-  cloneStore(worktreeOf(store, parent).objects, place.objects);
+  const worktree = worktreeOf(store, parent);
+  // A run on a full disk leaves no checkpoint.
+  const { tree, baseCommit } =
+    stepsAmong(runsOf(store, parent.id)).at(-1)?.checkpoint ?? (await currentWork(worktree, parent.id));
+  cloneStore(worktree.objects, place.objects);
   if (delivery?.state === "pushed") return delivery.commit;
-  const { tree = parent.startTree, baseCommit = parent.baseCommit } =
-    stepsAmong(runsOf(store, parent.id)).at(-1)?.checkpoint ?? {};
   return commitTree(place, tree, baseCommit, `The work of task ${parent.id}\n`);
 }
 
