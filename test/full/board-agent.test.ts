@@ -1,7 +1,7 @@
 // The board with a real agent, both in its offline network.
 import { expect, test } from "vitest";
 import { startBoard } from "../support/board.ts";
-import { commitFiles, git } from "../support/scratch.ts";
+import { git } from "../support/scratch.ts";
 import { claude } from "./support/agents.ts";
 import { browserIn, button, enabled, shows } from "./support/browser.ts";
 import { requirePrerequisite, requireRealAgents, whyMissing } from "./support/prerequisites.ts";
@@ -37,7 +37,9 @@ test("an answer streams, a question is answered, a conflict resolved, and the wo
   await shows(page, "Turn completed");
   expect(world.model.requests.at(-1)).toMatch(/Which colour\?\\"=\\"Teal/);
 
-  commitFiles(world.repository, { "colour.txt": "blue\n" });
+  // As the user: the running board could not write to an object folder that root had made.
+  const committed = await world.shell("sh", "-c", "echo blue > colour.txt && git commit --all --message Blue");
+  expect(committed).toMatchObject({ code: 0 });
   world.model.replace({ shell: "echo teal and blue > colour.txt && git add colour.txt" }, { say: "Both are kept." });
   await button(page, "More actions").click();
   await page.getByRole("menuitem", { name: "Update from trunk" }).click();
