@@ -18,7 +18,7 @@ const nameOf = (n) => `package-${n % 30}/folder-${n % 1000}/file-${n}.txt`;
 /** These are no part of the package's surface, so they are bundled from the source. */
 function loadGitLayer() {
   const outfile = join(scratch, "git.mjs");
-  const contents = ["snapshot", "worktree", "repository"].map((name) => `export * from "./${name}.ts";`).join("");
+  const contents = ["snapshot", "create", "repository"].map((name) => `export * from "./${name}.ts";`).join("");
   const resolveDir = here("../src/git");
   buildSync({ stdin: { contents, resolveDir }, bundle: true, platform: "node", format: "esm", outfile });
   return import(outfile);
