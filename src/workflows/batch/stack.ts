@@ -41,11 +41,14 @@ export async function stackFor(store: Store, child: TaskRecord, nameOf: (taskId:
 async function commitOf(store: Store, parent: TaskRecord, place: InStore): Promise<string> {
   const { delivery } = parent.evidence;
   const worktree = worktreeOf(store, parent);
-  // A run on a full disk leaves no checkpoint.
+  if (delivery?.state === "pushed") {
+    cloneStore(worktree.objects, place.objects);
+    return delivery.commit;
+  }
+  // A run on a full disk leaves no checkpoint. Reading the files adds objects, so it comes before the clone.
   const { tree, baseCommit } =
     stepsAmong(runsOf(store, parent.id)).at(-1)?.checkpoint ?? (await currentWork(worktree, parent.id));
   cloneStore(worktree.objects, place.objects);
-  if (delivery?.state === "pushed") return delivery.commit;
   return commitTree(place, tree, baseCommit, `The work of task ${parent.id}\n`);
 }
 
